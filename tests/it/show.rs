@@ -1,27 +1,11 @@
 //! `wheelabi show` and `wheelabi target`, and the terminal report on the demo wheel.
 
-mod common;
-
-use std::path::Path;
-use std::process::Command;
-
-use common::{DEMO, Run, testdata, text};
 use serde_json::{Value, json};
 
-fn run_in(folder: &Path, arguments: &[&str]) -> Run {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_wheelabi"));
-    command.current_dir(folder).args(["--color", "never"]).args(arguments).output().unwrap().into()
-}
+use crate::harness::{DEMO, REPOSITORY, Run, fixture, list, run_in, testdata, text};
 
 fn with_demo(arguments: &[&str]) -> Run {
-    run_in(&testdata(""), arguments)
-}
-
-fn fixture(folder: &str, name: &str) -> String {
-    let wheels = testdata("fixtures").join(folder).read_dir().unwrap().map(|entry| entry.unwrap());
-    let mut named =
-        wheels.filter(|wheel| wheel.file_name().to_str().unwrap().starts_with(&format!("{name}-")));
-    named.next().unwrap().path().to_str().unwrap().to_owned()
+    run_in(testdata(""), arguments)
 }
 
 fn show(arguments: &[&str]) -> Value {
@@ -30,23 +14,22 @@ fn show(arguments: &[&str]) -> Value {
     run.results().remove(0)
 }
 
-fn named<'a>(list: &'a Value, name: &str) -> &'a Value {
-    list.as_array().unwrap().iter().find(|entry| entry["name"] == name).unwrap()
+fn named<'a>(entries: &'a Value, name: &str) -> &'a Value {
+    list(entries).iter().find(|entry| entry["name"] == name).unwrap()
 }
 
 #[test]
 fn the_readme_shows_the_real_report() {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let run = run_in(root, &["check", &format!("testdata/{DEMO}")]);
+    let run = run_in(REPOSITORY, &["check", &format!("testdata/{DEMO}")]);
     assert_eq!(run.code, 1);
-    assert!(std::fs::read_to_string(root.join("README.md")).unwrap().contains(&run.stdout));
+    assert!(include_str!("../../README.md").contains(&run.stdout));
 }
 
 #[test]
 fn it_names_what_holds_a_wheel_back_from_each_older_tag() {
     let shown = show(&[DEMO]);
     assert_eq!(shown["best_tag"], "manylinux_2_24_aarch64");
-    let [older] = &shown["held_back"].as_array().unwrap()[..] else { panic!("{shown}") };
+    let [older] = list(&shown["held_back"]) else { panic!("{shown}") };
     assert_eq!(older["tag"], "manylinux_2_17_aarch64");
     assert_eq!(older["findings"][0]["file"], "demo/_core.cpython-38-aarch64-linux-gnu.so");
     assert_eq!(named(&older["findings"][0]["symbols"], "_ZdlPvm")["since"], "GCC 5");
@@ -66,7 +49,7 @@ fn the_table_tells_installing_from_loading() {
 
 #[test]
 fn a_fault_of_new_systems_shows_at_the_new_end_of_the_table() {
-    let shown = show(&[&fixture("broken", "executable_stack")]);
+    let shown = show(&[&fixture("broken/executable_stack")]);
     let outcome = |name| text(&named(&shown["distributions"], name)["outcome"]).to_owned();
     assert_eq!(["debian:12", "debian:13"].map(outcome), ["loads", "fails"]);
 }
@@ -78,22 +61,18 @@ fn the_tree_says_how_each_library_was_found() {
         json!([named(&root["libraries"], library)["found"], root["loads"]])
     };
     assert_eq!(found(&[DEMO], "libstdc++.so.6"), json!(["system", false]));
+    assert_eq!(found(&[&fixture("mended/not_bundled")], "libfoo.so.1"), json!(["bundled", true]));
+    assert_eq!(found(&[&fixture("broken/not_bundled")], "libfoo.so.1"), json!(["missing", false]));
     assert_eq!(
-        found(&[&fixture("mended", "not_bundled")], "libfoo.so.1"),
-        json!(["bundled", true])
-    );
-    assert_eq!(
-        found(&[&fixture("broken", "not_bundled")], "libfoo.so.1"),
-        json!(["missing", false])
-    );
-    assert_eq!(
-        found(&[&fixture("broken", "unreachable")], "libfoo.so.1"),
+        found(&[&fixture("broken/unreachable")], "libfoo.so.1"),
         json!(["unreachable", false])
     );
     let companion = testdata("fixtures/with/path_to_sibling_package");
-    let arguments =
-        [&fixture("broken", "path_to_sibling_package"), "--with", companion.to_str().unwrap()];
-    assert_eq!(found(&arguments, "libengine.so.1"), json!(["other-package", true]));
+    let wheel = fixture("broken/path_to_sibling_package");
+    assert_eq!(
+        found(&[&wheel, "--with", &companion], "libengine.so.1"),
+        json!(["other-package", true])
+    );
 }
 
 #[test]
@@ -114,18 +93,15 @@ fn a_mistyped_target_gets_a_suggestion() {
 #[test]
 fn every_listed_target_can_be_shown() {
     let json = |arguments: &[&str]| -> Value {
-        serde_json::from_str(
-            &with_demo(&[&["target"], arguments, &["--format", "json"]].concat()).stdout,
-        )
-        .unwrap()
+        with_demo(&[&["target"], arguments, &["--format", "json"]].concat()).json()
     };
     let listed = json(&["list"]);
     assert_eq!(named(&listed["targets"], "amazonlinux:2023")["libc"], "glibc 2.34");
-    for target in listed["targets"].as_array().unwrap() {
+    for target in list(&listed["targets"]) {
         let shown = json(&["show", text(&target["name"])]);
         assert_eq!(shown["target"]["libc"], target["libc"]);
     }
     let cxx = &json(&["show", "centos:7/aarch64"])["target"]["libraries"];
-    let cxx = cxx.as_array().unwrap().iter().find(|library| library["soname"] == "libstdc++.so.6");
+    let cxx = list(cxx).iter().find(|library| library["soname"] == "libstdc++.so.6");
     assert_eq!(cxx.unwrap()["versions"][0], "GLIBCXX_3.4.19");
 }

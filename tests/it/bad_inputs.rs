@@ -1,10 +1,8 @@
 //! Bad files get a message that names the cause: never a panic, a hang or a pass.
 
-mod common;
-
-use common::elf::{self, Elf};
-use common::zip::{ENCRYPTED, Member, STORED, Zip};
-use common::{DEMO, EXTENSION, Folder, HEALTHY, LIBRARY, check, demo, healthy, verify};
+use crate::harness::elf::{self, Elf};
+use crate::harness::zip::{ENCRYPTED, Member, STORED, Zip};
+use crate::harness::{DEMO, EXTENSION, HEALTHY, LIBRARY, Scratch, check, demo, healthy, verify};
 
 #[track_caller]
 fn assert_refused(wheel: Zip, cause: &str) {
@@ -46,7 +44,7 @@ fn something_else_saved_as_a_wheel() {
 
 #[test]
 fn a_file_that_is_not_there() {
-    Folder::new().check(&[HEALTHY]).assert_refused("file");
+    Scratch::new().check(&[HEALTHY]).assert_refused("file");
 }
 
 #[test]
@@ -89,7 +87,7 @@ fn duplicate_members() {
 }
 
 #[test]
-fn a_member_that_is_also_a_folder() {
+fn a_member_that_is_also_a_directory() {
     assert_refused(healthy().with("pkg", "text"), "pkg is both a file and a folder");
 }
 
@@ -252,8 +250,8 @@ fn limits_on_sizes() {
 #[test]
 fn limits_on_counts_and_nesting() {
     let mut crowded = Zip { zip64: true, ..healthy() };
-    let folder = Member { name: b"a/".into(), ..Member::default() };
-    crowded.members.resize(500_001, folder);
+    let directory = Member { name: b"a/".into(), ..Member::default() };
+    crowded.members.resize(500_001, directory);
     assert_refused(crowded, "over the limit of 500000 members");
     assert_refused(healthy().with("a/".repeat(128) + "b", ""), "limit of 128 folders");
 
@@ -274,8 +272,8 @@ fn limits_on_counts_and_nesting() {
     let outer = Zip::default().with(HEALTHY, inner.bytes());
     check("artifact.zip", outer.bytes()).assert_refused("not a wheel");
 
-    let folder = Folder::new();
-    folder.write("a/".repeat(66) + "x.whl", "").check(&["."]).assert_refused("64 folders deep");
+    let scratch = Scratch::new();
+    scratch.write("a/".repeat(66) + "x.whl", "").check(&["."]).assert_refused("64 folders deep");
 }
 
 #[test]
@@ -309,11 +307,19 @@ fn control_characters_never_reach_the_terminal() {
         cases.extend([(&*file_name, healthy().bytes()), (&*file_name, Vec::new())]);
     }
     for (index, (name, bytes)) in cases.into_iter().enumerate() {
-        let folder = Folder::new();
-        folder.write(name, bytes);
+        let scratch = Scratch::new();
+        scratch.write(name, bytes);
         // Without colours the console strips escape sequences, which would hide a leak.
         for format in ["human", "json", "jsonl"] {
-            let run = folder.run(&[name, "--verify", "-v", "--color=always", "--format", format]);
+            let run = scratch.run(&[
+                "check",
+                name,
+                "--verify",
+                "-v",
+                "--color=always",
+                "--format",
+                format,
+            ]);
             let output = run.stdout + &run.stderr;
             assert!(output.contains(r"u{1b}[2J"), "case {index} is not shown: {output}");
             let is_raw = |c: char| c == '\u{202e}' || (c.is_control() && !"\n\x1b".contains(c));

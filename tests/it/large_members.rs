@@ -1,13 +1,11 @@
 //! A plain check leaps over the middle of a very large member, and finds what it would in order.
 
-mod common;
-
 use std::sync::LazyLock;
 
 use flate2::Compression;
 
-use common::zip::{Member, Zip};
-use common::{EXTENSION, HEALTHY, check, healthy, verify};
+use crate::harness::zip::{Member, Zip};
+use crate::harness::{EXTENSION, HEALTHY, check, healthy, verify};
 
 /// Its extension has one undefined symbol, whose name lies behind 36 MiB of filler.
 static LARGE: LazyLock<Zip> = LazyLock::new(|| {
@@ -21,7 +19,7 @@ static LARGE: LazyLock<Zip> = LazyLock::new(|| {
     wheel.edit(EXTENSION, |member| {
         // The fastest level writes only fixed blocks, which cannot be told from other bits.
         member.packed = Some(member.deflate(Compression::new(2)));
-        member.crc = Some(rawzip::crc32(&member.data));
+        member.crc = Some(member.true_crc());
     })
 });
 

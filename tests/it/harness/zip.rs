@@ -1,7 +1,6 @@
 //! A zip writer that writes whatever it is told to, valid or not.
 
 use std::io::{Read, Write};
-use std::path::Path;
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
@@ -40,15 +39,21 @@ macro_rules! fields {
 }
 
 impl Zip {
-    pub fn read(path: &Path) -> Zip {
-        let archive = rawzip::ZipArchive::from_slice(std::fs::read(path).unwrap()).unwrap();
-        let mut zip = Zip::default();
-        for record in archive.entries().map(Result::unwrap) {
-            let entry = archive.get_entry(record.wayfinder()).unwrap();
+    /// Reads a fixture. Each of its members is deflated, and has its sizes in its local header.
+    pub fn read(path: &str) -> Zip {
+        let file = std::fs::read(path).unwrap();
+        let (mut zip, mut rest) = (Zip::default(), &file[..]);
+        while rest.starts_with(b"PK\x03\x04") {
+            let half = |at: usize| usize::from(u16::from_le_bytes([rest[at], rest[at + 1]]));
+            let name_end = 30 + half(26);
+            let start = name_end + half(28);
+            let end = start + half(18) + (half(20) << 16);
             let mut data = Vec::new();
-            flate2::read::DeflateDecoder::new(entry.data()).read_to_end(&mut data).unwrap();
-            zip = zip.with(record.file_path().as_bytes(), data);
+            flate2::read::DeflateDecoder::new(&rest[start..end]).read_to_end(&mut data).unwrap();
+            zip = zip.with(&rest[30..name_end], data);
+            rest = &rest[end..];
         }
+        assert!(rest.starts_with(b"PK\x01\x02"), "{path} was not read to its central directory");
         zip
     }
 
@@ -145,10 +150,16 @@ impl Member {
         encoder.finish().unwrap()
     }
 
+    pub fn true_crc(&self) -> u32 {
+        let mut crc = flate2::Crc::new();
+        crc.update(&self.data);
+        crc.sum()
+    }
+
     fn write(&self, zip64: bool, file: &mut Vec<u8>, directory: &mut Vec<u8>) {
         let packed = self.packed.clone().unwrap_or_else(|| self.pack());
         let size = self.size.unwrap_or(self.data.len() as u64);
-        let crc = self.crc.unwrap_or_else(|| rawzip::crc32(&self.data));
+        let crc = self.crc.unwrap_or_else(|| self.true_crc());
         let offset = self.offset.unwrap_or(file.len() as u64);
         let (sums, extra) = match zip64 {
             true => (

@@ -2,13 +2,12 @@
 //!
 //! `docs/testing.md` describes the recipes.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
-use std::path::{Path, PathBuf};
-use std::process::Output;
+use std::collections::BTreeSet;
 
-use serde::Deserialize;
 use serde_json::Value;
+
+use crate::harness::recipe::{Expectation, Recipe, recipes};
+use crate::harness::{Run, names_in, run_in, testdata};
 
 /// The codes that one wheel can show. The others need an environment or a configuration.
 const CODES: &str = "abi3-violation binary-in-pure-wheel binary-in-purelib damaged-file \
@@ -16,50 +15,6 @@ const CODES: &str = "abi3-violation binary-in-pure-wheel binary-in-purelib damag
     isa-level macos-version missing-init-hook missing-library missing-version page-alignment \
     program-interpreter static-tls tag-mismatch undefined-symbol unicode-abi unloadable-file \
     unsafe-search-path unsupported-relocation unverified wrong-architecture wrong-libc";
-
-#[derive(Deserialize)]
-struct Recipe {
-    #[serde(flatten)]
-    broken: Expectation,
-    mended: Expectation,
-}
-
-#[derive(Deserialize)]
-struct Expectation {
-    args: Option<Vec<String>>,
-    with_companion: Option<bool>,
-    #[serde(default)]
-    finds: Vec<String>,
-    #[serde(default)]
-    allows: Vec<String>,
-    best_tag: Option<String>,
-}
-
-fn fixtures() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("testdata/fixtures")
-}
-
-fn files_in(folder: &Path) -> Vec<PathBuf> {
-    let entries = fs::read_dir(folder).unwrap();
-    entries.map(|entry| entry.unwrap().path()).collect()
-}
-
-/// Recipes by the distribution name of their wheels.
-fn recipes() -> BTreeMap<String, Recipe> {
-    let mut all = BTreeMap::new();
-    for path in files_in(&fixtures()) {
-        if path.extension().is_some_and(|suffix| suffix == "toml") {
-            let text = fs::read_to_string(path).unwrap();
-            for (name, mut recipe) in toml::from_str::<BTreeMap<String, Recipe>>(&text).unwrap() {
-                let Recipe { broken, mended } = &mut recipe;
-                mended.args = mended.args.take().or_else(|| broken.args.clone());
-                mended.with_companion = mended.with_companion.or(broken.with_companion);
-                all.insert(name.replace('-', "_"), recipe);
-            }
-        }
-    }
-    all
-}
 
 /// A pattern is `SEVERITY CODE TEXT...`, where the first two may list alternatives with `|`.
 fn matches(pattern: &str, finding: &Value) -> bool {
@@ -72,24 +27,12 @@ fn matches(pattern: &str, finding: &Value) -> bool {
     is_of_kind && words.all(|text| json.contains(text))
 }
 
-fn check(wheel: &Path, name: &str, expected: &Expectation) -> Output {
-    let mut command = assert_cmd::cargo::cargo_bin_cmd!("wheelabi");
-    command.arg("check").arg(wheel).args(["--format", "json"]);
-    command.args(expected.args.iter().flatten());
-    if expected.with_companion == Some(true) {
-        for companion in files_in(&fixtures().join("with").join(name)) {
-            command.arg("--with").arg(companion);
-        }
-    }
-    command.output().unwrap()
-}
-
 /// Every way in which wheelabi's answer differs from the expectation.
-fn complaints(output: &Output, expected: &Expectation) -> Vec<String> {
-    let report: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
+fn complaints(run: &Run, expected: &Expectation) -> Vec<String> {
+    let report: Value = serde_json::from_str(&run.stdout).unwrap_or_default();
     let result = &report["results"][0];
     let Some(findings) = result["findings"].as_array() else {
-        return vec![String::from_utf8_lossy(&output.stderr).into_owned()];
+        return vec![run.stderr.clone()];
     };
     let mut complaints = Vec::new();
     for pattern in &expected.finds {
@@ -106,8 +49,8 @@ fn complaints(output: &Output, expected: &Expectation) -> Vec<String> {
         }
     }
     let has_errors = findings.iter().any(|found| found["severity"] == "error");
-    if output.status.code() != Some(has_errors.into()) {
-        complaints.push(format!("ended with {}", output.status));
+    if run.code != i32::from(has_errors) {
+        complaints.push(format!("ended with {}", run.code));
     }
     if let Some(tag) = &expected.best_tag
         && result["best_tag"] != **tag
@@ -120,11 +63,13 @@ fn complaints(output: &Output, expected: &Expectation) -> Vec<String> {
 fn assert_all_as_expected(variant: &str, expectation: fn(Recipe) -> Expectation) {
     let mut recipes = recipes();
     let mut failures = Vec::new();
-    for wheel in files_in(&fixtures().join(variant)) {
-        let file_name = wheel.file_name().unwrap().to_str().unwrap();
-        let (name, _) = file_name.split_once('-').unwrap();
+    for wheel in names_in(&format!("fixtures/{variant}")) {
+        let (name, _) = wheel.split_once('-').unwrap();
         let expected = expectation(recipes.remove(name).expect("every wheel has a recipe"));
-        for complaint in complaints(&check(&wheel, name, &expected), &expected) {
+        let mut arguments = expected.arguments(variant, &wheel);
+        arguments.push("--format=json".into());
+        let run = run_in(testdata("fixtures"), &arguments);
+        for complaint in complaints(&run, &expected) {
             failures.push(format!("{variant} {name}: {complaint}"));
         }
     }

@@ -1,16 +1,15 @@
 //! Every output format carries the same findings, and keeps text from a wheel as text.
 
-mod common;
-mod project;
-
-use project::{Project, fixture, list, member, renamed, testdata, text};
 use pulldown_cmark::{Event, Options, Parser, Tag};
 use serde_json::Value;
+
+use crate::harness::elf::renamed;
+use crate::harness::{Scratch, fixture, list, member, testdata, text};
 
 const FORMATS: [&str; 7] = ["human", "json", "jsonl", "sarif", "junit", "github", "markdown"];
 
 /// Writes each format to a file of its name, and gives the exit status.
-fn write_all(project: &Project, arguments: &[&str]) -> i32 {
+fn write_all(project: &Scratch, arguments: &[&str]) -> i32 {
     let outputs = FORMATS.map(|format| format!("--output={format}=out/{format}"));
     let outputs: Vec<&str> = outputs.iter().map(String::as_str).collect();
     project.run(&[&["check", "-v"], arguments, &outputs].concat()).code
@@ -96,7 +95,7 @@ fn html_blocks(markdown: &str) -> String {
 }
 
 /// The findings that all formats agree on.
-fn agreed(project: &Project) -> Vec<String> {
+fn agreed(project: &Scratch) -> Vec<String> {
     let expected = headlines("json", &project.read("out/json"));
     for format in FORMATS {
         let output = project.read(&format!("out/{format}"));
@@ -108,7 +107,7 @@ fn agreed(project: &Project) -> Vec<String> {
 
 #[test]
 fn all_formats_carry_the_same_findings() {
-    let project = Project::new();
+    let project = Scratch::new();
     let unused = "static-tls:absent";
     assert_eq!(write_all(&project, &[&testdata("fixtures/broken"), "--ignore", unused]), 1);
     let findings = agreed(&project);
@@ -118,8 +117,11 @@ fn all_formats_carry_the_same_findings() {
 
 #[test]
 fn a_run_without_findings_is_a_whole_document() {
-    let project = Project::new();
-    assert_eq!(write_all(&project, &[&fixture("own_symbol"), "--ignore", "undefined-symbol"]), 0);
+    let project = Scratch::new();
+    assert_eq!(
+        write_all(&project, &[&fixture("broken/own_symbol"), "--ignore", "undefined-symbol"]),
+        0
+    );
     assert!(agreed(&project).is_empty());
     for format in ["human", "junit", "github", "markdown"] {
         assert!(project.read(&format!("out/{format}")).contains("1 finding ignored"), "{format}");
@@ -129,14 +131,14 @@ fn a_run_without_findings_is_a_whole_document() {
 
 #[test]
 fn hostile_text_stays_text() {
-    let project = Project::new();
+    let project = Scratch::new();
     let names = ["</pre><b>&\"", "]]>&lt;{0}", "\n::error::x", "%0A%25,\r\x1b[m", "[a](b)`|*"];
     let mut inputs = vec!["[a](b) _c_ `d` &lt; %0A,##[group]"];
     if cfg!(unix) {
         inputs.push("<img src=\"x\">|*a*\n::warning::");
     }
     for (at, name) in names.iter().enumerate() {
-        let extension = member("not_bundled", "pkg/ext.so");
+        let extension = member("broken/not_bundled", "pkg/ext.so");
         let files = [(&*format!("p{at}/ext.so"), renamed(extension, "libfoo.so.1", name))];
         inputs.iter().for_each(|input| project.wheel(input, "1.0", &files));
     }
@@ -156,7 +158,7 @@ fn hostile_text_stays_text() {
 
 #[test]
 fn an_unreadable_input_is_in_every_format() {
-    let project = Project::new();
+    let project = Scratch::new();
     project.write("cut.whl", "PK");
     assert_eq!(write_all(&project, &["cut.whl"]), 2);
     let cause = parse(&project.read("out/json"))["results"][0]["error"].take();
@@ -171,7 +173,7 @@ fn an_unreadable_input_is_in_every_format() {
 
 #[test]
 fn junit_fails_for_what_fails_the_run() {
-    let (project, wheel) = (Project::new(), fixture("plugin_lacks_library"));
+    let (project, wheel) = (Scratch::new(), fixture("broken/plugin_lacks_library"));
     for (flag, failures) in [("--no-strict", 0), ("--strict", 1)] {
         let run = project.run(&["check", &wheel, flag, "--format", "junit"]);
         assert_eq!(run.stdout.matches("<failure ").count(), failures);
@@ -181,7 +183,7 @@ fn junit_fails_for_what_fails_the_run() {
 
 #[test]
 fn files_get_what_standard_output_would_and_the_terminal_keeps_its_report() {
-    let (project, wheel) = (Project::new(), fixture("own_symbol"));
+    let (project, wheel) = (Scratch::new(), fixture("broken/own_symbol"));
     let alone = project.run(&["check", &wheel, "--color=always"]).stdout;
     for format in FORMATS {
         let output = format!("{format}=report");
@@ -192,7 +194,7 @@ fn files_get_what_standard_output_would_and_the_terminal_keeps_its_report() {
 
 #[test]
 fn a_wrong_output_is_refused_before_the_work() {
-    let (project, wheel) = (Project::new(), fixture("own_symbol"));
+    let (project, wheel) = (Scratch::new(), fixture("broken/own_symbol"));
     project.write("file", "");
     for (outputs, expected) in [
         (&["-o", "report.json"][..], "sarif=report.sarif"),
@@ -209,7 +211,7 @@ fn a_wrong_output_is_refused_before_the_work() {
 #[test]
 fn completions_know_the_flags() {
     for shell in ["bash", "zsh", "fish", "powershell", "elvish"] {
-        let run = Project::new().run(&["completions", shell]);
+        let run = Scratch::new().run(&["completions", shell]);
         assert!(run.code == 0 && run.stdout.contains("write-baseline"), "{shell}");
     }
 }

@@ -117,3 +117,14 @@ impl Elf {
         self.put(at + 32, [size.to_le_bytes(); 2].as_flattened());
     }
 }
+
+/// Overwrites a name in a binary's string table with one that is no longer.
+pub fn renamed(mut binary: Vec<u8>, old: &str, new: &str) -> Vec<u8> {
+    let places: Vec<usize> = memchr::memmem::find_iter(&binary, old).collect();
+    assert!(!places.is_empty() && new.len() <= old.len());
+    for at in places {
+        binary[at..at + old.len()].fill(0);
+        binary[at..at + new.len()].copy_from_slice(new.as_bytes());
+    }
+    binary
+}

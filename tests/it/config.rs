@@ -1,25 +1,24 @@
 //! Configuration files, ignores, severities and baselines, through the command line.
 
-mod common;
-mod project;
-
-use project::{Project, fixture, list, member, renamed, run_in, testdata, text};
 use serde_json::{Value, json};
 
+use crate::harness::elf::renamed;
+use crate::harness::{Scratch, fixture, list, member, run_in, testdata, text};
+
 /// The exit status and the JSON document.
-fn check(project: &Project, arguments: &[&str]) -> (i32, Value) {
-    let run = project.run(&[&["check", "--format", "json"], arguments].concat());
-    (run.code, serde_json::from_str(&run.stdout).expect(&run.stderr))
+fn check(project: &Scratch, arguments: &[&str]) -> (i32, Value) {
+    let run = project.check(arguments);
+    (run.code, run.json())
 }
 
 /// An extension that lacks `pkg_parse` and `pkg_table`.
 fn two_symbols() -> Vec<u8> {
-    member("own_symbol", "pkg/ext.so")
+    member("broken/own_symbol", "pkg/ext.so")
 }
 
 /// `w` has two such extensions, which make one finding.
-fn two_by_two() -> Project {
-    let project = Project::new();
+fn two_by_two() -> Scratch {
+    let project = Scratch::new();
     project.wheel("w", "1.0", &[("a/ext.so", two_symbols()), ("b/ext.so", two_symbols())]);
     project
 }
@@ -46,7 +45,7 @@ fn an_ignore_leaves_the_rest_of_its_finding() {
 
 #[test]
 fn each_selector_matches_its_own_field_alone() {
-    let project = Project::new();
+    let project = Scratch::new();
     for (wheel, selector, matches) in [
         ("own_symbol", "code = ['static-tls', 'undefined-symbol']", true),
         ("own_symbol", "code = 'static-tls'", false),
@@ -62,7 +61,7 @@ fn each_selector_matches_its_own_field_alone() {
         ("no_such_tag", "item = 'manylinux1_*'", true),
     ] {
         project.write("wheelabi.toml", format!("[[ignore]]\n{selector}\nreason = 'known'"));
-        let (status, document) = check(&project, &[&fixture(wheel)]);
+        let (status, document) = check(&project, &[&fixture(&format!("broken/{wheel}"))]);
         assert_eq!(status, i32::from(!matches), "{selector}");
         assert_eq!(document["configuration"].is_null(), matches, "{selector}");
     }
@@ -70,13 +69,13 @@ fn each_selector_matches_its_own_field_alone() {
 
 #[test]
 fn every_accept_line_accepts_its_finding_and_no_other() {
-    let project = Project::new();
-    let plugin = member("plugin_lacks_library", "pkg/plugin.abi3.so");
+    let project = Scratch::new();
+    let plugin = member("broken/plugin_lacks_library", "pkg/plugin.abi3.so");
     project.wheel("odd", "1.0", &[("p.so", renamed(plugin.clone(), "libfoo.so.1", "l'$(x) [{,"))]);
     project.wheel(
         "two",
         "1.0",
-        &[("p.so", plugin), ("x/ext.so", member("unreachable", "pkg/ext.so"))],
+        &[("p.so", plugin), ("x/ext.so", member("broken/unreachable", "pkg/ext.so"))],
     );
     let (_, all) = check(&project, &[&testdata("fixtures/broken"), "odd", "two"]);
     let grave = |result: &Value| -> Vec<Value> {
@@ -105,12 +104,14 @@ fn every_accept_line_accepts_its_finding_and_no_other() {
         }
     }
     assert!(pasted >= 20, "{pasted}");
-    assert!(!project.run(&["check", &fixture("version_too_new")]).stdout.contains("accept:"));
+    assert!(
+        !project.run(&["check", &fixture("broken/version_too_new")]).stdout.contains("accept:")
+    );
 }
 
 #[test]
 fn strict_and_severities_decide_the_exit_status() {
-    let (project, wheel) = (Project::new(), fixture("plugin_lacks_library"));
+    let (project, wheel) = (Scratch::new(), fixture("broken/plugin_lacks_library"));
     assert_eq!(check(&project, &[&wheel]).0, 0);
     let quiet = project.run(&["check", &wheel, "--strict", "-q"]);
     assert_eq!(quiet.code, 1);
@@ -121,12 +122,12 @@ fn strict_and_severities_decide_the_exit_status() {
     assert_eq!(check(&project, &[&wheel, "--no-config"]).0, 0);
     project.write("wheelabi.toml", "[severity]\nmissing-library = 'error'\nisa-level = 'note'");
     assert_eq!(check(&project, &[&wheel]).0, 1);
-    assert_eq!(check(&project, &[&fixture("isa_level")]).0, 0);
+    assert_eq!(check(&project, &[&fixture("broken/isa_level")]).0, 0);
 }
 
 #[test]
 fn an_ignore_is_unused_only_if_the_whole_run_has_no_match() {
-    let (project, clean) = (two_by_two(), fixture("driver"));
+    let (project, clean) = (two_by_two(), fixture("broken/driver"));
     project.write("wheelabi.toml", "\n[[ignore]]\nsymbol = 'pkg_*'\nreason = 'known'");
     assert!(check(&project, &[&clean, "w"]).1["configuration"].is_null());
     assert!(check(&project, &[&clean, "absent.whl"]).1["configuration"].is_null());
@@ -146,11 +147,11 @@ fn the_file_is_found_upwards_and_its_paths_are_relative_to_it() {
     let project = two_by_two();
     assert_eq!(project.run(&["check", "w", "--write-baseline", "ci/known.json"]).code, 0);
     project.write("pyproject.toml", "[tool.wheelabi]\nbaseline = 'ci/known.json'\nwith = 'v/*'");
-    project.write("v/x.whl", std::fs::read(fixture("driver")).unwrap());
+    project.write("v/x.whl", std::fs::read(fixture("broken/driver")).unwrap());
     project.write("sub/pyproject.toml", "[project]\nname = 'other'\nnot toml");
     project.write("sub/deep/pyproject.toml", "[project]\ndependencies = ['wheelabi']");
     let status = |more: &[&str]| {
-        run_in(&project.path("sub/deep"), &[&["check", "../../w"], more].concat()).code
+        run_in(project.join("sub/deep"), &[&["check", "../../w"], more].concat()).code
     };
     assert_eq!(status(&[]), 0);
     assert_eq!(status(&["--config", "../../pyproject.toml"]), 0);
@@ -166,8 +167,7 @@ fn flags_replace_targets_and_venv_has_its_own() {
     project.write("w/my_demo-1.0.dist-info/INSTALLER", "pip");
     let targets = |arguments: &[&str]| {
         let run = project.run(&[arguments, &["w", "--format", "json"]].concat());
-        serde_json::from_str::<Value>(&run.stdout).expect(&run.stderr)["results"][0]["targets"]
-            .take()
+        run.json()["results"][0]["targets"].take()
     };
     let (this_machine, centos) = (targets(&["venv"]), targets(&["check", "-t", "centos:7"]));
     let debian = targets(&["check", "-t", "debian:12"]);
@@ -183,7 +183,7 @@ fn flags_replace_targets_and_venv_has_its_own() {
 
 #[test]
 fn excludes_of_the_file_and_of_flags_add_up() {
-    let (project, wheel) = (Project::new(), fixture("plugin_lacks_library"));
+    let (project, wheel) = (Scratch::new(), fixture("broken/plugin_lacks_library"));
     project.write("wheelabi.toml", "exclude = ['libfoo*']");
     assert_eq!(check(&project, &[&wheel, "--strict", "--exclude", "libbar*"]).0, 0);
 }
@@ -234,24 +234,24 @@ fn files_saved_on_windows_read_the_same() {
 }
 
 /// One release of a wheel whose names hold a version, a hash and a soname.
-fn release(project: &Project, folder: &str, version: &str, hash: &str, soname: &str) {
+fn release(project: &Scratch, directory: &str, version: &str, hash: &str, soname: &str) {
     let plugin =
-        renamed(member("plugin_lacks_library", "pkg/plugin.abi3.so"), "libfoo.so.1", soname);
+        renamed(member("broken/plugin_lacks_library", "pkg/plugin.abi3.so"), "libfoo.so.1", soname);
     let files = [
         (&*format!("my_demo-{version}.data/platlib/a/ext.so"), two_symbols()),
         (&format!("my_demo.libs/libplugin-{hash}.so.{version}"), plugin),
-        ("b/ext.so", member("version_too_new", "pkg/ext.so")),
+        ("b/ext.so", member("broken/version_too_new", "pkg/ext.so")),
     ];
-    project.wheel(folder, version, &files);
+    project.wheel(directory, version, &files);
 }
 
 #[test]
 fn a_baseline_outlives_versions_and_hashes_but_not_a_new_fault() {
-    let project = Project::new();
+    let project = Scratch::new();
     release(&project, "old", "1.0", "558a5e64", "libfoo.so.1");
     release(&project, "new", "2.1rc1", "0352e75f", "libfoo.so.2");
-    let fingerprints = |folder: &str| -> Vec<Value> {
-        let (_, document) = check(&project, &[folder]);
+    let fingerprints = |directory: &str| -> Vec<Value> {
+        let (_, document) = check(&project, &[directory]);
         let findings = list(&document["results"][0]["findings"]).iter();
         findings.map(|finding| finding["fingerprint"].clone()).collect()
     };
@@ -284,7 +284,7 @@ fn a_finding_that_became_graver_is_new() {
 fn a_baseline_is_neither_written_in_part_nor_over_another_file() {
     let project = two_by_two();
     let run = project.run(&["check", "w", "absent.whl", "--write-baseline", "known.json"]);
-    assert!(run.code == 2 && !project.path("known.json").exists());
+    assert!(run.code == 2 && !project.join("known.json").exists());
     project.write("x.whl", "PK");
     assert_eq!(project.run(&["check", "--write-baseline", "x.whl", "w"]).code, 2);
     assert_eq!(project.read("x.whl"), "PK");
@@ -300,9 +300,9 @@ fn a_baseline_is_neither_written_in_part_nor_over_another_file() {
 /// Users have files like these. Add samples for a new version; never edit these.
 #[test]
 fn files_of_version_1_keep_their_meaning() {
-    let project = Project::new();
+    let project = Scratch::new();
     release(&project, "w", "3.0", "0badcafe", "libfoo.so.9");
-    let (stored, tag) = (testdata("stored/baseline-1.json"), fixture("plain_linux_tag"));
+    let (stored, tag) = (testdata("stored/baseline-1.json"), fixture("broken/plain_linux_tag"));
     let (status, document) = check(&project, &["w", &tag, "--strict", "--baseline", &stored]);
     assert_eq!((status, &document["results"][0]["baselined"]), (0, &json!(3)));
     let (status, document) = check(&project, &["w", "--config", &testdata("stored/config-1.toml")]);

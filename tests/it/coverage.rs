@@ -1,36 +1,23 @@
-//! `wheelabi coverage`, on lock files that uv, pip and Poetry wrote and on folders of wheels.
+//! `wheelabi coverage`, on lock files that uv, pip and Poetry wrote and on directories of wheels.
 
 use std::fs;
-use std::io::Write;
 use std::path::Path;
 
 use serde_json::Value;
-use tempfile::TempDir;
+
+use crate::harness::zip::Zip;
+use crate::harness::{REPOSITORY, Run, Scratch, command_in, fixture, list, testdata, text};
 
 const LINUX: &str = "--target manylinux_2_17_x86_64";
 
-struct Run {
-    code: i32,
-    stdout: String,
-    stderr: String,
-}
-
 fn run(input: impl AsRef<Path>, options: &str) -> Run {
     let input = Path::new("testdata/coverage").join(input);
-    let mut command = assert_cmd::cargo::cargo_bin_cmd!("wheelabi");
-    let output =
-        command.arg("coverage").arg(input).args(options.split_whitespace()).output().unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    Run {
-        code: output.status.code().unwrap(),
-        stdout: text(output.stdout),
-        stderr: text(output.stderr),
-    }
+    Run::of(command_in(REPOSITORY, &["coverage"]).arg(input).args(options.split_whitespace()))
 }
 
 fn json(input: impl AsRef<Path>, options: &str) -> Value {
     let run = run(input, &format!("--format json {options}"));
-    let report: Value = serde_json::from_str(&run.stdout).expect(&run.stderr);
+    let report = run.json();
     let verdict = ["pass", "fail", "unreadable"][run.code as usize];
     assert_eq!(report["verdict"], verdict);
     report
@@ -38,7 +25,7 @@ fn json(input: impl AsRef<Path>, options: &str) -> Value {
 
 /// The packages needed in the first environment, with their cells.
 fn cells(report: &Value) -> impl Iterator<Item = (&Value, &Value)> {
-    let rows = report["packages"].as_array().unwrap().iter();
+    let rows = list(&report["packages"]).iter();
     rows.map(|row| (row, &row["coverage"][0])).filter(|(_, cell)| cell["status"] != "not-needed")
 }
 
@@ -48,8 +35,8 @@ fn cell<'a>(report: &'a Value, name: &str) -> &'a Value {
 
 fn needed(input: impl AsRef<Path>, options: &str) -> String {
     let report = json(input, options);
-    let label = |(row, _): (&Value, &Value)| match row["name"].as_str().unwrap() {
-        name @ ("idna" | "six") => format!("{name}-{}", row["version"].as_str().unwrap()),
+    let label = |(row, _): (&Value, &Value)| match text(&row["name"]) {
+        name @ ("idna" | "six") => format!("{name}-{}", text(&row["version"])),
         name => name.to_owned(),
     };
     let mut names: Vec<String> = cells(&report).map(label).collect();
@@ -57,43 +44,37 @@ fn needed(input: impl AsRef<Path>, options: &str) -> String {
     names.join(" ")
 }
 
-fn folder_with(name: &str, content: impl AsRef<[u8]>) -> TempDir {
-    let folder = TempDir::new().unwrap();
-    fs::write(folder.path().join(name), content).unwrap();
-    folder
+fn scratch_with(name: &str, content: impl AsRef<[u8]>) -> Scratch {
+    let scratch = Scratch::new();
+    scratch.write(name, content);
+    scratch
 }
 
-fn pylock(body: &str) -> TempDir {
-    folder_with("pylock.toml", format!("lock-version = '1.0'\ncreated-by = 'test'\n{body}"))
+fn pylock(body: &str) -> Scratch {
+    scratch_with("pylock.toml", format!("lock-version = '1.0'\ncreated-by = 'test'\n{body}"))
 }
 
 /// A lock of the package `a` with these wheels, given by what follows their version.
-fn lock_of_wheels(tags: &str) -> TempDir {
+fn lock_of_wheels(tags: &str) -> Scratch {
     let wheels =
         tags.split(' ').map(|tag| format!("{{url = 'https://example.org/a-1-{tag}.whl'}},"));
     pylock(&format!("[[packages]]\nname = 'a'\nwheels = [{}]", wheels.collect::<String>()))
 }
 
 /// Each file is a name and lines for its metadata.
-fn wheel_folder(files: &[(&str, &str)]) -> TempDir {
-    let folder = TempDir::new().unwrap();
+fn wheelhouse(files: &[(&str, &str)]) -> Scratch {
+    let scratch = Scratch::new();
     for (file, headers) in files {
         let parts: Vec<&str> = file.splitn(3, '-').collect();
         let metadata = format!("Name: {}\nVersion: {}\n{headers}\n", parts[0], parts[1]);
         let tag = parts.get(2).unwrap_or(&"").trim_end_matches(".whl");
-        let mut zip =
-            rawzip::ZipArchiveWriter::new(fs::File::create(folder.path().join(file)).unwrap());
-        for (name, content) in [("METADATA", metadata), ("WHEEL", format!("Tag: {tag}\n"))] {
-            let name = format!("{}-{}.dist-info/{name}", parts[0], parts[1]);
-            let (mut entry, config) = zip.new_file(name.as_str()).start().unwrap();
-            let mut writer = config.wrap(&mut entry);
-            writer.write_all(content.as_bytes()).unwrap();
-            let (_, descriptor) = writer.finish().unwrap();
-            entry.finish(descriptor).unwrap();
-        }
-        zip.finish().unwrap();
+        let info = format!("{}-{}.dist-info", parts[0], parts[1]);
+        let wheel = Zip::default()
+            .with(format!("{info}/METADATA"), metadata)
+            .with(format!("{info}/WHEEL"), format!("Tag: {tag}\n"));
+        scratch.write(file, wheel.stored().bytes());
     }
-    folder
+    scratch
 }
 
 #[test]
@@ -137,7 +118,7 @@ fn uv_requirements_outside_any_package_are_roots() {
 fn direct_sources_are_wheels_or_source() {
     for lock in ["uv-sources/uv.lock", "uv-sources/pylock.toml"] {
         let report = json(lock, LINUX);
-        let status = |name| cell(&report, name)["status"].as_str().unwrap();
+        let status = |name| text(&cell(&report, name)["status"]);
         assert_eq!(["colorama", "iniconfig", "six"].map(status), ["wheel"; 3]);
         assert_eq!(["docopt", "fromgit"].map(status), ["source"; 2]);
         assert_eq!(report["verdict"], "pass");
@@ -168,13 +149,13 @@ fn every_poetry_format_gives_the_same_packages() {
 
 #[test]
 fn an_old_poetry_lock_alone_follows_its_graph_and_says_so() {
-    let folder =
-        folder_with("poetry.lock", fs::read("testdata/coverage/poetry-1.8/poetry.lock").unwrap());
+    let scratch =
+        scratch_with("poetry.lock", fs::read(testdata("coverage/poetry-1.8/poetry.lock")).unwrap());
     assert_eq!(
-        needed(folder.path(), LINUX),
+        needed(scratch.path(), LINUX),
         "click docopt idna-3.10 libclang portalocker pysocks urllib3"
     );
-    assert!(run(folder.path(), "").stdout.contains("pyproject.toml"));
+    assert!(run(scratch.path(), "").stdout.contains("pyproject.toml"));
 }
 
 #[test]
@@ -256,8 +237,8 @@ fn requires_python_binds_the_lock_and_each_package() {
 }
 
 #[test]
-fn a_folder_is_resolved_as_pip_would() {
-    let folder = wheel_folder(&[
+fn a_directory_is_resolved_as_pip_would() {
+    let scratch = wheelhouse(&[
         (
             "app-1-py3-none-any.whl",
             "Requires-Dist: lib (<3)\nRequires-Dist: win; os_name == 'nt'\nRequires-Dist: absent",
@@ -268,25 +249,25 @@ fn a_folder_is_resolved_as_pip_would() {
         ("win-1-py3-none-win_amd64.whl", ""),
         ("plain-c-1.0.tar.gz", ""),
     ]);
-    let lib = |options| cell(&json(folder.path(), options), "lib")["file"].clone();
+    let lib = |options| cell(&json(scratch.path(), options), "lib")["file"].clone();
     assert_eq!(lib("--target debian:12 --python 3.12"), "lib-2-py3-none-manylinux1_x86_64.whl");
     assert_eq!(lib("--target debian:12 --python 3.9"), "lib-1-py3-none-any.whl");
     assert_eq!(lib("--target debian:12/aarch64"), "lib-1-py3-none-any.whl");
-    assert_eq!(needed(folder.path(), LINUX), "app lib plain-c");
-    assert!(json(folder.path(), LINUX)["notes"].to_string().contains("not judged: absent"));
-    assert_eq!(cell(&json(folder.path(), "--target win_arm64"), "win")["status"], "nothing");
+    assert_eq!(needed(scratch.path(), LINUX), "app lib plain-c");
+    assert!(json(scratch.path(), LINUX)["notes"].to_string().contains("not judged: absent"));
+    assert_eq!(cell(&json(scratch.path(), "--target win_arm64"), "win")["status"], "nothing");
 }
 
 #[test]
 fn a_chosen_wheel_at_hand_is_checked_against_the_target() {
     let name = "demo-1.0-cp38-cp38-manylinux_2_17_aarch64.whl";
-    let folder = folder_with(name, fs::read(Path::new("testdata").join(name)).unwrap());
-    let path = folder.path().join(name);
+    let scratch = scratch_with(name, fs::read(testdata(name)).unwrap());
+    let path = scratch.join(name);
     let lock = pylock(&format!(
         "[[packages]]\nname = 'demo'\n[[packages.wheels]]\npath = '{}'",
         path.display()
     ));
-    for input in [folder.path(), lock.path()] {
+    for input in [scratch.path(), lock.path()] {
         let report = json(input, "--target centos:7/aarch64");
         assert_eq!(report["verdict"], "fail");
         assert_eq!(cell(&report, "demo")["status"], "broken");
@@ -300,23 +281,22 @@ fn a_chosen_wheel_at_hand_is_checked_against_the_target() {
 #[test]
 fn the_other_chosen_wheels_supply_libraries() {
     let name = "required_package-1.0-cp311-cp311-manylinux_2_17_x86_64.whl";
-    let folder =
-        folder_with(name, fs::read(Path::new("testdata/fixtures/broken").join(name)).unwrap());
-    assert_eq!(json(folder.path(), LINUX)["findings"][0]["severity"], "warning");
-    for entry in fs::read_dir("testdata/fixtures/with/required_package").unwrap().flatten() {
-        fs::copy(entry.path(), folder.path().join(entry.file_name())).unwrap();
+    let scratch = scratch_with(name, fs::read(fixture("broken/required_package")).unwrap());
+    assert_eq!(json(scratch.path(), LINUX)["findings"][0]["severity"], "warning");
+    for entry in fs::read_dir(testdata("fixtures/with/required_package")).unwrap().flatten() {
+        fs::copy(entry.path(), scratch.join(entry.file_name())).unwrap();
     }
-    assert_eq!(json(folder.path(), LINUX)["findings"][0]["severity"], "note");
+    assert_eq!(json(scratch.path(), LINUX)["findings"][0]["severity"], "note");
 }
 
 #[test]
 fn a_damaged_wheel_is_named_and_the_rest_still_judged() {
-    let folder = wheel_folder(&[("good-1-py3-none-any.whl", "")]);
-    fs::write(folder.path().join("bad-1-py3-none-any.whl"), "cut").unwrap();
-    let report = json(folder.path(), "");
+    let scratch = wheelhouse(&[("good-1-py3-none-any.whl", "")]);
+    scratch.write("bad-1-py3-none-any.whl", "cut");
+    let report = json(scratch.path(), "");
     assert_eq!(report["verdict"], "unreadable");
     assert_eq!(report["findings"][0]["code"], "unreadable-wheel");
-    assert!(run(folder.path(), "").stderr.contains("bad-1-py3-none-any.whl: "));
+    assert!(run(scratch.path(), "").stderr.contains("bad-1-py3-none-any.whl: "));
     assert_eq!(cell(&report, "good")["status"], "wheel");
 }
 
@@ -360,11 +340,11 @@ fn text_from_a_lock_cannot_steer_the_terminal() {
 
 #[test]
 fn a_lock_saved_on_windows_reads_the_same() {
-    let text = fs::read_to_string("testdata/coverage/uv-export/pylock.toml").unwrap();
-    let text = format!("\u{feff}{}", text.replace("\r\n", "\n").replace('\n', "\r\n"));
-    let utf16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    for bytes in [text.into_bytes(), utf16] {
-        assert_eq!(needed(folder_with("pylock.toml", bytes).path(), ""), needed("uv-export", ""));
+    let lock = fs::read_to_string(testdata("coverage/uv-export/pylock.toml")).unwrap();
+    let lock = format!("\u{feff}{}", lock.replace("\r\n", "\n").replace('\n', "\r\n"));
+    let utf16: Vec<u8> = lock.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in [lock.into_bytes(), utf16] {
+        assert_eq!(needed(scratch_with("pylock.toml", bytes).path(), ""), needed("uv-export", ""));
     }
 }
 
@@ -389,11 +369,11 @@ fn unreadable_input_is_named_with_the_cause() {
         (format!("{head}wheels = [{{name = 'a.whl'}}]"), "`a.whl` is not a wheel's name"),
         (format!("{uv}dependencies = [{{name = 'b'}}]"), "its dependency b is not locked"),
     ] {
-        let run = run(folder_with("uv.lock", content).path(), "");
+        let run = run(scratch_with("uv.lock", content).path(), "");
         assert_eq!((run.code, run.stdout.as_str()), (2, ""));
         assert!(run.stderr.contains("uv.lock") && run.stderr.contains(cause), "{}", run.stderr);
     }
-    assert!(run(TempDir::new().unwrap().path(), "").stderr.contains("holds no wheel"));
+    assert!(run(Scratch::new().path(), "").stderr.contains("holds no wheel"));
 }
 
 #[test]

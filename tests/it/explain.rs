@@ -1,33 +1,34 @@
 //! `wheelabi explain`: logs, words to look up, and input that is neither.
 
-mod common;
-
-use std::io::Write;
+use std::fs::File;
 
 use serde_json::{Value, json};
 
-use common::{Folder, Run, testdata, text};
+use crate::harness::machine::gzip;
+use crate::harness::{DEMO, Run, Scratch, list, testdata, text};
 
 const VTABLE: &str = "_ZTVNSt7__cxx1119basic_ostringstreamIcSt11char_traitsIcESaIcEEE";
 const EXTENSION: &str = "/v/lib/python3.11/site-packages/pkg/ext.cpython-311-x86_64-linux-gnu.so";
 
 fn explain(arguments: &[&str], input: impl Into<Vec<u8>>) -> Run {
-    let mut command = assert_cmd::Command::new(env!("CARGO_BIN_EXE_wheelabi"));
-    command.args(["--color", "never", "explain"]).args(arguments);
-    command.write_stdin(input).output().unwrap().into()
+    // A file, unlike a pipe, needs no thread to feed it while the output is read.
+    let scratch = Scratch::new();
+    scratch.write("input", input.into());
+    let input = File::open(scratch.join("input")).unwrap();
+    Run::of(scratch.command(&["explain"]).args(arguments).stdin(input))
 }
 
 #[track_caller]
 fn answer(arguments: &[&str], input: impl Into<Vec<u8>>) -> Value {
     let run = explain(&[arguments, &["--format", "json"]].concat(), input);
     assert_eq!((run.code, &*run.stderr), (0, ""));
-    let document: Value = serde_json::from_str(&run.stdout).unwrap();
+    let document = run.json();
     assert_eq!(document["schema"], 1);
     document
 }
 
 fn errors(log: impl Into<Vec<u8>>) -> Vec<Value> {
-    answer(&["-"], log)["errors"].as_array().unwrap().clone()
+    list(&answer(&["-"], log)["errors"]).to_vec()
 }
 
 #[track_caller]
@@ -38,17 +39,17 @@ fn only_error(log: impl Into<Vec<u8>>) -> Value {
 }
 
 fn log(name: &str) -> Vec<u8> {
-    std::fs::read(testdata("logs").join(name)).unwrap()
+    std::fs::read(testdata(&format!("logs/{name}"))).unwrap()
 }
 
-fn holds(list: &Value, item: &str) -> bool {
-    list.as_array().unwrap().contains(&json!(item))
+fn holds(items: &Value, item: &str) -> bool {
+    list(items).contains(&json!(item))
 }
 
 #[test]
 fn one_error_in_every_disguise_is_explained_once() {
     let path = testdata("logs/console.log");
-    let run = explain(&[path.to_str().unwrap()], "");
+    let run = explain(&[&path], "");
     for words in [
         "9 times, first on line 3",
         "package grpc, aarch64, CPython 3.8",
@@ -136,7 +137,8 @@ fn each_error_gets_its_own_cause() {
             "LD_PRELOAD",
         ),
         (
-            "Inconsistency detected by ld.so: dl-version.c: 204: _dl_check_map_versions: Assertion `needed != NULL' failed!",
+            "Inconsistency detected by ld.so: dl-version.c: 204: _dl_check_map_versions: \
+             Assertion `needed != NULL' failed!",
             "damaged-file",
             "aborted",
         ),
@@ -187,7 +189,7 @@ fn past_the_limit_errors_are_counted_and_the_report_says_so() {
     let line = |number| format!("Error relocating {EXTENSION}: f{number}: symbol not found\n");
     let log: String = (0..1500).chain([0]).map(line).collect();
     let report = answer(&["-"], log.clone());
-    assert_eq!(report["errors"].as_array().unwrap().len(), 1000);
+    assert_eq!(list(&report["errors"]).len(), 1000);
     assert_eq!((&report["omitted"], &report["errors"][0]["count"]), (&json!(500), &json!(2)));
     let shown = explain(&["-"], log).stdout;
     assert!(shown.contains("only the first 1000") && shown.lines().count() < 30, "{shown}");
@@ -196,9 +198,7 @@ fn past_the_limit_errors_are_counted_and_the_report_says_so() {
 #[test]
 fn gzip_and_utf16_are_read() {
     let line = format!("{EXTENSION}: invalid ELF header\r\n");
-    let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    gzip.write_all(line.as_bytes()).unwrap();
-    let gzip = gzip.finish().unwrap();
+    let gzip = gzip(line.as_bytes());
     assert_eq!(explain(&["-"], &gzip[..gzip.len() / 2]).code, 2);
     let utf16: Vec<u8> = line.encode_utf16().flat_map(u16::to_le_bytes).collect();
     for log in [gzip, utf16] {
@@ -264,8 +264,8 @@ fn python_names_versions_libraries_tags_and_codes_are_told_apart() {
 
 #[test]
 fn what_cannot_be_read_or_is_unknown_is_refused() {
-    let folder = Folder::new();
-    let wheel = testdata(common::DEMO);
+    let scratch = Scratch::new();
+    let wheel = testdata(DEMO);
     let cases = [
         ("isoc23_strtol", "did you mean `__isoc23_strtol`?"),
         ("glibc_2.28", "did you mean `GLIBC_2.28`?"),
@@ -273,8 +273,8 @@ fn what_cannot_be_read_or_is_unknown_is_refused() {
         ("manylinux2041", "did you mean `manylinux2014`?"),
         ("no_such_thing_anywhere", "not a file"),
         ("absent.log", ""),
-        (folder.path().to_str().unwrap(), "it is a folder"),
-        (wheel.to_str().unwrap(), "`wheelabi check`"),
+        (scratch.path().to_str().unwrap(), "it is a folder"),
+        (&wheel, "`wheelabi check`"),
     ];
     for (what, cause) in cases {
         let run = explain(&[what], "");

@@ -2,44 +2,15 @@
 //!
 //! `tools/environments/cases.py` puts the same faults to a real interpreter.
 
-mod common;
-
-use common::elf::{Elf, NEEDED, RPATH, RUNPATH};
-use common::machine::{Files, SITE, extension, gzip, library, oci, part, saved};
-use common::{Folder, Run, text};
 use serde_json::{Value, json};
 
-const LIBFOO: &str = "libfoo.so.1";
-/// Its library defines `FOO_1`, which is all that its extension needs.
-const OLD: &str = "mended/version_of_library_named_by_origin";
-/// Its library defines `FOO_2` as well, and its extension needs both.
-const NEW: &str = "mended/version_of_bundled_library";
-/// Its library defines `greet(std::string const&)`, without a version.
-const CXX: &str = "mended/dual_abi";
-
-/// A package with an extension and the library that it needs.
-fn whole(release: &str, fixture: &str) -> Files {
-    let files = [("ext.so", extension(fixture, "$ORIGIN").0), (LIBFOO, library(fixture))];
-    Files::package(release, &files)
-}
-
-/// A package whose extension needs the new library from elsewhere.
-fn needy() -> Files {
-    Files::package("app 2.0", &[("ext.so", extension(NEW, "$ORIGIN").0)])
-}
-
-/// `env`, and the machine `root` with both libraries outside its search path.
-fn folder(environment: &Files) -> Folder {
-    let root = Files::root()
-        .with("opt/old/libfoo.so.1", library(OLD))
-        .with("opt/new/libfoo.so.1", library(NEW));
-    let folder = Folder::new();
-    folder.lay("root", &root).lay("env", environment);
-    folder
-}
+use crate::harness::elf::{Elf, NEEDED, RPATH, RUNPATH};
+use crate::harness::machine::{CXX, Files, LIBFOO, NEW, OLD, SITE, extension, gzip, library};
+use crate::harness::machine::{needy, oci, part, saved, whole, with_root};
+use crate::harness::{Run, Scratch, demo, text};
 
 fn audit(environment: &Files, arguments: &[&str]) -> Run {
-    folder(environment).venv(&[&["env", "--target", "root"], arguments].concat())
+    with_root(environment).venv(&[&["env", "--target", "root"], arguments].concat())
 }
 
 /// The errors and warnings are these, each given as `SEVERITY CODE` and texts of its JSON.
@@ -62,8 +33,8 @@ const LIBFOO_IS_MISSING: (&str, &[&str]) = ("error missing-library", &[LIBFOO, "
 
 #[test]
 fn a_healthy_environment_gets_one_line() {
-    let folder = folder(&Files::venv([whole("app 2.0", NEW)]));
-    let run = Run::from(folder.wheelabi(&["venv", "env", "-t", "root"]).output().unwrap());
+    let scratch = with_root(&Files::venv([whole("app 2.0", NEW)]));
+    let run = scratch.run(&["venv", "env", "-t", "root"]);
     assert_eq!(
         (run.code, &*run.stdout),
         (0, "ok: env: 2 native files of 1 package checked on root\n")
@@ -74,8 +45,8 @@ fn a_healthy_environment_gets_one_line() {
 fn the_report_names_the_import_and_the_system_package() {
     let mut ext = extension(NEW, "$ORIGIN");
     ext.set_text(NEEDED, "libGL.so.1");
-    let folder = folder(&Files::venv([Files::package("app 2.0", &[("ext.so", ext.0)])]));
-    let run = Run::from(folder.wheelabi(&["venv", "env", "-t", "root"]).output().unwrap());
+    let scratch = with_root(&Files::venv([Files::package("app 2.0", &[("ext.so", ext.0)])]));
+    let run = scratch.run(&["venv", "env", "-t", "root"]);
     for words in ["app 2.0: `import app.ext` fails", "libGL.so.1", "apt install libgl1"] {
         assert!(run.stdout.contains(words), "no {words} in {}", run.stdout);
     }
@@ -85,9 +56,9 @@ fn the_report_names_the_import_and_the_system_package() {
 fn every_kind_of_environment_is_read() {
     let conda = Files::venv([needy()]).without("pyvenv.cfg").with("conda-meta/history", "");
     for environment in [Files::venv([needy()]), conda, needy()] {
-        let folder = folder(&environment);
-        assert_alarms(&folder.venv(&["env", "-t", "root"]), &[LIBFOO_IS_MISSING]);
-        assert_alarms(&folder.check(&["env", "-t", "root"]), &[LIBFOO_IS_MISSING]);
+        let scratch = with_root(&environment);
+        assert_alarms(&scratch.venv(&["env", "-t", "root"]), &[LIBFOO_IS_MISSING]);
+        assert_alarms(&scratch.check(&["env", "-t", "root"]), &[LIBFOO_IS_MISSING]);
     }
 }
 
@@ -118,7 +89,10 @@ fn system_packages_count_only_where_enabled() {
             .with("usr/bin/python3.11", part("python"))
             .below(&format!("usr/{SITE}"), needy())
             .below("venv", Files::venv([]).with("pyvenv.cfg", settings));
-        assert_alarms(&Folder::new().lay("root", &root).venv(&["/venv", "--in", "root"]), expected);
+        assert_alarms(
+            &Scratch::new().lay("root", &root).venv(&["/venv", "--in", "root"]),
+            expected,
+        );
     }
 }
 
@@ -130,21 +104,21 @@ fn an_editable_install_is_followed() {
     let root = Files::root()
         .with("src/app/ext.so", extension(NEW, "$ORIGIN").0)
         .below("venv", Files::venv([link]));
-    let run = Folder::new().lay("root", &root).venv(&["/venv", "--in", "root"]);
+    let run = Scratch::new().lay("root", &root).venv(&["/venv", "--in", "root"]);
     assert_alarms(&run, &[LIBFOO_IS_MISSING]);
     assert_eq!(run.findings()[0]["distribution_version"], "2.0");
 }
 
 #[test]
 fn the_default_is_the_active_environment_and_then_dot_venv() {
-    let folder = folder(&Files::venv([needy()]));
+    let scratch = with_root(&Files::venv([needy()]));
     let run = |variables: &[(&str, &str)]| {
-        let mut command = folder.wheelabi(&["venv", "-f", "json", "-t", "root"]);
-        Run::from(command.envs(variables.iter().copied()).output().unwrap())
+        let mut command = scratch.command(&["venv", "-f", "json", "-t", "root"]);
+        Run::of(command.envs(variables.iter().copied()))
     };
     let nothing = run(&[]);
     assert!(nothing.code == 2 && nothing.stderr.contains("no ./.venv"), "{nothing:?}");
-    folder.lay(".venv", &Files::venv([whole("app 2.0", NEW)]));
+    scratch.lay(".venv", &Files::venv([whole("app 2.0", NEW)]));
     assert_eq!(run(&[]).verdicts(), ["pass .venv"]);
     assert_eq!(run(&[("CONDA_PREFIX", "env")]).verdicts(), ["fail env"]);
     assert_eq!(
@@ -189,10 +163,10 @@ fn the_interpreters_rpath_serves_and_shadows() {
     let venv = Files::venv([Files::package("app 2.0", &[("ext.so", ext.0)])]);
     assert_alarms(&audit(&venv.clone().with("lib/libfoo.so.1", library(NEW)), &[]), &[]);
 
-    let folder = folder(&venv.with("lib/libfoo.so.1", library(OLD)));
-    folder.write("root/usr/lib64/libfoo.so.1", library(NEW));
+    let scratch = with_root(&venv.with("lib/libfoo.so.1", library(OLD)));
+    scratch.write("root/usr/lib64/libfoo.so.1", library(NEW));
     let shadowed = ("error missing-version", &["FOO_2", "shadows /usr/lib64/libfoo.so.1"][..]);
-    assert_alarms(&folder.venv(&["env", "-t", "root"]), &[shadowed]);
+    assert_alarms(&scratch.venv(&["env", "-t", "root"]), &[shadowed]);
 }
 
 #[test]
@@ -263,9 +237,9 @@ fn a_variable_gets_no_credit_for_a_file_that_fails_either_way() {
 
 #[test]
 fn an_entry_that_cannot_be_followed_is_noted() {
-    let folder = folder(&Files::venv([whole("app 2.0", NEW)]));
+    let scratch = with_root(&Files::venv([whole("app 2.0", NEW)]));
     for (target, flag) in [("root", "--ld-preload"), ("debian:12", "--ld-library-path")] {
-        let run = folder.venv(&["env", "-t", target, flag, "/opt/absent"]);
+        let run = scratch.venv(&["env", "-t", target, flag, "/opt/absent"]);
         assert_alarms(&run, &[]);
         assert!(run.stdout.contains(&format!("/opt/absent, not found on {target}")), "{run:?}");
     }
@@ -308,19 +282,19 @@ fn damage_is_reported_and_the_rest_is_audited() {
 #[test]
 fn dangling_and_looping_links_are_reported() {
     for (target, cause) in [("absent.so", "does not exist"), ("link.so", "loop")] {
-        let folder = folder(&Files::venv([needy()]));
-        let link = folder.path().join(format!("env/{SITE}/app/link.so"));
+        let scratch = with_root(&Files::venv([needy()]));
+        let link = scratch.join(format!("env/{SITE}/app/link.so"));
         std::os::unix::fs::symlink(target, link).unwrap();
         let expected = [LIBFOO_IS_MISSING, ("warning broken-environment", &["app/link.so", cause])];
-        assert_alarms(&folder.venv(&["env", "-t", "root"]), &expected);
+        assert_alarms(&scratch.venv(&["env", "-t", "root"]), &expected);
     }
 }
 
 #[test]
 fn distributions_and_tags_are_targets() {
-    let folder = Folder::new();
-    folder.unpack("env", &common::demo());
-    folder.write("env/demo-1.0.dist-info/INSTALLER", "pip\n");
+    let scratch = Scratch::new();
+    scratch.unpack("env", &demo());
+    scratch.write("env/demo-1.0.dist-info/INSTALLER", "pip\n");
     let too_new = ("error undefined-symbol", &["GLIBCXX_3.4.21"][..]);
     for (target, expected) in [
         ("centos:7", &[too_new][..]),
@@ -328,7 +302,7 @@ fn distributions_and_tags_are_targets() {
         ("debian:12", &[]),
         ("manylinux2014_x86_64", &[("error wrong-architecture", &["aarch64"])]),
     ] {
-        assert_alarms(&folder.venv(&["env", "-t", target]), expected);
+        assert_alarms(&scratch.venv(&["env", "-t", target]), expected);
     }
 }
 
@@ -337,9 +311,9 @@ fn a_distribution_need_not_have_its_desktop_libraries_installed() {
     let mut ext = extension(CXX, "$ORIGIN");
     ext.set_text(NEEDED, "libGL.so.1");
     ext.rename_import("glClear");
-    let folder = folder(&Files::package("app 2.0", &[("ext.so", ext.0)]));
+    let scratch = with_root(&Files::package("app 2.0", &[("ext.so", ext.0)]));
     let maybe = ("warning unverified", &["libGL.so.1", "apt install libgl1"][..]);
-    assert_alarms(&folder.venv(&["env", "-t", "debian:12"]), &[maybe]);
+    assert_alarms(&scratch.venv(&["env", "-t", "debian:12"]), &[maybe]);
 }
 
 /// An upper layer deletes the new library, which uncovers the old one.
@@ -353,18 +327,18 @@ fn layers() -> [Files; 2] {
 
 #[test]
 fn a_sysroot_its_images_and_its_snapshot_agree() {
-    let (folder, layers) = (Folder::new(), layers());
-    folder
+    let (scratch, layers) = (Scratch::new(), layers());
+    scratch
         .lay("env", &Files::venv([needy()]))
         .lay("@root", &layers[0].clone().without("lib64/libfoo.so.1"))
         .lay("@layout", &oci(&layers, "gzip"))
         .write("@saved", saved(&layers, &[]).tar())
         .write("@saved.gz", gzip(&saved(&layers, &[]).tar()))
         .write("@zstd", oci(&layers, "zstd").tar());
-    let capture = folder.wheelabi(&["target", "capture", "@snapshot", "--from", "@saved"]).output();
-    assert_eq!(Run::from(capture.unwrap()).code, 0);
+    let capture = scratch.run(&["target", "capture", "@snapshot", "--from", "@saved"]);
+    assert_eq!(capture.code, 0);
 
-    let on = |target| folder.venv(&["env", "-t", target]);
+    let on = |target| scratch.venv(&["env", "-t", target]);
     assert_alarms(&on("@root"), &[("error missing-version", &["FOO_2", "FOO_1"])]);
     for target in ["@layout", "@saved", "@saved.gz", "@zstd", "@snapshot"] {
         assert_eq!(on(target).stdout.replace(target, "@root"), on("@root").stdout);
@@ -375,13 +349,13 @@ fn a_sysroot_its_images_and_its_snapshot_agree() {
 fn the_environment_inside_an_image_is_audited_with_its_variables() {
     let [base, upper] = layers();
     let layers = [base.with("opt/new/libfoo.so.1", library(NEW)), upper];
-    let folder = Folder::new();
-    folder.write("app.tar", saved(&layers, &["LD_LIBRARY_PATH=/opt/new"]).tar());
-    let found = folder.venv(&["app.tar"]);
+    let scratch = Scratch::new();
+    scratch.write("app.tar", saved(&layers, &["LD_LIBRARY_PATH=/opt/new"]).tar());
+    let found = scratch.venv(&["app.tar"]);
     assert_eq!(found.verdicts(), ["pass app.tar:/opt/venv"]);
     assert_alarms(&found, &[("warning loader-variable", &["LD_LIBRARY_PATH=/opt/new"])]);
-    assert_eq!(folder.venv(&["/opt/venv", "--in", "app.tar"]), found);
-    let cleared = folder.venv(&["app.tar", "--ld-library-path", ""]);
+    assert_eq!(scratch.venv(&["/opt/venv", "--in", "app.tar"]), found);
+    let cleared = scratch.venv(&["app.tar", "--ld-library-path", ""]);
     assert_alarms(&cleared, &[("error missing-version", &["FOO_2"])]);
-    folder.venv(&["/opt/other", "--in", "app.tar"]).assert_refused("does not exist");
+    scratch.venv(&["/opt/other", "--in", "app.tar"]).assert_refused("does not exist");
 }

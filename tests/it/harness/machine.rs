@@ -3,17 +3,23 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;
-use std::process::Command;
 
 use ruzstd::encoding::{CompressionLevel, compress_to_vec};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::elf::{Elf, RUNPATH};
-use super::zip::Zip;
-use super::{EXTENSION, Folder, LIBRARY, Run, testdata};
+use super::{EXTENSION, LIBRARY, Scratch, member, testdata};
 
 pub const SITE: &str = "lib/python3.11/site-packages";
+
+pub const LIBFOO: &str = "libfoo.so.1";
+/// Its library defines `FOO_1`, which is all that its extension needs.
+pub const OLD: &str = "mended/version_of_library_named_by_origin";
+/// Its library defines `FOO_2` as well, and its extension needs both.
+pub const NEW: &str = "mended/version_of_bundled_library";
+/// Its library defines `greet(std::string const&)`, without a version.
+pub const CXX: &str = "mended/dual_abi";
 
 /// Contents by relative path.
 #[derive(Clone, Default)]
@@ -37,7 +43,7 @@ impl Files {
         packages.into_iter().fold(empty, |venv, package| venv.below(SITE, package))
     }
 
-    /// As pip installs it. `release` is `NAME VERSION`, and the files go in a folder of that name.
+    /// As pip installs it. `release` is `NAME VERSION`, and the files go in a directory of that name.
     pub fn package(release: &str, files: &[(&str, Vec<u8>)]) -> Files {
         let (name, version) = release.split_once(' ').unwrap();
         let own = files.iter().map(|(path, data)| (format!("{name}/{path}"), data.clone()));
@@ -60,8 +66,9 @@ impl Files {
         self
     }
 
-    pub fn below(mut self, folder: &str, files: Files) -> Files {
-        self.0.extend(files.0.into_iter().map(|(path, data)| (format!("{folder}/{path}"), data)));
+    pub fn below(mut self, directory: &str, files: Files) -> Files {
+        self.0
+            .extend(files.0.into_iter().map(|(path, data)| (format!("{directory}/{path}"), data)));
         self
     }
 
@@ -81,20 +88,37 @@ pub fn part(name: &str) -> Vec<u8> {
     fs::read(testdata(&format!("machine/{name}.elf"))).unwrap()
 }
 
-fn fixture(name: &str) -> Zip {
-    Zip::read(&testdata(&format!("fixtures/{name}-1.0-cp311-cp311-manylinux_2_17_x86_64.whl")))
-}
-
 /// A fixture's `libfoo.so.1`; `name` is like `broken/dual_abi`.
 pub fn library(name: &str) -> Vec<u8> {
-    fixture(name).data(LIBRARY)
+    member(name, LIBRARY)
 }
 
 /// A fixture's `ext.so`, with another `DT_RUNPATH`.
 pub fn extension(name: &str, runpath: &str) -> Elf {
-    let mut elf = Elf(fixture(name).data(EXTENSION));
+    let mut elf = Elf(member(name, EXTENSION));
     elf.set_text(RUNPATH, runpath);
     elf
+}
+
+/// A package with an extension and the library that it needs.
+pub fn whole(release: &str, fixture: &str) -> Files {
+    let files = [("ext.so", extension(fixture, "$ORIGIN").0), (LIBFOO, library(fixture))];
+    Files::package(release, &files)
+}
+
+/// A package whose extension needs the new library from elsewhere.
+pub fn needy() -> Files {
+    Files::package("app 2.0", &[("ext.so", extension(NEW, "$ORIGIN").0)])
+}
+
+/// `env`, and the machine `root` with both libraries outside its search path.
+pub fn with_root(environment: &Files) -> Scratch {
+    let root = Files::root()
+        .with("opt/old/libfoo.so.1", library(OLD))
+        .with("opt/new/libfoo.so.1", library(NEW));
+    let scratch = Scratch::new();
+    scratch.lay("root", &root).lay("env", environment);
+    scratch
 }
 
 pub fn gzip(data: &[u8]) -> Vec<u8> {
@@ -136,28 +160,4 @@ pub fn oci(layers: &[Files], compression: &str) -> Files {
     let manifest = json!({"schemaVersion": 2, "config": config, "layers": layers});
     let manifest = blob("manifest.v1+json", manifest.to_string().into());
     files.with("index.json", json!({"schemaVersion": 2, "manifests": [manifest]}).to_string())
-}
-
-impl Folder {
-    pub fn lay(&self, below: &str, files: &Files) -> &Folder {
-        for (path, data) in &files.0 {
-            self.write(format!("{below}/{path}"), data);
-        }
-        self
-    }
-
-    /// `wheelabi` with these arguments and no active environment, not yet started.
-    pub fn wheelabi(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_wheelabi"));
-        for name in ["CLICOLOR_FORCE", "VIRTUAL_ENV", "CONDA_PREFIX"] {
-            command.env_remove(name);
-        }
-        command.current_dir(self.path()).args(arguments);
-        command
-    }
-
-    /// `wheelabi venv` with JSON output.
-    pub fn venv(&self, arguments: &[&str]) -> Run {
-        self.wheelabi(&["venv", "--format", "json"]).args(arguments).output().unwrap().into()
-    }
 }

@@ -1,75 +1,63 @@
-//! `wheelabi diff`: two wheels, two ELF files and two folders.
-
-mod common;
-
-use std::path::PathBuf;
-use std::process::Command;
+//! `wheelabi diff`: two wheels, two ELF files and two directories.
 
 use serde_json::{Value, json};
 
-use common::zip::Zip;
-use common::{EXTENSION, Folder, HEALTHY, LIBRARY, Run, healthy, testdata, text};
+use crate::harness::zip::Zip;
+use crate::harness::{
+    EXTENSION, HEALTHY, LIBRARY, Run, Scratch, fixture, healthy, list, member, text,
+};
 
 const X86: &str = "manylinux_2_17_x86_64";
 
-fn diff(folder: &Folder, arguments: &[&str]) -> Run {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_wheelabi"));
-    command.current_dir(folder.path()).args(["--color", "never", "diff"]).args(arguments);
-    command.output().unwrap().into()
+fn diff(scratch: &Scratch, arguments: &[&str]) -> Run {
+    scratch.run(&[&["diff"], arguments].concat())
 }
 
-/// Compares `old` and `new` in the folder. The exit status must agree with the document.
+/// Compares `old` and `new` in the directory. The exit status must agree with the document.
 #[track_caller]
-fn compare(folder: &Folder, old: &str, new: &str) -> Value {
-    let run = diff(folder, &[old, new, "--format", "json"]);
-    let document: Value = serde_json::from_str(&run.stdout).unwrap_or_else(|_| panic!("{run:?}"));
+fn compare(scratch: &Scratch, old: &str, new: &str) -> Value {
+    let run = diff(scratch, &[old, new, "--format", "json"]);
+    let document = run.json();
     assert_eq!((&document["schema"], &*run.stderr), (&json!(1), ""));
     assert_eq!(run.code, i32::from(document["regression"] == true));
     document
 }
 
-fn fixture(variant: &str, name: &str) -> PathBuf {
-    let files = std::fs::read_dir(testdata("fixtures").join(variant)).unwrap();
-    let mut files = files.map(|file| file.unwrap().path());
-    let prefix = format!("{name}-");
-    files.find(|file| file.file_name().unwrap().to_str().unwrap().starts_with(&prefix)).unwrap()
-}
-
 fn fixtures(name: &str, old: &str, new: &str) -> Value {
-    let [old, new] = [old, new].map(|variant| fixture(variant, name));
-    compare(&Folder::new(), old.to_str().unwrap(), new.to_str().unwrap())
+    let [old, new] = [old, new].map(|variant| fixture(&format!("{variant}/{name}")));
+    compare(&Scratch::new(), &old, &new)
 }
 
 /// The healthy wheel without `foo2@FOO_2`, which its extension still needs.
 fn lesser() -> Zip {
-    Zip::read(&fixture("broken", "version_of_bundled_library"))
+    Zip::read(&fixture("broken/version_of_bundled_library"))
 }
 
 /// A wheel that holds these files alone, under any tags.
-fn publish(folder: &Folder, side: &str, version: &str, tags: &str, files: &[(&str, Vec<u8>)]) {
+fn publish(scratch: &Scratch, side: &str, version: &str, tags: &str, files: &[(&str, Vec<u8>)]) {
     let wheel = healthy().without(EXTENSION).without(LIBRARY);
     let wheel = wheel.edit_text("WHEEL", |text| text.replace(&format!("cp311-cp311-{X86}"), tags));
     let wheel = wheel.edit_text("METADATA", |text| {
         text.replace("\nVersion: 1.0", &format!("\nVersion: {version}"))
     });
     let wheel = files.iter().fold(wheel, |wheel, (name, data)| wheel.with(name, data.clone()));
-    folder.write(format!("{side}/version_of_bundled_library-{version}-{tags}.whl"), wheel.bytes());
+    scratch.write(format!("{side}/version_of_bundled_library-{version}-{tags}.whl"), wheel.bytes());
 }
 
 fn with_files(old: &[(&str, Vec<u8>)], new: &[(&str, Vec<u8>)]) -> Value {
-    let folder = Folder::new();
-    publish(&folder, "old", "1.0", &format!("cp311-cp311-{X86}"), old);
-    publish(&folder, "new", "1.0", &format!("cp311-cp311-{X86}"), new);
-    compare(&folder, "old", "new")
+    let scratch = Scratch::new();
+    publish(&scratch, "old", "1.0", &format!("cp311-cp311-{X86}"), old);
+    publish(&scratch, "new", "1.0", &format!("cp311-cp311-{X86}"), new);
+    compare(&scratch, "old", "new")
 }
 
-fn with_tags(old: &[&str], new: &[&str]) -> (Folder, Value) {
-    let folder = Folder::new();
+fn with_tags(old: &[&str], new: &[&str]) -> (Scratch, Value) {
+    let scratch = Scratch::new();
     for (side, tags) in [("old", old), ("new", new)] {
-        tags.iter().for_each(|tags| publish(&folder, side, "1.0", tags, &[]));
+        tags.iter().for_each(|tags| publish(&scratch, side, "1.0", tags, &[]));
     }
-    let document = compare(&folder, "old", "new");
-    (folder, document)
+    let document = compare(&scratch, "old", "new");
+    (scratch, document)
 }
 
 #[test]
@@ -81,8 +69,8 @@ fn a_raised_floor_names_its_symbols_and_the_distributions_lost() {
     assert_eq!(pair["distributions_lost"], json!(["RHEL 7", "CentOS 7", "Debian 9"]));
     assert_eq!(pair["findings_gained"][0]["code"], "missing-version");
 
-    let [old, new] = ["mended", "broken"].map(|variant| fixture(variant, "version_too_new"));
-    let shown = diff(&Folder::new(), &[old.to_str().unwrap(), new.to_str().unwrap()]).stdout;
+    let [old, new] = ["mended/version_too_new", "broken/version_too_new"].map(fixture);
+    let shown = diff(&Scratch::new(), &[&old, &new]).stdout;
     assert!(shown.contains("raised by GLIBC_2.25") && shown.contains("for getrandom"), "{shown}");
 }
 
@@ -100,7 +88,7 @@ fn an_error_that_both_releases_have_is_not_gained() {
     let document = fixtures("demo", "broken", "broken");
     assert_eq!(document["regression"], false);
     assert_eq!(document["pairs"][0]["findings_mended"], json!([]));
-    let library = Zip::read(&fixture("broken", "version_in_standalone_library")).data("libfoo.so");
+    let library = member("broken/version_in_standalone_library", "libfoo.so");
     let under = |name| [(name, library.clone())];
     let renamed = with_files(&under("p/libx-0123abcd.so.1"), &under("p/libx-4567cdef.so.2"));
     assert_eq!(renamed["pairs"][0]["findings_gained"], json!([]));
@@ -130,7 +118,7 @@ fn removed_exports_count_only_where_others_can_link() {
     );
     assert_eq!(private["regression"], false);
     let lists = private["pairs"][0]["libraries"].as_object().unwrap();
-    assert!(lists.values().all(|list| list == &json!([])), "{lists:?}");
+    assert!(lists.values().all(|names| names == &json!([])), "{lists:?}");
 
     let mut bumped = less;
     let soname = bumped.windows(11).position(|name| name == b"libfoo.so.1").unwrap();
@@ -139,28 +127,28 @@ fn removed_exports_count_only_where_others_can_link() {
     assert_eq!(announced["regression"], false);
     assert_eq!(announced["pairs"][0]["exports_removed"][0]["new_soname"], "libfoo.so.2");
 
-    let extension = Zip::read(&fixture("mended", "version_too_new")).data(EXTENSION);
+    let extension = member("mended/version_too_new", EXTENSION);
     assert_eq!(with_files(&[(EXTENSION, extension)], &[])["regression"], false);
 }
 
 #[test]
 fn two_elf_files_are_compared_whatever_their_names() {
-    let folder = Folder::new();
-    folder.write("a.so", healthy().data(LIBRARY)).write("b.so", lesser().data(LIBRARY));
+    let scratch = Scratch::new();
+    scratch.write("a.so", healthy().data(LIBRARY)).write("b.so", lesser().data(LIBRARY));
     assert_eq!(
-        compare(&folder, "a.so", "b.so")["pairs"][0]["regressions"],
+        compare(&scratch, "a.so", "b.so")["pairs"][0]["regressions"],
         json!(["exports-removed"])
     );
-    assert_eq!(compare(&folder, "b.so", "a.so")["regression"], false);
+    assert_eq!(compare(&scratch, "b.so", "a.so")["regression"], false);
     for (name, variant) in [("c.so", "mended"), ("d.so", "broken")] {
-        folder.write(name, Zip::read(&fixture(variant, "version_too_new")).data(EXTENSION));
+        scratch.write(name, member(&format!("{variant}/version_too_new"), EXTENSION));
     }
-    assert_eq!(compare(&folder, "c.so", "d.so")["pairs"][0]["floor"]["raised"], true);
+    assert_eq!(compare(&scratch, "c.so", "d.so")["pairs"][0]["floor"]["raised"], true);
 }
 
 #[test]
-fn folders_lose_and_gain_platforms_and_pythons() {
-    let (folder, document) = with_tags(
+fn directories_lose_and_gain_platforms_and_pythons() {
+    let (scratch, document) = with_tags(
         &[
             "cp39-cp39-manylinux2014_x86_64",
             "cp310-cp310-manylinux2014_x86_64",
@@ -172,16 +160,16 @@ fn folders_lose_and_gain_platforms_and_pythons() {
         let line = |offer: &Value| {
             format!("{} {} {}", text(&offer["platform"]), offer["pythons"], offer["whole_platform"])
         };
-        offers.as_array().unwrap().iter().map(line).collect()
+        list(offers).iter().map(line).collect()
     };
     assert_eq!(
         brief(&document["lost"]),
         [r#"manylinux x86_64 ["3.9"] false"#, r#"musllinux x86_64 ["3.10"] true"#]
     );
     assert_eq!(brief(&document["gained"]), [r#"Windows amd64 ["3.10"] true"#]);
-    assert_eq!(document["pairs"].as_array().unwrap().len(), 1);
+    assert_eq!(list(&document["pairs"]).len(), 1);
     assert_eq!(document["pairs"][0]["floor"], Value::Null);
-    let run = diff(&folder, &["old", "new"]);
+    let run = diff(&scratch, &["old", "new"]);
     assert!(run.code == 1 && run.stdout.contains("for Python 3.9 on manylinux x86_64"), "{run:?}");
 }
 
@@ -191,7 +179,7 @@ fn a_wider_wheel_loses_nothing() {
     for new in ["cp310-abi3-macosx_11_0_universal2", "py3-none-any"] {
         let (_, document) = with_tags(&old, &[new]);
         assert_eq!(document["regression"], false, "{document}");
-        assert_eq!(document["pairs"].as_array().unwrap().len(), 2);
+        assert_eq!(list(&document["pairs"]).len(), 2);
     }
 }
 
@@ -204,20 +192,20 @@ fn dropping_the_older_of_two_tags_raises_the_floor() {
 }
 
 #[test]
-fn only_a_folders_latest_version_counts() {
-    let (folder, _) = with_tags(&["cp311-cp311-win_amd64"], &["cp311-cp311-win_amd64"]);
-    publish(&folder, "new", "1.1", "cp311-cp311-win32", &[]);
-    let document = compare(&folder, "old", "new");
-    assert_eq!(document["superseded"].as_array().unwrap().len(), 1);
+fn only_the_latest_version_in_a_directory_counts() {
+    let (scratch, _) = with_tags(&["cp311-cp311-win_amd64"], &["cp311-cp311-win_amd64"]);
+    publish(&scratch, "new", "1.1", "cp311-cp311-win32", &[]);
+    let document = compare(&scratch, "old", "new");
+    assert_eq!(list(&document["superseded"]).len(), 1);
     assert_eq!(document["lost"][0]["platform"], "Windows amd64");
 }
 
 #[test]
 fn what_cannot_be_compared_is_refused() {
-    let folder = Folder::new();
-    folder.write(HEALTHY, healthy().bytes()).write("a.so", healthy().data(LIBRARY));
-    folder.write(format!("dist/{HEALTHY}"), healthy().bytes());
-    folder.write("dist/x-1-py3-none-any.whl", "junk").write("empty/README", "");
+    let scratch = Scratch::new();
+    scratch.write(HEALTHY, healthy().bytes()).write("a.so", healthy().data(LIBRARY));
+    scratch.write(format!("dist/{HEALTHY}"), healthy().bytes());
+    scratch.write("dist/x-1-py3-none-any.whl", "junk").write("empty/README", "");
     let cases = [
         ("absent.whl", "absent.whl: "),
         ("dist", "x-1-py3-none-any.whl: "),
@@ -225,7 +213,7 @@ fn what_cannot_be_compared_is_refused() {
         ("a.so", "a wheel cannot be compared with an ELF file"),
     ];
     for (new, cause) in cases {
-        let run = diff(&folder, &[HEALTHY, new]);
+        let run = diff(&scratch, &[HEALTHY, new]);
         assert!(run.code == 2 && run.stdout.is_empty() && run.stderr.contains(cause), "{run:?}");
     }
 }

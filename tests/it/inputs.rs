@@ -1,14 +1,13 @@
 //! Ordinary files, as people really have them, give the same findings as a clean one.
 
-mod common;
-
-use common::zip::{DATA_DESCRIPTOR, Zip};
-use common::{DEMO, DEMO_EXTENSION, Folder, HEALTHY, Run};
-use common::{check, demo, healthy, testdata, verify};
 use serde_json::Value;
 
+use crate::harness::zip::{DATA_DESCRIPTOR, Zip};
+use crate::harness::{DEMO, DEMO_EXTENSION, HEALTHY, Run, Scratch};
+use crate::harness::{check, demo, healthy, testdata, verify};
+
 fn demo_findings() -> Vec<Value> {
-    let findings = Folder::new().check(&[testdata(DEMO)]).findings();
+    let findings = Scratch::new().check(&[testdata(DEMO)]).findings();
     assert_eq!(Vec::from_iter(findings.iter().map(|found| &found["code"])), ["undefined-symbol"]);
     findings
 }
@@ -44,7 +43,7 @@ fn data_descriptors() {
 }
 
 #[test]
-fn folder_entries_and_an_archive_comment() {
+fn directory_entries_and_an_archive_comment() {
     let mut wheel = Zip::default().with("demo/", "");
     wheel.members.extend(demo().members);
     assert_same(Zip { comment: b"built on Tuesday".into(), ..wheel });
@@ -115,19 +114,19 @@ fn a_ci_artifact_gives_a_result_for_each_wheel() {
 
 #[test]
 fn an_unpacked_wheel() {
-    let folder = Folder::new();
-    folder.unpack("work/demo-1.0", &demo());
-    assert_like_demo(folder.check(&["work/demo-1.0", "--verify"]));
-    assert_like_demo(folder.check(&["work"]));
+    let scratch = Scratch::new();
+    scratch.unpack("work/demo-1.0", &demo());
+    assert_like_demo(scratch.check(&["work/demo-1.0", "--verify"]));
+    assert_like_demo(scratch.check(&["work"]));
 }
 
 #[test]
 fn a_path_with_spaces_and_brackets() {
     let path = format!("my wheels [é]/{DEMO}");
-    let folder = Folder::new();
-    folder.write(&path, demo().bytes());
+    let scratch = Scratch::new();
+    scratch.write(&path, demo().bytes());
     for argument in [&path, "my wheels [é]", "my wheels [é]/*.whl"] {
-        assert_like_demo(folder.check(&[argument]));
+        assert_like_demo(scratch.check(&[argument]));
     }
 }
 
@@ -139,12 +138,12 @@ fn a_path_that_is_not_utf8() {
     use std::os::unix::ffi::OsStrExt;
 
     let path = std::path::Path::new(OsStr::from_bytes(b"caf\xe9")).join(DEMO);
-    let folder = Folder::new();
-    folder.write(&path, demo().bytes()).write("list", path.as_os_str().as_bytes());
-    assert_eq!(folder.check(&[&path]).results()[0]["input"], format!("caf\\xe9/{DEMO}"));
-    assert_like_demo(folder.check(&[&path]));
-    assert_like_demo(folder.check(&["caf*/*.whl"]));
-    assert_like_demo(folder.check(&["--files-from", "list"]));
+    let scratch = Scratch::new();
+    scratch.write(&path, demo().bytes()).write("list", path.as_os_str().as_bytes());
+    assert_eq!(scratch.check(&[&path]).results()[0]["input"], format!("caf\\xe9/{DEMO}"));
+    assert_like_demo(scratch.check(&[&path]));
+    assert_like_demo(scratch.check(&["caf*/*.whl"]));
+    assert_like_demo(scratch.check(&["--files-from", "list"]));
 }
 
 #[test]
@@ -164,24 +163,24 @@ fn a_library_without_section_headers() {
 
 #[test]
 fn a_glob_that_the_shell_did_not_expand() {
-    let folder = Folder::new();
-    folder.write(format!("out/dist/{DEMO}"), demo().bytes());
+    let scratch = Scratch::new();
+    scratch.write(format!("out/dist/{DEMO}"), demo().bytes());
     // A shell leaves hidden files out, such as the one that `uv build` writes.
-    folder.write("out/dist/.gitignore", "*").write(format!(".cache/{DEMO}"), "");
+    scratch.write("out/dist/.gitignore", "*").write(format!(".cache/{DEMO}"), "");
     for pattern in ["out/dist/*.whl", "out/dist/*", "*/d?st/[a-d]*", "**/*.whl", "out/**"] {
-        assert_like_demo(folder.check(&[pattern]));
+        assert_like_demo(scratch.check(&[pattern]));
     }
-    folder.check(&["out/*.whl"]).assert_refused("no file matches");
+    scratch.check(&["out/*.whl"]).assert_refused("no file matches");
 }
 
 const GZIP: &[u8] = b"\x1f\x8b\x08\0\0\0\0\0\0\x03\x03\0\0\0\0\0\0\0\0\0";
 
 #[test]
-fn a_folder_with_nothing_to_check_is_never_a_pass() {
-    let folder = Folder::new();
-    folder.check(&["."]).assert_refused("nothing to check");
-    folder.write("docs/notes.txt", "text").check(&["."]).assert_refused("nothing to check");
-    folder.write("demo-1.0.tar.gz", GZIP).check(&["."]).assert_refused("nothing to check");
+fn a_directory_with_nothing_to_check_is_never_a_pass() {
+    let scratch = Scratch::new();
+    scratch.check(&["."]).assert_refused("nothing to check");
+    scratch.write("docs/notes.txt", "text").check(&["."]).assert_refused("nothing to check");
+    scratch.write("demo-1.0.tar.gz", GZIP).check(&["."]).assert_refused("nothing to check");
 }
 
 #[test]
@@ -194,10 +193,13 @@ fn sdists_and_pure_wheels_pass_quietly() {
         .with("demo-1.0/PKG-INFO", "Name: demo\n")
         .with(format!("demo-1.0/tests/{DEMO}"), demo().bytes());
     let names = ["demo-1.0-py3-none-any.whl", "demo-1.0.tar.gz", "demo-1.0.zip"];
-    let folder = Folder::new();
+    let scratch = Scratch::new();
     for (name, bytes) in names.iter().zip([pure.bytes(), GZIP.into(), zipped_sdist.bytes()]) {
-        folder.write(name, bytes).check(&[name]).assert_clean();
+        scratch.write(name, bytes).check(&[name]).assert_clean();
     }
-    assert_eq!(folder.check(&["."]).verdicts(), names.map(|name| format!("pass ./{name}")));
-    assert_eq!(folder.run(&[".", "-q"]), Run { code: 0, stdout: "".into(), stderr: "".into() });
+    assert_eq!(scratch.check(&["."]).verdicts(), names.map(|name| format!("pass ./{name}")));
+    assert_eq!(
+        scratch.run(&["check", ".", "-q"]),
+        Run { code: 0, stdout: "".into(), stderr: "".into() }
+    );
 }
