@@ -2,7 +2,9 @@
 
 use crate::harness::elf::{self, Elf};
 use crate::harness::zip::{ENCRYPTED, Member, STORED, Zip};
-use crate::harness::{DEMO, EXTENSION, HEALTHY, LIBRARY, Scratch, check, demo, healthy, verify};
+use crate::harness::{
+    DEMO, EXTENSION, HEALTHY, LIBRARY, NOT_FOUND, Scratch, check, demo, healthy, verify,
+};
 
 #[track_caller]
 fn assert_refused(wheel: Zip, cause: &str) {
@@ -44,7 +46,7 @@ fn something_else_saved_as_a_wheel() {
 
 #[test]
 fn a_file_that_is_not_there() {
-    Scratch::new().check(&[HEALTHY]).assert_refused("file");
+    Scratch::new().check(&[HEALTHY]).assert_refused(NOT_FOUND);
 }
 
 #[test]

@@ -42,6 +42,7 @@ fn jsonl_has_the_results_of_json_one_to_a_line() {
     let scratch = three_wheels();
     let run = scratch.run(&["check", ".", "--format", "jsonl"]);
     let mut expected = scratch.check(&["."]).results();
+    assert_eq!(expected.len(), 3);
     expected.iter_mut().for_each(|result| result["schema"] = 1.into());
     let lines = run.stdout.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
     assert_eq!((Vec::from_iter(lines), run.code), (expected, 2));

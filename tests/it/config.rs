@@ -104,8 +104,10 @@ fn every_accept_line_accepts_its_finding_and_no_other() {
         }
     }
     assert!(pasted >= 20, "{pasted}");
+    let certain = project.run(&["check", &fixture("broken/version_too_new")]).stdout;
     assert!(
-        !project.run(&["check", &fixture("broken/version_too_new")]).stdout.contains("accept:")
+        certain.contains("error[missing-version]") && !certain.contains("accept:"),
+        "{certain}"
     );
 }
 
@@ -186,6 +188,9 @@ fn excludes_of_the_file_and_of_flags_add_up() {
     let (project, wheel) = (Scratch::new(), fixture("broken/plugin_lacks_library"));
     project.write("wheelabi.toml", "exclude = ['libfoo*']");
     assert_eq!(check(&project, &[&wheel, "--strict", "--exclude", "libbar*"]).0, 0);
+    project.write("wheelabi.toml", "exclude = ['libbar*']");
+    assert_eq!(check(&project, &[&wheel, "--strict"]).0, 1);
+    assert_eq!(check(&project, &[&wheel, "--strict", "--exclude", "libfoo*"]).0, 0);
 }
 
 #[test]
@@ -250,11 +255,12 @@ fn a_baseline_outlives_versions_and_hashes_but_not_a_new_fault() {
     let project = Scratch::new();
     release(&project, "old", "1.0", "558a5e64", "libfoo.so.1");
     release(&project, "new", "2.1rc1", "0352e75f", "libfoo.so.2");
-    let fingerprints = |directory: &str| -> Vec<Value> {
+    let fingerprints = |directory: &str| -> Vec<String> {
         let (_, document) = check(&project, &[directory]);
         let findings = list(&document["results"][0]["findings"]).iter();
-        findings.map(|finding| finding["fingerprint"].clone()).collect()
+        findings.map(|finding| text(&finding["fingerprint"]).to_owned()).collect()
     };
+    assert!(fingerprints("old").len() >= 3);
     assert_eq!(fingerprints("old"), fingerprints("new"));
     assert_eq!(project.run(&["check", "old", "--write-baseline", "known.json"]).code, 0);
     let run = project.run(&["check", "new", "--strict", "--baseline", "known.json"]);

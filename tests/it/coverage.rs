@@ -102,6 +102,7 @@ fn extras_that_exclude_each_other_are_all_judged() {
 fn an_export_needs_what_its_uv_lock_does() {
     for options in ["--target win32 --python 3.11", "--target alpine:3.20 --python 3.12"] {
         let locked = needed("uv-workspace", &format!("{options} --extra new --group dev"));
+        assert!(locked.contains("urllib3"), "{locked}");
         assert_eq!(needed("uv-export", options), locked);
     }
 }
@@ -336,6 +337,9 @@ fn text_from_a_lock_cannot_steer_the_terminal() {
     let shown = run(lock.path(), "-v").stdout;
     assert!(shown.contains(r"a 1\r\u{1b}[2J"), "{shown}");
     assert!(!shown.contains(['\u{1b}', '\r']));
+    // Without colours the console strips escape sequences, which would hide a leak.
+    let coloured = run(lock.path(), "-v --color always").stdout;
+    assert!(coloured.contains(r"\u{1b}[2J") && !coloured.contains("\x1b[2J"), "{coloured:?}");
 }
 
 #[test]
@@ -343,8 +347,10 @@ fn a_lock_saved_on_windows_reads_the_same() {
     let lock = fs::read_to_string(testdata("coverage/uv-export/pylock.toml")).unwrap();
     let lock = format!("\u{feff}{}", lock.replace("\r\n", "\n").replace('\n', "\r\n"));
     let utf16: Vec<u8> = lock.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let expected = needed("uv-export", "");
+    assert!(expected.contains("urllib3"), "{expected}");
     for bytes in [lock.into_bytes(), utf16] {
-        assert_eq!(needed(scratch_with("pylock.toml", bytes).path(), ""), needed("uv-export", ""));
+        assert_eq!(needed(scratch_with("pylock.toml", bytes).path(), ""), expected);
     }
 }
 
@@ -379,7 +385,7 @@ fn unreadable_input_is_named_with_the_cause() {
 #[test]
 fn wrong_options_are_refused() {
     for (options, cause) in [
-        ("--target centos:77", "centos:7"),
+        ("--target centos:77", "did you mean `centos:7`?"),
         ("--target macosx_11_0_universal2", "not one system"),
         ("--python 312", "such as 3.12"),
         ("--python 3.12t", "3.13t"),

@@ -99,7 +99,7 @@ fn libraries_newly_needed_bundled_and_dropped_are_listed() {
     let dropped = &fixtures("not_bundled", "mended", "broken")["pairs"][0];
     assert_eq!(dropped["libraries"]["newly_needed"], json!(["libfoo.so.1"]));
     assert_eq!(dropped["libraries"]["dropped"], json!(["libfoo.so.1"]));
-    assert_eq!(dropped["exports_removed"][0]["new_soname"], Value::Null);
+    assert_eq!(dropped["exports_removed"][0].get("new_soname"), Some(&Value::Null));
     let bundled = &fixtures("not_bundled", "broken", "mended")["pairs"][0];
     assert_eq!(bundled["libraries"]["newly_bundled"], json!(["libfoo.so.1"]));
 }
@@ -118,6 +118,7 @@ fn removed_exports_count_only_where_others_can_link() {
     );
     assert_eq!(private["regression"], false);
     let lists = private["pairs"][0]["libraries"].as_object().unwrap();
+    assert!(lists.contains_key("updated"), "{lists:?}");
     assert!(lists.values().all(|names| names == &json!([])), "{lists:?}");
 
     let mut bumped = less;
@@ -168,7 +169,7 @@ fn directories_lose_and_gain_platforms_and_pythons() {
     );
     assert_eq!(brief(&document["gained"]), [r#"Windows amd64 ["3.10"] true"#]);
     assert_eq!(list(&document["pairs"]).len(), 1);
-    assert_eq!(document["pairs"][0]["floor"], Value::Null);
+    assert_eq!(document["pairs"][0].get("floor"), Some(&Value::Null));
     let run = diff(&scratch, &["old", "new"]);
     assert!(run.code == 1 && run.stdout.contains("for Python 3.9 on manylinux x86_64"), "{run:?}");
 }

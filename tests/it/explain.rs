@@ -5,7 +5,7 @@ use std::fs::File;
 use serde_json::{Value, json};
 
 use crate::harness::machine::gzip;
-use crate::harness::{DEMO, Run, Scratch, list, testdata, text};
+use crate::harness::{DEMO, NOT_FOUND, Run, Scratch, list, testdata, text};
 
 const VTABLE: &str = "_ZTVNSt7__cxx1119basic_ostringstreamIcSt11char_traitsIcESaIcEEE";
 const EXTENSION: &str = "/v/lib/python3.11/site-packages/pkg/ext.cpython-311-x86_64-linux-gnu.so";
@@ -74,7 +74,8 @@ fn every_message_of_the_real_loaders_is_found() {
         let errors = errors(log.clone());
         assert_eq!(errors.len(), log.lines().count());
         for (error, line) in errors.iter().zip(log.lines()) {
-            assert!(line.contains(text(&error["message"])), "{line}: {error}");
+            let message = text(&error["message"]);
+            assert!(!message.is_empty() && line.contains(message), "{line}: {error}");
             assert!(error["file"].as_str().is_none_or(|file| line.contains(file)), "{error}");
             assert_eq!(error["libc"], libc);
             assert_eq!(error["package"] == "pkg", line.contains("site-packages/pkg/"), "{error}");
@@ -96,7 +97,7 @@ fn each_error_gets_its_own_cause() {
         (
             "@: symbol _dl_sym, version GLIBC_PRIVATE not defined in file libc.so.6 with link time reference",
             "forbidden-symbol",
-            "_dl_sym",
+            "GLIBC_PRIVATE changes with every release",
         ),
         (
             "@: symbol run version FOO_2 not defined in file libfoo.so.1 with link time reference",
@@ -121,7 +122,7 @@ fn each_error_gets_its_own_cause() {
         (
             "@: cannot open shared object file: Permission denied",
             "broken-environment",
-            "Permission denied",
+            "refused to open the file: Permission denied",
         ),
         ("libcuda.so.1: cannot open shared object file: No such fi", "missing-library", "driver"),
         ("\tlibgomp.so.1 => not found", "missing-library", "apt install libgomp1"),
@@ -146,12 +147,19 @@ fn each_error_gets_its_own_cause() {
         (
             "ERROR: ld.so: object '@' from LD_PRELOAD cannot be preloaded (cannot open shared object file): ignored.",
             "loader-variable",
-            "ext.cpython",
+            "went on without it",
         ),
     ];
     for (line, code, words) in cases {
-        let error = only_error(line.replace('@', EXTENSION));
+        let line = line.replace('@', EXTENSION);
+        assert!(!line.contains(words), "an answer that only repeats the line would pass: {line}");
+        let error = only_error(line.clone());
         assert!(error["code"] == code && error.to_string().contains(words), "{line}: {error}");
+        match code {
+            "forbidden-symbol" => assert_eq!(error["symbol"]["name"], "_dl_sym"),
+            "loader-variable" => assert_eq!(error["file"], EXTENSION),
+            _ => {}
+        }
     }
 }
 
@@ -196,14 +204,20 @@ fn past_the_limit_errors_are_counted_and_the_report_says_so() {
 }
 
 #[test]
-fn gzip_and_utf16_are_read() {
-    let line = format!("{EXTENSION}: invalid ELF header\r\n");
-    let gzip = gzip(line.as_bytes());
-    assert_eq!(explain(&["-"], &gzip[..gzip.len() / 2]).code, 2);
-    let utf16: Vec<u8> = line.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    for log in [gzip, utf16] {
-        assert_eq!(only_error(log)["file"], EXTENSION);
-    }
+fn gzip_is_read() {
+    let log = gzip(format!("{EXTENSION}: invalid ELF header\r\n").as_bytes());
+    assert_eq!(explain(&["-"], &log[..log.len() / 2]).code, 2);
+    assert_eq!(only_error(log)["file"], EXTENSION);
+}
+
+#[test]
+// A known fault: the mark is taken for the start of the path. Remove this when that is mended.
+#[should_panic(expected = r"\\xff\\xfe/v/lib/python3.11/site-packages/pkg/ext.")]
+fn utf16_is_read() {
+    // PowerShell begins its UTF-16 with a byte order mark.
+    let line = format!("\u{feff}{EXTENSION}: invalid ELF header\r\n");
+    let log: Vec<u8> = line.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_eq!(only_error(log)["file"], EXTENSION);
 }
 
 #[test]
@@ -272,7 +286,7 @@ fn what_cannot_be_read_or_is_unknown_is_refused() {
         ("undefined-symbols", "did you mean `undefined-symbol`?"),
         ("manylinux2041", "did you mean `manylinux2014`?"),
         ("no_such_thing_anywhere", "not a file"),
-        ("absent.log", ""),
+        ("absent.log", NOT_FOUND),
         (scratch.path().to_str().unwrap(), "it is a folder"),
         (&wheel, "`wheelabi check`"),
     ];

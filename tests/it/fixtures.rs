@@ -7,23 +7,18 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use crate::harness::recipe::{Expectation, Recipe, recipes};
-use crate::harness::{Run, names_in, run_in, testdata};
+use crate::harness::{Run, codes, names_in, run_in, testdata};
 
-/// The codes that one wheel can show. The others need an environment or a configuration.
-const CODES: &str = "abi3-violation binary-in-pure-wheel binary-in-purelib damaged-file \
-    executable-stack extension-suffix flattened-symlink float-abi forbidden-symbol invalid-tag \
-    isa-level macos-version missing-init-hook missing-library missing-version page-alignment \
-    program-interpreter static-tls tag-mismatch undefined-symbol unicode-abi unloadable-file \
-    unsafe-search-path unsupported-relocation unverified wrong-architecture wrong-libc";
+/// These need an environment or a configuration, which one wheel cannot show.
+const BEYOND_A_WHEEL: [&str; 4] =
+    ["broken-environment", "library-conflict", "loader-variable", "unused-ignore"];
 
-/// A pattern is `SEVERITY CODE TEXT...`, where the first two may list alternatives with `|`.
+/// A pattern is `SEVERITY CODE TEXT...`.
 fn matches(pattern: &str, finding: &Value) -> bool {
     let mut words = pattern.split_whitespace();
     let json = finding.to_string();
-    let is_of_kind = ["severity", "code"].iter().all(|key| {
-        let mut alternatives = words.next().unwrap().split('|');
-        alternatives.any(|word| finding[key] == word)
-    });
+    let (severity, code) = (words.next().unwrap(), words.next().unwrap());
+    let is_of_kind = finding["severity"] == severity && finding["code"] == code;
     is_of_kind && words.all(|text| json.contains(text))
 }
 
@@ -99,7 +94,10 @@ fn recipes_cover_every_code_and_concede_only_notes_to_twins() {
             assert!(pattern.starts_with("note "), "{name} is not mended");
         }
     }
-    for code in CODES.split_whitespace() {
-        assert!(covered.contains(code), "no fixture shows {code}");
+    for code in codes() {
+        assert!(
+            covered.contains(code) || BEYOND_A_WHEEL.contains(&code),
+            "no fixture shows {code}"
+        );
     }
 }

@@ -185,10 +185,12 @@ fn junit_fails_for_what_fails_the_run() {
 fn files_get_what_standard_output_would_and_the_terminal_keeps_its_report() {
     let (project, wheel) = (Scratch::new(), fixture("broken/own_symbol"));
     let alone = project.run(&["check", &wheel, "--color=always"]).stdout;
+    assert!(alone.contains("undefined-symbol"), "{alone}");
     for format in FORMATS {
         let output = format!("{format}=report");
         assert_eq!(project.run(&["check", &wheel, "--color=always", "-o", &output]).stdout, alone);
         assert_eq!(project.read("report"), project.run(&["check", &wheel, "-f", format]).stdout);
+        assert!(project.read("report").contains("undefined-symbol"), "{format}");
     }
 }
 

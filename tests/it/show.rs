@@ -22,7 +22,9 @@ fn named<'a>(entries: &'a Value, name: &str) -> &'a Value {
 fn the_readme_shows_the_real_report() {
     let run = run_in(REPOSITORY, &["check", &format!("testdata/{DEMO}")]);
     assert_eq!(run.code, 1);
-    assert!(include_str!("../../README.md").contains(&run.stdout));
+    let (_, rest) = include_str!("../../README.md").split_once("```text\n").unwrap();
+    let (shown, _) = rest.split_once("```").unwrap();
+    assert_eq!(run.stdout, shown);
 }
 
 #[test]

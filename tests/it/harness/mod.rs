@@ -26,6 +26,17 @@ pub const HEALTHY: &str = "version_of_bundled_library-1.0-cp311-cp311-manylinux_
 pub const EXTENSION: &str = "pkg/ext.so";
 pub const LIBRARY: &str = "pkg.libs/libfoo.so.1";
 
+/// How the host says that a file does not exist.
+pub const NOT_FOUND: &str = if cfg!(windows) { "cannot find the file" } else { "no such file" };
+
+/// Every finding code. A unit test ties these headings to the catalogue.
+pub fn codes() -> Vec<&'static str> {
+    let lines = include_str!("../../../docs/findings.md").lines();
+    let codes: Vec<&str> = lines.filter_map(|line| line.strip_prefix("## ")).collect();
+    assert!(codes.contains(&"missing-library"), "the headings are no longer codes: {codes:?}");
+    codes
+}
+
 /// An absolute path. It is a string because most go into a list of arguments.
 pub fn testdata(path: &str) -> String {
     format!("{REPOSITORY}/testdata/{path}")
