@@ -4,9 +4,7 @@ use pulldown_cmark::{Event, Options, Parser, Tag};
 use serde_json::Value;
 
 use crate::harness::elf::renamed;
-use crate::harness::{Scratch, fixture, list, member, testdata, text};
-
-const FORMATS: [&str; 7] = ["human", "json", "jsonl", "sarif", "junit", "github", "markdown"];
+use crate::harness::{FORMATS, Scratch, fixture, list, member, testdata, text};
 
 /// Writes each format to a file of its name, and gives the exit status.
 fn write_all(project: &Scratch, arguments: &[&str]) -> i32 {

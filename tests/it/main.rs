@@ -14,4 +14,5 @@ mod inputs;
 mod large_members;
 mod recipes;
 mod show;
+mod snapshots;
 mod venv;

@@ -26,6 +26,8 @@ pub const HEALTHY: &str = "version_of_bundled_library-1.0-cp311-cp311-manylinux_
 pub const EXTENSION: &str = "pkg/ext.so";
 pub const LIBRARY: &str = "pkg.libs/libfoo.so.1";
 
+pub const FORMATS: [&str; 7] = ["human", "json", "jsonl", "sarif", "junit", "github", "markdown"];
+
 /// How the host says that a file does not exist.
 pub const NOT_FOUND: &str = if cfg!(windows) { "cannot find the file" } else { "no such file" };
 
