@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::audit::{self, Settings};
+use crate::check::{
+    Settings, {self},
+};
 use crate::report::Report;
 
 /// What to check against. The default is that of `wheelabi check`: a wheel's own tags, and this
@@ -51,7 +53,7 @@ impl Options {
 #[error("{0}")]
 pub struct Error(String);
 
-/// Checks a wheel, an ELF file, an environment, or a folder or zip that holds some.
+/// Checks a wheel, an ELF file, an environment, or a directory or zip that holds some.
 ///
 /// There is one report for each input found, and always at least one. A path that cannot be read
 /// is no [`Error`] but a report with [`Verdict::Unreadable`](crate::Verdict::Unreadable), so that
@@ -61,7 +63,7 @@ pub fn check(path: impl AsRef<Path>, options: &Options) -> Result<Vec<Report>, E
         .map_err(|cause| Error(crate::text::printable(&cause).into_owned()))?;
     let settings = Settings { verify: options.verify, ..settings };
     let mut reports = Vec::new();
-    let inputs = audit::discover(path.as_ref()).into_iter();
-    audit::in_order(inputs, |input| audit::check(input, &settings), |found| reports.extend(found));
+    let inputs = check::discover(path.as_ref()).into_iter();
+    check::in_order(inputs, |input| check::check(input, &settings), |found| reports.extend(found));
     Ok(reports)
 }

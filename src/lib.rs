@@ -20,28 +20,25 @@
 #![warn(missing_docs)]
 
 mod api;
-mod audit;
+mod binary;
+mod check;
 mod cli;
-mod config;
 mod coverage;
-mod db;
 mod diagnostic;
 mod diff;
-mod elf;
+mod error;
 mod explain;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
 pub mod fuzz;
 mod input;
+mod install;
 mod loader;
-mod machine;
-mod package;
 mod platform;
 mod render;
 mod report;
 mod rules;
-mod scene;
-mod target;
+mod system;
 mod text;
 
 pub use api::{Error, Options, check};

@@ -1,14 +1,18 @@
 //! `wheelabi check`, and the reporting that `venv` shares with it.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader};
+use std::io::{
+    BufRead, BufReader, {self},
+};
 use std::path::{Path, PathBuf};
 
 use super::configured::{Accepting, Section};
 use super::outputs::{Outputs, Request};
 use super::settings::Against;
 use super::{Console, Failure, Status};
-use crate::audit::{self, Input, Settings};
+use crate::check::{
+    Input, Settings, {self},
+};
 use crate::render::Format;
 use crate::report::{Report, Verdict};
 use crate::text;
@@ -27,7 +31,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// Wheels, ELF files, zips of wheels, environments, or folders that hold them
+    /// Wheels, ELF files, zips of wheels, environments, or directories that hold them
     #[arg(value_name = "PATH", required_unless_present = "files_from")]
     paths: Vec<PathBuf>,
     /// Read more paths from a file, one per line; `-` is standard input
@@ -58,7 +62,7 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Failur
     let settings =
         arguments.reporting.accepting.settings(arguments.against, Section::Check, console)?;
     let settings = Settings { verify: arguments.verify, ..settings };
-    let given: Vec<Input> = arguments.paths.iter().flat_map(|path| audit::discover(path)).collect();
+    let given: Vec<Input> = arguments.paths.iter().flat_map(|path| check::discover(path)).collect();
     let total = arguments.files_from.is_none().then_some(given.len());
     let listed = arguments.files_from.as_deref().map(listed_inputs).transpose()?;
     let mut inputs = given.into_iter().chain(listed.into_iter().flatten()).peekable();
@@ -84,7 +88,7 @@ fn listed_inputs(list: &Path) -> Result<impl Iterator<Item = Input> + use<>, Fai
         Ok(line) => match text::decode(&line).trim_start_matches('\u{feff}').trim_end_matches('\r')
         {
             "" => Vec::new(),
-            path => audit::discover(&text::to_path(path)),
+            path => check::discover(&text::to_path(path)),
         },
         Err(error) => vec![Input::Unreadable(list.clone(), text::cause(&error))],
     }))
@@ -100,9 +104,9 @@ pub fn report(
     let mut outputs = Outputs::open(reporting.format, &reporting.output, console.verbosity)?;
     let mut status = Status::Clean;
     console.start_progress(total);
-    audit::in_order(
+    check::in_order(
         inputs,
-        |input| audit::check(input, settings),
+        |input| check::check(input, settings),
         |reports| {
             for report in reports {
                 status = status.max(status_of(&report));

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 
 use super::settings::Against;
 use super::{Console, Failure};
-use crate::audit::Settings;
-use crate::config::{Config, Placed, Scope, read_text};
+use crate::check::Settings;
+use crate::cli::config::{Config, Placed, Scope, read_text};
 use crate::render::Verbosity;
 use crate::report::baseline::{Baseline, MARK};
 use crate::report::{Ignore, Known, Overrides};
-use crate::target::TargetSpec;
+use crate::system::target::TargetSpec;
 use crate::text;
 
 #[derive(Clone, Copy)]
@@ -69,17 +69,17 @@ impl Accepting {
             Section::Check => &config.check,
             Section::Venv => &config.venv,
         };
-        let folder = config.folder();
-        let known = self.known(scope, folder)?;
+        let directory = config.directory();
+        let known = self.known(scope, directory)?;
         let (has_targets, has_with) = (!against.target.is_empty(), !against.with.is_empty());
         against.exclude.extend(config.exclude.iter().cloned());
         let mut settings = against.settings()?;
         for target in scope.targets.iter().filter(|_| !has_targets) {
-            let spec = TargetSpec::parse_in(&target.text, folder);
+            let spec = TargetSpec::parse_in(&target.text, directory);
             settings.targets.push(spec.map_err(|cause| at(target, cause))?);
         }
         for wheel in scope.with.iter().filter(|_| !has_with) {
-            let read = Settings::new(&[], &[folder.join(&wheel.text)], &[]);
+            let read = Settings::new(&[], &[directory.join(&wheel.text)], &[]);
             settings.companions.extend(read.map_err(|cause| at(wheel, cause))?.companions);
         }
         let strict = self.strict || (config.strict && !self.no_strict);
@@ -88,12 +88,12 @@ impl Accepting {
         Ok(settings)
     }
 
-    fn known(&self, scope: &Scope, folder: &Path) -> Result<Known, String> {
+    fn known(&self, scope: &Scope, directory: &Path) -> Result<Known, String> {
         match (&self.write_baseline, &self.baseline, &scope.baseline) {
             (Some(path), ..) => may_replace(path).map(|()| Known::Recording(Default::default())),
             (_, Some(path), _) => read_baseline(path),
             (.., Some(named)) if !self.no_baseline => {
-                read_baseline(&folder.join(&named.text)).map_err(|cause| at(named, cause))
+                read_baseline(&directory.join(&named.text)).map_err(|cause| at(named, cause))
             }
             _ => Ok(Known::Nothing),
         }

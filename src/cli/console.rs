@@ -1,6 +1,8 @@
 //! Standard output and standard error: colours, progress, and a reader that has gone away.
 
-use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
+use std::io::{
+    BufWriter, IsTerminal, Stdout, Write, {self},
+};
 use std::time::Duration;
 
 use anstream::AutoStream;

@@ -3,8 +3,10 @@
 use std::path::PathBuf;
 
 use super::{Console, Failure, Plain, Status};
-use crate::audit::Settings;
-use crate::coverage::{self, Part, Python, Request, Selection};
+use crate::check::Settings;
+use crate::coverage::{
+    Part, Python, Request, Selection, {self},
+};
 use crate::report::Verdict;
 
 const EXAMPLES: &str = "\
@@ -17,7 +19,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// A pylock.toml, uv.lock or poetry.lock, or a folder of wheels
+    /// A pylock.toml, uv.lock or poetry.lock, or a directory of wheels
     path: PathBuf,
     /// A platform tag, a distribution (centos:7/aarch64), `host`, or the path of a sysroot, image
     /// or snapshot; repeatable [default: manylinux_2_28 on x86_64 and aarch64]

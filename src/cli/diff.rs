@@ -5,8 +5,12 @@ use std::path::{Path, PathBuf};
 use super::explain::Document;
 use super::settings::Against;
 use super::{Console, Failure, Plain, Status};
-use crate::audit::{self, Input, Settings};
-use crate::diff::{self, Build};
+use crate::check::{
+    Input, Settings, {self},
+};
+use crate::diff::{
+    Build, {self},
+};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -21,7 +25,7 @@ exports or a new error; 2 an input could not be read.";
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// The earlier wheel, ELF file or folder of them
+    /// The earlier wheel, ELF file or directory of them
     old: PathBuf,
     /// The later one
     new: PathBuf,
@@ -64,8 +68,8 @@ fn read(
     console: &Console,
 ) -> Vec<Build> {
     let mut results = Vec::new();
-    audit::in_order(
-        audit::discover(path).into_iter(),
+    check::in_order(
+        check::discover(path).into_iter(),
         |input| builds(input, settings, earlier),
         |found| {
             console.advance();
@@ -89,9 +93,9 @@ fn builds(input: &Input, settings: &Settings, earlier: &[Build]) -> Vec<Result<B
         ))];
     }
     let mut builds = Vec::new();
-    audit::for_each(input, settings, &mut |label, audit| {
-        let audit = audit.map_err(|cause| format!("{label}: {cause}")).transpose();
-        builds.extend(audit.map(|audit| Ok(Build::new(&audit?, earlier))));
+    check::for_each(input, settings, &mut |label, check| {
+        let check = check.map_err(|cause| format!("{label}: {cause}")).transpose();
+        builds.extend(check.map(|check| Ok(Build::new(&check?, earlier))));
     });
     builds
 }

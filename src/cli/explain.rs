@@ -1,14 +1,18 @@
 //! `wheelabi explain`
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{
+    Read, {self},
+};
 use std::path::{Path, PathBuf};
 
 use flate2::read::MultiGzDecoder;
 use serde::Serialize;
 
 use super::{Console, Failure, Plain, Status};
-use crate::explain::{self, LogReport, log};
+use crate::explain::{
+    LogReport, log, {self},
+};
 use crate::platform::Arch;
 use crate::render::SCHEMA;
 use crate::text;
@@ -108,7 +112,7 @@ fn open_log<'a>(path: &Path, what: &'a str) -> Option<(&'a str, Log)> {
         _ if what == "-" => ("standard input", Ok(boxed(io::stdin()))),
         Ok(metadata) if !metadata.is_dir() => (what, File::open(path).map(boxed)),
         Ok(_) if is_path || explain::look_up(what, None).is_err() => {
-            (what, Err(io::Error::other("it is a folder, not a log")))
+            (what, Err(io::Error::other("it is a directory, not a log")))
         }
         Err(_) if is_message => {
             ("the message", Ok(boxed(io::Cursor::new(text::encode(what).into_owned()))))

@@ -2,6 +2,7 @@
 
 mod check;
 mod completions;
+mod config;
 mod configured;
 mod console;
 mod coverage;
@@ -16,9 +17,9 @@ mod venv;
 use std::process::ExitCode;
 
 use clap::{ColorChoice, Parser, Subcommand};
+use console::Console;
 
 use crate::render::Verbosity;
-use console::Console;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -1,7 +1,11 @@
 //! Where reports go: standard output, and any number of files.
 
-use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::fs::{
+    File, {self},
+};
+use std::io::{
+    BufWriter, Write, {self},
+};
 use std::path::{Path, PathBuf};
 
 use anstream::StripStream;
@@ -28,7 +32,7 @@ impl Request {
             let values = Format::value_variants().iter().filter_map(Format::to_possible_value);
             let values: Vec<_> = values.collect();
             let names: Vec<&str> = values.iter().map(|value| value.get_name()).collect();
-            crate::report::ignore::unknown("format", name, &names)
+            crate::text::unknown("format", name, &names)
         })?;
         match path {
             "-" => Err(format!("`--format {name}` writes to standard output")),

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use super::Failure;
-use crate::audit::Settings;
-use crate::target::Variables;
+use crate::check::Settings;
+use crate::system::target::Variables;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "What to check against")]
@@ -20,7 +20,7 @@ pub struct Against {
     #[arg(long, value_name = "SONAME-GLOB")]
     pub exclude: Vec<String>,
     /// The target's LD_LIBRARY_PATH; '' clears it [default: the machine's own]
-    #[arg(long, value_name = "FOLDERS")]
+    #[arg(long, value_name = "DIRECTORIES")]
     pub ld_library_path: Option<String>,
     /// The target's LD_PRELOAD; '' clears it [default: the machine's own]
     #[arg(long, value_name = "FILES")]

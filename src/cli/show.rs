@@ -7,8 +7,12 @@ use serde::Serialize;
 
 use super::settings::Against;
 use super::{Console, Failure, Plain, Status};
-use crate::audit::{self, Input, Settings};
-use crate::render::{self, SCHEMA};
+use crate::check::{
+    Input, Settings, {self},
+};
+use crate::render::{
+    SCHEMA, {self},
+};
 use crate::report::overview::Overview;
 use crate::report::{InputKind, Report};
 
@@ -44,9 +48,9 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Failur
     let settings = arguments.against.settings()?;
     let mut results = Vec::new();
     let inputs: Vec<Input> =
-        arguments.paths.iter().flat_map(|path| audit::discover(path)).collect();
+        arguments.paths.iter().flat_map(|path| check::discover(path)).collect();
     console.start_progress(Some(inputs.len()));
-    audit::in_order(
+    check::in_order(
         inputs.into_iter(),
         |input| overviews(input, &settings),
         |found| {
@@ -77,9 +81,9 @@ fn overviews(input: &Input, settings: &Settings) -> Vec<Overview> {
         return vec![Overview::bare(Report::unreadable(&input.label(), cause))];
     }
     let mut overviews = Vec::new();
-    audit::for_each(input, settings, &mut |label, audit| {
-        overviews.push(match audit {
-            Ok(Some(audit)) => audit.overview(),
+    check::for_each(input, settings, &mut |label, check| {
+        overviews.push(match check {
+            Ok(Some(check)) => check.overview(),
             Ok(None) => Overview::bare(Report::new(label, InputKind::Sdist, Vec::new())),
             Err(cause) => Overview::bare(Report::unreadable(label, &cause)),
         });

@@ -1,19 +1,25 @@
 //! `wheelabi target`.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io::{
+    Write, {self},
+};
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
 use super::{Console, Failure, Plain, Status};
-use crate::machine::Machine;
 use crate::platform::Arch;
 use crate::render::style::BOLD;
 use crate::render::{SCHEMA, Verbosity};
-use crate::target::TargetSpec;
-use crate::target::description::{self, Description};
-use crate::text::{self, count};
+use crate::system::machine::Machine;
+use crate::system::target::TargetSpec;
+use crate::system::target::description::{
+    Description, {self},
+};
+use crate::text::{
+    count, {self},
+};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -118,7 +124,7 @@ fn show(target: &Description, out: &mut Console) -> io::Result<()> {
         ),
         ("LD_LIBRARY_PATH", target.ld_library_path.join(":")),
         ("LD_PRELOAD", target.ld_preload.join(" ")),
-        ("default folders", target.default_folders.join(" ")),
+        ("default directories", target.default_directories.join(" ")),
     ];
     for (label, value) in facts.iter().filter(|(_, value)| !value.is_empty()) {
         writeln!(out, "  {label:22} {value}")?;

@@ -3,15 +3,17 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::check::{self, Reporting};
+use super::check::{
+    Reporting, {self},
+};
 use super::configured::Section;
 use super::settings::Against;
 use super::{Console, Failure, Status};
-use crate::audit::{Input, Settings};
+use crate::check::{Input, Settings};
 use crate::input::Disk;
-use crate::machine::Machine;
-use crate::package::environment::Environment;
-use crate::target::TargetSpec;
+use crate::install::environment::Environment;
+use crate::system::machine::Machine;
+use crate::system::target::TargetSpec;
 use crate::text;
 
 const EXAMPLES: &str = "\
@@ -26,7 +28,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// A venv, conda environment or --target folder, or an image that holds one
+    /// A venv, conda environment or --target directory, or an image that holds one
     /// [default: the active environment, then ./.venv]
     path: Option<PathBuf>,
     /// Look for PATH inside this image or sysroot, which is then also the default target
@@ -82,7 +84,9 @@ fn is_machine(path: &Path) -> bool {
             path.join("oci-layout").is_file()
                 || (path.join("etc").is_dir() && path.join("usr").is_dir() && !is_environment())
         }
-        false => path.is_file() && !path.parent().is_some_and(|folder| folder.ends_with("bin")),
+        false => {
+            path.is_file() && !path.parent().is_some_and(|directory| directory.ends_with("bin"))
+        }
     }
 }
 

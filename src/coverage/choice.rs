@@ -32,7 +32,7 @@ pub fn fallback<'a>(package: &'a Package, environment: &Environment) -> &'a Fall
 
 /// The place of the version to take among several, which are sorted by preference.
 pub fn best_version(versions: &[&Package], kind: Kind, environment: &Environment) -> Option<usize> {
-    if kind != Kind::Folder {
+    if kind != Kind::Directory {
         return versions.iter().position(|it| it.requires_python.admits(&environment.full_version));
     }
     // pip passes over what it cannot install, but decides on pre-releases from file names alone.

@@ -1,15 +1,23 @@
 //! The report for a terminal: the table of gaps, then a finding for each.
 
 use std::collections::BTreeSet;
-use std::io::{self, Write};
+use std::io::{
+    Write, {self},
+};
 
 use anstyle::Style;
 
 use super::report::{Cell, Column, Finding, Gap, Report, Row, Status, describe};
 use crate::diagnostic::{Code, Severity};
-use crate::render::style::{self, BAD, BOLD, DOUBTFUL, GOOD, MARGIN};
-use crate::render::{self, Verbosity};
-use crate::text::{self, printable};
+use crate::render::style::{
+    BAD, BOLD, DOUBTFUL, GOOD, MARGIN, {self},
+};
+use crate::render::{
+    Verbosity, {self},
+};
+use crate::text::{
+    printable, {self},
+};
 
 /// Targets that would make the table wider than this go into another below it.
 const TABLE_WIDTH: usize = 100;

@@ -1,4 +1,4 @@
-//! Which packages of a lock file or a wheel folder have no wheel on which platform.
+//! Which packages of a lock file or a wheel directory have no wheel on which platform.
 
 mod choice;
 mod constraint;
@@ -20,20 +20,19 @@ mod targets;
 use std::cmp::Reverse;
 use std::path::PathBuf;
 
+use environment::Environment;
 use globset::GlobSet;
-
 pub use human::write_human;
 pub use marker::{Part, Selection};
+use project::{Kind, Project};
 pub use pythons::Python;
 pub use report::Report;
+use report::{Column, Finding, Row, Status};
+use system::System;
 
 use crate::diagnostic::Severity;
 use crate::report::Verdict;
 use crate::text;
-use environment::Environment;
-use project::{Kind, Project};
-use report::{Column, Finding, Row, Status};
-use system::System;
 
 pub struct Request {
     pub path: PathBuf,
@@ -129,7 +128,7 @@ fn conclude(report: &mut Report, project: Project) {
     report.findings.extend(gaps.map(Finding::Gap));
     report.findings.sort_by_key(|finding| Reverse(finding.severity()));
     report.notes.extend(project.notes);
-    if project.kind == Kind::Folder {
+    if project.kind == Kind::Directory {
         report.notes.extend(unneeded_note(&report.packages));
     }
     if report.unreadable_wheels().next().is_some() {
@@ -139,7 +138,7 @@ fn conclude(report: &mut Report, project: Project) {
     }
 }
 
-/// A folder does not say what was asked for directly, so what is passed over gets named.
+/// A directory does not say what was asked for directly, so what is passed over gets named.
 fn unneeded_note(rows: &[Row]) -> Option<String> {
     let unneeded = rows.iter().filter(|row| row.worst() == Status::NotNeeded);
     let labels: Vec<String> = unneeded.map(Row::label).collect();

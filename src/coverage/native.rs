@@ -8,10 +8,14 @@ use rayon::prelude::*;
 
 use super::environment::Environment;
 use super::report::{Cell, Column, Finding, Report, Status};
-use crate::audit::{self, Input, Settings};
+use crate::check::{
+    Input, Settings, {self},
+};
 use crate::diagnostic::Severity;
-use crate::report::{self as checked, Verdict};
-use crate::target::TargetSpec;
+use crate::report::{
+    Verdict, {self as checked},
+};
+use crate::system::target::TargetSpec;
 use crate::text;
 
 type Results = BTreeMap<PathBuf, checked::Report>;
@@ -66,7 +70,7 @@ impl Checker<'_> {
             return results;
         }
         let read = |&(path, _): &(&'_ PathBuf, bool)| {
-            Some((path.clone(), audit::read_wheel(path, false).ok()?))
+            Some((path.clone(), check::read_wheel(path, false).ok()?))
         };
         let wheels: Vec<_> = native.par_iter().filter_map(read).collect();
         let in_doubt = native.par_iter().filter(|(_, is_in_doubt)| *is_in_doubt);
@@ -83,7 +87,7 @@ impl Checker<'_> {
 }
 
 fn check_one(path: &Path, settings: &Settings) -> Option<(PathBuf, checked::Report)> {
-    Some((path.to_owned(), audit::check(&Input::File(path.to_owned()), settings).pop()?))
+    Some((path.to_owned(), check::check(&Input::File(path.to_owned()), settings).pop()?))
 }
 
 fn record(report: &mut Report, place: usize, results: &Results) {

@@ -13,7 +13,7 @@ pub enum Kind {
     Pylock,
     Uv,
     Poetry,
-    Folder,
+    Directory,
 }
 
 impl Kind {
@@ -22,7 +22,7 @@ impl Kind {
             Kind::Pylock => "pylock",
             Kind::Uv => "uv",
             Kind::Poetry => "poetry",
-            Kind::Folder => "folder",
+            Kind::Directory => "folder",
         }
     }
 }
@@ -65,7 +65,7 @@ pub enum Fallback {
     /// A source archive, by its file name if that is known.
     Sdist(Option<String>),
     Repository,
-    /// A source folder of the project's own, such as a workspace member.
+    /// A source directory of the project's own, such as a workspace member.
     Local,
     /// A project that has dependencies but is not installed itself.
     Virtual,

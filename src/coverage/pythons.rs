@@ -96,8 +96,8 @@ pub fn defaults(project: &Project, input: &Path) -> (Vec<Python>, &'static str) 
 }
 
 fn pinned(project: &Project, input: &Path) -> Option<Python> {
-    let folder = input.parent().filter(|_| project.kind != Kind::Folder)?;
-    let text = read_text(&folder.join(".python-version")).ok()?;
+    let directory = input.parent().filter(|_| project.kind != Kind::Directory)?;
+    let text = read_text(&directory.join(".python-version")).ok()?;
     let line = text.lines().map(str::trim).find(|it| !it.is_empty() && !it.starts_with('#'))?;
     line.parse::<Python>().ok().filter(|python| python.is_admitted(project))
 }

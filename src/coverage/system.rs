@@ -1,7 +1,7 @@
 //! The systems that a project is to be installed on, and the platform tags each accepts.
 
 use crate::platform::{Arch, Libc, Platform, PlatformTag, Release};
-use crate::target::TargetSpec;
+use crate::system::target::TargetSpec;
 
 /// The `manylinux` tags from before PEP 600, by glibc's minor version.
 const LEGACY_NAMES: [(u16, &str); 3] =

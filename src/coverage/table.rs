@@ -2,7 +2,9 @@
 
 use super::choice::{best_wheel, fallback};
 use super::environment::Environment;
-use super::graph::{self, Needed};
+use super::graph::{
+    Needed, {self},
+};
 use super::marker::Selection;
 use super::near_miss;
 use super::project::{Fallback, Package, Project};

@@ -1,9 +1,9 @@
 //! Turns `--target` values into systems to install on.
 
 use super::system::{Os, System};
-use crate::db;
 use crate::platform::{Arch, Libc, Platform, PlatformTag};
-use crate::target::TargetSpec;
+use crate::system::database;
+use crate::system::target::TargetSpec;
 
 const DEFAULT_TARGETS: [&str; 2] = ["manylinux_2_28_x86_64", "manylinux_2_28_aarch64"];
 const DEFAULT_ARCH: Arch = Arch::X86_64;
@@ -51,7 +51,8 @@ fn of_tag(tag: &PlatformTag) -> Result<(System, Option<String>), String> {
     let (name, spec) = (tag.text.clone(), TargetSpec::Tag(tag.clone()));
     if let Platform::Linux(arch) = tag.platform {
         let libc = Libc::Glibc;
-        let newest = db::newest(arch, libc).ok_or_else(|| format!("no {arch} system is known"))?;
+        let newest =
+            database::newest(arch, libc).ok_or_else(|| format!("no {arch} system is known"))?;
         let release = newest.release();
         let assumption = format!("that {name} has glibc {release}, the newest known");
         return Ok((

@@ -6,14 +6,13 @@ pub mod symbol;
 pub mod system_packages;
 pub mod wording;
 
-pub use code::{Code, Severity};
-pub use problem::*;
-
 use std::collections::BTreeSet;
 
+pub use code::{Code, Severity};
+pub use problem::*;
 use rustc_hash::FxHashMap;
 
-use crate::target::{Role, Target};
+use crate::system::target::{Role, Target};
 
 /// How an empty entry of a search path is named.
 pub const EMPTY_ENTRY: &str = "(empty)";
@@ -23,7 +22,7 @@ pub const EMPTY_ENTRY: &str = "(empty)";
 pub struct Diagnostic {
     pub problem: Problem,
     pub severity: Severity,
-    /// A position among the scene's packages.
+    /// A position among the installation's packages.
     pub package: Option<usize>,
     pub file: Option<String>,
     pub subject: Option<Subject>,

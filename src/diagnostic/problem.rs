@@ -228,7 +228,7 @@ pub enum PackagingProblem {
     MissingInterpreter(String),
     Unreadable(String),
     DamagedRecord(String),
-    /// The environment runs this Python, and the folder is another's.
+    /// The environment runs this Python, and the directory is another's.
     LeftBehind(Cpython),
     UnusedIgnore,
 }
@@ -269,10 +269,11 @@ pub enum Unverified {
 
 impl Problem {
     pub fn code(&self) -> Code {
-        use {
-            FileProblem as F, LibraryProblem as L, PackagingProblem as W, PythonProblem as P,
-            SymbolProblem as S,
-        };
+        use FileProblem as F;
+        use LibraryProblem as L;
+        use PackagingProblem as W;
+        use PythonProblem as P;
+        use SymbolProblem as S;
         match self {
             Problem::Library(problem) => match problem {
                 L::Missing(_) | L::Libpython | L::Unreachable { .. } => Code::MissingLibrary,

@@ -4,15 +4,18 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::floor::Floor;
-use crate::audit::Audit;
+use crate::binary::elf::Elf;
+use crate::check::Check;
 use crate::diagnostic::{Diagnostic, Severity};
-use crate::elf::Elf;
-use crate::package::{Metadata, NativeFile};
+use crate::install::{Kind, Metadata, NativeFile};
 use crate::platform::{Arch, Cpython, Libc, Tags, normalize_name};
 use crate::report::overview::Outcome;
-use crate::report::{self, Context, Finding};
-use crate::scene::Kind;
-use crate::text::{self, printable};
+use crate::report::{
+    Context, Finding, {self},
+};
+use crate::text::{
+    printable, {self},
+};
 
 pub struct Build {
     pub(super) label: String,
@@ -46,15 +49,6 @@ pub(super) struct Library {
     pub elf: Arc<Elf>,
 }
 
-/// `libfoo` for `libfoo-1.2.so.3`: what stays the same from release to release.
-pub(super) fn stem(name: &str) -> String {
-    let plain = text::without_hash(name);
-    let first = plain.split('.').next().unwrap_or_default();
-    let numbered =
-        first.rsplit_once('-').filter(|(_, end)| end.bytes().all(|b| b.is_ascii_digit()));
-    numbered.map_or(first, |(start, _)| start).to_owned()
-}
-
 impl Library {
     fn of(file: &NativeFile, kind: Kind, linked: &BTreeSet<&str>) -> Option<Library> {
         let elf = file.elf().filter(|elf| !elf.is_executable() && file.extension().is_none())?;
@@ -75,38 +69,44 @@ impl Library {
 
 impl Build {
     /// `earlier` are the builds that it may be compared with.
-    pub fn new(audit: &Audit<'_>, earlier: &[Build]) -> Build {
-        let scene = &audit.scene;
-        let files = || scene.judged_files().map(|(_, file)| file);
+    pub fn new(check: &Check<'_>, earlier: &[Build]) -> Build {
+        let installation = &check.installation;
+        let files = || installation.judged_files().map(|(_, file)| file);
         let is_held = |name: &str| {
-            let copies = scene.files_named(text::file_name(name));
-            copies.iter().any(|copy| scene.judged.contains(&copy.package))
+            let copies = installation.files_named(text::file_name(name));
+            copies.iter().any(|copy| installation.judged.contains(&copy.package))
         };
         let needed = files().filter_map(NativeFile::elf).flat_map(|elf| &elf.dynamic.needed);
         let linked: BTreeSet<&str> = needed.map(String::as_str).collect();
         let needed = linked.iter().filter(|name| !is_held(name));
         let distributions =
-            audit.on_distributions().into_iter().filter_map(|(target, outcome, _)| {
+            check.on_distributions().into_iter().filter_map(|(target, outcome, _)| {
                 Some((target.described_system()?.title(), outcome == Outcome::Loads))
             });
-        let (arch, libc) = audit.built_for();
-        let diagnostics = audit.diagnostics().into_vec();
-        let project = match files().next().filter(|_| scene.kind == Kind::File) {
-            Some(file) => stem(text::file_name(&file.path)),
-            None => normalize_name(&scene.packages[0].metadata.name),
+        let (arch, libc) = check.built_for();
+        let diagnostics = check.diagnostics().into_vec();
+        let project = match files().next().filter(|_| installation.kind == Kind::File) {
+            Some(file) => text::unversioned_stem(text::file_name(&file.path)),
+            None => normalize_name(&installation.packages[0].metadata.name),
         };
         Build {
-            label: printable(&audit.label).into_owned(),
+            label: printable(&check.label).into_owned(),
             project: printable(&project).into_owned(),
-            tags: audit.tags.clone(),
+            tags: check.tags.clone(),
             system: arch.map(|arch| (arch, libc.unwrap_or(Libc::Glibc))),
-            pythons: scene.pythons.admitted.clone(),
-            floor: Floor::of(audit, &diagnostics, earlier.iter().map(|build| &build.floor)),
+            pythons: installation.pythons.admitted.clone(),
+            floor: Floor::of(check, &diagnostics, earlier.iter().map(|build| &build.floor)),
             needed: needed.map(|name| printable(&text::without_hash(name)).into_owned()).collect(),
-            libraries: files().filter_map(|file| Library::of(file, scene.kind, &linked)).collect(),
+            libraries: files()
+                .filter_map(|file| Library::of(file, installation.kind, &linked))
+                .collect(),
             distributions: distributions.collect(),
             diagnostics,
-            packages: scene.packages.iter().map(|package| package.metadata.clone()).collect(),
+            packages: installation
+                .packages
+                .iter()
+                .map(|package| package.metadata.clone())
+                .collect(),
         }
     }
 
@@ -142,7 +142,11 @@ impl Build {
     fn fault(&self, diagnostic: &Diagnostic) -> [String; 3] {
         let path = diagnostic.file.as_deref().filter(|_| self.is_wheel()).unwrap_or_default();
         let installed = path.split_once(".data/").map_or(path, |(_, below)| below);
-        let file = format!("{}/{}", text::parent(installed), stem(text::file_name(installed)));
+        let file = format!(
+            "{}/{}",
+            text::parent(installed),
+            text::unversioned_stem(text::file_name(installed))
+        );
         let subject = diagnostic.subject.as_ref().map_or("", |subject| subject.name());
         [diagnostic.problem.code().name().to_owned(), file, text::without_hash(subject)]
     }

@@ -3,11 +3,12 @@
 use serde::Serialize;
 
 use super::Build;
-use super::build::{Library, stem};
+use super::build::Library;
+use crate::binary::elf::{Definition, Elf};
 use crate::diagnostic::symbol::{demangle, is_cxx};
-use crate::elf::{Definition, Elf};
 use crate::platform::gnu_hash;
-use crate::{db, text};
+use crate::system::database;
+use crate::text;
 
 /// Linkers add these to every library.
 const FROM_THE_LINKER: [&str; 10] = [
@@ -51,7 +52,10 @@ pub fn removed(old: &Build, new: &Build) -> Vec<RemovedExports> {
 }
 
 fn successor<'a>(library: &Library, new: &'a Build) -> Option<&'a Library> {
-    let is_related = |other: &&Library| !new.is_wheel() || stem(&other.name) == stem(&library.name);
+    let is_related = |other: &&Library| {
+        !new.is_wheel()
+            || text::unversioned_stem(&other.name) == text::unversioned_stem(&library.name)
+    };
     let closeness = |other: &&Library| (other.name == library.name, other.path == library.path);
     new.libraries.iter().filter(is_related).max_by_key(closeness)
 }
@@ -72,7 +76,7 @@ fn compare(library: &Library, old: &Build, new: &Build) -> RemovedExports {
         let shown = |text: &str| text::printable(text).into_owned();
         let demangled = demangle(&name);
         let is_runtime = |(arch, _)| {
-            let origins = db::origins(arch, &name);
+            let origins = database::origins(arch, &name);
             !origins.is_empty() && origins.iter().all(|origin| origin.library != library.name)
         };
         if FROM_THE_LINKER.contains(&&*name) || was.version == Some(&name) {

@@ -4,11 +4,13 @@
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-use crate::audit::{Audit, best_policy, blockers};
+use crate::check::{Check, best_policy, blockers};
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::platform::{Platform, Release};
-use crate::report::{self, Finding};
-use crate::target::Target;
+use crate::report::{
+    Finding, {self},
+};
+use crate::system::target::Target;
 
 pub struct Floor {
     /// The wheel's oldest manylinux, musllinux or macOS tag.
@@ -33,42 +35,42 @@ pub struct FloorChange {
 }
 
 /// Code that cannot be read, or is for another system, says nothing of this one's age.
-fn has_age(audit: &Audit<'_>, found: &[Diagnostic]) -> bool {
+fn has_age(check: &Check<'_>, found: &[Diagnostic]) -> bool {
     let misbuilt = [Code::DamagedFile, Code::WrongArchitecture, Code::WrongLibc, Code::FloatAbi];
     let is_misbuilt = |one: &Diagnostic| {
         one.severity == Severity::Error && misbuilt.contains(&one.problem.code())
     };
-    audit.scene.judged_files().any(|(_, file)| file.elf().is_some())
+    check.installation.judged_files().any(|(_, file)| file.elf().is_some())
         && !found.iter().any(is_misbuilt)
 }
 
 impl Floor {
     pub fn of<'a>(
-        audit: &Audit<'_>,
+        check: &Check<'_>,
         found: &[Diagnostic],
         earlier: impl Iterator<Item = &'a Floor>,
     ) -> Floor {
-        let tags = audit.tags.iter().flat_map(|tags| &tags.platforms);
+        let tags = check.tags.iter().flat_map(|tags| &tags.platforms);
         let tags = tags.filter_map(|tag| match tag.platform {
             Platform::Portable { release, .. } | Platform::Macos { release, .. } => {
                 Some((release, tag.text.clone()))
             }
             _ => None,
         });
-        let (best, policies) = (best_policy(audit), audit.policies());
+        let (best, policies) = (best_policy(check), check.policies());
         // What fails on the newest policy as well is no matter of age.
         let ageless = match (&best, policies.last()) {
-            (None, Some(newest)) => blockers(audit, newest),
+            (None, Some(newest)) => blockers(check, newest),
             _ => Vec::new(),
         };
         let keys: FxHashSet<_> = ageless.iter().map(Diagnostic::key).collect();
         let too_new_for = |policy: &Target| {
-            let mut found = blockers(audit, policy);
+            let mut found = blockers(check, policy);
             found.retain(|blocker| !keys.contains(&blocker.key()));
             found
         };
         let oldest = || policies.partition_point(|policy| !too_new_for(policy).is_empty());
-        let policy = has_age(audit, found)
+        let policy = has_age(check, found)
             .then(|| best.clone().or_else(|| policies.get(oldest()).cloned()))
             .flatten();
         let earlier: Vec<&str> = earlier.filter_map(Floor::needs).collect();
@@ -76,7 +78,7 @@ impl Floor {
             earlier.contains(&older.label.as_str())
                 && policy.as_ref().is_some_and(|policy| older.release < policy.release)
         });
-        let context = audit.context(None);
+        let context = check.context(None);
         let worded = |older: &Target| report::findings(&too_new_for(older), &context);
         let held_back = older.map(|older| (older.label.clone(), worded(older))).collect();
         Floor { tag: tags.min(), policy, is_best: best.is_some(), held_back }

@@ -1,7 +1,9 @@
 //! A comparison as the terminal shows it: regressions first, then other changes.
 
 use std::collections::BTreeSet;
-use std::io::{self, Write};
+use std::io::{
+    Write, {self},
+};
 
 use super::Comparison;
 use super::exports::RemovedExports;
@@ -9,11 +11,10 @@ use super::floor::FloorChange;
 use super::offers::Offer;
 use super::pair::{Libraries, Pair, Regression};
 use crate::diagnostic::Severity;
-use crate::explain::{by_family, runs};
 use crate::render::style::{BAD, BOLD, GOOD, MARGIN};
 use crate::render::{Verbosity, write_finding};
 use crate::report::Finding;
-use crate::text::{count, list};
+use crate::text::{by_family, count, list, runs};
 
 const NAMES_SHOWN: usize = 5;
 const LONGEST_LINE: usize = 160;

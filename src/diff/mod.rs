@@ -7,16 +7,14 @@ mod human;
 mod offers;
 mod pair;
 
-pub use build::Build;
-pub use human::write;
-
 use std::str::FromStr;
 
-use pep440_rs::Version;
-use serde::Serialize;
-
+pub use build::Build;
+pub use human::write;
 use offers::Offer;
 use pair::{Added, Pair};
+use pep440_rs::Version;
+use serde::Serialize;
 
 #[derive(Serialize)]
 pub struct Comparison {
@@ -29,7 +27,7 @@ pub struct Comparison {
     pub removed: Vec<String>,
     /// New builds that succeed no old one.
     pub added: Vec<Added>,
-    /// Wheels that were left out, as their folder holds a later version.
+    /// Wheels that were left out, as their directory holds a later version.
     pub superseded: Vec<String>,
 }
 

@@ -5,11 +5,13 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::Build;
-use super::build::stem;
-use super::exports::{self, RemovedExports};
+use super::exports::{
+    RemovedExports, {self},
+};
 use super::floor::{Floor, FloorChange};
 use crate::diagnostic::Severity;
 use crate::report::Finding;
+use crate::text;
 
 #[derive(Serialize)]
 pub struct Pair {
@@ -127,7 +129,11 @@ impl Libraries {
             ..Libraries::default()
         };
         for old in beyond(&before, &after) {
-            match libraries.newly_bundled.iter().position(|new| stem(new) == stem(&old)) {
+            match libraries
+                .newly_bundled
+                .iter()
+                .position(|new| text::unversioned_stem(new) == text::unversioned_stem(&old))
+            {
                 Some(at) => {
                     libraries.updated.push(Update { old, new: libraries.newly_bundled.remove(at) })
                 }

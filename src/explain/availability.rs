@@ -2,8 +2,10 @@
 
 use serde::Serialize;
 
-use crate::db::{self, System};
 use crate::platform::{Arch, Libc};
+use crate::system::database::{
+    System, {self},
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Availability {
@@ -18,8 +20,8 @@ pub struct Availability {
 impl Availability {
     /// Asks every known system that has one of these C libraries.
     pub fn of(arch: Arch, libcs: &[Libc], has: impl Fn(System) -> bool) -> Availability {
-        let policies = libcs.iter().flat_map(|&libc| db::policies(arch, libc));
-        let distributions = db::distributions(arch).into_iter();
+        let policies = libcs.iter().flat_map(|&libc| database::policies(arch, libc));
+        let distributions = database::distributions(arch).into_iter();
         let distributions = distributions.filter(|system| libcs.contains(&system.libc()));
         let split = |systems: Vec<System>| {
             let (with, without): (Vec<_>, Vec<_>) = systems.into_iter().partition(|&one| has(one));
@@ -44,46 +46,4 @@ impl Availability {
 /// The architecture asked for; failing that, each in turn, the commonest first.
 pub fn candidates(arch: Option<Arch>) -> Vec<Arch> {
     arch.map_or(Arch::ALL.to_vec(), |arch| vec![arch])
-}
-
-/// `CentOS 6, 7; Debian 9 to 11`, for titles that are each a family and a release.
-pub fn by_family<T: AsRef<str>>(titles: &[T]) -> String {
-    let mut families: Vec<(&str, Vec<&str>)> = Vec::new();
-    for title in titles.iter().map(AsRef::as_ref) {
-        let (family, release) = title.rsplit_once(' ').unwrap_or((title, ""));
-        match families.iter_mut().find(|(known, _)| *known == family) {
-            Some((_, releases)) => releases.push(release),
-            None => families.push((family, vec![release])),
-        }
-    }
-    let families = families.iter().map(|(family, releases)| format!("{family} {}", runs(releases)));
-    families.collect::<Vec<_>>().join("; ")
-}
-
-/// `3.8 to 3.11, 3.13`
-pub fn runs<T: AsRef<str>>(releases: &[T]) -> String {
-    fn parts(release: &str) -> Option<(&str, u32)> {
-        let (start, last) = release.rsplit_once('.').unwrap_or(("", release));
-        Some((start, last.parse().ok()?))
-    }
-    let releases: Vec<&str> = releases.iter().map(AsRef::as_ref).collect();
-    let follows = |a: &&str, b: &&str| {
-        parts(a).zip(parts(b)).is_some_and(|(a, b)| a.0 == b.0 && a.1.checked_add(1) == Some(b.1))
-    };
-    let runs = releases.chunk_by(follows).map(|run| match run {
-        [first, _, .., last] => format!("{first} to {last}"),
-        _ => run.join(", "),
-    });
-    runs.collect::<Vec<_>>().join(", ")
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_consecutive_releases_become_a_range() {
-        let titles = ["Debian 9", "Rocky Linux 8", "Debian 10", "Debian 11", "Debian 13"];
-        assert_eq!(by_family(&titles), "Debian 9 to 11, 13; Rocky Linux 8");
-    }
 }

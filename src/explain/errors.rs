@@ -3,7 +3,9 @@
 use serde::Serialize;
 
 use super::availability::Availability;
-use super::cause::{self, Advice};
+use super::cause::{
+    Advice, {self},
+};
 use super::log::{Entry, Fault, MOST_ERRORS, Tally};
 use super::place;
 use super::symbol::SymbolFacts;

@@ -1,8 +1,10 @@
 //! Explanations as the terminal shows them.
 
-use std::io::{self, Write};
+use std::io::{
+    Write, {self},
+};
 
-use super::availability::{Availability, by_family, runs};
+use super::availability::Availability;
 use super::errors::{LoaderError, LogReport};
 use super::symbol::{Exporter, PythonFacts, SymbolFacts};
 use super::tag::TagFacts;
@@ -10,7 +12,7 @@ use super::term::Term;
 use super::version::VersionFacts;
 use crate::render::style::{BAD, BOLD, DOUBTFUL, GOOD, MARGIN};
 use crate::render::{Verbosity, write_wrapped};
-use crate::text::{count, list, printable};
+use crate::text::{by_family, count, list, printable, runs};
 
 const CAUSES_SHOWN: usize = 20;
 const SYMBOLS_SHOWN: usize = 5;

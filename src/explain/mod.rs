@@ -11,7 +11,6 @@ mod tag;
 mod term;
 mod version;
 
-pub use availability::{by_family, runs};
 pub use errors::LogReport;
 pub use human::{write_log, write_term};
 pub use term::look_up;

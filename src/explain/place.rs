@@ -4,7 +4,7 @@ use crate::platform::{Arch, Cpython};
 use crate::text;
 
 const IMPORT_ROOTS: [&str; 2] = ["site-packages/", "dist-packages/"];
-/// Folders that several distributions share, so that the next name is the package.
+/// Directories that several distributions share, so that the next name is the package.
 const NAMESPACES: [&str; 4] = ["google", "nvidia", "azure", "ruamel"];
 
 /// What precedes the last `site-packages`, and what follows it.
@@ -16,7 +16,7 @@ fn split_at_root(path: &str) -> Option<(&str, &str)> {
 /// What is the same for every copy of an installed file.
 pub fn identity(path: &str) -> String {
     match (split_at_root(path), path.rsplit_once(".runfiles/")) {
-        (Some((above, below)), _) => format!("{}/{below}", python_folder(above).unwrap_or("")),
+        (Some((above, below)), _) => format!("{}/{below}", python_directory(above).unwrap_or("")),
         (None, Some((_, below))) => below.to_owned(),
         (None, None) => path.to_owned(),
     }
@@ -56,22 +56,22 @@ pub fn arch(path: &str) -> Option<Arch> {
     Arch::ALL.into_iter().filter_map(spelled).max().map(|(_, arch)| arch)
 }
 
-/// From an extension's suffix, or else from a `python3.11` folder.
+/// From an extension's suffix, or else from a `python3.11` directory.
 pub fn cpython(path: &str) -> Option<Cpython> {
     let suffix = text::file_name(path).split_once(".cpython-");
     let from_suffix =
         suffix.and_then(|(_, rest)| Cpython::from_compact(rest.split(['-', '.']).next()?));
-    from_suffix.or_else(|| Cpython::from_dotted(python_folder(path)?.strip_prefix("python")?))
+    from_suffix.or_else(|| Cpython::from_dotted(python_directory(path)?.strip_prefix("python")?))
 }
 
 /// `CPython 3.8`, `PyPy 3.10`
 pub fn python(path: &str) -> Option<String> {
-    let pypy = python_folder(path).and_then(|folder| folder.strip_prefix("pypy"));
+    let pypy = python_directory(path).and_then(|directory| directory.strip_prefix("pypy"));
     (cpython(path).map(|python| format!("CPython {python}")))
         .or_else(|| pypy.map(|version| format!("PyPy {version}")))
 }
 
-fn python_folder(path: &str) -> Option<&str> {
+fn python_directory(path: &str) -> Option<&str> {
     path.rsplit('/').find(|part| {
         let version = part.strip_prefix("python").or(part.strip_prefix("pypy"));
         version.and_then(Cpython::from_dotted).is_some()
@@ -83,7 +83,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_package_is_the_folder_below_site_packages() {
+    fn the_package_is_the_directory_below_site_packages() {
         let below = |path: &str| package(&format!("/v/lib/python3.9/site-packages/{path}"));
         assert_eq!(below("numpy/core/../../numpy.libs/libz.so").as_deref(), Some("numpy"));
         assert_eq!(below("_cffi_backend.abi3.so").as_deref(), Some("_cffi_backend"));

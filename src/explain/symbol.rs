@@ -2,12 +2,19 @@
 
 use serde::Serialize;
 
-use super::availability::{self, Availability};
-use crate::db::python::{self, Presence};
-use crate::db::{self, Library, Provenance, System};
+use super::availability::{
+    Availability, {self},
+};
 use crate::diagnostic::symbol::demangle;
 use crate::platform::{Arch, Libc, gnu_hash};
-use crate::target::{KNOWN_CPYTHONS, any_cpython_has};
+use crate::system::database::python::{
+    Presence, {self},
+};
+use crate::system::database::{
+    Library, Provenance, System, {self},
+};
+use crate::system::target::{KNOWN_CPYTHONS, any_cpython_has};
+use crate::text;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct SymbolFacts {
@@ -46,8 +53,8 @@ impl SymbolFacts {
     /// `libcs` are the kinds of system to ask; a library that musl's lack is asked of glibc's.
     pub fn look_up(name: &str, version: Option<&str>, arch: Option<Arch>, libcs: &[Libc]) -> Self {
         let mut known = availability::candidates(arch).into_iter();
-        let known = known.find(|&arch| !db::origins(arch, name).is_empty());
-        let origins = known.map(|arch| db::origins(arch, name)).unwrap_or_default();
+        let known = known.find(|&arch| !database::origins(arch, name).is_empty());
+        let origins = known.map(|arch| database::origins(arch, name)).unwrap_or_default();
         let hash = gnu_hash(name.as_bytes());
         let libraries = |system: System| -> Vec<Library> {
             origins.iter().filter_map(|origin| system.library(origin.library)).collect()
@@ -63,7 +70,7 @@ impl SymbolFacts {
                 }
             })
         };
-        let newest = known.and_then(|arch| db::newest(arch, Libc::Glibc));
+        let newest = known.and_then(|arch| database::newest(arch, Libc::Glibc));
         let is_approximate = newest.map(libraries).is_some_and(|libraries| {
             libraries.iter().any(|library| library.provenance() == Provenance::Approximate)
         });
@@ -71,14 +78,14 @@ impl SymbolFacts {
         let libcs = if is_libc { libcs } else { &[Libc::Glibc] };
         let on_glibc = origins.iter().any(|origin| origin.libc == Libc::Glibc);
         // Asked about one version, tell of that one alone.
-        let defining = |origin: &db::Origin| {
+        let defining = |origin: &database::Origin| {
             let library = newest?.library(origin.library)?;
             let mut versions =
                 library.definitions(name.as_bytes(), hash).filter_map(|one| one.version);
             let found = versions.find(|&found| Some(found) == version)?;
             Some(Exporter {
                 first_version: Some(found),
-                since: db::version_release(found),
+                since: database::version_release(found),
                 ..origin.into()
             })
         };
@@ -108,8 +115,8 @@ impl SymbolFacts {
     }
 }
 
-impl From<&db::Origin> for Exporter {
-    fn from(origin: &db::Origin) -> Exporter {
+impl From<&database::Origin> for Exporter {
+    fn from(origin: &database::Origin) -> Exporter {
         let (library, libc) = (origin.library, origin.libc);
         Exporter { library, libc, first_version: origin.version, since: origin.since.clone() }
     }
@@ -118,7 +125,7 @@ impl From<&db::Origin> for Exporter {
 impl Exporter {
     /// `libstdc++ since GLIBCXX_3.4.21 (GCC 5)`
     pub fn describe(&self) -> String {
-        let library = if self.library == "libc.so" { "musl" } else { stem(self.library) };
+        let library = if self.library == "libc.so" { "musl" } else { text::stem(self.library) };
         match (self.first_version, &self.since) {
             (Some(version), Some(release)) => format!("{library} since {version} ({release})"),
             (Some(version), None) => format!("{library}, in version {version}"),
@@ -145,15 +152,10 @@ impl PythonFacts {
     }
 }
 
-/// `libstdc++` for `libstdc++.so.6`
-pub fn stem(soname: &str) -> &str {
-    soname.split(".so").next().unwrap_or(soname)
-}
-
 pub fn is_part_of_libc(soname: &str) -> bool {
     let parts = ["libc", "libm", "libdl", "libpthread", "librt", "libutil", "libresolv"];
-    parts.contains(&stem(soname))
-        || ["libmvec", "libanl", "libnsl"].contains(&stem(soname))
+    parts.contains(&text::stem(soname))
+        || ["libmvec", "libanl", "libnsl"].contains(&text::stem(soname))
         || soname.starts_with("ld")
 }
 
@@ -162,7 +164,7 @@ pub fn near_misses(typed: &str) -> Vec<&'static str> {
     let most = if typed.len() < 8 { 1 } else { 2 };
     let plain = |name: &str| name.trim_start_matches('_').to_ascii_lowercase();
     let typed_plain = plain(typed);
-    let names = db::symbol_names().filter(|name| name.len().abs_diff(typed.len()) <= 2);
+    let names = database::symbol_names().filter(|name| name.len().abs_diff(typed.len()) <= 2);
     let scored = names.map(|name| (strsim::osa_distance(&typed_plain, &plain(name)), name));
     let mut near: Vec<_> = scored.filter(|(distance, _)| *distance <= most).collect();
     near.sort_unstable();

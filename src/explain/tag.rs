@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::availability::runs;
 use super::version::defined_on;
-use crate::db::{self, System};
 use crate::platform::{Arch, Libc, Platform, PlatformTag, PythonTag, Release, Tags, WheelName};
-use crate::target::KNOWN_CPYTHONS;
+use crate::system::database::{
+    System, {self},
+};
+use crate::system::target::KNOWN_CPYTHONS;
 use crate::text;
+use crate::text::runs;
 
 pub const COMMON: [&str; 9] = [
     "manylinux1",
@@ -122,8 +124,8 @@ fn platform(tag: &PlatformTag) -> Option<TagFacts> {
 }
 
 fn portable(tag: &PlatformTag, libc: Libc, release: Release, arch: Arch) -> TagFacts {
-    let Some(floor) = db::floor(arch, libc, release).filter(|_| tag.alias_exists()) else {
-        let oldest = db::policies(arch, libc).first().map(|policy| policy.name());
+    let Some(floor) = database::floor(arch, libc, release).filter(|_| tag.alias_exists()) else {
+        let oldest = database::policies(arch, libc).first().map(|policy| policy.name());
         let oldest = oldest.map(|name| format!("; the oldest tag for it is {name}_{arch}"));
         return meaning(&tag.text, format!("not defined for {arch}{}", oldest.unwrap_or_default()));
     };
@@ -136,13 +138,14 @@ fn portable(tag: &PlatformTag, libc: Libc, release: Release, arch: Arch) -> TagF
         sentence += &format!("; newer than any system known, so {} stands in", floor.name());
     }
     let titles = |installs: bool| {
-        let systems = db::distributions(arch).into_iter().filter(|system| system.libc() == libc);
+        let systems =
+            database::distributions(arch).into_iter().filter(|system| system.libc() == libc);
         let systems = systems.filter(|system| (system.release() >= release) == installs);
         systems.map(System::title).collect()
     };
     TagFacts {
         versions: ceilings(floor),
-        libraries: floor.libraries().into_iter().map(db::Library::soname).collect(),
+        libraries: floor.libraries().into_iter().map(database::Library::soname).collect(),
         distributions: titles(true),
         distributions_too_old: titles(false),
         ..meaning(&tag.text, sentence)

@@ -3,12 +3,18 @@
 use serde::Serialize;
 
 use super::availability::Availability;
-use super::symbol::{self, SymbolFacts};
-use super::tag::{self, TagFacts};
-use super::version::{self, VersionFacts};
-use crate::db;
+use super::symbol::{
+    SymbolFacts, {self},
+};
+use super::tag::{
+    TagFacts, {self},
+};
+use super::version::{
+    VersionFacts, {self},
+};
 use crate::diagnostic::{Code, system_packages};
 use crate::platform::{Arch, Libc};
+use crate::system::database;
 use crate::text;
 
 #[derive(Debug, Serialize)]
@@ -70,7 +76,7 @@ fn library(soname: &str, arch: Arch) -> Option<Term> {
 }
 
 fn unknown(typed: &str, symbol: &str, arch: Option<Arch>) -> String {
-    let newest = db::newest(arch.unwrap_or(Arch::X86_64), Libc::Glibc);
+    let newest = database::newest(arch.unwrap_or(Arch::X86_64), Libc::Glibc);
     let words = Code::ALL.iter().map(|code| code.name()).chain(tag::COMMON);
     let versions = newest.into_iter().flat_map(version::defined_on);
     let is_near = |word: &&str| strsim::normalized_damerau_levenshtein(typed, word) >= 0.65;

@@ -2,9 +2,13 @@
 
 use serde::Serialize;
 
-use super::availability::{self, Availability};
-use crate::db::{self, Library, Provenance, System};
+use super::availability::{
+    Availability, {self},
+};
 use crate::platform::{Arch, Libc};
+use crate::system::database::{
+    Library, Provenance, System, {self},
+};
 use crate::text;
 
 #[derive(Clone, Debug, Serialize)]
@@ -25,8 +29,8 @@ impl VersionFacts {
             let sonames = libraries.map(Library::soname);
             sonames.filter(|soname| library.is_none_or(|library| library == *soname)).collect()
         };
-        let newest = |arch| db::newest(arch, Libc::Glibc).map(defining).unwrap_or_default();
-        let since = db::version_release(name);
+        let newest = |arch| database::newest(arch, Libc::Glibc).map(defining).unwrap_or_default();
+        let since = database::version_release(name);
         let known = availability::candidates(arch).into_iter().find(|&one| !newest(one).is_empty());
         // A later GCC's versions are still libstdc++'s.
         let is_cxx = matches!(text::version_numbers(name), Some(("GLIBCXX" | "CXXABI", _)));

@@ -5,12 +5,13 @@ mod log;
 #[cfg(test)]
 mod tests;
 
-pub use crate::machine::checks::{image, loader_cache, snapshot};
 pub use log::log;
 
-use crate::elf::Elf;
-use crate::input::{Budget, Content, Stream};
+use crate::binary::elf::Elf;
+use crate::binary::{Budget, Content};
+use crate::input::Stream;
 use crate::platform::{Cpython, PlatformTag, Release, Tags, WheelName, gnu_hash, normalize_name};
+pub use crate::system::machine::checks::{image, loader_cache, snapshot};
 
 /// A slice and a stream give the same answer, and every accessor of it works.
 pub fn elf(data: &[u8]) {
@@ -21,7 +22,7 @@ pub fn elf(data: &[u8]) {
     });
     // With nothing kept from the start, small files take the paths that large ones do.
     if data.len() % 2 == 1 {
-        crate::elf::Source::keep(&mut stream, Vec::new());
+        crate::binary::Source::keep(&mut stream, Vec::new());
     }
     let streamed = Content::read(&mut stream, &Budget::for_wheel());
     assert_eq!(describe(&direct), describe(&streamed));

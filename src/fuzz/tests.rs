@@ -3,9 +3,9 @@
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
-/// The files that `fuzz/run` starts a target from.
-fn seeds(folder: &str, suffix: &str) -> Vec<Vec<u8>> {
-    let entries = std::fs::read_dir(format!("{}/{folder}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+/// The files that `tools/fuzz/run` starts a target from.
+fn seeds(directory: &str, suffix: &str) -> Vec<Vec<u8>> {
+    let entries = std::fs::read_dir(format!("{}/{directory}", env!("CARGO_MANIFEST_DIR"))).unwrap();
     let mut paths: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
     paths.retain(|path| path.extension().is_some_and(|found| found == suffix));
     paths.sort();

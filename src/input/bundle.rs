@@ -1,11 +1,16 @@
-//! The files of one wheel, whether it is zipped or unpacked in a folder.
+//! The files of one wheel, whether it is zipped or unpacked in a directory.
 
-use std::fs::{self, File};
-use std::io::{self, Read};
+use std::fs::{
+    File, {self},
+};
+use std::io::{
+    Read, {self},
+};
 use std::path::{Path, PathBuf};
 
 use super::disk::MOST_TEXT_BYTES;
-use super::{Archive, Budget, Content, Node, Reading, read_file, read_text};
+use super::{Archive, Node, Reading, read_bounded, read_file};
+use crate::binary::{Budget, Content};
 use crate::text;
 
 pub enum Bundle {
@@ -22,16 +27,16 @@ pub struct LooseFile {
 }
 
 impl Bundle {
-    pub fn unpacked(folder: &Path) -> io::Result<Bundle> {
+    pub fn unpacked(directory: &Path) -> io::Result<Bundle> {
         let mut files = Vec::new();
-        let mut folders = vec![(folder.to_owned(), String::new())];
-        while let Some((folder, prefix)) = folders.pop() {
-            for child in fs::read_dir(folder)? {
+        let mut directories = vec![(directory.to_owned(), String::new())];
+        while let Some((directory, prefix)) = directories.pop() {
+            for child in fs::read_dir(directory)? {
                 let child = child?;
                 let (path, metadata) = (child.path(), child.metadata()?);
                 let name = format!("{prefix}{}", text::from_path(child.file_name().as_ref()));
                 if metadata.is_dir() {
-                    folders.push((path, name + "/"));
+                    directories.push((path, name + "/"));
                 } else if metadata.is_file() || metadata.is_symlink() {
                     let link = fs::read_link(&path).ok().map(|target| text::from_path(&target));
                     files.push(LooseFile { name, size: metadata.len(), path, link });
@@ -96,8 +101,8 @@ impl Bundle {
             let limit = MOST_TEXT_BYTES >> 20;
             return Err(io::Error::other(format!("it is over the limit of {limit} MiB")));
         }
-        let Some(crc) = self.crc(index) else { return read_text(self.reader(index)?) };
-        let bytes = read_text(self.reader(index)?.take(size))?;
+        let Some(crc) = self.crc(index) else { return read_bounded(self.reader(index)?) };
+        let bytes = read_bounded(self.reader(index)?.take(size))?;
         let mut sum = flate2::Crc::new();
         sum.update(&bytes);
         match sum.sum() == crc {

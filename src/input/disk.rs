@@ -1,7 +1,11 @@
-//! A folder of this machine as a tree: the host's own root, or a sysroot.
+//! A directory of this machine as a tree: the host's own root, or a sysroot.
 
-use std::fs::{self, File, FileType};
-use std::io::{self, Read};
+use std::fs::{
+    File, FileType, {self},
+};
+use std::io::{
+    Read, {self},
+};
 use std::ops::Range;
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
@@ -9,8 +13,8 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use rawzip::{FileReader, ReaderAt};
 use rustc_hash::FxHashMap;
 
-use super::{Budget, Content, Entry, Tree};
-use crate::elf::Source;
+use super::{Entry, Tree};
+use crate::binary::{Budget, Content, Source};
 use crate::text;
 
 /// The largest metadata file read. TensorFlow's `RECORD` has 2 MB.
@@ -61,7 +65,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 fn entry_of(kind: FileType, path: impl FnOnce() -> PathBuf) -> io::Result<Option<Entry>> {
     Ok(match kind {
         _ if kind.is_symlink() => Some(Entry::Link(text::from_path(&fs::read_link(path())?))),
-        _ if kind.is_dir() => Some(Entry::Folder),
+        _ if kind.is_dir() => Some(Entry::Directory),
         _ => kind.is_file().then_some(Entry::File),
     })
 }
@@ -89,9 +93,9 @@ impl Tree for Disk {
         Ok(entry)
     }
 
-    fn list(&self, folder: &str) -> io::Result<Vec<(String, Entry)>> {
+    fn list(&self, directory: &str) -> io::Result<Vec<(String, Entry)>> {
         let mut names = Vec::new();
-        for child in fs::read_dir(self.on_disk(folder))? {
+        for child in fs::read_dir(self.on_disk(directory))? {
             let child = child?;
             if let Some(entry) = entry_of(child.file_type()?, || child.path())? {
                 names.push((text::from_path(child.file_name().as_ref()), entry));
@@ -102,7 +106,7 @@ impl Tree for Disk {
     }
 
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
-        read_text(File::open(self.on_disk(path))?)
+        read_bounded(File::open(self.on_disk(path))?)
     }
 
     fn content(&self, path: &str) -> Content {
@@ -112,7 +116,7 @@ impl Tree for Disk {
 }
 
 /// Reads a metadata or source file whole, up to [`MOST_TEXT_BYTES`].
-pub fn read_text(reader: impl Read) -> io::Result<Vec<u8>> {
+pub fn read_bounded(reader: impl Read) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     if reader.take(MOST_TEXT_BYTES + 1).read_to_end(&mut bytes)? as u64 > MOST_TEXT_BYTES {
         return Err(io::Error::other(format!(

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::io;
 use std::sync::Arc;
 
-use super::{Content, Entry, Tree};
+use super::{Entry, Tree};
+use crate::binary::Content;
 use crate::text::parent;
 
 #[derive(Clone, Debug)]
 pub enum Node {
-    Folder,
+    Directory,
     Link(String),
     /// `bytes` is kept only for the files that [`Tree::read`] will be asked for.
     File {
@@ -25,7 +26,7 @@ impl Node {
 
     fn entry(&self) -> Entry {
         match self {
-            Node::Folder => Entry::Folder,
+            Node::Directory => Entry::Directory,
             Node::Link(target) => Entry::Link(target.clone()),
             Node::File { .. } => Entry::File,
         }
@@ -38,25 +39,25 @@ pub struct MemoryTree {
 }
 
 impl MemoryTree {
-    /// Replaces what is at the path, and makes the folders above it where nothing is yet.
+    /// Replaces what is at the path, and makes the directories above it where nothing is yet.
     pub fn insert(&mut self, path: &str, node: Node) {
-        let mut folder = parent(path);
-        while !folder.is_empty() && !self.nodes.contains_key(folder) {
-            self.nodes.insert(folder.to_owned(), Node::Folder);
-            folder = parent(folder);
+        let mut directory = parent(path);
+        while !directory.is_empty() && !self.nodes.contains_key(directory) {
+            self.nodes.insert(directory.to_owned(), Node::Directory);
+            directory = parent(directory);
         }
         self.nodes.insert(path.to_owned(), node);
     }
 
     /// Removes what is at the path, with everything below it.
     pub fn remove(&mut self, path: &str) {
-        if let Some(Node::Folder) = self.nodes.remove(path) {
+        if let Some(Node::Directory) = self.nodes.remove(path) {
             self.remove_below(path, |_| true);
         }
     }
 
-    pub fn remove_below(&mut self, folder: &str, is_removed: impl Fn(&str) -> bool) {
-        let below = format!("{folder}/")..format!("{folder}0");
+    pub fn remove_below(&mut self, directory: &str, is_removed: impl Fn(&str) -> bool) {
+        let below = format!("{directory}/")..format!("{directory}0");
         self.nodes.extract_if(below, |path, _| is_removed(path)).for_each(drop);
     }
 
@@ -64,19 +65,19 @@ impl MemoryTree {
         self.nodes.get(path)
     }
 
-    pub fn is_folder(&self, path: &str) -> bool {
-        path.is_empty() || matches!(self.get(path), Some(Node::Folder))
+    pub fn is_directory(&self, path: &str) -> bool {
+        path.is_empty() || matches!(self.get(path), Some(Node::Directory))
     }
 
     pub fn len(&self) -> usize {
         self.nodes.len()
     }
 
-    /// Everything below a folder, sorted by path.
+    /// Everything below a directory, sorted by path.
     #[cfg(any(test, fuzzing))]
-    pub fn below(&self, folder: &str) -> impl Iterator<Item = (&String, &Node)> {
+    pub fn below(&self, directory: &str) -> impl Iterator<Item = (&String, &Node)> {
         // `0` is the character after `/`.
-        self.nodes.range(format!("{folder}/")..format!("{folder}0"))
+        self.nodes.range(format!("{directory}/")..format!("{directory}0"))
     }
 }
 
@@ -85,15 +86,15 @@ impl Tree for MemoryTree {
         Ok(self.nodes.get(path).map(Node::entry))
     }
 
-    fn list(&self, folder: &str) -> io::Result<Vec<(String, Entry)>> {
-        let (mut children, end) = (Vec::new(), format!("{folder}0"));
-        let mut ahead = self.nodes.range(format!("{folder}/")..end.clone());
+    fn list(&self, directory: &str) -> io::Result<Vec<(String, Entry)>> {
+        let (mut children, end) = (Vec::new(), format!("{directory}0"));
+        let mut ahead = self.nodes.range(format!("{directory}/")..end.clone());
         while let Some((path, node)) = ahead.next() {
-            let name = &path[folder.len() + 1..];
+            let name = &path[directory.len() + 1..];
             match name.split_once('/') {
                 // Leaps over what lies deeper.
                 Some((child, _)) => {
-                    ahead = self.nodes.range(format!("{folder}/{child}0")..end.clone())
+                    ahead = self.nodes.range(format!("{directory}/{child}0")..end.clone())
                 }
                 None => children.push((name.to_owned(), node.entry())),
             }

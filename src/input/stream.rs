@@ -1,9 +1,11 @@
 //! Random access to a file that can only be read forwards, such as a deflated member.
 
-use std::io::{self, Read};
+use std::io::{
+    Read, {self},
+};
 use std::ops::Range;
 
-use crate::elf::Source;
+use crate::binary::Source;
 
 const CHUNK_BYTES: u64 = 256 << 10;
 /// Kept until the parser says what it wants.
@@ -173,7 +175,7 @@ mod tests {
     fn tables_that_patchelf_moved_are_read_in_one_pass() {
         let file = patched_library();
         let rewind = |_: &mut &[u8]| Err(io::Error::other("a second pass"));
-        let elf = crate::elf::parse(&mut Stream::new(&file[..], file.len() as u64, rewind));
+        let elf = crate::binary::elf::parse(&mut Stream::new(&file[..], file.len() as u64, rewind));
         assert_eq!(elf.unwrap().unwrap().dynamic.needed, ["libx.so"]);
     }
 

@@ -2,26 +2,26 @@
 
 use std::io;
 
-use super::Content;
+use crate::binary::Content;
 
 /// Linux gives up after this many links.
 const MOST_LINKS: usize = 40;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Entry {
-    Folder,
+    Directory,
     File,
     Link(String),
 }
 
-/// Paths are absolute and `/`-separated, with no link, `.` or `..` among their folders:
-/// [`resolve`] makes them so. The top folder is the empty path.
+/// Paths are absolute and `/`-separated, with no link, `.` or `..` among their directories:
+/// [`resolve`] makes them so. The top directory is the empty path.
 pub trait Tree: Send + Sync {
     /// `None` if nothing is there, or only a device or a pipe. A link is not followed.
     fn entry(&self, path: &str) -> io::Result<Option<Entry>>;
 
-    /// The names in a folder, sorted.
-    fn list(&self, folder: &str) -> io::Result<Vec<(String, Entry)>>;
+    /// The names in a directory, sorted.
+    fn list(&self, directory: &str) -> io::Result<Vec<(String, Entry)>>;
 
     /// A metadata, configuration or Python source file, whole.
     fn read(&self, path: &str) -> io::Result<Vec<u8>>;
@@ -43,14 +43,14 @@ pub enum Unresolved {
 }
 
 /// Follows a path part by part as the kernel does, so that `absent/../lib` fails, and no link
-/// leads out of the tree. Gives the real path, and whether it is a folder or a file.
+/// leads out of the tree. Gives the real path, and whether it is a directory or a file.
 pub fn resolve(tree: &dyn Tree, path: &str) -> Result<(String, Entry), Unresolved> {
     let parts_of = |path: &str| path.rsplit('/').map(str::to_owned).collect::<Vec<_>>();
     let mut ahead = parts_of(path);
-    let (mut real, mut kind) = (String::new(), Entry::Folder);
+    let (mut real, mut kind) = (String::new(), Entry::Directory);
     let (mut links, mut last_link) = (0, None);
     while let Some(part) = ahead.pop() {
-        if kind != Entry::Folder {
+        if kind != Entry::Directory {
             return Err(Unresolved::Absent);
         }
         match part.as_str() {

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{Fault, Loader, Object, Process};
-use crate::elf::{Definition, Elf, Import};
+use crate::binary::elf::{Definition, Elf, Import};
 use crate::platform::Libc;
 
 /// What binding each object showed, by object id. A shared library is in the closure of many

@@ -1,9 +1,9 @@
 //! What makes a loader refuse a file for reasons other than its libraries and symbols.
 
 use super::{Fault, Loader, Process};
-use crate::elf::{Elf, Stack};
+use crate::binary::elf::{Elf, Stack};
 use crate::platform::{Arch, Libc, Release};
-use crate::target::Target;
+use crate::system::target::Target;
 
 /// glibc's reserve took 1600 bytes and refused 2048 on every release tried.
 const STATIC_TLS_RESERVE: u64 = 2048;

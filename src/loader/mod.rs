@@ -10,18 +10,17 @@ mod search;
 #[cfg(test)]
 mod tests;
 
-pub use mapping::{Misfit, misfit, smallest_failing_page};
-pub use object::{Body, Files, Object, PythonExports, is_python_name};
-pub use search::expand;
-
 use std::cell::Cell;
 use std::rc::Rc;
 
+pub use mapping::{Misfit, misfit, smallest_failing_page};
+pub use object::{Body, Files, Object, PythonExports, is_python_name};
 use rustc_hash::FxHashMap;
+pub use search::expand;
 
-use crate::elf::VersionNeed;
+use crate::binary::elf::VersionNeed;
 use crate::platform::Libc;
-use crate::target::Target;
+use crate::system::target::Target;
 use crate::text;
 
 /// How a library came to be loaded.
@@ -42,7 +41,7 @@ pub struct Loaded {
     pub object: Rc<Object>,
     /// The name that it was first needed by.
     pub name: Rc<str>,
-    /// The folder it was opened in, links not followed: its `$ORIGIN`.
+    /// The directory it was opened in, links not followed: its `$ORIGIN`.
     pub origin: Rc<str>,
     /// The object that first needed it.
     pub parent: Option<usize>,
@@ -168,7 +167,7 @@ pub struct Loader<'a> {
     target: &'a Target,
     files: &'a dyn Files,
     bindings: bind::Cache,
-    /// Folders searched and objects compared so far.
+    /// Directories searched and objects compared so far.
     steps: Cell<usize>,
 }
 

@@ -4,16 +4,16 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::Process;
-use crate::db;
-use crate::elf::{Definition, Elf};
-use crate::input::Content;
+use crate::binary::Content;
+use crate::binary::elf::{Definition, Elf};
+use crate::system::database;
 
 /// The loader's whole view of the outside.
 pub trait Files {
     /// The file at an absolute path. The same file always gives the same object.
     fn open(&self, path: &str) -> Option<Rc<Object>>;
 
-    /// What the cache and the default folders offer under a name, with the folder of each.
+    /// What the cache and the default directories offer under a name, with the directory of each.
     fn system(&self, name: &str) -> Vec<(Rc<Object>, Rc<str>)>;
 
     /// A copy that no search finds but that the process may hold already.
@@ -31,7 +31,7 @@ pub struct Object {
 
 pub enum Body {
     File(Content),
-    Described(db::Library),
+    Described(database::Library),
     /// An interpreter that is not at hand, with the libraries that every build links.
     Python {
         exports: PythonExports,
@@ -58,7 +58,7 @@ impl PythonExports {
     fn has(&self, name: &[u8], hash: u32) -> bool {
         match self {
             PythonExports::AnyKnown => {
-                is_python_name(name) && crate::target::any_cpython_has(name, hash)
+                is_python_name(name) && crate::system::target::any_cpython_has(name, hash)
             }
             PythonExports::ByPrefix => {
                 let others: [&[u8]; 5] = [b"pypy_", b"_pypy", b"GraalPy", b"_GraalPy", b"truffle"];
@@ -80,7 +80,7 @@ impl Object {
         }
     }
 
-    pub fn described(&self) -> Option<db::Library> {
+    pub fn described(&self) -> Option<database::Library> {
         match self.body {
             Body::Described(library) => Some(library),
             _ => None,

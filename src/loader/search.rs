@@ -85,21 +85,21 @@ impl Loader<'_> {
             return Box::new(path.and_then(|path| self.open(&path, Via::SearchPath)).into_iter());
         }
         let hwcaps = self.target.runtime().map_or(&[][..], |runtime| &runtime.hwcaps);
-        let folders = self.folders(process, requester);
+        let directories = self.directories(process, requester);
         // Opening a path costs several times what comparing two objects does.
-        self.steps.update(|steps| steps + 8 * folders.len());
-        let in_folders = folders.into_iter().flat_map(move |(folder, via)| {
+        self.steps.update(|steps| steps + 8 * directories.len());
+        let in_directories = directories.into_iter().flat_map(move |(directory, via)| {
             let mut paths: Vec<String> =
-                hwcaps.iter().map(|below| format!("{folder}/{below}/{name}")).collect();
-            paths.push(format!("{folder}/{name}"));
+                hwcaps.iter().map(|below| format!("{directory}/{below}/{name}")).collect();
+            paths.push(format!("{directory}/{name}"));
             paths.into_iter().filter_map(move |path| self.open(&path, via))
         });
         let shut_out = !is_musl
             && process.loaded[requester]
                 .object
                 .elf()
-                .is_some_and(|elf| elf.dynamic.no_default_folders);
-        Box::new(in_folders.chain((!shut_out).then(|| system(name)).into_iter().flatten()))
+                .is_some_and(|elf| elf.dynamic.no_default_directories);
+        Box::new(in_directories.chain((!shut_out).then(|| system(name)).into_iter().flatten()))
     }
 
     /// A relative path starts from the working directory, which nothing may rely on.
@@ -113,21 +113,23 @@ impl Loader<'_> {
         expand(entry, origin, lib, self.target.libc)
     }
 
-    /// The folders searched before the system's.
-    pub fn folders(&self, process: &Process, requester: usize) -> Vec<(String, Via)> {
+    /// The directories searched before the system's.
+    pub fn directories(&self, process: &Process, requester: usize) -> Vec<(String, Via)> {
         let has_runpath = |at: usize| {
             process.loaded[at].object.elf().is_some_and(|elf| elf.dynamic.runpath.is_some())
         };
         let chain = std::iter::successors(Some(requester), |&at| process.loaded[at].parent);
         let own = |at: usize| {
-            self.own_folders(process, at).into_iter().map(|folder| (folder, Via::SearchPath))
+            self.own_directories(process, at)
+                .into_iter()
+                .map(|directory| (directory, Via::SearchPath))
         };
         let variable = self
             .target
             .library_path
             .iter()
             .filter_map(|entry| self.expand(entry, &process.loaded[0].origin).ok());
-        let variable = variable.map(|folder| (folder, Via::LibraryPath));
+        let variable = variable.map(|directory| (directory, Via::LibraryPath));
         match self.target.libc {
             Libc::Musl => variable.chain(chain.flat_map(own)).collect(),
             Libc::Glibc if has_runpath(requester) => variable.chain(own(requester)).collect(),
@@ -137,16 +139,16 @@ impl Loader<'_> {
         }
     }
 
-    fn own_folders(&self, process: &Process, at: usize) -> Vec<String> {
+    fn own_directories(&self, process: &Process, at: usize) -> Vec<String> {
         let loaded = &process.loaded[at];
         let entries = loaded.object.elf().into_iter().flat_map(|elf| elf.search_path());
-        let folders = entries
+        let directories = entries
             .filter(|entry| !entry.is_empty())
             .map(|entry| self.expand(entry, &loaded.origin));
         match self.target.libc {
-            Libc::Glibc => folders.flatten().collect(),
+            Libc::Glibc => directories.flatten().collect(),
             // One unknown token voids the whole path.
-            Libc::Musl => folders.collect::<Result<_, _>>().unwrap_or_default(),
+            Libc::Musl => directories.collect::<Result<_, _>>().unwrap_or_default(),
         }
     }
 

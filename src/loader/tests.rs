@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::*;
-use crate::elf::{Dynamic, Elf, Header};
-use crate::input::Content;
+use crate::binary::Content;
+use crate::binary::elf::{Dynamic, Elf, Header};
 use crate::platform::Arch;
-use crate::target::Role;
+use crate::system::target::Role;
 
 /// Every library exists, and needs one more.
 #[derive(Default)]
@@ -40,7 +40,7 @@ impl Files for Endless {
 
 #[test]
 fn a_graph_without_end_is_given_up_and_never_passes() {
-    let system = crate::db::newest(Arch::X86_64, Libc::Glibc).unwrap();
+    let system = crate::system::database::newest(Arch::X86_64, Libc::Glibc).unwrap();
     let (target, files) = (Target::described(system, Role::Newest), Endless::default());
     let body = Body::Python { exports: PythonExports::AnyKnown, needed: &[] };
     let mut loader = Loader::new(&target, &files);

@@ -47,7 +47,7 @@ impl Arch {
         Arch::ALL.into_iter().find(|arch| arch.name() == name)
     }
 
-    /// The first part of the GNU triplet, as in Debian's folders and in extension suffixes.
+    /// The first part of the GNU triplet, as in Debian's directories and in extension suffixes.
     pub fn triplet_cpu(self) -> &'static str {
         match self {
             Arch::I686 => "i386",

@@ -1,6 +1,8 @@
 //! `--format github`: workflow commands that GitHub Actions shows as annotations.
 
-use std::io::{self, Write};
+use std::io::{
+    Write, {self},
+};
 
 use super::{Renderer, Verbosity, plain};
 use crate::diagnostic::Severity;

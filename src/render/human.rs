@@ -1,9 +1,13 @@
 //! The terminal report: a few lines per cause, and one line per input.
 
 use std::collections::BTreeSet;
-use std::io::{self, Write};
+use std::io::{
+    Write, {self},
+};
 
-use super::style::{self, BAD, BOLD, GOOD, MARGIN};
+use super::style::{
+    BAD, BOLD, GOOD, MARGIN, {self},
+};
 use super::{Renderer, Verbosity};
 use crate::diagnostic::{Code, Severity};
 use crate::report::{Finding, InputKind, Report, Row, Verdict};

@@ -1,6 +1,8 @@
 //! `--format json` and `--format jsonl`.
 
-use std::io::{self, Write};
+use std::io::{
+    Write, {self},
+};
 
 use serde::Serialize;
 

@@ -1,6 +1,8 @@
 //! `--format junit`: a test suite for each input, and a test case for each finding.
 
-use std::io::{self, Write};
+use std::io::{
+    Write, {self},
+};
 
 use super::{Renderer, Verbosity, plain};
 use crate::report::{Finding, Report, Verdict};

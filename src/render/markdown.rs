@@ -1,6 +1,8 @@
 //! `--format markdown`: a table of the inputs, then their findings, for a job summary.
 
-use std::io::{self, Write};
+use std::io::{
+    Write, {self},
+};
 
 use super::{Renderer, Verbosity, plain};
 use crate::diagnostic::Severity;

@@ -10,7 +10,9 @@ mod plain;
 mod sarif;
 pub mod style;
 
-use std::io::{self, Write};
+use std::io::{
+    Write, {self},
+};
 
 use crate::report::Report;
 

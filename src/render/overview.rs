@@ -1,7 +1,9 @@
 //! `show` for people.
 
 use std::collections::{BTreeMap, HashSet};
-use std::io::{self, Write};
+use std::io::{
+    Write, {self},
+};
 
 use super::Verbosity;
 use super::human::write_subjects;
@@ -163,8 +165,8 @@ fn write_branches<'a>(
 }
 
 fn how_found(branch: &Branch) -> String {
-    let folder = crate::text::parent(branch.path.as_deref().unwrap_or_default());
-    let place = if folder.is_empty() { String::new() } else { format!(" in {folder}") };
+    let directory = crate::text::parent(branch.path.as_deref().unwrap_or_default());
+    let place = if directory.is_empty() { String::new() } else { format!(" in {directory}") };
     match branch.found {
         Found::Bundled => format!("{DIM}bundled{place}{DIM:#}"),
         Found::Unreachable => format!("{DOUBTFUL}bundled{place}, on no search path{DOUBTFUL:#}"),

@@ -6,9 +6,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use crate::db;
 use crate::diagnostic::symbol::{demangle, readable};
 use crate::diagnostic::{Code, Severity, Subject, Symbol};
+use crate::system::database;
 use crate::text::{file_name, list, printable};
 
 /// One cause of trouble, with its explanation and its fix.
@@ -112,7 +112,7 @@ impl Finding {
             Subject::Version { library, name, symbols, .. } => {
                 self.libraries.push(shown(library));
                 self.versions.push(shown(name));
-                let since = db::version_release(name);
+                let since = database::version_release(name);
                 self.symbols.extend(symbols.iter().map(|symbol| {
                     let (version, library) = (Some(name.clone()), Some(library.clone()));
                     SymbolEntry::new(&Symbol {

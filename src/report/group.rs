@@ -4,9 +4,11 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::finding::{Finding, shown};
-use crate::diagnostic::wording::{self, Group};
+use crate::diagnostic::wording::{
+    Group, {self},
+};
 use crate::diagnostic::{Diagnostic, LibraryProblem, Need, Problem, Severity, Subject};
-use crate::package::Metadata;
+use crate::install::Metadata;
 use crate::text;
 
 /// What wording needs to know of the input.

@@ -7,6 +7,7 @@ use crate::diagnostic::symbol::demangle;
 use crate::diagnostic::{Code, Diagnostic, Subject};
 use crate::platform::normalize_name;
 use crate::text;
+use crate::text::unknown;
 
 /// What a glob is compared with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -112,12 +113,4 @@ pub fn parse_glob(pattern: &str) -> Result<Glob, String> {
     }
     let glob = GlobBuilder::new(pattern).backslash_escape(false).build();
     glob.map_err(|error| format!("`{pattern}` is not a glob: {}", error.kind()))
-}
-
-/// Names the closest known word, or else all of them.
-pub fn unknown(noun: &str, typed: &str, known: &[&str]) -> String {
-    match text::closest(&typed.to_lowercase(), known.iter().copied()) {
-        Some(closest) => format!("unknown {noun} `{typed}`; did you mean `{closest}`?"),
-        None => format!("unknown {noun} `{typed}`; the choices are {}", text::list(known, 99)),
-    }
 }

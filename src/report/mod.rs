@@ -12,7 +12,6 @@ pub use finding::{Finding, Row};
 pub use group::{Context, findings};
 pub use ignore::Ignore;
 pub use overrides::{Known, Overrides};
-
 use serde::Serialize;
 
 use crate::diagnostic::Severity;

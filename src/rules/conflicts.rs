@@ -5,11 +5,11 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::{LoadedRoot, Run, versions};
+use crate::binary::elf::Elf;
 use crate::diagnostic::{Diagnostic, LibraryProblem, Severity, Subject, Symbol};
-use crate::elf::Elf;
+use crate::install::{FileId, Kind};
 use crate::loader::{Object, misfit};
 use crate::platform::Libc;
-use crate::scene::{FileId, Kind};
 use crate::text;
 
 /// Each of these can be the first one loaded; a real environment has two or three.
@@ -65,17 +65,19 @@ fn copies_by_name<'a>(run: &'a Run<'_>) -> BTreeMap<&'a str, Vec<&'a Rc<Object>>
 
 /// With `--package`, the other packages are not loaded; a copy that its own package links counts.
 fn unjudged_copies(run: &Run<'_>, name: &str) -> Vec<Rc<Object>> {
-    let scene = run.scene;
+    let installation = run.installation;
     let is_rival = |id: &&FileId| {
         let links_it = |elf: &Arc<Elf>| elf.dynamic.needed.iter().any(|needed| needed == name);
         let fits = |elf: &Arc<Elf>| misfit(elf, run.target).is_none();
-        scene.kind == Kind::Environment
-            && scene.judged.binary_search(&id.package).is_err()
-            && scene.file(**id).content.elf().is_some_and(fits)
-            && scene.files_of(id.package).any(|(_, file)| file.content.elf().is_some_and(links_it))
+        installation.kind == Kind::Environment
+            && installation.judged.binary_search(&id.package).is_err()
+            && installation.file(**id).content.elf().is_some_and(fits)
+            && installation
+                .files_of(id.package)
+                .any(|(_, file)| file.content.elf().is_some_and(links_it))
     };
-    let copies = scene.files_named(name).iter().filter(is_rival);
-    copies.take(MOST_RIVALS).map(|&id| run.world.file(id)).collect()
+    let copies = installation.files_named(name).iter().filter(is_rival);
+    copies.take(MOST_RIVALS).map(|&id| run.filesystem.file(id)).collect()
 }
 
 /// What a file takes from its own copy and would not find in the rival.

@@ -1,13 +1,13 @@
 //! Faults of an environment as such: its interpreter, links, files and records.
 
 use crate::diagnostic::{Diagnostic, PackagingProblem, Severity};
-use crate::package::environment::{Trouble, TroubleKind};
-use crate::scene::Scene;
+use crate::install::Installation;
+use crate::install::environment::{Trouble, TroubleKind};
 
-pub fn check(scene: &Scene, troubles: &[Trouble]) -> Vec<Diagnostic> {
-    let judged = troubles
-        .iter()
-        .filter(|trouble| trouble.package.is_none_or(|package| scene.judged.contains(&package)));
+pub fn check(installation: &Installation, troubles: &[Trouble]) -> Vec<Diagnostic> {
+    let judged = troubles.iter().filter(|trouble| {
+        trouble.package.is_none_or(|package| installation.judged.contains(&package))
+    });
     let diagnostic = |trouble: &Trouble| {
         // Nothing here shows that an import fails; where one does, the loader model says so.
         let problem = match &trouble.kind {

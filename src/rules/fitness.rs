@@ -1,13 +1,12 @@
 //! Files built for another architecture, C library or operating system than the target.
 
 use super::{Run, in_file};
+use crate::binary::{Content, Format};
 use crate::diagnostic::{Diagnostic, FileProblem, Severity, Subject};
-use crate::input::{Content, Format};
+use crate::install::{FileId, Installation, Kind, NativeFile, Place};
 use crate::loader::{Misfit, misfit};
-use crate::package::{NativeFile, Place};
 use crate::platform::Libc;
-use crate::scene::{FileId, Kind, Scene};
-use crate::target::Target;
+use crate::system::target::Target;
 use crate::text;
 
 pub(super) fn fits(file: &NativeFile, target: &Target) -> bool {
@@ -15,29 +14,29 @@ pub(super) fn fits(file: &NativeFile, target: &Target) -> bool {
 }
 
 /// musl answers to glibc's library names, so it loads what glibc would not load in reverse.
-pub(super) fn may_load(scene: &Scene, target: &Target, id: FileId) -> bool {
-    let Some(elf) = scene.file(id).elf() else { return false };
+pub(super) fn may_load(installation: &Installation, target: &Target, id: FileId) -> bool {
+    let Some(elf) = installation.file(id).elf() else { return false };
     match misfit(elf, target) {
         None => true,
         Some(Misfit::Libc(Libc::Glibc)) => {
-            !elf.is_executable() && severity(scene, target, id) == Severity::Error
+            !elf.is_executable() && severity(installation, target, id) == Severity::Error
         }
         Some(_) => false,
     }
 }
 
 pub(super) fn check(run: &Run<'_>) -> Vec<Diagnostic> {
-    let (scene, target) = (run.scene, run.target);
+    let (installation, target) = (run.installation, run.target);
     let mut found = Vec::new();
-    for (id, file) in scene.judged_files().filter(|(_, file)| !fits(file, target)) {
-        let severity = severity(scene, target, id);
+    for (id, file) in installation.judged_files().filter(|(_, file)| !fits(file, target)) {
+        let severity = severity(installation, target, id);
         let stray = severity < Severity::Error;
         let problem = match &file.content {
             Content::Elf(elf) => {
                 misfit(elf, target).map(|misfit| FileProblem::Misfit { misfit, stray })
             }
             // Installed packages often carry launchers for other systems; no one needs telling.
-            Content::Foreign(_) if stray && scene.kind == Kind::Environment => None,
+            Content::Foreign(_) if stray && installation.kind == Kind::Environment => None,
             Content::Foreign(foreign) => {
                 Some(FileProblem::Format { format: format_name(foreign.format), stray })
             }
@@ -50,7 +49,10 @@ pub(super) fn check(run: &Run<'_>) -> Vec<Diagnostic> {
             .map(|name| Subject::library(name))
             .next();
         found.extend(
-            problem.map(|problem| Diagnostic { subject, ..in_file(scene, id, severity, problem) }),
+            problem.map(|problem| Diagnostic {
+                subject,
+                ..in_file(installation, id, severity, problem)
+            }),
         );
     }
     found
@@ -63,11 +65,11 @@ pub(super) fn format_name(format: Format) -> &'static str {
     }
 }
 
-fn severity(scene: &Scene, target: &Target, id: FileId) -> Severity {
-    let file = scene.file(id);
+fn severity(installation: &Installation, target: &Target, id: FileId) -> Severity {
+    let file = installation.file(id);
     let stem =
         |file: &'_ NativeFile| text::file_name(&file.path).split('.').next().map(str::to_owned);
-    let mut usable = scene
+    let mut usable = installation
         .files_of(id.package)
         .map(|(_, file)| file)
         .filter(|file| fits(file, target))
@@ -85,11 +87,11 @@ fn severity(scene: &Scene, target: &Target, id: FileId) -> Severity {
     // A package that works here may carry extensions that only another system looks for.
     let is_spare = match &file.content {
         Content::Foreign(foreign) => {
-            !none_fits && (foreign.format == Format::Pe || scene.kind == Kind::Environment)
+            !none_fits && (foreign.format == Format::Pe || installation.kind == Kind::Environment)
         }
         _ => false,
     };
-    match scene.kind {
+    match installation.kind {
         _ if is_script || (is_module && !is_spare) => Severity::Error,
         Kind::File => Severity::Error,
         Kind::Wheel if none_fits && (is_for_linux || is_for_macos) => Severity::Error,

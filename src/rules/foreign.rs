@@ -1,17 +1,16 @@
 //! macOS and Windows wheels: architecture and minimum system against the tag.
 
 use super::{fitness, in_file};
+use crate::binary::{Content, Foreign, Format};
 use crate::diagnostic::{Diagnostic, FileProblem, PackagingProblem, Severity, Unverified};
-use crate::input::{Content, Foreign, Format};
-use crate::package::{NativeFile, Place};
+use crate::install::{Installation, NativeFile, Place};
 use crate::platform::{Platform, Release};
-use crate::scene::Scene;
 use crate::text;
 
 /// Apple silicon began with macOS 11, whatever a universal2 tag says for Intel.
 const FIRST_ARM_MACOS: Release = Release::new(11, 0);
 
-pub(super) fn check(scene: &Scene, platform: &Platform) -> Vec<Diagnostic> {
+pub(super) fn check(installation: &Installation, platform: &Platform) -> Vec<Diagnostic> {
     let (format, arches, promised) = match platform {
         Platform::Macos { release, arch } => (Format::MachO, macos_slices(arch), Some(*release)),
         Platform::Windows { arch } => (Format::Pe, vec![arch.as_str()], None),
@@ -26,7 +25,7 @@ pub(super) fn check(scene: &Scene, platform: &Platform) -> Vec<Diagnostic> {
         text::file_name(&file.path).split('.').next().unwrap_or_default().to_owned()
     };
     let serving = |arch: &str| -> Vec<String> {
-        let files = scene
+        let files = installation
             .files_of(0)
             .filter(|(_, file)| own_format(file).is_some_and(|foreign| has(&foreign, arch)));
         files.map(|(_, file)| stem(file)).collect()
@@ -37,7 +36,7 @@ pub(super) fn check(scene: &Scene, platform: &Platform) -> Vec<Diagnostic> {
         Diagnostic::new(Severity::Note, Unverified::ForeignSymbols(fitness::format_name(format)))
             .of_package(0),
     ];
-    for (id, file) in scene.files_of(0) {
+    for (id, file) in installation.files_of(0) {
         let is_module = file.extension().is_some()
             || (file.path.ends_with(".so") && own_format(file).is_some());
         let severity = |served: &[String]| match served {
@@ -55,7 +54,7 @@ pub(super) fn check(scene: &Scene, platform: &Platform) -> Vec<Diagnostic> {
             let severity = served.first().map_or(Severity::Warning, |served| severity(served));
             let stray = severity < Severity::Error;
             found.push(in_file(
-                scene,
+                installation,
                 id,
                 if stray { Severity::Note } else { severity },
                 FileProblem::Format { format, stray },
@@ -69,7 +68,7 @@ pub(super) fn check(scene: &Scene, platform: &Platform) -> Vec<Diagnostic> {
                 && (has(&foreign, "x86") || *arch == "arm64");
             let severity = if is_emulated { Severity::Note } else { severity(served) };
             found.push(in_file(
-                scene,
+                installation,
                 id,
                 severity,
                 PackagingProblem::MissingSlice { wanted: (*arch).to_owned() },
@@ -89,7 +88,7 @@ pub(super) fn check(scene: &Scene, platform: &Platform) -> Vec<Diagnostic> {
                     Severity::Error
                 };
                 found.push(in_file(
-                    scene,
+                    installation,
                     id,
                     severity,
                     PackagingProblem::MacosVersion { needs, promised, arch: slice.arch.into() },

@@ -10,10 +10,9 @@ use crate::diagnostic::{
     Diagnostic, FileProblem, LibraryProblem, Need, Problem, Severity, Subject, Unverified,
     system_packages,
 };
+use crate::install::{FileId, Kind, NativeFile};
 use crate::loader::{Assumption, Fault, Misfit, Via};
-use crate::package::NativeFile;
 use crate::platform::Libc;
-use crate::scene::{FileId, Kind};
 use crate::text;
 
 /// What a package's extensions show when taken together.
@@ -56,9 +55,9 @@ pub(super) fn missing(
     site: Site<'_>,
     name: &str,
 ) -> Option<Diagnostic> {
-    let scene = run.scene;
+    let installation = run.installation;
     let mostly_loads = |package| census.balance.get(&package).is_some_and(|&balance| balance > 0);
-    let is_outside = || scene.kind == Kind::Environment && !is_own_name(run, site, name);
+    let is_outside = || installation.kind == Kind::Environment && !is_own_name(run, site, name);
     let (severity, problem): (Severity, Problem) = if run.exclude.is_match(name) {
         (Severity::Note, Unverified::Excluded.into())
     } else if suppliers::is_driver(name) {
@@ -72,7 +71,7 @@ pub(super) fn missing(
         (site.by_root(), FileProblem::Misfit { misfit: Misfit::Libc(libc), stray: false }.into())
     } else if let Some(by) = suppliers::find(run, site, name) {
         (Severity::Warning, Unverified::Supplied { by }.into())
-    } else if scene.kind != Kind::Wheel
+    } else if installation.kind != Kind::Wheel
         && run.target.runtime().is_none()
         && system_packages::is_known(name)
     {
@@ -102,49 +101,54 @@ pub(super) fn assumed(
     site: Site<'_>,
     assumption: &Assumption,
 ) -> Option<Diagnostic> {
-    let (scene, name) = (run.scene, &*assumption.name);
+    let (installation, name) = (run.installation, &*assumption.name);
     let copy = run.owner(&site.process.loaded[assumption.copy].object)?;
     let package = run.owner(site.object()).map(|id| id.package).or(site.root.package())?;
     let (severity, problem): (Severity, Problem) = if run.exclude.is_match(name) {
         (Severity::Note, Unverified::Excluded.into())
     } else if copy.package == package {
         // musl does not take a library opened by its path for one needed by name.
-        let by_hand =
-            || run.target.libc == Libc::Glibc && scene.packages[package].code.preloads().libraries;
+        let by_hand = || {
+            run.target.libc == Libc::Glibc
+                && installation.packages[package].code.preloads().libraries
+        };
         let preloaded = census.found.contains(&(package, assumption.name.clone())) || by_hand();
         let severity = match (site.root.kind.is_essential(), preloaded) {
             (true, false) => Severity::Error,
             (false, true) => Severity::Note,
             _ => Severity::Warning,
         };
-        let entry = entry_to(&site.object().path, scene.file(copy));
+        let entry = entry_to(&site.object().path, installation.file(copy));
         (severity, LibraryProblem::Unreachable { entry, preloaded }.into())
     } else {
         let required = is_counted_on(run, site, package, copy);
-        let from = scene.packages[copy.package].metadata.label();
+        let from = installation.packages[copy.package].metadata.label();
         (
             if required { Severity::Note } else { Severity::Warning },
             Unverified::LoadedEarlier { from, required }.into(),
         )
     };
-    let subject =
-        Subject::Library { name: name.to_owned(), copy: Some(scene.file(copy).name.clone()) };
+    let subject = Subject::Library {
+        name: name.to_owned(),
+        copy: Some(installation.file(copy).name.clone()),
+    };
     Some(run.at(site, severity, problem)?.about(subject))
 }
 
 /// Whether the copy's package is required, directly or through one other, or installs beside
 /// this one for a third that requires both and loads them in turn.
 fn is_counted_on(run: &Run<'_>, site: Site<'_>, package: usize, copy: FileId) -> bool {
-    let scene = run.scene;
-    let direct = |from| scene.requires(from, copy.package);
+    let installation = run.installation;
+    let direct = |from| installation.requires(from, copy.package);
     direct(package)
         || site.root.package().is_some_and(|root| root == copy.package || direct(root))
-        || (0..scene.packages.len()).any(|other| {
-            direct(other) && (scene.requires(package, other) || scene.requires(other, package))
+        || (0..installation.packages.len()).any(|other| {
+            direct(other)
+                && (installation.requires(package, other) || installation.requires(other, package))
         })
 }
 
-/// The `$ORIGIN` entry that leads from one file to another's folder.
+/// The `$ORIGIN` entry that leads from one file to another's directory.
 fn entry_to(from: &str, to: &NativeFile) -> String {
     let from: Vec<&str> = text::parent(from).split('/').collect();
     let to: Vec<&str> = text::parent(&to.path).split('/').collect();

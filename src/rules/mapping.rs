@@ -1,13 +1,13 @@
 //! Files that the loader refuses for what they are, or may refuse depending on the machine.
 
 use super::{RootKind, Run, Site};
+use crate::binary::Content;
+use crate::binary::elf::{Elf, Stack};
 use crate::diagnostic::{Diagnostic, FileProblem, Severity};
-use crate::elf::{Elf, Stack};
-use crate::input::Content;
+use crate::install::Kind;
 use crate::loader::{Body, Fault, Object, Refusal, smallest_failing_page};
 use crate::platform::{Libc, Release};
-use crate::scene::Kind;
-use crate::target::Role;
+use crate::system::target::Role;
 
 /// glibc sets this much of its static TLS reserve aside as optional; more starves other imports.
 const MODEST_STATIC_TLS: u64 = 512;
@@ -121,7 +121,7 @@ pub(super) fn risks(run: &Run<'_>) -> Vec<Diagnostic> {
             .tls
             .filter(|_| site.process.static_tls.contains(&site.object))
             .map_or(0, |tls| tls.size);
-        if size > MODEST_STATIC_TLS || (size > 0 && run.scene.kind != Kind::Environment) {
+        if size > MODEST_STATIC_TLS || (size > 0 && run.installation.kind != Kind::Environment) {
             let severity =
                 if size > MODEST_STATIC_TLS { Severity::Warning } else { Severity::Note };
             found

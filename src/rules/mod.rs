@@ -2,35 +2,33 @@
 
 mod conflicts;
 pub mod environment;
+mod filesystem;
 mod fitness;
 mod foreign;
 mod libraries;
 mod mapping;
 mod modules;
+mod overloads;
 pub mod packaging;
 mod policy;
 mod python;
 mod roots;
 mod suppliers;
 mod symbols;
-mod twins;
 mod versions;
-mod world;
-
-pub use foreign::macos_slices;
-pub use suppliers::{SUPPLIERS, is_driver};
-
-pub use roots::{Root, RootKind};
-pub use world::World;
 
 use std::collections::BTreeSet;
 
+pub use filesystem::Filesystem;
+pub use foreign::macos_slices;
 use globset::GlobSet;
+pub use roots::{Root, RootKind};
+pub use suppliers::{SUPPLIERS, is_driver};
 
 use crate::diagnostic::{Diagnostic, Diagnostics, Problem, Severity};
+use crate::install::{FileId, Installation, Interpreter, Kind};
 use crate::loader::{Fault, Loader, Object, Process, Via};
-use crate::scene::{FileId, Interpreter, Kind, Scene};
-use crate::target::Target;
+use crate::system::target::Target;
 
 /// A root with the process that loading it gives.
 pub struct LoadedRoot {
@@ -38,14 +36,14 @@ pub struct LoadedRoot {
     pub process: Process,
 }
 
-/// One scene on one target.
+/// One installation on one target.
 pub struct Run<'a> {
-    pub scene: &'a Scene,
+    pub installation: &'a Installation,
     pub target: &'a Target,
     pub roots: Vec<LoadedRoot>,
     python: &'a Interpreter,
     interpreter: Process,
-    world: World<'a>,
+    filesystem: Filesystem<'a>,
     exclude: &'a GlobSet,
 }
 
@@ -71,17 +69,17 @@ impl<'a> Site<'a> {
 impl<'a> Run<'a> {
     /// Loads every root of the judged packages, or only those named.
     pub fn new(
-        scene: &'a Scene,
+        installation: &'a Installation,
         target: &'a Target,
         python: &'a Interpreter,
         exclude: &'a GlobSet,
         only: Option<&BTreeSet<&str>>,
     ) -> Run<'a> {
-        let world = World::new(scene, target);
-        let mut loader = Loader::new(target, &world);
-        let interpreter = loader.start(world.interpreter(python));
-        let roots = roots::load_all(&world, &mut loader, &interpreter, only);
-        Run { scene, target, roots, python, interpreter, world, exclude }
+        let filesystem = Filesystem::new(installation, target);
+        let mut loader = Loader::new(target, &filesystem);
+        let interpreter = loader.start(filesystem.interpreter(python));
+        let roots = roots::load_all(&filesystem, &mut loader, &interpreter, only);
+        Run { installation, target, roots, python, interpreter, filesystem, exclude }
     }
 
     /// The errors and warnings on what the loader refuses and what the tag's policy forbids.
@@ -140,24 +138,27 @@ impl<'a> Run<'a> {
     }
 
     pub fn owner(&self, object: &Object) -> Option<FileId> {
-        object.elf().and(self.scene.file_at(&object.path))
+        object.elf().and(self.installation.file_at(&object.path))
     }
 
     /// As reports name it: by its place in a package, or else by its path.
     pub fn name(&self, object: &Object) -> String {
         let below_root = || {
-            self.scene
+            self.installation
                 .import_roots
                 .iter()
                 .find_map(|root| object.path.strip_prefix(root)?.strip_prefix('/'))
         };
-        let listed = self.scene.file_at(&object.path).map(|id| self.scene.file(id).name.as_str());
+        let listed = self
+            .installation
+            .file_at(&object.path)
+            .map(|id| self.installation.file(id).name.as_str());
         listed.or_else(below_root).unwrap_or(&object.path).to_owned()
     }
 
     /// A library with the package that ships it: `libc10.so of torch 2.7.1`.
     fn provider(&self, object: &Object) -> String {
-        match self.owner(object).map(|id| self.scene.packages[id.package].metadata.label()) {
+        match self.owner(object).map(|id| self.installation.packages[id.package].metadata.label()) {
             Some(package) if !package.is_empty() => format!("{} of {package}", self.name(object)),
             _ => object.path.clone(),
         }
@@ -173,7 +174,7 @@ impl<'a> Run<'a> {
         });
         let is_judged = |site: &Site| {
             self.owner(site.object())
-                .is_some_and(|id| self.scene.judged.binary_search(&id.package).is_ok())
+                .is_some_and(|id| self.installation.judged.binary_search(&id.package).is_ok())
         };
         sites.filter(|site| seen.insert(site.object().id) && is_judged(site)).collect()
     }
@@ -187,7 +188,7 @@ impl<'a> Run<'a> {
         };
         let borrowed = |&at: &usize| {
             is_foreign(at)
-                && (self.scene.kind != Kind::Environment
+                && (self.installation.kind != Kind::Environment
                     || site.process.loaded[at].via == Via::Assumed)
         };
         !site.process.chain(site.object).iter().any(borrowed)
@@ -234,13 +235,13 @@ impl Found<'_> {
 
 /// A diagnostic about a file as such, whatever loads it.
 fn in_file(
-    scene: &Scene,
+    installation: &Installation,
     id: FileId,
     severity: Severity,
     problem: impl Into<Problem>,
 ) -> Diagnostic {
-    let file = scene.file(id);
-    let imports = file.extension().iter().map(|module| scene.import_name(module)).collect();
+    let file = installation.file(id);
+    let imports = file.extension().iter().map(|module| installation.import_name(module)).collect();
     Diagnostic {
         imports,
         ..Diagnostic::new(severity, problem).of_package(id.package).in_file(&file.name)

@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 
 use super::{RootKind, Run, fitness, in_file};
 use crate::diagnostic::{Diagnostic, PythonProblem, Severity, Subject, Symbol};
+use crate::install::{FileId, Kind, ModuleName, Place, Promise, Suffix};
 use crate::loader::is_python_name;
-use crate::package::{ModuleName, Place, Suffix};
 use crate::platform::{Cpython, Release};
-use crate::scene::{FileId, Kind, Promise};
 
 pub(super) fn check(run: &Run<'_>) -> Vec<Diagnostic> {
     let mut modules: BTreeMap<&str, Vec<(FileId, ModuleName)>> = BTreeMap::new();
-    for (id, file) in run.scene.judged_files().filter(|(_, file)| fitness::fits(file, run.target)) {
+    for (id, file) in
+        run.installation.judged_files().filter(|(_, file)| fitness::fits(file, run.target))
+    {
         if let Some(module) = file.extension().filter(|_| file.place == Place::Importable) {
             modules.entry(module.base).or_default().push((id, module));
         }
@@ -29,13 +30,13 @@ pub(super) fn check(run: &Run<'_>) -> Vec<Diagnostic> {
 
 /// Every admitted interpreter must find one of a module's builds.
 fn suffix(run: &Run<'_>, builds: &[(FileId, ModuleName<'_>)]) -> Vec<Diagnostic> {
-    let (scene, target) = (run.scene, run.target);
+    let (installation, target) = (run.installation, run.target);
     let finds = |python| {
         builds.iter().any(|(_, module)| module.suffix.is_found_by(python, target.arch, target.libc))
     };
     let blind: Vec<Cpython> =
-        scene.pythons.admitted.iter().copied().filter(|&python| !finds(python)).collect();
-    let (not_found_by, expected) = match (&scene.pythons.promise, blind.first()) {
+        installation.pythons.admitted.iter().copied().filter(|&python| !finds(python)).collect();
+    let (not_found_by, expected) = match (&installation.pythons.promise, blind.first()) {
         (Promise::Other(name), _)
             if builds.iter().all(|(_, module)| module.suffix.python().is_some()) =>
         {
@@ -51,18 +52,18 @@ fn suffix(run: &Run<'_>, builds: &[(FileId, ModuleName<'_>)]) -> Vec<Diagnostic>
         ),
         (_, None) => return Vec::new(),
     };
-    let has_source = scene.entry(&format!("{}.py", builds[0].1.base)).is_some();
+    let has_source = installation.entry(&format!("{}.py", builds[0].1.base)).is_some();
     // Builds for several versions side by side are a deliberate choice of versions.
-    let is_chosen = scene.pythons.promise != Promise::StableAbi
+    let is_chosen = installation.pythons.promise != Promise::StableAbi
         && builds.len() > 1
-        && (scene.kind == Kind::Environment || scene.pythons.promise == Promise::Any);
-    let is_vague = scene.pythons.promise == Promise::Any
-        && (scene.kind != Kind::Wheel
-            || scene.pythons.admitted.first().is_some_and(|&first| finds(first)));
+        && (installation.kind == Kind::Environment || installation.pythons.promise == Promise::Any);
+    let is_vague = installation.pythons.promise == Promise::Any
+        && (installation.kind != Kind::Wheel
+            || installation.pythons.admitted.first().is_some_and(|&first| finds(first)));
     let severity =
         if has_source || is_chosen || is_vague { Severity::Warning } else { Severity::Error };
     let problem = PythonProblem::Suffix { not_found_by, expected, has_fallback: has_source };
-    builds.iter().map(|&(id, _)| in_file(scene, id, severity, problem.clone())).collect()
+    builds.iter().map(|&(id, _)| in_file(installation, id, severity, problem.clone())).collect()
 }
 
 fn names(pythons: &[Cpython]) -> Vec<String> {
@@ -71,16 +72,16 @@ fn names(pythons: &[Cpython]) -> Vec<String> {
 
 /// The two builds inline different reference counting, which shows in what a module calls.
 fn built_for_gil(run: &Run<'_>, id: FileId, module: &ModuleName<'_>) -> Option<Diagnostic> {
-    let (scene, target) = (run.scene, run.target);
-    let admitted = &scene.pythons.admitted;
+    let (installation, target) = (run.installation, run.target);
+    let admitted = &installation.pythons.admitted;
     let finds_it = |python: &Cpython| {
         python.free_threaded && module.suffix.is_found_by(*python, target.arch, target.libc)
     };
-    if scene.pythons.promise != Promise::Exact || !admitted.iter().any(finds_it) {
+    if installation.pythons.promise != Promise::Exact || !admitted.iter().any(finds_it) {
         return None;
     }
     let calls = |name: &[u8]| {
-        scene
+        installation
             .file(id)
             .elf()
             .is_some_and(|elf| elf.symbols.imports().any(|import| import.name == name))
@@ -89,12 +90,12 @@ fn built_for_gil(run: &Run<'_>, id: FileId, module: &ModuleName<'_>) -> Option<D
     let counts_for_gil = !calls(b"_Py_DecRefShared")
         && !calls(b"_Py_MergeZeroLocalRefcount")
         && (calls(b"_Py_Dealloc") || is_abi3);
-    counts_for_gil.then(|| in_file(scene, id, Severity::Warning, PythonProblem::BuiltForGil))
+    counts_for_gil.then(|| in_file(installation, id, Severity::Warning, PythonProblem::BuiltForGil))
 }
 
 /// Plenty of libraries for ctypes are built as extensions and named so; they use no Python API.
 fn missing_hook(run: &Run<'_>, id: FileId) -> Option<Diagnostic> {
-    let file = run.scene.file(id);
+    let file = run.installation.file(id);
     let (module, elf) = (ModuleName::of(file)?, file.elf()?);
     let is_library_name = module.stem.starts_with("lib") && !module.is_tagged();
     if file.place != Place::Importable || elf.is_executable() || is_library_name {
@@ -114,7 +115,8 @@ fn missing_hook(run: &Run<'_>, id: FileId) -> Option<Diagnostic> {
         instead: file.hooks().into_iter().next(),
         ..Symbol::default()
     };
-    let mut diagnostic = in_file(run.scene, id, severity, PythonProblem::MissingHook { has_other });
-    diagnostic.imports.insert(run.scene.import_name(&module));
+    let mut diagnostic =
+        in_file(run.installation, id, severity, PythonProblem::MissingHook { has_other });
+    diagnostic.imports.insert(run.installation.import_name(&module));
     Some(diagnostic.about(Subject::Symbol(symbol)))
 }

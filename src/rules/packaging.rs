@@ -1,22 +1,25 @@
 //! What is wrong with a wheel or its files on any system: tags, placement and damage.
 
 use super::{foreign, in_file};
-use crate::db;
+use crate::binary::{Content, Format};
 use crate::diagnostic::{
     BinaryKind, Diagnostic, EMPTY_ENTRY, FileProblem, PackagingProblem, Severity, Subject,
     Unverified,
 };
-use crate::input::{Content, Format};
+use crate::install::wheel::{Wheel, data_scheme};
+use crate::install::{Installation, Kind, NativeFile};
 use crate::loader::expand;
-use crate::package::NativeFile;
-use crate::package::wheel::{Wheel, data_scheme};
 use crate::platform::{Libc, Platform, PlatformTag, PythonTag};
-use crate::scene::{Kind, Scene};
-use crate::target::TargetSpec;
+use crate::system::database;
+use crate::system::target::TargetSpec;
 use crate::text;
 
 /// `platforms` are the tags that it is checked against: its own, or those of `--target`.
-pub fn check_wheel(wheel: &Wheel, scene: &Scene, platforms: &[PlatformTag]) -> Vec<Diagnostic> {
+pub fn check_wheel(
+    wheel: &Wheel,
+    installation: &Installation,
+    platforms: &[PlatformTag],
+) -> Vec<Diagnostic> {
     let mut found = names(wheel);
     for (spelling, tag) in wheel.tags.python_tags() {
         // `cp38.cp39-cp38.cp39` spells impossible pairs along with the intended ones.
@@ -34,17 +37,27 @@ pub fn check_wheel(wheel: &Wheel, scene: &Scene, platforms: &[PlatformTag]) -> V
         found.extend(
             platform(tag).map(|diagnostic| diagnostic.about(Subject::Item(tag.text.clone()))),
         );
-        found.extend(foreign::check(scene, &tag.platform));
+        found.extend(foreign::check(installation, &tag.platform));
     }
     let is_pure = wheel.tags.platforms.iter().any(|tag| tag.platform == Platform::Any);
-    for (id, file) in scene.files_of(0) {
+    for (id, file) in installation.files_of(0) {
         let Some((kind, severity)) = binary_kind(file) else { continue };
         if is_pure {
-            found.push(in_file(scene, id, severity, PackagingProblem::BinaryInPureWheel(kind)));
+            found.push(in_file(
+                installation,
+                id,
+                severity,
+                PackagingProblem::BinaryInPureWheel(kind),
+            ));
         } else if kind != BinaryKind::Executable
             && data_scheme(&file.name).is_some_and(|(scheme, _)| scheme == "purelib")
         {
-            found.push(in_file(scene, id, Severity::Warning, PackagingProblem::UnderPurelib));
+            found.push(in_file(
+                installation,
+                id,
+                Severity::Warning,
+                PackagingProblem::UnderPurelib,
+            ));
         } else if kind != BinaryKind::Executable
             && wheel.root_is_purelib
             && data_scheme(&file.name).is_none()
@@ -80,12 +93,14 @@ fn platform(tag: &PlatformTag) -> Option<Diagnostic> {
         Platform::Portable { libc, arch, .. }
             if TargetSpec::Tag(tag.clone()).targets(arch, None).is_err() || !tag.alias_exists() =>
         {
-            let oldest =
-                db::policies(arch, libc).first().map(|policy| format!("{}_{arch}", policy.name()));
+            let oldest = database::policies(arch, libc)
+                .first()
+                .map(|policy| format!("{}_{arch}", policy.name()));
             Diagnostic::new(Severity::Error, PackagingProblem::NoSuchPlatform { oldest })
         }
         Platform::Portable { libc, release, arch } => {
-            let newest = db::newest(arch, libc).filter(|newest| newest.release() < release)?;
+            let newest =
+                database::newest(arch, libc).filter(|newest| newest.release() < release)?;
             Diagnostic::new(
                 Severity::Warning,
                 Unverified::BeyondDatabase { newest: newest.name().to_owned() },
@@ -114,31 +129,41 @@ fn binary_kind(file: &NativeFile) -> Option<(BinaryKind, Severity)> {
 }
 
 /// Damage, flattened links and unsafe search paths.
-pub fn check_files(scene: &Scene) -> Vec<Diagnostic> {
+pub fn check_files(installation: &Installation) -> Vec<Diagnostic> {
     let mut found = Vec::new();
-    for (id, file) in scene.judged_files() {
+    for (id, file) in installation.judged_files() {
         let name = text::file_name(&file.path);
         let is_library = name.ends_with(".so") || name.contains(".so.");
         match &file.content {
             Content::Damaged(cause) | Content::OverLimit(cause) | Content::Unreadable(cause) => {
                 // Installed test suites hold broken ELF files on purpose.
-                let severity = if is_library || scene.kind != Kind::Environment {
+                let severity = if is_library || installation.kind != Kind::Environment {
                     Severity::Error
                 } else {
                     Severity::Warning
                 };
-                found.push(in_file(scene, id, severity, FileProblem::Damaged(cause.clone())));
+                found.push(in_file(
+                    installation,
+                    id,
+                    severity,
+                    FileProblem::Damaged(cause.clone()),
+                ));
             }
             Content::LinkText(link)
-                if is_library && !scene.files_named(text::file_name(link)).is_empty() =>
+                if is_library && !installation.files_named(text::file_name(link)).is_empty() =>
             {
-                found.push(in_file(scene, id, Severity::Warning, FileProblem::FlattenedSymlink));
+                found.push(in_file(
+                    installation,
+                    id,
+                    Severity::Warning,
+                    FileProblem::FlattenedSymlink,
+                ));
             }
-            Content::Elf(elf) if scene.kind == Kind::Wheel => {
+            Content::Elf(elf) if installation.kind == Kind::Wheel => {
                 for entry in elf.search_path() {
                     let (severity, problem) = match expand(entry, "/", None, Libc::Glibc) {
                         Err(_) => (Severity::Warning, FileProblem::SearchPathToken),
-                        Ok(folder) if !folder.starts_with('/') => {
+                        Ok(directory) if !directory.starts_with('/') => {
                             (Severity::Warning, FileProblem::RelativeSearchPath)
                         }
                         Ok(_) if entry.starts_with('/') => {
@@ -148,7 +173,7 @@ pub fn check_files(scene: &Scene) -> Vec<Diagnostic> {
                     };
                     let entry = if entry.is_empty() { EMPTY_ENTRY } else { entry };
                     found.push(
-                        in_file(scene, id, severity, problem)
+                        in_file(installation, id, severity, problem)
                             .about(Subject::Item(entry.to_owned())),
                     );
                 }

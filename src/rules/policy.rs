@@ -1,14 +1,14 @@
 //! What manylinux and musllinux forbid even where it would load, and program interpreters.
 
 use super::{Run, Site, versions};
-use crate::db;
+use crate::binary::elf::Elf;
 use crate::diagnostic::{
     Diagnostic, FileProblem, Severity, Subject, Symbol, SymbolProblem, Unverified, system_packages,
 };
-use crate::elf::Elf;
+use crate::install::Kind;
 use crate::loader::{Files, is_python_name};
-use crate::scene::Kind;
-use crate::target::Role;
+use crate::system::database;
+use crate::system::target::Role;
 use crate::text;
 
 pub(super) fn check(run: &Run<'_>) -> Vec<Diagnostic> {
@@ -17,13 +17,13 @@ pub(super) fn check(run: &Run<'_>) -> Vec<Diagnostic> {
     for site in run.reached() {
         let Some(elf) = site.object().elf() else { continue };
         found.extend(interpreter(run, site, elf));
-        if let Some(policy) = policy.filter(|_| run.scene.kind != Kind::Environment) {
+        if let Some(policy) = policy.filter(|_| run.installation.kind != Kind::Environment) {
             found.extend(forbidden(run, site, elf, policy));
         }
         let needed = elf.dynamic.needed.iter().filter_map(|name| site.process.find(name));
         let libraries = needed.filter_map(|at| site.process.loaded[at].object.described());
-        for library in
-            libraries.filter(|library| matches!(library.provenance(), db::Provenance::Approximate))
+        for library in libraries
+            .filter(|library| matches!(library.provenance(), database::Provenance::Approximate))
         {
             let note = Diagnostic::new(Severity::Note, Unverified::ApproximateLibrary);
             found.push(
@@ -38,7 +38,7 @@ pub(super) fn check(run: &Run<'_>) -> Vec<Diagnostic> {
 
 /// A distribution offers libGL and the like, but its slim images and servers come without.
 fn optional_install(run: &Run<'_>, site: Site<'_>, soname: &str) -> Option<Diagnostic> {
-    let matters = run.scene.kind == Kind::Environment
+    let matters = run.installation.kind == Kind::Environment
         && run.target.role == Role::Distribution
         && site.root.kind.is_essential()
         && system_packages::is_known(soname);
@@ -47,7 +47,12 @@ fn optional_install(run: &Run<'_>, site: Site<'_>, soname: &str) -> Option<Diagn
     Some(warning.about(Subject::library(soname)))
 }
 
-fn forbidden(run: &Run<'_>, site: Site<'_>, elf: &Elf, policy: db::System) -> Vec<Diagnostic> {
+fn forbidden(
+    run: &Run<'_>,
+    site: Site<'_>,
+    elf: &Elf,
+    policy: database::System,
+) -> Vec<Diagnostic> {
     let is_system = |name: &str| {
         site.process
             .find(name)
@@ -95,11 +100,11 @@ fn interpreter(run: &Run<'_>, site: Site<'_>, elf: &Elf) -> Option<Diagnostic> {
         (Some(system), _) => {
             Some(system.program_interpreter()).filter(|present| present != wanted)?
         }
-        (_, runtime) => &runtime.filter(|_| run.world.open(wanted).is_none())?.loader,
+        (_, runtime) => &runtime.filter(|_| run.filesystem.open(wanted).is_none())?.loader,
     };
     // A package with a loader of its own starts its programs through that.
-    let has_own_loader = !run.scene.files_named(text::file_name(wanted)).is_empty();
-    let severity = if run.scene.kind == Kind::Wheel && !has_own_loader {
+    let has_own_loader = !run.installation.files_named(text::file_name(wanted)).is_empty();
+    let severity = if run.installation.kind == Kind::Wheel && !has_own_loader {
         Severity::Error
     } else {
         site.by_root()

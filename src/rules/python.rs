@@ -1,26 +1,27 @@
 //! Python's own symbols: whether each admitted CPython exports them, and the stable ABI.
 
 use super::{Run, Site};
-use crate::db::python::{self, Presence};
+use crate::binary::elf::Import;
 use crate::diagnostic::{
     Diagnostic, Problem, PythonProblem, Severity, Subject, Symbol, SymbolProblem, Unverified,
 };
-use crate::elf::Import;
+use crate::install::{Interpreter, Kind, ModuleName, Promise};
 use crate::loader::is_python_name;
-use crate::package::ModuleName;
 use crate::platform::Cpython;
-use crate::scene::{Interpreter, Kind, Promise};
-use crate::target::{KNOWN_CPYTHONS, any_cpython_has};
+use crate::system::database::python::{
+    Presence, {self},
+};
+use crate::system::target::{KNOWN_CPYTHONS, any_cpython_has};
 use crate::text;
 
 /// The loader model lets any CPython's symbol bind; here each admitted build is asked.
 pub(super) fn check(run: &Run<'_>) -> Vec<Diagnostic> {
-    let scene = run.scene;
+    let installation = run.installation;
     let mut found = Vec::new();
     if !matches!(run.python, Interpreter::Described) {
         return found;
     }
-    let unknown = scene.pythons.unknown();
+    let unknown = installation.pythons.unknown();
     for site in run.reached().into_iter().filter(|site| site.process.root > 0) {
         let imports = site.object().elf().into_iter().flat_map(|elf| elf.symbols.imports());
         let imports: Vec<Import> =
@@ -28,7 +29,7 @@ pub(super) fn check(run: &Run<'_>) -> Vec<Diagnostic> {
         if let Some(name) = unknown.clone().filter(|_| !imports.is_empty()) {
             let note = Diagnostic::new(Severity::Note, Unverified::UnknownPython(name));
             found.push(Diagnostic {
-                package: site.root.package().filter(|_| scene.kind == Kind::Wheel),
+                package: site.root.package().filter(|_| installation.kind == Kind::Wheel),
                 ..note
             });
         }
@@ -66,19 +67,19 @@ pub(super) fn check(run: &Run<'_>) -> Vec<Diagnostic> {
 
 /// The builds that load a file: the one that its root's suffix names, or all admitted ones.
 fn builds(run: &Run<'_>, site: Site<'_>) -> (Vec<Cpython>, Promise) {
-    let module = site.root.file.and_then(|id| ModuleName::of(run.scene.file(id)));
+    let module = site.root.file.and_then(|id| ModuleName::of(run.installation.file(id)));
     match module.and_then(|module| module.suffix.python()) {
-        Some(python) if run.scene.pythons.promise != Promise::StableAbi => {
+        Some(python) if run.installation.pythons.promise != Promise::StableAbi => {
             (vec![python], Promise::Exact)
         }
-        _ => (run.scene.pythons.admitted.clone(), run.scene.pythons.promise.clone()),
+        _ => (run.installation.pythons.admitted.clone(), run.installation.pythons.promise.clone()),
     }
 }
 
 /// Symbols that only some builds of old Pythons had.
 fn obsolete(run: &Run<'_>, name: &str) -> Option<(Severity, Problem)> {
     let narrow = match name {
-        "PyFPE_jbuf" if run.scene.kind == Kind::Wheel => {
+        "PyFPE_jbuf" if run.installation.kind == Kind::Wheel => {
             return Some((Severity::Error, SymbolProblem::Fpectl.into()));
         }
         _ if name.contains("PyUnicodeUCS2_") => true,
@@ -86,7 +87,7 @@ fn obsolete(run: &Run<'_>, name: &str) -> Option<(Severity, Problem)> {
         _ => return None,
     };
     // Without an ABI tag, wide builds are the rule on Linux.
-    let promised = run.scene.pythons.narrow_unicode.unwrap_or(false);
+    let promised = run.installation.pythons.narrow_unicode.unwrap_or(false);
     (promised != narrow).then(|| (Severity::Error, PythonProblem::Unicode { narrow }.into()))
 }
 

@@ -4,11 +4,10 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 
-use super::{LoadedRoot, World, fitness};
+use super::{Filesystem, LoadedRoot, fitness};
+use crate::install::{FileId, Installation, Kind, ModuleName, NativeFile, Place};
 use crate::loader::{Loader, Process};
-use crate::package::{ModuleName, NativeFile, Place};
-use crate::scene::{FileId, Kind, Scene};
-use crate::target::Target;
+use crate::system::target::Target;
 use crate::text;
 
 /// Gravest first.
@@ -57,12 +56,12 @@ impl Root {
         self.file.map(|id| id.package)
     }
 
-    fn new(scene: &Scene, id: FileId) -> Root {
-        let file = scene.file(id);
-        let import = file.extension().map(|module| scene.import_name(&module));
+    fn new(installation: &Installation, id: FileId) -> Root {
+        let file = installation.file(id);
+        let import = file.extension().map(|module| installation.import_name(&module));
         let kind = match file.elf().is_some_and(|elf| elf.is_executable()) {
             false if import.is_some() => RootKind::Extension,
-            _ if scene.kind == Kind::File => RootKind::Given,
+            _ if installation.kind == Kind::File => RootKind::Given,
             true if file.place == Place::Script => RootKind::Script,
             true => RootKind::Executable,
             false => RootKind::Library,
@@ -74,19 +73,19 @@ impl Root {
 /// Loads extensions, programs and the libraries that nothing names; then whatever none of those
 /// reached, so that no file goes unchecked.
 pub(super) fn load_all(
-    world: &World<'_>,
+    filesystem: &Filesystem<'_>,
     loader: &mut Loader<'_>,
     interpreter: &Process,
     only: Option<&BTreeSet<&str>>,
 ) -> Vec<LoadedRoot> {
-    let scene = world.scene;
+    let installation = filesystem.installation;
     let mut roots = Vec::new();
-    for &package in &scene.judged {
-        let files = scene
+    for &package in &installation.judged {
+        let files = installation
             .files_of(package)
             .filter(|(_, file)| only.is_none_or(|only| only.contains(&*file.name)));
         let files: Vec<_> =
-            files.filter(|&(id, _)| is_ever_loaded(scene, world.target, id)).collect();
+            files.filter(|&(id, _)| is_ever_loaded(installation, filesystem.target, id)).collect();
         let needs =
             files.iter().flat_map(|(_, file)| file.elf()).flat_map(|elf| &elf.dynamic.needed);
         let needed: FxHashSet<&str> = needs.map(|name| text::file_name(name)).collect();
@@ -95,12 +94,14 @@ pub(super) fn load_all(
             needed.contains(text::file_name(&file.path))
                 || soname.is_some_and(|soname| needed.contains(soname))
         };
-        let mut candidates: Vec<_> =
-            files.iter().map(|&(id, file)| (id, Root::new(scene, id), is_needed(file))).collect();
+        let mut candidates: Vec<_> = files
+            .iter()
+            .map(|&(id, file)| (id, Root::new(installation, id), is_needed(file)))
+            .collect();
         candidates.sort_by_key(|(_, root, is_needed)| (root.kind, *is_needed));
         let mut reached = FxHashSet::default();
         for (id, mut root, _) in candidates {
-            let object = world.file(id);
+            let object = filesystem.file(id);
             if root.kind == RootKind::Library && only.is_none() && reached.contains(&object.id) {
                 continue;
             }
@@ -110,7 +111,7 @@ pub(super) fn load_all(
             };
             reached.extend(process.loaded.iter().map(|loaded| loaded.object.id));
             if root.kind == RootKind::Library {
-                promote(scene, id, &mut root, &process);
+                promote(installation, id, &mut root, &process);
             }
             roots.push(LoadedRoot { root, process });
         }
@@ -119,23 +120,23 @@ pub(super) fn load_all(
 }
 
 /// `import` looks the hook up with `dlsym`, so a dependency may supply it.
-fn promote(scene: &Scene, id: FileId, root: &mut Root, process: &Process) {
-    let Some(module) = ModuleName::of(scene.file(id)) else { return };
+fn promote(installation: &Installation, id: FileId, root: &mut Root, process: &Process) {
+    let Some(module) = ModuleName::of(installation.file(id)) else { return };
     let mut closure =
         process.loaded[process.root..].iter().filter_map(|loaded| loaded.object.elf());
     if closure.any(|elf| module.has_hook_in(&elf.symbols)) {
-        (root.kind, root.import) = (RootKind::Extension, Some(scene.import_name(&module)));
+        (root.kind, root.import) = (RootKind::Extension, Some(installation.import_name(&module)));
     }
 }
 
 /// Files for another system, and extensions for another Python, have findings of their own.
-fn is_ever_loaded(scene: &Scene, target: &Target, id: FileId) -> bool {
-    let file = scene.file(id);
+fn is_ever_loaded(installation: &Installation, target: &Target, id: FileId) -> bool {
+    let file = installation.file(id);
     let is_found = |module: ModuleName<'_>| {
-        let mut admitted = scene.pythons.admitted.iter();
-        scene.kind != Kind::Environment
+        let mut admitted = installation.pythons.admitted.iter();
+        installation.kind != Kind::Environment
             || admitted.len() != 1
             || admitted.any(|&python| module.suffix.is_found_by(python, target.arch, target.libc))
     };
-    fitness::may_load(scene, target, id) && file.extension().is_none_or(is_found)
+    fitness::may_load(installation, target, id) && file.extension().is_none_or(is_found)
 }

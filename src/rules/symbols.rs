@@ -4,16 +4,18 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
-use super::twins::{self, Twin};
+use super::overloads::{
+    Twin, {self},
+};
 use super::{Root, RootKind, Run, Site, python, suppliers, versions};
-use crate::db;
+use crate::binary::elf::Import;
 use crate::diagnostic::symbol::{is_cxx, uses_cxx11_abi};
 use crate::diagnostic::{
     Diagnostic, Problem, Reference, Severity, Subject, Symbol, SymbolProblem, Unverified,
 };
-use crate::elf::Import;
 use crate::loader::{Fault, Files, Object, Process, Via};
 use crate::platform::Libc;
+use crate::system::database;
 use crate::text;
 
 type Verdict = (Severity, Problem, Symbol);
@@ -106,7 +108,7 @@ impl<'a> File<'a> {
     fn supplier(&self, at: usize) -> String {
         let package = |object| self.run.owner(object).map(|id| id.package);
         match package(self.loaded(at)).filter(|&other| Some(other) != package(self.site.object())) {
-            Some(other) => self.run.scene.packages[other].metadata.label(),
+            Some(other) => self.run.installation.packages[other].metadata.label(),
             None => self.run.name(self.loaded(at)),
         }
     }
@@ -117,7 +119,7 @@ impl<'a> File<'a> {
         let imports: Vec<Import> =
             imports.filter(|import| !self.version_is_missing(import)).collect();
         let names: Vec<&[u8]> = imports.iter().map(|import| import.name).collect();
-        let twins = twins::find(
+        let overloads = overloads::find(
             self.site.process,
             if self.links_unseen { &[] } else { &self.linked },
             &names,
@@ -127,7 +129,7 @@ impl<'a> File<'a> {
             && !elf.dynamic.bind_now
             && self.run.target.libc == Libc::Glibc;
         let judge = |import: &Import| {
-            let (severity, problem, symbol) = self.cause(import, twins.get(import.name));
+            let (severity, problem, symbol) = self.cause(import, overloads.get(import.name));
             match problem {
                 Problem::Symbol(SymbolProblem::NoProvider { .. })
                     if binds_lazily && import.flags.call_only =>
@@ -238,15 +240,15 @@ impl<'a> File<'a> {
         uncertain: bool,
     ) -> Option<(Severity, Problem)> {
         let (target, process) = (self.run.target, self.site.process);
-        let origins = db::origins(target.arch, &symbol.name);
+        let origins = database::origins(target.arch, &symbol.name);
         let usable = || {
             origins
                 .iter()
                 .filter(|origin| origin.libc == target.libc || is_compiler_runtime(origin.library))
         };
-        let has_it = |origin: &&db::Origin| {
+        let has_it = |origin: &&database::Origin| {
             self.run
-                .world
+                .filesystem
                 .system(origin.library)
                 .iter()
                 .any(|(library, _)| library.satisfies(import, target.libc))
@@ -289,26 +291,29 @@ impl<'a> File<'a> {
 
     /// Another file of the package, or of a requirement, exports it.
     fn out_of_scope(&self, import: &Import<'_>) -> Option<(Severity, Problem)> {
-        let (scene, package) = (self.run.scene, self.site.root.package()?);
+        let (installation, package) = (self.run.installation, self.site.root.package()?);
         let exports = |package| {
             // A program's copy of a variable is no definition of it.
-            let mut files =
-                scene.files_of(package).filter(|(_, file)| file.path != self.site.object().path);
+            let mut files = installation
+                .files_of(package)
+                .filter(|(_, file)| file.path != self.site.object().path);
             files.find(|(_, file)| {
                 file.elf().is_some_and(|elf| {
                     elf.symbols.definitions(import.name, import.hash).next().is_some()
                 })
             })
         };
-        let others = (0..scene.packages.len())
-            .filter(|&other| other != package && !scene.packages[other].files.is_empty());
+        let others = (0..installation.packages.len())
+            .filter(|&other| other != package && !installation.packages[other].files.is_empty());
         let is_standalone = !self.site.root.kind.is_essential();
         // A plugin takes symbols from the package that loads it, which is not among its requirements.
         let related = |&other: &usize| {
-            scene.requires(package, other) || (is_standalone && scene.requires(other, package))
+            installation.requires(package, other)
+                || (is_standalone && installation.requires(other, package))
         };
         let (id, _) = exports(package).or_else(|| others.filter(related).find_map(exports))?;
-        let goes_global = |package: usize| scene.packages[package].code.preloads().global_symbols;
+        let goes_global =
+            |package: usize| installation.packages[package].code.preloads().global_symbols;
         let preloaded = is_standalone
             || (self.site.process.root > 0 && (goes_global(package) || goes_global(id.package)));
         let severity = match (is_standalone, preloaded) {
@@ -316,7 +321,7 @@ impl<'a> File<'a> {
             (false, true) => Severity::Warning,
             (false, false) => Severity::Error,
         };
-        let exporter = self.run.provider(&self.run.world.file(id));
+        let exporter = self.run.provider(&self.run.filesystem.file(id));
         Some((severity, SymbolProblem::OutOfScope { exporter, preloaded }.into()))
     }
 

@@ -1,8 +1,8 @@
 //! Symbol versions that the loaded copy of a library does not define.
 
 use super::{Run, Site};
+use crate::binary::elf::{Elf, VersionNeed};
 use crate::diagnostic::{Diagnostic, LibraryProblem, Severity, Shadow, Subject};
-use crate::elf::{Elf, VersionNeed};
 use crate::loader::{Files, Loader, Object, Via};
 use crate::text;
 
@@ -46,10 +46,13 @@ pub(super) fn shadow(
     serves: impl Fn(&Object) -> bool,
 ) -> Option<Shadow> {
     let loaded = &site.process.loaded[provider];
-    let folders = Loader::new(run.target, &run.world).folders(site.process, site.object);
-    let on_path =
-        folders.iter().filter_map(|(folder, _)| run.world.open(&format!("{folder}/{name}")));
-    let mut copies = on_path.chain(run.world.system(name).into_iter().map(|(object, _)| object));
+    let directories =
+        Loader::new(run.target, &run.filesystem).directories(site.process, site.object);
+    let on_path = directories
+        .iter()
+        .filter_map(|(directory, _)| run.filesystem.open(&format!("{directory}/{name}")));
+    let mut copies =
+        on_path.chain(run.filesystem.system(name).into_iter().map(|(object, _)| object));
     let hidden = copies.find(|copy| copy.id != loaded.object.id && serves(copy))?;
     Some(Shadow {
         loaded: run.provider(&loaded.object),

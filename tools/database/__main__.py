@@ -14,7 +14,7 @@ from tools.database.sources import ARCHES, Sources
 from tools.database.systems import RUNTIME, Port, System
 from tools.packages import BuildError
 
-DATA = Path(__file__).resolve().parents[2] / "src/db/data"
+DATA = Path(__file__).resolve().parents[2] / "src/system/database/data"
 
 MEASURED = "Read from the packages in sources.tsv."
 
@@ -82,7 +82,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="python3 -m tools.database", description=__doc__)
     cache = Path.home() / ".cache/wheelabi-database"
     parser.add_argument("--cache", type=Path, default=cache, help="default: %(default)s")
-    parser.add_argument("--output", type=Path, default=DATA, help="default: src/db/data")
+    parser.add_argument("--output", type=Path, default=DATA, help="default: src/system/database/data")
     parser.add_argument("--debian-mirror", metavar="URI", help="default: the one apt uses")
     parser.add_argument(
         "--validate", action="store_true", help="compare derived sets with real ones instead"

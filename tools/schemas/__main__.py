@@ -70,7 +70,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("wheelabi", type=Path)
     wheelabi = parser.parse_args().wheelabi.resolve()
-    ours = json.loads((ROOT / "schema/report.schema.json").read_bytes(), object_hook=closed)
+    ours = json.loads((ROOT / "docs/report.schema.json").read_bytes(), object_hook=closed)
     of_lines = {key: ours[key] for key in ("$schema", "$defs")}
     of_lines |= {"minItems": 1, "items": {"$ref": "#/$defs/line"}}
     found: list[str] = []

@@ -1,7 +1,7 @@
 //! Tells what kind of input a path is, and reads it into a [`Project`].
 
+mod directory;
 mod files;
-mod folder;
 mod links;
 mod poetry;
 mod poetry_roots;
@@ -19,11 +19,11 @@ use crate::platform::normalize_name;
 use crate::{input, text};
 
 const LOCK_NAMES: [&str; 3] = ["uv.lock", "poetry.lock", "pylock.toml"];
-const EXPECTED: &str = "a pylock.toml, a uv.lock, a poetry.lock or a folder of wheels";
+const EXPECTED: &str = "a pylock.toml, a uv.lock, a poetry.lock or a directory of wheels";
 
-/// The path to read: a project's folder stands for the lock file in it.
+/// The path to read: a project's directory stands for the lock file in it.
 pub fn locate(path: &Path) -> PathBuf {
-    let has_wheels = folder::files_in(path)
+    let has_wheels = directory::files_in(path)
         .is_ok_and(|paths| paths.iter().any(|path| files::is_wheel(&text::from_path(path))));
     let mut locks = LOCK_NAMES.iter().map(|name| path.join(name));
     locks.find(|lock| !has_wheels && lock.is_file()).unwrap_or_else(|| path.to_owned())
@@ -32,10 +32,10 @@ pub fn locate(path: &Path) -> PathBuf {
 /// An error is the cause, as a sentence about the path.
 pub fn read(path: &Path) -> Result<Project, String> {
     if path.is_dir() {
-        return folder::read(&folder::files_in(path)?);
+        return directory::read(&directory::files_in(path)?);
     }
     if path.is_file() && files::is_wheel(&text::from_path(path)) {
-        return folder::read(&[path.to_owned()]);
+        return directory::read(&[path.to_owned()]);
     }
     let text = read_text(path)?;
     read_lock(&text, path.parent().unwrap_or(Path::new("")))
@@ -69,7 +69,8 @@ pub fn read_lock(text: &str, base: &Path) -> Result<Project, String> {
 
 /// UTF-8, or the UTF-16 that PowerShell writes when output is redirected.
 pub fn read_text(path: &Path) -> Result<String, String> {
-    let bytes = File::open(path).and_then(input::read_text).map_err(|error| text::cause(&error))?;
+    let bytes =
+        File::open(path).and_then(input::read_bounded).map_err(|error| text::cause(&error))?;
     let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
         let (pairs, odd) = rest.as_chunks::<2>();
         let units: Vec<u16> = pairs.iter().copied().map(unit).collect();

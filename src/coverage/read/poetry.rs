@@ -8,7 +8,9 @@ use serde::Deserialize;
 
 use super::files::{Location, is_wheel, sdist_stem};
 use super::links::{Index, add_missing_roots};
-use super::poetry_roots::{self, Dependencies, Extras, edges};
+use super::poetry_roots::{
+    Dependencies, Extras, edges, {self},
+};
 use super::{from_toml, in_package, package_name, python_constraint};
 use crate::coverage::marker::{Marker, Part};
 use crate::coverage::project::{Edge, Fallback, Kind, Package, Project};

@@ -69,9 +69,9 @@ struct Group {
     dependencies: Dependencies,
 }
 
-/// The project's own dependencies; `None` if `folder` has no `pyproject.toml` that names any.
-pub fn read(folder: &Path, extras: &Extras, index: &Index) -> Result<Option<Vec<Edge>>, String> {
-    let path = folder.join("pyproject.toml");
+/// The project's own dependencies; `None` if `directory` has no `pyproject.toml` that names any.
+pub fn read(directory: &Path, extras: &Extras, index: &Index) -> Result<Option<Vec<Edge>>, String> {
+    let path = directory.join("pyproject.toml");
     if !path.is_file() {
         return Ok(None);
     }

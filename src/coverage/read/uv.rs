@@ -86,16 +86,16 @@ struct File {
 }
 
 impl Source {
-    fn folder(&self) -> Option<&str> {
+    fn directory(&self) -> Option<&str> {
         self.editable.as_deref().or(self.r#virtual.as_deref()).or(self.directory.as_deref())
     }
 
-    /// The folder that the paths of a package's files start from.
-    fn base(&self, lock_folder: &Path) -> PathBuf {
+    /// The directory that the paths of a package's files start from.
+    fn base(&self, lock_directory: &Path) -> PathBuf {
         let registry = self.registry.as_deref();
         let path = registry.filter(|registry| !registry.contains("://"));
-        let local = Location { name: None, url: registry, path }.local_path(lock_folder);
-        local.unwrap_or_else(|| lock_folder.to_owned())
+        let local = Location { name: None, url: registry, path }.local_path(lock_directory);
+        local.unwrap_or_else(|| lock_directory.to_owned())
     }
 
     /// A direct source holds the address, and its file entry only a name or a hash.
@@ -141,7 +141,7 @@ fn package(entry: &Entry, base: &Path) -> Result<Package, String> {
     let wheels = entry.wheels.iter().map(|file| source.locate(Some(file)).wheel(&base));
     let fallback = match source.locate(entry.sdist.as_ref()).file_name() {
         _ if source.r#virtual.is_some() => Fallback::Virtual,
-        _ if source.folder().is_some() => Fallback::Local,
+        _ if source.directory().is_some() => Fallback::Local,
         _ if source.git.is_some() && entry.wheels.is_empty() => Fallback::Repository,
         Some(file) if !is_wheel(&file) => Fallback::Sdist(Some(file)),
         None if entry.sdist.is_some() => Fallback::Sdist(None),
@@ -189,8 +189,8 @@ impl Linker<'_> {
         let members = &self.lock.manifest.members;
         let mut roots = Vec::new();
         for (index, entry) in self.lock.package.iter().enumerate() {
-            let Some(folder) = entry.source.folder() else { continue };
-            if matches!(folder, "." | "") || members.contains(&entry.name) {
+            let Some(directory) = entry.source.directory() else { continue };
+            if matches!(directory, "." | "") || members.contains(&entry.name) {
                 roots.extend(lists(entry).map(|(part, _)| Edge {
                     wants: part.iter().cloned().collect(),
                     when: part,

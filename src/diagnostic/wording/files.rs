@@ -57,8 +57,8 @@ pub(super) fn word(problem: &FileProblem, group: &Group<'_>) -> Text {
         FileProblem::RelativeSearchPath => text(format!("{} the working directory for libraries", group.files("searches", "search")), "begin each entry with $ORIGIN, quoted so that the shell and make leave it alone")
             .note("whoever can write to the user's working directory can have code loaded")
             .note_if(group.names().contains(&EMPTY_ENTRY), "a stray colon in the search path makes an empty entry, which means that directory; remove it"),
-        FileProblem::AbsoluteSearchPath => text(format!("{} an absolute folder for libraries", group.files("searches", "search")), "remove the entry with `patchelf --set-rpath`; a library of the same name there would be loaded"),
-        FileProblem::SearchPathToken => text(format!("{} a search path with $LIB or $PLATFORM", group.files("has", "have")), "spell the folder out")
+        FileProblem::AbsoluteSearchPath => text(format!("{} an absolute directory for libraries", group.files("searches", "search")), "remove the entry with `patchelf --set-rpath`; a library of the same name there would be loaded"),
+        FileProblem::SearchPathToken => text(format!("{} a search path with $LIB or $PLATFORM", group.files("has", "have")), "spell the directory out")
             .note("their values differ between systems, and musl then ignores the whole path; the entry was not followed"),
     }
 }

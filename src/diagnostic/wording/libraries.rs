@@ -2,7 +2,7 @@
 
 use super::{ASK_PUBLISHER, Group, Text, text};
 use crate::diagnostic::{LibraryProblem, Need, Shadow, Subject, system_packages};
-use crate::target::Role;
+use crate::system::target::Role;
 use crate::text::{count, list};
 
 pub(super) fn word(problem: &LibraryProblem, group: &Group<'_>) -> Text {
@@ -22,7 +22,7 @@ pub(super) fn word(problem: &LibraryProblem, group: &Group<'_>) -> Text {
         ),
         LibraryProblem::Unreachable { entry, preloaded } => text(
             format!("{} in the package, but no search path leads there", group.subjects_are("library")),
-            group.fix(format!("link with -Wl,-rpath,'{entry}', or run `patchelf --add-rpath '{entry}'` on the file"), format!("{ASK_PUBLISHER}; until then, add the library's folder to LD_LIBRARY_PATH")),
+            group.fix(format!("link with -Wl,-rpath,'{entry}', or run `patchelf --add-rpath '{entry}'` on the file"), format!("{ASK_PUBLISHER}; until then, add the library's directory to LD_LIBRARY_PATH")),
         )
         .note_if(*preloaded, "it loads only if the package's Python code, or another of its extensions, has loaded that library first"),
         LibraryProblem::OldVersion => old_version(versions_are(), group),
@@ -68,7 +68,7 @@ fn missing(need: Need, group: &Group<'_>) -> Text {
     let result = if group.installed || group.has_role(Role::Machine) {
         let install = system_packages::install_commands(group.names());
         let help = install.map_or(
-            "install the package that provides it, or add its folder to LD_LIBRARY_PATH".into(),
+            "install the package that provides it, or add its directory to LD_LIBRARY_PATH".into(),
             |commands| format!("install it: {commands}"),
         );
         text(format!("{are} not found on {on}"), help)
@@ -143,7 +143,9 @@ fn old_version(versions_are: String, group: &Group<'_>) -> Text {
 
 pub(super) fn shadowed(subjects_are: String, shadow: &Shadow) -> Text {
     let help = match shadow.through_variable {
-        true => "take that folder out of LD_LIBRARY_PATH or LD_PRELOAD, or update the copy in it",
+        true => {
+            "take that directory out of LD_LIBRARY_PATH or LD_PRELOAD, or update the copy in it"
+        }
         false if shadow.loaded.contains("libstdc++") => {
             "update that copy (in conda: `conda install -c conda-forge libstdcxx-ng`), or remove it"
         }

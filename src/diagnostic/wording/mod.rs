@@ -8,7 +8,7 @@ mod symbols;
 mod unverified;
 
 use super::{Problem, Subject};
-use crate::target::Role;
+use crate::system::target::Role;
 use crate::text;
 
 /// Diagnostics that share a problem, with what wording needs to know of their surroundings.

@@ -41,7 +41,7 @@ pub(super) fn word(problem: &PackagingProblem, group: &Group<'_>) -> Text {
             .note("the database's symbols for that Python version stood in"),
         PackagingProblem::Unreadable(cause) => text(format!("{} not checked: {cause}", group.files("was", "were")), "reinstall the package, or mend the link or the permissions"),
         PackagingProblem::DamagedRecord(cause) => text(format!("a package's list of files is damaged: {cause}"), "reinstall the package").note("its files were checked, but may be reported under another name"),
-        PackagingProblem::LeftBehind(python) => text(format!("packages were left behind by another Python version; Python {python} does not import them"), "install them again with this interpreter, and delete that folder")
+        PackagingProblem::LeftBehind(python) => text(format!("packages were left behind by another Python version; Python {python} does not import them"), "install them again with this interpreter, and delete that directory")
             .note("their files were not checked"),
         PackagingProblem::UnusedIgnore => text(format!("{} matched by no finding", group.subjects_are("ignore")), "remove it; if it is for the inputs of another run, configure it with `allow-unused = true`"),
     }

@@ -2,7 +2,7 @@
 
 use super::{Group, Text, text};
 use crate::diagnostic::{Unverified, system_packages};
-use crate::target::Role;
+use crate::system::target::Role;
 use crate::text::list;
 
 const REAL_SYSTEM: &str =

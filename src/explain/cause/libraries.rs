@@ -1,19 +1,21 @@
 //! The causes of a missing library or symbol version.
 
-use super::{Advice, MUSL_BUILD, REINSTALL};
-use super::{advice, build_older, install, newer_library, of_private_glibc};
+use super::{
+    Advice, MUSL_BUILD, REINSTALL, advice, build_older, install, newer_library, of_private_glibc,
+};
 use crate::diagnostic::Code;
 use crate::explain::log::Fault;
 use crate::explain::place;
-use crate::explain::symbol::{is_part_of_libc, stem};
+use crate::explain::symbol::is_part_of_libc;
 use crate::explain::version::VersionFacts;
 use crate::platform::Libc;
 use crate::rules::{SUPPLIERS, is_driver};
 use crate::text;
+use crate::text::stem;
 
 pub fn of_version(name: &str, provider: &str, facts: Option<&VersionFacts>) -> Advice {
     let soname = text::file_name(provider);
-    let is_system = ["/lib", "/usr/lib"].iter().any(|folder| provider.starts_with(folder))
+    let is_system = ["/lib", "/usr/lib"].iter().any(|directory| provider.starts_with(directory))
         && place::package(provider).is_none();
     let (cause, installer, publisher) = match facts {
         _ if name == "GLIBC_PRIVATE" => return of_private_glibc(),
@@ -24,12 +26,12 @@ pub fn of_version(name: &str, provider: &str, facts: Option<&VersionFacts>) -> A
         ),
         Some(facts) => (
             format!("a private copy of {} was loaded in place of the system's, and it is older than the file needs", stem(soname)),
-            format!("update or remove that copy{}, or take its folder out of LD_LIBRARY_PATH", if soname.starts_with("libstdc++") { " (in conda: `conda install -c conda-forge libstdcxx-ng`)" } else { "" }),
+            format!("update or remove that copy{}, or take its directory out of LD_LIBRARY_PATH", if soname.starts_with("libstdc++") { " (in conda: `conda install -c conda-forge libstdcxx-ng`)" } else { "" }),
             build_older(soname, &facts.availability),
         ),
         None => (
             format!("the {} that was loaded is another release than the one that the file was linked against", stem(soname)),
-            "update that library, or take its folder out of LD_LIBRARY_PATH if it shadows a newer copy".into(),
+            "update that library, or take its directory out of LD_LIBRARY_PATH if it shadows a newer copy".into(),
             "bundle that library with `auditwheel repair`, or require the release that you linked against".into(),
         ),
     };
@@ -96,10 +98,10 @@ pub fn of_library(name: &str, reason: &str, libc: Libc) -> Advice {
         missing(
             "the hash in its name marks a copy bundled in a wheel: it was deleted, belongs to another release, or no search path leads to it",
             REINSTALL,
-            "repair the wheel again, and leave its .libs folder as it is",
+            "repair the wheel again, and leave its .libs directory as it is",
         )
     } else {
-        let otherwise = "install the system or Python package that provides this very version; if it is installed, import that package first or add its folder to LD_LIBRARY_PATH";
+        let otherwise = "install the system or Python package that provides this very version; if it is installed, import that package first or add its directory to LD_LIBRARY_PATH";
         let supplier = text::rows(SUPPLIERS).find(|row| name.starts_with(row[0]));
         let hint = supplier.map(|row| {
             format!(" (`{}` packages ship libraries named like it)", row[1].trim_end_matches('-'))

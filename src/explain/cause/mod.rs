@@ -4,9 +4,8 @@ mod libraries;
 mod symbols;
 
 pub use libraries::{of_library, of_version};
-pub use symbols::of_symbol;
-
 use serde::Serialize;
+pub use symbols::of_symbol;
 
 use super::availability::Availability;
 use crate::diagnostic::{Code, system_packages};

@@ -1,13 +1,15 @@
 //! The causes of an undefined symbol.
 
-use super::{ASK, Advice, MATCHING, MUSL_BUILD, OLDER_BUILD, REINSTALL};
-use super::{advice, build_older, install, newer_library, of_private_glibc};
+use super::{
+    ASK, Advice, MATCHING, MUSL_BUILD, OLDER_BUILD, REINSTALL, advice, build_older, install,
+    newer_library, of_private_glibc,
+};
 use crate::diagnostic::Code;
 use crate::diagnostic::symbol::uses_cxx11_abi;
-use crate::explain::availability::runs;
-use crate::explain::symbol::{Exporter, PythonFacts, SymbolFacts, is_part_of_libc, stem};
+use crate::explain::symbol::{Exporter, PythonFacts, SymbolFacts, is_part_of_libc};
 use crate::loader::is_python_name;
 use crate::platform::{Cpython, Libc};
+use crate::text::{runs, stem};
 
 fn undefined(
     cause: impl Into<String>,

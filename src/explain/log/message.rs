@@ -2,8 +2,12 @@
 
 use std::fmt;
 
-use super::refusals::{self, REFUSALS, Refusal};
-use super::words::{self, name_at_end, name_at_start, owned, path_at_end, path_at_start};
+use super::refusals::{
+    REFUSALS, Refusal, {self},
+};
+use super::words::{
+    name_at_end, name_at_start, owned, path_at_end, path_at_start, {self},
+};
 use crate::platform::Libc;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -9,15 +9,15 @@ mod refusals;
 mod tally;
 mod words;
 
-pub use message::{Fault, Message};
-pub use tally::{Entry, MOST_ERRORS, Tally};
-
-use std::io::{self, Read};
+use std::io::{
+    Read, {self},
+};
 use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
-
 use clean::Cleaner;
+pub use message::{Fault, Message};
+pub use tally::{Entry, MOST_ERRORS, Tally};
 
 const READ_SIZE: usize = 256 << 10;
 /// Room for a path, and for the last frame of a traceback.

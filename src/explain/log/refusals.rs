@@ -97,7 +97,7 @@ const NOT_MAPPED: Refusal = Refusal {
         policy forbids it, or the process is out of address space",
     installer: "move the environment (or TMPDIR) off noexec mounts, and look at `ulimit -v` and \
         the audit log",
-    publisher: "nothing, unless the package unpacks libraries into a temporary folder",
+    publisher: "nothing, unless the package unpacks libraries into a temporary directory",
 };
 
 const TEXT_RELOCATIONS: Refusal = Refusal {
@@ -164,7 +164,7 @@ pub(super) static REFUSALS: &[Refusal] = &[
     DAMAGED.saying("object file has no loadable segments"),
     DAMAGED.saying("unsupported version 0 of Verneed record"),
     DAMAGED.saying("unsupported version 0 of Verdef record"),
-    Refusal { cause: "the file is cut short, or the path names a folder", ..DAMAGED }
+    Refusal { cause: "the file is cut short, or the path names a directory", ..DAMAGED }
         .saying("cannot read file data"),
     NOT_A_LIBRARY,
     NOT_A_LIBRARY.saying("cannot dynamically load position-independent executable"),

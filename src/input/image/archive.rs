@@ -1,7 +1,9 @@
 //! The members of a tar archive, each with its bytes still in place.
 
 use std::cell::Cell;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{
+    Read, Seek, SeekFrom, {self},
+};
 use std::ops::ControlFlow;
 
 use rawzip::ReaderAt;
@@ -16,7 +18,7 @@ const MOST_HEADER_BYTES: u64 = 1 << 20;
 const LONGEST_PATH: usize = 4096;
 
 pub(super) enum Member {
-    Folder,
+    Directory,
     File {
         bytes: Blob,
         size: u64,
@@ -44,7 +46,7 @@ pub(super) fn each_member(
         let (start, size) = (entry.raw_file_position(), entry.size());
         let member = match entry.header().entry_type() {
             EntryType::XGlobalHeader => continue,
-            EntryType::Directory => Member::Folder,
+            EntryType::Directory => Member::Directory,
             EntryType::Symlink => Member::Link(target()?),
             EntryType::Link => Member::HardLink(absolute(&target()?)),
             EntryType::GNUSparse => Member::Sparse,

@@ -5,7 +5,9 @@
 //! further pass over a layer in all, not one for each file.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::io::{
+    BufRead, BufReader, Read, Seek, SeekFrom, {self},
+};
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 

@@ -1,6 +1,8 @@
 //! Reads one layer into a list of changes, and lays it over the layers below.
 
-use std::io::{self, Seek};
+use std::io::{
+    Seek, {self},
+};
 use std::ops::ControlFlow;
 
 use rustc_hash::FxHashSet;
@@ -8,7 +10,8 @@ use rustc_hash::FxHashSet;
 use super::archive::{Member, each_member};
 use super::blob::{Blob, Reader};
 use super::{Keep, Reading};
-use crate::input::{Content, Entry, MemoryTree, Node, Stream, Tree, Window, resolve};
+use crate::binary::Content;
+use crate::input::{Entry, MemoryTree, Node, Stream, Tree, Window, resolve};
 use crate::text::{file_name, parent};
 
 /// Larger files are never configuration, metadata or a C library.
@@ -29,7 +32,7 @@ pub(super) fn read(tar: &Blob, reading: &Reading) -> io::Result<Layer> {
     each_member(tar, |path, member| {
         reading.hold_path(&path)?;
         let change = match member {
-            Member::Folder => Change::Put(Node::Folder),
+            Member::Directory => Change::Put(Node::Directory),
             Member::Link(target) => {
                 reading.hold_path(&target).map(|()| Change::Put(Node::Link(target)))?
             }
@@ -75,12 +78,13 @@ pub(super) fn apply(tree: &mut MemoryTree, changes: Layer, reading: &Reading) ->
     let mut opaque = FxHashSet::default();
     for (written, change) in changes {
         let name = file_name(&written);
-        let Some(folder) = real_folder(tree, parent(&written)).filter(|_| !name.is_empty()) else {
+        let Some(directory) = real_directory(tree, parent(&written)).filter(|_| !name.is_empty())
+        else {
             continue;
         };
-        let path = format!("{folder}/{name}");
+        let path = format!("{directory}/{name}");
         reading.hold_path(&path)?;
-        let mut above = folder.as_str();
+        let mut above = directory.as_str();
         while !above.is_empty() && own.insert(above.to_owned()) {
             reading.hold_path(above)?;
             above = parent(above);
@@ -88,7 +92,7 @@ pub(super) fn apply(tree: &mut MemoryTree, changes: Layer, reading: &Reading) ->
         match (name.strip_prefix(".wh."), change) {
             (Some(hidden), _) => {
                 let target =
-                    if hidden == ".wh..opq" { folder } else { format!("{folder}/{hidden}") };
+                    if hidden == ".wh..opq" { directory } else { format!("{directory}/{hidden}") };
                 if !target.is_empty() && !own.contains(&target) {
                     tree.remove(&target);
                 } else if opaque.insert(target.clone()) {
@@ -106,7 +110,7 @@ pub(super) fn apply(tree: &mut MemoryTree, changes: Layer, reading: &Reading) ->
 
 fn put(tree: &mut MemoryTree, path: &str, change: Change) {
     let node = match change {
-        Change::Put(Node::Folder) if tree.is_folder(path) => return,
+        Change::Put(Node::Directory) if tree.is_directory(path) => return,
         Change::Put(node) => node,
         Change::HardLink(target) => linked_node(tree, &target).unwrap_or_else(|| {
             Node::file(Content::Unreadable(format!(
@@ -120,21 +124,21 @@ fn put(tree: &mut MemoryTree, path: &str, change: Change) {
 }
 
 fn linked_node(tree: &MemoryTree, target: &str) -> Option<Node> {
-    let path = format!("{}/{}", real_folder(tree, parent(target))?, file_name(target));
-    tree.get(&path).filter(|node| !matches!(node, Node::Folder)).cloned()
+    let path = format!("{}/{}", real_directory(tree, parent(target))?, file_name(target));
+    tree.get(&path).filter(|node| !matches!(node, Node::Directory)).cloned()
 }
 
-/// Where a member's folder is once links are followed; its last parts need not exist yet.
+/// Where a member's directory is once links are followed; its last parts need not exist yet.
 /// `None` below a file or a broken link, where no runtime could unpack it either.
-fn real_folder(tree: &MemoryTree, folder: &str) -> Option<String> {
-    if tree.is_folder(folder) {
-        return Some(folder.to_owned());
+fn real_directory(tree: &MemoryTree, directory: &str) -> Option<String> {
+    if tree.is_directory(directory) {
+        return Some(directory.to_owned());
     }
     let mut real = String::new();
-    for part in folder.split('/').skip(1) {
+    for part in directory.split('/').skip(1) {
         real.extend(["/", part]);
-        if !matches!(tree.entry(&real), Ok(None | Some(Entry::Folder))) {
-            real = resolve(tree, &real).ok().filter(|(_, entry)| *entry == Entry::Folder)?.0;
+        if !matches!(tree.entry(&real), Ok(None | Some(Entry::Directory))) {
+            real = resolve(tree, &real).ok().filter(|(_, entry)| *entry == Entry::Directory)?.0;
         }
     }
     Some(real)

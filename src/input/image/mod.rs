@@ -16,12 +16,13 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use rayon::prelude::*;
-
-use super::{Budget, MemoryTree};
 use blob::Blob;
 use layer::Layer;
+use rayon::prelude::*;
 use store::Store;
+
+use super::MemoryTree;
+use crate::binary::Budget;
 
 /// For paths and kept text. It is room for about two million files.
 const MOST_HELD_BYTES: usize = 1 << 30;
@@ -50,17 +51,17 @@ pub struct Image {
 }
 
 impl Image {
-    /// Whether a folder is an OCI layout, or an unpacked `docker save` archive.
-    pub fn is_layout(folder: &Path) -> bool {
+    /// Whether a directory is an OCI layout, or an unpacked `docker save` archive.
+    pub fn is_layout(directory: &Path) -> bool {
         let has_manifest =
-            ["oci-layout", "manifest.json"].iter().any(|name| folder.join(name).is_file());
-        has_manifest && !folder.join("etc").exists()
+            ["oci-layout", "manifest.json"].iter().any(|name| directory.join(name).is_file());
+        has_manifest && !directory.join("etc").exists()
     }
 
-    /// Reads a layout folder, or a tar of one or of a root file system, compressed or not.
+    /// Reads a layout directory, or a tar of one or of a root file system, compressed or not.
     pub fn open(path: &Path, choice: Option<&str>, keep: &Policy) -> io::Result<Image> {
         match path.is_dir() {
-            true => Image::from_store(&Store::Folder(path), choice, &Reading::new(keep)),
+            true => Image::from_store(&Store::Directory(path), choice, &Reading::new(keep)),
             false => Image::from_archive(&Blob::open(path)?, choice, &Reading::new(keep)),
         }
     }
@@ -101,7 +102,7 @@ fn read_layers(store: &Store, names: &[String], reading: &Reading) -> io::Result
         let blob = store.blob(name)?;
         let blob = blob.ok_or_else(|| io::Error::other(format!("its layer {name} is missing")))?;
         // In an archive, several names may lead to one member.
-        let place = (blob.start(), matches!(store, Store::Folder(_)).then_some(name));
+        let place = (blob.start(), matches!(store, Store::Directory(_)).then_some(name));
         distinct.entry(place).or_insert((name, blob));
         order.push(place);
     }

@@ -1,4 +1,4 @@
-//! The named blobs of a saved image, in a folder or in a tar archive.
+//! The named blobs of a saved image, in a directory or in a tar archive.
 
 use std::io;
 use std::ops::ControlFlow;
@@ -10,17 +10,17 @@ use serde::de::DeserializeOwned;
 use super::Reading;
 use super::archive::{Member, absolute, each_member};
 use super::blob::Blob;
-use crate::input::{Content, Entry, MemoryTree, Node};
-use crate::input::{Disk, resolve};
+use crate::binary::Content;
+use crate::input::{Disk, Entry, MemoryTree, Node, resolve};
 use crate::text;
 
 /// Registries refuse a manifest past 4 MiB.
 const MOST_DOCUMENT_BYTES: u64 = 8 << 20;
 /// An archive with one of these is a file system, not a saved image.
-const SYSTEM_FOLDERS: [&str; 6] = ["/bin", "/etc", "/lib", "/lib64", "/sbin", "/usr"];
+const SYSTEM_DIRECTORIES: [&str; 6] = ["/bin", "/etc", "/lib", "/lib64", "/sbin", "/usr"];
 
 pub(super) enum Store<'a> {
-    Folder(&'a Path),
+    Directory(&'a Path),
     /// `names` holds the links too: `docker save` writes a repeated layer as one.
     Archive {
         names: MemoryTree,
@@ -34,7 +34,8 @@ impl Store<'_> {
         let (mut names, mut blobs) = (MemoryTree::default(), FxHashMap::default());
         let mut is_system = false;
         each_member(tar, |path, member| {
-            is_system = SYSTEM_FOLDERS.iter().any(|folder| text::is_within(&path, folder));
+            is_system =
+                SYSTEM_DIRECTORIES.iter().any(|directory| text::is_within(&path, directory));
             // No layout nests deeper than `blobs/sha256/DIGEST`.
             if path.matches('/').count() <= 3 {
                 reading.hold_path(&path)?;
@@ -58,7 +59,7 @@ impl Store<'_> {
     /// `None` if it is absent, or leads out of the image.
     pub fn blob(&self, name: &str) -> io::Result<Option<Blob>> {
         match self {
-            Store::Folder(root) => {
+            Store::Directory(root) => {
                 let disk = Disk::new(root);
                 match resolve(&disk, &absolute(name)) {
                     Ok((real, Entry::File)) => Blob::open(&disk.on_disk(&real)).map(Some),

@@ -7,7 +7,7 @@ use tar::{EntryType, Header};
 
 #[derive(Clone, Copy)]
 pub enum Item<'a> {
-    Folder,
+    Directory,
     File(&'a [u8]),
     Link(&'a str),
     HardLink(&'a str),
@@ -34,7 +34,7 @@ pub fn tar<N: AsRef<str>>(items: &[(N, Item)]) -> Vec<u8> {
             append(b"././@LongLink", EntryType::GNULongName, name, "");
         }
         match *item {
-            Item::Folder => append(name, EntryType::Directory, b"", ""),
+            Item::Directory => append(name, EntryType::Directory, b"", ""),
             Item::File(data) => append(name, EntryType::Regular, data, ""),
             Item::Link(target) => append(name, EntryType::Symlink, b"", target),
             Item::HardLink(target) => append(name, EntryType::Link, b"", target),

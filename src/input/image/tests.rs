@@ -3,7 +3,7 @@ use serde_json::json;
 use super::testing::{Item, gzip, saved, tar, zstd};
 use super::{Image, Keep};
 use crate::input::{Node, Tree};
-use crate::machine::checks::described_layer;
+use crate::system::machine::checks::described_layer;
 
 fn read(bytes: &[u8], choice: Option<&str>) -> Result<String, String> {
     let image = Image::from_bytes(bytes, choice, &|_| Keep::Bytes);
@@ -13,7 +13,7 @@ fn read(bytes: &[u8], choice: Option<&str>) -> Result<String, String> {
 /// Files and links, in the notation of [`described_layer`].
 fn listing(image: &Image) -> String {
     let lines = image.tree.below("").filter_map(|(path, node)| match node {
-        Node::Folder => None,
+        Node::Directory => None,
         Node::Link(target) => Some(format!("{path}>{target}")),
         Node::File { .. } => {
             Some(format!("{path}:{}", String::from_utf8(image.tree.read(path).unwrap()).unwrap()))
@@ -37,14 +37,14 @@ fn a_whiteout_hides_lower_layers_only() {
 }
 
 #[test]
-fn an_opaque_folder_keeps_its_own_layer_wherever_the_marker_stands() {
+fn an_opaque_directory_keeps_its_own_layer_wherever_the_marker_stands() {
     let lower = "a/old:1 a/b/old:1 c:1";
     assert_eq!(stacked(&[lower, "a/.wh..wh..opq a/b/new:2"]), "/a/b/new:2 /c:1");
     assert_eq!(stacked(&[lower, "a/b/new:2 a/.wh..wh..opq"]), "/a/b/new:2 /c:1");
 }
 
 #[test]
-fn members_land_behind_a_linked_folder_unless_a_folder_replaces_it() {
+fn members_land_behind_a_linked_directory_unless_a_directory_replaces_it() {
     let lower = "usr/lib/x:1 lib>usr/lib";
     assert_eq!(stacked(&[lower, "lib/new/y:2 lib/.wh.x"]), "/lib>usr/lib /usr/lib/new/y:2");
     assert_eq!(stacked(&[lower, "lib/ lib/.wh..wh..opq lib/y:2"]), "/lib/y:2 /usr/lib/x:1");
@@ -101,11 +101,13 @@ fn archive(files: &[(String, Vec<u8>)]) -> Vec<u8> {
 fn attestations_and_absent_platforms_leave_no_choice_to_make() {
     let files = layout(&[("unknown", "unknown"), ("linux", "arm64")]);
     assert_eq!(read(&gzip(&archive(&files)), None).unwrap(), "/arch:arm64");
-    let folder = tempfile::tempdir().unwrap();
-    std::fs::create_dir_all(folder.path().join("blobs/sha256")).unwrap();
-    files.iter().for_each(|(name, bytes)| std::fs::write(folder.path().join(name), bytes).unwrap());
+    let directory = tempfile::tempdir().unwrap();
+    std::fs::create_dir_all(directory.path().join("blobs/sha256")).unwrap();
+    files
+        .iter()
+        .for_each(|(name, bytes)| std::fs::write(directory.path().join(name), bytes).unwrap());
     assert_eq!(
-        listing(&Image::open(folder.path(), None, &|_| Keep::Bytes).unwrap()),
+        listing(&Image::open(directory.path(), None, &|_| Keep::Bytes).unwrap()),
         "/arch:arm64"
     );
 }
@@ -133,8 +135,8 @@ fn a_damaged_layer_is_an_error_that_names_it() {
         (zstd(&layer)[..20].to_vec(), "cannot be decompressed"),
         (wrong_checksum, "cannot be decompressed"),
         (b"\xfd7zXZ\0".to_vec(), "xz or bzip2"),
-        (tar(&[(&long_name[..5000], Item::Folder)]), "longer than 4096 bytes"),
-        (tar(&[(&long_name, Item::Folder)]), "header is over 1 MiB"),
+        (tar(&[(&long_name[..5000], Item::Directory)]), "longer than 4096 bytes"),
+        (tar(&[(&long_name, Item::Directory)]), "header is over 1 MiB"),
     ];
     for (layer, cause) in cases {
         let message = read(&saved(&[layer], &[]), None).unwrap_err();

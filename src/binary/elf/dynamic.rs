@@ -1,0 +1,106 @@
+//! The dynamic table: its names and flags, and where the tables it points to lie.
+
+use std::ops::Range;
+
+use object::elf::{
+    DynamicTag, {self},
+};
+use object::read::elf::Dyn;
+
+use super::Dynamic;
+use super::segments::Segments;
+use super::symbols::Strings;
+use crate::error::{Cause, damaged};
+
+const MOST_NEEDED: usize = 4096;
+/// Version chains state no size; real ones take a few kilobytes.
+const MOST_VERSION_BYTES: u64 = 4 << 20;
+/// Where nothing follows a table to bound it. Room for two million symbols.
+const MOST_UNSIZED_BYTES: u64 = 48 << 20;
+
+const TABLE_TAGS: [DynamicTag; 10] = [
+    elf::DT_STRTAB,
+    elf::DT_SYMTAB,
+    elf::DT_GNU_HASH,
+    elf::DT_HASH,
+    elf::DT_VERSYM,
+    elf::DT_VERDEF,
+    elf::DT_VERNEED,
+    elf::DT_RELA,
+    elf::DT_REL,
+    elf::DT_JMPREL,
+];
+
+pub(super) struct Entries(Vec<(DynamicTag, u64)>);
+
+impl Entries {
+    pub fn new<D: Dyn>(entries: &[D], endian: D::Endian) -> Entries {
+        let pairs = entries.iter().map(|entry| (entry.d_tag(endian), entry.d_val(endian).into()));
+        Entries(pairs.take_while(|&(tag, _)| tag != elf::DT_NULL).collect())
+    }
+
+    /// Where a tag occurs twice, the loader keeps the last.
+    pub fn get(&self, wanted: DynamicTag) -> Option<u64> {
+        self.0.iter().rfind(|&&(tag, _)| tag == wanted).map(|&(_, value)| value)
+    }
+
+    /// A table whose size another entry states.
+    pub fn sized_table(
+        &self,
+        segments: &Segments,
+        what: &str,
+        (start, size): (DynamicTag, DynamicTag),
+    ) -> Result<Range<u64>, Cause> {
+        let (Some(address), Some(size @ 1..)) = (self.get(start), self.get(size)) else {
+            return Ok(0..0);
+        };
+        let room = segments.bytes_at(what, address)?;
+        if size > room.end - room.start {
+            return damaged(format!("{what} ({size} bytes at {address:#x}) overruns its segment"));
+        }
+        Ok(room.start..room.start + size)
+    }
+
+    /// A table of unstated size: it ends, at the latest, where the next one or its segment does.
+    pub fn unsized_table(
+        &self,
+        segments: &Segments,
+        what: &str,
+        tag: DynamicTag,
+    ) -> Result<Range<u64>, Cause> {
+        let Some(address) = self.get(tag) else { return Ok(0..0) };
+        let room = segments.bytes_at(what, address)?;
+        let is_chain = tag == elf::DT_VERDEF || tag == elf::DT_VERNEED;
+        let limit = if is_chain { MOST_VERSION_BYTES } else { MOST_UNSIZED_BYTES };
+        let later = TABLE_TAGS.iter().filter_map(|&tag| self.get(tag)).filter(|&at| at > address);
+        let size = later.map(|at| at - address).fold(limit.min(room.end - room.start), u64::min);
+        Ok(room.start..room.start + size)
+    }
+
+    pub fn summary(&self, strings: &mut Strings) -> Result<Dynamic, Cause> {
+        let mut names = |tags: &[DynamicTag]| {
+            let offsets = self.0.iter().filter(|(tag, _)| tags.contains(tag));
+            if offsets.clone().count() > MOST_NEEDED {
+                return Err(Cause::OverLimit(format!("it names over {MOST_NEEDED} libraries")));
+            }
+            offsets.map(|&(_, offset)| strings.text(offset)).collect::<Result<Vec<_>, _>>()
+        };
+        let flag = |tag, bit: u64| self.get(tag).is_some_and(|flags| flags & bit != 0);
+        Ok(Dynamic {
+            present: true,
+            soname: names(&[elf::DT_SONAME])?.pop(),
+            needed: names(&[elf::DT_NEEDED, elf::DT_FILTER])?,
+            auxiliary: names(&[elf::DT_AUXILIARY])?,
+            rpath: names(&[elf::DT_RPATH])?.pop(),
+            runpath: names(&[elf::DT_RUNPATH])?.pop(),
+            bind_now: self.get(elf::DT_BIND_NOW).is_some()
+                || flag(elf::DT_FLAGS, elf::DF_BIND_NOW.0)
+                || flag(elf::DT_FLAGS_1, elf::DF_1_NOW.0),
+            no_open: flag(elf::DT_FLAGS_1, elf::DF_1_NOOPEN.0),
+            no_default_directories: flag(elf::DT_FLAGS_1, elf::DF_1_NODEFLIB.0),
+            pie: flag(elf::DT_FLAGS_1, elf::DF_1_PIE.0),
+            debug: self.get(elf::DT_DEBUG).is_some(),
+            relr: self.get(elf::DT_RELRSZ).is_some_and(|size| size > 0),
+        })
+    }
+}

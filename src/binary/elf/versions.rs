@@ -1,0 +1,143 @@
+//! Symbol versions: those a file defines, and those it needs from each library.
+
+use object::{Endianness, Pod, elf};
+
+use super::symbols::Strings;
+use crate::error::{Cause, damaged};
+
+/// An index has 15 bits, so a longer chain repeats itself.
+const MOST_VERSIONS: usize = 0x8000;
+pub(super) const INDEX_MASK: u16 = 0x7fff;
+pub(super) const HIDDEN: u16 = 0x8000;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct VersionNeed {
+    pub library: String,
+    pub name: String,
+    pub weak: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+enum Slot {
+    #[default]
+    Unversioned,
+    Defined(u32),
+    Needed(u32),
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Versions {
+    /// In index order, without the entry that names the file itself.
+    pub defined: Vec<String>,
+    pub needs: Vec<VersionNeed>,
+    pub has_definitions: bool,
+    slots: Vec<Slot>,
+}
+
+impl Versions {
+    pub fn define(&mut self, index: u16, name: String) {
+        self.set(index, Slot::Defined(self.defined.len() as u32));
+        self.defined.push(name);
+    }
+
+    pub fn need(&mut self, index: u16, need: VersionNeed) {
+        self.set(index, Slot::Needed(self.needs.len() as u32));
+        self.needs.push(need);
+    }
+
+    fn set(&mut self, index: u16, slot: Slot) {
+        let index = usize::from(index & INDEX_MASK);
+        self.slots.resize(self.slots.len().max(index + 1), Slot::Unversioned);
+        self.slots[index] = slot;
+    }
+
+    /// The version's name and, if it is a need, the library that it is needed from.
+    pub fn get(&self, index: u16) -> (Option<&str>, Option<&str>) {
+        match self.slots.get(usize::from(index & INDEX_MASK)) {
+            Some(&Slot::Defined(at)) => (Some(&self.defined[at as usize]), None),
+            Some(&Slot::Needed(at)) => {
+                let need = &self.needs[at as usize];
+                (Some(&need.name), Some(&need.library))
+            }
+            _ => (None, None),
+        }
+    }
+
+    pub fn read_definitions(
+        &mut self,
+        table: &[u8],
+        strings: &mut Strings,
+        endian: Endianness,
+    ) -> Result<(), Cause> {
+        let next = |entry: &elf::Verdef<_>| entry.vd_next.get(endian);
+        for (offset, entry) in chain(table, 0, next)? {
+            self.has_definitions = true;
+            let aux: &elf::Verdaux<_> =
+                record(table, offset + u64::from(entry.vd_aux.get(endian)))?;
+            // The base entry is the name of the file. A wrong hash matches no request.
+            let is_base = entry.vd_flags.get(endian).0 & elf::VER_FLG_BASE.0 != 0;
+            if !is_base {
+                let mut name = strings.text(aux.vda_name.get(endian).into())?;
+                if entry.vd_hash.get(endian) != elf::hash(name.as_bytes()) && name.is_ascii() {
+                    name.push_str(" (with a wrong hash)");
+                }
+                self.define(entry.vd_ndx.get(endian).0, name);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn read_needs(
+        &mut self,
+        table: &[u8],
+        strings: &mut Strings,
+        endian: Endianness,
+    ) -> Result<(), Cause> {
+        let next_file = |entry: &elf::Verneed<_>| entry.vn_next.get(endian);
+        let next_version = |entry: &elf::Vernaux<_>| entry.vna_next.get(endian);
+        for (offset, file) in chain(table, 0, next_file)? {
+            let first = offset + u64::from(file.vn_aux.get(endian));
+            for (_, version) in chain(table, first, next_version)? {
+                if self.needs.len() == MOST_VERSIONS {
+                    return damaged("its version needs repeat without end");
+                }
+                let need = VersionNeed {
+                    library: strings.text(file.vn_file.get(endian).into())?,
+                    name: strings.text(version.vna_name.get(endian).into())?,
+                    weak: version.vna_flags.get(endian).0 & elf::VER_FLG_WEAK.0 != 0,
+                };
+                self.need(version.vna_other.get(endian).0, need);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn record<T: Pod>(table: &[u8], offset: u64) -> Result<&T, Cause> {
+    let rest = usize::try_from(offset).ok().and_then(|offset| table.get(offset..));
+    match rest.and_then(|rest| object::pod::from_bytes(rest).ok()) {
+        Some((record, _)) => Ok(record),
+        None => damaged(format!("a version chain loops or leaves its table at offset {offset:#x}")),
+    }
+}
+
+/// Follows relative links until a zero one, as the loader does; it ignores the stated counts.
+fn chain<T: Pod>(
+    table: &[u8],
+    mut offset: u64,
+    next: impl Fn(&T) -> u32,
+) -> Result<Vec<(u64, &T)>, Cause> {
+    let mut entries = Vec::new();
+    while !table.is_empty() {
+        if entries.len() == MOST_VERSIONS {
+            return damaged("a version chain does not end");
+        }
+        let entry = record(table, offset)?;
+        entries.push((offset, entry));
+        match next(entry) {
+            0 => break,
+            step => offset += u64::from(step),
+        }
+    }
+    Ok(entries)
+}

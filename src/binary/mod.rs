@@ -1,0 +1,146 @@
+//! What a file is, told by its bytes rather than its name.
+
+pub mod elf;
+mod macho;
+mod pe;
+mod source;
+
+use std::io;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+pub use elf::{Definition, Import};
+pub use source::Source;
+
+use crate::binary::elf::Elf;
+use crate::error::Cause;
+use crate::platform::Release;
+use crate::text;
+
+/// Enough to tell every format, and to hold a symlink that was flattened into text.
+const HEAD_BYTES: u64 = 256;
+
+#[derive(Clone, Debug)]
+pub enum Content {
+    /// A shared object or an executable.
+    Elf(Arc<Elf>),
+    /// Mach-O or PE.
+    Foreign(Foreign),
+    /// One short line that could be a path: what is left of a symlink stored in a zip.
+    LinkText(String),
+    /// It begins as ELF but cannot be read as such, or its bytes cannot be had.
+    Damaged(String),
+    /// It is past a stated limit, so it was not checked.
+    OverLimit(String),
+    /// The operating system refused to read it.
+    Unreadable(String),
+    Other,
+}
+
+/// The memory that the symbol tables of one input may take together.
+pub struct Budget {
+    limit: usize,
+    spent: AtomicUsize,
+}
+
+impl Budget {
+    /// Several times what TensorFlow's wheel takes.
+    pub fn for_wheel() -> Budget {
+        Budget { limit: 1 << 30, spent: AtomicUsize::new(0) }
+    }
+
+    /// For an environment or an image, which hold many packages.
+    pub fn for_machine() -> Budget {
+        Budget { limit: 3 << 30, spent: AtomicUsize::new(0) }
+    }
+
+    pub fn spend(&self, bytes: usize) -> Result<(), Cause> {
+        if self.spent.fetch_add(bytes, Ordering::Relaxed).saturating_add(bytes) > self.limit {
+            let limit = self.limit >> 20;
+            return Err(Cause::OverLimit(format!("all symbol tables together exceed {limit} MiB")));
+        }
+        Ok(())
+    }
+}
+
+impl Content {
+    pub fn read(source: &mut dyn Source, budget: &Budget) -> Content {
+        match classify(source, budget) {
+            Ok(content) => content,
+            Err(Cause::Damaged(cause) | Cause::Invalid(cause)) => Content::Damaged(cause),
+            Err(Cause::OverLimit(cause)) => Content::OverLimit(cause),
+            Err(Cause::Io(error)) => Content::from_io_error(&error),
+        }
+    }
+
+    pub fn from_io_error(error: &io::Error) -> Content {
+        use io::ErrorKind::{InvalidData, InvalidInput, UnexpectedEof};
+        match error.kind() {
+            InvalidData | InvalidInput | UnexpectedEof => Content::Damaged(error.to_string()),
+            _ => Content::Unreadable(text::cause(error)),
+        }
+    }
+
+    pub fn elf(&self) -> Option<&Arc<Elf>> {
+        match self {
+            Content::Elf(elf) => Some(elf),
+            _ => None,
+        }
+    }
+}
+
+fn classify(source: &mut dyn Source, budget: &Budget) -> Result<Content, Cause> {
+    let size = source.size();
+    let head = source.read(0..size.min(HEAD_BYTES))?;
+    if head.starts_with(elf::MAGIC) {
+        budget.spend(0)?;
+        let Some(elf) = elf::parse(source)? else { return Ok(Content::Other) };
+        budget.spend(elf.symbols.bytes_held() + size_of_val(&elf.segments[..]))?;
+        return Ok(Content::Elf(Arc::new(elf)));
+    }
+    if let Some(foreign) = read_foreign(source, &head)? {
+        return Ok(Content::Foreign(foreign));
+    }
+    let line = head.trim_ascii_end();
+    let is_path = size < HEAD_BYTES && line.iter().all(u8::is_ascii_graphic);
+    Ok(match is_path && memchr::memmem::find(line, b".so").is_some() {
+        true => Content::LinkText(text::decode(line).into_owned()),
+        false => Content::Other,
+    })
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    MachO,
+    Pe,
+}
+
+/// A Mach-O or PE file, of which only the headers are read.
+#[derive(Clone, Debug)]
+pub struct Foreign {
+    pub format: Format,
+    pub is_library: bool,
+    /// More than one for a universal Mach-O file.
+    pub slices: Vec<Slice>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Slice {
+    /// As wheel tags spell it: `x86_64`, `arm64`, `amd64`, `x86`.
+    pub arch: &'static str,
+    pub minimum_macos: Option<Release>,
+}
+
+fn read_foreign(source: &mut dyn Source, head: &[u8]) -> Result<Option<Foreign>, Cause> {
+    if head.starts_with(b"MZ") {
+        return Ok(pe::read(&read_header(source, 0)?));
+    }
+    macho::read(source, head)
+}
+
+fn read_header(source: &mut dyn Source, offset: u64) -> Result<Vec<u8>, Cause> {
+    /// Headers and load commands fit in this many bytes.
+    const HEADER_BYTES: u64 = 256 << 10;
+    let size = source.size();
+    Ok(source.read(offset.min(size)..size.min(offset + HEADER_BYTES))?)
+}

@@ -1,0 +1,77 @@
+//! Where the parser gets its bytes, blind to how they are stored.
+
+use std::io;
+use std::ops::Range;
+
+use crate::error::{Cause, damaged};
+
+/// Three times the tables of the largest library known, `libtensorflow_cc` (121 MB).
+pub(super) const MOST_TABLE_BYTES: u64 = 384 << 20;
+
+pub trait Source {
+    fn size(&self) -> u64;
+
+    /// The range lies within [`Source::size`].
+    fn read(&mut self, range: Range<u64>) -> io::Result<Vec<u8>>;
+
+    /// For a stream: the ranges worth keeping from now on as they go by.
+    fn keep(&mut self, _ranges: Vec<Range<u64>>) {}
+
+    /// For a stream: the offset before which reading may mean starting again.
+    fn position(&self) -> u64 {
+        0
+    }
+}
+
+impl Source for &[u8] {
+    fn size(&self) -> u64 {
+        self.len() as u64
+    }
+
+    fn read(&mut self, range: Range<u64>) -> io::Result<Vec<u8>> {
+        Ok(self[range.start as usize..range.end as usize].to_vec())
+    }
+}
+
+/// The range of a structure, which must lie inside the file.
+pub(super) fn span(
+    source: &dyn Source,
+    what: &str,
+    offset: u64,
+    size: u64,
+) -> Result<Range<u64>, Cause> {
+    match offset.checked_add(size).filter(|&end| end <= source.size()) {
+        Some(end) => Ok(offset..end),
+        None => damaged(format!(
+            "{what} ({size} bytes at offset {offset:#x}) lies outside the file's {} bytes",
+            source.size()
+        )),
+    }
+}
+
+/// Reads the ranges in the order that costs a stream least: what lies ahead, then the rest.
+pub(super) fn read_all<const N: usize>(
+    source: &mut dyn Source,
+    ranges: [Range<u64>; N],
+) -> Result<[Vec<u8>; N], Cause> {
+    let total = ranges.iter().fold(0u64, |sum, range| sum.saturating_add(range.end - range.start));
+    if total > MOST_TABLE_BYTES {
+        let limit = MOST_TABLE_BYTES >> 20;
+        let text = format!("its tables take {} MiB; the limit is {limit} MiB", total >> 20);
+        return Err(Cause::OverLimit(text));
+    }
+    let position = source.position();
+    let mut order: Vec<usize> = (0..N).filter(|&index| !ranges[index].is_empty()).collect();
+    order.sort_by_key(|&index| (ranges[index].end <= position, ranges[index].start));
+    let mut contents = std::array::from_fn(|_| Vec::new());
+    for index in order {
+        contents[index] = source.read(ranges[index].clone())?;
+    }
+    Ok(contents)
+}
+
+/// As many whole records as the bytes hold.
+pub(super) fn records<T: object::Pod>(bytes: &[u8]) -> &[T] {
+    let count = bytes.len() / size_of::<T>();
+    object::pod::slice_from_bytes(bytes, count).map_or(&[], |(records, _)| records)
+}

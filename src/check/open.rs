@@ -1,0 +1,97 @@
+//! Tells by content what an input holds, and opens each thing in it for a check.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::inputs::{file_name, head, is_named_as_sdist, is_wheel_name, is_zipped_sdist};
+use super::{Check, Input, Settings, read_wheel};
+use crate::binary::elf;
+use crate::input::{Archive, Bundle, Disk, Tree};
+use crate::install::wheel::{Wheel, dist_info};
+use crate::text;
+
+/// A check; `None` for a source distribution; or why the input cannot be read.
+pub type Opened<'a> = Result<Option<Check<'a>>, String>;
+
+/// Visits what an input holds, one at a time: a zip may hold many wheels.
+pub fn for_each<'a>(
+    input: &Input,
+    settings: &'a Settings,
+    visit: &mut dyn FnMut(&str, Opened<'a>),
+) {
+    let label = input.label();
+    let opened = match input {
+        Input::Unreadable(_, cause) => Err(cause.clone()),
+        Input::UnpackedWheel(path) => read_wheel(path, settings.verify)
+            .and_then(|wheel| Check::of_wheel(&label, &wheel, settings)),
+        Input::Environment(path) => environment_on_disk(path)
+            .and_then(|(tree, path)| Check::of_environment(&label, tree, &path, settings)),
+        Input::Inside { tree, path, .. } => {
+            Check::of_environment(&label, tree.clone(), path, settings)
+        }
+        Input::File(path) => match head(path) {
+            Ok(head) if head.starts_with(elf::MAGIC) && !is_wheel_name(&label) => {
+                Check::of_file(&label, path, settings)
+            }
+            Ok(head) if head.starts_with(b"\x1f\x8b") && is_named_as_sdist(path) => Ok(None),
+            Ok(_) => match Archive::open(path) {
+                Ok(archive) => {
+                    return for_each_in_zip(&label, &file_name(path), archive, settings, visit);
+                }
+                Err(error) => Err(error.to_string()),
+            },
+            Err(error) => Err(text::cause(&error)),
+        },
+    };
+    visit(&label, opened);
+}
+
+fn for_each_in_zip<'a>(
+    label: &str,
+    name: &str,
+    archive: Archive,
+    settings: &'a Settings,
+    visit: &mut dyn FnMut(&str, Opened<'a>),
+) {
+    let open = |label: &str, name: &str, bundle| {
+        Check::of_wheel(label, &Wheel::read(bundle, Some(name), settings.verify)?, settings)
+    };
+    let bundle = Bundle::Zipped(archive);
+    let is_wheel = is_wheel_name(name) || dist_info(&bundle, None).is_some();
+    let Bundle::Zipped(archive) = &bundle else { return };
+    if !is_wheel && is_zipped_sdist(archive) {
+        return visit(label, Ok(None));
+    }
+    let wheels: Vec<_> =
+        archive.members.iter().filter(|member| !is_wheel && is_wheel_name(&member.name)).collect();
+    if wheels.is_empty() {
+        return visit(label, open(label, name, bundle));
+    }
+    for member in wheels {
+        let label = format!("{label}/{}", member.name);
+        let nested = archive.nested(member).map_err(|error| error.to_string());
+        visit(
+            &label,
+            nested.and_then(|nested| {
+                open(&label, text::file_name(&member.name), Bundle::Zipped(nested))
+            }),
+        );
+    }
+}
+
+pub(super) fn on_disk(path: &Path) -> Result<(Arc<dyn Tree>, String), String> {
+    let (disk, inside) = Disk::holding(path).map_err(|error| text::cause(&error))?;
+    Ok((Arc::new(disk), inside))
+}
+
+/// `bin/python` is a link out of the environment that it stands for, so it is not followed.
+fn environment_on_disk(path: &Path) -> Result<(Arc<dyn Tree>, String), String> {
+    match path
+        .parent()
+        .filter(|directory| !path.is_dir() && path.is_symlink() && directory.is_dir())
+    {
+        Some(directory) => on_disk(directory)
+            .map(|(tree, directory)| (tree, format!("{directory}/{}", file_name(path)))),
+        None => on_disk(path),
+    }
+}

@@ -1,0 +1,135 @@
+//! Finds and reads `wheelabi.toml`, or `[tool.wheelabi]` in `pyproject.toml`.
+
+mod keys;
+mod source;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use source::Source;
+pub use source::read_text;
+use toml::de::DeTable;
+
+use crate::diagnostic::{Code, Severity};
+use crate::platform::normalize_name;
+use crate::report::Ignore;
+use crate::text;
+
+const OWN_FILE: &str = "wheelabi.toml";
+const PYPROJECT: &str = "pyproject.toml";
+
+/// A value, with the `file:line` that an error about it names.
+#[derive(Debug)]
+pub struct Placed {
+    pub text: String,
+    pub place: String,
+}
+
+/// What `check` and `venv` each have of their own: a project's wheels are promised to other
+/// systems than the one that its environment is on.
+#[derive(Debug, Default)]
+pub struct Scope {
+    pub targets: Vec<Placed>,
+    pub with: Vec<Placed>,
+    pub baseline: Option<Placed>,
+}
+
+#[derive(Debug, Default)]
+pub struct Config {
+    /// Empty if there is no file.
+    pub path: PathBuf,
+    pub check: Scope,
+    pub venv: Scope,
+    pub exclude: Vec<String>,
+    pub strict: bool,
+    pub severities: BTreeMap<Code, Severity>,
+    pub ignores: Vec<Ignore>,
+}
+
+impl Config {
+    /// What its paths are relative to.
+    pub fn directory(&self) -> &Path {
+        self.path.parent().unwrap_or(Path::new(""))
+    }
+
+    /// The nearest configuration from the working directory upwards, or else the defaults.
+    pub fn discover() -> Result<Config, String> {
+        let depth = std::env::current_dir().map_or(1, |directory| directory.ancestors().count());
+        // Relative paths keep reports the same wherever the project is checked out.
+        let mut directory = PathBuf::new();
+        for _ in 0..depth {
+            let [own, shared] = [OWN_FILE, PYPROJECT].map(|name| directory.join(name));
+            let from_shared = if shared.is_file() { read(&shared)? } else { None };
+            match (own.symlink_metadata().is_ok(), from_shared) {
+                (true, Some(_)) => {
+                    let (own, shared) = (own.display(), shared.display());
+                    return Err(format!("both {own} and {shared} configure wheelabi; keep one"));
+                }
+                (true, None) => return Config::open(&own),
+                (false, Some(config)) => return Ok(config),
+                (false, None) => directory.push(".."),
+            }
+        }
+        Ok(Config::default())
+    }
+
+    pub fn open(path: &Path) -> Result<Config, String> {
+        read(path)?.ok_or_else(|| format!("{}: it has no [tool.wheelabi] table", path.display()))
+    }
+}
+
+/// `None` for a `pyproject.toml` that says nothing to wheelabi.
+fn read(path: &Path) -> Result<Option<Config>, String> {
+    let is_shared = path.ends_with(PYPROJECT);
+    // Faults in a file that is not meant for us must not stop a check.
+    let names_us = |bytes: Vec<u8>| {
+        let letters = bytes.into_iter().filter(u8::is_ascii_alphabetic).collect::<Vec<u8>>();
+        memchr::memmem::find(&letters.to_ascii_lowercase(), b"wheelabi").is_some()
+    };
+    if is_shared && std::fs::read(path).is_ok_and(|bytes| !names_us(bytes)) {
+        return Ok(None);
+    }
+    let source = Source { name: text::from_path(path), text: read_text(path)? };
+    let document = source.parse()?;
+    let table = match nested_table(&source, &document, is_shared)? {
+        Some(table) => table,
+        None if is_shared => return Ok(None),
+        None => &document,
+    };
+    Ok(Some(Config { path: path.to_owned(), ..keys::config(&source, table)? }))
+}
+
+/// `[tool.wheelabi]`, which a file of any name may use. A near miss is an error, as the settings
+/// under it would otherwise be dropped in silence.
+fn nested_table<'d>(
+    source: &Source,
+    document: &'d DeTable<'d>,
+    is_shared: bool,
+) -> Result<Option<&'d DeTable<'d>>, String> {
+    let is_ours = |name: &str| normalize_name(name).replace('-', "") == "wheelabi";
+    let mut found = None;
+    for (outer, value) in document {
+        let name: &str = outer.get_ref();
+        if is_ours(name) {
+            let message = format!("unknown table [{name}]; did you mean [tool.wheelabi]?");
+            return Err(source.error(outer, &message));
+        }
+        let is_tool = ["tool", "tools"].contains(&name.to_lowercase().as_str());
+        let tools = value.get_ref().as_table().filter(|_| is_tool).into_iter().flatten();
+        for (inner, value) in tools.filter(|(inner, _)| is_ours(inner.get_ref())) {
+            let name = format!("{name}.{}", inner.get_ref());
+            if name != "tool.wheelabi" {
+                let message = format!("unknown table [{name}]; did you mean [tool.wheelabi]?");
+                return Err(source.error(inner, &message));
+            }
+            found = Some(source.table(&name, value)?);
+        }
+    }
+    let stray = document.keys().find(|key| keys::TOP.contains(&key.get_ref().as_ref()));
+    match stray.filter(|_| found.is_some() && !is_shared) {
+        Some(key) => {
+            Err(source.error(key, &format!("`{}` is outside [tool.wheelabi]", key.get_ref())))
+        }
+        None => Ok(found),
+    }
+}

@@ -1,0 +1,97 @@
+//! The packages that conda installed, from `conda-meta`.
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::files::is_metadata_directory;
+use super::records::Record;
+use super::{TroubleKind, read_file};
+use crate::input::Tree;
+use crate::install::Metadata;
+use crate::platform::normalize_name;
+use crate::text::{file_name, join, parent};
+
+#[derive(Deserialize, Serialize)]
+struct Meta {
+    name: String,
+    version: String,
+    depends: Option<Vec<String>>,
+    files: Option<Vec<String>>,
+}
+
+/// The fields that are read, without the far longer list of hashes.
+pub(super) fn excerpt(bytes: &[u8]) -> Vec<u8> {
+    serde_json::from_slice::<Meta>(bytes)
+        .and_then(|meta| serde_json::to_vec(&meta))
+        .unwrap_or_default()
+}
+
+/// Joins conda's records with those of site-packages, so that each package is listed once.
+pub(super) fn merge(tree: &dyn Tree, prefix: &str, mut from_sites: Vec<Record>) -> Vec<Record> {
+    let directory = format!("{prefix}/conda-meta");
+    let names = match tree.list(&directory) {
+        Ok(entries) => {
+            entries.into_iter().map(|(name, _)| name).filter(|name| name.ends_with(".json"))
+        }
+        Err(error) => {
+            let troubles = vec![(directory, TroubleKind::Unreadable(error.to_string()))];
+            from_sites.push(Record { troubles, ..Record::default() });
+            return from_sites;
+        }
+    };
+    let paths: Vec<String> = names.map(|name| format!("{directory}/{name}")).collect();
+    let records: Vec<Record> = paths.into_par_iter().map(|path| read(tree, prefix, path)).collect();
+
+    let mut unclaimed: FxHashMap<String, Record> =
+        from_sites.into_iter().map(|record| (record.path.clone(), record)).collect();
+    let mut merged = Vec::new();
+    for mut record in records {
+        let listed = record.files.iter().flat_map(|(path, _)| [path.as_str(), parent(path)]);
+        let own: Vec<&str> = listed.filter(|path| is_site_metadata(path)).collect();
+        // Once pip has replaced a package, conda's record of it describes nothing.
+        if !own.is_empty() && own.iter().all(|path| matches!(tree.entry(path), Ok(None))) {
+            continue;
+        }
+        let overloads = own.into_iter().filter_map(|path| unclaimed.remove(path));
+        record.metadata.requires.extend(overloads.flat_map(|twin| twin.metadata.requires));
+        record.metadata.requires.sort_unstable();
+        record.metadata.requires.dedup();
+        merged.push(record);
+    }
+    let mut records: Vec<Record> = unclaimed.into_values().collect();
+    records.sort_by(|a, b| a.path.cmp(&b.path));
+    records.extend(merged);
+    records
+}
+
+fn is_site_metadata(path: &str) -> bool {
+    is_metadata_directory(path) && super::files::is_site_packages(parent(path))
+}
+
+fn read(tree: &dyn Tree, prefix: &str, path: String) -> Record {
+    let meta = read_file(tree, &path).map_err(TroubleKind::Unreadable).and_then(|bytes| {
+        serde_json::from_slice::<Meta>(&bytes.unwrap_or_default()).map_err(|_| {
+            TroubleKind::DamagedRecord("it is not a conda package's JSON record".into())
+        })
+    });
+    let mut record = Record { path, ..Record::default() };
+    match meta {
+        Ok(Meta { name, version, depends, files }) => {
+            let required = |spec: &String| {
+                normalize_name(spec.split([' ', '=', '<', '>', '[']).next().unwrap_or(spec))
+            };
+            let requires = depends.iter().flatten().map(required).collect();
+            record.metadata = Metadata { name, version, requires, ..Metadata::default() };
+            record.files = files.iter().flatten().map(|file| (join(prefix, file), 0)).collect();
+        }
+        Err(kind) => {
+            // `NAME-VERSION-BUILD.json`
+            let mut parts = file_name(&record.path).rsplitn(3, '-').skip(1).map(str::to_owned);
+            record.metadata.version = parts.next().unwrap_or_default();
+            record.metadata.name = parts.next().unwrap_or_default();
+            record.troubles.push((record.path.clone(), kind));
+        }
+    }
+    record
+}

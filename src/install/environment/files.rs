@@ -1,0 +1,78 @@
+//! What a file's name tells, and so which files of an environment are ever opened.
+
+use crate::input::Keep;
+use crate::install::Preloads;
+use crate::text::{file_name, parent};
+
+/// Suffixes of source and data. Most files have one.
+const NOT_NATIVE: &[&str] = &[
+    "py", "pyi", "pyc", "pyx", "pxd", "pxi", "pth", "typed", "h", "hh", "hpp", "hxx", "cuh", "inc",
+    "inl", "tcc", "c", "cc", "cpp", "cu", "f", "f90", "cmake", "pc", "proto", "td", "txt", "md",
+    "rst", "json", "yaml", "yml", "toml", "cfg", "ini", "xml", "csv", "html", "css", "js", "ts",
+    "map", "qml", "qmltypes", "qm", "sip", "tcl", "png", "jpg", "gif", "svg", "ttf", "npy", "npz",
+    "mat", "gz", "zip", "whl", "mo", "po", "pem", "a",
+];
+
+pub(super) fn may_be_native(name: &str) -> bool {
+    !name.rsplit_once('.').is_some_and(|(_, suffix)| NOT_NATIVE.contains(&suffix))
+}
+
+pub(super) fn is_source(name: &str) -> bool {
+    name.ends_with(".py") || name.ends_with(".pth")
+}
+
+/// `x.so` or `libx.so.1.2`, but not `libx.so.debug`.
+pub(super) fn is_named_like_library(path: &str) -> bool {
+    path.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.').ends_with(".so")
+}
+
+pub(super) fn is_metadata_directory(name: &str) -> bool {
+    name.ends_with(".dist-info") || name.ends_with(".egg-info")
+}
+
+pub(super) fn is_site_packages(path: &str) -> bool {
+    matches!(file_name(path), "site-packages" | "dist-packages")
+}
+
+/// The import hook of an editable install by setuptools, scikit-build-core or meson-python.
+pub(super) fn is_editable_hook(name: &str) -> bool {
+    name.starts_with('_') && name.contains("_editable") && name.ends_with(".py")
+}
+
+/// What reading an environment will ask of a file, for trees that see each file only once.
+pub fn keep(path: &str) -> Keep {
+    let (name, directory) = (file_name(path), file_name(parent(path)));
+    let lists =
+        ["RECORD", "WHEEL", "INSTALLER", "top_level.txt", "requires.txt", "installed-files.txt"];
+    match name {
+        "METADATA" | "PKG-INFO" => Keep::Excerpt(headers),
+        "pyvenv.cfg" | "intro-install_plan.json" => Keep::Bytes,
+        _ if is_metadata_directory(directory) && lists.contains(&name) => Keep::Bytes,
+        _ if name.ends_with(".egg-info") => Keep::Excerpt(headers),
+        _ if name.ends_with(".pth") => Keep::Excerpt(path_file),
+        _ if name.ends_with(".egg-link") || is_editable_hook(name) => Keep::Bytes,
+        _ if directory == "conda-meta" => Keep::Excerpt(super::conda::excerpt),
+        _ if name.ends_with(".py") => Keep::Excerpt(preload_evidence),
+        _ if may_be_native(name) => Keep::Content,
+        _ => Keep::Nothing,
+    }
+}
+
+/// Without the description, which is most of the file.
+fn headers(bytes: &[u8]) -> Vec<u8> {
+    bytes[..memchr::memmem::find(bytes, b"\n\n").unwrap_or(bytes.len())].to_vec()
+}
+
+/// PyTorch saves its weights under the same suffix.
+fn path_file(bytes: &[u8]) -> Vec<u8> {
+    if bytes.contains(&0) { Vec::new() } else { bytes.to_vec() }
+}
+
+/// The shortest text in which [`Preloads::in_source`] finds the same.
+fn preload_evidence(source: &[u8]) -> Vec<u8> {
+    match Preloads::in_source(source) {
+        Preloads { global_symbols: true, libraries: _ } => b"RTLD_GLOBAL".to_vec(),
+        Preloads { libraries: true, .. } => b"CDLL(".to_vec(),
+        _ => Vec::new(),
+    }
+}

@@ -1,0 +1,238 @@
+//! Where an environment keeps its packages, and which interpreter it belongs to.
+
+use std::collections::BTreeSet;
+
+use super::discover::kind_of;
+use super::files::{is_metadata_directory, is_site_packages};
+use super::{EnvironmentError, Kind, Trouble, TroubleKind, directory_at, optional_text, read_file};
+use crate::input::{Entry, Tree, Unresolved, resolve};
+use crate::platform::{Cpython, Release};
+use crate::text::{file_name, parent};
+
+pub(super) struct Layout {
+    pub prefix: String,
+    pub kind: Kind,
+    /// The directories that hold installed packages, in import order.
+    pub sites: Vec<String>,
+    pub flavour: Option<Flavour>,
+    pub interpreter: Option<String>,
+    /// Their paths are still absolute.
+    pub troubles: Vec<Trouble>,
+}
+
+/// One Python, by the name that its directory and its program share: `python3.13t`, `pypy3.10`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Flavour {
+    pub python: Cpython,
+    pub name: String,
+}
+
+impl Flavour {
+    pub fn parse(name: &str) -> Option<Flavour> {
+        let (family, version) = name.split_at(name.find(|c: char| c.is_ascii_digit())?);
+        let python = Cpython::from_dotted(version)?;
+        matches!(family, "python" | "pypy" | "graalpy")
+            .then(|| Flavour { python, name: name.to_owned() })
+    }
+
+    fn family(&self) -> &str {
+        self.name.split(|c: char| c.is_ascii_digit()).next().unwrap_or_default()
+    }
+}
+
+/// The `key = value` lines of `pyvenv.cfg`.
+struct Settings(String);
+
+impl Settings {
+    fn get(&self, key: &str) -> Option<&str> {
+        let mut pairs = self.0.lines().filter_map(|line| line.split_once('='));
+        pairs.find(|(name, _)| name.trim().eq_ignore_ascii_case(key)).map(|(_, value)| value.trim())
+    }
+
+    fn version(&self) -> Option<Release> {
+        let mut parts = self.get("version").or(self.get("version_info"))?.split('.');
+        Release::parse(&format!("{}.{}", parts.next()?, parts.next()?))
+    }
+}
+
+impl Layout {
+    pub fn read(tree: &dyn Tree, path: &str) -> Result<Layout, EnvironmentError> {
+        let (prefix, kind, named) = locate(tree, path)?;
+        let (sites, troubles) = (Vec::new(), Vec::new());
+        let mut layout = Layout { prefix, kind, sites, flavour: None, interpreter: None, troubles };
+        if kind == Kind::TargetDirectory {
+            layout.sites.push(layout.prefix.clone());
+            return Ok(layout);
+        }
+        let settings = layout.read_settings(tree);
+        layout.flavour = choose_flavour(tree, &layout.prefix, named, settings.version());
+        if let Some(flavour) = &layout.flavour {
+            layout.sites = sites_of(tree, &layout.prefix, flavour);
+            if settings
+                .get("include-system-site-packages")
+                .is_some_and(|v| v.eq_ignore_ascii_case("true"))
+            {
+                let base = settings.get("home").and_then(|home| directory_at(tree, home));
+                layout
+                    .sites
+                    .extend(base.iter().flat_map(|home| sites_of(tree, parent(home), flavour)));
+            }
+        }
+        if layout.sites.is_empty() && kind != Kind::Conda {
+            return Err(EnvironmentError::NoSitePackages);
+        }
+        layout.find_interpreter(tree);
+        layout.find_left_behind(tree);
+        Ok(layout)
+    }
+
+    /// `None` for CPython.
+    pub fn implementation(&self) -> Option<String> {
+        let graal =
+            self.interpreter.as_deref().filter(|path| file_name(path).starts_with("graalpy"));
+        let family = graal.map(|_| "graalpy").or(self.flavour.as_ref().map(Flavour::family));
+        family.filter(|family| *family != "python").map(str::to_owned)
+    }
+
+    fn read_settings(&mut self, tree: &dyn Tree) -> Settings {
+        let path = format!("{}/pyvenv.cfg", self.prefix);
+        let settings = Settings(optional_text(tree, &path));
+        if let Err(cause) = read_file(tree, &path) {
+            self.troubles.push(Trouble {
+                path,
+                package: None,
+                kind: TroubleKind::Unreadable(cause),
+            });
+        }
+        settings
+    }
+
+    fn find_interpreter(&mut self, tree: &dyn Tree) {
+        let versioned = self.flavour.as_ref().map(|flavour| flavour.name.as_str());
+        let names = match self.kind {
+            Kind::Venv => [Some("python"), Some("python3"), versioned],
+            _ => [versioned, Some("python3"), Some("python")],
+        };
+        let paths: Vec<_> =
+            names.into_iter().flatten().map(|name| format!("{}/bin/{name}", self.prefix)).collect();
+        let present = paths.iter().find(|path| resolve(tree, path) != Err(Unresolved::Absent));
+        let path = present.unwrap_or(&paths[0]).clone();
+        match self.interpreter_at(tree, &path) {
+            Ok(real) => self.interpreter = Some(real),
+            Err(cause) => {
+                let kind = TroubleKind::MissingInterpreter(cause);
+                self.troubles.push(Trouble { path, package: None, kind });
+            }
+        }
+    }
+
+    /// Upgrading an environment's Python starts a new site-packages beside the old one. A plain
+    /// installation may well hold several Pythons, each with its program.
+    fn find_left_behind(&mut self, tree: &dyn Tree) {
+        let Some(own) = self.flavour.as_ref().filter(|_| self.kind != Kind::Prefix) else { return };
+        let others = flavours_in(tree, &self.prefix).into_iter().filter(|other| other != own);
+        let sites: BTreeSet<_> =
+            others.flat_map(|other| sites_of(tree, &self.prefix, &other)).collect();
+        for path in sites.into_iter().filter(|site| !self.sites.contains(site)) {
+            let entries = tree.list(&path).unwrap_or_default();
+            if entries.iter().any(|(name, _)| is_metadata_directory(name)) {
+                let kind = TroubleKind::LeftBehind(own.python);
+                self.troubles.push(Trouble { path, package: None, kind });
+            }
+        }
+    }
+
+    fn interpreter_at(&self, tree: &dyn Tree, path: &str) -> Result<String, String> {
+        let (real, _) = resolve(tree, path).map_err(|cause| cause.to_string())?;
+        if tree.content(&real).elf().is_none() {
+            return Err(format!("{real} is not a Linux program that can be read"));
+        }
+        // After a system upgrade, `/usr/bin/python3` is a Python that does not see these packages.
+        match (Flavour::parse(file_name(&real)), &self.flavour) {
+            (Some(found), Some(own)) if found.python.version != own.python.version => {
+                Err(format!("it leads to {real}, but the packages are for Python {}", own.python))
+            }
+            _ => Ok(real),
+        }
+    }
+}
+
+/// The prefix that a path belongs to, and the Python that the path names.
+fn locate(
+    tree: &dyn Tree,
+    path: &str,
+) -> Result<(String, Kind, Option<Flavour>), EnvironmentError> {
+    let prefix_at = |directory: &str, named: &str| {
+        let kind = kind_of(tree, directory).filter(|kind| *kind != Kind::TargetDirectory)?;
+        Some((directory.to_owned(), kind, Flavour::parse(file_name(named))))
+    };
+    let found = match resolve(tree, path) {
+        Ok((real, Entry::Directory)) => {
+            let library = is_site_packages(&real).then(|| parent(&real));
+            (library.and_then(|library| prefix_at(parent(parent(library)), library)))
+                .or_else(|| kind_of(tree, &real).map(|kind| (real.clone(), kind, None)))
+        }
+        Err(cause @ (Unresolved::Absent | Unresolved::Unreadable(_))) => {
+            return Err(EnvironmentError::Unresolved(cause));
+        }
+        _ => directory_at(tree, parent(path))
+            .filter(|directory| file_name(directory) == "bin")
+            .and_then(|bin| prefix_at(parent(&bin), path)),
+    };
+    found.ok_or(EnvironmentError::NotAnEnvironment)
+}
+
+/// The Pythons that have a real directory in the prefix, oldest first.
+fn flavours_in(tree: &dyn Tree, prefix: &str) -> Vec<Flavour> {
+    let libraries = ["lib", "lib64"].map(|lib| directory_at(tree, &format!("{prefix}/{lib}")));
+    let entries = libraries.iter().flatten().flat_map(|lib| tree.list(lib).unwrap_or_default());
+    let directories = entries.filter(|(_, entry)| *entry == Entry::Directory);
+    let mut flavours: Vec<_> = directories.filter_map(|(name, _)| Flavour::parse(&name)).collect();
+    flavours.sort();
+    flavours
+}
+
+pub(super) fn is_prefix(tree: &dyn Tree, directory: &str) -> bool {
+    flavours_in(tree, directory).iter().any(|flavour| {
+        resolve(tree, &format!("{directory}/bin/{}", flavour.name)).is_ok()
+            && !sites_of(tree, directory, flavour).is_empty()
+    })
+}
+
+fn choose_flavour(
+    tree: &dyn Tree,
+    prefix: &str,
+    named: Option<Flavour>,
+    stated: Option<Release>,
+) -> Option<Flavour> {
+    let default = resolve(tree, &format!("{prefix}/bin/python3")).ok();
+    let default = default.and_then(|(real, _)| Flavour::parse(file_name(&real)));
+    flavours_in(tree, prefix).into_iter().max_by_key(|flavour| {
+        (
+            Some(flavour) == named.as_ref(),
+            Some(flavour.python.version) == stated,
+            Some(flavour) == default.as_ref(),
+            !sites_of(tree, prefix, flavour).is_empty(),
+        )
+    })
+}
+
+/// The system Pythons of Debian and Fedora also import from `/usr/local`.
+fn sites_of(tree: &dyn Tree, prefix: &str, flavour: &Flavour) -> Vec<String> {
+    let name = &flavour.name;
+    let mut candidates = Vec::new();
+    if prefix == "/usr" && resolve(tree, &format!("/usr/local/bin/{name}")).is_err() {
+        candidates.extend(["lib64", "lib"].map(|lib| format!("local/{lib}/{name}/site-packages")));
+    }
+    candidates.push(format!("local/lib/{name}/dist-packages"));
+    candidates.push(format!("lib/python{}/dist-packages", flavour.python.version.major));
+    candidates.extend(["lib64", "lib"].map(|lib| format!("{lib}/{name}/site-packages")));
+    let mut sites = Vec::new();
+    for site in candidates.iter().filter_map(|site| directory_at(tree, &format!("{prefix}/{site}")))
+    {
+        if !sites.contains(&site) {
+            sites.push(site);
+        }
+    }
+    sites
+}

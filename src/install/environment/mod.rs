@@ -1,0 +1,129 @@
+//! An installed Python environment as packages of native files. Its interpreter is never run.
+
+mod assemble;
+mod conda;
+mod discover;
+mod editable;
+mod files;
+mod layout;
+mod records;
+mod sources;
+#[cfg(test)]
+mod tests;
+mod walk;
+
+use std::sync::Arc;
+
+pub use files::keep;
+use layout::Layout;
+
+use super::Package;
+use crate::input::{Entry, Tree, Unresolved, resolve};
+use crate::platform::{Cpython, Tags};
+
+pub struct Environment {
+    pub tree: Arc<dyn Tree>,
+    /// A real path in the tree, like all paths here.
+    pub prefix: String,
+    /// The environment's own site-packages comes first.
+    pub import_roots: Vec<String>,
+    pub python: Option<Cpython>,
+    /// Such as `pypy`; `None` for CPython.
+    pub implementation: Option<String>,
+    pub interpreter: Option<String>,
+    /// Sorted by name. Where a file is only a link to a store outside the environment, its path
+    /// is the link's, since the loader takes `$ORIGIN` from there.
+    pub packages: Vec<Installed>,
+    pub troubles: Vec<Trouble>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Kind {
+    /// Made by venv, virtualenv or uv.
+    Venv,
+    Conda,
+    /// A plain Python installation, such as `/usr/local`.
+    Prefix,
+    /// Made by `pip install --target`.
+    TargetDirectory,
+}
+
+pub struct Installed {
+    pub package: Package,
+    /// From `WHEEL`.
+    pub tags: Option<Tags>,
+}
+
+/// Something amiss that does not stop the rest from being read.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Trouble {
+    /// As shown: from site-packages, or else from the prefix.
+    pub path: String,
+    pub package: Option<usize>,
+    pub kind: TroubleKind,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum TroubleKind {
+    /// With the cause, such as `it is a link to /usr/bin/python3.9, which does not exist`.
+    MissingInterpreter(String),
+    BrokenLink(Unresolved),
+    Unreadable(String),
+    DamagedRecord(String),
+    /// A file that is recorded as installed, and named like a library, is gone.
+    MissingFile,
+    /// The site-packages of another Python than this one, which the environment runs.
+    LeftBehind(Cpython),
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum EnvironmentError {
+    #[error("{0}")]
+    Unresolved(Unresolved),
+    #[error(
+        "it is not a Python environment: it has no pyvenv.cfg, conda-meta or installed packages"
+    )]
+    NotAnEnvironment,
+    #[error("it has no lib/python*/site-packages, as environments for Linux do")]
+    NoSitePackages,
+}
+
+impl Environment {
+    /// A site-packages or `--target` directory counts; an unpacked wheel or a directory of wheels does not.
+    pub fn recognise(tree: &dyn Tree, path: &str) -> bool {
+        directory_at(tree, path)
+            .is_some_and(|directory| discover::kind_of(tree, &directory).is_some())
+    }
+
+    /// Also takes an environment's site-packages, or its `bin/python` with that link not followed.
+    pub fn read(tree: Arc<dyn Tree>, path: &str) -> Result<Environment, EnvironmentError> {
+        let layout = Layout::read(&*tree, path)?;
+        Ok(assemble::environment(tree, layout))
+    }
+
+    /// The environments inside an image or a sysroot, likeliest first.
+    pub fn find_in(tree: &dyn Tree) -> Vec<String> {
+        discover::find_in(tree)
+    }
+}
+
+/// The real path of a directory.
+fn directory_at(tree: &dyn Tree, path: &str) -> Option<String> {
+    resolve(tree, path).ok().filter(|(_, entry)| *entry == Entry::Directory).map(|(real, _)| real)
+}
+
+/// A file's bytes, through any links; `Ok(None)` if it is absent.
+fn read_file(tree: &dyn Tree, path: &str) -> Result<Option<Vec<u8>>, String> {
+    match resolve(tree, path) {
+        Ok((real, Entry::File)) => tree.read(&real).map(Some).map_err(|error| error.to_string()),
+        Ok(_) => Err("it is a directory".to_owned()),
+        Err(Unresolved::Absent) => Ok(None),
+        Err(cause) => Err(cause.to_string()),
+    }
+}
+
+/// The text of a file that may well be absent; empty then.
+fn optional_text(tree: &dyn Tree, path: &str) -> String {
+    let bytes = read_file(tree, path).ok().flatten().unwrap_or_default();
+    crate::text::decode(&bytes).trim_start_matches('\u{feff}').to_owned()
+}

@@ -1,0 +1,110 @@
+//! What installers recorded about each distribution: `.dist-info` and `.egg-info`.
+
+use super::{TroubleKind, optional_text, read_file};
+use crate::input::{Entry, Tree};
+use crate::install::{Headers, Metadata};
+use crate::platform::{Tags, normalize_name};
+use crate::text::{
+    file_name, join, parent, {self},
+};
+
+#[derive(Default)]
+pub(super) struct Record {
+    /// The metadata directory or file.
+    pub path: String,
+    pub metadata: Metadata,
+    pub tags: Option<Tags>,
+    /// Absolute paths, each with its size where that is recorded, or else 0.
+    pub files: Vec<(String, u64)>,
+    /// The top-level names that it is taken to own, for want of a sound list of files.
+    pub top_names: Vec<String>,
+    pub troubles: Vec<(String, TroubleKind)>,
+}
+
+impl Record {
+    pub fn read(tree: &dyn Tree, path: &str, entry: &Entry) -> Record {
+        let mut record = Record { path: path.to_owned(), ..Record::default() };
+        let is_egg = path.ends_with(".egg-info");
+        record.read_metadata(
+            tree,
+            match (is_egg, entry) {
+                (true, Entry::File) => path.to_owned(),
+                (true, _) => format!("{path}/PKG-INFO"),
+                (false, _) => format!("{path}/METADATA"),
+            },
+        );
+        if is_egg {
+            record.read_egg_lists(tree)
+        } else {
+            record.read_wheel_lists(tree)
+        }
+        if record.files.is_empty() || !record.troubles.is_empty() {
+            record.top_names =
+                record.text(tree, "top_level.txt").lines().map(normalize_name).collect();
+            record.top_names.push(normalize_name(&record.metadata.name));
+        }
+        record
+    }
+
+    fn text(&self, tree: &dyn Tree, name: &str) -> String {
+        optional_text(tree, &format!("{}/{name}", self.path))
+    }
+
+    fn read_metadata(&mut self, tree: &dyn Tree, path: String) {
+        match read_file(tree, &path) {
+            Ok(Some(bytes)) => self.metadata = Metadata::parse(&bytes),
+            Ok(None) => {
+                self.troubles.push((path, TroubleKind::DamagedRecord("it is missing".into())))
+            }
+            Err(cause) => self.troubles.push((path, TroubleKind::Unreadable(cause))),
+        }
+        if self.metadata.name.is_empty() {
+            let stem = file_name(&self.path).rsplit_once('.').unwrap_or_default().0;
+            let mut parts = stem.split('-').map(str::to_owned);
+            self.metadata.name = parts.next().unwrap_or_default();
+            self.metadata.version = parts.next().unwrap_or_default();
+        }
+    }
+
+    fn read_wheel_lists(&mut self, tree: &dyn Tree) {
+        self.tags = Tags::union(Headers::parse(self.text(tree, "WHEEL").as_bytes()).all("Tag"));
+        let path = format!("{}/RECORD", self.path);
+        let trouble = match read_file(tree, &path) {
+            Ok(Some(bytes)) => self.read_rows(&bytes).map(TroubleKind::DamagedRecord),
+            // System package managers leave it out on purpose, so that pip does not uninstall.
+            Ok(None) => matches!(self.text(tree, "INSTALLER").trim(), "pip" | "uv")
+                .then(|| TroubleKind::DamagedRecord("it is missing".into())),
+            Err(cause) => Some(TroubleKind::Unreadable(cause)),
+        };
+        self.troubles.extend(trouble.map(|kind| (path, kind)));
+    }
+
+    /// Takes every sound row, and gives the first fault.
+    fn read_rows(&mut self, bytes: &[u8]) -> Option<String> {
+        let mut rows =
+            csv::ReaderBuilder::new().has_headers(false).flexible(true).from_reader(bytes);
+        let (mut row, mut fault) = (csv::ByteRecord::new(), None);
+        while rows.read_byte_record(&mut row).unwrap_or(false) {
+            if row.len() != 3 {
+                let line = row.position().map_or(0, csv::Position::line);
+                fault
+                    .get_or_insert_with(|| format!("line {line} is not a path, a hash and a size"));
+                continue;
+            }
+            let size = str::from_utf8(&row[2]).ok().and_then(|size| size.parse().ok());
+            self.files.push((join(parent(&self.path), &text::decode(&row[0])), size.unwrap_or(0)));
+        }
+        fault.or_else(|| self.files.is_empty().then(|| "it is empty".to_owned()))
+    }
+
+    fn read_egg_lists(&mut self, tree: &dyn Tree) {
+        let listed = self.text(tree, "installed-files.txt");
+        self.files = listed.lines().map(|line| (join(&self.path, line), 0)).collect();
+        let lines = self.text(tree, "requires.txt");
+        let lines = lines.lines().filter(|line| line.starts_with(char::is_alphanumeric));
+        let fields: String = lines.map(|line| format!("Requires-Dist: {line}\n")).collect();
+        if self.metadata.requires.is_empty() {
+            self.metadata.requires = Metadata::parse(fields.as_bytes()).requires;
+        }
+    }
+}

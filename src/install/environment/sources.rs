@@ -1,0 +1,232 @@
+//! Gathers an environment's records, and every file that they might describe.
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::editable::{Pointer, pointers_in};
+use super::files::{is_metadata_directory, is_named_like_library, is_site_packages, may_be_native};
+use super::layout::Layout;
+use super::records::Record;
+use super::walk::{Area, Spot, Walk};
+use super::{Kind, TroubleKind, conda, directory_at};
+use crate::input::{Entry, Tree, Unresolved, resolve};
+use crate::platform::normalize_name;
+use crate::text::{file_name, is_within, join, parent};
+
+/// The directories that packages are installed in, and what those point to.
+pub(super) struct Sites {
+    pub directories: Vec<String>,
+    pub records: Vec<Record>,
+    /// Distributions that one of the same name in an earlier directory hides from Python.
+    pub hidden: Vec<Record>,
+    pointers: Vec<Pointer>,
+    unknown_hooks: Vec<String>,
+}
+
+impl Sites {
+    pub fn read(tree: &dyn Tree, layout: &Layout) -> Sites {
+        let (records, hidden, pointers, unknown_hooks) = Default::default();
+        let mut sites =
+            Sites { directories: layout.sites.clone(), records, hidden, pointers, unknown_hooks };
+        let mut next = 0;
+        while let Some(site) = sites.directories.get(next).cloned() {
+            sites.read_site(tree, &site);
+            next += 1;
+        }
+        match layout.kind {
+            Kind::Conda => sites.records = conda::merge(tree, &layout.prefix, sites.records),
+            Kind::TargetDirectory => {
+                sites.records.iter_mut().for_each(|record| move_into(tree, record, &layout.prefix))
+            }
+            _ => {}
+        }
+        sites
+    }
+
+    fn read_site(&mut self, tree: &dyn Tree, site: &str) {
+        // A directory that cannot be listed is reported by the walk.
+        let entries = tree.list(site).unwrap_or_default();
+        let records: Vec<Record> = (entries.par_iter())
+            .filter(|(name, _)| is_metadata_directory(name))
+            .map(|(name, entry)| Record::read(tree, &format!("{site}/{name}"), entry))
+            .collect();
+        let name_of = |record: &Record| normalize_name(&record.metadata.name);
+        let earlier: FxHashSet<String> = self.records.iter().map(name_of).collect();
+        for record in records {
+            if earlier.contains(&name_of(&record)) { &mut self.hidden } else { &mut self.records }
+                .push(record);
+        }
+        let mut pointers = Vec::new();
+        for (name, _) in &entries {
+            match pointers_in(tree, site, name) {
+                Some(found) => pointers.extend(found),
+                None => self.unknown_hooks.push(format!("{site}/{name}")),
+            }
+        }
+        self.add_pointers(tree, pointers);
+    }
+
+    fn add_pointers(&mut self, tree: &dyn Tree, pointers: Vec<Pointer>) {
+        for pointer in pointers {
+            if pointer.from.ends_with(".egg-link") {
+                self.records.extend(linked_egg(tree, &pointer));
+            }
+            match directory_at(tree, &pointer.target)
+                .filter(|directory| is_site_packages(directory))
+            {
+                Some(directory) if self.directories.contains(&directory) => {}
+                Some(directory) => self.directories.push(directory),
+                None => self.pointers.push(pointer),
+            }
+        }
+        // `easy-install.pth` repeats the directories of egg links, which alone tell the owner.
+        self.pointers.sort_by_key(|pointer| !pointer.from.ends_with(".egg-link"));
+    }
+}
+
+/// `setup.py develop` leaves the metadata in the checkout.
+fn linked_egg(tree: &dyn Tree, link: &Pointer) -> Option<Record> {
+    let directory = directory_at(tree, &link.target)?;
+    let entries = tree.list(&directory).ok()?;
+    let (name, entry) = entries.iter().find(|(name, _)| name.ends_with(".egg-info"))?;
+    let record = Record::read(tree, &format!("{directory}/{name}"), entry);
+    Some(Record { files: vec![(link.from.clone(), 0)], ..record })
+}
+
+/// pip records `../../bin/x` for what `--target` then moves to `bin/x`.
+fn move_into(tree: &dyn Tree, record: &mut Record, target: &str) {
+    let staged = [(join(target, "../.."), ""), (join(target, ".."), "/lib")];
+    for (path, _) in record.files.iter_mut().filter(|(path, _)| !is_within(path, target)) {
+        let mut moved = (staged.iter())
+            .filter_map(|(from, to)| Some(format!("{target}{to}{}", path.strip_prefix(from)?)));
+        if let Some(found) = moved.find(|path| resolve(tree, path).is_ok()) {
+            *path = found;
+        }
+    }
+}
+
+/// The first record that lists each path, and the size that it states.
+pub(super) type Owners<'a> = FxHashMap<&'a str, (usize, u64)>;
+
+pub(super) fn owners(records: &[Record]) -> Owners<'_> {
+    let mut owners = Owners::default();
+    owners.reserve(records.iter().map(|record| record.files.len()).sum());
+    for (index, record) in records.iter().enumerate().rev() {
+        owners.extend(record.files.iter().map(|(path, size)| (path.as_str(), (index, *size))));
+    }
+    owners
+}
+
+/// Walks all that belongs to the environment. Also gives the directories that Python imports from.
+pub(super) fn walk<'a>(
+    tree: &'a dyn Tree,
+    layout: &'a Layout,
+    sites: &Sites,
+    owners: &Owners,
+) -> (Walk<'a>, Vec<String>) {
+    let mut walk = Walk::new(tree, &layout.prefix, layout.flavour.as_ref());
+    let mut roots = sites.directories.clone();
+    walk.descend(roots.iter().map(|site| Spot::new(site.clone(), Area::Site)).collect());
+    for pointer in &sites.pointers {
+        let owner = owners.get(pointer.from.as_str()).map(|(owner, _)| *owner);
+        if let Some(root) =
+            follow(tree, &mut walk, pointer, owner).filter(|root| !roots.contains(root))
+        {
+            roots.push(root);
+        }
+    }
+    for hook in &sites.unknown_hooks {
+        let cause = "it is an editable install of an unknown kind, so its code was not found";
+        walk.troubles
+            .push((Spot::new(hook.clone(), Area::Site), TroubleKind::Unreadable(cause.into())));
+    }
+    let in_prefix = |name: &str| directory_at(tree, &format!("{}/{name}", layout.prefix));
+    if matches!(layout.kind, Kind::Venv | Kind::Conda) {
+        let directories = ["bin", "lib", "lib64"].into_iter().filter_map(in_prefix);
+        let own = directories.filter(|directory| is_within(directory, &layout.prefix));
+        walk.descend(own.map(|directory| Spot::new(directory, Area::Prefix)).collect());
+        let flavour = layout.flavour.as_ref();
+        roots.extend(
+            flavour.and_then(|flavour| in_prefix(&format!("lib/{}/lib-dynload", flavour.name))),
+        );
+    }
+    walk.follow_links();
+    check_records(tree, &mut walk, &sites.records);
+    (walk, roots)
+}
+
+/// Walks what a pointer names, and gives the directory that it is imported from.
+fn follow(
+    tree: &dyn Tree,
+    walk: &mut Walk,
+    pointer: &Pointer,
+    owner: Option<usize>,
+) -> Option<String> {
+    let alias = pointer.imported_as.as_ref().map(|name| join(parent(&pointer.from), name));
+    let spot = |path: &str| Spot {
+        path: path.to_owned(),
+        alias: alias.clone(),
+        owner,
+        area: Area::Checkout,
+    };
+    let real = match resolve(tree, &pointer.target) {
+        Ok((real, Entry::Directory)) => {
+            walk.descend(vec![spot(&real)]);
+            real
+        }
+        // A file on `sys.path` is a zip archive, from which no extension loads.
+        Ok((real, _)) if alias.is_some() && !walk.has_listed(parent(&real)) => {
+            walk.files.push(spot(&real));
+            real
+        }
+        Ok(_) => return None,
+        // Python passes over these, and packages list optional directories of their own.
+        Err(_) if is_within(&pointer.target, parent(&pointer.from)) => return None,
+        Err(cause) => {
+            let gone = Unresolved::Dangling(pointer.target.clone());
+            let cause = if cause == Unresolved::Absent { gone } else { cause };
+            let from = Spot::new(pointer.from.clone(), Area::Site);
+            walk.troubles.push((from, TroubleKind::BrokenLink(cause)));
+            return None;
+        }
+    };
+    match &pointer.imported_as {
+        Some(name) => real.strip_suffix(&format!("/{name}")).map(str::to_owned),
+        None => Some(real),
+    }
+}
+
+/// Reports recorded libraries that are gone, and adds recorded files that lie elsewhere.
+fn check_records(tree: &dyn Tree, walk: &mut Walk, records: &[Record]) {
+    let mut seen = FxHashSet::default();
+    for (owner, record) in records.iter().enumerate() {
+        // conda's other directories hold compilers' sysroots and the like, which nothing loads.
+        let is_wheel = is_metadata_directory(&record.path);
+        for (path, _) in &record.files {
+            let is_library = is_named_like_library(path);
+            let is_elsewhere = is_wheel
+                && may_be_native(file_name(path))
+                && !is_within(path, parent(&record.path));
+            if !is_library && !is_elsewhere {
+                continue;
+            }
+            let spot = |path: &str| Spot {
+                owner: Some(owner),
+                ..Spot::new(path.to_owned(), Area::Prefix)
+            };
+            match resolve(tree, path) {
+                Err(Unresolved::Absent) if is_library => {
+                    walk.troubles.push((spot(path), TroubleKind::MissingFile))
+                }
+                Ok((real, Entry::File))
+                    if is_elsewhere
+                        && !walk.has_listed(parent(&real))
+                        && seen.insert(real.clone()) =>
+                {
+                    walk.files.push(spot(&real));
+                }
+                _ => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! Lists the files of an environment that may be native code or Python source, each once.
+
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use super::TroubleKind;
+use super::files::{is_metadata_directory, is_source, may_be_native};
+use super::layout::Flavour;
+use crate::input::{Entry, Tree, resolve};
+use crate::text::{file_name, is_within};
+
+/// Build products in a checkout are not what Python imports.
+const NOT_IN_CHECKOUTS: [&str; 4] = ["build", "target", "dist", "node_modules"];
+
+/// A file or directory, and how it was reached.
+#[derive(Clone)]
+pub(super) struct Spot {
+    /// It lies in a real directory, but may itself be a link.
+    pub path: String,
+    /// Where records and imports take it to be, if a link or a hook makes that differ.
+    pub alias: Option<String>,
+    pub owner: Option<usize>,
+    pub area: Area,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Area {
+    /// Installed packages.
+    Site,
+    /// The source directory of an editable install.
+    Checkout,
+    /// `bin` and `lib`, whose links to the outside belong to the system.
+    Prefix,
+}
+
+impl Spot {
+    pub fn new(path: String, area: Area) -> Spot {
+        Spot { path, alias: None, owner: None, area }
+    }
+
+    pub fn seen_as(&self) -> &str {
+        self.alias.as_deref().unwrap_or(&self.path)
+    }
+
+    fn child(&self, name: &str) -> Spot {
+        let alias = self.alias.as_ref().map(|alias| format!("{alias}/{name}"));
+        Spot { path: format!("{}/{name}", self.path), alias, ..*self }
+    }
+}
+
+pub(super) struct Walk<'a> {
+    tree: &'a dyn Tree,
+    prefix: &'a str,
+    flavour: Option<&'a Flavour>,
+    directories: FxHashSet<String>,
+    links: Vec<Spot>,
+    pub files: Vec<Spot>,
+    /// Links to files that no walked directory holds, each with the file's real path.
+    pub linked_files: Vec<(Spot, String)>,
+    pub troubles: Vec<(Spot, TroubleKind)>,
+}
+
+impl<'a> Walk<'a> {
+    pub fn new(tree: &'a dyn Tree, prefix: &'a str, flavour: Option<&'a Flavour>) -> Walk<'a> {
+        let (directories, links, files, linked_files, troubles) = Default::default();
+        Walk { tree, prefix, flavour, directories, links, files, linked_files, troubles }
+    }
+
+    pub fn has_listed(&self, directory: &str) -> bool {
+        self.directories.contains(directory)
+    }
+
+    /// Walks real directories level by level, leaving out those already seen.
+    pub fn descend(&mut self, mut level: Vec<Spot>) {
+        while !level.is_empty() {
+            level.retain(|directory| self.directories.insert(directory.path.clone()));
+            let listed: Vec<_> = level
+                .par_drain(..)
+                .map(|directory| (self.children(&directory), directory))
+                .collect();
+            for (children, directory) in listed {
+                match children {
+                    Ok(children) => {
+                        for (child, entry) in children {
+                            match entry {
+                                Entry::Directory => level.push(child),
+                                Entry::File => self.files.push(child),
+                                Entry::Link(_) => self.links.push(child),
+                            }
+                        }
+                    }
+                    Err(error) => {
+                        self.troubles.push((directory, TroubleKind::Unreadable(error.to_string())))
+                    }
+                }
+            }
+        }
+    }
+
+    fn children(&self, directory: &Spot) -> std::io::Result<Vec<(Spot, Entry)>> {
+        let entries = self.tree.list(&directory.path)?.into_iter();
+        let wanted = entries.filter(|(name, entry)| match entry {
+            Entry::File => may_be_native(name) || is_source(name),
+            _ => self.enters(directory, name),
+        });
+        Ok(wanted.map(|(name, entry)| (directory.child(&name), entry)).collect())
+    }
+
+    fn enters(&self, directory: &Spot, name: &str) -> bool {
+        let holds = |file| {
+            matches!(self.tree.entry(&format!("{}/{name}/{file}", directory.path)), Ok(Some(_)))
+        };
+        match directory.area {
+            _ if name == "__pycache__" || is_metadata_directory(name) => false,
+            Area::Site => true,
+            // A project installed from `/`, as in some images, does not own the whole system.
+            Area::Checkout if directory.path.is_empty() => holds("__init__.py"),
+            Area::Checkout => {
+                let is_aside = name.starts_with('.') || NOT_IN_CHECKOUTS.contains(&name);
+                !is_aside && !holds("pyvenv.cfg") && !holds("conda-meta")
+            }
+            // Another version's directory is not imported from, and the interpreter is judged apart.
+            Area::Prefix if file_name(&directory.path) == "bin" => !name.starts_with("python"),
+            Area::Prefix => Flavour::parse(name).is_none_or(|found| Some(&found) == self.flavour),
+        }
+    }
+
+    /// Comes last, so that a file is listed under its real path wherever that was walked.
+    pub fn follow_links(&mut self) {
+        let mut to_files = Vec::new();
+        while !self.links.is_empty() {
+            let links = std::mem::take(&mut self.links).into_par_iter();
+            let resolved: Vec<_> =
+                links.map(|link| (resolve(self.tree, &link.path), link)).collect();
+            let mut directories = Vec::new();
+            for (target, link) in resolved {
+                match target {
+                    Err(cause) => self.troubles.push((link, TroubleKind::BrokenLink(cause))),
+                    Ok(_) if link.area == Area::Prefix => {}
+                    Ok((real, Entry::File)) => to_files.push((link, real)),
+                    // A link back up would take in the whole system.
+                    Ok((real, _))
+                        if is_within(self.prefix, &real) || is_within(&link.path, &real) => {}
+                    Ok((path, _)) => {
+                        let alias = Some(link.seen_as().to_owned());
+                        directories.push(Spot { path, alias, area: Area::Checkout, ..link });
+                    }
+                }
+            }
+            self.descend(directories);
+        }
+        let mut seen = FxHashSet::default();
+        to_files.retain(|(link, real)| {
+            let name = file_name(&link.path);
+            let is_new = !self.has_listed(crate::text::parent(real)) && seen.insert(real.clone());
+            is_new && (may_be_native(name) || is_source(name))
+        });
+        self.linked_files = to_files;
+    }
+}

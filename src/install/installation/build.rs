@@ -1,0 +1,98 @@
+//! Scenes from wheels, bare files and environments.
+
+use std::sync::Arc;
+
+use super::{Index, Installation, Kind, Pythons};
+use crate::input::{MemoryTree, Tree};
+use crate::install::environment::Environment;
+use crate::install::wheel::{
+    Wheel, {self},
+};
+use crate::install::{Metadata, ModuleName, NativeFile, Package, Place, PythonCode};
+use crate::text;
+
+impl Installation {
+    fn new(
+        kind: Kind,
+        tree: Arc<dyn Tree>,
+        packages: Vec<Package>,
+        pythons: Pythons,
+    ) -> Installation {
+        let index = Index::new(&packages);
+        let (own_directories, import_roots) = Default::default();
+        Installation {
+            kind,
+            tree,
+            own_directories,
+            import_roots,
+            packages,
+            judged: vec![0],
+            pythons,
+            index,
+        }
+    }
+
+    /// Lays a wheel and its companions over one site-packages.
+    pub fn of_wheel(wheel: &Wheel, companions: &[Wheel]) -> Installation {
+        let pythons = Pythons::promised(&wheel.tags, wheel.metadata.requires_python.as_deref());
+        let site_packages = wheel::site_packages(pythons.admitted.first().copied());
+        let mut tree = MemoryTree::default();
+        // `check dist/* --with dist/core.whl` must not lay a wheel over itself.
+        let others = companions.iter().filter(|other| other.metadata.name != wheel.metadata.name);
+        let mut packages: Vec<Package> =
+            others.map(|other| other.install(&site_packages, &mut tree)).collect();
+        packages.insert(0, wheel.install(&site_packages, &mut tree));
+        Installation {
+            own_directories: vec![wheel::PREFIX.to_owned()],
+            import_roots: vec![site_packages],
+            ..Installation::new(Kind::Wheel, Arc::new(tree), packages, pythons)
+        }
+    }
+
+    /// A file where it lies, with whatever its `$ORIGIN` reaches.
+    pub fn of_file(
+        tree: Arc<dyn Tree>,
+        path: &str,
+        name: &str,
+        companions: &[Wheel],
+    ) -> Installation {
+        let content = tree.content(path);
+        let file = NativeFile {
+            name: name.to_owned(),
+            path: path.to_owned(),
+            place: Place::Importable,
+            content,
+        };
+        let pythons =
+            Pythons::of_build(ModuleName::of(&file).and_then(|module| module.suffix.python()));
+        let package =
+            Package { metadata: Metadata::default(), files: vec![file], code: PythonCode::none() };
+        let (site_packages, mut laid) =
+            (wheel::site_packages(pythons.admitted.first().copied()), MemoryTree::default());
+        let others = companions.iter().map(|other| other.install(&site_packages, &mut laid));
+        let packages = [package].into_iter().chain(others).collect();
+        let own_directories = vec![text::parent(path).to_owned()];
+        Installation { own_directories, ..Installation::new(Kind::File, tree, packages, pythons) }
+    }
+
+    /// Takes the environment's packages.
+    pub fn of_environment(environment: &mut Environment) -> Installation {
+        let packages: Vec<Package> =
+            environment.packages.drain(..).map(|installed| installed.package).collect();
+        let pythons = match &environment.implementation {
+            Some(name) => Pythons::other(name),
+            None => Pythons::of_build(environment.python),
+        };
+        let mut own_directories = environment.import_roots.clone();
+        // An installation in /usr shares its prefix with the system's own libraries.
+        if !["", "/", "/usr"].contains(&environment.prefix.as_str()) {
+            own_directories.push(environment.prefix.clone());
+        }
+        Installation {
+            own_directories,
+            import_roots: environment.import_roots.clone(),
+            judged: (0..packages.len()).collect(),
+            ..Installation::new(Kind::Environment, environment.tree.clone(), packages, pythons)
+        }
+    }
+}

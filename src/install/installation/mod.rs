@@ -1,0 +1,147 @@
+//! An input laid out as it will be installed, ready to be checked against any target.
+
+mod build;
+mod pythons;
+
+use std::sync::Arc;
+
+pub use pythons::{Promise, Pythons};
+use rustc_hash::FxHashMap;
+
+use crate::binary::elf::Elf;
+use crate::input::{Entry, Tree};
+use crate::install::{ModuleName, NativeFile, Package};
+use crate::platform::{Arch, Libc, normalize_name};
+use crate::text;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// The first package is the wheel; the others were given with `--with`.
+    Wheel,
+    File,
+    Environment,
+}
+
+/// A file of one of the installation's packages.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct FileId {
+    pub package: usize,
+    pub file: usize,
+}
+
+/// The program that imports the extensions.
+#[derive(Clone)]
+pub enum Interpreter {
+    /// Not at hand: the database stands in.
+    Described,
+    /// A real program at this path, started as the target would start it.
+    Program(String),
+    /// A real interpreter and its libpython that belong to another system than the target.
+    Exports(Vec<Arc<Elf>>),
+}
+
+pub struct Installation {
+    pub kind: Kind,
+    pub tree: Arc<dyn Tree>,
+    /// Paths below these come from `tree`; all others from the target.
+    pub own_directories: Vec<String>,
+    pub import_roots: Vec<String>,
+    pub packages: Vec<Package>,
+    /// The packages whose files are checked; the others only supply libraries.
+    pub judged: Vec<usize>,
+    pub pythons: Pythons,
+    index: Index,
+}
+
+#[derive(Default)]
+struct Index {
+    by_path: FxHashMap<String, FileId>,
+    /// By file name and by soname.
+    by_name: FxHashMap<String, Vec<FileId>>,
+}
+
+impl Index {
+    fn new(packages: &[Package]) -> Index {
+        let mut index = Index::default();
+        for (package, Package { files, .. }) in packages.iter().enumerate() {
+            for (file, native) in files.iter().enumerate() {
+                let id = FileId { package, file };
+                index.by_path.entry(native.path.clone()).or_insert(id);
+                let name = text::file_name(&native.path);
+                let soname = native.elf().and_then(|elf| elf.dynamic.soname.as_deref());
+                for name in
+                    [Some(name), soname.filter(|&soname| soname != name)].into_iter().flatten()
+                {
+                    index.by_name.entry(name.to_owned()).or_default().push(id);
+                }
+            }
+        }
+        index
+    }
+}
+
+impl Installation {
+    pub fn file(&self, id: FileId) -> &NativeFile {
+        &self.packages[id.package].files[id.file]
+    }
+
+    pub fn files_of(&self, package: usize) -> impl Iterator<Item = (FileId, &NativeFile)> + Clone {
+        let files = self.packages[package].files.iter().enumerate();
+        files.map(move |(file, native)| (FileId { package, file }, native))
+    }
+
+    pub fn judged_files(&self) -> impl Iterator<Item = (FileId, &NativeFile)> {
+        self.judged.iter().flat_map(|&package| self.files_of(package))
+    }
+
+    pub fn file_at(&self, path: &str) -> Option<FileId> {
+        self.index.by_path.get(path).copied()
+    }
+
+    /// The files with this file name or soname.
+    pub fn files_named(&self, name: &str) -> &[FileId] {
+        self.index.by_name.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether a package counts on another being installed. All `--with` wheels are counted on.
+    pub fn requires(&self, package: usize, other: usize) -> bool {
+        let name = normalize_name(&self.packages[other].metadata.name);
+        self.kind != Kind::Environment || self.packages[package].metadata.requires.contains(&name)
+    }
+
+    pub fn has_package(&self, normalized_name: &str) -> bool {
+        self.packages
+            .iter()
+            .any(|package| normalize_name(&package.metadata.name) == normalized_name)
+    }
+
+    pub fn entry(&self, path: &str) -> Option<Entry> {
+        self.tree.entry(path).ok().flatten()
+    }
+
+    /// The dotted name under which a module is imported.
+    pub fn import_name(&self, module: &ModuleName<'_>) -> String {
+        let roots = self.import_roots.iter().filter(|root| text::is_within(module.base, root));
+        let below = roots
+            .max_by_key(|root| root.len())
+            .map(|root| module.base[root.len()..].trim_start_matches('/'));
+        below.unwrap_or(module.stem).trim_end_matches("/__init__").replace('/', ".")
+    }
+
+    /// The architecture and C library that most of the judged files were built for. Extensions
+    /// outweigh other files, which may be strays.
+    pub fn built_for(&self) -> (Option<Arch>, Option<Libc>) {
+        fn commonest<T: Ord + Copy>(votes: impl Iterator<Item = (Option<T>, u64)>) -> Option<T> {
+            let mut tally = std::collections::BTreeMap::new();
+            for (choice, weight) in votes.filter_map(|(choice, weight)| Some((choice?, weight))) {
+                *tally.entry(choice).or_insert(0) += weight;
+            }
+            tally.into_iter().rev().max_by_key(|&(_, votes)| votes).map(|(choice, _)| choice)
+        }
+        let weigh = |file: &NativeFile| if file.extension().is_some() { 1 << 20 } else { 1 };
+        let files: Vec<_> =
+            self.judged_files().filter_map(|(_, file)| Some((file.elf()?, weigh(file)))).collect();
+        let arch = commonest(files.iter().map(|(elf, weight)| (elf.header.arch(), *weight)));
+        (arch, commonest(files.iter().map(|(elf, weight)| (elf.libc(), *weight))))
+    }
+}

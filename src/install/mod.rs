@@ -1,0 +1,51 @@
+//! Wheels and installed distributions as packages of native files. Knows no target.
+
+pub mod environment;
+mod installation;
+mod metadata;
+mod module;
+mod preload;
+mod verify;
+pub mod wheel;
+
+use std::sync::Arc;
+
+pub use installation::{FileId, Installation, Interpreter, Kind, Promise};
+pub use metadata::{Headers, Metadata};
+pub use module::{ModuleName, Suffix};
+pub use preload::{Preloads, PythonCode};
+
+use crate::binary::Content;
+use crate::binary::elf::Elf;
+
+/// One distribution: a wheel, an installed package, or files that belong to none.
+pub struct Package {
+    pub metadata: Metadata,
+    /// Every file that is not [`Content::Other`], sorted by name.
+    pub files: Vec<NativeFile>,
+    pub code: PythonCode,
+}
+
+pub struct NativeFile {
+    /// As reports show it: the name in the wheel, or the path from site-packages.
+    pub name: String,
+    /// Where it is once installed: a real path in the tree, which `$ORIGIN` is taken from.
+    pub path: String,
+    pub place: Place,
+    pub content: Content,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    /// Below a directory that Python imports from.
+    Importable,
+    /// In the environment's `bin`.
+    Script,
+    Elsewhere,
+}
+
+impl NativeFile {
+    pub fn elf(&self) -> Option<&Arc<Elf>> {
+        self.content.elf()
+    }
+}

@@ -1,0 +1,183 @@
+//! One wheel: its tags and metadata, what each member is, and where an installer puts it.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use rayon::iter::{ParallelBridge, ParallelIterator};
+
+use super::metadata::MOST_FIELDS;
+use super::{Headers, Metadata, NativeFile, Package, Place, Preloads, PythonCode, verify};
+use crate::binary::{Budget, Content};
+use crate::input::{Bundle, MemoryTree, Node, Reading};
+use crate::platform::{Cpython, Platform, Tags, WheelName, normalize_name};
+
+/// The environment that wheels are laid into. No real directory is expected to have this name.
+pub const PREFIX: &str = "/<environment>";
+
+#[derive(Clone)]
+pub struct Wheel {
+    /// What it promises: the file name's tags, as installers go by those, or else `WHEEL`'s.
+    pub tags: Tags,
+    pub declared_tags: Option<Tags>,
+    /// Its file name is not one that an installer accepts.
+    pub renamed: bool,
+    pub root_is_purelib: bool,
+    pub metadata: Metadata,
+    /// What `--verify` found: a member's name and its fault.
+    pub mismatches: Vec<(String, String)>,
+    bundle: Arc<Bundle>,
+    nodes: Vec<Node>,
+    code: PythonCode,
+}
+
+impl Wheel {
+    /// `file_name` is `None` for an unpacked wheel. An error is the cause, as a sentence.
+    pub fn read(bundle: Bundle, file_name: Option<&str>, verify: bool) -> Result<Wheel, String> {
+        let name = file_name.and_then(WheelName::parse);
+        let info = dist_info(&bundle, name.as_ref())
+            .ok_or("it is a zip archive but not a wheel: it has no .dist-info/WHEEL")?;
+        let headers = read_headers(&bundle, &format!("{info}/WHEEL"))?;
+        let mut metadata =
+            Metadata::from_headers(&read_headers(&bundle, &format!("{info}/METADATA"))?);
+        if metadata.name.is_empty() {
+            let stem = info.rsplit_once('.').map_or("", |(stem, _)| stem);
+            let (name, version) = stem.rsplit_once('-').unwrap_or((stem, ""));
+            (metadata.name, metadata.version) = (name.to_owned(), version.to_owned());
+        }
+        let declared_tags = Tags::union(headers.all("Tag"));
+        // A suffix such as `_copy` leaves a well-formed name, but for a platform that is none.
+        let name = name.filter(|name| {
+            names_a_platform(&name.tags) || !declared_tags.as_ref().is_some_and(names_a_platform)
+        });
+        let renamed = file_name.is_some() && name.is_none();
+        let tags = (name.map(|name| name.tags).or_else(|| declared_tags.clone()))
+            .ok_or("neither its file name nor its WHEEL file holds valid tags")?;
+
+        let nodes = read_members(&bundle, if verify { Reading::InOrder } else { Reading::Quick })?;
+        let mismatches = if verify { verify::mismatches(&bundle, &info) } else { Vec::new() };
+        let root_is_purelib =
+            headers.get("Root-Is-Purelib").is_some_and(|value| value.eq_ignore_ascii_case("true"));
+        let bundle = Arc::new(bundle);
+        let code = python_code(bundle.clone());
+        Ok(Wheel {
+            tags,
+            declared_tags,
+            renamed,
+            root_is_purelib,
+            metadata,
+            mismatches,
+            bundle,
+            nodes,
+            code,
+        })
+    }
+
+    /// Lays the members into a tree as an installer would.
+    pub fn install(&self, site_packages: &str, tree: &mut MemoryTree) -> Package {
+        let mut files = Vec::new();
+        for (index, node) in self.nodes.iter().enumerate() {
+            let name = self.bundle.name(index);
+            let (path, place) = installed_place(name, site_packages, &self.metadata.name);
+            tree.insert(&path, node.clone());
+            match node {
+                Node::File { content: Content::Other, .. } | Node::Directory | Node::Link(_) => {}
+                Node::File { content, .. } => {
+                    files.push(NativeFile {
+                        name: name.to_owned(),
+                        path,
+                        place,
+                        content: content.clone(),
+                    });
+                }
+            }
+        }
+        Package { metadata: self.metadata.clone(), files, code: self.code.clone() }
+    }
+}
+
+fn read_headers(bundle: &Bundle, name: &str) -> Result<Headers, String> {
+    let bytes = bundle.find(name).map_or(Ok(Vec::new()), |index| bundle.text(index));
+    let headers =
+        Headers::parse(&bytes.map_err(|error| format!("{name} cannot be read: {error}"))?);
+    match headers.is_over_limit() {
+        true => Err(format!("{name} is over the limit of {MOST_FIELDS} fields")),
+        false => Ok(headers),
+    }
+}
+
+fn names_a_platform(tags: &Tags) -> bool {
+    tags.platforms.iter().any(|tag| tag.platform != Platform::Unknown)
+}
+
+fn read_members(bundle: &Bundle, reading: Reading) -> Result<Vec<Node>, String> {
+    let budget = Budget::for_wheel();
+    let nodes = largest_first(bundle, |index| bundle.node(index, &budget, reading));
+    // No member is named for this: which one exhausts the budget depends on the threads.
+    budget.spend(0).map_err(|error| error.to_string())?;
+    for (index, node) in nodes.iter().enumerate() {
+        if let Node::File {
+            content: Content::OverLimit(cause) | Content::Unreadable(cause), ..
+        } = node
+        {
+            return Err(format!("its member {} was not read: {cause}", bundle.name(index)));
+        }
+    }
+    Ok(nodes)
+}
+
+pub fn site_packages(python: Option<Cpython>) -> String {
+    let version = python.map_or("3".to_owned(), |python| python.to_string());
+    format!("{PREFIX}/lib/python{version}/site-packages")
+}
+
+/// The scheme (`purelib`, `scripts`, ...) of a member under `.data/`, and its path below that.
+pub fn data_scheme(name: &str) -> Option<(&str, &str)> {
+    let (top, rest) = name.split_once('/')?;
+    rest.split_once('/').filter(|_| top.ends_with(".data"))
+}
+
+fn installed_place(name: &str, site_packages: &str, project: &str) -> (String, Place) {
+    match data_scheme(name) {
+        Some(("purelib" | "platlib", rest)) => {
+            (format!("{site_packages}/{rest}"), Place::Importable)
+        }
+        Some(("scripts", rest)) => (format!("{PREFIX}/bin/{rest}"), Place::Script),
+        Some(("data", rest)) if rest.starts_with("bin/") => {
+            (format!("{PREFIX}/{rest}"), Place::Script)
+        }
+        Some(("data", rest)) => (format!("{PREFIX}/{rest}"), Place::Elsewhere),
+        Some(("headers", rest)) => (format!("{PREFIX}/include/{project}/{rest}"), Place::Elsewhere),
+        _ => (format!("{site_packages}/{name}"), Place::Importable),
+    }
+}
+
+/// The top-level `.dist-info` with a `WHEEL` file; of several, the one that the name points to.
+pub fn dist_info(bundle: &Bundle, name: Option<&WheelName>) -> Option<String> {
+    let directories =
+        bundle.indices().filter_map(|index| bundle.name(index).strip_suffix("/WHEEL"));
+    let directories = directories.filter(|directory| {
+        !directory.contains('/') && directory.to_ascii_lowercase().ends_with(".dist-info")
+    });
+    let project = name.map(|name| normalize_name(&name.name) + "-").unwrap_or_default();
+    directories
+        .min_by_key(|directory| !normalize_name(directory).starts_with(&project))
+        .map(str::to_owned)
+}
+
+/// Runs a job on every member in parallel. The largest starts first, as it bounds the time.
+pub(super) fn largest_first<T: Send>(bundle: &Bundle, job: impl Fn(usize) -> T + Sync) -> Vec<T> {
+    let mut order: Vec<usize> = bundle.indices().collect();
+    order.sort_unstable_by_key(|&index| Reverse(bundle.size(index)));
+    let mut results: Vec<_> =
+        order.into_iter().par_bridge().map(|index| (index, job(index))).collect();
+    results.sort_unstable_by_key(|&(index, _)| index);
+    results.into_iter().map(|(_, result)| result).collect()
+}
+
+fn python_code(bundle: Arc<Bundle>) -> PythonCode {
+    PythonCode::new(move || {
+        let sources = bundle.indices().filter(|&index| Preloads::is_searched(bundle.name(index)));
+        let texts = sources.filter_map(|index| bundle.text(index).ok());
+        texts.map(|text| Preloads::in_source(&text)).fold(Preloads::default(), Preloads::or)
+    })
+}

@@ -1,0 +1,188 @@
+//! The files that the loader sees: the installation's own, laid over the target's.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use crate::input::{Entry, Tree, resolve};
+use crate::install::{FileId, Installation, Interpreter};
+use crate::loader::{Body, Files, Object, Process, PythonExports, misfit};
+use crate::platform::Libc;
+use crate::system::machine::Runtime;
+use crate::system::target::{System, Target};
+use crate::text;
+
+/// What every CPython has loaded before its first import; librt and libstdc++ are not among them.
+const GLIBC_INTERPRETER: &[&str] =
+    &["libpthread.so.0", "libdl.so.2", "libutil.so.1", "libm.so.6", "libc.so.6"];
+
+/// Hostile search paths must not fill the memory with paths that lead nowhere.
+const MOST_REMEMBERED: usize = 100_000;
+
+pub struct Filesystem<'a> {
+    pub(super) installation: &'a Installation,
+    pub(super) target: &'a Target,
+    /// By the path asked for.
+    opened: RefCell<FxHashMap<String, Option<Rc<Object>>>>,
+    /// The real paths of searched directories. Bazel leaves dozens in each file, for every name.
+    directories: RefCell<FxHashMap<String, Option<Rc<str>>>>,
+    /// By real path or soname.
+    objects: RefCell<FxHashMap<String, Rc<Object>>>,
+    next_id: Cell<usize>,
+}
+
+impl<'a> Filesystem<'a> {
+    pub fn new(installation: &'a Installation, target: &'a Target) -> Filesystem<'a> {
+        let (opened, directories, objects, next_id) = Default::default();
+        Filesystem { installation, target, opened, directories, objects, next_id }
+    }
+
+    fn object(&self, path: &str, body: impl FnOnce() -> Body) -> Rc<Object> {
+        if let Some(known) = self.objects.borrow().get(path) {
+            return known.clone();
+        }
+        let id = self.next_id.replace(self.next_id.get() + 1);
+        let object = Rc::new(Object { id, path: path.to_owned(), body: body() });
+        self.objects.borrow_mut().insert(path.to_owned(), object.clone());
+        object
+    }
+
+    pub(super) fn file(&self, id: FileId) -> Rc<Object> {
+        let file = self.installation.file(id);
+        self.object(&file.path, || Body::File(file.content.clone()))
+    }
+
+    pub fn interpreter(&self, interpreter: &Interpreter) -> Rc<Object> {
+        let exports = match interpreter {
+            Interpreter::Program(path) => {
+                return self.object(path, || Body::File(self.installation.tree.content(path)));
+            }
+            Interpreter::Exports(files) => PythonExports::Real(files.clone()),
+            Interpreter::Described if self.installation.pythons.unknown().is_some() => {
+                PythonExports::ByPrefix
+            }
+            Interpreter::Described => PythonExports::AnyKnown,
+        };
+        let needed = if self.target.libc == Libc::Glibc { GLIBC_INTERPRETER } else { &[] };
+        self.object("python", || Body::Python { exports, needed })
+    }
+
+    fn open_in(&self, tree: &dyn Tree, path: &str) -> Option<Rc<Object>> {
+        let directory = text::parent(path);
+        let real_directory = remember(&self.directories, directory, || {
+            Some(resolve(tree, directory).ok()?.0.into())
+        })?;
+        // Nearly every try ends here, without walking the path again.
+        tree.entry(&format!("{real_directory}/{}", text::file_name(path))).ok()??;
+        match resolve(tree, path) {
+            Ok((real, Entry::File)) => Some(self.object(&real, || Body::File(tree.content(&real)))),
+            _ => None,
+        }
+    }
+
+    fn on_machine(&self, runtime: &Runtime, name: &str) -> Vec<(Rc<Object>, Rc<str>)> {
+        let is_loader = match runtime.libc {
+            Libc::Musl => name == "libc.so",
+            Libc::Glibc => name.starts_with("ld-linux") || name.starts_with("ld64.so"),
+        };
+        let loader = self.open(&runtime.loader).filter(|loader| {
+            let soname = loader.elf().and_then(|elf| elf.dynamic.soname.as_deref());
+            is_loader && (runtime.libc == Libc::Musl || soname == Some(name))
+        });
+        let cached = runtime.cache.get(name).into_iter().flatten().cloned();
+        let in_directories = runtime.default_directories.iter().flat_map(|directory| {
+            runtime
+                .hwcaps
+                .iter()
+                .map(move |below| format!("{directory}/{below}/{name}"))
+                .chain([format!("{directory}/{name}")])
+        });
+        let paths =
+            loader.map(|_| runtime.loader.clone()).into_iter().chain(cached).chain(in_directories);
+        let mut found = Vec::new();
+        for path in paths {
+            let Some(object) = self.open(&path) else { continue };
+            let ends_search = object.elf().is_some_and(|elf| misfit(elf, self.target).is_none());
+            found.push((object, text::parent(&path).into()));
+            if ends_search {
+                break;
+            }
+        }
+        found
+    }
+}
+
+fn remember<T: Clone>(
+    memory: &RefCell<FxHashMap<String, T>>,
+    path: &str,
+    find: impl FnOnce() -> T,
+) -> T {
+    if let Some(known) = memory.borrow().get(path) {
+        return known.clone();
+    }
+    let found = find();
+    if memory.borrow().len() < MOST_REMEMBERED {
+        memory.borrow_mut().insert(path.to_owned(), found.clone());
+    }
+    found
+}
+
+impl Files for Filesystem<'_> {
+    fn open(&self, path: &str) -> Option<Rc<Object>> {
+        let is_own = || {
+            self.installation
+                .own_directories
+                .iter()
+                .any(|directory| text::is_within(path, directory))
+        };
+        remember(&self.opened, path, || match &self.target.system {
+            _ if is_own() => self.open_in(&*self.installation.tree, path),
+            System::Real(machine, _) => self.open_in(&*machine.tree, path),
+            System::Described(_) => None,
+        })
+    }
+
+    fn system(&self, name: &str) -> Vec<(Rc<Object>, Rc<str>)> {
+        match &self.target.system {
+            System::Real(_, runtime) => self.on_machine(runtime, name),
+            System::Described(system) => {
+                let library = system
+                    .library(name)
+                    .map(|library| self.object(name, || Body::Described(library)));
+                library.map(|object| (object, "".into())).into_iter().collect()
+            }
+        }
+    }
+
+    /// The requester's own package first, then its requirements, then the rest.
+    fn loaded_earlier(
+        &self,
+        process: &Process,
+        requester: usize,
+        name: &str,
+    ) -> Option<Rc<Object>> {
+        let installation = self.installation;
+        let owner =
+            |at: usize| installation.file_at(&process.loaded[at].object.path).map(|id| id.package);
+        let (package, root_package) = (owner(requester), owner(process.root));
+        let usable = installation.files_named(name).iter().filter(|&&id| {
+            let Some(elf) = installation.file(id).elf() else { return false };
+            // What glibc finds by name in another package's memory is the soname.
+            let answers = Some(id.package) == package
+                || elf.dynamic.soname.as_deref().is_none_or(|soname| soname == name);
+            answers && misfit(elf, self.target).is_none() && !elf.is_executable()
+        });
+        let rank = |id: &&FileId| match package.or(root_package) {
+            Some(package) if package == id.package => 0,
+            _ if root_package == Some(id.package) => 1,
+            Some(package) if installation.requires(package, id.package) => 2,
+            _ => 3,
+        };
+        // A program starts with nothing loaded, and so does the interpreter.
+        let best = usable
+            .min_by_key(|id| (rank(id), text::file_name(&installation.file(**id).path) != name))
+            .filter(|id| process.root > 0 || rank(id) < 3 && root_package.is_some());
+        best.map(|&id| self.file(id))
+    }
+}

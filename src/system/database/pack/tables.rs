@@ -1,0 +1,174 @@
+//! Writes the small tables as Rust source, in the row types of `src/system/database/tables.rs`.
+
+use std::collections::HashMap;
+use std::fmt::Debug;
+
+use crate::content_lines;
+use crate::exports::{Exports, position};
+use crate::interner::Interner;
+use crate::layout::NO_VERSION;
+
+#[derive(Default)]
+struct Policy<'a> {
+    name: &'a str,
+    allowed: Vec<&'a str>,
+    forbidden: Vec<(&'a str, &'a str)>,
+}
+
+/// Rows of `LIBRARIES` and the lists they refer to, each written once.
+struct Libraries<'a> {
+    exports: &'a Exports<'a>,
+    version_numbers: HashMap<&'a str, u16>,
+    rows: Interner<String>,
+    needed_lists: Interner<Vec<&'a str>>,
+    version_lists: Interner<Vec<&'a str>>,
+}
+
+/// Every table but the stable ABI's.
+pub fn systems<'a>(exports: &'a Exports<'a>, systems: &'a str, policies: &'a str) -> String {
+    let policies = read_policies(policies);
+    let mut libraries = Libraries {
+        exports,
+        version_numbers: exports.versions.values.iter().copied().zip(0..).collect(),
+        rows: Interner::default(),
+        needed_lists: Interner::default(),
+        version_lists: Interner::default(),
+    };
+    let systems = content_lines(systems).map(|line| system_row(line, &policies, &mut libraries));
+    let versions = exports.versions.values.iter().map(|version| format!("{version:?}"));
+    [
+        table("SYSTEMS", "SystemRow", systems),
+        table("PYTHONS", "(Cpython, u16)", python_rows(&mut libraries)),
+        table("SHELVES", "ShelfRow", shelf_rows(exports)),
+        table("LIBRARIES", "LibraryRow", libraries.rows.values),
+        table("NEEDED_LISTS", "&[&str]", libraries.needed_lists.values.iter().map(slice)),
+        table("VERSION_LISTS", "&[&str]", libraries.version_lists.values.iter().map(slice)),
+        table("VERSIONS", "&str", versions),
+        table("FORBIDDEN", "&[(&str, &str)]", policies.iter().map(|p| slice(&p.forbidden))),
+    ]
+    .concat()
+}
+
+pub fn stable_abi(text: &str) -> String {
+    let mut members: Vec<_> = content_lines(text)
+        .map(|line| line.split_once('\t').expect("a member of the stable ABI has a version"))
+        .collect();
+    members.sort_unstable();
+    let rows = members.iter().map(|(name, since)| format!("({name:?}, {})", release(since)));
+    table("STABLE_ABI", "(&str, Release)", rows)
+}
+
+fn read_policies(text: &str) -> Vec<Policy<'_>> {
+    let mut policies: Vec<Policy> = Vec::new();
+    for line in content_lines(text) {
+        match (&line.split(' ').collect::<Vec<_>>()[..], policies.last_mut()) {
+            (&["policy", name], _) => policies.push(Policy { name, ..Policy::default() }),
+            (["allow", sonames @ ..], Some(policy)) => policy.allowed.extend(sonames),
+            (["forbid", soname, symbols @ ..], Some(policy)) => {
+                policy.forbidden.extend(symbols.iter().map(|symbol| (*soname, *symbol)));
+                policy.forbidden.sort_unstable();
+            }
+            _ => panic!("policies.txt: cannot read `{line}`"),
+        }
+    }
+    policies
+}
+
+fn system_row<'a>(line: &'a str, policies: &[Policy<'a>], libraries: &mut Libraries<'a>) -> String {
+    let fields: Vec<&str> = line.split('\t').collect();
+    let [arch, name, title, kind, libc, version, interpreter, policy, editions] = fields[..] else {
+        panic!("systems.tsv: cannot read `{line}`");
+    };
+    let policy = position(&policies.iter().map(|policy| policy.name).collect::<Vec<_>>(), policy);
+    let loader = interpreter.rsplit('/').next().unwrap_or(interpreter);
+    let allowed = [&policies[policy].allowed[..], &[loader]].concat();
+    let rows: Vec<u16> = editions
+        .split(' ')
+        .flat_map(|edition| {
+            let (package, label) = edition.split_once('=').expect("an edition is PACKAGE=LABEL");
+            libraries.of_edition(package, arch, label, &allowed)
+        })
+        .collect();
+    let [arch, kind, libc] = [arch, kind, libc].map(variant);
+    format!(
+        "SystemRow {{ name: {name:?}, title: {title:?}, kind: Kind::{kind}, arch: Arch::{arch}, \
+         libc: Libc::{libc}, release: {}, interpreter: {interpreter:?}, policy: {policy}, \
+         libraries: &{rows:?} }}",
+        release(version)
+    )
+}
+
+impl<'a> Libraries<'a> {
+    /// The rows of the allowed libraries that one edition of a package has.
+    fn of_edition(&mut self, package: &str, arch: &str, label: &str, allowed: &[&str]) -> Vec<u16> {
+        let exports = self.exports;
+        let mut rows = Vec::new();
+        for (shelf, number) in exports.shelves.values.iter().zip(0..) {
+            let fits = shelf.package == package && (shelf.arch == arch || shelf.arch == "any");
+            if fits && allowed.contains(&shelf.soname) {
+                let edition = position(exports.editions(shelf.package, shelf.arch), label);
+                rows.extend(self.row(number, edition, allowed));
+            }
+        }
+        rows
+    }
+
+    fn row(&mut self, shelf: u16, edition: usize, allowed: &[&str]) -> Option<u16> {
+        let facts = |key| self.exports.facts(shelf, edition, key);
+        let provenance = variant(facts("source").first()?);
+        let needed = facts("needs").into_iter().flat_map(|list| list.split(','));
+        let needed = needed.filter(|soname| allowed.contains(soname)).collect();
+        let first = facts("first").first().map_or(NO_VERSION, |name| self.version_numbers[name]);
+        let mut versions = facts("version");
+        versions.sort_unstable();
+        let (needed, versions) =
+            (self.needed_lists.number(needed), self.version_lists.number(versions));
+        Some(self.rows.number(format!(
+            "LibraryRow::new({shelf}, {edition}, {provenance}, {needed}, {versions}, {first})"
+        )))
+    }
+}
+
+fn python_rows(libraries: &mut Libraries) -> Vec<String> {
+    let labels = libraries.exports.editions("python", "any");
+    let row = |label: &&str| {
+        let library = libraries.of_edition("python", "any", label, &["python"])[0];
+        let (version, free) = (release(label.trim_end_matches('t')), label.ends_with('t'));
+        format!("(Cpython {{ version: {version}, free_threaded: {free} }}, {library})")
+    };
+    labels.iter().map(row).collect()
+}
+
+fn shelf_rows<'a>(exports: &'a Exports<'a>) -> impl Iterator<Item = String> {
+    exports.shelves.values.iter().map(|shelf| {
+        let arch = match shelf.arch {
+            "any" => "None".to_owned(),
+            arch => format!("Some(Arch::{})", variant(arch)),
+        };
+        format!(
+            "ShelfRow {{ soname: {:?}, arch: {arch}, package: Package::{}, editions: &{:?} }}",
+            shelf.soname,
+            variant(&shelf.package.replace('+', "x")),
+            exports.editions(shelf.package, shelf.arch),
+        )
+    })
+}
+
+fn table(name: &str, row_type: &str, rows: impl IntoIterator<Item = String>) -> String {
+    let rows = rows.into_iter().collect::<Vec<_>>().join(",\n");
+    format!("pub(super) static {name}: &[{row_type}] = &[\n{rows}\n];\n")
+}
+
+fn slice(list: &impl Debug) -> String {
+    format!("&{list:?}")
+}
+
+fn release(dotted: &str) -> String {
+    let constructor = if dotted.matches('.').count() == 1 { "new" } else { "with_patch" };
+    format!("Release::{constructor}({})", dotted.replace('.', ", "))
+}
+
+/// The name of the enum variant for a word of the data.
+fn variant(word: &str) -> String {
+    word[..1].to_uppercase() + &word[1..]
+}

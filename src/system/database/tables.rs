@@ -1,0 +1,82 @@
+//! The small tables that the build script makes from `data/`, and the types of their rows.
+
+use super::Provenance::{
+    Approximate, Derived, Measured, {self},
+};
+use crate::platform::{Arch, Cpython, Libc, Release};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    Policy,
+    /// A PEP 600 tag that has no policy of its own.
+    Tag,
+    Newest,
+    Distribution,
+}
+
+pub(super) struct SystemRow {
+    pub name: &'static str,
+    pub title: &'static str,
+    pub kind: Kind,
+    pub arch: Arch,
+    pub libc: Libc,
+    pub release: Release,
+    pub interpreter: &'static str,
+    /// Index into `FORBIDDEN`.
+    pub policy: usize,
+    /// Indices into `LIBRARIES`.
+    pub libraries: &'static [u16],
+}
+
+/// The file in `data/exports` that a library comes from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Package {
+    Glibc,
+    Libstdcxx,
+    Libgcc,
+    Libatomic,
+    Zlib,
+    Desktop,
+    Musl,
+    Python,
+}
+
+/// One library on one architecture, in all its editions.
+pub(super) struct ShelfRow {
+    pub soname: &'static str,
+    /// `None` where one set of exports serves all.
+    pub arch: Option<Arch>,
+    pub package: Package,
+    /// Labels, oldest first: the release, and a letter where it comes in several forms.
+    pub editions: &'static [&'static str],
+}
+
+/// One edition of a library. It holds indices, which need no relocation at start-up.
+pub(super) struct LibraryRow {
+    pub shelf: u16,
+    pub edition: u8,
+    pub provenance: Provenance,
+    pub needed_list: u16,
+    pub version_list: u16,
+    pub first_version: u16,
+}
+
+impl LibraryRow {
+    const fn new(
+        shelf: u16,
+        edition: u8,
+        provenance: Provenance,
+        needed_list: u16,
+        version_list: u16,
+        first_version: u16,
+    ) -> LibraryRow {
+        LibraryRow { shelf, edition, provenance, needed_list, version_list, first_version }
+    }
+}
+
+/// The name of a record's version, if it has one.
+pub(super) fn version_name(version: u16) -> Option<&'static str> {
+    VERSIONS.get(usize::from(version)).copied()
+}
+
+include!(concat!(env!("OUT_DIR"), "/tables.rs"));

@@ -1,0 +1,140 @@
+//! Real machines, as far as the loader is concerned: this one, a sysroot, an image, a snapshot.
+
+mod cache;
+mod host;
+mod ldconfig;
+mod marks;
+mod open;
+mod runtime;
+mod snapshot;
+#[cfg(test)]
+pub(crate) mod tests;
+
+#[cfg(any(test, fuzzing))]
+pub(crate) mod checks;
+
+use std::io::{
+    Write, {self},
+};
+use std::path::Path;
+use std::sync::Arc;
+
+pub use runtime::Runtime;
+pub use snapshot::Summary;
+
+use crate::binary::elf::Elf;
+use crate::input::{Entry, Tree, resolve};
+use crate::platform::{Arch, Libc};
+
+/// Programs that nearly every system has, built for its main architecture and C library.
+const MAIN_PROGRAMS: [&str; 3] = ["/bin/sh", "/usr/bin/env", "/usr/bin/python3"];
+
+#[derive(Clone)]
+pub struct Machine {
+    /// `this machine`, or the path given.
+    pub label: String,
+    pub tree: Arc<dyn Tree>,
+    pub is_host: bool,
+    /// Known for the host and its snapshots only, like `isa_level`.
+    pub page_size: Option<u64>,
+    /// The x86-64 level of the CPU, from 1 to 4.
+    pub isa_level: Option<u8>,
+    /// `LD_LIBRARY_PATH`.
+    pub library_path: Option<String>,
+    /// `LD_PRELOAD`.
+    pub preload: Vec<String>,
+}
+
+/// The cause may quote names from the input, so it is shown through [`crate::text::printable`].
+#[derive(Debug, thiserror::Error)]
+#[error("{label}: {cause}")]
+pub struct MachineError {
+    pub label: String,
+    pub cause: io::Error,
+}
+
+impl Machine {
+    pub fn host() -> Machine {
+        host::machine()
+    }
+
+    /// Opens a sysroot directory, a container image or a snapshot, told apart by content.
+    /// `PATH#CHOICE` picks one of several images by tag or platform.
+    pub fn open(path: &Path) -> Result<Machine, MachineError> {
+        let label = crate::text::from_path(path);
+        open::open(path, &label).map_err(|cause| MachineError { label, cause })
+    }
+
+    /// A machine of which only the files are known.
+    pub fn from_tree(label: &str, tree: Arc<dyn Tree>) -> Machine {
+        Machine {
+            label: label.to_owned(),
+            tree,
+            is_host: false,
+            page_size: None,
+            isa_level: None,
+            library_path: None,
+            preload: Vec::new(),
+        }
+    }
+
+    /// Takes the loader's variables as they stand in a process's environment.
+    pub fn set_variable(&mut self, name: &str, value: &str) {
+        match name {
+            "LD_LIBRARY_PATH" => self.library_path = (!value.is_empty()).then(|| value.to_owned()),
+            "LD_PRELOAD" => self.preload = runtime::words(value, &[' ', ':']),
+            _ => {}
+        }
+    }
+
+    /// Its main architecture.
+    pub fn arch(&self) -> Option<Arch> {
+        let of_programs = self.main_programs().filter_map(|elf| elf.header.arch());
+        of_programs.chain(Arch::ALL).find(|&arch| runtime::has_loader(&*self.tree, arch))
+    }
+
+    /// `None` if it has no loader for the architecture. Where it has both C libraries, the
+    /// preferred one is taken, or else the one that its own programs use.
+    pub fn runtime(&self, arch: Arch, prefer: Option<Libc>) -> Option<Runtime> {
+        let first = prefer.or_else(|| self.main_programs().find_map(|elf| elf.libc()));
+        let order = match first {
+            Some(Libc::Musl) => [Libc::Musl, Libc::Glibc],
+            _ => [Libc::Glibc, Libc::Musl],
+        };
+        order.into_iter().find_map(|libc| Runtime::read(self, arch, libc))
+    }
+
+    /// Writes a snapshot that [`Machine::open`] reads.
+    pub fn capture(&self, out: impl Write) -> Result<Summary, MachineError> {
+        snapshot::write(self, out)
+            .map_err(|cause| MachineError { label: format!("snapshot of {}", self.label), cause })
+    }
+
+    fn main_programs(&self) -> impl Iterator<Item = Arc<Elf>> {
+        MAIN_PROGRAMS.into_iter().filter_map(|path| Some(elf_at(&*self.tree, path)?.1))
+    }
+}
+
+/// The real path of a file.
+fn file_at(tree: &dyn Tree, path: &str) -> Option<String> {
+    resolve(tree, path).ok().filter(|(_, entry)| *entry == Entry::File).map(|(real, _)| real)
+}
+
+fn elf_at(tree: &dyn Tree, path: &str) -> Option<(String, Arc<Elf>)> {
+    let real = file_at(tree, path)?;
+    let elf = tree.content(&real).elf()?.clone();
+    Some((real, elf))
+}
+
+/// The names in a directory; none if it is absent or cannot be listed, which the loader treats alike.
+fn names_in(tree: &dyn Tree, directory: &str) -> Vec<String> {
+    let real = resolve(tree, directory).ok().filter(|(_, entry)| *entry == Entry::Directory);
+    let entries = real.and_then(|(real, _)| tree.list(&real).ok()).unwrap_or_default();
+    entries.into_iter().map(|(name, _)| name).collect()
+}
+
+/// A configuration file; `None` if it is absent, or with a note if it cannot be read.
+fn read_config(tree: &dyn Tree, path: &str, notes: &mut Vec<String>) -> Option<Vec<u8>> {
+    let bytes = tree.read(&file_at(tree, path)?);
+    bytes.inspect_err(|error| notes.push(format!("{path} was ignored: {error}"))).ok()
+}

@@ -1,0 +1,5 @@
+//! The systems that code is checked against: described by the database, or real.
+
+pub mod database;
+pub mod machine;
+pub mod target;

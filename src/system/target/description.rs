@@ -1,0 +1,126 @@
+//! What `target list` and `target show` tell of a system.
+
+use serde::Serialize;
+
+use super::{System, Target};
+use crate::platform::{Arch, Libc};
+use crate::system::database;
+use crate::text::{
+    printable, {self},
+};
+
+/// A name that `--target` takes.
+#[derive(Serialize)]
+pub struct Listed {
+    pub name: &'static str,
+    pub kind: &'static str,
+    pub libc: String,
+    pub architectures: Vec<&'static str>,
+}
+
+pub fn listed() -> Vec<Listed> {
+    let mut systems: Vec<database::System> = Vec::new();
+    for arch in Arch::ALL {
+        systems.extend(
+            [Libc::Glibc, Libc::Musl].into_iter().flat_map(|libc| database::policies(arch, libc)),
+        );
+        systems.extend(database::distributions(arch));
+    }
+    let family = |system: &database::System| {
+        system.name().split(':').next().filter(|_| system.is_distribution())
+    };
+    let number = |system: &database::System| {
+        text::version_numbers(&system.name().replace(':', "_")).map(|(_, numbers)| numbers)
+    };
+    systems.sort_by_cached_key(|system| {
+        (family(system), system.libc(), number(system), system.arch())
+    });
+    let listed = |systems: &[database::System]| Listed {
+        name: systems[0].name(),
+        kind: if systems[0].is_distribution() { "distribution" } else { "policy" },
+        libc: format!("{} {}", systems[0].libc(), systems[0].release()),
+        architectures: systems.iter().map(|system| system.arch().name()).collect(),
+    };
+    systems.chunk_by(|a, b| a.name() == b.name()).map(listed).collect()
+}
+
+#[derive(Serialize)]
+pub struct Description {
+    pub name: String,
+    pub architecture: &'static str,
+    pub libc: String,
+    pub program_interpreter: String,
+    pub page_size: Option<u64>,
+    pub ld_library_path: Vec<String>,
+    pub ld_preload: Vec<String>,
+    #[serde(rename = "default_folders")]
+    pub default_directories: Vec<String>,
+    pub libraries: Vec<Library>,
+}
+
+#[derive(Serialize)]
+pub struct Library {
+    pub soname: String,
+    /// `measured`, `derived` or `approximate` for the database's; the path for a machine's.
+    pub source: String,
+    /// The newest version of each family, and the versions without a number.
+    pub versions: Vec<String>,
+}
+
+impl Target {
+    pub fn description(&self) -> Description {
+        let shown =
+            |texts: &[String]| texts.iter().map(|text| printable(text).into_owned()).collect();
+        let (program_interpreter, mut libraries) = match &self.system {
+            System::Described(system) => (
+                system.program_interpreter(),
+                system.libraries().into_iter().map(described).collect(),
+            ),
+            System::Real(_, runtime) => {
+                let cached = runtime
+                    .cache
+                    .iter()
+                    .filter_map(|(soname, paths)| Some((soname, paths.first()?)));
+                let library = |(soname, path): (&String, &String)| Library {
+                    soname: printable(soname).into(),
+                    source: printable(path).into(),
+                    versions: Vec::new(),
+                };
+                (runtime.loader.as_str(), cached.map(library).collect::<Vec<_>>())
+            }
+        };
+        libraries.sort_by(|a, b| a.soname.cmp(&b.soname));
+        Description {
+            name: printable(&self.label).into_owned(),
+            architecture: self.arch.name(),
+            libc: format!("{} {}", self.libc, self.release),
+            program_interpreter: printable(program_interpreter).into_owned(),
+            page_size: self.page_size,
+            ld_library_path: shown(&self.library_path),
+            ld_preload: shown(&self.preload),
+            default_directories: shown(
+                self.runtime().map_or(&[], |runtime| &runtime.default_directories),
+            ),
+            libraries,
+        }
+    }
+}
+
+fn described(library: database::Library) -> Library {
+    let mut versions: Vec<&str> = library.versions();
+    versions.retain(|version| *version != library.soname() && !version.ends_with("_PRIVATE"));
+    versions.sort_by_cached_key(|version| std::cmp::Reverse(text::version_numbers(version)));
+    versions.dedup_by(|a, b| {
+        text::version_numbers(a).zip(text::version_numbers(b)).is_some_and(|(a, b)| a.0 == b.0)
+    });
+    let source = match library.provenance() {
+        database::Provenance::Measured => "measured",
+        database::Provenance::Derived => "derived",
+        database::Provenance::Approximate => "approximate",
+    };
+    Library {
+        soname: library.soname().into(),
+        source: source.into(),
+        versions: versions.into_iter().map(str::to_owned).collect(),
+    }
+}

@@ -1,0 +1,39 @@
+//! The names of libraries, and the parts of them that change from build to build.
+
+use crate::text;
+
+/// Splits `GLIBCXX_3.4.21` into its family and numbers, which sort in release order.
+pub fn version_numbers(version: &str) -> Option<(&str, Vec<u32>)> {
+    let (family, numbers) = version.rsplit_once('_')?;
+    Some((family, numbers.split('.').map(|number| number.parse().ok()).collect::<Option<_>>()?))
+}
+
+/// A library's name without the hashes that repair tools add: `libz-558a5e64.so.1` is `libz.so.1`.
+pub fn without_hash(name: &str) -> String {
+    let mut parts = name.split('-');
+    let mut plain = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let digits = part.bytes().take_while(u8::is_ascii_hexdigit).count();
+        match part.split_at(digits) {
+            (hash, rest) if hash.len() == 8 && (rest.is_empty() || rest.starts_with('.')) => {
+                plain.push_str(rest)
+            }
+            _ => plain.extend(["-", part]),
+        }
+    }
+    plain
+}
+
+/// `libstdc++` for `lib/libstdc++.so.6`, and `_core` for `_core.abi3.so`.
+pub fn stem(path: &str) -> &str {
+    super::file_name(path).split('.').next().unwrap_or_default()
+}
+
+/// `libfoo` for `libfoo-1.2.so.3`: what stays the same from release to release.
+pub fn unversioned_stem(name: &str) -> String {
+    let plain = text::without_hash(name);
+    let first = stem(&plain);
+    let numbered =
+        first.rsplit_once('-').filter(|(_, end)| end.bytes().all(|b| b.is_ascii_digit()));
+    numbered.map_or(first, |(start, _)| start).to_owned()
+}
