@@ -60,10 +60,14 @@ pub struct Error(String);
 /// the others are still checked. The work runs on rayon's current thread pool.
 pub fn check(path: impl AsRef<Path>, options: &Options) -> Result<Vec<Report>, Error> {
     let settings = Settings::new(&options.targets, &options.companions, &options.exclude)
-        .map_err(|cause| Error(crate::text::printable(&cause).into_owned()))?;
+        .map_err(|error| Error(error.to_string()))?;
     let settings = Settings { verify: options.verify, ..settings };
     let mut reports = Vec::new();
     let inputs = check::discover(path.as_ref()).into_iter();
-    check::in_order(inputs, |input| check::check(input, &settings), |found| reports.extend(found));
+    check::in_order(
+        inputs,
+        |input| check::reports(input, &settings),
+        |found| reports.extend(found),
+    );
     Ok(reports)
 }

@@ -75,6 +75,13 @@ impl Display for Error {
 
 impl std::error::Error for Error {}
 
+/// For standard output, which has no path.
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Error {
+        Error { place: None, cause: error.into() }
+    }
+}
+
 /// For a file that another one names, as a configuration names its baseline.
 impl From<Error> for Cause {
     fn from(error: Error) -> Cause {

@@ -9,7 +9,7 @@ use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-pub use elf::{Definition, Import};
+pub use elf::{Definition, Import, Symbols};
 pub use source::Source;
 
 use crate::binary::elf::Elf;
@@ -81,6 +81,59 @@ impl Content {
         }
     }
 
+    /// `None` for what is no binary, or one whose symbols are not read.
+    pub fn symbols(&self) -> Option<&Symbols> {
+        self.elf().map(|elf| &elf.symbols)
+    }
+
+    /// The libraries that it names.
+    pub fn needed(&self) -> &[String] {
+        self.elf().map_or(&[], |elf| &elf.dynamic.needed)
+    }
+
+    /// The name by which other files need it, if it states one.
+    pub fn soname(&self) -> Option<&str> {
+        self.elf()?.dynamic.soname.as_deref()
+    }
+
+    pub fn is_program(&self) -> bool {
+        match self {
+            Content::Elf(elf) => elf.is_executable(),
+            Content::Foreign(foreign) => !foreign.is_library,
+            _ => false,
+        }
+    }
+
+    pub fn imports(&self) -> impl Iterator<Item = Import<'_>> {
+        self.symbols().into_iter().flat_map(Symbols::imports)
+    }
+
+    pub fn in_format(&self, format: Format) -> Option<&Foreign> {
+        match self {
+            Content::Foreign(foreign) if foreign.format == format => Some(foreign),
+            _ => None,
+        }
+    }
+
+    /// The system that its format is for.
+    pub fn system(&self) -> Option<&'static str> {
+        match self {
+            Content::Elf(_) => Some("Linux"),
+            Content::Foreign(foreign) => Some(foreign.format.system()),
+            _ => None,
+        }
+    }
+
+    /// Why it could not be read.
+    pub fn failure(&self) -> Option<&str> {
+        match self {
+            Content::Damaged(cause) | Content::OverLimit(cause) | Content::Unreadable(cause) => {
+                Some(cause)
+            }
+            _ => None,
+        }
+    }
+
     pub fn elf(&self) -> Option<&Arc<Elf>> {
         match self {
             Content::Elf(elf) => Some(elf),
@@ -143,4 +196,19 @@ fn read_header(source: &mut dyn Source, offset: u64) -> Result<Vec<u8>, Cause> {
     const HEADER_BYTES: u64 = 256 << 10;
     let size = source.size();
     Ok(source.read(offset.min(size)..size.min(offset + HEADER_BYTES))?)
+}
+
+impl Format {
+    pub fn system(self) -> &'static str {
+        match self {
+            Format::MachO => "macOS",
+            Format::Pe => "Windows",
+        }
+    }
+}
+
+impl Foreign {
+    pub fn has_slice(&self, arch: &str) -> bool {
+        self.slices.iter().any(|slice| slice.arch == arch)
+    }
 }

@@ -2,7 +2,7 @@
 
 use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
 
-use super::Input;
+use crate::input::Input;
 
 /// Small wheels are checked side by side. A large one has the threads to itself, for its members.
 const BATCH_BYTES: u64 = 32 << 20;

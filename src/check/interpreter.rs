@@ -7,22 +7,19 @@ use crate::input::{Entry, resolve};
 use crate::install::Interpreter;
 use crate::install::environment::Environment;
 use crate::loader::expand;
-use crate::system::target::{System, Target};
+use crate::system::target::Linux;
 use crate::text;
 
-pub(super) fn on(environment: &Environment, target: &Target) -> Interpreter {
+pub(super) fn on(environment: &Environment, target: &Linux) -> Interpreter {
     let Some(path) = &environment.interpreter else { return Interpreter::Described };
     let content = environment.tree.content(path);
     let Some(program) = content.elf().filter(|program| program.header.arch() == Some(target.arch))
     else {
         return Interpreter::Described;
     };
-    let is_at_home = match &target.system {
-        System::Real(machine, _) => {
-            machine.is_host || Arc::ptr_eq(&machine.tree, &environment.tree)
-        }
-        System::Described(_) => false,
-    };
+    let is_at_home = target
+        .machine()
+        .is_some_and(|machine| machine.is_host || Arc::ptr_eq(&machine.tree, &environment.tree));
     // conda's and other standalone interpreters travel with the environment.
     let travels = !["", "/", "/usr"].contains(&environment.prefix.as_str())
         && text::is_within(path, &environment.prefix);
@@ -53,7 +50,7 @@ fn find_library(
     path: &str,
     program: &Elf,
     name: &str,
-    target: &Target,
+    target: &Linux,
 ) -> Option<(String, Arc<Elf>)> {
     let (origin, triplet) = (text::parent(path), target.arch.triplet(target.libc));
     let beside = ["lib".to_owned(), "lib64".to_owned(), format!("lib/{triplet}")]

@@ -1,82 +1,127 @@
-//! From a path to a report: reads the input, picks its targets and runs the rules on each.
+//! From an input to a report: reads it, picks its targets and runs the rules on each.
 
 mod batch;
-mod inputs;
+mod best_tag;
+mod distributions;
+mod findings;
 mod interpreter;
 mod open;
+pub mod overrides;
 mod overview;
-mod reach;
-mod subject;
+mod prepare;
+mod settings;
 mod variables;
 
-use std::path::PathBuf;
+use std::path::Path;
 
 pub use batch::in_order;
-use globset::{Glob, GlobSet};
-pub use inputs::{Input, discover, read_wheel};
+pub use findings::Context;
 pub use open::for_each;
-pub use reach::{best_policy, blockers};
-pub use subject::Check;
+pub use overrides::Overrides;
+use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
+pub use settings::{Settings, glob_set, read_companions};
 
-use crate::install::wheel::Wheel;
-use crate::report::{InputKind, Overrides, Report};
-use crate::system::target::{TargetSpec, Variables};
+use crate::binary::Content;
+use crate::diagnostic::advice::Reader;
+use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::input::Input;
+use crate::install::environment::Environment;
+use crate::install::{Installation, Interpreter, Kind};
+use crate::platform::Tags;
+use crate::report::{InputKind, Report};
+use crate::rules::{Detail, Run};
+use crate::system::target::{Role, Target};
+use crate::text::Text;
 
-/// What a run checks against, as ready objects.
-#[derive(Default)]
-pub struct Settings {
-    /// Empty for the default: a wheel's own tags, or else this machine.
-    pub targets: Vec<TargetSpec>,
-    /// Wheels that supply libraries.
-    pub companions: Vec<Wheel>,
-    pub exclude: GlobSet,
-    pub verify: bool,
-    pub variables: Variables,
-    /// In an environment, only these distributions.
-    pub packages: Vec<String>,
-    pub overrides: Overrides,
-}
-
-impl Settings {
-    /// Opens the targets and companions. An error names the one at fault.
-    pub fn new(
-        targets: &[String],
-        companions: &[PathBuf],
-        exclude: &[String],
-    ) -> Result<Settings, String> {
-        let targets =
-            targets.iter().map(|text| TargetSpec::parse(text).map_err(|error| error.to_string()));
-        let companion = |input: Input| {
-            let wheel = match &input {
-                Input::File(path) | Input::UnpackedWheel(path) => read_wheel(path, false),
-                Input::Unreadable(_, cause) => Err(cause.clone()),
-                _ => Err("it is an environment, not a wheel".to_owned()),
-            };
-            wheel.map_err(|cause| format!("{}: {cause}", input.label()))
-        };
-        let companions = companions.iter().flat_map(|path| discover(path));
-        let companions = companions
-            .filter(|input| !matches!(input, Input::File(path) if inputs::is_named_as_sdist(path)));
-        let exclude: Result<Vec<Glob>, _> =
-            exclude.iter().map(|pattern| Glob::new(pattern)).collect();
-        Ok(Settings {
-            exclude: exclude.and_then(GlobSet::new).map_err(|error| error.to_string())?,
-            targets: targets.collect::<Result<_, _>>()?,
-            companions: companions.map(companion).collect::<Result<_, _>>()?,
-            ..Settings::default()
-        })
-    }
+/// Never empty: a path with nothing to check gives [`Input::Unreadable`].
+pub fn discover(path: &Path) -> Vec<Input> {
+    crate::input::discover::discover(path, Environment::is_at)
 }
 
 /// One input has one report, except a zip of wheels, which has one for each.
-pub fn check(input: &Input, settings: &Settings) -> Vec<Report> {
+pub fn reports(input: &Input, settings: &Settings) -> Vec<Report> {
     let mut reports = Vec::new();
-    for_each(input, settings, &mut |label, check| {
-        reports.push(match check {
+    for_each(input, settings, &mut |label, opened| {
+        reports.push(match opened {
             Ok(Some(check)) => check.report(),
             Ok(None) => Report::new(label, InputKind::Sdist, Vec::new()),
             Err(cause) => Report::unreadable(label, &cause),
         });
     });
     reports
+}
+
+/// One input, read and paired with the systems that it is checked against.
+pub struct Check<'a> {
+    pub label: String,
+    pub settings: &'a Settings,
+    pub installation: Installation,
+    /// A wheel's own tags.
+    pub tags: Option<Tags>,
+    /// Each with the interpreter that imports there.
+    pub targets: Vec<(Target, Interpreter)>,
+    /// What is wrong on any system.
+    pub general: Vec<Diagnostic>,
+}
+
+impl Check<'_> {
+    pub fn run<'r>(&'r self, target: &'r Target, interpreter: &'r Interpreter) -> Run<'r> {
+        Run::new(&self.installation, target, interpreter, &self.settings.exclude, None)
+    }
+
+    /// Everything found, on all targets.
+    pub fn diagnostics(&self) -> Diagnostics {
+        let on_target = |(target, interpreter): &(Target, Interpreter)| {
+            // A tag's newest end has no notes that its oldest lacks.
+            let detail =
+                if target.role == Role::Newest { Detail::Alarms } else { Detail::Everything };
+            let found = self.run(target, interpreter).diagnostics(detail);
+            let mut all = variables::changes(self, target, interpreter, &found);
+            all.extend(found.into_vec());
+            all
+        };
+        let by_target: Vec<Vec<Diagnostic>> = self.targets.par_iter().map(on_target).collect();
+        self.general.iter().cloned().chain(by_target.into_iter().flatten()).collect()
+    }
+
+    pub fn report(&self) -> Report {
+        let (diagnostics, best_policy) = rayon::join(|| self.diagnostics(), || self.best_policy());
+        let (mut diagnostics, best_tag) =
+            (diagnostics.into_vec(), best_policy.map(|policy| policy.tag()));
+        self.name_failing_distributions(&mut diagnostics);
+        let kind = match self.installation.kind {
+            Kind::Wheel => InputKind::Wheel,
+            Kind::File => InputKind::File,
+            Kind::Environment => InputKind::Environment,
+        };
+        let context = Context { best_tag: best_tag.as_deref(), ..self.context() };
+        let report = self.settings.overrides.report(&self.label, kind, diagnostics, &context);
+        let files = self.installation.judged_files();
+        Report {
+            targets: Text::all(self.named_targets().map(|(target, _)| &target.label)),
+            packages: self.installation.judged.len(),
+            native_files: files
+                .filter(|(_, file)| !matches!(file.content, Content::LinkText(_)))
+                .count(),
+            best_tag,
+            ..report
+        }
+    }
+
+    /// The targets whose loaders were modelled, less the newest end that each tag implies.
+    fn named_targets(&self) -> impl Iterator<Item = &(Target, Interpreter)> {
+        self.targets
+            .iter()
+            .filter(|(target, _)| target.role != Role::Newest && target.linux().is_some())
+    }
+
+    pub fn context(&self) -> Context<'_> {
+        let packages = self.installation.packages().map(|(id, package)| (id, &package.metadata));
+        let reader = if self.installation.kind == Kind::Environment {
+            Reader::Installer
+        } else {
+            Reader::Publisher
+        };
+        Context { packages: packages.collect(), reader, ..Context::default() }
+    }
 }

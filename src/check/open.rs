@@ -3,15 +3,16 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::inputs::{file_name, head, is_named_as_sdist, is_wheel_name, is_zipped_sdist};
-use super::{Check, Input, Settings, read_wheel};
+use super::{Check, Settings};
 use crate::binary::elf;
-use crate::input::{Archive, Bundle, Disk, Tree};
+use crate::error::{Cause, invalid};
+use crate::input::discover::{head, is_named_as_sdist, is_wheel_name, is_zipped_sdist};
+use crate::input::{Archive, Bundle, Disk, Input, Tree};
 use crate::install::wheel::{Wheel, dist_info};
 use crate::text;
 
 /// A check; `None` for a source distribution; or why the input cannot be read.
-pub type Opened<'a> = Result<Option<Check<'a>>, String>;
+pub type Opened<'a> = Result<Option<Check<'a>>, Cause>;
 
 /// Visits what an input holds, one at a time: a zip may hold many wheels.
 pub fn for_each<'a>(
@@ -21,8 +22,8 @@ pub fn for_each<'a>(
 ) {
     let label = input.label();
     let opened = match input {
-        Input::Unreadable(_, cause) => Err(cause.clone()),
-        Input::UnpackedWheel(path) => read_wheel(path, settings.verify)
+        Input::Unreadable(_, cause) => Err(invalid!("{cause}")),
+        Input::UnpackedWheel(path) => Wheel::open(path, settings.verify)
             .and_then(|wheel| Check::of_wheel(&label, &wheel, settings)),
         Input::Environment(path) => environment_on_disk(path)
             .and_then(|(tree, path)| Check::of_environment(&label, tree, &path, settings)),
@@ -36,11 +37,11 @@ pub fn for_each<'a>(
             Ok(head) if head.starts_with(b"\x1f\x8b") && is_named_as_sdist(path) => Ok(None),
             Ok(_) => match Archive::open(path) {
                 Ok(archive) => {
-                    return for_each_in_zip(&label, &file_name(path), archive, settings, visit);
+                    return for_each_in_zip(&label, &text::name_of(path), archive, settings, visit);
                 }
-                Err(error) => Err(error.to_string()),
+                Err(cause) => Err(cause),
             },
-            Err(error) => Err(text::cause(&error)),
+            Err(error) => Err(error.into()),
         },
     };
     visit(&label, opened);
@@ -69,7 +70,7 @@ fn for_each_in_zip<'a>(
     }
     for member in wheels {
         let label = format!("{label}/{}", member.name);
-        let nested = archive.nested(member).map_err(|error| error.to_string());
+        let nested = archive.nested(member);
         visit(
             &label,
             nested.and_then(|nested| {
@@ -79,19 +80,19 @@ fn for_each_in_zip<'a>(
     }
 }
 
-pub(super) fn on_disk(path: &Path) -> Result<(Arc<dyn Tree>, String), String> {
-    let (disk, inside) = Disk::holding(path).map_err(|error| text::cause(&error))?;
+pub(super) fn on_disk(path: &Path) -> Result<(Arc<dyn Tree>, String), Cause> {
+    let (disk, inside) = Disk::holding(path)?;
     Ok((Arc::new(disk), inside))
 }
 
 /// `bin/python` is a link out of the environment that it stands for, so it is not followed.
-fn environment_on_disk(path: &Path) -> Result<(Arc<dyn Tree>, String), String> {
+fn environment_on_disk(path: &Path) -> Result<(Arc<dyn Tree>, String), Cause> {
     match path
         .parent()
         .filter(|directory| !path.is_dir() && path.is_symlink() && directory.is_dir())
     {
         Some(directory) => on_disk(directory)
-            .map(|(tree, directory)| (tree, format!("{directory}/{}", file_name(path)))),
+            .map(|(tree, directory)| (tree, format!("{directory}/{}", text::name_of(path)))),
         None => on_disk(path),
     }
 }

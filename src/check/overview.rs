@@ -1,22 +1,16 @@
 //! Gathers what `show` tells: the older tags, the library tree and the distributions.
 
-use rayon::iter::{IntoParallelIterator, ParallelIterator};
 use rustc_hash::FxHashSet;
 
-use super::{Check, reach};
-use crate::diagnostic::{Code, Diagnostic, Severity};
-use crate::install::{Interpreter, Kind};
+use super::distributions::OnDistribution;
+use super::{Check, Context};
+use crate::diagnostic::Occurrence;
+use crate::install::PackageId;
 use crate::loader::{Process, Via};
-use crate::report::overview::{
-    Branch, DistributionRow, Found, HeldBack, Outcome, Overview, RootTree,
-};
-use crate::report::{
-    Report, {self},
-};
+use crate::report::Report;
+use crate::report::overview::{Branch, DistributionRow, Found, HeldBack, Overview, RootTree};
 use crate::rules::{LoadedRoot, Run};
-use crate::system::database;
-use crate::system::target::{Role, Target};
-use crate::text::printable;
+use crate::text::Text;
 
 impl Overview {
     /// For an input that has no native code to tell of.
@@ -29,82 +23,54 @@ impl Overview {
 impl Check<'_> {
     pub fn overview(&self) -> Overview {
         let report = self.report();
-        let targets = self.targets.iter().filter(|(target, _)| target.role != Role::Newest);
-        let trees = |(target, interpreter): &(Target, Interpreter)| {
+        let mut roots = Vec::new();
+        for (target, interpreter) in self.named_targets() {
             let run = self.run(target, interpreter);
-            run.roots.iter().filter_map(|root| root_tree(&run, root)).collect::<Vec<_>>()
-        };
-        let row = |(target, outcome, found): (Target, Outcome, Vec<Diagnostic>)| DistributionRow {
-            libc: format!("{} {}", target.libc, target.release),
-            reason: report::findings(&found, &self.context(None))
-                .first()
-                .map(|finding| finding.message.replace(&format!(" on {}", target.label), "")),
-            name: target.label,
-            outcome,
-        };
+            roots.extend(run.roots.iter().filter_map(|root| root_tree(&run, root)));
+        }
+        let platforms = self.tags.iter().flat_map(|tags| &tags.platforms);
         Overview {
-            tags: self
-                .tags
-                .iter()
-                .flat_map(|tags| &tags.platforms)
-                .map(|tag| tag.text.clone())
-                .collect(),
+            tags: Text::all(platforms.map(|tag| &tag.text)),
             held_back: self.held_back(report.best_tag.as_deref()),
-            roots: targets.flat_map(trees).collect(),
-            distributions: self.on_distributions().into_iter().map(row).collect(),
+            roots,
+            distributions: self.on_distributions().iter().map(|one| self.row(one)).collect(),
             report,
         }
     }
 
-    fn held_back(&self, best_tag: Option<&str>) -> Vec<HeldBack> {
-        let mut older = self.policies();
-        older.truncate(
-            older.iter().position(|policy| Some(&*policy.label) == best_tag).unwrap_or(older.len()),
-        );
-        let mut known = FxHashSet::default();
-        let context = self.context(None);
-        let held_back = older.into_iter().rev().map(|policy| {
-            let blockers = reach::blockers(self, &policy);
-            let further: Vec<Diagnostic> =
-                blockers.iter().filter(|blocker| known.insert(blocker.key())).cloned().collect();
-            HeldBack {
-                tag: policy.label,
-                findings: report::findings(&blockers, &context),
-                further: report::findings(&further, &context),
-            }
-        });
-        held_back.filter(|held_back| !held_back.findings.is_empty()).collect()
+    fn row(&self, OnDistribution { system, outcome, alarms }: &OnDistribution) -> DistributionRow {
+        let context = Context { omits_targets: true, ..self.context() };
+        let first = context.causes(alarms).into_iter().next();
+        DistributionRow {
+            name: system.name(),
+            libc: format!("{} {}", system.libc(), system.release()),
+            outcome: *outcome,
+            reason: first.as_ref().map(|members| Text::new(context.finding(members).message)),
+            cause: first.map(|members| context.fingerprint(&members)),
+        }
     }
 
-    /// The outcome on each known distribution, with the errors there, or else the warnings
-    /// about what was not checked.
-    pub fn on_distributions(&self) -> Vec<(Target, Outcome, Vec<Diagnostic>)> {
-        let arch = self.built_for().0.filter(|_| self.installation.kind != Kind::Environment);
-        let outcome = |target: Target| {
-            if self.tags.as_ref().is_some_and(|tags| !reach::installs_on(tags, &target)) {
-                return (target, Outcome::DoesNotInstall, Vec::new());
+    fn held_back(&self, best_tag: Option<&str>) -> Vec<HeldBack> {
+        let older: Vec<_> = self
+            .policies()
+            .into_iter()
+            .take_while(|policy| Some(&*policy.tag()) != best_tag)
+            .collect();
+        let (context, brief) = (self.context(), Context { omits_targets: true, ..self.context() });
+        let (mut held_back, mut known) = (Vec::new(), FxHashSet::default());
+        for policy in older.into_iter().rev() {
+            let mut blockers = self.blockers(policy);
+            let findings = context.findings(&blockers);
+            blockers.retain(|blocker| known.insert(Occurrence::of(blocker)));
+            if !findings.is_empty() {
+                held_back.push(HeldBack {
+                    tag: policy.tag(),
+                    findings,
+                    further: brief.findings(&blockers),
+                });
             }
-            let mut found = self
-                .run(&target, &Interpreter::Described)
-                .diagnostics(Severity::Warning)
-                .into_vec();
-            found.extend(
-                self.general
-                    .iter()
-                    .filter(|general| general.problem.code() == Code::DamagedFile)
-                    .cloned(),
-            );
-            let fails = found.iter().any(|diagnostic| diagnostic.severity == Severity::Error);
-            found.retain(|diagnostic| {
-                diagnostic.severity >= if fails { Severity::Error } else { Severity::Warning }
-            });
-            (target, if fails { Outcome::Fails } else { Outcome::Loads }, found)
-        };
-        let systems = arch.into_iter().flat_map(database::distributions);
-        Vec::from_iter(systems)
-            .into_par_iter()
-            .map(|system| outcome(Target::described(system, Role::Distribution)))
-            .collect()
+        }
+        held_back
     }
 }
 
@@ -135,9 +101,9 @@ fn root_tree(run: &Run<'_>, LoadedRoot { root, process }: &LoadedRoot) -> Option
         libraries.push(branch);
     }
     Some(RootTree {
-        file: printable(&run.installation.file(root.file?).name).into_owned(),
+        file: Text::new(&run.installation.file(root.file?).name),
         kind: root.kind.name(),
-        target: printable(&run.target.label).into_owned(),
+        target: Text::new(&run.target.label),
         loads: process.loads(),
         libraries,
     })
@@ -145,24 +111,24 @@ fn root_tree(run: &Run<'_>, LoadedRoot { root, process }: &LoadedRoot) -> Option
 
 fn branch(run: &Run<'_>, process: &Process, name: &str, at: Option<usize>, depth: usize) -> Branch {
     let loaded = at.map(|at| &process.loaded[at]);
-    let package = loaded.and_then(|loaded| run.owner(&loaded.object)).map(|id| id.package);
+    let package = loaded.and_then(|loaded| run.package_of(&loaded.object));
+    let other_package = package.filter(|&package| package != PackageId::INPUT);
     let found = match (loaded.map(|loaded| loaded.via), package) {
         (None, _) => Found::Missing,
-        (_, Some(1..)) => Found::OtherPackage,
+        _ if other_package.is_some() => Found::OtherPackage,
         (Some(Via::Assumed), _) => Found::Unreachable,
-        (Some(Via::SearchPath), _) | (_, Some(0)) => Found::Bundled,
+        (Some(Via::SearchPath), _) | (_, Some(_)) => Found::Bundled,
         _ => Found::System,
     };
-    let shown = |text: &str| printable(text).into_owned();
+
     Branch {
-        name: shown(name),
+        name: Text::new(name),
         depth,
         found,
         path: loaded
-            .filter(|loaded| loaded.object.elf().is_some())
-            .map(|loaded| shown(&run.name(&loaded.object))),
-        distribution: package
-            .filter(|&package| package > 0)
-            .map(|package| shown(&run.installation.packages[package].metadata.label())),
+            .filter(|loaded| loaded.object.content().symbols().is_some())
+            .map(|loaded| Text::new(run.name(&loaded.object))),
+        package: other_package
+            .map(|package| Text::new(run.installation.package(package).metadata.label())),
     }
 }

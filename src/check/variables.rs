@@ -2,12 +2,12 @@
 
 use rustc_hash::FxHashSet;
 
-use super::Check;
-use crate::diagnostic::{Diagnostic, Diagnostics, LibraryProblem, Severity, Unverified};
+use crate::check::Check;
+use crate::diagnostic::{Diagnostic, Diagnostics, Problem};
 use crate::input::resolve;
 use crate::install::{Installation, Interpreter};
-use crate::system::target::{System, Target};
-use crate::text;
+use crate::rules::Detail;
+use crate::system::target::{Linux, Target};
 
 const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
 const PRELOAD: &str = "LD_PRELOAD";
@@ -19,71 +19,71 @@ pub(super) fn changes(
     interpreter: &Interpreter,
     found: &Diagnostics,
 ) -> Vec<Diagnostic> {
-    let mut set = vec![(LIBRARY_PATH, &target.library_path), (PRELOAD, &target.preload)];
+    let Some(linux) = target.linux() else { return Vec::new() };
+    let mut set = vec![(LIBRARY_PATH, &linux.library_path), (PRELOAD, &linux.preload)];
     set.retain(|(_, entries)| !entries.is_empty());
-    let mut changes = absent_entries(&check.installation, target);
-    let mut explained = Vec::new();
+    let mut changes = absent_entries(&check.installation, linux);
+    let mut explained = FxHashSet::default();
     // Each alone, then both: where either has the effect, clearing one changes nothing.
     for cleared in set.chunks(1).chain(set.chunks_exact(2)) {
         let settings: Vec<_> =
             cleared.iter().map(|(name, entries)| (*name, entries.join(":"))).collect();
-        let unset =
-            check.run(&without(target, &settings), interpreter).diagnostics(Severity::Error);
-        for (mends, these, others) in [(true, &unset, found), (false, found, &unset)] {
-            for error in errors_only_in(these, others) {
-                let outcome = (error.file.clone(), mends);
-                if cleared.len() > 1 && explained.contains(&outcome) {
+        let unset = check.run(&without(target, &settings), interpreter).diagnostics(Detail::Alarms);
+        for (helps, these, others) in [(true, &unset, found), (false, found, &unset)] {
+            for failure in failures_only_in(these, others) {
+                if !explained.insert((failure.file.clone(), helps)) && cleared.len() > 1 {
                     continue;
                 }
-                explained.push(outcome);
-                let problem = LibraryProblem::Variable { settings: settings.clone(), mends };
+                let change =
+                    Diagnostic::new(Problem::Variable { settings: settings.clone(), helps });
                 changes.push(Diagnostic {
-                    package: error.package,
-                    file: error.file.clone(),
-                    ..Diagnostic::new(Severity::Warning, problem).on(target)
+                    file: failure.file.clone(),
+                    ..change.of_package(failure.package)
                 });
             }
         }
     }
-    changes
+    changes.into_iter().map(|change| change.on(target)).collect()
 }
 
 fn without(target: &Target, settings: &[(&str, String)]) -> Target {
     let mut target = target.clone();
-    for (name, _) in settings {
-        if *name == PRELOAD { &mut target.preload } else { &mut target.library_path }.clear();
+    if let Some(linux) = target.linux_mut() {
+        for (name, _) in settings {
+            let entries =
+                if *name == PRELOAD { &mut linux.preload } else { &mut linux.library_path };
+            entries.clear();
+        }
     }
     target
 }
 
 /// A file that fails either way, if for another reason, does not owe its fate to the variable.
-fn errors_only_in<'a>(these: &'a Diagnostics, others: &Diagnostics) -> Vec<&'a Diagnostic> {
-    let is_error = |diagnostic: &&Diagnostic| diagnostic.severity == Severity::Error;
-    let failing: FxHashSet<_> = others.iter().filter(is_error).map(|error| &error.file).collect();
-    these.iter().filter(is_error).filter(|error| !failing.contains(&error.file)).collect()
+fn failures_only_in<'a>(these: &'a Diagnostics, others: &Diagnostics) -> Vec<&'a Diagnostic> {
+    let failing: FxHashSet<_> =
+        others.iter().filter(|one| one.is_failure()).map(|one| &one.file).collect();
+    these.iter().filter(|one| one.is_failure() && !failing.contains(&one.file)).collect()
 }
 
 /// Stale directories in `LD_LIBRARY_PATH` are common and harmless, so those count only where the
 /// target is a description, which has no directories at all.
-fn absent_entries(installation: &Installation, target: &Target) -> Vec<Diagnostic> {
-    let is_absent = |path: &&String| match &target.system {
-        _ if !path.starts_with('/') || path.contains('$') => false,
-        _ if installation
-            .own_directories
-            .iter()
-            .any(|directory| text::is_within(path, directory)) =>
-        {
-            resolve(&*installation.tree, path).is_err()
+fn absent_entries(installation: &Installation, linux: &Linux) -> Vec<Diagnostic> {
+    let is_absent = |path: &&String| {
+        if !path.starts_with('/') || path.contains('$') {
+            return false;
         }
-        System::Real(machine, _) => resolve(&*machine.tree, path).is_err(),
-        System::Described(_) => true,
+        if installation.holds(path) {
+            return resolve(&*installation.tree, path).is_err();
+        }
+        linux.machine().is_none_or(|machine| resolve(&*machine.tree, path).is_err())
     };
-    let directories = if target.runtime().is_none() { &target.library_path[..] } else { &[] };
-    let note = |(name, entries): (&'static str, &[String])| {
-        let absent: Vec<String> = entries.iter().filter(is_absent).cloned().collect();
-        (!absent.is_empty()).then(|| {
-            Diagnostic::new(Severity::Note, Unverified::AbsentEntries(name, absent)).on(target)
-        })
-    };
-    [(LIBRARY_PATH, directories), (PRELOAD, &target.preload)].into_iter().filter_map(note).collect()
+    let directories = if linux.machine().is_none() { &linux.library_path[..] } else { &[] };
+    let mut found = Vec::new();
+    for (variable, entries) in [(LIBRARY_PATH, directories), (PRELOAD, &linux.preload)] {
+        let entries: Vec<String> = entries.iter().filter(is_absent).cloned().collect();
+        if !entries.is_empty() {
+            found.push(Diagnostic::new(Problem::AbsentEntries { variable, entries }));
+        }
+    }
+    found
 }

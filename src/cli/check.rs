@@ -2,19 +2,20 @@
 
 use std::fs::File;
 use std::io::{
-    BufRead, BufReader, {self},
+    BufRead, BufReader, Read, {self},
 };
 use std::path::{Path, PathBuf};
 
 use super::configured::{Accepting, Section};
 use super::outputs::{Outputs, Request};
 use super::settings::Against;
-use super::{Console, Failure, Status};
+use super::{Console, Status};
 use crate::check::{
-    Input, Settings, {self},
+    Settings, {self},
 };
+use crate::error::{At, Error, invalid};
+use crate::input::Input;
 use crate::render::Format;
-use crate::report::{Report, Verdict};
 use crate::text;
 
 const EXAMPLES: &str = "\
@@ -58,7 +59,7 @@ pub struct Reporting {
     output: Vec<Request>,
 }
 
-pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Failure> {
+pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error> {
     let settings =
         arguments.reporting.accepting.settings(arguments.against, Section::Check, console)?;
     let settings = Settings { verify: arguments.verify, ..settings };
@@ -67,26 +68,23 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Failur
     let listed = arguments.files_from.as_deref().map(listed_inputs).transpose()?;
     let mut inputs = given.into_iter().chain(listed.into_iter().flatten()).peekable();
     if inputs.peek().is_none() {
-        return Err("nothing to check: the list of files is empty".into());
+        return Err(Error::usage(invalid!("nothing to check: the list of files is empty")));
     }
     report(inputs, total, &settings, &arguments.reporting, console)
 }
 
 /// Reads the list as the work goes on, so that its length does not matter.
-fn listed_inputs(list: &Path) -> Result<impl Iterator<Item = Input> + use<>, Failure> {
-    let reader: Box<dyn BufRead> = match list == Path::new("-") {
-        true => Box::new(io::stdin().lock()),
-        false => Box::new(BufReader::new(
-            File::open(list)
-                .map_err(|error| format!("{}: {}", list.display(), text::cause(&error)))?,
-        )),
+fn listed_inputs(list: &Path) -> Result<impl Iterator<Item = Input> + use<>, Error> {
+    let file: Box<dyn Read> = match list == Path::new("-") {
+        true => Box::new(io::stdin()),
+        false => Box::new(File::open(list).at(list.display())?),
     };
+    let reader = BufReader::new(text::utf8(file));
     let (list, mut failed) = (list.to_owned(), false);
     let lines =
         reader.split(b'\n').take_while(move |line| !std::mem::replace(&mut failed, line.is_err()));
     Ok(lines.flat_map(move |line| match line {
-        Ok(line) => match text::decode(&line).trim_start_matches('\u{feff}').trim_end_matches('\r')
-        {
+        Ok(line) => match text::decode(&line).trim_end_matches('\r') {
             "" => Vec::new(),
             path => check::discover(&text::to_path(path)),
         },
@@ -100,18 +98,18 @@ pub fn report(
     settings: &Settings,
     reporting: &Reporting,
     console: &mut Console,
-) -> Result<Status, Failure> {
+) -> Result<Status, Error> {
     let mut outputs = Outputs::open(reporting.format, &reporting.output, console.verbosity)?;
     let mut status = Status::Clean;
     console.start_progress(total);
     check::in_order(
         inputs,
-        |input| check::check(input, settings),
+        |input| check::reports(input, settings),
         |reports| {
             for report in reports {
-                status = status.max(status_of(&report));
+                status = status.max(report.verdict.into());
                 if let Some(cause) = &report.error {
-                    console.complain(&format!("{}: {cause}", report.input));
+                    console.complain(format!("{}: {cause}", report.input));
                 }
                 outputs.report(&report, console);
             }
@@ -123,18 +121,10 @@ pub fn report(
     // An ignore may be meant for what was not read, or for a package that was left out.
     let saw_all = is_complete && settings.packages.is_empty();
     if let Some(report) = settings.overrides.unused().filter(|_| saw_all) {
-        status = status.max(status_of(&report));
+        status = status.max(report.verdict.into());
         outputs.report(&report, console);
     }
     outputs.finish(console)?;
     reporting.accepting.record(&settings.overrides, is_complete, console)?;
     Ok(status)
-}
-
-fn status_of(report: &Report) -> Status {
-    match report.verdict {
-        Verdict::Pass => Status::Clean,
-        Verdict::Fail => Status::Errors,
-        Verdict::Unreadable => Status::Trouble,
-    }
 }

@@ -5,7 +5,8 @@ use std::io::Write;
 use clap::CommandFactory;
 use clap_complete::Shell;
 
-use super::{Console, Failure, Status};
+use super::{Console, Status};
+use crate::error::Error;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -21,7 +22,7 @@ pub struct Arguments {
     shell: Shell,
 }
 
-pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Failure> {
+pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error> {
     // The generator panics if it cannot write, so it writes to memory.
     let mut script = Vec::new();
     let mut command = super::Arguments::command();

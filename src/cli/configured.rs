@@ -3,15 +3,17 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::Console;
 use super::settings::Against;
-use super::{Console, Failure};
-use crate::check::Settings;
-use crate::cli::config::{Config, Placed, Scope, read_text};
+use crate::check::overrides::baseline::{Baseline, MARK};
+use crate::check::overrides::{Ignore, Known};
+use crate::check::{Overrides, Settings};
+use crate::cli::config::{Config, Scope};
+use crate::error::{At, Error, invalid};
+use crate::input::read_text;
 use crate::render::Verbosity;
-use crate::report::baseline::{Baseline, MARK};
-use crate::report::{Ignore, Known, Overrides};
 use crate::system::target::TargetSpec;
-use crate::text;
+use crate::{check, text};
 
 #[derive(Clone, Copy)]
 pub enum Section {
@@ -56,7 +58,7 @@ impl Accepting {
         mut against: Against,
         section: Section,
         console: &Console,
-    ) -> Result<Settings, Failure> {
+    ) -> Result<Settings, Error> {
         let config = match &self.config {
             Some(path) => Config::open(path)?,
             None if self.no_config => Config::default(),
@@ -76,11 +78,12 @@ impl Accepting {
         let mut settings = against.settings()?;
         for target in scope.targets.iter().filter(|_| !has_targets) {
             let spec = TargetSpec::parse_in(&target.text, directory);
-            settings.targets.push(spec.map_err(|cause| at(target, cause))?);
+            settings.targets.push(spec.at(&target.place)?);
         }
         for wheel in scope.with.iter().filter(|_| !has_with) {
-            let read = Settings::new(&[], &[directory.join(&wheel.text)], &[]);
-            settings.companions.extend(read.map_err(|cause| at(wheel, cause))?.companions);
+            settings
+                .companions
+                .extend(check::read_companions(&directory.join(&wheel.text)).at(&wheel.place)?);
         }
         let strict = self.strict || (config.strict && !self.no_strict);
         let ignores = config.ignores.into_iter().chain(self.ignore.iter().cloned());
@@ -88,12 +91,12 @@ impl Accepting {
         Ok(settings)
     }
 
-    fn known(&self, scope: &Scope, directory: &Path) -> Result<Known, String> {
+    fn known(&self, scope: &Scope, directory: &Path) -> Result<Known, Error> {
         match (&self.write_baseline, &self.baseline, &scope.baseline) {
             (Some(path), ..) => may_replace(path).map(|()| Known::Recording(Default::default())),
             (_, Some(path), _) => read_baseline(path),
             (.., Some(named)) if !self.no_baseline => {
-                read_baseline(&directory.join(&named.text)).map_err(|cause| at(named, cause))
+                read_baseline(&directory.join(&named.text)).at(&named.place)
             }
             _ => Ok(Known::Nothing),
         }
@@ -105,17 +108,17 @@ impl Accepting {
         overrides: &Overrides,
         is_complete: bool,
         console: &Console,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), Error> {
         let Some(path) = &self.write_baseline else { return Ok(()) };
         let name = path.display();
         if !is_complete {
-            return Err(format!("{name}: not written, as an input could not be read").into());
+            return Err(invalid!("not written, as an input could not be read")).at(name);
         }
         let baseline = overrides.take_recording();
         path.parent()
             .map_or(Ok(()), fs::create_dir_all)
             .and_then(|()| fs::write(path, baseline.to_json()))
-            .map_err(|error| format!("{name}: {}", text::cause(&error)))?;
+            .at(&name)?;
         if console.verbosity > Verbosity::Quiet {
             let entries = text::count(baseline.entries(), "entry");
             console.remark(&format!("wrote {entries} to {name}; `--baseline {name}` uses them"));
@@ -124,23 +127,18 @@ impl Accepting {
     }
 }
 
-fn at(value: &Placed, cause: impl std::fmt::Display) -> String {
-    format!("{}: {cause}", value.place)
-}
-
-fn read_baseline(path: &Path) -> Result<Known, String> {
+fn read_baseline(path: &Path) -> Result<Known, Error> {
     let hint = if path.exists() { "" } else { "; `--write-baseline` makes one" };
-    let json = read_text(path).map_err(|cause| cause + hint)?;
-    let baseline = Baseline::parse(&json).map_err(|cause| format!("{}: {cause}", path.display()));
-    baseline.map(Known::Recorded)
+    let json = read_text(path).map_err(|cause| invalid!("{cause}{hint}")).at(path.display())?;
+    Baseline::parse(&json).map(Known::Recorded).at(path.display())
 }
 
 /// `--write-baseline dist/*.whl` must not destroy the first wheel.
-fn may_replace(path: &Path) -> Result<(), String> {
+fn may_replace(path: &Path) -> Result<(), Error> {
     let has_content = fs::metadata(path).is_ok_and(|file| file.is_dir() || file.len() > 0);
     let key = format!("\"{MARK}\"");
     match has_content && !read_text(path).is_ok_and(|text| text.contains(&key)) {
-        true => Err(format!("{}: it is not a baseline, so it is not replaced", path.display())),
+        true => Err(invalid!("it is not a baseline, so it is not replaced")).at(path.display()),
         false => Ok(()),
     }
 }

@@ -12,6 +12,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use crate::render::Verbosity;
 use crate::render::style::BAD;
 use crate::text;
+use crate::text::Text;
 
 /// Writes to standard output. Once the pipe is closed it discards, so that the run still ends
 /// with the exit code that its inputs deserve.
@@ -39,16 +40,17 @@ impl Console {
     }
 
     /// Says on standard error why something could not be done.
-    pub fn complain(&self, message: &str) {
-        let write =
-            || writeln!(anstream::stderr(), "{BAD}error{BAD:#}: {}", text::printable(message));
+    pub fn complain(&self, message: impl ToString) {
+        let write = || {
+            writeln!(anstream::stderr(), "{BAD}error{BAD:#}: {}", Text::new(message.to_string()))
+        };
         // Nowhere is left to report a failure of standard error.
         let _ = self.progress.as_ref().map_or_else(write, |bar| bar.suspend(write));
     }
 
     /// Tells on standard error of something done beside the report.
     pub fn remark(&self, message: &str) {
-        let _ = writeln!(anstream::stderr(), "note: {}", text::printable(message));
+        let _ = writeln!(anstream::stderr(), "note: {}", Text::new(message));
     }
 
     /// Shows a bar on a terminal, once the work has lasted long enough to need one.
@@ -90,11 +92,6 @@ impl Console {
             Some(bar) => bar.suspend(print),
             None => print(),
         }
-    }
-
-    pub fn json(&mut self, value: &impl serde::Serialize) -> io::Result<()> {
-        serde_json::to_writer_pretty(&mut *self, value)?;
-        writeln!(self)
     }
 
     pub fn stop_progress(&mut self) {

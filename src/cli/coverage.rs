@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use super::{Console, Failure, Plain, Status};
-use crate::check::Settings;
+use super::{Console, Plain, Status};
 use crate::coverage::{
     Part, Python, Request, Selection, {self},
 };
-use crate::report::Verdict;
+use crate::error::Error;
+use crate::{check, render};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -48,7 +48,7 @@ pub struct Arguments {
     format: Plain,
 }
 
-pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Failure> {
+pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error> {
     let extras = arguments.extra.iter().map(|name| Part::extra(name));
     let parts: Vec<Part> = extras.chain(arguments.group.iter().map(|it| Part::group(it))).collect();
     let is_narrowed = arguments.main_only || !parts.is_empty();
@@ -58,7 +58,7 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Failur
         pythons: arguments.python,
         parts: if is_narrowed { Selection::Only(parts) } else { Selection::Every },
         check: !arguments.no_check,
-        exclude: Settings::new(&[], &[], &arguments.exclude)?.exclude,
+        exclude: check::glob_set(&arguments.exclude)?,
     };
     console.start_progress(Some(1));
     let report = coverage::survey(&request);
@@ -68,12 +68,8 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Failur
         console.complain(message);
     }
     match arguments.format {
-        Plain::Human => coverage::write_human(console, &report, verbosity)?,
-        Plain::Json => console.json(&report)?,
+        Plain::Human => render::coverage::write(&report, verbosity, console)?,
+        Plain::Json => render::json::write(&report, console)?,
     }
-    Ok(match report.verdict {
-        Verdict::Pass => Status::Clean,
-        Verdict::Fail => Status::Errors,
-        Verdict::Unreadable => Status::Trouble,
-    })
+    Ok(report.verdict.into())
 }

@@ -2,15 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use super::explain::Document;
 use super::settings::Against;
-use super::{Console, Failure, Plain, Status};
+use super::{Console, Plain, Status};
 use crate::check::{
-    Input, Settings, {self},
+    Settings, {self},
 };
 use crate::diff::{
     Build, {self},
 };
+use crate::error::{At, Error, invalid};
+use crate::input::Input;
+use crate::render;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -36,7 +38,7 @@ pub struct Arguments {
     format: Plain,
 }
 
-pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Failure> {
+pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error> {
     let settings = arguments.against.settings()?;
     let mut failures = Vec::new();
     console.start_progress(None);
@@ -50,12 +52,15 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Failur
     }
     if !old.iter().any(|old| new.iter().any(|new| old.is_wheel() == new.is_wheel())) {
         let (old, new) = (arguments.old.display(), arguments.new.display());
-        return Err(format!("{old} and {new}: a wheel cannot be compared with an ELF file").into());
+        return Err(Error::new(
+            format!("{old} and {new}"),
+            invalid!("a wheel cannot be compared with an ELF file"),
+        ));
     }
     let comparison = diff::compare(old, new);
     match arguments.format {
-        Plain::Human => diff::write(&comparison, console.verbosity, console)?,
-        Plain::Json => console.json(&Document::new(&comparison))?,
+        Plain::Human => render::diff::write(&comparison, console.verbosity, console)?,
+        Plain::Json => render::json::write(&comparison, console)?,
     }
     Ok(if comparison.regression { Status::Errors } else { Status::Clean })
 }
@@ -64,7 +69,7 @@ fn read(
     path: &Path,
     settings: &Settings,
     earlier: &[Build],
-    failures: &mut Vec<String>,
+    failures: &mut Vec<Error>,
     console: &Console,
 ) -> Vec<Build> {
     let mut results = Vec::new();
@@ -77,24 +82,24 @@ fn read(
         },
     );
     if results.is_empty() {
-        failures.push(format!(
-            "{}: a source distribution has no native code to compare",
-            path.display()
+        failures.push(Error::new(
+            path.display(),
+            invalid!("a source distribution has no native code to compare"),
         ));
     }
     results.into_iter().filter_map(|result| result.map_err(|why| failures.push(why)).ok()).collect()
 }
 
-fn builds(input: &Input, settings: &Settings, earlier: &[Build]) -> Vec<Result<Build, String>> {
+fn builds(input: &Input, settings: &Settings, earlier: &[Build]) -> Vec<Result<Build, Error>> {
     if let Input::Environment(_) = input {
-        return vec![Err(format!(
-            "{}: it is an environment; only wheels and ELF files are compared",
-            input.label()
+        return vec![Err(Error::new(
+            input.label(),
+            invalid!("it is an environment; only wheels and ELF files are compared"),
         ))];
     }
     let mut builds = Vec::new();
     check::for_each(input, settings, &mut |label, check| {
-        let check = check.map_err(|cause| format!("{label}: {cause}")).transpose();
+        let check = check.at(label).transpose();
         builds.extend(check.map(|check| Ok(Build::new(&check?, earlier))));
     });
     builds

@@ -7,15 +7,14 @@ use std::io::{
 use std::path::{Path, PathBuf};
 
 use flate2::read::MultiGzDecoder;
-use serde::Serialize;
 
-use super::{Console, Failure, Plain, Status};
+use super::{Console, Plain, Status};
+use crate::error::{At, Cause, Error, invalid};
 use crate::explain::{
     LogReport, log, {self},
 };
 use crate::platform::Arch;
-use crate::render::SCHEMA;
-use crate::text;
+use crate::{render, text};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -27,14 +26,16 @@ Examples:
   wheelabi explain manylinux_2_28
   wheelabi explain static-tls
 
-Exit status: 0 explained, or the log holds no loader error; 2 the input could not be read or is unknown.";
+Exit status: 0 explained, or the log holds no loader error; 2 the input could not be read or is \
+                        unknown.";
 
 /// How files begin that hold no readable log, and what to do with them.
 const NOT_LOGS: [(&[u8], &str); 5] = [
     (b"\x7fELF", "it is an ELF file, not a log; `wheelabi check` reads those"),
     (
         b"PK\x03\x04",
-        "it is a zip, not a log; check a wheel with `wheelabi check`, or pipe zipped logs in with `unzip -p`",
+        "it is a zip, not a log; check a wheel with `wheelabi check`, or pipe zipped logs in with \
+         `unzip -p`",
     ),
     (b"\xfd7zXZ", "it is compressed with xz; pipe it in with `xzcat`"),
     (b"\x28\xb5\x2f\xfd", "it is compressed with zstd; pipe it in with `zstdcat`"),
@@ -56,42 +57,28 @@ pub struct Arguments {
     format: Plain,
 }
 
-/// Any answer, with the number of its JSON schema.
-#[derive(Serialize)]
-pub struct Document<'a, T> {
-    schema: u32,
-    #[serde(flatten)]
-    body: &'a T,
-}
-
-impl<'a, T> Document<'a, T> {
-    pub fn new(body: &'a T) -> Self {
-        Document { schema: SCHEMA, body }
-    }
-}
-
-fn parse_arch(name: &str) -> Result<Arch, String> {
+fn parse_arch(name: &str) -> Result<Arch, Cause> {
     Arch::from_name(name)
-        .ok_or_else(|| format!("it is none of {}", Arch::ALL.map(Arch::name).join(", ")))
+        .ok_or_else(|| invalid!("it is none of {}", Arch::ALL.map(Arch::name).join(", ")))
 }
 
-pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Failure> {
+pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error> {
     let what = text::from_path(&arguments.what);
     match open_log(&arguments.what, &what) {
         Some((label, log)) => {
             let tally = log.and_then(read_log);
-            let tally = tally.map_err(|error| format!("{label}: {}", text::cause(&error)))?;
+            let tally = tally.at(label)?;
             let report = LogReport::new(label, &tally, arguments.arch);
             match arguments.format {
-                Plain::Human => explain::write_log(&report, console.verbosity, console)?,
-                Plain::Json => console.json(&Document::new(&report))?,
+                Plain::Human => render::explain::write_log(&report, console.verbosity, console)?,
+                Plain::Json => render::json::write(&report, console)?,
             }
         }
         None => {
-            let term = explain::look_up(&text::printable(what.trim()), arguments.arch)?;
+            let term = explain::look_up(what.trim(), arguments.arch)?;
             match arguments.format {
-                Plain::Human => explain::write_term(&term, console)?,
-                Plain::Json => console.json(&Document::new(&term))?,
+                Plain::Human => render::explain::write_term(&term, console)?,
+                Plain::Json => render::json::write(&term, console)?,
             }
         }
     }

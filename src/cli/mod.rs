@@ -19,7 +19,9 @@ use std::process::ExitCode;
 use clap::{ColorChoice, Parser, Subcommand};
 use console::Console;
 
+use crate::error::{Error, invalid};
 use crate::render::Verbosity;
+use crate::report::Verdict;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -87,9 +89,6 @@ enum Status {
     Trouble = 2,
 }
 
-/// Why a command could not do its job, as one sentence that names the file.
-type Failure = Box<dyn std::error::Error>;
-
 pub fn run() -> ExitCode {
     let arguments = Arguments::parse();
     let verbosity = match (arguments.quiet, arguments.verbose) {
@@ -101,15 +100,19 @@ pub fn run() -> ExitCode {
     let status = dispatch(arguments, &mut console)
         .and_then(|status| Ok(console.finish().map(|()| status)?));
     let status = status.unwrap_or_else(|failure| {
-        console.complain(&failure.to_string());
+        console.complain(failure);
         Status::Trouble
     });
     ExitCode::from(status as u8)
 }
 
-fn dispatch(arguments: Arguments, console: &mut Console) -> Result<Status, Failure> {
+fn dispatch(arguments: Arguments, console: &mut Console) -> Result<Status, Error> {
     let threads = rayon::ThreadPoolBuilder::new().num_threads(arguments.jobs.unwrap_or(0).into());
-    threads.use_current_thread().stack_size(8 << 20).build_global()?;
+    threads
+        .use_current_thread()
+        .stack_size(8 << 20)
+        .build_global()
+        .map_err(|error| Error::usage(invalid!("{error}")))?;
     match arguments.command {
         Command::Check(arguments) => check::run(arguments, console),
         Command::Show(arguments) => show::run(arguments, console),
@@ -119,5 +122,15 @@ fn dispatch(arguments: Arguments, console: &mut Console) -> Result<Status, Failu
         Command::Diff(arguments) => diff::run(arguments, console),
         Command::Completions(arguments) => completions::run(arguments, console),
         Command::Coverage(arguments) => coverage::run(arguments, console),
+    }
+}
+
+impl From<Verdict> for Status {
+    fn from(verdict: Verdict) -> Status {
+        match verdict {
+            Verdict::Pass => Status::Clean,
+            Verdict::Fail => Status::Errors,
+            Verdict::Unreadable => Status::Trouble,
+        }
     }
 }

@@ -6,15 +6,15 @@ use std::fs::{
 use std::io::{
     BufWriter, Write, {self},
 };
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anstream::StripStream;
 use clap::ValueEnum;
 
 use super::Console;
+use crate::error::{At, Cause, Error, invalid};
 use crate::render::{Format, Renderer, Verbosity};
 use crate::report::Report;
-use crate::text;
 
 /// The value of one `--output`.
 #[derive(Clone)]
@@ -24,9 +24,9 @@ pub struct Request {
 }
 
 impl Request {
-    pub fn parse(value: &str) -> Result<Request, String> {
+    pub fn parse(value: &str) -> Result<Request, Cause> {
         let Some((name, path)) = value.split_once('=').filter(|(_, path)| !path.is_empty()) else {
-            return Err("name a format and a file, as in `sarif=report.sarif`".into());
+            return Err(invalid!("name a format and a file, as in `sarif=report.sarif`"));
         };
         let format = Format::from_str(name, true).map_err(|_| {
             let values = Format::value_variants().iter().filter_map(Format::to_possible_value);
@@ -35,7 +35,7 @@ impl Request {
             crate::text::unknown("format", name, &names)
         })?;
         match path {
-            "-" => Err(format!("`--format {name}` writes to standard output")),
+            "-" => Err(invalid!("`--format {name}` writes to standard output")),
             _ => Ok(Request { format, path: path.into() }),
         }
     }
@@ -52,24 +52,31 @@ pub struct Outputs {
     terminal: Box<dyn Renderer>,
     files: Vec<Output>,
     /// The first failure to write. The other outputs still get their reports.
-    failure: io::Result<()>,
+    failure: Result<(), Error>,
 }
 
 impl Outputs {
     /// Creates the files at once, so that a wrong path shows before the work is done.
-    pub fn open(format: Format, requests: &[Request], verbosity: Verbosity) -> io::Result<Outputs> {
+    pub fn open(
+        format: Format,
+        requests: &[Request],
+        verbosity: Verbosity,
+    ) -> Result<Outputs, Error> {
         let mut files: Vec<Output> = Vec::new();
         for Request { format, path } in requests {
             let real = fs::canonicalize(path).ok().filter(|real| real.is_file());
             if real.is_some() && files.iter().any(|open| fs::canonicalize(&open.path).ok() == real)
             {
-                return Err(named(path, &io::Error::other("two outputs cannot share one file")));
+                return Err(Error::new(
+                    path.display(),
+                    invalid!("two outputs cannot share one file"),
+                ));
             }
             let file = path
                 .parent()
                 .map_or(Ok(()), fs::create_dir_all)
                 .and_then(|()| File::create(path))
-                .map_err(|error| named(path, &error))?;
+                .at(path.display())?;
             files.push(Output {
                 format: *format,
                 path: path.clone(),
@@ -87,12 +94,12 @@ impl Outputs {
         let Some(cause) = &report.error else { return };
         for output in self.files.iter_mut().filter(|output| output.format == Format::Human) {
             if let Err(error) = writeln!(output.file, "unreadable: {}: {cause}", report.input) {
-                self.failure = Err(named(&output.path, &error));
+                self.failure = Err(Error::new(output.path.display(), error));
             }
         }
     }
 
-    pub fn finish(mut self, console: &mut Console) -> io::Result<()> {
+    pub fn finish(mut self, console: &mut Console) -> Result<(), Error> {
         self.each(console, |renderer, out| renderer.finish(out));
         self.failure
     }
@@ -102,17 +109,13 @@ impl Outputs {
         console: &mut Console,
         write: impl Fn(&mut dyn Renderer, &mut dyn Write) -> io::Result<()>,
     ) {
-        let mut written = console.print(|out| write(&mut *self.terminal, out));
+        let mut written = console.print(|out| write(&mut *self.terminal, out)).map_err(Error::from);
         for Output { path, renderer, file, .. } in &mut self.files {
             let result = write(&mut **renderer, file).and_then(|()| file.flush());
-            written = written.and(result.map_err(|error| named(path, &error)));
+            written = written.and(result.at(path.display()));
         }
         if self.failure.is_ok() {
             self.failure = written;
         }
     }
-}
-
-fn named(path: &Path, error: &io::Error) -> io::Error {
-    io::Error::other(format!("{}: {}", path.display(), text::cause(error)))
 }

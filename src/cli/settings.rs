@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::Failure;
 use crate::check::Settings;
+use crate::error::Error;
 use crate::system::target::Variables;
 
 #[derive(clap::Args)]
@@ -28,7 +28,7 @@ pub struct Against {
 }
 
 impl Against {
-    pub fn settings(self) -> Result<Settings, Failure> {
+    pub fn settings(self) -> Result<Settings, Error> {
         let variables = Variables { library_path: self.ld_library_path, preload: self.ld_preload };
         Ok(Settings { variables, ..Settings::new(&self.target, &self.with, &self.exclude)? })
     }

@@ -6,13 +6,13 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::settings::Against;
-use super::{Console, Failure, Plain, Status};
+use super::{Console, Plain, Status};
 use crate::check::{
-    Input, Settings, {self},
+    Settings, {self},
 };
-use crate::render::{
-    SCHEMA, {self},
-};
+use crate::error::{Error, invalid};
+use crate::input::Input;
+use crate::render::{self};
 use crate::report::overview::Overview;
 use crate::report::{InputKind, Report};
 
@@ -39,12 +39,11 @@ pub struct Arguments {
 }
 
 #[derive(Serialize)]
-struct Document {
-    schema: u32,
+struct Results {
     results: Vec<Overview>,
 }
 
-pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Failure> {
+pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error> {
     let settings = arguments.against.settings()?;
     let mut results = Vec::new();
     let inputs: Vec<Input> =
@@ -62,7 +61,7 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Failur
     let mut status = Status::Clean;
     for (position, overview) in results.iter().enumerate() {
         if let Some(cause) = &overview.report.error {
-            console.complain(&format!("{}: {cause}", overview.report.input));
+            console.complain(format!("{}: {cause}", overview.report.input));
             status = Status::Trouble;
         } else if arguments.format == Plain::Human {
             write!(console, "{}", if position > 0 { "\n" } else { "" })?;
@@ -70,14 +69,14 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Failur
         }
     }
     if arguments.format == Plain::Json {
-        console.json(&Document { schema: SCHEMA, results })?;
+        render::json::write(Results { results }, console)?;
     }
     Ok(status)
 }
 
 fn overviews(input: &Input, settings: &Settings) -> Vec<Overview> {
     if let Input::Environment(_) = input {
-        let cause = "it is an environment, which has no tag; `wheelabi venv` audits it";
+        let cause = &invalid!("it is an environment, which has no tag; `wheelabi venv` audits it");
         return vec![Overview::bare(Report::unreadable(&input.label(), cause))];
     }
     let mut overviews = Vec::new();

@@ -1,24 +1,20 @@
 //! `wheelabi target`.
 
 use std::fs;
-use std::io::{
-    Write, {self},
-};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::{Console, Failure, Plain, Status};
+use super::{Console, Plain, Status};
+use crate::error::{At, Error, invalid};
 use crate::platform::Arch;
-use crate::render::style::BOLD;
-use crate::render::{SCHEMA, Verbosity};
+use crate::render;
 use crate::system::machine::Machine;
 use crate::system::target::TargetSpec;
-use crate::system::target::description::{
-    Description, {self},
-};
+use crate::system::target::description::{self};
 use crate::text::{
-    count, {self},
+    Text, count, {self},
 };
 
 const EXAMPLES: &str = "\
@@ -63,27 +59,27 @@ enum Action {
     },
 }
 
-pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Failure> {
+pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error> {
     let as_json = arguments.format == Plain::Json;
     match arguments.action {
         Action::List if as_json => {
-            console.json(&json!({"schema": SCHEMA, "targets": description::listed()}))?
+            render::json::write(json!({"targets": description::listed()}), console)?
         }
-        Action::List => list(console)?,
+        Action::List => render::target::write_list(&description::listed(), console)?,
         Action::Show { target } => {
             let spec = TargetSpec::parse(&target)?;
             let arch = match &spec {
                 TargetSpec::Machine(machine) => machine.arch(),
                 _ => None,
             };
-            let targets = spec.targets(arch.unwrap_or(Arch::X86_64), None)?;
-            let description = targets
-                .first()
-                .ok_or_else(|| format!("{target} is not a Linux system"))?
-                .description();
+            let targets = spec.targets(arch.unwrap_or(Arch::X86_64), None).map_err(Error::usage)?;
+            let description =
+                targets.first().and_then(|first| Some(first.linux()?.description(&first.label)));
+            let description = description
+                .ok_or_else(|| Error::usage(invalid!("{target} is not a Linux system")))?;
             match as_json {
-                true => console.json(&json!({"schema": SCHEMA, "target": description}))?,
-                false => show(&description, console)?,
+                true => render::json::write(json!({"target": description}), console)?,
+                false => render::target::write(&description, console.verbosity, console)?,
             }
         }
         Action::Capture { file, output, from } => {
@@ -93,62 +89,12 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Failur
     Ok(Status::Clean)
 }
 
-fn list(out: &mut Console) -> io::Result<()> {
-    writeln!(out, "{BOLD}{:18}  {:11}  architectures{BOLD:#}", "target", "C library")?;
-    for target in description::listed() {
-        writeln!(
-            out,
-            "{:18}  {:11}  {}",
-            target.name,
-            target.libc,
-            target.architectures.join(" ")
-        )?;
-    }
-    writeln!(
-        out,
-        "\nThe architecture comes from the input, unless given: manylinux_2_28_aarch64, centos:7/aarch64."
-    )?;
-    writeln!(
-        out,
-        "Also: any manylinux_2_N, manylinux1, 2010 and 2014, `host`, or a sysroot, image or snapshot."
-    )
-}
-
-fn show(target: &Description, out: &mut Console) -> io::Result<()> {
-    writeln!(out, "{BOLD}{}{BOLD:#}: {}, {}", target.name, target.architecture, target.libc)?;
-    let facts = [
-        ("loader", target.program_interpreter.clone()),
-        (
-            "page size",
-            target.page_size.map(|size| format!("up to {}K", size >> 10)).unwrap_or_default(),
-        ),
-        ("LD_LIBRARY_PATH", target.ld_library_path.join(":")),
-        ("LD_PRELOAD", target.ld_preload.join(" ")),
-        ("default directories", target.default_directories.join(" ")),
-    ];
-    for (label, value) in facts.iter().filter(|(_, value)| !value.is_empty()) {
-        writeln!(out, "  {label:22} {value}")?;
-    }
-    if target.libraries.len() > 40 && out.verbosity < Verbosity::Verbose {
-        return writeln!(out, "  {} (-v lists them)", count(target.libraries.len(), "library"));
-    }
-    for library in &target.libraries {
-        writeln!(
-            out,
-            "{}",
-            format!("  {:22} {:12} {}", library.soname, library.source, library.versions.join(" "))
-                .trim_end()
-        )?;
-    }
-    Ok(())
-}
-
 fn capture(
     file: &Path,
     from: Option<&Path>,
     as_json: bool,
     console: &mut Console,
-) -> Result<(), Failure> {
+) -> Result<(), Error> {
     let machine = from
         .filter(|path| *path != Path::new("host"))
         .map_or_else(|| Ok(Machine::host()), Machine::open)?;
@@ -157,20 +103,23 @@ fn capture(
     console.start_progress(Some(1));
     let summary = machine.capture(&mut bytes)?;
     console.stop_progress();
-    let name = text::printable(&text::from_path(file)).into_owned();
-    fs::write(file, &bytes).map_err(|error| format!("{name}: {}", text::cause(&error)))?;
+    let name = Text::new(text::from_path(file));
+    fs::write(file, &bytes).at(&name)?;
     if summary.unreadable > 0 {
         let files = count(summary.unreadable, "file");
-        console.complain(&format!("{files} could not be read; a check that needs one will say so"));
+        console.complain(format!("{files} could not be read; a check that needs one will say so"));
     }
     if as_json {
-        console.json(&json!({"schema": SCHEMA, "file": name, "libraries": summary.libraries, "bytes": bytes.len()}))?;
+        render::json::write(
+            json!({"file": name, "libraries": summary.libraries, "bytes": bytes.len()}),
+            console,
+        )?;
     } else {
         let libraries = count(summary.libraries, "library");
         writeln!(
             console,
             "wrote {name}: {libraries} of {}, {} KiB",
-            text::printable(&machine.label),
+            Text::new(&machine.label),
             bytes.len().div_ceil(1024)
         )?;
     }

@@ -8,9 +8,10 @@ use super::check::{
 };
 use super::configured::Section;
 use super::settings::Against;
-use super::{Console, Failure, Status};
-use crate::check::{Input, Settings};
-use crate::input::Disk;
+use super::{Console, Status};
+use crate::check::Settings;
+use crate::error::{Error, invalid};
+use crate::input::Input;
 use crate::install::environment::Environment;
 use crate::system::machine::Machine;
 use crate::system::target::TargetSpec;
@@ -34,7 +35,7 @@ pub struct Arguments {
     /// Look for PATH inside this image or sysroot, which is then also the default target
     #[arg(long = "in", value_name = "IMAGE")]
     inside: Option<PathBuf>,
-    /// Audit only this distribution and what it loads; repeatable
+    /// Audit only this package and what it loads; repeatable
     #[arg(short, long, value_name = "NAME")]
     package: Vec<String>,
     #[command(flatten)]
@@ -43,14 +44,14 @@ pub struct Arguments {
     reporting: Reporting,
 }
 
-pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Failure> {
+pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error> {
     let settings =
         arguments.reporting.accepting.settings(arguments.against, Section::Venv, console)?;
     let mut settings = Settings { packages: arguments.package, ..settings };
     if !settings.companions.is_empty() {
-        return Err(
-            "--with applies to wheels; install that wheel into the environment instead".into()
-        );
+        return Err(Error::usage(invalid!(
+            "--with applies to wheels; install that wheel into the environment instead"
+        )));
     }
     let inputs = match (arguments.inside, arguments.path) {
         (Some(image), path) => inside(&image, path.as_deref(), &mut settings)?,
@@ -62,7 +63,7 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Failur
     check::report(inputs.into_iter(), total, &settings, &arguments.reporting, console)
 }
 
-fn default_environment() -> Result<PathBuf, Failure> {
+fn default_environment() -> Result<PathBuf, Error> {
     let active = ["VIRTUAL_ENV", "CONDA_PREFIX"]
         .into_iter()
         .filter_map(std::env::var_os)
@@ -71,18 +72,20 @@ fn default_environment() -> Result<PathBuf, Failure> {
         .map(PathBuf::from)
         .or_else(|| Some(PathBuf::from(".venv")).filter(|path| path.is_dir()));
     found.ok_or_else(|| {
-        "no environment is active and there is no ./.venv; name one: `wheelabi venv PATH`".into()
+        Error::usage(invalid!(
+            "no environment is active and there is no ./.venv; name one: `wheelabi venv PATH`"
+        ))
     })
 }
 
 /// An image or a root file system, rather than an environment or its interpreter.
 fn is_machine(path: &Path) -> bool {
-    let is_environment =
-        || Disk::holding(path).is_ok_and(|(disk, path)| Environment::recognise(&disk, &path));
     match path.is_dir() {
         true => {
             path.join("oci-layout").is_file()
-                || (path.join("etc").is_dir() && path.join("usr").is_dir() && !is_environment())
+                || (path.join("etc").is_dir()
+                    && path.join("usr").is_dir()
+                    && !Environment::is_at(path))
         }
         false => {
             path.is_file() && !path.parent().is_some_and(|directory| directory.ends_with("bin"))
@@ -90,16 +93,12 @@ fn is_machine(path: &Path) -> bool {
     }
 }
 
-fn inside(
-    image: &Path,
-    path: Option<&Path>,
-    settings: &mut Settings,
-) -> Result<Vec<Input>, Failure> {
+fn inside(image: &Path, path: Option<&Path>, settings: &mut Settings) -> Result<Vec<Input>, Error> {
     let machine = Arc::new(Machine::open(image)?);
     let paths = path
         .map_or_else(|| Environment::find_in(&*machine.tree), |path| vec![text::from_path(path)]);
     if paths.is_empty() {
-        return Err(format!("{}: it holds no Python environment", image.display()).into());
+        return Err(Error::new(image.display(), invalid!("it holds no Python environment")));
     }
     if settings.targets.is_empty() {
         settings.targets.push(TargetSpec::Machine(machine.clone()));

@@ -4,8 +4,8 @@ use pep508_rs::pep440_rs::Version;
 use pep508_rs::{MarkerValueString, MarkerValueVersion};
 use rustc_hash::FxHashMap;
 
-use super::system::{Os, System};
-use crate::platform::{Cpython, Tags};
+use crate::coverage::targets::System;
+use crate::platform::{Cpython, Os, Tags};
 
 /// Lower is better: whether the platform is `any`, then the places of the Python and ABI
 /// pair and of the platform. This sorts as the list of `packaging.tags.sys_tags` does.

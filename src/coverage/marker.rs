@@ -8,9 +8,9 @@ use pep508_rs::{
 };
 use rustc_hash::FxHashSet;
 
-use super::constraint::{Constraint, is_tame};
 use super::environment::Environment;
-use crate::platform::normalize_name;
+use crate::error::{Cause, invalid};
+use crate::platform::{Constraint, is_tame, normalize_name};
 
 /// The parser recurses once for each parenthesis.
 const DEEPEST_NESTING: usize = 64;
@@ -86,8 +86,8 @@ impl Selection {
 pub struct Marker(MarkerTree);
 
 impl Marker {
-    pub fn parse(text: &str) -> Result<Marker, String> {
-        let invalid = |cause: String| format!("`{text}` is not an environment marker: {cause}");
+    pub fn parse(text: &str) -> Result<Marker, Cause> {
+        let invalid = |cause: String| invalid!("`{text}` is not an environment marker: {cause}");
         if text.trim().is_empty() {
             return Ok(Marker::default());
         }
@@ -97,7 +97,7 @@ impl Marker {
         // The parser drops a comparison that makes no sense, and only warns.
         let mut senseless = false;
         let mut on_warning = |kind, _| senseless |= kind != MarkerWarningKind::DeprecatedMarkerName;
-        let rewritten = for_parser(text).map_err(invalid)?;
+        let rewritten = for_parser(text).map_err(|cause| invalid(cause.to_string()))?;
         match MarkerTree::parse_reporter(&rewritten, &mut on_warning) {
             Err(error) => Err(invalid(error.message.to_string())),
             Ok(_) if senseless => Err(invalid("a comparison in it has no meaning".to_owned())),
@@ -105,11 +105,11 @@ impl Marker {
         }
     }
 
-    pub fn parse_optional(text: Option<&str>) -> Result<Marker, String> {
+    pub fn parse_optional(text: Option<&str>) -> Result<Marker, Cause> {
         Marker::parse(text.unwrap_or_default())
     }
 
-    pub fn for_part(part: &Part) -> Result<Marker, String> {
+    pub fn for_part(part: &Part) -> Result<Marker, Cause> {
         Marker::parse(&part.as_marker("=="))
     }
 
@@ -136,7 +136,7 @@ impl Marker {
         markers.into_iter().reduce(or).unwrap_or_default()
     }
 
-    pub fn parse_any_of(texts: &[String]) -> Result<Marker, String> {
+    pub fn parse_any_of(texts: &[String]) -> Result<Marker, Cause> {
         let markers: Result<Vec<_>, _> = texts.iter().map(|text| Marker::parse(text)).collect();
         markers.map(Marker::any_of)
     }
@@ -228,7 +228,7 @@ fn nesting(text: &str) -> usize {
 
 /// Rewrites what the parser does not know: PEP 751's `'cli' in extras`, and the commas of
 /// `python_version in '2.6, 2.7'`.
-fn for_parser(text: &str) -> Result<String, String> {
+fn for_parser(text: &str) -> Result<String, Cause> {
     let mut rewritten = String::new();
     let mut rest = text;
     while let Some(open) = rest.find(['\'', '"']) {
@@ -236,7 +236,7 @@ fn for_parser(text: &str) -> Result<String, String> {
         let Some((value, after)) = rest[open + 1..].split_once(quote) else { break };
         if after.trim_start().starts_with("~=") {
             // The parser panics on this, unless a version is on the right.
-            return Err("`~=` must follow the name of a version".to_owned());
+            return Err(invalid!("`~=` must follow the name of a version"));
         }
         let is_version_list = before.contains("_version") && before.trim_end().ends_with("in");
         let value = if is_version_list { value.replace(',', " ") } else { value.to_owned() };
@@ -296,7 +296,7 @@ mod tests {
             for text in [format!("({a}) {join} {b}"), a] {
                 match Marker::parse(&text) {
                     Ok(marker) => drop(marker.to_string()),
-                    Err(error) => prop_assert!(error.contains(&text)),
+                    Err(error) => prop_assert!(error.to_string().contains(&text)),
                 }
             }
         }

@@ -1,19 +1,18 @@
 //! Which packages of a lock file or a wheel directory have no wheel on which platform.
 
 mod choice;
-mod constraint;
+
 mod environment;
 mod gaps;
 mod graph;
-mod human;
 mod marker;
 mod native;
 mod near_miss;
 mod project;
 mod pythons;
 mod read;
-mod report;
-mod system;
+pub mod report;
+
 mod table;
 mod targets;
 
@@ -22,17 +21,18 @@ use std::path::PathBuf;
 
 use environment::Environment;
 use globset::GlobSet;
-pub use human::write_human;
 pub use marker::{Part, Selection};
 use project::{Kind, Project};
 pub use pythons::Python;
 pub use report::Report;
 use report::{Column, Finding, Row, Status};
-use system::System;
 
+use crate::coverage::targets::System;
 use crate::diagnostic::Severity;
+use crate::error::{At, Cause, Error, invalid};
 use crate::report::Verdict;
 use crate::text;
+use crate::text::Text;
 
 pub struct Request {
     pub path: PathBuf,
@@ -46,13 +46,12 @@ pub struct Request {
     pub exclude: GlobSet,
 }
 
-/// An error is a sentence that names what could not be used.
-pub fn survey(request: &Request) -> Result<Report, String> {
+pub fn survey(request: &Request) -> Result<Report, Error> {
     let mut assumptions = Vec::new();
     let systems = targets::resolve(&request.targets, &mut assumptions)?;
     let path = read::locate(&request.path);
     let input = text::from_path(&path);
-    let project = read::read(&path).map_err(|cause| format!("{input}: {cause}"))?;
+    let project = read::read(&path).at(&input)?;
     let mut pythons = request.pythons.clone();
     if pythons.is_empty() {
         let origin;
@@ -63,8 +62,8 @@ pub fn survey(request: &Request) -> Result<Report, String> {
     }
     pythons.sort_unstable();
     pythons.dedup();
-    let parts = selection(&project, &request.parts, &mut assumptions)?;
-    let mut report = Report::new(input, project.kind.name(), assumptions);
+    let parts = selection(&project, &request.parts, &mut assumptions).map_err(Error::usage)?;
+    let mut report = Report::new(Text::new(input), project.kind.name(), Text::all(assumptions));
     let environments = admit(&mut report, &project, &systems, &pythons);
     report.packages = table::rows(&project, &environments, &parts);
     if request.check {
@@ -78,7 +77,7 @@ fn selection(
     project: &Project,
     asked: &Selection,
     assumptions: &mut Vec<String>,
-) -> Result<Selection, String> {
+) -> Result<Selection, Cause> {
     let optional = project.parts.iter().filter(|part| !project.default_parts.contains(part));
     let optional: Vec<String> = optional.map(Part::to_string).collect();
     let Selection::Only(parts) = asked else {
@@ -92,8 +91,10 @@ fn selection(
     };
     match parts.iter().find(|part| !project.parts.contains(part)) {
         None => Ok(Selection::Only([&parts[..], &project.default_parts].concat())),
-        Some(part) if optional.is_empty() => Err(format!("the input has no {part}, nor any other")),
-        Some(part) => Err(format!("the input has no {part}, only {}", text::list(&optional, 20))),
+        Some(part) if optional.is_empty() => {
+            Err(invalid!("the input has no {part}, nor any other"))
+        }
+        Some(part) => Err(invalid!("the input has no {part}, only {}", text::list(&optional, 20))),
     }
 }
 
@@ -107,7 +108,8 @@ fn admit(
     let (mut asked, mut admitted, mut refusals) = (Vec::new(), Vec::new(), Vec::new());
     for system in systems {
         for python in pythons {
-            let column = Column { target: system.name.clone(), python: python.to_string() };
+            let column =
+                Column { target: Text::new(&system.name), python: Text::new(python.to_string()) };
             let environment =
                 Environment::new(system.clone(), python.build, python.patch_for(project));
             asked.push(column.clone());
@@ -127,9 +129,9 @@ fn conclude(report: &mut Report, project: Project) {
     let gaps = report.packages.iter().flat_map(|row| gaps::in_row(row, &report.environments));
     report.findings.extend(gaps.map(Finding::Gap));
     report.findings.sort_by_key(|finding| Reverse(finding.severity()));
-    report.notes.extend(project.notes);
+    report.notes.extend(project.notes.iter().map(Text::new));
     if project.kind == Kind::Directory {
-        report.notes.extend(unneeded_note(&report.packages));
+        report.notes.extend(unneeded_note(&report.packages).map(Text::new));
     }
     if report.unreadable_wheels().next().is_some() {
         report.verdict = Verdict::Unreadable;

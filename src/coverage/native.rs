@@ -9,14 +9,17 @@ use rayon::prelude::*;
 use super::environment::Environment;
 use super::report::{Cell, Column, Finding, Report, Status};
 use crate::check::{
-    Input, Settings, {self},
+    Settings, {self},
 };
 use crate::diagnostic::Severity;
+use crate::input::Input;
+use crate::install::wheel::Wheel;
 use crate::report::{
     Verdict, {self as checked},
 };
 use crate::system::target::TargetSpec;
 use crate::text;
+use crate::text::Text;
 
 type Results = BTreeMap<PathBuf, checked::Report>;
 
@@ -40,7 +43,7 @@ pub fn check(report: &mut Report, environments: &[(Column, Environment)], exclud
     report.wheels_checked = files.len();
     if !missing.is_empty() {
         let paths = text::list(&Vec::from_iter(missing), 5);
-        report.notes.push(format!("not where the lock says, so not checked: {paths}"));
+        report.notes.push(Text::new(format!("not where the lock says, so not checked: {paths}")));
     }
 }
 
@@ -69,9 +72,8 @@ impl Checker<'_> {
         if native.len() < 2 || !native.iter().any(|(_, is_in_doubt)| *is_in_doubt) {
             return results;
         }
-        let read = |&(path, _): &(&'_ PathBuf, bool)| {
-            Some((path.clone(), check::read_wheel(path, false).ok()?))
-        };
+        let read =
+            |&(path, _): &(&'_ PathBuf, bool)| Some((path.clone(), Wheel::open(path, false).ok()?));
         let wheels: Vec<_> = native.par_iter().filter_map(read).collect();
         let in_doubt = native.par_iter().filter(|(_, is_in_doubt)| *is_in_doubt);
         let settled: Results = in_doubt
@@ -87,7 +89,7 @@ impl Checker<'_> {
 }
 
 fn check_one(path: &Path, settings: &Settings) -> Option<(PathBuf, checked::Report)> {
-    Some((path.to_owned(), check::check(&Input::File(path.to_owned()), settings).pop()?))
+    Some((path.to_owned(), check::reports(&Input::File(path.to_owned()), settings).pop()?))
 }
 
 fn record(report: &mut Report, place: usize, results: &Results) {
@@ -95,7 +97,7 @@ fn record(report: &mut Report, place: usize, results: &Results) {
         let cell = &mut row.coverage[place];
         let Some(result) = cell.path.as_ref().and_then(|path| results.get(path)) else { continue };
         cell.checked = result.verdict != Verdict::Unreadable;
-        cell.reason.clone_from(&result.error);
+        cell.reason = result.error.as_ref().map(Text::new);
         if result.verdict != Verdict::Pass {
             cell.status = Status::Broken;
         }
@@ -105,13 +107,14 @@ fn record(report: &mut Report, place: usize, results: &Results) {
     }
 }
 
-/// The same finding in another environment joins the first.
+/// The same finding for another Python of the target joins the first.
 fn add(findings: &mut Vec<Finding>, cell: &Cell, new: &checked::Finding) {
     let file = cell.file.clone().unwrap_or_default();
     for known in findings.iter_mut() {
         if let Finding::InWheel { wheel, environments, finding } = known
             && *wheel == file
-            && (&finding.message, &finding.files) == (&new.message, &new.files)
+            && (&finding.fingerprint, finding.severity, &finding.targets)
+                == (&new.fingerprint, new.severity, &new.targets)
             && !environments.contains(&cell.column)
         {
             return environments.push(cell.column.clone());

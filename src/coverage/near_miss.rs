@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 
 use super::environment::Environment;
 use super::project::{Package, Wheel};
-use super::system::{Os, macos_formats};
-use crate::platform::{Libc, Platform, PythonTag, Release};
+use crate::platform::{Os, Platform, PythonTag, Release, macos_formats};
 use crate::text;
 
 pub fn reason(package: &Package, environment: &Environment) -> String {
@@ -79,7 +78,7 @@ fn other_pythons(wheels: &[&Wheel], environment: &Environment) -> String {
 
 fn other_platforms(wheels: &[&Wheel], os: &Os) -> String {
     let family = match os {
-        Os::Linux { libc, .. } => linux_family(*libc),
+        Os::Linux { libc, .. } => libc.tag_family(),
         Os::Macos { .. } => "macOS",
         Os::Windows { .. } => "Windows",
     };
@@ -100,16 +99,12 @@ fn other_platforms(wheels: &[&Wheel], os: &Os) -> String {
 
 fn family_and_arch(platform: &Platform) -> (&'static str, &str) {
     match platform {
-        Platform::Portable { libc, arch, .. } => (linux_family(*libc), arch.name()),
+        Platform::Portable { libc, arch, .. } => (libc.tag_family(), arch.name()),
         Platform::Linux(arch) => ("plain Linux", arch.name()),
         Platform::Macos { arch, .. } => ("macOS", arch),
         Platform::Windows { arch } => ("Windows", arch),
         Platform::Any | Platform::Unknown => ("other platforms", ""),
     }
-}
-
-fn linux_family(libc: Libc) -> &'static str {
-    if libc == Libc::Musl { "musllinux" } else { "manylinux" }
 }
 
 fn list(items: impl IntoIterator<Item = impl Into<String>>) -> String {

@@ -3,9 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use super::constraint::Constraint;
 use super::marker::{Marker, Part};
-use crate::platform::WheelName;
+use crate::platform::{Constraint, WheelName};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Kind {

@@ -6,7 +6,8 @@ use std::str::FromStr;
 
 use super::environment::full_version;
 use super::project::{Kind, Project};
-use super::read::read_text;
+use crate::error::{Cause, invalid};
+use crate::input::read_text;
 use crate::platform::{Cpython, PythonTag, Release};
 
 /// Stands for the latest patch release, whichever that is.
@@ -23,14 +24,16 @@ pub struct Python {
 }
 
 impl FromStr for Python {
-    type Err = String;
+    type Err = Cause;
 
-    fn from_str(text: &str) -> Result<Python, String> {
+    fn from_str(text: &str) -> Result<Python, Cause> {
         let build = Cpython::from_dotted(text)
             .filter(|build| build.version.major == 3 && MINORS.contains(&build.version.minor))
-            .ok_or("expected a CPython from 3.6 on, such as 3.12, 3.12.4 or 3.13t")?;
+            .ok_or_else(|| {
+                invalid!("expected a CPython from 3.6 on, such as 3.12, 3.12.4 or 3.13t")
+            })?;
         if build.free_threaded && build.version.minor < 13 {
-            return Err("free-threaded builds begin with 3.13t".to_owned());
+            return Err(invalid!("free-threaded builds begin with 3.13t"));
         }
         let release = Release::parse(text.trim_end_matches('t'));
         let patch = release.filter(|_| text.matches('.').count() == 2).map(|it| it.patch);

@@ -4,39 +4,36 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::diagnostic::Severity;
-use crate::render::SCHEMA;
+use crate::diagnostic::{Code, Severity};
 use crate::report::Verdict;
-
-pub const UNREADABLE_WHEEL: &str = "unreadable-wheel";
+use crate::text::Text;
 
 #[derive(Serialize)]
 pub struct Report {
-    pub schema: u32,
-    pub input: String,
+    pub input: Text,
     pub kind: &'static str,
     pub verdict: Verdict,
     /// What was chosen where the command line left it open.
-    pub assumptions: Vec<String>,
+    pub assumptions: Vec<Text>,
     pub environments: Vec<Column>,
     /// Those with the worst gaps first. Packages that no environment needs come last.
     pub packages: Vec<Row>,
     pub findings: Vec<Finding>,
     /// How many of the chosen wheels were at hand, and checked against a target.
     pub wheels_checked: usize,
-    pub notes: Vec<String>,
+    pub notes: Vec<Text>,
 }
 
 #[derive(Clone, PartialEq, Serialize)]
 pub struct Column {
-    pub target: String,
-    pub python: String,
+    pub target: Text,
+    pub python: Text,
 }
 
 #[derive(Serialize)]
 pub struct Row {
-    pub name: String,
-    pub version: Option<String>,
+    pub name: Text,
+    pub version: Option<Text>,
     /// One for each environment, in the same order.
     pub coverage: Vec<Cell>,
 }
@@ -47,11 +44,11 @@ pub struct Cell {
     pub column: Column,
     pub status: Status,
     /// The wheel or source archive that an installer takes.
-    pub file: Option<String>,
+    pub file: Option<Text>,
     /// Why no wheel fits, or why the one that does cannot be read.
-    pub reason: Option<String>,
+    pub reason: Option<Text>,
     /// Through whom the package is needed, outermost first.
-    pub chain: Vec<String>,
+    pub chain: Vec<Text>,
     /// Whether the wheel's native code was checked against the target.
     pub checked: bool,
     #[serde(skip)]
@@ -78,7 +75,7 @@ pub enum Finding {
     Gap(Gap),
     /// What `check` found in a chosen wheel.
     InWheel {
-        wheel: String,
+        wheel: Text,
         environments: Vec<Column>,
         #[serde(flatten)]
         finding: Box<crate::report::Finding>,
@@ -87,15 +84,16 @@ pub enum Finding {
 
 #[derive(Serialize)]
 pub struct Gap {
-    pub code: &'static str,
+    pub code: Code,
     pub severity: Severity,
-    pub distribution: Option<String>,
-    pub message: String,
+    #[serde(rename = "distribution")]
+    pub package: Option<Text>,
+    pub message: Text,
     pub environments: Vec<Column>,
     /// Each reason, with where it holds.
-    pub notes: Vec<String>,
-    pub chain: Vec<String>,
-    pub help: &'static str,
+    pub notes: Vec<Text>,
+    pub chain: Vec<Text>,
+    pub help: Text,
 }
 
 impl Finding {
@@ -123,7 +121,7 @@ pub fn describe(some: &[Column], all: &[Column]) -> String {
     let mut groups: Vec<(String, Vec<&str>)> = Vec::new();
     for columns in all.chunk_by(|a, b| a.target == b.target) {
         let meant = columns.iter().filter(|column| some.contains(column));
-        let pythons: Vec<&str> = meant.map(|column| column.python.as_str()).collect();
+        let pythons: Vec<&str> = meant.map(|column| &*column.python).collect();
         let suffix = match pythons.len() {
             0 => continue,
             count if count == columns.len() => String::new(),
@@ -144,11 +142,10 @@ pub fn describe(some: &[Column], all: &[Column]) -> String {
 }
 
 impl Report {
-    pub fn new(input: String, kind: &'static str, assumptions: Vec<String>) -> Report {
+    pub fn new(input: Text, kind: &'static str, assumptions: Vec<Text>) -> Report {
         let (environments, packages, findings, notes) = Default::default();
-        let (schema, verdict, wheels_checked) = (SCHEMA, Verdict::Pass, 0);
+        let (verdict, wheels_checked) = (Verdict::Pass, 0);
         Report {
-            schema,
             input,
             kind,
             verdict,
@@ -166,9 +163,9 @@ impl Report {
     }
 
     /// A sentence for each chosen wheel that cannot be read.
-    pub fn unreadable_wheels(&self) -> impl Iterator<Item = &String> {
+    pub fn unreadable_wheels(&self) -> impl Iterator<Item = &Text> {
         self.findings.iter().filter_map(|finding| match finding {
-            Finding::Gap(gap) if gap.code == UNREADABLE_WHEEL => Some(&gap.message),
+            Finding::Gap(gap) if gap.code == Code::UnreadableWheel => Some(&gap.message),
             _ => None,
         })
     }

@@ -9,6 +9,7 @@ use super::marker::Selection;
 use super::near_miss;
 use super::project::{Fallback, Package, Project};
 use super::report::{Cell, Column, Row, Status};
+use crate::text::Text;
 
 pub fn rows(project: &Project, columns: &[(Column, Environment)], parts: &Selection) -> Vec<Row> {
     let needed: Vec<Needed> =
@@ -18,8 +19,8 @@ pub fn rows(project: &Project, columns: &[(Column, Environment)], parts: &Select
             cell(package, column, environment, needed.get(&index))
         });
         Row {
-            name: package.name.clone(),
-            version: package.version.clone(),
+            name: Text::new(&package.name),
+            version: package.version.as_ref().map(Text::new),
             coverage: cells.collect(),
         }
     };
@@ -38,7 +39,7 @@ fn cell(
         status: Status::NotNeeded,
         file: None,
         reason: None,
-        chain: chain.cloned().unwrap_or_default(),
+        chain: Text::all(chain.into_iter().flatten()),
         checked: false,
         path: None,
     };
@@ -46,9 +47,15 @@ fn cell(
         return blank;
     }
     if let Some(wheel) = best_wheel(package, environment) {
-        let (file, path) = (Some(wheel.file.clone()), wheel.path.clone());
+        let (file, path) = (Some(Text::new(&wheel.file)), wheel.path.clone());
         let status = if wheel.unreadable.is_some() { Status::Broken } else { Status::Wheel };
-        return Cell { status, file, path, reason: wheel.unreadable.clone(), ..blank };
+        return Cell {
+            status,
+            file,
+            path,
+            reason: wheel.unreadable.as_ref().map(Text::new),
+            ..blank
+        };
     }
     let near_miss = || Some(near_miss::reason(package, environment));
     let (status, file, reason) = match fallback(package, environment) {
@@ -58,5 +65,5 @@ fn cell(
         Fallback::Unlisted => (Status::Unknown, None, Some("its wheels are unknown".into())),
         Fallback::Local | Fallback::Virtual => (Status::Local, None, None),
     };
-    Cell { status, file, reason, ..blank }
+    Cell { status, file: file.map(Text::new), reason: reason.map(Text::new), ..blank }
 }

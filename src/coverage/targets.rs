@@ -1,15 +1,15 @@
 //! Turns `--target` values into systems to install on.
 
-use super::system::{Os, System};
-use crate::platform::{Arch, Libc, Platform, PlatformTag};
+use crate::error::{Cause, Error, invalid};
+use crate::platform::{Arch, Libc, Os, Platform, PlatformTag};
 use crate::system::database;
-use crate::system::target::TargetSpec;
+use crate::system::target::{Target, TargetSpec};
 
 const DEFAULT_TARGETS: [&str; 2] = ["manylinux_2_28_x86_64", "manylinux_2_28_aarch64"];
 const DEFAULT_ARCH: Arch = Arch::X86_64;
 
 /// In the order given, each once. What a name leaves open is added to `assumptions`.
-pub fn resolve(names: &[String], assumptions: &mut Vec<String>) -> Result<Vec<System>, String> {
+pub fn resolve(names: &[String], assumptions: &mut Vec<String>) -> Result<Vec<System>, Error> {
     let mut names: Vec<&str> = names.iter().map(String::as_str).collect();
     if names.is_empty() {
         names = DEFAULT_TARGETS.to_vec();
@@ -17,7 +17,7 @@ pub fn resolve(names: &[String], assumptions: &mut Vec<String>) -> Result<Vec<Sy
     }
     let mut systems: Vec<System> = Vec::new();
     for name in names {
-        let (system, assumption) = system(name)?;
+        let (system, assumption) = system(name, TargetSpec::parse(name)?).map_err(Error::usage)?;
         if systems.iter().all(|known| known.name != system.name) {
             systems.push(system);
             assumptions.extend(assumption);
@@ -26,13 +26,15 @@ pub fn resolve(names: &[String], assumptions: &mut Vec<String>) -> Result<Vec<Sy
     Ok(systems)
 }
 
-fn system(name: &str) -> Result<(System, Option<String>), String> {
-    let spec = TargetSpec::parse(name).map_err(|error| error.to_string())?;
+fn system(name: &str, spec: TargetSpec) -> Result<(System, Option<String>), Cause> {
     if let TargetSpec::Tag(tag) = &spec {
         return of_tag(tag);
     }
-    let targets = spec.targets(DEFAULT_ARCH, None).map_err(|error| error.to_string())?;
-    let target = targets.first().ok_or_else(|| format!("`{name}` names no system"))?;
+    let targets = spec.targets(DEFAULT_ARCH, None)?;
+    let target = targets
+        .first()
+        .and_then(Target::linux)
+        .ok_or_else(|| invalid!("`{name}` names no system"))?;
     let (libc, arch) = (target.libc, target.arch);
     let (full_name, release, is_assumed) = match spec {
         TargetSpec::Policy(_, release) => {
@@ -47,12 +49,12 @@ fn system(name: &str) -> Result<(System, Option<String>), String> {
     Ok((System { name: full_name, os: Os::Linux { libc, release, arch }, spec }, assumption))
 }
 
-fn of_tag(tag: &PlatformTag) -> Result<(System, Option<String>), String> {
+fn of_tag(tag: &PlatformTag) -> Result<(System, Option<String>), Cause> {
     let (name, spec) = (tag.text.clone(), TargetSpec::Tag(tag.clone()));
     if let Platform::Linux(arch) = tag.platform {
         let libc = Libc::Glibc;
         let newest =
-            database::newest(arch, libc).ok_or_else(|| format!("no {arch} system is known"))?;
+            database::newest(arch, libc).ok_or_else(|| invalid!("no {arch} system is known"))?;
         let release = newest.release();
         let assumption = format!("that {name} has glibc {release}, the newest known");
         return Ok((
@@ -60,7 +62,17 @@ fn of_tag(tag: &PlatformTag) -> Result<(System, Option<String>), String> {
             Some(assumption),
         ));
     }
-    let os = Os::of_tag(tag)
-        .ok_or_else(|| format!("`{name}` is not one system; name one such as macosx_14_0_arm64"))?;
+    let os = Os::of_tag(tag).ok_or_else(|| {
+        invalid!("`{name}` is not one system; name one such as macosx_14_0_arm64")
+    })?;
     Ok((System { name, os, spec }, None))
+}
+
+#[derive(Clone)]
+pub struct System {
+    /// What reports call it, such as `centos:7/aarch64`.
+    pub name: String,
+    pub os: Os,
+    /// What wheels for it are checked against.
+    pub spec: TargetSpec,
 }

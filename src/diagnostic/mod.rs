@@ -1,29 +1,35 @@
-//! What the rules find, as typed values, and how it is worded.
+//! Diagnostics: the facts that rules state, and the severity, identity and advice that follow.
 
+pub mod advice;
+mod catalogue;
 mod code;
-mod problem;
+mod doubt;
+mod identity;
+mod severity;
+mod subject;
 pub mod symbol;
-pub mod system_packages;
-pub mod wording;
 
 use std::collections::BTreeSet;
 
-pub use code::{Code, Severity};
-pub use problem::*;
+pub use catalogue::{Code, Problem};
+pub use doubt::{Doubt, Preloader, Systems};
+pub use identity::{Identity, Occurrence, fingerprint, stable_path};
 use rustc_hash::FxHashMap;
+pub use severity::{Effect, Exposure, Severity};
+pub use subject::{BinaryKind, EMPTY_ENTRY, Reference, Shadow, Subject, Symbol};
 
+use crate::install::PackageId;
 use crate::system::target::{Role, Target};
 
-/// How an empty entry of a search path is named.
-pub const EMPTY_ENTRY: &str = "(empty)";
-
-/// One fault about one thing in one file. Reports group those that share a cause.
+/// One problem about one subject in one file. Reports group those that share a cause.
 #[derive(Clone, Debug)]
 pub struct Diagnostic {
     pub problem: Problem,
-    pub severity: Severity,
-    /// A position among the installation's packages.
-    pub package: Option<usize>,
+    pub exposure: Exposure,
+    pub doubt: Option<Doubt>,
+    /// The severity that the user's configuration gives its code.
+    pub configured: Option<Severity>,
+    pub package: Option<PackageId>,
     pub file: Option<String>,
     pub subject: Option<Subject>,
     /// From the file that is imported or run down to the one at fault.
@@ -35,91 +41,38 @@ pub struct Diagnostic {
     pub fails_on: Vec<&'static str>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Subject {
-    Symbol(Symbol),
-    /// `copy` is a file that would serve, where one is known.
-    Library {
-        name: String,
-        copy: Option<String>,
-    },
-    /// `newest` is the latest version of that family that the library has.
-    Version {
-        library: String,
-        name: String,
-        symbols: Vec<String>,
-        newest: Option<String>,
-    },
-    /// A tag, a search path entry or the like.
-    Item(String),
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Symbol {
-    pub name: String,
-    /// The version that the reference asks for.
-    pub version: Option<String>,
-    /// The library that has it, or should.
-    pub library: Option<String>,
-    /// The symbol version under which that library first had it.
-    pub first_version: Option<String>,
-    /// The release that first had it: `GCC 5`, `glibc 2.38`, `Python 3.10`.
-    pub since: Option<String>,
-    /// The export that is there in its place.
-    pub instead: Option<String>,
-}
-
-impl Subject {
-    pub fn library(name: &str) -> Subject {
-        Subject::Library { name: name.to_owned(), copy: None }
-    }
-
-    pub fn name(&self) -> &str {
-        match self {
-            Subject::Symbol(Symbol { name, .. })
-            | Subject::Library { name, .. }
-            | Subject::Version { name, .. }
-            | Subject::Item(name) => name,
-        }
-    }
-}
-
-/// What makes two diagnostics the same fault, whichever root or target showed it.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Key {
-    package: Option<usize>,
-    file: Option<String>,
-    about: About,
-}
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-enum About {
-    Symbol(String, Option<String>),
-    Library(String),
-    Version(String, String),
-    File(Code, Option<String>),
-    Input(Problem, Option<String>),
+/// What else the catalogue says of a problem.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Trait {
+    /// Some distributions have it and others do not, so a report names them.
+    System,
+    /// It keeps a wheel from a tag.
+    Tag,
+    /// The user may know better, even where it is an error.
+    Acceptable,
+    /// The file is damaged or for another system, so it says nothing of the code's age.
+    Misbuilt,
 }
 
 impl Diagnostic {
-    pub fn new(severity: Severity, problem: impl Into<Problem>) -> Diagnostic {
-        let problem = problem.into();
-        let (chain, imports, targets, fails_on) = Default::default();
+    pub fn new(problem: Problem) -> Diagnostic {
         Diagnostic {
             problem,
-            severity,
+            exposure: Exposure::Imported,
+            doubt: None,
+            configured: None,
             package: None,
             file: None,
             subject: None,
-            chain,
-            imports,
-            targets,
-            fails_on,
+            chain: Vec::new(),
+            imports: BTreeSet::new(),
+            targets: Vec::new(),
+            fails_on: Vec::new(),
         }
     }
 
-    pub fn of_package(self, package: usize) -> Diagnostic {
-        Diagnostic { package: Some(package), ..self }
+    pub fn of_package(self, package: impl Into<Option<PackageId>>) -> Diagnostic {
+        Diagnostic { package: package.into(), ..self }
     }
 
     pub fn in_file(self, file: &str) -> Diagnostic {
@@ -130,41 +83,47 @@ impl Diagnostic {
         Diagnostic { targets: vec![(target.label.clone(), target.role)], ..self }
     }
 
-    pub fn about(self, subject: Subject) -> Diagnostic {
-        Diagnostic { subject: Some(subject), ..self }
+    pub fn about(self, subject: impl Into<Option<Subject>>) -> Diagnostic {
+        Diagnostic { subject: subject.into(), ..self }
     }
 
-    pub fn key(&self) -> Key {
-        let item = || self.subject.as_ref().map(|subject| subject.name().to_owned());
-        let about = match &self.subject {
-            _ if self.file.is_none() => About::Input(self.problem.clone(), item()),
-            Some(Subject::Symbol(symbol)) => {
-                About::Symbol(symbol.name.clone(), symbol.version.clone())
-            }
-            Some(Subject::Library { name, .. }) => About::Library(name.clone()),
-            Some(Subject::Version { library, name, .. }) => {
-                About::Version(library.clone(), name.clone())
-            }
-            Some(Subject::Item(_)) | None => About::File(self.problem.code(), item()),
-        };
-        Key { package: self.package, file: self.file.clone(), about }
+    pub fn exposed(self, exposure: Exposure) -> Diagnostic {
+        Diagnostic { exposure, ..self }
+    }
+
+    pub fn doubted(self, doubt: impl Into<Option<Doubt>>) -> Diagnostic {
+        Diagnostic { doubt: doubt.into(), ..self }
+    }
+
+    pub fn code(&self) -> Code {
+        match &self.doubt {
+            Some(doubt) if doubt.is_out_of_sight() => Code::Unverified,
+            _ => self.problem.code(),
+        }
+    }
+
+    pub fn has(&self, wanted: Trait) -> bool {
+        match self.code() {
+            Code::Unverified => wanted == Trait::Acceptable,
+            _ => self.problem.traits().contains(&wanted),
+        }
     }
 }
 
-/// Diagnostics in the order found, each fault once at its gravest.
+/// Diagnostics in the order found, each occurrence once at its gravest.
 #[derive(Default)]
 pub struct Diagnostics {
     list: Vec<Diagnostic>,
-    positions: FxHashMap<Key, usize>,
+    positions: FxHashMap<Occurrence, usize>,
 }
 
 impl Diagnostics {
     pub fn add(&mut self, new: Diagnostic) {
-        let position = *self.positions.entry(new.key()).or_insert(self.list.len());
+        let position = *self.positions.entry(Occurrence::of(&new)).or_insert(self.list.len());
         let Some(known) = self.list.get_mut(position) else { return self.list.push(new) };
-        if new.severity > known.severity {
+        if new.severity() > known.severity() {
             *known = new;
-        } else if new.severity == known.severity {
+        } else if new.severity() == known.severity() {
             known.imports.extend(new.imports);
             for target in new.targets {
                 if !known.targets.contains(&target) {
@@ -174,8 +133,9 @@ impl Diagnostics {
         }
     }
 
-    pub fn get(&self, key: &Key) -> Option<&Diagnostic> {
-        self.positions.get(key).map(|&position| &self.list[position])
+    /// The diagnostic on the same occurrence as this one.
+    pub fn like(&self, other: &Diagnostic) -> Option<&Diagnostic> {
+        self.positions.get(&Occurrence::of(other)).map(|&position| &self.list[position])
     }
 
     pub fn iter(&self) -> std::slice::Iter<'_, Diagnostic> {
@@ -189,6 +149,16 @@ impl Diagnostics {
 
 impl Extend<Diagnostic> for Diagnostics {
     fn extend<I: IntoIterator<Item = Diagnostic>>(&mut self, diagnostics: I) {
-        diagnostics.into_iter().for_each(|diagnostic| self.add(diagnostic));
+        for diagnostic in diagnostics {
+            self.add(diagnostic);
+        }
+    }
+}
+
+impl FromIterator<Diagnostic> for Diagnostics {
+    fn from_iter<I: IntoIterator<Item = Diagnostic>>(diagnostics: I) -> Diagnostics {
+        let mut all = Diagnostics::default();
+        all.extend(diagnostics);
+        all
     }
 }

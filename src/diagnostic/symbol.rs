@@ -4,6 +4,9 @@ use std::fmt;
 
 use cpp_demangle::DemangleOptions;
 
+use crate::diagnostic::Problem;
+use crate::platform::Libc;
+
 /// Substitutions let a short name expand without bound.
 const LONGEST_DEMANGLED: usize = 4096;
 
@@ -79,6 +82,33 @@ pub fn function_stem(name: &[u8]) -> Option<&[u8]> {
         // A member of a template: the name goes on after arguments that are not parsed here.
         [b'I', ..] if nested => None,
         _ => Some(&rest[..end]),
+    }
+}
+
+impl Problem {
+    /// For a missing library that is an interpreter's or another C library's own.
+    pub fn of_runtime_library(soname: &str, present: Option<Libc>) -> Option<Problem> {
+        let is_glibcs = soname.starts_with("ld-linux") || soname.starts_with("ld64.so");
+        match present {
+            _ if soname.starts_with("libpython") => Some(Problem::Libpython),
+            Some(Libc::Glibc) if soname.starts_with("libc.musl-") => {
+                Some(Problem::OtherLibc { libc: Libc::Musl })
+            }
+            Some(Libc::Musl) if is_glibcs || soname.starts_with("libc.musl-") => {
+                Some(Problem::OtherLibc { libc: Libc::Glibc })
+            }
+            _ => None,
+        }
+    }
+
+    /// For the symbols that only some builds of old Pythons had.
+    pub fn of_obsolete_symbol(name: &str) -> Option<Problem> {
+        match name {
+            "PyFPE_jbuf" => Some(Problem::Fpectl),
+            _ if name.contains("PyUnicodeUCS2_") => Some(Problem::Unicode { narrow: true }),
+            _ if name.contains("PyUnicodeUCS4_") => Some(Problem::Unicode { narrow: false }),
+            _ => None,
+        }
     }
 }
 

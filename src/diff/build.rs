@@ -1,26 +1,24 @@
 //! What is kept of one wheel or ELF file, to compare it once its audit is gone.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::floor::Floor;
 use crate::binary::elf::Elf;
-use crate::check::Check;
-use crate::diagnostic::{Diagnostic, Severity};
-use crate::install::{Kind, Metadata, NativeFile};
+use crate::check::{Check, Context};
+use crate::diagnostic::{Diagnostic, Identity, Severity};
+use crate::install::{Kind, Metadata, NativeFile, PackageId};
 use crate::platform::{Arch, Cpython, Libc, Tags, normalize_name};
+use crate::report::Finding;
 use crate::report::overview::Outcome;
-use crate::report::{
-    Context, Finding, {self},
-};
 use crate::text::{
-    printable, {self},
+    Text, {self},
 };
 
 pub struct Build {
-    pub(super) label: String,
+    pub(super) label: Text,
     /// A wheel's normalised name, or an ELF file's stem.
-    pub(super) project: String,
+    pub(super) project: Text,
     /// `None` for an ELF file.
     pub(super) tags: Option<Tags>,
     pub(super) system: Option<(Arch, Libc)>,
@@ -28,19 +26,19 @@ pub struct Build {
     pub(super) pythons: Vec<Cpython>,
     pub(super) floor: Floor,
     /// The libraries that it needs and does not hold.
-    pub(super) needed: BTreeSet<String>,
+    pub(super) needed: BTreeSet<Text>,
     pub(super) libraries: Vec<Library>,
     /// Each known distribution's title, and whether it installs and loads there.
     pub(super) distributions: Vec<(&'static str, bool)>,
     diagnostics: Vec<Diagnostic>,
-    packages: Vec<Metadata>,
+    packages: BTreeMap<PackageId, Metadata>,
 }
 
 /// A shared library that is no extension module.
 pub(super) struct Library {
-    pub path: String,
+    pub path: Text,
     /// Its soname or else its file name, without a repair tool's hash.
-    pub name: String,
+    pub name: Text,
     /// Other packages can link to it.
     pub is_public: bool,
     /// Nothing shows that it is meant for linking, rather than for ctypes and the like: its
@@ -58,8 +56,8 @@ impl Library {
         // A plugin has neither a soname nor a name that `-l` finds.
         let is_linkable = kind == Kind::File || soname.is_some() || name.starts_with("lib");
         Some(Library {
-            path: printable(&file.name).into_owned(),
-            name: printable(&text::without_hash(name)).into_owned(),
+            path: Text::new(&file.name),
+            name: Text::new(&text::without_hash(name)),
             is_public: is_linkable && !is_hashed,
             is_only_opened: kind != Kind::File && name.ends_with(".so") && !linked.contains(name),
             elf: elf.clone(),
@@ -76,42 +74,40 @@ impl Build {
             let copies = installation.files_named(text::file_name(name));
             copies.iter().any(|copy| installation.judged.contains(&copy.package))
         };
-        let needed = files().filter_map(NativeFile::elf).flat_map(|elf| &elf.dynamic.needed);
+        let needed = files().flat_map(|file| file.content.needed());
         let linked: BTreeSet<&str> = needed.map(String::as_str).collect();
         let needed = linked.iter().filter(|name| !is_held(name));
+        let distributions = check.on_distributions().into_iter();
         let distributions =
-            check.on_distributions().into_iter().filter_map(|(target, outcome, _)| {
-                Some((target.described_system()?.title(), outcome == Outcome::Loads))
-            });
+            distributions.map(|one| (one.system.title(), one.outcome == Outcome::Loads));
         let (arch, libc) = check.built_for();
         let diagnostics = check.diagnostics().into_vec();
         let project = match files().next().filter(|_| installation.kind == Kind::File) {
             Some(file) => text::unversioned_stem(text::file_name(&file.path)),
-            None => normalize_name(&installation.packages[0].metadata.name),
+            None => normalize_name(&installation.package(PackageId::INPUT).metadata.name),
         };
         Build {
-            label: printable(&check.label).into_owned(),
-            project: printable(&project).into_owned(),
+            label: Text::new(&check.label),
+            project: Text::new(&project),
             tags: check.tags.clone(),
             system: arch.map(|arch| (arch, libc.unwrap_or(Libc::Glibc))),
             pythons: installation.pythons.admitted.clone(),
             floor: Floor::of(check, &diagnostics, earlier.iter().map(|build| &build.floor)),
-            needed: needed.map(|name| printable(&text::without_hash(name)).into_owned()).collect(),
+            needed: needed.map(|name| Text::new(&text::without_hash(name))).collect(),
             libraries: files()
                 .filter_map(|file| Library::of(file, installation.kind, &linked))
                 .collect(),
             distributions: distributions.collect(),
             diagnostics,
             packages: installation
-                .packages
-                .iter()
-                .map(|package| package.metadata.clone())
+                .packages()
+                .map(|(id, package)| (id, package.metadata.clone()))
                 .collect(),
         }
     }
 
     pub(super) fn version(&self) -> &str {
-        &self.packages[0].version
+        &self.packages[&PackageId::INPUT].version
     }
 
     pub fn is_wheel(&self) -> bool {
@@ -123,31 +119,25 @@ impl Build {
         &self,
         others: impl Iterator<Item = &'a Build>,
     ) -> Vec<Finding> {
-        let mut known = BTreeSet::new();
+        let mut known = BTreeMap::new();
         for other in others {
-            known.extend(other.diagnostics.iter().map(|one| (other.fault(one), one.severity)));
+            for diagnostic in &other.diagnostics {
+                let gravest = known.entry(other.identity(diagnostic)).or_insert(Severity::Note);
+                *gravest = diagnostic.severity().max(*gravest);
+            }
         }
-        let is_new = |one: &&Diagnostic| {
-            let fault = self.fault(one);
-            let mut as_grave =
-                known.range((fault.clone(), one.severity)..=(fault, Severity::Error));
-            as_grave.next().is_none()
-        };
-        let new: Vec<Diagnostic> = self.diagnostics.iter().filter(is_new).cloned().collect();
-        let (packages, best_tag) = (self.packages.iter().collect(), self.floor.best_tag());
-        report::findings(&new, &Context { packages, installed: false, best_tag })
+        let mut new = self.diagnostics.clone();
+        new.retain(|one| {
+            known.get(&self.identity(one)).is_none_or(|&gravest| gravest < one.severity())
+        });
+        let packages = self.packages.iter().map(|(&id, metadata)| (id, metadata)).collect();
+        let best_tag = self.floor.best_tag();
+        Context { packages, best_tag: best_tag.as_deref(), ..Context::default() }.findings(&new)
     }
 
-    /// What makes a fault the same in two releases: no hash, version or suffix of a file counts.
-    fn fault(&self, diagnostic: &Diagnostic) -> [String; 3] {
-        let path = diagnostic.file.as_deref().filter(|_| self.is_wheel()).unwrap_or_default();
-        let installed = path.split_once(".data/").map_or(path, |(_, below)| below);
-        let file = format!(
-            "{}/{}",
-            text::parent(installed),
-            text::unversioned_stem(text::file_name(installed))
-        );
-        let subject = diagnostic.subject.as_ref().map_or("", |subject| subject.name());
-        [diagnostic.problem.code().name().to_owned(), file, text::without_hash(subject)]
+    /// Builds are paired beforehand, so the project's name does not count.
+    fn identity(&self, diagnostic: &Diagnostic) -> Identity {
+        let identity = Identity::of(diagnostic, "");
+        if self.is_wheel() { identity.in_any_build() } else { identity.in_any_file() }
     }
 }

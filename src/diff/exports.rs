@@ -6,9 +6,11 @@ use super::Build;
 use super::build::Library;
 use crate::binary::elf::{Definition, Elf};
 use crate::diagnostic::symbol::{demangle, is_cxx};
-use crate::platform::gnu_hash;
+use crate::loader::binds;
+use crate::platform::{Libc, gnu_hash};
 use crate::system::database;
 use crate::text;
+use crate::text::Text;
 
 /// Linkers add these to every library.
 const FROM_THE_LINKER: [&str; 10] = [
@@ -26,10 +28,10 @@ const FROM_THE_LINKER: [&str; 10] = [
 
 #[derive(Serialize)]
 pub struct RemovedExports {
-    pub library: String,
-    pub soname: String,
+    pub library: Text,
+    pub soname: Text,
     /// `None` if the library itself is gone.
-    pub new_soname: Option<String>,
+    pub new_soname: Option<Text>,
     pub symbols: Vec<RemovedExport>,
     /// Further ones that users do not take from it: instances of templates, and a static runtime.
     pub incidental: usize,
@@ -38,9 +40,9 @@ pub struct RemovedExports {
 
 #[derive(PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct RemovedExport {
-    pub name: String,
-    pub version: Option<String>,
-    pub demangled: Option<String>,
+    pub name: Text,
+    pub version: Option<Text>,
+    pub demangled: Option<Text>,
 }
 
 pub fn removed(old: &Build, new: &Build) -> Vec<RemovedExports> {
@@ -64,7 +66,7 @@ fn compare(library: &Library, old: &Build, new: &Build) -> RemovedExports {
     let successor = successor(library, new);
     // What has moved into one of its own dependencies is still found.
     let needed = successor.iter().flat_map(|successor| &successor.elf.dynamic.needed);
-    let needed: Vec<String> = needed.map(|name| text::without_hash(name)).collect();
+    let needed: Vec<Text> = Text::all(needed.map(|name| text::without_hash(name)));
     let dependencies = new.libraries.iter().filter(|other| needed.contains(&other.name));
     let scope: Vec<&Library> = successor.into_iter().chain(dependencies).collect();
     let (mut symbols, mut incidental) = (Vec::new(), 0);
@@ -73,19 +75,20 @@ fn compare(library: &Library, old: &Build, new: &Build) -> RemovedExports {
             continue;
         }
         let name = text::decode(name);
-        let shown = |text: &str| text::printable(text).into_owned();
+
         let demangled = demangle(&name);
         let is_runtime = |(arch, _)| {
             let origins = database::origins(arch, &name);
-            !origins.is_empty() && origins.iter().all(|origin| origin.library != library.name)
+            !origins.is_empty() && origins.iter().all(|origin| *origin.library != *library.name)
         };
         if FROM_THE_LINKER.contains(&&*name) || was.version == Some(&name) {
             continue;
         } else if old.system.is_some_and(is_runtime) || is_instance(&name, demangled.as_deref()) {
             incidental += 1;
         } else {
-            let (version, demangled) = (was.version.map(shown), demangled.as_deref().map(shown));
-            symbols.push(RemovedExport { name: shown(&name), version, demangled });
+            let (version, demangled) =
+                (was.version.map(Text::new), demangled.as_deref().map(Text::new));
+            symbols.push(RemovedExport { name: Text::new(&name), version, demangled });
         }
     }
     symbols.sort_unstable();
@@ -111,10 +114,7 @@ fn compare(library: &Library, old: &Build, new: &Build) -> RemovedExports {
 
 /// Whether a reference that was bound to the old definition binds in this file.
 fn still_defines(elf: &Elf, name: &[u8], was: Definition<'_>) -> bool {
-    elf.symbols.definitions(name, gnu_hash(name)).any(|now| match was.version {
-        Some(_) => now.version.is_none() || now.version == was.version,
-        None => !now.hidden || now.first_version,
-    })
+    elf.symbols.definitions(name, gnu_hash(name)).any(|now| binds(was.version, now, Libc::Glibc))
 }
 
 /// Templates' instances and functions' local statics come and go with the optimiser, and each

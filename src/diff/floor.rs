@@ -1,26 +1,23 @@
 //! The oldest system that a build is promised to, the oldest that its code allows, and what
 //! raised either.
 
-use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-use crate::check::{Check, best_policy, blockers};
-use crate::diagnostic::{Code, Diagnostic, Severity};
+use crate::check::Check;
+use crate::diagnostic::{Diagnostic, Diagnostics, Trait};
 use crate::platform::{Platform, Release};
-use crate::report::{
-    Finding, {self},
-};
-use crate::system::target::Target;
+use crate::report::Finding;
+use crate::system::database::System;
 
 pub struct Floor {
     /// The wheel's oldest manylinux, musllinux or macOS tag.
     tag: Option<(Release, String)>,
     /// The oldest policy that is not too old for the code.
-    policy: Option<Target>,
+    policy: Option<System>,
     /// Nothing else keeps the build from that policy.
     is_best: bool,
-    /// What keeps it from each older policy that an earlier build had, by the policy's label.
-    held_back: Vec<(String, Vec<Finding>)>,
+    /// What keeps it from each older policy that an earlier build had.
+    held_back: Vec<(System, Vec<Finding>)>,
 }
 
 #[derive(Serialize)]
@@ -36,10 +33,7 @@ pub struct FloorChange {
 
 /// Code that cannot be read, or is for another system, says nothing of this one's age.
 fn has_age(check: &Check<'_>, found: &[Diagnostic]) -> bool {
-    let misbuilt = [Code::DamagedFile, Code::WrongArchitecture, Code::WrongLibc, Code::FloatAbi];
-    let is_misbuilt = |one: &Diagnostic| {
-        one.severity == Severity::Error && misbuilt.contains(&one.problem.code())
-    };
+    let is_misbuilt = |one: &Diagnostic| one.is_failure() && one.has(Trait::Misbuilt);
     check.installation.judged_files().any(|(_, file)| file.elf().is_some())
         && !found.iter().any(is_misbuilt)
 }
@@ -57,38 +51,38 @@ impl Floor {
             }
             _ => None,
         });
-        let (best, policies) = (best_policy(check), check.policies());
+        let (best, policies) = (check.best_policy(), check.policies());
         // What fails on the newest policy as well is no matter of age.
-        let ageless = match (&best, policies.last()) {
-            (None, Some(newest)) => blockers(check, newest),
-            _ => Vec::new(),
+        let ageless: Diagnostics = match (best, policies.last()) {
+            (None, Some(&newest)) => check.blockers(newest).into_iter().collect(),
+            _ => Diagnostics::default(),
         };
-        let keys: FxHashSet<_> = ageless.iter().map(Diagnostic::key).collect();
-        let too_new_for = |policy: &Target| {
-            let mut found = blockers(check, policy);
-            found.retain(|blocker| !keys.contains(&blocker.key()));
+        let too_new_for = |policy: System| {
+            let mut found = check.blockers(policy);
+            found.retain(|blocker| ageless.like(blocker).is_none());
             found
         };
-        let oldest = || policies.partition_point(|policy| !too_new_for(policy).is_empty());
-        let policy = has_age(check, found)
-            .then(|| best.clone().or_else(|| policies.get(oldest()).cloned()))
-            .flatten();
-        let earlier: Vec<&str> = earlier.filter_map(Floor::needs).collect();
-        let older = policies.iter().filter(|older| {
-            earlier.contains(&older.label.as_str())
-                && policy.as_ref().is_some_and(|policy| older.release < policy.release)
-        });
-        let context = check.context(None);
-        let worded = |older: &Target| report::findings(&too_new_for(older), &context);
-        let held_back = older.map(|older| (older.label.clone(), worded(older))).collect();
+        let oldest = || {
+            policies
+                .get(policies.partition_point(|&policy| !too_new_for(policy).is_empty()))
+                .copied()
+        };
+        let policy = if has_age(check, found) { best.or_else(oldest) } else { None };
+        let earlier: Vec<System> = earlier.filter_map(|floor| floor.policy).collect();
+        let mut held_back = Vec::new();
+        for &older in policies.iter().filter(|older| earlier.contains(older)) {
+            if policy.is_some_and(|policy| older.release() < policy.release()) {
+                held_back.push((older, check.context().findings(&too_new_for(older))));
+            }
+        }
         Floor { tag: tags.min(), policy, is_best: best.is_some(), held_back }
     }
 
-    fn needs(&self) -> Option<&str> {
-        self.policy.as_ref().map(|policy| policy.label.as_str())
+    fn needs(&self) -> Option<String> {
+        self.policy.map(System::tag)
     }
 
-    pub fn best_tag(&self) -> Option<&str> {
+    pub fn best_tag(&self) -> Option<String> {
         self.needs().filter(|_| self.is_best)
     }
 
@@ -98,7 +92,7 @@ impl Floor {
 
     /// `None` if neither the tag's release nor the code's need has moved.
     pub fn change(old: &Floor, new: &Floor, loses_distributions: bool) -> Option<FloorChange> {
-        let needed = |floor: &Floor| floor.policy.as_ref().map(|one| one.release.without_patch());
+        let needed = |floor: &Floor| floor.policy.as_ref().map(|one| one.release().without_patch());
         let releases = |floor: &Floor| (floor.promised(), needed(floor));
         // Under a tag that stays, the code may use all that the tag promises. And a tag that
         // rises to what the code always needed takes nothing from anyone.
@@ -112,13 +106,13 @@ impl Floor {
             ((Some(tag), needed), (Some(new_tag), _)) => (needed.max(Some(tag)), Some(new_tag)),
             ((tag, needed), (_, new_needed)) => (needed.max(tag), new_needed),
         };
-        let held_back = new.held_back.iter().find(|(label, _)| Some(&**label) == old.needs());
+        let held_back = new.held_back.iter().find(|&&(policy, _)| Some(policy) == old.policy);
         let tag = |floor: &Floor| floor.tag.as_ref().map(|(_, text)| text.clone());
         Some(FloorChange {
             old_tag: tag(old),
             new_tag: tag(new),
-            old_needs: old.needs().map(str::to_owned),
-            new_needs: new.needs().map(str::to_owned),
+            old_needs: old.needs(),
+            new_needs: new.needs(),
             raised: before.is_some() && after > before,
             raised_by: held_back.map(|(_, findings)| findings.clone()).unwrap_or_default(),
         })

@@ -1,20 +1,20 @@
 //! What a release newly demands, or stopped offering.
 
 mod build;
-mod exports;
-mod floor;
-mod human;
-mod offers;
-mod pair;
+pub mod exports;
+pub mod floor;
+pub mod offers;
+pub mod pair;
 
 use std::str::FromStr;
 
 pub use build::Build;
-pub use human::write;
 use offers::Offer;
 use pair::{Added, Pair};
 use pep440_rs::Version;
 use serde::Serialize;
+
+use crate::text::Text;
 
 #[derive(Serialize)]
 pub struct Comparison {
@@ -24,11 +24,11 @@ pub struct Comparison {
     pub gained: Vec<Offer>,
     pub pairs: Vec<Pair>,
     /// Old builds that no new one succeeds.
-    pub removed: Vec<String>,
+    pub removed: Vec<Text>,
     /// New builds that succeed no old one.
     pub added: Vec<Added>,
     /// Wheels that were left out, as their directory holds a later version.
-    pub superseded: Vec<String>,
+    pub superseded: Vec<Text>,
 }
 
 pub fn compare(mut old: Vec<Build>, mut new: Vec<Build>) -> Comparison {
@@ -59,7 +59,7 @@ pub fn compare(mut old: Vec<Build>, mut new: Vec<Build>) -> Comparison {
 }
 
 /// A `dist/` that was never emptied holds earlier releases too. Returns the labels of those.
-fn keep_latest(builds: &mut Vec<Build>) -> Vec<String> {
+fn keep_latest(builds: &mut Vec<Build>) -> Vec<Text> {
     let release = |build: &Build| (build.project.clone(), Version::from_str(build.version()).ok());
     let releases: Vec<_> = builds.iter().map(release).collect();
     let is_superseded = |build: &mut Build| {

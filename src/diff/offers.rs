@@ -6,14 +6,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::Build;
-use crate::platform::{Cpython, Libc, Platform, PythonTag, Release};
-use crate::rules::macos_slices;
+use crate::platform::{Cpython, Libc, Platform, PythonTag, Release, macos_slices};
+use crate::text::Text;
 
 const ANY: &str = "any";
 
 #[derive(Serialize)]
 pub struct Offer {
-    pub project: String,
+    pub project: Text,
     /// Such as `manylinux x86_64`, `macOS arm64` or `any`.
     pub platform: String,
     /// Empty for an ELF file.
@@ -42,9 +42,7 @@ impl Python {
 impl Build {
     /// Without their releases, which are the floor's matter.
     pub(super) fn platforms(&self) -> BTreeSet<String> {
-        let linux = |libc, arch| {
-            format!("{} {arch}", if libc == Libc::Musl { "musllinux" } else { "manylinux" })
-        };
+        let linux = |libc: Libc, arch| format!("{} {arch}", libc.tag_family());
         let Some(tags) = &self.tags else {
             return self.system.iter().map(|(arch, libc)| format!("{libc} {arch}")).collect();
         };
@@ -83,7 +81,8 @@ impl Build {
     }
 
     fn serves_platform(&self, project: &str, platform: &str) -> bool {
-        self.project == project && self.platforms().iter().any(|own| own == platform || own == ANY)
+        *self.project == *project
+            && self.platforms().iter().any(|own| own == platform || own == ANY)
     }
 
     fn serves_python(&self, python: &Option<Python>) -> bool {
@@ -110,14 +109,14 @@ pub fn unmet(builds: &[Build], others: &[Build]) -> Vec<Offer> {
             rivals.retain(|other| other.serves_platform(&build.project, &platform));
             for python in build.offered_pythons() {
                 if !rivals.iter().any(|rival| rival.serves_python(&python)) {
-                    let key = (build.project.as_str(), platform.clone(), rivals.is_empty());
+                    let key = (&*build.project, platform.clone(), rivals.is_empty());
                     unmet.entry(key).or_default().insert(python);
                 }
             }
         }
     }
     let offers = unmet.into_iter().map(|((project, platform, whole_platform), pythons)| Offer {
-        project: project.to_owned(),
+        project: Text::new(project),
         platform,
         pythons: pythons.iter().flatten().map(Python::name).collect(),
         whole_platform,

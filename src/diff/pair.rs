@@ -12,11 +12,12 @@ use super::floor::{Floor, FloorChange};
 use crate::diagnostic::Severity;
 use crate::report::Finding;
 use crate::text;
+use crate::text::Text;
 
 #[derive(Serialize)]
 pub struct Pair {
-    pub old: String,
-    pub new: String,
+    pub old: Text,
+    pub new: Text,
     pub regressions: Vec<Regression>,
     pub floor: Option<FloorChange>,
     pub libraries: Libraries,
@@ -40,24 +41,24 @@ pub enum Regression {
 #[derive(Default, PartialEq, Serialize)]
 pub struct Libraries {
     /// From the system or another package.
-    pub newly_needed: Vec<String>,
-    pub no_longer_needed: Vec<String>,
-    pub newly_bundled: Vec<String>,
-    pub dropped: Vec<String>,
+    pub newly_needed: Vec<Text>,
+    pub no_longer_needed: Vec<Text>,
+    pub newly_bundled: Vec<Text>,
+    pub dropped: Vec<Text>,
     /// Bundled under another soname than before.
     pub updated: Vec<Update>,
 }
 
 #[derive(PartialEq, Serialize)]
 pub struct Update {
-    pub old: String,
-    pub new: String,
+    pub old: Text,
+    pub new: Text,
 }
 
 /// A new build, with the findings that no old build of its project had.
 #[derive(Serialize)]
 pub struct Added {
-    pub new: String,
+    pub new: Text,
     pub findings_gained: Vec<Finding>,
 }
 
@@ -116,8 +117,8 @@ fn distributions_beyond(build: &Build, other: &Build) -> Vec<&'static str> {
 
 impl Libraries {
     fn new(old: &Build, new: &Build) -> Libraries {
-        let beyond = |a: &BTreeSet<String>, b| a.difference(b).cloned().collect::<Vec<_>>();
-        let bundled = |build: &Build| -> BTreeSet<String> {
+        let beyond = |a: &BTreeSet<Text>, b| a.difference(b).cloned().collect::<Vec<_>>();
+        let bundled = |build: &Build| -> BTreeSet<Text> {
             let libraries = build.libraries.iter().filter(|_| build.is_wheel());
             libraries.map(|library| library.name.clone()).collect()
         };

@@ -10,13 +10,15 @@ use super::log::{Entry, Fault, MOST_ERRORS, Tally};
 use super::place;
 use super::symbol::SymbolFacts;
 use super::version::VersionFacts;
+use crate::diagnostic::{Problem, Subject, Symbol};
 use crate::platform::Arch;
 use crate::text;
+use crate::text::Text;
 
 #[derive(Debug, Serialize)]
 #[serde(tag = "kind", rename = "log")]
 pub struct LogReport {
-    pub input: String,
+    pub input: Text,
     pub lines: u64,
     pub errors: Vec<LoaderError>,
     /// How many distinct errors are kept.
@@ -25,36 +27,33 @@ pub struct LogReport {
     pub omitted: u64,
 }
 
-/// Every string here has been through [`text::printable`].
 #[derive(Debug, Serialize)]
 pub struct LoaderError {
-    pub message: String,
+    pub message: Text,
     pub count: u64,
     pub first_line: u64,
-    pub file: Option<String>,
+    pub file: Option<Text>,
     /// The innermost frame of the traceback that the error ends.
-    pub raised_in: Option<String>,
-    pub package: Option<String>,
+    pub raised_in: Option<Text>,
+    pub package: Option<Text>,
     pub architecture: Option<&'static str>,
-    pub python: Option<String>,
+    pub python: Option<Text>,
     pub libc: String,
     /// The library that is missing, or lacks the version.
-    pub library: Option<String>,
+    pub library: Option<Text>,
     pub symbol: Option<SymbolFacts>,
     pub version: Option<VersionFacts>,
+    #[serde(skip)]
+    pub problem: Problem,
     #[serde(flatten)]
     pub advice: Advice,
-}
-
-fn shown(text: &str) -> String {
-    text::printable(text).into_owned()
 }
 
 impl LogReport {
     /// `arch` stands in where no path tells the architecture.
     pub fn new(input: &str, tally: &Tally, arch: Option<Arch>) -> LogReport {
         LogReport {
-            input: shown(input),
+            input: Text::new(input),
             lines: tally.lines,
             errors: tally.entries.iter().map(|entry| LoaderError::new(entry, arch)).collect(),
             limit: MOST_ERRORS,
@@ -73,37 +72,45 @@ impl LoaderError {
         let paths = || message.file.iter().chain(library).chain(&entry.frame).map(String::as_str);
         let told = paths().find_map(place::arch);
         let (arch, mut symbol, mut version) = (told.or(assumed), None, None);
-        let advice = match &message.fault {
+        let (problem, subject) = match &message.fault {
             Fault::Symbol { name, version, by_name } => {
                 let facts =
                     symbol.insert(SymbolFacts::look_up(name, version.as_deref(), arch, &[libc]));
-                cause::of_symbol(facts, libc, paths().find_map(place::cpython), *by_name)
+                let problem =
+                    cause::of_symbol(facts, libc, paths().find_map(place::cpython), *by_name);
+                (problem, Some(Subject::Symbol(Symbol::named(name.as_bytes()))))
             }
             Fault::Version { name, provider } => {
-                version = VersionFacts::look_up(name, Some(text::file_name(provider)), arch)
-                    .filter(|facts| !facts.libraries.is_empty())
-                    .or_else(|| VersionFacts::look_up(name, None, arch));
-                cause::of_version(name, &shown(provider), version.as_ref())
+                let library = text::file_name(provider);
+                let facts = VersionFacts::look_up(name, Some(library), arch)
+                    .filter(|facts| !facts.libraries.is_empty());
+                version = facts.or_else(|| VersionFacts::look_up(name, None, arch));
+                let subject = Subject::Version {
+                    library: library.to_owned(),
+                    name: name.clone(),
+                    symbols: Vec::new(),
+                    newest: None,
+                };
+                (cause::of_version(name, provider, version.as_ref()), Some(subject))
             }
-            Fault::Library { name, reason } => cause::of_library(name, reason, libc),
-            Fault::Refused(refusal) => Advice {
-                code: refusal.code,
-                cause: refusal.cause.to_owned(),
-                installer_fix: refusal.installer.to_owned(),
-                publisher_fix: refusal.publisher.to_owned(),
-            },
+            Fault::Library { name, reason } => {
+                (cause::of_library(name, reason, libc), Some(Subject::library(name)))
+            }
+            Fault::Refused { problem, .. } => (problem.clone(), None),
         };
+        let advice = Advice::new(&problem, subject, availability(&symbol, &version));
         LoaderError {
-            message: shown(&message.to_string()),
+            message: Text::new(message.to_string()),
             count: entry.count,
             first_line: entry.first_line,
-            file: message.file.as_deref().map(shown),
-            raised_in: entry.frame.as_deref().map(shown),
-            package: paths().find_map(place::package).as_deref().map(shown),
+            file: message.file.as_deref().map(Text::new),
+            raised_in: entry.frame.as_deref().map(Text::new),
+            package: paths().find_map(place::package).as_deref().map(Text::new),
             architecture: told.map(Arch::name),
-            python: paths().find_map(place::python),
+            python: paths().find_map(place::python).map(Text::new),
             libc: libc.to_string(),
-            library: library.map(|library| shown(library)),
+            library: library.map(Text::new),
+            problem,
             symbol,
             version,
             advice,
@@ -111,7 +118,14 @@ impl LoaderError {
     }
 
     pub fn availability(&self) -> Option<&Availability> {
-        let of_symbol = self.symbol.as_ref().and_then(|symbol| symbol.availability.as_ref());
-        of_symbol.or(self.version.as_ref().map(|version| &version.availability))
+        availability(&self.symbol, &self.version)
     }
+}
+
+fn availability<'a>(
+    symbol: &'a Option<SymbolFacts>,
+    version: &'a Option<VersionFacts>,
+) -> Option<&'a Availability> {
+    let of_symbol = symbol.as_ref().and_then(|symbol| symbol.availability.as_ref());
+    of_symbol.or(version.as_ref().map(|version| &version.availability))
 }

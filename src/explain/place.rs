@@ -24,10 +24,9 @@ pub fn identity(path: &str) -> String {
 
 /// The name that is imported, which need not be the distribution's: `grpc` for grpcio.
 pub fn package(path: &str) -> Option<String> {
-    let mut parts: Vec<&str> = Vec::new();
-    for part in split_at_root(path)?.1.split('/').filter(|part| !["", "."].contains(part)) {
-        if part == ".." { parts.pop().map(drop)? } else { parts.push(part) }
-    }
+    // Joined below a top of its own, so that a path which climbs out is told.
+    let path = text::join("/top", split_at_root(path)?.1.trim_start_matches('/'));
+    let parts: Vec<&str> = path.strip_prefix("/top/")?.split('/').collect();
     // `numpy.libs`, `_cffi_backend.abi3.so`, `demo-1.0.egg`
     let stem = |part: &str| part.split(['.', '-']).next().unwrap_or_default().to_owned();
     let name = match parts[..] {

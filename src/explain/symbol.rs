@@ -6,7 +6,8 @@ use super::availability::{
     Availability, {self},
 };
 use crate::diagnostic::symbol::demangle;
-use crate::platform::{Arch, Libc, gnu_hash};
+use crate::loader::binds;
+use crate::platform::{Arch, Cpython, Libc, gnu_hash};
 use crate::system::database::python::{
     Presence, {self},
 };
@@ -15,13 +16,14 @@ use crate::system::database::{
 };
 use crate::system::target::{KNOWN_CPYTHONS, any_cpython_has};
 use crate::text;
+use crate::text::Text;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct SymbolFacts {
-    pub name: String,
+    pub name: Text,
     /// The version that the reference asks for.
-    pub version: Option<String>,
-    pub demangled: Option<String>,
+    pub version: Option<Text>,
+    pub demangled: Option<Text>,
     /// The library that had it first comes first.
     pub libraries: Vec<Exporter>,
     /// `None` where no library exports it, or old releases of the library are not known.
@@ -42,10 +44,10 @@ pub struct Exporter {
 
 #[derive(Clone, Debug, Serialize)]
 pub struct PythonFacts {
-    pub exported_by: Vec<String>,
+    pub exported_by: Vec<Cpython>,
     /// Versions of which only some patch releases or builds export it.
-    pub sometimes_exported_by: Vec<String>,
-    pub missing_from: Vec<String>,
+    pub sometimes_exported_by: Vec<Cpython>,
+    pub missing_from: Vec<Cpython>,
     pub stable_abi_since: Option<String>,
 }
 
@@ -60,15 +62,10 @@ impl SymbolFacts {
             origins.iter().filter_map(|origin| system.library(origin.library)).collect()
         };
         let has = |system: System| {
-            // musl ignores versions, and never takes a hidden definition.
-            let version = version.filter(|_| system.libc() == Libc::Glibc);
-            let libraries = libraries(system).into_iter();
-            libraries.flat_map(|one| one.definitions(name.as_bytes(), hash)).any(|found| {
-                match version {
-                    Some(_) => found.version == version,
-                    None => !found.hidden || found.first_version,
-                }
-            })
+            let mut definitions = libraries(system)
+                .into_iter()
+                .flat_map(|one| one.definitions(name.as_bytes(), hash));
+            definitions.any(|found| binds(version, found, system.libc()))
         };
         let newest = known.and_then(|arch| database::newest(arch, Libc::Glibc));
         let is_approximate = newest.map(libraries).is_some_and(|libraries| {
@@ -94,9 +91,9 @@ impl SymbolFacts {
             exporters = origins.iter().map(Exporter::from).collect();
         }
         SymbolFacts {
-            name: name.to_owned(),
-            version: version.map(str::to_owned),
-            demangled: demangle(name),
+            name: Text::new(name),
+            version: version.map(Text::new),
+            demangled: demangle(name).map(Text::new),
             libraries: exporters,
             availability: (known.filter(|_| !is_approximate))
                 .map(|arch| Availability::of(arch, libcs, has)),
@@ -141,7 +138,7 @@ impl PythonFacts {
             let mut pythons = KNOWN_CPYTHONS.clone();
             pythons.retain(|&one| python::presence(one, name.as_bytes(), hash) == wanted);
             pythons.sort_by_key(|one| one.free_threaded);
-            pythons.iter().map(ToString::to_string).collect()
+            pythons
         };
         PythonFacts {
             exported_by: with(Presence::Always),

@@ -11,12 +11,10 @@ use crate::system::database::{
 };
 use crate::system::target::KNOWN_CPYTHONS;
 use crate::text;
-use crate::text::runs;
+use crate::text::{Text, runs};
 
-pub const COMMON: [&str; 9] = [
-    "manylinux1",
-    "manylinux2010",
-    "manylinux2014",
+/// What a mistyped word may have meant, besides the legacy names.
+pub const COMMON: [&str; 6] = [
     "manylinux_2_17",
     "manylinux_2_28",
     "manylinux_2_34",
@@ -27,8 +25,8 @@ pub const COMMON: [&str; 9] = [
 
 #[derive(Debug, Default, Serialize)]
 pub struct TagFacts {
-    pub name: String,
-    pub meaning: String,
+    pub name: Text,
+    pub meaning: Text,
     /// The newest symbol version of each family that the tag promises.
     pub versions: Vec<&'static str>,
     /// The libraries that need not be bundled.
@@ -55,8 +53,8 @@ pub fn look_up(typed: &str, arch: Option<Arch>) -> Option<Vec<TagFacts>> {
     typed.split('.').map(one).collect()
 }
 
-fn meaning(name: &str, meaning: impl Into<String>) -> TagFacts {
-    TagFacts { name: name.to_owned(), meaning: meaning.into(), ..TagFacts::default() }
+fn meaning(name: &str, meaning: impl AsRef<str>) -> TagFacts {
+    TagFacts { name: Text::new(name), meaning: Text::new(meaning), ..TagFacts::default() }
 }
 
 fn python_alone(part: &str) -> Option<TagFacts> {
@@ -88,7 +86,7 @@ fn python_alone(part: &str) -> Option<TagFacts> {
 
 fn python(name: &str, tag: &PythonTag) -> TagFacts {
     let known = KNOWN_CPYTHONS.iter().filter(|&&python| tag.admits(python));
-    let known = runs(&known.map(ToString::to_string).collect::<Vec<_>>());
+    let known = runs(&Vec::from_iter(known));
     let sentence = match tag {
         PythonTag::Exact(python) if python.free_threaded => {
             format!("the free-threaded build of CPython {} alone", python.version)
@@ -140,7 +138,7 @@ fn portable(tag: &PlatformTag, libc: Libc, release: Release, arch: Arch) -> TagF
     let titles = |installs: bool| {
         let systems =
             database::distributions(arch).into_iter().filter(|system| system.libc() == libc);
-        let systems = systems.filter(|system| (system.release() >= release) == installs);
+        let systems = systems.filter(|system| system.os().accepts(tag) == installs);
         systems.map(System::title).collect()
     };
     TagFacts {

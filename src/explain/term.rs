@@ -12,10 +12,13 @@ use super::tag::{
 use super::version::{
     VersionFacts, {self},
 };
-use crate::diagnostic::{Code, system_packages};
-use crate::platform::{Arch, Libc};
+use crate::diagnostic::Code;
+use crate::error::{At, Cause, Error, invalid};
+use crate::platform::{Arch, LEGACY_NAMES, Libc};
 use crate::system::database;
+use crate::system::ecosystem::system_packages;
 use crate::text;
+use crate::text::Text;
 
 #[derive(Debug, Serialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
@@ -27,23 +30,23 @@ pub enum Term {
     Symbol(SymbolFacts),
     Version(VersionFacts),
     Library {
-        name: String,
+        name: Text,
         tags: Vec<&'static str>,
         tags_lacking: Vec<&'static str>,
         install: Option<String>,
     },
     Tag {
-        name: String,
+        name: Text,
         tags: Vec<TagFacts>,
     },
 }
 
 /// An error says that the word is none of these, and what may have been meant.
-pub fn look_up(typed: &str, arch: Option<Arch>) -> Result<Term, String> {
+pub fn look_up(typed: &str, arch: Option<Arch>) -> Result<Term, Error> {
     // As reports print it: `error[undefined-symbol]`.
     let bracketed = typed.split_once('[').and_then(|(_, rest)| rest.split(']').next());
     if let Some(code) = Code::from_name(bracketed.unwrap_or(typed)) {
-        let text = code.page().ok_or_else(|| format!("{typed}: this code has no page"))?;
+        let text = code.page().ok_or_else(|| invalid!("this code has no page")).at(typed)?;
         return Ok(Term::Code { name: code, text });
     }
     let (name, version) = match typed.split_once('@') {
@@ -54,30 +57,34 @@ pub fn look_up(typed: &str, arch: Option<Arch>) -> Result<Term, String> {
     let as_version = || VersionFacts::look_up(typed.trim_start_matches('@'), None, arch);
     let as_symbol = || {
         let version = version.filter(|version| !version.is_empty());
-        let libcs = if version.is_some() { &[Libc::Glibc][..] } else { &[Libc::Glibc, Libc::Musl] };
+        let libcs = if version.is_some() { &[Libc::Glibc][..] } else { &Libc::ALL };
         let facts = SymbolFacts::look_up(name, version, arch, libcs);
         Some(facts).filter(|facts| facts.is_known() || facts.demangled.is_some())
     };
-    let as_tag = || Some(Term::Tag { name: typed.to_owned(), tags: tag::look_up(typed, arch)? });
+    let as_tag = || Some(Term::Tag { name: Text::new(typed), tags: tag::look_up(typed, arch)? });
     (as_version().map(Term::Version))
         .or_else(|| as_symbol().map(Term::Symbol))
         .or_else(as_tag)
         .or_else(|| library(typed, arch.unwrap_or(Arch::X86_64)))
         .ok_or_else(|| unknown(typed, name, arch))
+        .at(typed)
 }
 
 fn library(soname: &str, arch: Arch) -> Option<Term> {
-    let known =
-        Availability::of(arch, &[Libc::Glibc, Libc::Musl], |on| on.library(soname).is_some());
+    let known = Availability::of(arch, &Libc::ALL, |on| on.library(soname).is_some());
     let Availability { tags, tags_lacking, .. } = known;
     let install = system_packages::install_commands([soname]);
     let is_known = soname.contains(".so") && (!tags.is_empty() || install.is_some());
-    is_known.then(|| Term::Library { name: soname.to_owned(), tags, tags_lacking, install })
+    is_known.then(|| Term::Library { name: Text::new(soname), tags, tags_lacking, install })
 }
 
-fn unknown(typed: &str, symbol: &str, arch: Option<Arch>) -> String {
+fn unknown(typed: &str, symbol: &str, arch: Option<Arch>) -> Cause {
     let newest = database::newest(arch.unwrap_or(Arch::X86_64), Libc::Glibc);
-    let words = Code::ALL.iter().map(|code| code.name()).chain(tag::COMMON);
+    let words = Code::ALL
+        .iter()
+        .map(|code| code.name())
+        .chain(LEGACY_NAMES.map(|(name, _)| name))
+        .chain(tag::COMMON);
     let versions = newest.into_iter().flat_map(version::defined_on);
     let is_near = |word: &&str| strsim::normalized_damerau_levenshtein(typed, word) >= 0.65;
     let upper = typed.to_ascii_uppercase().replace([' ', '-'], "_");
@@ -93,7 +100,8 @@ fn unknown(typed: &str, symbol: &str, arch: Option<Arch>) -> String {
         true => String::new(),
         false => format!("; did you mean {}?", near.join(" or ")),
     };
-    format!(
-        "{typed}: it is not a file, nor a finding code, tag, or symbol, version or library of a known system{on}{hint}"
+    invalid!(
+        "it is not a file, nor a finding code, tag, or symbol, version or library of a known \
+         system{on}{hint}"
     )
 }

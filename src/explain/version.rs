@@ -10,10 +10,11 @@ use crate::system::database::{
     Library, Provenance, System, {self},
 };
 use crate::text;
+use crate::text::Text;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct VersionFacts {
-    pub name: String,
+    pub name: Text,
     /// The libraries that define it, on any known system.
     pub libraries: Vec<&'static str>,
     /// The release that introduced it.
@@ -38,7 +39,7 @@ impl VersionFacts {
         let arch = known.or(arch).unwrap_or(Arch::X86_64);
         let has = |system| !defining(system).is_empty();
         let availability = Availability::of(arch, &[Libc::Glibc], has);
-        Some(VersionFacts { name: name.to_owned(), libraries: newest(arch), since, availability })
+        Some(VersionFacts { name: Text::new(name), libraries: newest(arch), since, availability })
     }
 }
 

@@ -1,8 +1,9 @@
 //! What must hold for any bytes given to the log reader.
 
+use crate::explain::LogReport;
 use crate::explain::log::{MOST_ERRORS, Scanner, Tally};
-use crate::explain::{LogReport, write_log};
 use crate::render::Verbosity;
+use crate::render::explain::write_log;
 
 /// The size of the reads changes nothing, little of the log is held, and every error can be shown.
 pub fn log(data: &[u8]) {

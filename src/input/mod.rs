@@ -1,17 +1,22 @@
 //! Bytes and paths: zip archives, directories and images.
 
 mod bundle;
+pub mod discover;
 mod disk;
 pub mod image;
 mod memory;
+mod pattern;
 mod stream;
+mod text_file;
 mod tree;
 mod zip;
 
 pub use bundle::Bundle;
+pub use discover::Input;
 pub use disk::{Disk, Window, read_bounded, read_file};
 pub use image::{Image, Keep};
 pub use memory::{MemoryTree, Node};
 pub use stream::Stream;
+pub use text_file::{line_at, read_text};
 pub use tree::{Entry, Tree, Unresolved, resolve};
 pub use zip::{Archive, MOST_MEMBERS, Reading};

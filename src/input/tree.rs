@@ -3,6 +3,7 @@
 use std::io;
 
 use crate::binary::Content;
+use crate::error::{Cause, invalid};
 
 /// Linux gives up after this many links.
 const MOST_LINKS: usize = 40;
@@ -79,6 +80,12 @@ pub fn resolve(tree: &dyn Tree, path: &str) -> Result<(String, Entry), Unresolve
         }
     }
     Ok((real, kind))
+}
+
+impl From<Unresolved> for Cause {
+    fn from(unresolved: Unresolved) -> Cause {
+        invalid!("{unresolved}")
+    }
 }
 
 #[cfg(test)]

@@ -1,28 +1,25 @@
 //! The `Key: value` files of a distribution: `METADATA`, `PKG-INFO` and `WHEEL`.
 
 use crate::platform::normalize_name;
+use crate::text;
 
 /// Real files have up to a few thousand, nearly all of them `Requires-Dist`.
 pub const MOST_FIELDS: usize = 100_000;
 /// Names, versions and tags are short; the long fields, such as `License`, are not used.
 const KEPT_LINE_BYTES: usize = 2048;
 
-/// The fields before the first blank line, whatever the line ends and with or without a BOM.
+/// The fields before the first blank line, whatever the line ends.
 pub struct Headers(Vec<(String, String)>);
 
 impl Headers {
     pub fn parse(bytes: &[u8]) -> Headers {
-        let lines = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-        let fields = (lines.split(|&byte| byte == b'\n'))
-            .map(|line| line.strip_suffix(b"\r").unwrap_or(line))
-            .skip_while(|line| line.is_empty())
-            .take_while(|line| !line.is_empty())
-            .filter(|line| !matches!(line[0], b' ' | b'\t'))
-            .filter_map(|line| {
-                let line = String::from_utf8_lossy(&line[..line.len().min(KEPT_LINE_BYTES)]);
-                let (key, value) = line.split_once(':')?;
-                Some((key.trim().to_owned(), value.trim().to_owned()))
-            });
+        let text = text::of_file(bytes);
+        let lines =
+            text.lines().skip_while(|line| line.is_empty()).take_while(|line| !line.is_empty());
+        let fields = lines.filter(|line| !line.starts_with([' ', '\t'])).filter_map(|line| {
+            let (key, value) = line[..line.floor_char_boundary(KEPT_LINE_BYTES)].split_once(':')?;
+            Some((key.trim().to_owned(), value.trim().to_owned()))
+        });
         Headers(fields.take(MOST_FIELDS + 1).collect())
     }
 
@@ -104,9 +101,9 @@ mod tests {
 
     #[test]
     fn a_part_shares_whole_words_of_the_name_and_is_no_extra() {
-        let text = "Name: Demo_GPU\nRequires-Dist: demo==1\nRequires-Dist: dem\n\
-            Requires-Dist: demo-gpu-core; os_name == 'posix'\nRequires-Dist: demo-gpus\n\
-            Requires-Dist: demo-gpu-stubs; extra == 'dev'\nRequires-Dist: demo-gpu[all]\n";
+        let text = "Name: Demo_GPU\nRequires-Dist: demo==1\nRequires-Dist: dem\nRequires-Dist: \
+                    demo-gpu-core; os_name == 'posix'\nRequires-Dist: demo-gpus\nRequires-Dist: \
+                    demo-gpu-stubs; extra == 'dev'\nRequires-Dist: demo-gpu[all]\n";
         assert_eq!(Metadata::parse(text.as_bytes()).parts, ["demo", "demo-gpu-core"]);
     }
 }

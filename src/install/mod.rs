@@ -5,12 +5,13 @@ mod installation;
 mod metadata;
 mod module;
 mod preload;
+mod record;
 mod verify;
 pub mod wheel;
 
 use std::sync::Arc;
 
-pub use installation::{FileId, Installation, Interpreter, Kind, Promise};
+pub use installation::{FileId, Installation, Interpreter, Kind, PackageId, Promise};
 pub use metadata::{Headers, Metadata};
 pub use module::{ModuleName, Suffix};
 pub use preload::{Preloads, PythonCode};

@@ -36,12 +36,7 @@ pub struct ModuleName<'a> {
 impl<'a> ModuleName<'a> {
     pub fn of(file: &'a NativeFile) -> Option<ModuleName<'a>> {
         let (stem, ending) = text::file_name(&file.path).split_once('.')?;
-        let suffix = match ending.strip_suffix(".so") {
-            Some(tag) => Suffix::tagged(tag)?,
-            None if ending == "so" => Suffix::Plain,
-            None if ending.ends_with("pyd") => Suffix::Other(ending),
-            None => return None,
-        };
+        let suffix = Suffix::parse(ending)?;
         let base = &file.path[..file.path.len() - ending.len() - 1];
         let stem = if stem == "__init__" { text::file_name(text::parent(base)) } else { stem };
         Some(ModuleName { base, stem, suffix })
@@ -85,6 +80,25 @@ impl<'a> Suffix<'a> {
             }
             _ => return None,
         })
+    }
+
+    /// The path of an extension without its suffix. Any other path stays as it is.
+    pub fn strip(path: &str) -> &str {
+        match text::file_name(path).split_once('.') {
+            Some((_, ending)) if Suffix::parse(ending).is_some() => {
+                &path[..path.len() - ending.len() - 1]
+            }
+            _ => path,
+        }
+    }
+
+    /// Reads all that follows the first dot of a file name.
+    fn parse(ending: &'a str) -> Option<Suffix<'a>> {
+        match ending.strip_suffix(".so") {
+            Some(tag) => Suffix::tagged(tag),
+            None if ending == "so" => Some(Suffix::Plain),
+            None => ending.ends_with("pyd").then_some(Suffix::Other(ending)),
+        }
     }
 
     /// Whether this CPython, on this system, looks for files with this suffix.
@@ -133,7 +147,8 @@ impl NativeFile {
 
     /// The names of all modules that it has a hook for.
     pub fn hooks(&self) -> Vec<String> {
-        let exports = self.elf().into_iter().flat_map(|elf| elf.symbols.exports(b"PyInit_"));
+        let exports =
+            self.content.symbols().into_iter().flat_map(|symbols| symbols.exports(b"PyInit_"));
         let mut hooks: Vec<String> =
             exports.map(|(name, _)| text::decode(name).into_owned()).collect();
         hooks.sort_unstable();

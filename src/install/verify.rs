@@ -9,14 +9,13 @@ use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use sha2::{Digest, Sha256, Sha384, Sha512};
 
+use super::record;
 use super::wheel::largest_first;
-use crate::input::{Bundle, MOST_MEMBERS};
-use crate::text;
+use crate::error::{Cause, damaged, invalid};
+use crate::input::Bundle;
 
 /// Past so many, the files that only `RECORD` knows are counted instead of named.
 const MOST_ABSENT_NAMED: usize = 1000;
-/// The CSV reader takes memory for each column.
-const MOST_COMMAS: usize = 16 * MOST_MEMBERS;
 
 #[derive(Default)]
 struct Record {
@@ -36,7 +35,9 @@ pub(super) fn mismatches(bundle: &Bundle, dist_info: &str) -> Vec<(String, Strin
     let lines_for = |name: &str| record.as_ref().ok().filter(|_| !is_exempt(name));
     let faults = largest_first(bundle, |index| {
         let name = bundle.name(index);
-        check(bundle, index, lines_for(name)).err().map(|fault| (name.to_owned(), fault))
+        check(bundle, index, lines_for(name))
+            .err()
+            .map(|fault| (name.to_owned(), fault.to_string()))
     });
     let mut faults: Vec<_> = faults.into_iter().flatten().collect();
     match &record {
@@ -50,45 +51,30 @@ pub(super) fn mismatches(bundle: &Bundle, dist_info: &str) -> Vec<(String, Strin
             let fault = "RECORD lists it, but it is not in the wheel";
             faults.extend(record.absent.iter().map(|name| (name.clone(), fault.to_owned())));
         }
-        Err(fault) => faults.push((record_name.clone(), fault.clone())),
+        Err(fault) => faults.push((record_name.clone(), fault.to_string())),
     }
     faults
 }
 
-fn read_record(bundle: &Bundle, name: &str) -> Result<Record, String> {
-    let bytes = bundle
-        .text(bundle.find(name).ok_or("it is missing")?)
-        .map_err(|error| error.to_string())?;
-    if memchr::memchr_iter(b',', &bytes).count() > MOST_COMMAS {
-        return Err(format!("it is over the limit of {MOST_COMMAS} columns"));
-    }
-    let mut reader =
-        csv::ReaderBuilder::new().has_headers(false).flexible(true).from_reader(&bytes[..]);
-    let mut record = Record::default();
-    for (number, row) in reader.byte_records().enumerate() {
-        if number == MOST_MEMBERS {
-            return Err(format!("it is over the limit of {MOST_MEMBERS} lines"));
-        }
-        let row = row.map_err(|error| error.to_string())?;
-        if row.as_slice().len() > usize::from(u16::MAX) {
-            return Err(format!("its line {} is longer than any member's name", number + 1));
-        }
-        let column = |index| text::decode(row.get(index).unwrap_or_default()).into_owned();
-        let path = column(0).replace('\\', "/");
+fn read_record(bundle: &Bundle, name: &str) -> Result<Record, Cause> {
+    let index = bundle.find(name).ok_or_else(|| invalid!("it is missing"))?;
+    let mut listed = Record::default();
+    record::read(&bundle.text(index)?, |row| {
+        let path = row.path.replace('\\', "/");
         let path = path.trim_start_matches("./");
         if let Some(index) = bundle.find(path) {
-            record.lines.insert(index, (column(1), column(2)));
+            listed.lines.insert(index, (row.hash, row.size));
         } else if !path.ends_with('/') {
-            record.absent_count += 1;
-            if record.absent.len() < MOST_ABSENT_NAMED {
-                record.absent.push(path.chars().take(4096).collect());
+            listed.absent_count += 1;
+            if listed.absent.len() < MOST_ABSENT_NAMED {
+                listed.absent.push(path.chars().take(4096).collect());
             }
         }
-    }
-    Ok(record)
+    })?;
+    Ok(listed)
 }
 
-fn check(bundle: &Bundle, index: usize, record: Option<&Record>) -> Result<(), String> {
+fn check(bundle: &Bundle, index: usize, record: Option<&Record>) -> Result<(), Cause> {
     let line = record.map(|record| record.lines.get(&index));
     let (algorithm, expected) =
         line.flatten().and_then(|(hash, _)| hash.split_once('=')).unwrap_or_default();
@@ -101,27 +87,27 @@ fn check(bundle: &Bundle, index: usize, record: Option<&Record>) -> Result<(), S
             _ => measure::<Sha256>(reader),
         }
     });
-    let (size, crc, hash) = read.map_err(|error| error.to_string())?;
+    let (size, crc, hash) = read?;
     if size != stated_size {
-        return Err(format!("its data does not have the stated {stated_size} bytes"));
+        return damaged(format!("its data does not have the stated {stated_size} bytes"));
     }
     if bundle.crc(index).is_some_and(|stated| stated != crc) {
-        return Err("its CRC-32 does not match its data".into());
+        return damaged("its CRC-32 does not match its data");
     }
-    if !bundle.is_named_alike(index).map_err(|error| error.to_string())? {
-        return Err("its zip header gives it another name than the zip directory does".into());
+    if !bundle.is_named_alike(index)? {
+        return damaged("its zip header gives it another name than the zip directory does");
     }
     match line {
         None => Ok(()),
-        Some(None) => Err("RECORD does not list it".into()),
+        Some(None) => damaged("RECORD does not list it"),
         Some(Some(_)) if !["sha256", "sha384", "sha512"].contains(&algorithm) => {
-            Err("RECORD has no SHA-256, SHA-384 or SHA-512 hash for it".into())
+            damaged("RECORD has no SHA-256, SHA-384 or SHA-512 hash for it")
         }
         Some(Some(_)) if expected.trim_end_matches('=') != hash => {
-            Err("its hash is not the one in RECORD".into())
+            damaged("its hash is not the one in RECORD")
         }
         Some(Some((_, listed))) if !listed.is_empty() && listed.trim().parse() != Ok(size) => {
-            Err("its size is not the one in RECORD".into())
+            damaged("its size is not the one in RECORD")
         }
         Some(Some(_)) => Ok(()),
     }

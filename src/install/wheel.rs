@@ -1,6 +1,7 @@
 //! One wheel: its tags and metadata, what each member is, and where an installer puts it.
 
 use std::cmp::Reverse;
+use std::path::Path;
 use std::sync::Arc;
 
 use rayon::iter::{ParallelBridge, ParallelIterator};
@@ -8,8 +9,10 @@ use rayon::iter::{ParallelBridge, ParallelIterator};
 use super::metadata::MOST_FIELDS;
 use super::{Headers, Metadata, NativeFile, Package, Place, Preloads, PythonCode, verify};
 use crate::binary::{Budget, Content};
-use crate::input::{Bundle, MemoryTree, Node, Reading};
+use crate::error::{Cause, invalid};
+use crate::input::{Archive, Bundle, MemoryTree, Node, Reading};
 use crate::platform::{Cpython, Platform, Tags, WheelName, normalize_name};
+use crate::text;
 
 /// The environment that wheels are laid into. No real directory is expected to have this name.
 pub const PREFIX: &str = "/<environment>";
@@ -31,11 +34,20 @@ pub struct Wheel {
 }
 
 impl Wheel {
-    /// `file_name` is `None` for an unpacked wheel. An error is the cause, as a sentence.
-    pub fn read(bundle: Bundle, file_name: Option<&str>, verify: bool) -> Result<Wheel, String> {
+    /// A wheel on disk, zipped or unpacked.
+    pub fn open(path: &Path, verify: bool) -> Result<Wheel, Cause> {
+        if path.is_dir() {
+            return Wheel::read(Bundle::unpacked(path)?, None, verify);
+        }
+        Wheel::read(Bundle::Zipped(Archive::open(path)?), Some(&text::name_of(path)), verify)
+    }
+
+    /// `file_name` is `None` for an unpacked wheel.
+    pub fn read(bundle: Bundle, file_name: Option<&str>, verify: bool) -> Result<Wheel, Cause> {
         let name = file_name.and_then(WheelName::parse);
-        let info = dist_info(&bundle, name.as_ref())
-            .ok_or("it is a zip archive but not a wheel: it has no .dist-info/WHEEL")?;
+        let info = dist_info(&bundle, name.as_ref()).ok_or_else(|| {
+            invalid!("it is a zip archive but not a wheel: it has no .dist-info/WHEEL")
+        })?;
         let headers = read_headers(&bundle, &format!("{info}/WHEEL"))?;
         let mut metadata =
             Metadata::from_headers(&read_headers(&bundle, &format!("{info}/METADATA"))?);
@@ -51,7 +63,7 @@ impl Wheel {
         });
         let renamed = file_name.is_some() && name.is_none();
         let tags = (name.map(|name| name.tags).or_else(|| declared_tags.clone()))
-            .ok_or("neither its file name nor its WHEEL file holds valid tags")?;
+            .ok_or_else(|| invalid!("neither its file name nor its WHEEL file holds valid tags"))?;
 
         let nodes = read_members(&bundle, if verify { Reading::InOrder } else { Reading::Quick })?;
         let mismatches = if verify { verify::mismatches(&bundle, &info) } else { Vec::new() };
@@ -95,31 +107,32 @@ impl Wheel {
     }
 }
 
-fn read_headers(bundle: &Bundle, name: &str) -> Result<Headers, String> {
+fn read_headers(bundle: &Bundle, name: &str) -> Result<Headers, Cause> {
     let bytes = bundle.find(name).map_or(Ok(Vec::new()), |index| bundle.text(index));
-    let headers =
-        Headers::parse(&bytes.map_err(|error| format!("{name} cannot be read: {error}"))?);
-    match headers.is_over_limit() {
-        true => Err(format!("{name} is over the limit of {MOST_FIELDS} fields")),
-        false => Ok(headers),
+    let bytes =
+        bytes.map_err(|error| Cause::from(error).within(format!("{name} cannot be read")))?;
+    let headers = Headers::parse(&bytes);
+    if headers.is_over_limit() {
+        return Err(Cause::OverLimit(format!("{name} is over the limit of {MOST_FIELDS} fields")));
     }
+    Ok(headers)
 }
 
 fn names_a_platform(tags: &Tags) -> bool {
     tags.platforms.iter().any(|tag| tag.platform != Platform::Unknown)
 }
 
-fn read_members(bundle: &Bundle, reading: Reading) -> Result<Vec<Node>, String> {
+fn read_members(bundle: &Bundle, reading: Reading) -> Result<Vec<Node>, Cause> {
     let budget = Budget::for_wheel();
     let nodes = largest_first(bundle, |index| bundle.node(index, &budget, reading));
     // No member is named for this: which one exhausts the budget depends on the threads.
-    budget.spend(0).map_err(|error| error.to_string())?;
+    budget.spend(0)?;
     for (index, node) in nodes.iter().enumerate() {
         if let Node::File {
             content: Content::OverLimit(cause) | Content::Unreadable(cause), ..
         } = node
         {
-            return Err(format!("its member {} was not read: {cause}", bundle.name(index)));
+            return Err(invalid!("its member {} was not read: {cause}", bundle.name(index)));
         }
     }
     Ok(nodes)

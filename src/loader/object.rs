@@ -73,11 +73,16 @@ impl PythonExports {
 }
 
 impl Object {
-    pub fn elf(&self) -> Option<&Arc<Elf>> {
+    /// [`Content::Other`] for what is no file.
+    pub fn content(&self) -> &Content {
         match &self.body {
-            Body::File(content) => content.elf(),
-            _ => None,
+            Body::File(content) => content,
+            _ => &Content::Other,
         }
+    }
+
+    pub fn elf(&self) -> Option<&Arc<Elf>> {
+        self.content().elf()
     }
 
     pub fn described(&self) -> Option<database::Library> {
@@ -89,9 +94,7 @@ impl Object {
 
     pub fn needed(&self) -> Vec<&str> {
         match &self.body {
-            Body::File(_) => {
-                self.elf().iter().flat_map(|elf| &elf.dynamic.needed).map(String::as_str).collect()
-            }
+            Body::File(content) => content.needed().iter().map(String::as_str).collect(),
             Body::Described(library) => library.needed(),
             Body::Python { needed, .. } => needed.to_vec(),
         }
@@ -114,15 +117,10 @@ impl Object {
         mut test: impl FnMut(Definition<'_>) -> bool,
     ) -> bool {
         match &self.body {
-            Body::File(Content::Elf(elf)) => elf.symbols.definitions(name, hash).any(test),
-            Body::File(_) => false,
-            Body::Described(library) => library.definitions(name, hash).any(|found| {
-                test(Definition {
-                    version: found.version,
-                    hidden: found.hidden,
-                    first_version: found.first_version,
-                })
-            }),
+            Body::File(content) => {
+                content.symbols().is_some_and(|symbols| symbols.definitions(name, hash).any(test))
+            }
+            Body::Described(library) => library.definitions(name, hash).any(test),
             Body::Python { exports, .. } => {
                 exports.has(name, hash)
                     && test(Definition { version: None, hidden: false, first_version: false })

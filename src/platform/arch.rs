@@ -96,6 +96,18 @@ pub enum Libc {
     Musl,
 }
 
+impl Libc {
+    pub const ALL: [Libc; 2] = [Libc::Glibc, Libc::Musl];
+
+    /// How the tags of its wheels begin.
+    pub fn tag_family(self) -> &'static str {
+        match self {
+            Libc::Glibc => "manylinux",
+            Libc::Musl => "musllinux",
+        }
+    }
+}
+
 impl fmt::Display for Libc {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {

@@ -1,15 +1,19 @@
-//! Architectures, release numbers, tags and wheel file names: plain values.
+//! Architectures, release numbers, tags and wheel file names, and what installs where.
 
 mod arch;
+mod constraint;
+mod os;
 mod python;
 mod release;
 mod tag;
 mod wheel_name;
 
 pub use arch::{Arch, Libc};
+pub use constraint::{Constraint, is_tame};
+pub use os::{Os, macos_formats, macos_slices};
 pub use python::{Cpython, PythonTag};
 pub use release::Release;
-pub use tag::{Platform, PlatformTag};
+pub use tag::{LEGACY_NAMES, Platform, PlatformTag};
 pub use wheel_name::{Tags, WheelName, normalize_name};
 
 /// The hash of `DT_GNU_HASH`. Files and the database share it, so a name is hashed once.

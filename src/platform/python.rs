@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use serde::Serialize;
+
 use super::release::{Release, number};
 
 /// One minor version of CPython, in one of its two builds.
@@ -117,6 +119,12 @@ impl PythonTag {
             }
             PythonTag::Other(_) | PythonTag::Impossible(_) => false,
         }
+    }
+}
+
+impl Serialize for Cpython {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
     }
 }
 

@@ -36,8 +36,11 @@ pub struct PlatformTag {
     pub platform: Platform,
 }
 
-const LEGACY_ALIASES: [(&str, u16); 3] =
-    [("manylinux1_", 5), ("manylinux2010_", 12), ("manylinux2014_", 17)];
+/// The `manylinux` tags from before PEP 600, with the minor version of their glibc.
+pub const LEGACY_NAMES: [(&str, u16); 3] =
+    [("manylinux1", 5), ("manylinux2010", 12), ("manylinux2014", 17)];
+/// The later ones for which the manylinux project publishes an image.
+const LATER_IMAGES: [(&str, u16); 2] = [("manylinux_2_28", 28), ("manylinux_2_34", 34)];
 
 impl PlatformTag {
     pub fn parse(text: &str) -> PlatformTag {
@@ -59,9 +62,25 @@ impl PlatformTag {
         }
     }
 
+    pub fn legacy_name(&self) -> Option<&'static str> {
+        self.name_among(&LEGACY_NAMES)
+    }
+
+    /// The name of the image that builds wheels for this tag.
+    pub fn official_image(&self) -> Option<&'static str> {
+        self.legacy_name().or(self.name_among(&LATER_IMAGES))
+    }
+
+    fn name_among(&self, names: &[(&'static str, u16)]) -> Option<&'static str> {
+        let Platform::Portable { libc: Libc::Glibc, release, .. } = self.platform else {
+            return None;
+        };
+        names.iter().find(|&&(_, minor)| release == Release::new(2, minor)).map(|&(name, _)| name)
+    }
+
     /// The PEP 600 or PEP 656 spelling.
     pub fn portable(libc: Libc, release: Release, arch: Arch) -> PlatformTag {
-        let family = if libc == Libc::Musl { "musllinux" } else { "manylinux" };
+        let family = libc.tag_family();
         PlatformTag {
             text: format!("{family}_{}_{}_{arch}", release.major, release.minor),
             platform: Platform::Portable { libc, release: release.without_patch(), arch },
@@ -71,13 +90,11 @@ impl PlatformTag {
 
 impl Platform {
     fn parse(text: &str) -> Option<Platform> {
-        for (prefix, minor) in LEGACY_ALIASES {
-            if let Some(arch) = text.strip_prefix(prefix) {
-                let (release, arch) = (Release::new(2, minor), Arch::from_name(arch)?);
-                return Some(Platform::Portable { libc: Libc::Glibc, release, arch });
-            }
-        }
         let (family, rest) = text.split_once('_').unwrap_or((text, ""));
+        if let Some(&(_, minor)) = LEGACY_NAMES.iter().find(|&&(name, _)| name == family) {
+            let (release, arch) = (Release::new(2, minor), Arch::from_name(rest)?);
+            return Some(Platform::Portable { libc: Libc::Glibc, release, arch });
+        }
         let portable = |libc| {
             let (release, arch) = release_and_arch(rest)?;
             Some(Platform::Portable { libc, release, arch: Arch::from_name(arch)? })

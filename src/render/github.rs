@@ -4,7 +4,8 @@ use std::io::{
     Write, {self},
 };
 
-use super::{Renderer, Verbosity, plain};
+use super::terminal::{summary, verdict};
+use super::{Renderer, Verbosity};
 use crate::diagnostic::Severity;
 use crate::report::Report;
 
@@ -28,11 +29,9 @@ impl Renderer for Github {
                 Severity::Warning => "warning",
                 Severity::Note => "notice",
             };
-            annotate(level, finding.code(), &plain::finding(finding, self.0))?;
+            annotate(level, finding.code(), &super::finding::to_text(finding, self.0))?;
         }
-        // The runner takes its older `##[command]` form from anywhere in an ordinary line.
-        let line = format!("{}: {input}: {}", plain::verdict(report), plain::summary(report));
-        writeln!(out, "{}", line.replace("##[", "## ["))
+        writeln!(out, "{}: {input}: {}", verdict(report), summary(report, false))
     }
 
     fn finish(&mut self, _: &mut dyn Write) -> io::Result<()> {

@@ -10,7 +10,21 @@ use super::Renderer;
 use crate::report::{InputKind, Report};
 
 /// Raised only if a field is removed or changes its meaning.
-pub const SCHEMA: u32 = 1;
+const SCHEMA: u32 = 1;
+
+/// Any answer, with the number of its schema.
+#[derive(Serialize)]
+struct Envelope<T> {
+    schema: u32,
+    #[serde(flatten)]
+    body: T,
+}
+
+/// The JSON of a command that answers in one piece.
+pub fn write(body: impl Serialize, out: &mut dyn Write) -> io::Result<()> {
+    serde_json::to_writer_pretty(&mut *out, &Envelope { schema: SCHEMA, body })?;
+    writeln!(out)
+}
 
 #[derive(Default)]
 pub(super) struct Document {
@@ -57,13 +71,7 @@ pub(super) struct Lines;
 
 impl Renderer for Lines {
     fn report(&mut self, report: &Report, out: &mut dyn Write) -> io::Result<()> {
-        #[derive(Serialize)]
-        struct Line<'a> {
-            schema: u32,
-            #[serde(flatten)]
-            report: &'a Report,
-        }
-        serde_json::to_writer(&mut *out, &Line { schema: SCHEMA, report })?;
+        serde_json::to_writer(&mut *out, &Envelope { schema: SCHEMA, body: report })?;
         writeln!(out)
     }
 

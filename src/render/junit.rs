@@ -4,7 +4,8 @@ use std::io::{
     Write, {self},
 };
 
-use super::{Renderer, Verbosity, plain};
+use super::terminal::summary;
+use super::{Renderer, Verbosity};
 use crate::report::{Finding, Report, Verdict};
 
 #[derive(Default)]
@@ -24,7 +25,7 @@ impl Junit {
 impl Renderer for Junit {
     fn report(&mut self, report: &Report, out: &mut dyn Write) -> io::Result<()> {
         self.start(out)?;
-        let (input, summary) = (escape(&report.input), escape(&plain::summary(report)));
+        let (input, summary) = (escape(&report.input), escape(&summary(report, false)));
         let mut cases: Vec<(String, String)> =
             report.findings.iter().map(|finding| case(report, finding)).collect();
         // An input with no failing finding gets a case of its own, so that it is seen at all.
@@ -61,7 +62,7 @@ fn case(report: &Report, finding: &Finding) -> (String, String) {
     let (code, message) = (finding.code(), escape(&finding.message));
     let file = finding.file.as_deref().map(|file| format!(" ({})", escape(file)));
     let name = format!("{}[{code}]: {message}{}", finding.severity, file.unwrap_or_default());
-    let text = escape(&plain::finding(finding, Verbosity::Verbose));
+    let text = escape(&super::finding::to_text(finding, Verbosity::Verbose));
     let body = match report.fails_for(finding) {
         true => format!("<failure type=\"{code}\" message=\"{message}\">{text}</failure>"),
         false => format!("<system-out>{text}</system-out>"),

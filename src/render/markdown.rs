@@ -4,7 +4,8 @@ use std::io::{
     Write, {self},
 };
 
-use super::{Renderer, Verbosity, plain};
+use super::terminal::{summary, verdict};
+use super::{Renderer, Verbosity};
 use crate::diagnostic::Severity;
 use crate::report::{Finding, Report, Verdict};
 use crate::text::count;
@@ -25,7 +26,7 @@ impl Markdown {
     /// Markdown is not read inside `<pre>`, and the escaped text cannot close it.
     fn blocks(&self, findings: &[&Finding]) -> String {
         let block = |finding: &&Finding| {
-            let text = plain::finding(finding, self.verbosity);
+            let text = super::finding::to_text(finding, self.verbosity);
             format!("\n<pre>\n{}\n</pre>\n", text.replace('&', "&amp;").replace('<', "&lt;"))
         };
         findings.iter().map(block).collect()
@@ -36,7 +37,7 @@ impl Renderer for Markdown {
     fn report(&mut self, report: &Report, _: &mut dyn Write) -> io::Result<()> {
         let input = format!("<code>{}</code>", inline(&report.input));
         let bold = if report.verdict == Verdict::Pass { "" } else { "**" };
-        let (verdict, summary) = (plain::verdict(report), inline(&plain::summary(report)));
+        let (verdict, summary) = (verdict(report), inline(&summary(report, false)));
         self.rows += &format!("| {bold}{verdict}{bold} | {input} | {summary} |\n");
         if report.findings.is_empty() {
             return Ok(());

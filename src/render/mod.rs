@@ -1,14 +1,19 @@
-//! Output formats, one file each. They see reports and nothing else.
+//! Every writer: one file for each format, and for each command's terminal output.
 
+mod block;
+pub mod coverage;
+pub mod diff;
+pub mod explain;
+mod finding;
 mod github;
-mod human;
-mod json;
+pub mod json;
 mod junit;
 mod markdown;
 pub mod overview;
-mod plain;
 mod sarif;
 pub mod style;
+pub mod target;
+mod terminal;
 
 use std::io::{
     Write, {self},
@@ -54,7 +59,7 @@ pub trait Renderer {
 impl Format {
     pub fn renderer(self, verbosity: Verbosity) -> Box<dyn Renderer> {
         match self {
-            Format::Human => Box::new(human::Human::new(verbosity)),
+            Format::Human => Box::new(terminal::Terminal::new(verbosity)),
             Format::Json => Box::new(json::Document::default()),
             Format::Jsonl => Box::new(json::Lines),
             Format::Sarif => Box::new(sarif::Sarif::default()),
@@ -64,6 +69,3 @@ impl Format {
         }
     }
 }
-
-pub use human::{write_finding, write_wrapped};
-pub use json::SCHEMA;

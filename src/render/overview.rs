@@ -6,12 +6,14 @@ use std::io::{
 };
 
 use super::Verbosity;
-use super::human::write_subjects;
+use super::finding::write_subjects;
 use super::style::{BAD, BOLD, DIM, DOUBTFUL, GOOD};
 use crate::diagnostic::Severity;
+use crate::render::block::Block;
 use crate::report::overview::{
     Branch, DistributionRow, Found, HeldBack, Outcome, Overview, RootTree,
 };
+use crate::text;
 use crate::text::{count, list};
 
 const TREES_SHOWN: usize = 8;
@@ -21,7 +23,7 @@ pub fn write(overview: &Overview, verbosity: Verbosity, out: &mut dyn Write) -> 
     let report = &overview.report;
     writeln!(out, "{BOLD}{}{BOLD:#}", report.input)?;
     if !overview.tags.is_empty() {
-        writeln!(out, "  tagged    {}", overview.tags.join(", "))?;
+        writeln!(out, "  tagged    {}", text::joined(&overview.tags, ", "))?;
     }
     match &report.best_tag {
         Some(tag) => writeln!(out, "  best tag  {GOOD}{tag}{GOOD:#}")?,
@@ -70,12 +72,8 @@ fn write_held_back(
             if position > 0 { ", also by" } else { " by" }
         )?;
         for finding in &policies[0].further {
-            writeln!(
-                out,
-                "  {}",
-                finding.message.replace(&format!(" on {}", policies[0].tag), "")
-            )?;
-            write_subjects(finding, verbosity, out)?;
+            writeln!(out, "  {}", finding.message)?;
+            write_subjects(finding, verbosity, &mut Block::styled(out))?;
         }
     }
     Ok(())
@@ -91,7 +89,7 @@ fn write_trees(roots: &[RootTree], verbosity: Verbosity, out: &mut dyn Write) ->
             .iter()
             .filter(|branch| verbosity == Verbosity::Verbose || branch.found != Found::System);
         groups
-            .entry((root.loads, own.map(|branch| branch.name.as_str()).collect()))
+            .entry((root.loads, own.map(|branch| &*branch.name).collect()))
             .or_default()
             .push(root);
     }
@@ -156,8 +154,7 @@ fn write_branches<'a>(
         .iter()
         .flat_map(|root| &root.libraries)
         .filter(|branch| branch.found == Found::System);
-    let system: std::collections::BTreeSet<&str> =
-        system.map(|branch| branch.name.as_str()).collect();
+    let system: std::collections::BTreeSet<&str> = system.map(|branch| &*branch.name).collect();
     if !system.is_empty() {
         writeln!(out, "    {}  {DIM}system{DIM:#}", Vec::from_iter(system).join(" "))?;
     }
@@ -171,23 +168,23 @@ fn how_found(branch: &Branch) -> String {
         Found::Bundled => format!("{DIM}bundled{place}{DIM:#}"),
         Found::Unreachable => format!("{DOUBTFUL}bundled{place}, on no search path{DOUBTFUL:#}"),
         Found::System => format!("{DIM}system{DIM:#}"),
-        Found::OtherPackage => format!(
-            "{DIM}other package: {}{DIM:#}",
-            branch.distribution.as_deref().unwrap_or_default()
-        ),
+        Found::OtherPackage => {
+            format!("{DIM}other package: {}{DIM:#}", branch.package.as_deref().unwrap_or_default())
+        }
         Found::Missing => format!("{BAD}missing{BAD:#}"),
     }
 }
 
 fn write_distributions(rows: &[DistributionRow], out: &mut dyn Write) -> io::Result<()> {
-    let mut groups: BTreeMap<(Outcome, &Option<String>), Vec<&str>> = BTreeMap::new();
+    let mut groups: BTreeMap<_, Vec<&DistributionRow>> = BTreeMap::new();
     for row in rows {
-        groups.entry((row.outcome, &row.reason)).or_default().push(&row.name);
+        groups.entry((row.outcome, &row.cause)).or_default().push(row);
     }
     if !rows.is_empty() {
         writeln!(out, "\n{BOLD}Distributions{BOLD:#}")?;
     }
-    for ((outcome, reason), mut names) in groups {
+    for ((outcome, _), rows) in groups {
+        let mut names: Vec<&str> = rows.iter().map(|row| row.name).collect();
         let (style, mut label) = match outcome {
             Outcome::Loads => (GOOD, "installs and loads"),
             Outcome::Fails => (BAD, "installs but fails"),
@@ -198,7 +195,7 @@ fn write_distributions(rows: &[DistributionRow], out: &mut dyn Write) -> io::Res
             writeln!(out, "  {style}{label:18}{style:#}  {line}")?;
             label = "";
         }
-        if let Some(reason) = reason {
+        if let Some(reason) = &rows[0].reason {
             writeln!(
                 out,
                 "  {label:18}  {DIM}({}{reason}){DIM:#}",

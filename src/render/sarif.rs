@@ -7,8 +7,9 @@ use std::io::{
 
 use serde_json::{Value, json};
 
-use super::{Renderer, Verbosity, plain};
+use super::{Renderer, Verbosity};
 use crate::diagnostic::Code;
+use crate::render::block::Block;
 use crate::report::{Finding, Report};
 
 const SCHEMA: &str =
@@ -87,8 +88,8 @@ fn result(report: &Report, finding: &Finding) -> Value {
     location["logicalLocations"] = (finding.files.iter())
         .map(|file| json!({"fullyQualifiedName": file, "kind": "module"}))
         .collect();
-    let text = plain::finding(&Finding { accept: None, ..finding.clone() }, Verbosity::Normal);
-    let details = text.split_once('\n').map_or("", |(_, details)| details);
+    let details =
+        Block::to_text(|block| super::finding::write_details(finding, Verbosity::Normal, block));
     json!({
         "ruleId": finding.code,
         "level": finding.severity,

@@ -1,20 +1,14 @@
 //! The result of checking one input: findings grouped by cause, in order, and a verdict.
 
-mod accept;
-pub mod baseline;
 mod finding;
-mod group;
-pub mod ignore;
-mod overrides;
 pub mod overview;
 
-pub use finding::{Finding, Row};
-pub use group::{Context, findings};
-pub use ignore::Ignore;
-pub use overrides::{Known, Overrides};
+pub use finding::{Finding, SymbolEntry};
 use serde::Serialize;
 
 use crate::diagnostic::Severity;
+use crate::error::Cause;
+use crate::text::Text;
 
 /// The outcome for one input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -56,7 +50,7 @@ pub struct Report {
     pub error: Option<String>,
     /// The oldest manylinux or musllinux tag whose systems have all that it needs.
     pub best_tag: Option<String>,
-    pub(crate) targets: Vec<String>,
+    pub(crate) targets: Vec<Text>,
     pub(crate) packages: usize,
     pub(crate) native_files: usize,
     /// Whether warnings fail it.
@@ -72,7 +66,7 @@ impl Report {
     pub(crate) fn new(input: &str, kind: InputKind, findings: Vec<Finding>) -> Report {
         let fails = findings.iter().any(|finding| finding.severity == Severity::Error);
         Report {
-            input: crate::text::printable(input).into_owned(),
+            input: Text::new(input).into(),
             kind,
             verdict: if fails { Verdict::Fail } else { Verdict::Pass },
             error: None,
@@ -87,8 +81,8 @@ impl Report {
         }
     }
 
-    pub(crate) fn unreadable(input: &str, cause: &str) -> Report {
-        let error = Some(crate::text::printable(cause).into_owned());
+    pub(crate) fn unreadable(input: &str, cause: &Cause) -> Report {
+        let error = Some(Text::new(cause.to_string()).into());
         Report {
             verdict: Verdict::Unreadable,
             error,

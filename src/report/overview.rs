@@ -3,12 +3,13 @@
 use serde::Serialize;
 
 use super::{Finding, Report};
+use crate::text::Text;
 
 #[derive(Serialize)]
 pub struct Overview {
     #[serde(flatten)]
     pub report: Report,
-    pub tags: Vec<String>,
+    pub tags: Vec<Text>,
     /// Each policy older than the best tag, newest first.
     pub held_back: Vec<HeldBack>,
     pub roots: Vec<RootTree>,
@@ -26,9 +27,9 @@ pub struct HeldBack {
 
 #[derive(Serialize)]
 pub struct RootTree {
-    pub file: String,
+    pub file: Text,
     pub kind: &'static str,
-    pub target: String,
+    pub target: Text,
     /// The loader model's own verdict, with nothing assumed to be loaded beforehand.
     pub loads: bool,
     /// Depth first. A library's own needs follow the place where it is first loaded.
@@ -37,12 +38,13 @@ pub struct RootTree {
 
 #[derive(PartialEq, Eq, Hash, Serialize)]
 pub struct Branch {
-    pub name: String,
+    pub name: Text,
     /// 1 for what the root itself needs.
     pub depth: usize,
     pub found: Found,
-    pub path: Option<String>,
-    pub distribution: Option<String>,
+    pub path: Option<Text>,
+    #[serde(rename = "distribution")]
+    pub package: Option<Text>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize)]
@@ -58,11 +60,14 @@ pub enum Found {
 
 #[derive(Serialize)]
 pub struct DistributionRow {
-    pub name: String,
+    pub name: &'static str,
     pub libc: String,
     pub outcome: Outcome,
     /// The first error there, or else what could not be checked.
-    pub reason: Option<String>,
+    pub reason: Option<Text>,
+    /// The fingerprint of that finding, by which rows are grouped.
+    #[serde(skip)]
+    pub cause: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]

@@ -7,10 +7,11 @@ use rustc_hash::FxHashMap;
 
 use crate::input::{Entry, Tree, resolve};
 use crate::install::{FileId, Installation, Interpreter};
-use crate::loader::{Body, Files, Object, Process, PythonExports, misfit};
+use crate::loader::{Body, Files, Object, Process, PythonExports};
 use crate::platform::Libc;
+use crate::rules::fitness;
 use crate::system::machine::Runtime;
-use crate::system::target::{System, Target};
+use crate::system::target::{Libraries, Target};
 use crate::text;
 
 /// What every CPython has loaded before its first import; librt and libstdc++ are not among them.
@@ -64,7 +65,7 @@ impl<'a> Filesystem<'a> {
             }
             Interpreter::Described => PythonExports::AnyKnown,
         };
-        let needed = if self.target.libc == Libc::Glibc { GLIBC_INTERPRETER } else { &[] };
+        let needed = if self.target.is_glibc() { GLIBC_INTERPRETER } else { &[] };
         self.object("python", || Body::Python { exports, needed })
     }
 
@@ -87,7 +88,7 @@ impl<'a> Filesystem<'a> {
             Libc::Glibc => name.starts_with("ld-linux") || name.starts_with("ld64.so"),
         };
         let loader = self.open(&runtime.loader).filter(|loader| {
-            let soname = loader.elf().and_then(|elf| elf.dynamic.soname.as_deref());
+            let soname = loader.content().soname();
             is_loader && (runtime.libc == Libc::Musl || soname == Some(name))
         });
         let cached = runtime.cache.get(name).into_iter().flatten().cloned();
@@ -103,7 +104,7 @@ impl<'a> Filesystem<'a> {
         let mut found = Vec::new();
         for path in paths {
             let Some(object) = self.open(&path) else { continue };
-            let ends_search = object.elf().is_some_and(|elf| misfit(elf, self.target).is_none());
+            let ends_search = fitness::fits(object.content(), self.target);
             found.push((object, text::parent(&path).into()));
             if ends_search {
                 break;
@@ -130,28 +131,19 @@ fn remember<T: Clone>(
 
 impl Files for Filesystem<'_> {
     fn open(&self, path: &str) -> Option<Rc<Object>> {
-        let is_own = || {
-            self.installation
-                .own_directories
-                .iter()
-                .any(|directory| text::is_within(path, directory))
-        };
-        remember(&self.opened, path, || match &self.target.system {
-            _ if is_own() => self.open_in(&*self.installation.tree, path),
-            System::Real(machine, _) => self.open_in(&*machine.tree, path),
-            System::Described(_) => None,
+        remember(&self.opened, path, || match self.installation.holds(path) {
+            true => self.open_in(&*self.installation.tree, path),
+            false => self.open_in(&*self.target.linux()?.machine()?.tree, path),
         })
     }
 
     fn system(&self, name: &str) -> Vec<(Rc<Object>, Rc<str>)> {
-        match &self.target.system {
-            System::Real(_, runtime) => self.on_machine(runtime, name),
-            System::Described(system) => {
-                let library = system
-                    .library(name)
-                    .map(|library| self.object(name, || Body::Described(library)));
-                library.map(|object| (object, "".into())).into_iter().collect()
+        match self.target.linux().map(|linux| &linux.libraries) {
+            Some(Libraries::Real(_, runtime)) => self.on_machine(runtime, name),
+            Some(Libraries::Described(system)) if let Some(library) = system.library(name) => {
+                vec![(self.object(name, || Body::Described(library)), "".into())]
             }
+            _ => Vec::new(),
         }
     }
 
@@ -167,11 +159,11 @@ impl Files for Filesystem<'_> {
             |at: usize| installation.file_at(&process.loaded[at].object.path).map(|id| id.package);
         let (package, root_package) = (owner(requester), owner(process.root));
         let usable = installation.files_named(name).iter().filter(|&&id| {
-            let Some(elf) = installation.file(id).elf() else { return false };
+            let content = &installation.file(id).content;
             // What glibc finds by name in another package's memory is the soname.
-            let answers = Some(id.package) == package
-                || elf.dynamic.soname.as_deref().is_none_or(|soname| soname == name);
-            answers && misfit(elf, self.target).is_none() && !elf.is_executable()
+            let answers =
+                Some(id.package) == package || content.soname().is_none_or(|soname| soname == name);
+            answers && fitness::fits(content, self.target) && !content.is_program()
         });
         let rank = |id: &&FileId| match package.or(root_package) {
             Some(package) if package == id.package => 0,
@@ -182,7 +174,7 @@ impl Files for Filesystem<'_> {
         // A program starts with nothing loaded, and so does the interpreter.
         let best = usable
             .min_by_key(|id| (rank(id), text::file_name(&installation.file(**id).path) != name))
-            .filter(|id| process.root > 0 || rank(id) < 3 && root_package.is_some());
+            .filter(|id| process.is_dlopen() || rank(id) < 3 && root_package.is_some());
         best.map(|&id| self.file(id))
     }
 }

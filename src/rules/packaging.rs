@@ -1,15 +1,12 @@
 //! What is wrong with a wheel or its files on any system: tags, placement and damage.
 
-use super::{foreign, in_file};
-use crate::binary::{Content, Format};
-use crate::diagnostic::{
-    BinaryKind, Diagnostic, EMPTY_ENTRY, FileProblem, PackagingProblem, Severity, Subject,
-    Unverified,
-};
+use crate::binary::Content;
+use crate::diagnostic::{BinaryKind, Diagnostic, EMPTY_ENTRY, Exposure, Problem, Subject};
 use crate::install::wheel::{Wheel, data_scheme};
-use crate::install::{Installation, Kind, NativeFile};
+use crate::install::{FileId, Installation, Kind, PackageId};
 use crate::loader::expand;
-use crate::platform::{Libc, Platform, PlatformTag, PythonTag};
+use crate::platform::{Libc, Platform, PlatformTag, PythonTag, Tags};
+use crate::rules::{exposure, in_file};
 use crate::system::database;
 use crate::system::target::TargetSpec;
 use crate::text;
@@ -20,166 +17,118 @@ pub fn check_wheel(
     installation: &Installation,
     platforms: &[PlatformTag],
 ) -> Vec<Diagnostic> {
-    let mut found = names(wheel);
-    for (spelling, tag) in wheel.tags.python_tags() {
-        // `cp38.cp39-cp38.cp39` spells impossible pairs along with the intended ones.
-        let all_impossible = || {
-            wheel.tags.python_tags().iter().all(|(_, tag)| matches!(tag, PythonTag::Impossible(_)))
-        };
-        if let (PythonTag::Impossible(reason), true) = (tag, all_impossible()) {
-            found.push(
-                Diagnostic::new(Severity::Error, PackagingProblem::ImpossiblePythonTag(reason))
-                    .about(Subject::Item(spelling)),
-            );
-        }
-    }
+    let mut found = Vec::from_iter(file_name(wheel).map(Diagnostic::new));
+    found.extend(python_tags(&wheel.tags));
     for tag in platforms {
-        found.extend(
-            platform(tag).map(|diagnostic| diagnostic.about(Subject::Item(tag.text.clone()))),
+        let Some(problem) = platform_tag(tag) else { continue };
+        found.push(Diagnostic::new(problem).about(Subject::Item(tag.text.clone())));
+    }
+    found.extend(
+        installation.judged_files().filter_map(|(id, _)| placement(wheel, installation, id)),
+    );
+    for (name, cause) in &wheel.mismatches {
+        found.push(
+            Diagnostic::new(Problem::FailsVerification { cause: cause.clone() }).in_file(name),
         );
-        found.extend(foreign::check(installation, &tag.platform));
     }
-    let is_pure = wheel.tags.platforms.iter().any(|tag| tag.platform == Platform::Any);
-    for (id, file) in installation.files_of(0) {
-        let Some((kind, severity)) = binary_kind(file) else { continue };
-        if is_pure {
-            found.push(in_file(
-                installation,
-                id,
-                severity,
-                PackagingProblem::BinaryInPureWheel(kind),
-            ));
-        } else if kind != BinaryKind::Executable
-            && data_scheme(&file.name).is_some_and(|(scheme, _)| scheme == "purelib")
-        {
-            found.push(in_file(
-                installation,
-                id,
-                Severity::Warning,
-                PackagingProblem::UnderPurelib,
-            ));
-        } else if kind != BinaryKind::Executable
-            && wheel.root_is_purelib
-            && data_scheme(&file.name).is_none()
-        {
-            found.push(Diagnostic::new(Severity::Note, PackagingProblem::RootIsPurelib));
-        }
-    }
-    let mismatches = wheel.mismatches.iter();
-    found.extend(mismatches.map(|(name, fault)| {
-        Diagnostic::new(Severity::Error, PackagingProblem::Mismatch(fault.clone())).in_file(name)
-    }));
-    found.into_iter().map(|diagnostic| diagnostic.of_package(0)).collect()
+    found.into_iter().map(|diagnostic| diagnostic.of_package(PackageId::INPUT)).collect()
 }
 
-fn names(wheel: &Wheel) -> Vec<Diagnostic> {
-    let problem = match &wheel.declared_tags {
-        _ if wheel.renamed => {
-            let (name, version) = (wheel.metadata.name.replace('-', "_"), &wheel.metadata.version);
-            PackagingProblem::Renamed { proper: format!("{name}-{version}-{}.whl", wheel.tags) }
-        }
-        Some(declared) if declared.same_promise(&wheel.tags) => return Vec::new(),
-        declared => {
-            PackagingProblem::TagsDiffer { declared: declared.as_ref().map(ToString::to_string) }
-        }
-    };
-    vec![Diagnostic::new(Severity::Warning, problem)]
+fn file_name(wheel: &Wheel) -> Option<Problem> {
+    if wheel.renamed {
+        let (name, version) = (wheel.metadata.name.replace('-', "_"), &wheel.metadata.version);
+        return Some(Problem::Renamed { proper: format!("{name}-{version}-{}.whl", wheel.tags) });
+    }
+    match &wheel.declared_tags {
+        Some(declared) if declared.same_promise(&wheel.tags) => None,
+        declared => Some(Problem::TagsDiffer { declared: declared.as_ref().map(Tags::to_string) }),
+    }
 }
 
-fn platform(tag: &PlatformTag) -> Option<Diagnostic> {
-    Some(match tag.platform {
-        Platform::Linux(_) => Diagnostic::new(Severity::Warning, PackagingProblem::PlainLinuxTag),
-        Platform::Unknown => Diagnostic::new(Severity::Warning, Unverified::UnknownPlatform),
-        Platform::Portable { libc, arch, .. }
-            if TargetSpec::Tag(tag.clone()).targets(arch, None).is_err() || !tag.alias_exists() =>
-        {
-            let oldest = database::policies(arch, libc)
-                .first()
-                .map(|policy| format!("{}_{arch}", policy.name()));
-            Diagnostic::new(Severity::Error, PackagingProblem::NoSuchPlatform { oldest })
-        }
+fn python_tags(tags: &Tags) -> Vec<Diagnostic> {
+    let mut found = Vec::new();
+    for (spelling, tag) in tags.python_tags() {
+        // `cp38.cp39-cp38.cp39` spells impossible pairs along with the intended ones.
+        let PythonTag::Impossible(reason) = tag else { return Vec::new() };
+        found.push(
+            Diagnostic::new(Problem::ImpossiblePythonTag { reason }).about(Subject::Item(spelling)),
+        );
+    }
+    found
+}
+
+fn platform_tag(tag: &PlatformTag) -> Option<Problem> {
+    match tag.platform {
+        Platform::Linux(_) => Some(Problem::PlainLinuxTag),
+        Platform::Unknown => Some(Problem::UnknownPlatform),
         Platform::Portable { libc, release, arch } => {
+            if TargetSpec::Tag(tag.clone()).targets(arch, None).is_err() || !tag.alias_exists() {
+                let oldest = database::policies(arch, libc).first().map(|policy| policy.tag());
+                return Some(Problem::NoSuchPlatform { oldest });
+            }
             let newest =
                 database::newest(arch, libc).filter(|newest| newest.release() < release)?;
-            Diagnostic::new(
-                Severity::Warning,
-                Unverified::BeyondDatabase { newest: newest.name().to_owned() },
-            )
+            Some(Problem::BeyondDatabase { newest: newest.name().to_owned() })
         }
-        Platform::Any | Platform::Macos { .. } | Platform::Windows { .. } => return None,
-    })
+        Platform::Any | Platform::Macos { .. } | Platform::Windows { .. } => None,
+    }
 }
 
-/// What a file is, and how much it matters in a wheel that claims to be pure.
-fn binary_kind(file: &NativeFile) -> Option<(BinaryKind, Severity)> {
-    Some(match &file.content {
-        // Pure wheels carry Windows speed-ups that no other system ever looks for.
-        Content::Foreign(foreign) if foreign.format == Format::Pe && file.extension().is_some() => {
-            (BinaryKind::Extension, Severity::Warning)
-        }
-        _ if file.extension().is_some() => (BinaryKind::Extension, Severity::Error),
-        Content::Elf(elf) if !elf.is_executable() => (BinaryKind::Library, Severity::Warning),
-        Content::Foreign(foreign) if foreign.is_library => (
-            BinaryKind::Library,
-            if foreign.format == Format::MachO { Severity::Warning } else { Severity::Note },
-        ),
-        Content::Elf(_) | Content::Foreign(_) => (BinaryKind::Executable, Severity::Note),
-        _ => return None,
-    })
+/// Native code where the wheel declares pure Python.
+fn placement(wheel: &Wheel, installation: &Installation, id: FileId) -> Option<Diagnostic> {
+    let file = installation.file(id);
+    file.content.system()?;
+    let kind = if file.extension().is_some() {
+        BinaryKind::Extension
+    } else if file.content.is_program() {
+        BinaryKind::Executable
+    } else {
+        BinaryKind::Library
+    };
+    if wheel.tags.platforms.iter().any(|tag| tag.platform == Platform::Any) {
+        let diagnostic = in_file(installation, id, Problem::InPureWheel { kind });
+        return Some(diagnostic.exposed(exposure::in_pure_wheel(file, kind)));
+    }
+    match data_scheme(&file.name) {
+        _ if kind == BinaryKind::Executable => None,
+        Some(("purelib", _)) => Some(in_file(installation, id, Problem::UnderPurelib)),
+        None if wheel.root_is_purelib => Some(Diagnostic::new(Problem::RootIsPurelib)),
+        _ => None,
+    }
 }
 
 /// Damage, flattened links and unsafe search paths.
 pub fn check_files(installation: &Installation) -> Vec<Diagnostic> {
     let mut found = Vec::new();
     for (id, file) in installation.judged_files() {
-        let name = text::file_name(&file.path);
-        let is_library = name.ends_with(".so") || name.contains(".so.");
-        match &file.content {
-            Content::Damaged(cause) | Content::OverLimit(cause) | Content::Unreadable(cause) => {
-                // Installed test suites hold broken ELF files on purpose.
-                let severity = if is_library || installation.kind != Kind::Environment {
-                    Severity::Error
-                } else {
-                    Severity::Warning
-                };
-                found.push(in_file(
-                    installation,
-                    id,
-                    severity,
-                    FileProblem::Damaged(cause.clone()),
-                ));
-            }
-            Content::LinkText(link)
-                if is_library && !installation.files_named(text::file_name(link)).is_empty() =>
-            {
-                found.push(in_file(
-                    installation,
-                    id,
-                    Severity::Warning,
-                    FileProblem::FlattenedSymlink,
-                ));
-            }
-            Content::Elf(elf) if installation.kind == Kind::Wheel => {
-                for entry in elf.search_path() {
-                    let (severity, problem) = match expand(entry, "/", None, Libc::Glibc) {
-                        Err(_) => (Severity::Warning, FileProblem::SearchPathToken),
-                        Ok(directory) if !directory.starts_with('/') => {
-                            (Severity::Warning, FileProblem::RelativeSearchPath)
-                        }
-                        Ok(_) if entry.starts_with('/') => {
-                            (Severity::Note, FileProblem::AbsoluteSearchPath)
-                        }
-                        Ok(_) => continue,
-                    };
-                    let entry = if entry.is_empty() { EMPTY_ENTRY } else { entry };
-                    found.push(
-                        in_file(installation, id, severity, problem)
-                            .about(Subject::Item(entry.to_owned())),
-                    );
-                }
-            }
-            _ => {}
+        if let Some(cause) = file.content.failure() {
+            let diagnostic =
+                in_file(installation, id, Problem::Damaged { cause: cause.to_owned() });
+            found.push(diagnostic.exposed(exposure::of_damaged(installation, file)));
+        }
+        // Where an import needs the link, the loader model says so.
+        if let Content::LinkText(link) = &file.content
+            && text::is_library_name(&file.path)
+            && !installation.files_named(text::file_name(link)).is_empty()
+        {
+            found.push(
+                in_file(installation, id, Problem::FlattenedSymlink).exposed(Exposure::Standalone),
+            );
+        }
+        let Some(elf) = file.elf().filter(|_| installation.kind == Kind::Wheel) else { continue };
+        for entry in elf.search_path() {
+            let Some(problem) = search_path_entry(entry) else { continue };
+            let entry = if entry.is_empty() { EMPTY_ENTRY } else { entry };
+            found.push(in_file(installation, id, problem).about(Subject::Item(entry.to_owned())));
         }
     }
     found
+}
+
+fn search_path_entry(entry: &str) -> Option<Problem> {
+    match expand(entry, "/", None, Libc::Glibc) {
+        Err(_) => Some(Problem::SearchPathToken),
+        Ok(directory) if !directory.starts_with('/') => Some(Problem::RelativeSearchPath),
+        Ok(_) => entry.starts_with('/').then_some(Problem::AbsoluteSearchPath),
+    }
 }

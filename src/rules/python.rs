@@ -1,13 +1,12 @@
 //! Python's own symbols: whether each admitted CPython exports them, and the stable ABI.
 
-use super::{Run, Site};
-use crate::binary::elf::Import;
-use crate::diagnostic::{
-    Diagnostic, Problem, PythonProblem, Severity, Subject, Symbol, SymbolProblem, Unverified,
-};
-use crate::install::{Interpreter, Kind, ModuleName, Promise};
+use crate::binary::Import;
+use crate::diagnostic::{Diagnostic, Doubt, Problem, Subject, Symbol, Systems};
+use crate::install::{Installation, Interpreter, Kind, ModuleName, Promise};
 use crate::loader::is_python_name;
-use crate::platform::Cpython;
+use crate::platform::{Cpython, Release};
+use crate::rules::Run;
+use crate::rules::loaded_file::LoadedFile;
 use crate::system::database::python::{
     Presence, {self},
 };
@@ -16,79 +15,120 @@ use crate::text;
 
 /// The loader model lets any CPython's symbol bind; here each admitted build is asked.
 pub(super) fn check(run: &Run<'_>) -> Vec<Diagnostic> {
-    let installation = run.installation;
     let mut found = Vec::new();
     if !matches!(run.python, Interpreter::Described) {
         return found;
     }
-    let unknown = installation.pythons.unknown();
-    for site in run.reached().into_iter().filter(|site| site.process.root > 0) {
-        let imports = site.object().elf().into_iter().flat_map(|elf| elf.symbols.imports());
-        let imports: Vec<Import> =
-            imports.filter(|import| is_python_name(import.name) && !import.flags.weak).collect();
+    let unknown = run.installation.pythons.unknown();
+    for file in run.loaded_files().into_iter().filter(|file| file.process.is_dlopen()) {
+        let imports: Vec<Import> = file
+            .content()
+            .imports()
+            .filter(|import| is_python_name(import.name) && !import.flags.weak)
+            .collect();
         if let Some(name) = unknown.clone().filter(|_| !imports.is_empty()) {
-            let note = Diagnostic::new(Severity::Note, Unverified::UnknownPython(name));
-            found.push(Diagnostic {
-                package: site.root.package().filter(|_| installation.kind == Kind::Wheel),
-                ..note
-            });
+            let wheel = file.root.package().filter(|_| run.installation.kind == Kind::Wheel);
+            found.push(Diagnostic::new(Problem::UnknownPython { name }).of_package(wheel));
         }
-        let (admitted, promise) = builds(run, site);
-        let is_bundled = |import: &Import| {
-            site.process.loaded[1..]
-                .iter()
-                .any(|loaded| loaded.object.satisfies(import, run.target.libc))
-        };
-        for import in imports {
-            let name = text::decode(import.name);
-            let verdict = obsolete(run, &name).or_else(|| match promise {
-                _ if unknown.is_some() || !any_cpython_has(import.name, import.hash) => None,
-                Promise::StableAbi => stable_abi(&import, &name, &admitted),
-                _ => exported(&import, &admitted, promise == Promise::Exact),
-            });
-            let Some((severity, problem)) = verdict.filter(|_| !is_bundled(&import)) else {
-                continue;
-            };
-            let since = match problem {
-                Problem::Python(PythonProblem::StableSinceLater(_)) => {
-                    python::stable_abi_since(&name)
+        let builds = Builds::loading(file);
+        for import in &imports {
+            let diagnostic = match obsolete(run.installation, import) {
+                Some(problem) => Some(file.has(problem)),
+                None if unknown.is_some() || !any_cpython_has(import.name, import.hash) => None,
+                None if builds.promise == Promise::StableAbi => {
+                    builds.stable_abi(import).map(|problem| file.has(problem))
                 }
-                _ => first_export(&import),
+                None => builds.exports(file, import),
             };
-            let since = since.map(|version| format!("Python {version}"));
-            let symbol =
-                Subject::Symbol(Symbol { name: name.into_owned(), since, ..Symbol::default() });
-            found
-                .extend(run.at(site, severity, problem).map(|diagnostic| diagnostic.about(symbol)));
+            if let Some(diagnostic) = diagnostic
+                && !is_bundled(file, import)
+            {
+                let subject = subject(&diagnostic.problem, import);
+                found.push(diagnostic.about(subject));
+            }
         }
     }
     found
 }
 
-/// The builds that load a file: the one that its root's suffix names, or all admitted ones.
-fn builds(run: &Run<'_>, site: Site<'_>) -> (Vec<Cpython>, Promise) {
-    let module = site.root.file.and_then(|id| ModuleName::of(run.installation.file(id)));
-    match module.and_then(|module| module.suffix.python()) {
-        Some(python) if run.installation.pythons.promise != Promise::StableAbi => {
-            (vec![python], Promise::Exact)
-        }
-        _ => (run.installation.pythons.admitted.clone(), run.installation.pythons.promise.clone()),
-    }
+/// Whether a library other than the interpreter defines it.
+fn is_bundled(file: LoadedFile<'_>, import: &Import<'_>) -> bool {
+    let mut libraries = file.process.loaded.iter().filter(|loaded| loaded.parent.is_some());
+    libraries.any(|loaded| file.run.binds(import, &loaded.object))
+}
+
+fn subject(problem: &Problem, import: &Import<'_>) -> Subject {
+    let since = match problem {
+        Problem::StableSinceLater { .. } => python::stable_abi_since(&text::decode(import.name)),
+        _ => first_export(import),
+    };
+    let since = since.map(|version| format!("Python {version}"));
+    Subject::Symbol(Symbol { since, ..Symbol::named(import.name) })
 }
 
 /// Symbols that only some builds of old Pythons had.
-fn obsolete(run: &Run<'_>, name: &str) -> Option<(Severity, Problem)> {
-    let narrow = match name {
-        "PyFPE_jbuf" if run.installation.kind == Kind::Wheel => {
-            return Some((Severity::Error, SymbolProblem::Fpectl.into()));
+fn obsolete(installation: &Installation, import: &Import<'_>) -> Option<Problem> {
+    match Problem::of_obsolete_symbol(&text::decode(import.name))? {
+        Problem::Fpectl if installation.kind != Kind::Wheel => None,
+        // Without an ABI tag, wide builds are the rule on Linux.
+        Problem::Unicode { narrow }
+            if narrow == installation.pythons.narrow_unicode.unwrap_or(false) =>
+        {
+            None
         }
-        _ if name.contains("PyUnicodeUCS2_") => true,
-        _ if name.contains("PyUnicodeUCS4_") => false,
-        _ => return None,
-    };
-    // Without an ABI tag, wide builds are the rule on Linux.
-    let promised = run.installation.pythons.narrow_unicode.unwrap_or(false);
-    (promised != narrow).then(|| (Severity::Error, PythonProblem::Unicode { narrow }.into()))
+        problem => Some(problem),
+    }
+}
+
+/// The builds of Python that load a file.
+struct Builds {
+    admitted: Vec<Cpython>,
+    promise: Promise,
+}
+
+impl Builds {
+    /// The one that its root's suffix names, or all admitted ones.
+    fn loading(file: LoadedFile<'_>) -> Builds {
+        let installation = file.run.installation;
+        let module = file.root.file.and_then(|id| ModuleName::of(installation.file(id)));
+        let pythons = &installation.pythons;
+        match module.and_then(|module| module.suffix.python()) {
+            Some(python) if pythons.promise != Promise::StableAbi => {
+                Builds { admitted: vec![python], promise: Promise::Exact }
+            }
+            _ => Builds { admitted: pythons.admitted.clone(), promise: pythons.promise.clone() },
+        }
+    }
+
+    fn exports(&self, file: LoadedFile<'_>, import: &Import<'_>) -> Option<Diagnostic> {
+        let each_is_promised = self.promise == Promise::Exact;
+        let lacking = with_presence(import, &self.admitted, Presence::Never);
+        let Some(&last) = lacking.last() else {
+            let varies = !with_presence(import, &self.admitted, Presence::SomeReleases).is_empty();
+            return (each_is_promised && varies).then(|| file.has(Problem::InSomePatchReleases));
+        };
+        // A private name of a later version may be backported in a patch release.
+        let is_later = |python: &Cpython| {
+            python.version > last.version && python.free_threaded == last.free_threaded
+        };
+        let may_arrive = import.name.starts_with(b"_")
+            && with_presence(import, &KNOWN_CPYTHONS, Presence::Always).iter().any(is_later);
+        let is_certain = !may_arrive && (each_is_promised || lacking.len() == self.admitted.len());
+        let doubt = (!is_certain).then_some(Doubt::OnlySome(Systems::Pythons));
+        Some(file.has(Problem::NotInPython { pythons: lacking }).doubted(doubt))
+    }
+
+    fn stable_abi(&self, import: &Import<'_>) -> Option<Problem> {
+        let promised = self.admitted.first()?.version;
+        let lacking = with_presence(import, &self.admitted, Presence::Never);
+        match python::stable_abi_since(&text::decode(import.name)) {
+            Some(since) if since > promised => Some(Problem::StableSinceLater { promised }),
+            Some(_) if lacking.is_empty() => None,
+            Some(_) => Some(Problem::NotInPython { pythons: lacking }),
+            None if lacking.is_empty() => Some(Problem::ExportedButNotStable),
+            None => Some(Problem::NotStable { lacking }),
+        }
+    }
 }
 
 fn with_presence(import: &Import<'_>, admitted: &[Cpython], wanted: Presence) -> Vec<Cpython> {
@@ -97,7 +137,7 @@ fn with_presence(import: &Import<'_>, admitted: &[Cpython], wanted: Presence) ->
 }
 
 /// The version that added a symbol, if the database sees it being added.
-fn first_export(import: &Import<'_>) -> Option<crate::platform::Release> {
+fn first_export(import: &Import<'_>) -> Option<Release> {
     let has_it =
         |python: &&Cpython| python::presence(**python, import.name, import.hash) != Presence::Never;
     KNOWN_CPYTHONS
@@ -107,75 +147,22 @@ fn first_export(import: &Import<'_>) -> Option<crate::platform::Release> {
         .map(|first| first.version)
 }
 
-fn exported(
-    import: &Import<'_>,
-    admitted: &[Cpython],
-    each_is_promised: bool,
-) -> Option<(Severity, Problem)> {
-    let lacking = with_presence(import, admitted, Presence::Never);
-    let Some(&last) = lacking.last() else {
-        let varies =
-            each_is_promised && !with_presence(import, admitted, Presence::SomeReleases).is_empty();
-        return varies.then(|| (Severity::Warning, PythonProblem::OnlySomeReleases.into()));
-    };
-    // A private name of a later version may be backported in a patch release.
-    let later = |python: &Cpython| {
-        python.version > last.version && python.free_threaded == last.free_threaded
-    };
-    let may_arrive = import.name.starts_with(b"_")
-        && with_presence(import, &KNOWN_CPYTHONS, Presence::Always).iter().any(later);
-    let is_certain = !may_arrive && (each_is_promised || lacking.len() == admitted.len());
-    Some((
-        if is_certain { Severity::Error } else { Severity::Warning },
-        PythonProblem::Lacks(lacking).into(),
-    ))
-}
-
-fn stable_abi(
-    import: &Import<'_>,
-    name: &str,
-    admitted: &[Cpython],
-) -> Option<(Severity, Problem)> {
-    let oldest = admitted.first()?.version;
-    let lacking = with_presence(import, admitted, Presence::Never);
-    match python::stable_abi_since(name) {
-        Some(since) if since > oldest => {
-            Some((Severity::Error, PythonProblem::StableSinceLater(oldest).into()))
-        }
-        Some(_) if lacking.is_empty() => None,
-        Some(_) => Some((Severity::Error, PythonProblem::Lacks(lacking).into())),
-        None if lacking.is_empty() => {
-            Some((Severity::Warning, PythonProblem::NotStable { lacking }.into()))
-        }
-        None => Some((Severity::Error, PythonProblem::NotStable { lacking }.into())),
-    }
-}
-
 /// The cause of an undefined symbol that is spelled like one of Python's.
-pub(super) fn undefined(
-    run: &Run<'_>,
-    site: Site<'_>,
-    import: &Import<'_>,
-) -> Option<(Severity, Problem)> {
-    if !is_python_name(import.name) || site.process.root == 0 {
+pub(super) fn undefined(file: LoadedFile<'_>, import: &Import<'_>) -> Option<Problem> {
+    if !is_python_name(import.name) || !file.process.is_dlopen() {
         return None;
     }
-    let (admitted, promise) = builds(run, site);
-    let is_real = !matches!(run.python, Interpreter::Described);
+    let Builds { admitted, promise } = Builds::loading(file);
+    let is_private = import.name.starts_with(b"_Py");
+    if !matches!(file.run.python, Interpreter::Described) {
+        let is_pythons = is_private || any_cpython_has(import.name, import.hash);
+        return is_pythons.then_some(Problem::NotInPython { pythons: admitted });
+    }
     let is_measured =
         promise != Promise::Any && admitted.iter().any(|python| KNOWN_CPYTHONS.contains(python));
-    if is_real {
-        let is_pythons =
-            import.name.starts_with(b"_Py") || any_cpython_has(import.name, import.hash);
-        return is_pythons.then(|| (Severity::Error, PythonProblem::Lacks(admitted).into()));
-    }
-    match promise {
-        Promise::StableAbi if import.name.starts_with(b"_Py") => {
-            Some((Severity::Error, PythonProblem::NotStable { lacking: admitted }.into()))
-        }
-        _ if import.name.starts_with(b"_Py") || !is_measured => {
-            Some((Severity::Warning, PythonProblem::UnknownPrivate.into()))
-        }
-        _ => Some((Severity::Error, PythonProblem::Lacks(admitted).into())),
-    }
+    Some(match promise {
+        Promise::StableAbi if is_private => Problem::NotStable { lacking: admitted },
+        _ if is_private || !is_measured => Problem::UnknownPrivate,
+        _ => Problem::NotInPython { pythons: admitted },
+    })
 }

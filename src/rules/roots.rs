@@ -4,13 +4,15 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 
-use super::{Filesystem, LoadedRoot, fitness};
-use crate::install::{FileId, Installation, Kind, ModuleName, NativeFile, Place};
+use super::fitness;
+use crate::diagnostic::Exposure;
+use crate::install::{FileId, Installation, Kind, ModuleName, NativeFile, PackageId, Place};
 use crate::loader::{Loader, Process};
+use crate::rules::filesystem::Filesystem;
 use crate::system::target::Target;
 use crate::text;
 
-/// Gravest first.
+/// The most exposed first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum RootKind {
     Extension,
@@ -33,10 +35,12 @@ impl RootKind {
             RootKind::Library => "library",
         }
     }
+}
 
-    pub fn is_essential(self) -> bool {
-        self <= RootKind::Given
-    }
+/// A root with the process that loading it gives.
+pub struct LoadedRoot {
+    pub root: Root,
+    pub process: Process,
 }
 
 pub struct Root {
@@ -52,14 +56,14 @@ impl Root {
         Root { file: None, kind: RootKind::Script, import: None }
     }
 
-    pub fn package(&self) -> Option<usize> {
+    pub fn package(&self) -> Option<PackageId> {
         self.file.map(|id| id.package)
     }
 
     fn new(installation: &Installation, id: FileId) -> Root {
         let file = installation.file(id);
         let import = file.extension().map(|module| installation.import_name(&module));
-        let kind = match file.elf().is_some_and(|elf| elf.is_executable()) {
+        let kind = match file.content.is_program() {
             false if import.is_some() => RootKind::Extension,
             _ if installation.kind == Kind::File => RootKind::Given,
             true if file.place == Place::Script => RootKind::Script,
@@ -81,18 +85,13 @@ pub(super) fn load_all(
     let installation = filesystem.installation;
     let mut roots = Vec::new();
     for &package in &installation.judged {
-        let files = installation
-            .files_of(package)
-            .filter(|(_, file)| only.is_none_or(|only| only.contains(&*file.name)));
-        let files: Vec<_> =
-            files.filter(|&(id, _)| is_ever_loaded(installation, filesystem.target, id)).collect();
-        let needs =
-            files.iter().flat_map(|(_, file)| file.elf()).flat_map(|elf| &elf.dynamic.needed);
+        let mut files = ever_loaded(installation, package, filesystem.target);
+        files.retain(|(_, file)| only.is_none_or(|only| only.contains(&*file.name)));
+        let needs = files.iter().flat_map(|(_, file)| file.content.needed());
         let needed: FxHashSet<&str> = needs.map(|name| text::file_name(name)).collect();
         let is_needed = |file: &NativeFile| {
-            let soname = file.elf().and_then(|elf| elf.dynamic.soname.as_deref());
             needed.contains(text::file_name(&file.path))
-                || soname.is_some_and(|soname| needed.contains(soname))
+                || file.content.soname().is_some_and(|soname| needed.contains(soname))
         };
         let mut candidates: Vec<_> = files
             .iter()
@@ -105,7 +104,7 @@ pub(super) fn load_all(
             if root.kind == RootKind::Library && only.is_none() && reached.contains(&object.id) {
                 continue;
             }
-            let process = match object.elf().is_some_and(|elf| elf.is_executable()) {
+            let process = match object.content().is_program() {
                 true => loader.start(object),
                 false => loader.dlopen(interpreter, object),
             };
@@ -122,21 +121,38 @@ pub(super) fn load_all(
 /// `import` looks the hook up with `dlsym`, so a dependency may supply it.
 fn promote(installation: &Installation, id: FileId, root: &mut Root, process: &Process) {
     let Some(module) = ModuleName::of(installation.file(id)) else { return };
-    let mut closure =
-        process.loaded[process.root..].iter().filter_map(|loaded| loaded.object.elf());
-    if closure.any(|elf| module.has_hook_in(&elf.symbols)) {
+    let mut closure = process.loaded[process.root..]
+        .iter()
+        .filter_map(|loaded| loaded.object.content().symbols());
+    if closure.any(|symbols| module.has_hook_in(symbols)) {
         (root.kind, root.import) = (RootKind::Extension, Some(installation.import_name(&module)));
     }
 }
 
-/// Files for another system, and extensions for another Python, have findings of their own.
-fn is_ever_loaded(installation: &Installation, target: &Target, id: FileId) -> bool {
-    let file = installation.file(id);
-    let is_found = |module: ModuleName<'_>| {
-        let mut admitted = installation.pythons.admitted.iter();
-        installation.kind != Kind::Environment
-            || admitted.len() != 1
-            || admitted.any(|&python| module.suffix.is_found_by(python, target.arch, target.libc))
+/// Files for another system, and extensions for another Python, have diagnostics of their own.
+fn ever_loaded<'a>(
+    installation: &'a Installation,
+    package: PackageId,
+    target: &Target,
+) -> Vec<(FileId, &'a NativeFile)> {
+    let usable = fitness::usable(installation, package, target);
+    let may_load = |file: &NativeFile| {
+        fitness::fits(&file.content, target)
+            || (fitness::is_for_glibc_on_musl(&file.content, target)
+                && usable.on_linux(installation.kind, file) == Exposure::Imported)
     };
-    fitness::may_load(installation, target, id) && file.extension().is_none_or(is_found)
+    let is_found = |module: ModuleName<'_>| match (
+        installation.kind,
+        &installation.pythons.admitted[..],
+        target.linux(),
+    ) {
+        (Kind::Environment, &[python], Some(linux)) => {
+            module.suffix.is_found_by(python, linux.arch, linux.libc)
+        }
+        _ => true,
+    };
+    installation
+        .files_of(package)
+        .filter(|(_, file)| may_load(file) && file.extension().is_none_or(is_found))
+        .collect()
 }

@@ -102,7 +102,7 @@ fn escaped_byte(character: char) -> Option<u8> {
 }
 
 /// Spells out whatever could steer a terminal, break a line or reorder the text around it.
-pub fn printable(text: &str) -> Cow<'_, str> {
+fn printable(text: &str) -> Cow<'_, str> {
     if text.bytes().all(|byte| (b' '..=b'~').contains(&byte) && byte != b'#') {
         return Cow::Borrowed(text);
     }
@@ -131,6 +131,11 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 
 pub fn from_path(path: &std::path::Path) -> String {
     decode(path.as_os_str().as_encoded_bytes()).into_owned()
+}
+
+/// The last part of a path of this host.
+pub fn name_of(path: &std::path::Path) -> String {
+    from_path(path.file_name().unwrap_or_default().as_ref())
 }
 
 /// The inverse of [`from_path`].

@@ -5,13 +5,17 @@ mod path;
 mod prose;
 mod soname;
 
-pub use escape::{Text, decode, encode, from_path, of_file, printable, to_path, utf8};
+pub use escape::{Text, decode, encode, from_path, name_of, of_file, to_path, utf8};
 pub use path::{file_name, is_within, join, parent};
-pub use prose::{by_family, cause, closest, count, list, runs, unknown};
-pub use soname::{stem, unversioned_stem, version_numbers, without_hash};
+pub use prose::{by_family, cause, closest, count, joined, list, runs, unknown};
+pub use soname::{is_library_name, stem, unversioned_stem, version_numbers, without_hash};
 
 /// The tab-separated rows of a data file, without comments and blank lines.
 pub fn rows(table: &str) -> impl Iterator<Item = Vec<&str>> {
     let lines = table.lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
     lines.map(|line| line.split('\t').collect())
+}
+
+pub fn words(text: &str, separators: &[char]) -> Vec<String> {
+    text.split(separators).filter(|word| !word.is_empty()).map(str::to_owned).collect()
 }

@@ -1,5 +1,7 @@
 //! Counts, lists and ranges, as a sentence spells them.
 
+use crate::error::{Cause, invalid};
+
 /// An I/O error as the end of a sentence, without its number.
 pub fn cause(error: &std::io::Error) -> String {
     let text = error.to_string();
@@ -14,6 +16,10 @@ pub fn count(number: usize, noun: &str) -> String {
         (_, Some(stem)) => format!("{number} {stem}ies"),
         (_, None) => format!("{number} {noun}s"),
     }
+}
+
+pub fn joined<T: AsRef<str>>(items: &[T], separator: &str) -> String {
+    Vec::from_iter(items.iter().map(AsRef::as_ref)).join(separator)
 }
 
 /// `a`, `a and b`, `a, b and c`; past `most` items, `a, b and 7 more`.
@@ -40,10 +46,10 @@ pub fn closest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Opt
 }
 
 /// Names the closest known word, or else all of them.
-pub fn unknown(noun: &str, typed: &str, known: &[&str]) -> String {
+pub fn unknown(noun: &str, typed: &str, known: &[&str]) -> Cause {
     match closest(&typed.to_lowercase(), known.iter().copied()) {
-        Some(closest) => format!("unknown {noun} `{typed}`; did you mean `{closest}`?"),
-        None => format!("unknown {noun} `{typed}`; the choices are {}", list(known, 99)),
+        Some(closest) => invalid!("unknown {noun} `{typed}`; did you mean `{closest}`?"),
+        None => invalid!("unknown {noun} `{typed}`; the choices are {}", list(known, 99)),
     }
 }
 
@@ -62,13 +68,13 @@ pub fn by_family<T: AsRef<str>>(titles: &[T]) -> String {
 }
 
 /// `3.8 to 3.11, 3.13`
-pub fn runs<T: AsRef<str>>(releases: &[T]) -> String {
+pub fn runs<T: ToString>(releases: &[T]) -> String {
     fn parts(release: &str) -> Option<(&str, u32)> {
         let (start, last) = release.rsplit_once('.').unwrap_or(("", release));
         Some((start, last.parse().ok()?))
     }
-    let releases: Vec<&str> = releases.iter().map(AsRef::as_ref).collect();
-    let follows = |a: &&str, b: &&str| {
+    let releases: Vec<String> = releases.iter().map(T::to_string).collect();
+    let follows = |a: &String, b: &String| {
         parts(a).zip(parts(b)).is_some_and(|(a, b)| a.0 == b.0 && a.1.checked_add(1) == Some(b.1))
     };
     let runs = releases.chunk_by(follows).map(|run| match run {

@@ -37,3 +37,8 @@ pub fn unversioned_stem(name: &str) -> String {
         first.rsplit_once('-').filter(|(_, end)| end.bytes().all(|b| b.is_ascii_digit()));
     numbered.map_or(first, |(start, _)| start).to_owned()
 }
+
+pub fn is_library_name(path: &str) -> bool {
+    let name = super::file_name(path);
+    name.ends_with(".so") || name.contains(".so.")
+}

@@ -60,7 +60,7 @@ pub enum Stack {
     Unmarked,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Tls {
     pub size: u64,
     pub align: u64,

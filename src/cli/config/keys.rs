@@ -7,8 +7,9 @@ use toml::de::DeTable;
 
 use super::source::{Source, Value, items};
 use super::{Config, Placed, Scope};
+use crate::check::overrides::ignore::{Field, Ignore, parse_code, parse_glob};
 use crate::diagnostic::{Code, Severity};
-use crate::report::ignore::{Field, Ignore, parse_code, parse_glob};
+use crate::error::{Error, invalid};
 use crate::text::unknown;
 
 pub(super) const TOP: &[&str] =
@@ -17,13 +18,13 @@ const VENV: &[&str] = &["targets", "baseline"];
 const IGNORE: &[&str] =
     &["code", "file", "package", "symbol", "library", "item", "reason", "allow-unused"];
 
-pub(super) fn config(source: &Source, table: &DeTable<'_>) -> Result<Config, String> {
+pub(super) fn config(source: &Source, table: &DeTable<'_>) -> Result<Config, Error> {
     only_known(source, table, TOP)?;
     let mut config = Config { check: scope(source, table)?, ..Config::default() };
     if let Some(value) = table.get("exclude") {
         let checked = |text: &str, _: &Value<'_>| match Glob::new(text) {
             Ok(_) => Ok(text.to_owned()),
-            Err(error) => Err(format!("`{text}` is not a glob: {}", error.kind())),
+            Err(error) => Err(invalid!("`{text}` is not a glob: {}", error.kind())),
         };
         config.exclude = source.each("exclude", value, checked)?;
     }
@@ -44,18 +45,18 @@ pub(super) fn config(source: &Source, table: &DeTable<'_>) -> Result<Config, Str
     Ok(config)
 }
 
-fn only_known(source: &Source, table: &DeTable<'_>, known: &[&str]) -> Result<(), String> {
+fn only_known(source: &Source, table: &DeTable<'_>, known: &[&str]) -> Result<(), Error> {
     let strangers = table.keys().filter(|key| !known.contains(&key.get_ref().as_ref()));
     let Some(key) = strangers.min_by_key(|key| key.span().start) else { return Ok(()) };
     let name: &str = key.get_ref();
     let message = match TOP.contains(&name) {
-        true => format!("`{name}` does not belong in this table; move it to the top level"),
+        true => invalid!("`{name}` does not belong in this table; move it to the top level"),
         false => unknown("key", name, known),
     };
-    Err(source.error(key, &message))
+    Err(source.error(key, message))
 }
 
-fn scope(source: &Source, table: &DeTable<'_>) -> Result<Scope, String> {
+fn scope(source: &Source, table: &DeTable<'_>) -> Result<Scope, Error> {
     let placed = |text: &str, at: &Value<'_>| Placed { text: text.into(), place: source.place(at) };
     let list = |key: &str| match table.get(key) {
         Some(value) => source.each(key, value, |text, at| Ok(placed(text, at))),
@@ -67,25 +68,25 @@ fn scope(source: &Source, table: &DeTable<'_>) -> Result<Scope, String> {
     Ok(Scope { targets: list("targets")?, with: list("with")?, baseline: baseline.transpose()? })
 }
 
-fn severities(source: &Source, table: &DeTable<'_>) -> Result<BTreeMap<Code, Severity>, String> {
+fn severities(source: &Source, table: &DeTable<'_>) -> Result<BTreeMap<Code, Severity>, Error> {
     let mut severities = BTreeMap::new();
     for (key, value) in table {
-        let code = parse_code(key.get_ref()).map_err(|cause| source.error(key, &cause))?;
+        let code = parse_code(key.get_ref()).map_err(|cause| source.error(key, cause))?;
         let severity = match source.string(code.name(), value)? {
             "error" => Ok(Severity::Error),
             "warning" => Ok(Severity::Warning),
             "note" => Ok(Severity::Note),
             off @ ("off" | "ignore" | "allow" | "none") => {
-                Err(format!("unknown severity `{off}`; use `note`, or an ignore with a reason"))
+                Err(invalid!("unknown severity `{off}`; use `note`, or an ignore with a reason"))
             }
             other => Err(unknown("severity", other, &["error", "warning", "note"])),
         };
-        severities.insert(code, severity.map_err(|cause| source.error(value, &cause))?);
+        severities.insert(code, severity.map_err(|cause| source.error(value, cause))?);
     }
     Ok(severities)
 }
 
-fn ignore(source: &Source, entry: &Value<'_>) -> Result<Ignore, String> {
+fn ignore(source: &Source, entry: &Value<'_>) -> Result<Ignore, Error> {
     let wanted = "a table such as { code = \"...\", reason = \"...\" }";
     let table = entry.get_ref().as_table();
     let table = table.ok_or_else(|| source.mistyped("ignore", entry, wanted))?;
@@ -99,12 +100,12 @@ fn ignore(source: &Source, entry: &Value<'_>) -> Result<Ignore, String> {
         let key: &str = key.get_ref();
         let globs = |field: Field| {
             let globs = source.each(key, value, |text, _| parse_glob(text))?;
-            let set = GlobSet::new(globs).map_err(|error| source.error(value, &error.to_string()));
+            let set = GlobSet::new(globs).map_err(|error| source.error(value, error));
             set.map(|set| (field, set))
         };
         match key {
             _ if items(value).is_empty() => {
-                return Err(source.error(value, &format!("`{key}` must not be empty")));
+                return Err(source.error(value, format!("`{key}` must not be empty")));
             }
             "code" => ignore.codes = source.each(key, value, |text, _| parse_code(text))?,
             "file" => ignore.globs.push(globs(Field::File)?),

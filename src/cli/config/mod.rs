@@ -7,12 +7,13 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use source::Source;
-pub use source::read_text;
 use toml::de::DeTable;
 
+use crate::check::overrides::Ignore;
 use crate::diagnostic::{Code, Severity};
+use crate::error::{At, Error, invalid};
+use crate::input::read_text;
 use crate::platform::normalize_name;
-use crate::report::Ignore;
 use crate::text;
 
 const OWN_FILE: &str = "wheelabi.toml";
@@ -53,7 +54,7 @@ impl Config {
     }
 
     /// The nearest configuration from the working directory upwards, or else the defaults.
-    pub fn discover() -> Result<Config, String> {
+    pub fn discover() -> Result<Config, Error> {
         let depth = std::env::current_dir().map_or(1, |directory| directory.ancestors().count());
         // Relative paths keep reports the same wherever the project is checked out.
         let mut directory = PathBuf::new();
@@ -63,7 +64,9 @@ impl Config {
             match (own.symlink_metadata().is_ok(), from_shared) {
                 (true, Some(_)) => {
                     let (own, shared) = (own.display(), shared.display());
-                    return Err(format!("both {own} and {shared} configure wheelabi; keep one"));
+                    return Err(Error::usage(invalid!(
+                        "both {own} and {shared} configure wheelabi; keep one"
+                    )));
                 }
                 (true, None) => return Config::open(&own),
                 (false, Some(config)) => return Ok(config),
@@ -73,23 +76,24 @@ impl Config {
         Ok(Config::default())
     }
 
-    pub fn open(path: &Path) -> Result<Config, String> {
-        read(path)?.ok_or_else(|| format!("{}: it has no [tool.wheelabi] table", path.display()))
+    pub fn open(path: &Path) -> Result<Config, Error> {
+        read(path)?.ok_or_else(|| invalid!("it has no [tool.wheelabi] table")).at(path.display())
     }
 }
 
 /// `None` for a `pyproject.toml` that says nothing to wheelabi.
-fn read(path: &Path) -> Result<Option<Config>, String> {
+fn read(path: &Path) -> Result<Option<Config>, Error> {
     let is_shared = path.ends_with(PYPROJECT);
     // Faults in a file that is not meant for us must not stop a check.
     let names_us = |bytes: Vec<u8>| {
-        let letters = bytes.into_iter().filter(u8::is_ascii_alphabetic).collect::<Vec<u8>>();
-        memchr::memmem::find(&letters.to_ascii_lowercase(), b"wheelabi").is_some()
+        let mut letters = text::of_file(&bytes).to_ascii_lowercase();
+        letters.retain(|letter| letter.is_ascii_alphabetic());
+        letters.contains("wheelabi")
     };
     if is_shared && std::fs::read(path).is_ok_and(|bytes| !names_us(bytes)) {
         return Ok(None);
     }
-    let source = Source { name: text::from_path(path), text: read_text(path)? };
+    let source = Source { name: text::from_path(path), text: read_text(path).at(path.display())? };
     let document = source.parse()?;
     let table = match nested_table(&source, &document, is_shared)? {
         Some(table) => table,
@@ -105,14 +109,14 @@ fn nested_table<'d>(
     source: &Source,
     document: &'d DeTable<'d>,
     is_shared: bool,
-) -> Result<Option<&'d DeTable<'d>>, String> {
+) -> Result<Option<&'d DeTable<'d>>, Error> {
     let is_ours = |name: &str| normalize_name(name).replace('-', "") == "wheelabi";
     let mut found = None;
     for (outer, value) in document {
         let name: &str = outer.get_ref();
         if is_ours(name) {
             let message = format!("unknown table [{name}]; did you mean [tool.wheelabi]?");
-            return Err(source.error(outer, &message));
+            return Err(source.error(outer, message));
         }
         let is_tool = ["tool", "tools"].contains(&name.to_lowercase().as_str());
         let tools = value.get_ref().as_table().filter(|_| is_tool).into_iter().flatten();
@@ -120,7 +124,7 @@ fn nested_table<'d>(
             let name = format!("{name}.{}", inner.get_ref());
             if name != "tool.wheelabi" {
                 let message = format!("unknown table [{name}]; did you mean [tool.wheelabi]?");
-                return Err(source.error(inner, &message));
+                return Err(source.error(inner, message));
             }
             found = Some(source.table(&name, value)?);
         }
@@ -128,7 +132,7 @@ fn nested_table<'d>(
     let stray = document.keys().find(|key| keys::TOP.contains(&key.get_ref().as_ref()));
     match stray.filter(|_| found.is_some() && !is_shared) {
         Some(key) => {
-            Err(source.error(key, &format!("`{}` is outside [tool.wheelabi]", key.get_ref())))
+            Err(source.error(key, format!("`{}` is outside [tool.wheelabi]", key.get_ref())))
         }
         None => Ok(found),
     }

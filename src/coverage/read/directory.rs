@@ -12,6 +12,7 @@ use super::files::{
 use super::links::{Index, Requirement, add_missing_roots};
 use super::{EXPECTED, python_constraint};
 use crate::coverage::project::{Edge, Fallback, Kind, Package, Project, Wheel};
+use crate::error::{Cause, invalid};
 use crate::input::{
     Archive, {self},
 };
@@ -20,21 +21,21 @@ use crate::platform::normalize_name;
 use crate::text;
 
 /// Without those in subdirectories, which installers do not look into.
-pub fn files_in(directory: &Path) -> Result<Vec<PathBuf>, String> {
-    let entries = std::fs::read_dir(directory).map_err(|error| text::cause(&error))?;
+pub fn files_in(directory: &Path) -> Result<Vec<PathBuf>, Cause> {
+    let entries = std::fs::read_dir(directory)?;
     let paths = entries.map(|entry| entry.map(|entry| entry.path()));
-    let mut paths: Vec<_> = paths.collect::<Result<_, _>>().map_err(|error| text::cause(&error))?;
+    let mut paths: Vec<_> = paths.collect::<Result<_, _>>()?;
     paths.retain(|path| !path.is_dir());
     paths.sort();
     Ok(paths)
 }
 
-pub fn read(paths: &[PathBuf]) -> Result<Project, String> {
+pub fn read(paths: &[PathBuf]) -> Result<Project, Cause> {
     let mut project = Project { kind: Kind::Directory, ..Project::default() };
     let mut packages = packages(paths, &mut project.notes);
     if packages.is_empty() {
         let notes = project.notes.iter().map(|note| format!(" ({note})")).collect::<String>();
-        return Err(format!("it holds no wheel, sdist or lock file{notes}; expected {EXPECTED}"));
+        return Err(invalid!("it holds no wheel, sdist or lock file{notes}; expected {EXPECTED}"));
     }
     let index = Index::new(&packages);
     let mut linker = Linker { index: &index, absent: BTreeSet::new(), notes: &mut project.notes };
@@ -43,7 +44,7 @@ pub fn read(paths: &[PathBuf]) -> Result<Project, String> {
     for (wheel, headers) in wheels.iter_mut().zip(headers) {
         match headers {
             Some(Ok(headers)) => linker.link(wheel, &headers),
-            Some(Err(cause)) => wheel.unreadable = Some(cause),
+            Some(Err(cause)) => wheel.unreadable = Some(cause.to_string()),
             None => {}
         }
     }
@@ -58,7 +59,7 @@ fn packages(paths: &[PathBuf], notes: &mut Vec<String>) -> Vec<Package> {
     let mut releases: BTreeMap<(String, Version), Package> = BTreeMap::new();
     let mut misnamed = Vec::new();
     for path in paths {
-        let file = text::from_path(path.file_name().unwrap_or_default().as_ref());
+        let file = text::name_of(path);
         let wheel = files::wheel(file.clone(), Some(path.clone())).ok();
         let identity = match (&wheel, sdist_stem(&file)) {
             (Some(wheel), _) => release(&wheel.name.name, &wheel.name.version.replace('_', "-")),
@@ -93,16 +94,16 @@ fn release(name: &str, version: &str) -> Option<(String, Version)> {
     Some((normalize_name(name), version.parse().ok()?))
 }
 
-fn metadata(path: &Path) -> Result<Headers, String> {
-    let archive = Archive::open(path).map_err(|error| error.to_string())?;
+fn metadata(path: &Path) -> Result<Headers, Cause> {
+    let archive = Archive::open(path)?;
     let is_metadata = |name: &str| {
         name.split_once('/')
             .is_some_and(|(top, rest)| top.ends_with(".dist-info") && rest == "METADATA")
     };
     let member = archive.members.iter().find(|member| is_metadata(&member.name));
-    let member = member.ok_or("it has no .dist-info/METADATA")?;
+    let member = member.ok_or_else(|| invalid!("it has no .dist-info/METADATA"))?;
     let bytes = archive.reader(member).and_then(input::read_bounded);
-    Ok(Headers::parse(&bytes.map_err(|error| format!("{} cannot be read: {error}", member.name))?))
+    Ok(Headers::parse(&bytes.map_err(|error| invalid!("{} cannot be read: {error}", member.name))?))
 }
 
 struct Linker<'a> {

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use percent_encoding::percent_decode_str;
 
-use crate::coverage::constraint::Constraint;
 use crate::coverage::project::{Fallback, Package, Wheel};
-use crate::platform::WheelName;
+use crate::error::{Cause, invalid};
+use crate::platform::{Constraint, WheelName};
 
 /// What a lock file says about one file; each format leaves out some of it.
 #[derive(Clone, Copy, Default)]
@@ -36,13 +36,13 @@ impl Location<'_> {
         self.path.map(|path| base.join(path.replace('\\', "/"))).or_else(from_url)
     }
 
-    pub fn wheel(self, base: &Path) -> Result<Wheel, String> {
-        let file = self.file_name().ok_or("a wheel has no name, URL or path")?;
+    pub fn wheel(self, base: &Path) -> Result<Wheel, Cause> {
+        let file = self.file_name().ok_or_else(|| invalid!("a wheel has no name, URL or path"))?;
         wheel(file, self.local_path(base))
     }
 
     /// Adds a file that may be a wheel or a source archive.
-    pub fn add_to(self, package: &mut Package, base: &Path) -> Result<(), String> {
+    pub fn add_to(self, package: &mut Package, base: &Path) -> Result<(), Cause> {
         match self.file_name() {
             Some(file) if is_wheel(&file) => package.wheels.push(self.wheel(base)?),
             file => package.fallback = Fallback::Sdist(file),
@@ -51,9 +51,9 @@ impl Location<'_> {
     }
 }
 
-pub fn wheel(file: String, path: Option<PathBuf>) -> Result<Wheel, String> {
+pub fn wheel(file: String, path: Option<PathBuf>) -> Result<Wheel, Cause> {
     let name = WheelName::parse(&file).ok_or_else(|| {
-        format!("`{file}` is not a wheel's name, which is NAME-VERSION-PYTHON-ABI-PLATFORM.whl")
+        invalid!("`{file}` is not a wheel's name, which is NAME-VERSION-PYTHON-ABI-PLATFORM.whl")
     })?;
     Ok(Wheel {
         file,

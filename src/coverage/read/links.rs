@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 
 use pep508_rs::pep440_rs::Version;
 
-use crate::coverage::constraint::Constraint;
 use crate::coverage::marker::{Marker, Part};
 use crate::coverage::project::{Edge, Package, Project};
-use crate::platform::normalize_name;
+use crate::error::{Cause, invalid};
+use crate::platform::{Constraint, normalize_name};
 
 /// The packages of each name, in the order pip tries them: newest first, pre-releases last.
 pub struct Index(BTreeMap<String, Vec<(usize, Option<Version>)>>);
@@ -58,7 +58,7 @@ pub struct Requirement {
 impl Requirement {
     /// Split here, as the crate's parser of whole requirements rejects forms that old wheels
     /// hold, and reads environment variables into URLs.
-    pub fn parse(text: &str) -> Result<Requirement, String> {
+    pub fn parse(text: &str) -> Result<Requirement, Cause> {
         let name = Requirement::name_in(text);
         let rest = text.trim_start()[name.len()..].trim_start();
         let bracketed = rest.strip_prefix('[').and_then(|rest| rest.split_once(']'));
@@ -68,7 +68,7 @@ impl Requirement {
             None => rest.split_once(';').unwrap_or((rest, "")),
         };
         if name.is_empty() {
-            return Err(format!("`{text}` is not a requirement"));
+            return Err(invalid!("`{text}` is not a requirement"));
         }
         let extras = extras.split(',').map(str::trim).filter(|extra| !extra.is_empty());
         Ok(Requirement {

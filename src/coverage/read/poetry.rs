@@ -14,6 +14,7 @@ use super::poetry_roots::{
 use super::{from_toml, in_package, package_name, python_constraint};
 use crate::coverage::marker::{Marker, Part};
 use crate::coverage::project::{Edge, Fallback, Kind, Package, Project};
+use crate::error::{Cause, invalid};
 use crate::platform::normalize_name;
 
 #[derive(Deserialize)]
@@ -70,11 +71,11 @@ struct Source {
     url: Option<String>,
 }
 
-pub fn read(text: &str, base: &Path) -> Result<Project, String> {
+pub fn read(text: &str, base: &Path) -> Result<Project, Cause> {
     let lock: Lock = from_toml(text)?;
     let version = lock.metadata.lock_version.as_deref().unwrap_or("1.0");
     if !matches!(version.split('.').next(), Some("1" | "2")) {
-        return Err(format!("lock-version is {version}, and only 1.x and 2.x can be read"));
+        return Err(invalid!("lock-version is {version}, and only 1.x and 2.x can be read"));
     }
     let mut project = Project {
         kind: Kind::Poetry,
@@ -98,7 +99,7 @@ pub fn read(text: &str, base: &Path) -> Result<Project, String> {
     Ok(project)
 }
 
-fn link(project: &mut Project, lock: &Lock, base: &Path) -> Result<(), String> {
+fn link(project: &mut Project, lock: &Lock, base: &Path) -> Result<(), Cause> {
     let index = Index::new(&project.packages);
     let declared =
         if project.flat { None } else { poetry_roots::read(base, &lock.extras, &index)? };
@@ -127,7 +128,7 @@ fn link(project: &mut Project, lock: &Lock, base: &Path) -> Result<(), String> {
     Ok(())
 }
 
-fn package(entry: &Entry, metadata: &Metadata, base: &Path) -> Result<Package, String> {
+fn package(entry: &Entry, metadata: &Metadata, base: &Path) -> Result<Package, Cause> {
     let mut package = Package {
         name: package_name(&entry.name)?,
         version: Some(entry.version.clone()),
@@ -169,7 +170,7 @@ fn files<'a>(entry: &'a Entry, metadata: &'a Metadata) -> Vec<&'a str> {
 }
 
 /// When the package is installed: for one of its groups, under that group's marker.
-fn marker(entry: &Entry) -> Result<Marker, String> {
+fn marker(entry: &Entry) -> Result<Marker, Cause> {
     let of_group = |group: &str| match &entry.markers {
         Some(Markers::Shared(text)) => Marker::parse(text),
         Some(Markers::ByGroup(texts)) => Marker::parse_optional(texts.get(group).map(|it| &**it)),
@@ -178,5 +179,5 @@ fn marker(entry: &Entry) -> Result<Marker, String> {
     let Some(groups) = &entry.groups else { return of_group("").map(Marker::with_every_extra) };
     let markers =
         groups.iter().map(|group| Ok(of_group(group)?.and(Marker::for_part(&Part::group(group))?)));
-    markers.collect::<Result<Vec<_>, String>>().map(Marker::any_of)
+    markers.collect::<Result<Vec<_>, Cause>>().map(Marker::any_of)
 }

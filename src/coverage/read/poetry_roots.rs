@@ -5,12 +5,13 @@ use std::path::Path;
 
 use serde::Deserialize;
 
+use super::from_toml;
 use super::links::{Index, Requirement};
-use super::{from_toml, read_text};
-use crate::coverage::constraint::Constraint;
 use crate::coverage::marker::{Marker, Part};
 use crate::coverage::project::Edge;
-use crate::platform::normalize_name;
+use crate::error::Cause;
+use crate::input::read_text;
+use crate::platform::{Constraint, normalize_name};
 
 pub type Dependencies = BTreeMap<String, Declared>;
 /// The requirements that each extra turns on.
@@ -70,17 +71,17 @@ struct Group {
 }
 
 /// The project's own dependencies; `None` if `directory` has no `pyproject.toml` that names any.
-pub fn read(directory: &Path, extras: &Extras, index: &Index) -> Result<Option<Vec<Edge>>, String> {
+pub fn read(directory: &Path, extras: &Extras, index: &Index) -> Result<Option<Vec<Edge>>, Cause> {
     let path = directory.join("pyproject.toml");
     if !path.is_file() {
         return Ok(None);
     }
     let roots = read_text(&path).and_then(|text| roots(&from_toml(&text)?, extras, index));
-    let roots = roots.map_err(|cause| format!("{}: {cause}", path.display()))?;
+    let roots = roots.map_err(|cause| cause.within(path.display()))?;
     Ok(Some(roots).filter(|roots| !roots.is_empty()))
 }
 
-fn roots(pyproject: &Pyproject, extras: &Extras, index: &Index) -> Result<Vec<Edge>, String> {
+fn roots(pyproject: &Pyproject, extras: &Extras, index: &Index) -> Result<Vec<Edge>, Cause> {
     let (standard, poetry) = (&pyproject.project, &pyproject.tool.poetry);
     let mut roots = Vec::new();
     // Where both tables are there, Poetry's only adds detail to the standard one.
@@ -105,7 +106,7 @@ fn roots(pyproject: &Pyproject, extras: &Extras, index: &Index) -> Result<Vec<Ed
 }
 
 /// An optional dependency gives one edge for each extra that names it.
-pub fn edges(declared: &Dependencies, extras: &Extras, index: &Index) -> Result<Vec<Edge>, String> {
+pub fn edges(declared: &Dependencies, extras: &Extras, index: &Index) -> Result<Vec<Edge>, Cause> {
     let mut edges = Vec::new();
     for (name, declared) in declared {
         let name = normalize_name(name);
@@ -137,7 +138,7 @@ impl Declared {
 }
 
 impl Details {
-    fn edge(&self, name: &str, index: &Index) -> Result<Edge, String> {
+    fn edge(&self, name: &str, index: &Index) -> Result<Edge, Cause> {
         let mut marker = Marker::parse(&self.markers)?.with_every_extra();
         if let Some(python) = &self.python {
             marker = marker.and(Marker::for_python(&Constraint::parse_python(python)?));
@@ -153,7 +154,7 @@ impl Details {
 }
 
 /// Reads `linux`, `!=win32` or `linux || darwin`.
-fn platform_marker(text: &str) -> Result<Marker, String> {
+fn platform_marker(text: &str) -> Result<Marker, Cause> {
     let test = |term: &str| match term.trim().strip_prefix("!=") {
         Some(name) => format!("sys_platform != '{}'", name.trim()),
         None if term.trim() == "*" => String::new(),

@@ -10,6 +10,7 @@ use super::links::{Index, add_missing_roots};
 use super::{from_toml, in_package, package_name, python_constraint};
 use crate::coverage::marker::{Marker, Part};
 use crate::coverage::project::{Edge, Fallback, Kind, Package, Project};
+use crate::error::{Cause, invalid};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -67,10 +68,10 @@ impl File {
     }
 }
 
-pub fn read(text: &str, base: &Path) -> Result<Project, String> {
+pub fn read(text: &str, base: &Path) -> Result<Project, Cause> {
     let lock: Lock = from_toml(text)?;
     if lock.lock_version.split('.').next() != Some("1") {
-        return Err(format!("lock-version is {}, and only 1.x can be read", lock.lock_version));
+        return Err(invalid!("lock-version is {}, and only 1.x can be read", lock.lock_version));
     }
     let packages = lock.packages.iter().map(|it| package(it, base).map_err(in_package(&it.name)));
     let groups =
@@ -98,7 +99,7 @@ pub fn read(text: &str, base: &Path) -> Result<Project, String> {
     Ok(project)
 }
 
-fn package(entry: &Entry, base: &Path) -> Result<Package, String> {
+fn package(entry: &Entry, base: &Path) -> Result<Package, Cause> {
     let wheels = entry.wheels.iter().map(|file| file.location().wheel(base));
     let mut package = Package {
         name: package_name(&entry.name)?,

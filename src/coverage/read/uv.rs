@@ -8,9 +8,10 @@ use serde::Deserialize;
 use super::files::{Location, is_wheel};
 use super::links::Index;
 use super::{from_toml, in_package, package_name, python_constraint};
-use crate::coverage::constraint::Constraint;
 use crate::coverage::marker::{Marker, Part};
 use crate::coverage::project::{Edge, Fallback, Kind, Package, Project};
+use crate::error::{Cause, invalid};
+use crate::platform::Constraint;
 
 type Lists = BTreeMap<String, Vec<Dependency>>;
 
@@ -109,10 +110,10 @@ impl Source {
     }
 }
 
-pub fn read(text: &str, base: &Path) -> Result<Project, String> {
+pub fn read(text: &str, base: &Path) -> Result<Project, Cause> {
     let lock: Lock = from_toml(text)?;
     if lock.version != 1 {
-        return Err(format!("its version is {}, and only version 1 can be read", lock.version));
+        return Err(invalid!("its version is {}, and only version 1 can be read", lock.version));
     }
     let packages = lock.package.iter().map(|it| package(it, base).map_err(in_package(&it.name)));
     let mut packages: Vec<Package> = packages.collect::<Result<_, _>>()?;
@@ -122,7 +123,7 @@ pub fn read(text: &str, base: &Path) -> Result<Project, String> {
     }
     let roots = [linker.member_roots(), linker.manifest_roots()?].concat();
     if roots.is_empty() && !packages.is_empty() {
-        return Err("it locks packages, but not the project that needs them".to_owned());
+        return Err(invalid!("it locks packages, but not the project that needs them"));
     }
     Ok(Project {
         kind: Kind::Uv,
@@ -135,7 +136,7 @@ pub fn read(text: &str, base: &Path) -> Result<Project, String> {
     })
 }
 
-fn package(entry: &Entry, base: &Path) -> Result<Package, String> {
+fn package(entry: &Entry, base: &Path) -> Result<Package, Cause> {
     let source = &entry.source;
     let base = source.base(base);
     let wheels = entry.wheels.iter().map(|file| source.locate(Some(file)).wheel(&base));
@@ -169,7 +170,7 @@ struct Linker<'a> {
 }
 
 impl Linker<'_> {
-    fn edges(&self, entry: &Entry) -> Result<Vec<Edge>, String> {
+    fn edges(&self, entry: &Entry) -> Result<Vec<Edge>, Cause> {
         let mut edges = Vec::new();
         for (part, dependencies) in lists(entry) {
             for dependency in dependencies {
@@ -177,8 +178,8 @@ impl Linker<'_> {
                 found.retain(|&index| dependency.means(&self.lock.package[index]));
                 match found[..] {
                     [index] => edges.push(dependency.edge(index, part.clone())?),
-                    [] => return Err(format!("its dependency {} is not locked", dependency.name)),
-                    _ => return Err(format!("its dependency {} is ambiguous", dependency.name)),
+                    [] => return Err(invalid!("its dependency {} is not locked", dependency.name)),
+                    _ => return Err(invalid!("its dependency {} is ambiguous", dependency.name)),
                 }
             }
         }
@@ -202,7 +203,7 @@ impl Linker<'_> {
     }
 
     /// These are requirements as written, so the fork markers tell their versions apart.
-    fn manifest_roots(&self) -> Result<Vec<Edge>, String> {
+    fn manifest_roots(&self) -> Result<Vec<Edge>, Cause> {
         let manifest = &self.lock.manifest;
         let groups =
             manifest.dependency_groups.iter().map(|(name, it)| (Some(Part::group(name)), it));
@@ -228,7 +229,7 @@ impl Dependency {
             && self.source.as_ref().is_none_or(|source| *source == entry.source)
     }
 
-    fn edge(&self, index: usize, when: Option<Part>) -> Result<Edge, String> {
+    fn edge(&self, index: usize, when: Option<Part>) -> Result<Edge, Cause> {
         Ok(Edge {
             candidates: vec![index],
             marker: Marker::parse_optional(self.marker.as_deref())?,

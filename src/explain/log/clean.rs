@@ -16,11 +16,7 @@ pub struct Cleaner {
 impl Cleaner {
     /// Appends to `out` what can be settled now; everything, if this read is the last.
     pub fn push(&mut self, bytes: &[u8], is_last: bool, out: &mut Vec<u8>) {
-        // Without its zeros, the UTF-16 that PowerShell writes reads as ASCII.
-        match memchr::memchr(0, bytes) {
-            Some(_) => self.pending.extend(bytes.iter().filter(|&&byte| byte != 0)),
-            None => self.pending.extend_from_slice(bytes),
-        }
+        self.pending.extend_from_slice(bytes);
         let mut rest = &self.pending[..];
         loop {
             let plain = memchr::memchr2(ESCAPE, b'\\', rest).unwrap_or(rest.len());

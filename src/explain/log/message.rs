@@ -2,12 +2,11 @@
 
 use std::fmt;
 
-use super::refusals::{
-    REFUSALS, Refusal, {self},
-};
+use super::refusals::REFUSALS;
 use super::words::{
     name_at_end, name_at_start, owned, path_at_end, path_at_start, {self},
 };
+use crate::diagnostic::Problem;
 use crate::platform::Libc;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -34,7 +33,11 @@ pub enum Fault {
         name: String,
         reason: String,
     },
-    Refused(&'static Refusal),
+    /// `text` is the loader's own words.
+    Refused {
+        text: &'static str,
+        problem: Problem,
+    },
 }
 
 type Parser = fn(&[u8], &[u8]) -> Option<Message>;
@@ -46,13 +49,15 @@ const GRAMMAR: [(&str, Parser); 9] = [
     ("cannot open shared object file", missing_library),
     (" => not found", traced_library),
     (" cannot be preloaded", failed_preload),
-    ("Inconsistency detected by ld.so: ", |_, _| glibc(None, Fault::Refused(&refusals::ASSERTION))),
+    ("Inconsistency detected by ld.so: ", |_, _| {
+        glibc(None, refused("Inconsistency detected by ld.so", Problem::LoaderAborted))
+    }),
     ("Error relocating ", musl_relocation),
     ("Error loading shared library ", musl_library),
 ];
 
 pub fn phrases() -> impl Iterator<Item = &'static str> {
-    GRAMMAR.iter().map(|(phrase, _)| *phrase).chain(REFUSALS.iter().map(|refusal| refusal.text))
+    GRAMMAR.iter().map(|(phrase, _)| *phrase).chain(REFUSALS.iter().map(|(text, _)| *text))
 }
 
 /// `phrase` is a position among the [`phrases`]. `None` if the text only looks like an error.
@@ -60,16 +65,20 @@ pub fn parse(phrase: usize, before: &[u8], after: &[u8]) -> Option<Message> {
     match GRAMMAR.get(phrase) {
         Some((_, parser)) => parser(before, after),
         None => {
-            let refusal = &REFUSALS[phrase - GRAMMAR.len()];
+            let (text, problem) = &REFUSALS[phrase - GRAMMAR.len()];
             // Any program may say that a file is too short; only a loader speaks of ELF.
-            let file = subject(before, refusal.text.contains("ELF") || refusal.text.len() > 30)?;
-            glibc(file, Fault::Refused(refusal))
+            let file = subject(before, text.contains("ELF") || text.len() > 30)?;
+            glibc(file, refused(text, problem.clone()))
         }
     }
 }
 
 fn glibc(file: Option<String>, fault: Fault) -> Option<Message> {
     Some(Message { libc: Libc::Glibc, file, fault })
+}
+
+fn refused(text: &'static str, problem: Problem) -> Fault {
+    Fault::Refused { text, problem }
 }
 
 fn is_loadable(path: &[u8]) -> bool {
@@ -164,7 +173,7 @@ fn traced_library(before: &[u8], _: &[u8]) -> Option<Message> {
 fn failed_preload(before: &[u8], _: &[u8]) -> Option<Message> {
     let (rest, file) = path_at_end(path_at_end(before).0.strip_suffix(b"' from ")?);
     rest.ends_with(b"ld.so: object '").then_some(())?;
-    glibc(Some(owned(file)), Fault::Refused(&refusals::NOT_PRELOADED))
+    glibc(Some(owned(file)), refused("cannot be preloaded", Problem::NotPreloaded))
 }
 
 /// `Error relocating FILE: [NAME: ]WHAT`
@@ -175,11 +184,11 @@ fn musl_relocation(_: &[u8], after: &[u8]) -> Option<Message> {
     let fault = if what.starts_with(b": symbol not found") || name.ends_with(words::CUT) {
         Fault::Symbol { name, version: None, by_name: false }
     } else if what.starts_with(b": initial-exec TLS") || rest.starts_with(b"(null): initial-exec") {
-        Fault::Refused(&refusals::MUSL_STATIC_TLS)
+        refused("initial-exec TLS resolves to dynamic definition", Problem::StaticTlsRefused)
     } else if rest.starts_with(b"unsupported relocation type") {
-        Fault::Refused(&refusals::MUSL_RELOCATION)
+        refused("unsupported relocation type", Problem::UnknownRelocation { libc: Libc::Musl })
     } else {
-        is_loadable(file).then_some(Fault::Refused(&refusals::MUSL_OTHER))?
+        is_loadable(file).then_some(refused("Error relocating", Problem::NotRelocated))?
     };
     Some(Message { libc: Libc::Musl, file: Some(owned(file)), fault })
 }
@@ -215,7 +224,7 @@ impl fmt::Display for Message {
             (Fault::Library { name, reason }, _) => {
                 write!(f, "{name}: cannot open shared object file: {reason}")
             }
-            (Fault::Refused(refusal), _) => f.write_str(refusal.text),
+            (Fault::Refused { text, .. }, _) => f.write_str(text),
         }
     }
 }

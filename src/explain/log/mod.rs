@@ -19,6 +19,8 @@ use clean::Cleaner;
 pub use message::{Fault, Message};
 pub use tally::{Entry, MOST_ERRORS, Tally};
 
+use crate::text;
+
 const READ_SIZE: usize = 256 << 10;
 /// Room for a path, and for the last frame of a traceback.
 const BEFORE: usize = 4096;
@@ -29,7 +31,8 @@ static PHRASES: LazyLock<AhoCorasick> = LazyLock::new(|| {
     AhoCorasick::new(message::phrases()).expect("a few short phrases are within every limit")
 });
 
-pub fn read(mut log: impl Read) -> io::Result<Tally> {
+pub fn read(log: impl Read) -> io::Result<Tally> {
+    let mut log = text::utf8(log);
     let (mut scanner, mut buffer) = (Scanner::default(), vec![0; READ_SIZE]);
     loop {
         match log.read(&mut buffer) {

@@ -17,7 +17,7 @@ use super::walk::{Area, Spot};
 use super::{Environment, Installed, Kind, Trouble, TroubleKind};
 use crate::binary::Content;
 use crate::input::Tree;
-use crate::install::{Metadata, NativeFile, Package, Place, Preloads, PythonCode};
+use crate::install::{Metadata, NativeFile, Package, PackageId, Place, Preloads, PythonCode};
 use crate::platform::{Cpython, PythonTag, normalize_name};
 use crate::text::{file_name, is_within, parent};
 
@@ -130,7 +130,7 @@ fn packages(
     let mut packages = Vec::new();
     for (metadata, tags, is_recorded, mut held) in described {
         let is_listed = is_recorded && !metadata.name.is_empty() || !held.files.is_empty();
-        let package = is_listed.then_some(packages.len());
+        let package = is_listed.then_some(PackageId(packages.len()));
         held.troubles.sort_by(|a, b| a.0.cmp(&b.0));
         troubles.extend(held.troubles.into_iter().map(|(path, kind)| Trouble {
             path,

@@ -70,7 +70,7 @@ fn is_site_metadata(path: &str) -> bool {
 }
 
 fn read(tree: &dyn Tree, prefix: &str, path: String) -> Record {
-    let meta = read_file(tree, &path).map_err(TroubleKind::Unreadable).and_then(|bytes| {
+    let meta = read_file(tree, &path).map_err(TroubleKind::unreadable).and_then(|bytes| {
         serde_json::from_slice::<Meta>(&bytes.unwrap_or_default()).map_err(|_| {
             TroubleKind::DamagedRecord("it is not a conda package's JSON record".into())
         })

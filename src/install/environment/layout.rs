@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use super::discover::kind_of;
 use super::files::{is_metadata_directory, is_site_packages};
-use super::{EnvironmentError, Kind, Trouble, TroubleKind, directory_at, optional_text, read_file};
+use super::{Kind, Trouble, TroubleKind, directory_at, optional_text, read_file};
+use crate::error::{Cause, invalid};
 use crate::input::{Entry, Tree, Unresolved, resolve};
 use crate::platform::{Cpython, Release};
 use crate::text::{file_name, parent};
@@ -56,7 +57,7 @@ impl Settings {
 }
 
 impl Layout {
-    pub fn read(tree: &dyn Tree, path: &str) -> Result<Layout, EnvironmentError> {
+    pub fn read(tree: &dyn Tree, path: &str) -> Result<Layout, Cause> {
         let (prefix, kind, named) = locate(tree, path)?;
         let (sites, troubles) = (Vec::new(), Vec::new());
         let mut layout = Layout { prefix, kind, sites, flavour: None, interpreter: None, troubles };
@@ -79,7 +80,9 @@ impl Layout {
             }
         }
         if layout.sites.is_empty() && kind != Kind::Conda {
-            return Err(EnvironmentError::NoSitePackages);
+            return Err(invalid!(
+                "it has no lib/python*/site-packages, as environments for Linux do"
+            ));
         }
         layout.find_interpreter(tree);
         layout.find_left_behind(tree);
@@ -101,7 +104,7 @@ impl Layout {
             self.troubles.push(Trouble {
                 path,
                 package: None,
-                kind: TroubleKind::Unreadable(cause),
+                kind: TroubleKind::unreadable(cause),
             });
         }
         settings
@@ -120,7 +123,7 @@ impl Layout {
         match self.interpreter_at(tree, &path) {
             Ok(real) => self.interpreter = Some(real),
             Err(cause) => {
-                let kind = TroubleKind::MissingInterpreter(cause);
+                let kind = TroubleKind::MissingInterpreter(cause.to_string());
                 self.troubles.push(Trouble { path, package: None, kind });
             }
         }
@@ -142,15 +145,15 @@ impl Layout {
         }
     }
 
-    fn interpreter_at(&self, tree: &dyn Tree, path: &str) -> Result<String, String> {
-        let (real, _) = resolve(tree, path).map_err(|cause| cause.to_string())?;
+    fn interpreter_at(&self, tree: &dyn Tree, path: &str) -> Result<String, Cause> {
+        let (real, _) = resolve(tree, path)?;
         if tree.content(&real).elf().is_none() {
-            return Err(format!("{real} is not a Linux program that can be read"));
+            return Err(invalid!("{real} is not a Linux program that can be read"));
         }
         // After a system upgrade, `/usr/bin/python3` is a Python that does not see these packages.
         match (Flavour::parse(file_name(&real)), &self.flavour) {
             (Some(found), Some(own)) if found.python.version != own.python.version => {
-                Err(format!("it leads to {real}, but the packages are for Python {}", own.python))
+                Err(invalid!("it leads to {real}, but the packages are for Python {}", own.python))
             }
             _ => Ok(real),
         }
@@ -158,10 +161,7 @@ impl Layout {
 }
 
 /// The prefix that a path belongs to, and the Python that the path names.
-fn locate(
-    tree: &dyn Tree,
-    path: &str,
-) -> Result<(String, Kind, Option<Flavour>), EnvironmentError> {
+fn locate(tree: &dyn Tree, path: &str) -> Result<(String, Kind, Option<Flavour>), Cause> {
     let prefix_at = |directory: &str, named: &str| {
         let kind = kind_of(tree, directory).filter(|kind| *kind != Kind::TargetDirectory)?;
         Some((directory.to_owned(), kind, Flavour::parse(file_name(named))))
@@ -173,13 +173,18 @@ fn locate(
                 .or_else(|| kind_of(tree, &real).map(|kind| (real.clone(), kind, None)))
         }
         Err(cause @ (Unresolved::Absent | Unresolved::Unreadable(_))) => {
-            return Err(EnvironmentError::Unresolved(cause));
+            return Err(cause.into());
         }
         _ => directory_at(tree, parent(path))
             .filter(|directory| file_name(directory) == "bin")
             .and_then(|bin| prefix_at(parent(&bin), path)),
     };
-    found.ok_or(EnvironmentError::NotAnEnvironment)
+    found.ok_or_else(|| {
+        invalid!(
+            "it is not a Python environment: it has no pyvenv.cfg, conda-meta or installed \
+             packages"
+        )
+    })
 }
 
 /// The Pythons that have a real directory in the prefix, oldest first.

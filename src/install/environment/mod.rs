@@ -12,14 +12,18 @@ mod sources;
 mod tests;
 mod walk;
 
+use std::path::Path;
 use std::sync::Arc;
 
 pub use files::keep;
 use layout::Layout;
 
 use super::Package;
-use crate::input::{Entry, Tree, Unresolved, resolve};
+use crate::error::{Cause, invalid};
+use crate::input::{Disk, Entry, Tree, Unresolved, resolve};
+use crate::install::PackageId;
 use crate::platform::{Cpython, Tags};
+use crate::text;
 
 pub struct Environment {
     pub tree: Arc<dyn Tree>,
@@ -59,7 +63,7 @@ pub struct Installed {
 pub struct Trouble {
     /// As shown: from site-packages, or else from the prefix.
     pub path: String,
-    pub package: Option<usize>,
+    pub package: Option<PackageId>,
     pub kind: TroubleKind,
 }
 
@@ -76,16 +80,10 @@ pub enum TroubleKind {
     LeftBehind(Cpython),
 }
 
-#[derive(Debug, thiserror::Error)]
-pub enum EnvironmentError {
-    #[error("{0}")]
-    Unresolved(Unresolved),
-    #[error(
-        "it is not a Python environment: it has no pyvenv.cfg, conda-meta or installed packages"
-    )]
-    NotAnEnvironment,
-    #[error("it has no lib/python*/site-packages, as environments for Linux do")]
-    NoSitePackages,
+impl TroubleKind {
+    fn unreadable(cause: Cause) -> TroubleKind {
+        TroubleKind::Unreadable(cause.to_string())
+    }
 }
 
 impl Environment {
@@ -95,8 +93,12 @@ impl Environment {
             .is_some_and(|directory| discover::kind_of(tree, &directory).is_some())
     }
 
+    pub fn is_at(path: &Path) -> bool {
+        Disk::holding(path).is_ok_and(|(disk, path)| Environment::recognise(&disk, &path))
+    }
+
     /// Also takes an environment's site-packages, or its `bin/python` with that link not followed.
-    pub fn read(tree: Arc<dyn Tree>, path: &str) -> Result<Environment, EnvironmentError> {
+    pub fn read(tree: Arc<dyn Tree>, path: &str) -> Result<Environment, Cause> {
         let layout = Layout::read(&*tree, path)?;
         Ok(assemble::environment(tree, layout))
     }
@@ -113,17 +115,17 @@ fn directory_at(tree: &dyn Tree, path: &str) -> Option<String> {
 }
 
 /// A file's bytes, through any links; `Ok(None)` if it is absent.
-fn read_file(tree: &dyn Tree, path: &str) -> Result<Option<Vec<u8>>, String> {
+fn read_file(tree: &dyn Tree, path: &str) -> Result<Option<Vec<u8>>, Cause> {
     match resolve(tree, path) {
-        Ok((real, Entry::File)) => tree.read(&real).map(Some).map_err(|error| error.to_string()),
-        Ok(_) => Err("it is a directory".to_owned()),
+        Ok((real, Entry::File)) => Ok(Some(tree.read(&real)?)),
+        Ok(_) => Err(invalid!("it is a directory")),
         Err(Unresolved::Absent) => Ok(None),
-        Err(cause) => Err(cause.to_string()),
+        Err(cause) => Err(cause.into()),
     }
 }
 
 /// The text of a file that may well be absent; empty then.
 fn optional_text(tree: &dyn Tree, path: &str) -> String {
     let bytes = read_file(tree, path).ok().flatten().unwrap_or_default();
-    crate::text::decode(&bytes).trim_start_matches('\u{feff}').to_owned()
+    text::of_file(&bytes)
 }

@@ -1,12 +1,11 @@
 //! What installers recorded about each distribution: `.dist-info` and `.egg-info`.
 
 use super::{TroubleKind, optional_text, read_file};
+use crate::error::{Cause, invalid};
 use crate::input::{Entry, Tree};
-use crate::install::{Headers, Metadata};
+use crate::install::{Headers, Metadata, record};
 use crate::platform::{Tags, normalize_name};
-use crate::text::{
-    file_name, join, parent, {self},
-};
+use crate::text::{file_name, join, parent};
 
 #[derive(Default)]
 pub(super) struct Record {
@@ -56,7 +55,7 @@ impl Record {
             Ok(None) => {
                 self.troubles.push((path, TroubleKind::DamagedRecord("it is missing".into())))
             }
-            Err(cause) => self.troubles.push((path, TroubleKind::Unreadable(cause))),
+            Err(cause) => self.troubles.push((path, TroubleKind::unreadable(cause))),
         }
         if self.metadata.name.is_empty() {
             let stem = file_name(&self.path).rsplit_once('.').unwrap_or_default().0;
@@ -70,31 +69,33 @@ impl Record {
         self.tags = Tags::union(Headers::parse(self.text(tree, "WHEEL").as_bytes()).all("Tag"));
         let path = format!("{}/RECORD", self.path);
         let trouble = match read_file(tree, &path) {
-            Ok(Some(bytes)) => self.read_rows(&bytes).map(TroubleKind::DamagedRecord),
+            Ok(Some(bytes)) => {
+                self.read_rows(&bytes).map(|cause| TroubleKind::DamagedRecord(cause.to_string()))
+            }
             // System package managers leave it out on purpose, so that pip does not uninstall.
             Ok(None) => matches!(self.text(tree, "INSTALLER").trim(), "pip" | "uv")
                 .then(|| TroubleKind::DamagedRecord("it is missing".into())),
-            Err(cause) => Some(TroubleKind::Unreadable(cause)),
+            Err(cause) => Some(TroubleKind::unreadable(cause)),
         };
         self.troubles.extend(trouble.map(|kind| (path, kind)));
     }
 
     /// Takes every sound row, and gives the first fault.
-    fn read_rows(&mut self, bytes: &[u8]) -> Option<String> {
-        let mut rows =
-            csv::ReaderBuilder::new().has_headers(false).flexible(true).from_reader(bytes);
-        let (mut row, mut fault) = (csv::ByteRecord::new(), None);
-        while rows.read_byte_record(&mut row).unwrap_or(false) {
-            if row.len() != 3 {
-                let line = row.position().map_or(0, csv::Position::line);
-                fault
-                    .get_or_insert_with(|| format!("line {line} is not a path, a hash and a size"));
-                continue;
+    fn read_rows(&mut self, bytes: &[u8]) -> Option<Cause> {
+        let mut malformed = None;
+        let read = record::read(bytes, |row| {
+            if row.is_well_formed {
+                self.files
+                    .push((join(parent(&self.path), &row.path), row.size.parse().unwrap_or(0)));
+            } else {
+                malformed.get_or_insert(row.line);
             }
-            let size = str::from_utf8(&row[2]).ok().and_then(|size| size.parse().ok());
-            self.files.push((join(parent(&self.path), &text::decode(&row[0])), size.unwrap_or(0)));
+        });
+        match (malformed, read) {
+            (Some(line), _) => Some(invalid!("line {line} is not a path, a hash and a size")),
+            (_, Err(cause)) => Some(cause),
+            _ => self.files.is_empty().then(|| invalid!("it is empty")),
         }
-        fault.or_else(|| self.files.is_empty().then(|| "it is empty".to_owned()))
     }
 
     fn read_egg_lists(&mut self, tree: &dyn Tree) {

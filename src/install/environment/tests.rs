@@ -47,7 +47,7 @@ fn listing(environment: &Environment) -> Vec<String> {
     });
     let troubles = environment.troubles.iter().map(|trouble| {
         let owner =
-            trouble.package.map(|index| &*environment.packages[index].package.metadata.name);
+            trouble.package.map(|index| &*environment.packages[index.0].package.metadata.name);
         format!("{} of {}: {:?}", trouble.path, owner.unwrap_or("nobody"), trouble.kind)
     });
     packages.chain(troubles).collect()
@@ -55,7 +55,8 @@ fn listing(environment: &Environment) -> Vec<String> {
 
 #[test]
 fn files_are_found_by_walking_and_attributed_by_record() {
-    let record = "\"a/x,y.so\",,9\r\na/__init__.py,,\r\n../../../bin/tool,,\r\n../../libmkl.so,,\r\n../../../opt/z,,\r\n";
+    let record = "\"a/x,y.so\",,9\r\na/__init__.py,,\r\n../../../bin/tool,,\r\n../../libmkl.so,,\\
+                  r\n../../../opt/z,,\r\n";
     let packages: &Files = &[
         ("~/a-1.dist-info/METADATA", "Name: A\nVersion: 1\nRequires-Dist: b\n\nText"),
         ("~/a-1.dist-info/WHEEL", "Tag: cp312-cp312-linux_x86_64\n"),
@@ -79,7 +80,8 @@ fn files_are_found_by_walking_and_attributed_by_record() {
     for path in ["/venv", "/venv/bin/python", "/venv/lib64/python3.12/site-packages/"] {
         let environment = read(&[VENV, packages], path);
         let expected = [
-            "A 1: a/x,y.so Importable bin/tool Script lib/libmkl.so Elsewhere opt/z Elsewhere (preloads)",
+            "A 1: a/x,y.so Importable bin/tool Script lib/libmkl.so Elsewhere opt/z Elsewhere \
+             (preloads)",
             "b 2: _b.abi3.so Importable",
             "pure 3:",
             "stray: stray.libs/libstray.so.1 Importable",
@@ -173,7 +175,8 @@ fn editable_installs_are_followed_into_their_checkouts() {
         ("src/k/__init__.py", "CDLL("),
         (
             "~/_m_editable_loader.py",
-            "class MesonpyMetaFinder(Base): ...\nfinder = MesonpyMetaFinder(\n 'm',\n {'m'},\n '/src/m/build',\n)",
+            "class MesonpyMetaFinder(Base): ...\nfinder = MesonpyMetaFinder(\n 'm',\n {'m'},\n \
+             '/src/m/build',\n)",
         ),
         ("src/m/build/meson-info/intro-install_plan.json", plan),
         ("src/m/build/_m.so", ELF),
@@ -185,7 +188,8 @@ fn editable_installs_are_followed_into_their_checkouts() {
     let environment = read(&[VENV, packages], "/venv");
     let expected = [
         "e 4: _e.so Importable",
-        "p 1: _t.abi3.so Importable m/_m.so Importable p/x.so Importable s/x.so Importable (preloads)",
+        "p 1: _t.abi3.so Importable m/_m.so Importable p/x.so Importable s/x.so Importable \
+         (preloads)",
     ];
     assert_eq!(listing(&environment), expected);
     assert_eq!(environment.packages[1].package.files[3].path, "/src/s/lib/x.so");

@@ -8,7 +8,7 @@ use crate::install::environment::Environment;
 use crate::install::wheel::{
     Wheel, {self},
 };
-use crate::install::{Metadata, ModuleName, NativeFile, Package, Place, PythonCode};
+use crate::install::{Metadata, ModuleName, NativeFile, Package, PackageId, Place, PythonCode};
 use crate::text;
 
 impl Installation {
@@ -26,7 +26,7 @@ impl Installation {
             own_directories,
             import_roots,
             packages,
-            judged: vec![0],
+            judged: [PackageId::INPUT].into(),
             pythons,
             index,
         }
@@ -91,7 +91,7 @@ impl Installation {
         Installation {
             own_directories,
             import_roots: environment.import_roots.clone(),
-            judged: (0..packages.len()).collect(),
+            judged: (0..packages.len()).map(PackageId).collect(),
             ..Installation::new(Kind::Environment, environment.tree.clone(), packages, pythons)
         }
     }

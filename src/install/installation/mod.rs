@@ -3,6 +3,7 @@
 mod build;
 mod pythons;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 pub use pythons::{Promise, Pythons};
@@ -16,16 +17,24 @@ use crate::text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
-    /// The first package is the wheel; the others were given with `--with`.
     Wheel,
     File,
     Environment,
 }
 
-/// A file of one of the installation's packages.
+/// One of an installation's packages.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct PackageId(pub(super) usize);
+
+impl PackageId {
+    /// The wheel or file that is checked. The other packages beside it were given with `--with`.
+    pub const INPUT: PackageId = PackageId(0);
+}
+
+/// A file of one of an installation's packages.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FileId {
-    pub package: usize,
+    pub package: PackageId,
     pub file: usize,
 }
 
@@ -44,11 +53,11 @@ pub struct Installation {
     pub kind: Kind,
     pub tree: Arc<dyn Tree>,
     /// Paths below these come from `tree`; all others from the target.
-    pub own_directories: Vec<String>,
+    own_directories: Vec<String>,
     pub import_roots: Vec<String>,
-    pub packages: Vec<Package>,
+    packages: Vec<Package>,
     /// The packages whose files are checked; the others only supply libraries.
-    pub judged: Vec<usize>,
+    pub judged: BTreeSet<PackageId>,
     pub pythons: Pythons,
     index: Index,
 }
@@ -65,13 +74,11 @@ impl Index {
         let mut index = Index::default();
         for (package, Package { files, .. }) in packages.iter().enumerate() {
             for (file, native) in files.iter().enumerate() {
-                let id = FileId { package, file };
+                let id = FileId { package: PackageId(package), file };
                 index.by_path.entry(native.path.clone()).or_insert(id);
                 let name = text::file_name(&native.path);
-                let soname = native.elf().and_then(|elf| elf.dynamic.soname.as_deref());
-                for name in
-                    [Some(name), soname.filter(|&soname| soname != name)].into_iter().flatten()
-                {
+                let soname = native.content.soname().filter(|&soname| soname != name);
+                for name in [name].into_iter().chain(soname) {
                     index.by_name.entry(name.to_owned()).or_default().push(id);
                 }
             }
@@ -81,12 +88,23 @@ impl Index {
 }
 
 impl Installation {
-    pub fn file(&self, id: FileId) -> &NativeFile {
-        &self.packages[id.package].files[id.file]
+    pub fn package(&self, id: PackageId) -> &Package {
+        &self.packages[id.0]
     }
 
-    pub fn files_of(&self, package: usize) -> impl Iterator<Item = (FileId, &NativeFile)> + Clone {
-        let files = self.packages[package].files.iter().enumerate();
+    pub fn packages(&self) -> impl Iterator<Item = (PackageId, &Package)> {
+        self.packages.iter().enumerate().map(|(index, package)| (PackageId(index), package))
+    }
+
+    pub fn file(&self, id: FileId) -> &NativeFile {
+        &self.package(id.package).files[id.file]
+    }
+
+    pub fn files_of(
+        &self,
+        package: PackageId,
+    ) -> impl Iterator<Item = (FileId, &NativeFile)> + Clone {
+        let files = self.package(package).files.iter().enumerate();
         files.map(move |(file, native)| (FileId { package, file }, native))
     }
 
@@ -104,9 +122,14 @@ impl Installation {
     }
 
     /// Whether a package counts on another being installed. All `--with` wheels are counted on.
-    pub fn requires(&self, package: usize, other: usize) -> bool {
-        let name = normalize_name(&self.packages[other].metadata.name);
-        self.kind != Kind::Environment || self.packages[package].metadata.requires.contains(&name)
+    pub fn requires(&self, package: PackageId, other: PackageId) -> bool {
+        let name = normalize_name(&self.package(other).metadata.name);
+        self.kind != Kind::Environment || self.package(package).metadata.requires.contains(&name)
+    }
+
+    /// Whether a path is the installation's own, rather than the target's.
+    pub fn holds(&self, path: &str) -> bool {
+        self.own_directories.iter().any(|directory| text::is_within(path, directory))
     }
 
     pub fn has_package(&self, normalized_name: &str) -> bool {

@@ -1,10 +1,6 @@
 //! The interpreters that an input must work with.
 
-use std::str::FromStr;
-
-use pep440_rs::{Version, VersionSpecifiers};
-
-use crate::platform::{Cpython, PythonTag, Release, Tags};
+use crate::platform::{Constraint, Cpython, PythonTag, Tags};
 use crate::system::target::KNOWN_CPYTHONS;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -44,11 +40,13 @@ impl Pythons {
             .collect();
         admitted.sort_unstable();
         admitted.dedup();
-        let required = requires_python.and_then(|text| VersionSpecifiers::from_str(text).ok());
-        if let Some(required) = required
-            .filter(|required| admitted.iter().any(|python| allows(required, python.version)))
+        // Where it admits none of them, the tags are what installers go by.
+        if let Some(required) = requires_python.and_then(|text| Constraint::parse_python(text).ok())
         {
-            admitted.retain(|python| allows(&required, python.version));
+            let meets = |python: &Cpython| required.admits_python(python.version);
+            if admitted.iter().any(meets) {
+                admitted.retain(meets);
+            }
         }
         let other = pairs.iter().find_map(|tag| match tag {
             PythonTag::Other(name) => Some(Promise::Other(name.clone())),
@@ -99,11 +97,4 @@ impl Pythons {
             Promise::StableAbi | Promise::Any => None,
         }
     }
-}
-
-/// Whether the first or a late patch release of a minor version meets `Requires-Python`.
-fn allows(required: &VersionSpecifiers, version: Release) -> bool {
-    [0, 99].into_iter().any(|patch| {
-        required.contains(&Version::new([version.major.into(), version.minor.into(), patch]))
-    })
 }

@@ -5,6 +5,7 @@ use std::fmt;
 use super::index;
 use super::layout::NO_VERSION;
 use super::tables::{LIBRARIES, LibraryRow, NEEDED_LISTS, SHELVES, VERSION_LISTS, version_name};
+use crate::binary::Definition;
 
 /// Systems that have the very same library share one value.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -19,14 +20,6 @@ pub enum Provenance {
     Derived,
     /// Those of newer builds: an absent symbol is absent, but a present one may not be there yet.
     Approximate,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Definition {
-    pub version: Option<&'static str>,
-    pub hidden: bool,
-    /// Whether the version has index 2, which unversioned references match even if hidden.
-    pub first_version: bool,
 }
 
 impl Library {
@@ -60,7 +53,7 @@ impl Library {
         self,
         name: &[u8],
         gnu_hash: u32,
-    ) -> impl Iterator<Item = Definition> + use<> {
+    ) -> impl Iterator<Item = Definition<'static>> + use<> {
         let row = self.row();
         index::records_on(row.shelf, name, gnu_hash)
             .filter(|record| record.editions >> row.edition & 1 == 1)

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::Library;
 use super::tables::{FORBIDDEN, Kind, SYSTEMS, SystemRow};
-use crate::platform::{Arch, Libc, Release};
+use crate::platform::{Arch, Libc, Os, Release};
 
 /// A set of libraries on one architecture.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -68,6 +68,16 @@ impl System {
     /// Such as `CentOS 7`; for all but distributions, the name.
     pub fn title(self) -> &'static str {
         self.row().title
+    }
+
+    /// A policy's name with its architecture.
+    pub fn tag(self) -> String {
+        format!("{}_{}", self.name(), self.arch())
+    }
+
+    /// What an installer knows of it.
+    pub fn os(self) -> Os {
+        Os::Linux { libc: self.libc(), release: self.release(), arch: self.arch() }
     }
 
     pub fn arch(self) -> Arch {

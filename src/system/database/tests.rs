@@ -1,8 +1,8 @@
 //! Facts that the data must hold, whichever packages it was read from.
 
-use super::library::Definition;
 use super::python::{Presence, known, presence, stable_abi_since};
 use super::*;
+use crate::binary::Definition;
 use crate::platform::Arch::{
     *, {self},
 };

@@ -8,6 +8,7 @@ use crate::input::image::testing::{
     Item, {self},
 };
 use crate::input::{Image, MemoryTree, Node};
+use crate::install::Installation;
 use crate::install::environment::Environment;
 use crate::platform::Arch;
 
@@ -76,9 +77,10 @@ fn examine(image: Image) {
     let machine = open::from_image("", image);
     assert_survives_capture(&machine);
     for path in Environment::find_in(&*machine.tree) {
-        let environment = Environment::read(Arc::clone(&machine.tree), &path).unwrap();
+        let mut environment = Environment::read(Arc::clone(&machine.tree), &path).unwrap();
+        let installation = Installation::of_environment(&mut environment);
         let mut blamed = environment.troubles.iter().filter_map(|trouble| trouble.package);
-        assert!(blamed.all(|index| index < environment.packages.len()));
+        assert!(blamed.all(|package| installation.judged.contains(&package)));
     }
 }
 

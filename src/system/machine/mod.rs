@@ -13,9 +13,7 @@ pub(crate) mod tests;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod checks;
 
-use std::io::{
-    Write, {self},
-};
+use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -23,8 +21,10 @@ pub use runtime::Runtime;
 pub use snapshot::Summary;
 
 use crate::binary::elf::Elf;
+use crate::error::{At, Error};
 use crate::input::{Entry, Tree, resolve};
 use crate::platform::{Arch, Libc};
+use crate::text;
 
 /// Programs that nearly every system has, built for its main architecture and C library.
 const MAIN_PROGRAMS: [&str; 3] = ["/bin/sh", "/usr/bin/env", "/usr/bin/python3"];
@@ -45,14 +45,6 @@ pub struct Machine {
     pub preload: Vec<String>,
 }
 
-/// The cause may quote names from the input, so it is shown through [`crate::text::printable`].
-#[derive(Debug, thiserror::Error)]
-#[error("{label}: {cause}")]
-pub struct MachineError {
-    pub label: String,
-    pub cause: io::Error,
-}
-
 impl Machine {
     pub fn host() -> Machine {
         host::machine()
@@ -60,9 +52,9 @@ impl Machine {
 
     /// Opens a sysroot directory, a container image or a snapshot, told apart by content.
     /// `PATH#CHOICE` picks one of several images by tag or platform.
-    pub fn open(path: &Path) -> Result<Machine, MachineError> {
+    pub fn open(path: &Path) -> Result<Machine, Error> {
         let label = crate::text::from_path(path);
-        open::open(path, &label).map_err(|cause| MachineError { label, cause })
+        open::open(path, &label).at(&label)
     }
 
     /// A machine of which only the files are known.
@@ -82,7 +74,7 @@ impl Machine {
     pub fn set_variable(&mut self, name: &str, value: &str) {
         match name {
             "LD_LIBRARY_PATH" => self.library_path = (!value.is_empty()).then(|| value.to_owned()),
-            "LD_PRELOAD" => self.preload = runtime::words(value, &[' ', ':']),
+            "LD_PRELOAD" => self.preload = text::words(value, &[' ', ':']),
             _ => {}
         }
     }
@@ -105,9 +97,8 @@ impl Machine {
     }
 
     /// Writes a snapshot that [`Machine::open`] reads.
-    pub fn capture(&self, out: impl Write) -> Result<Summary, MachineError> {
-        snapshot::write(self, out)
-            .map_err(|cause| MachineError { label: format!("snapshot of {}", self.label), cause })
+    pub fn capture(&self, out: impl Write) -> Result<Summary, Error> {
+        snapshot::write(self, out).at(format!("snapshot of {}", self.label))
     }
 
     fn main_programs(&self) -> impl Iterator<Item = Arc<Elf>> {

@@ -59,7 +59,7 @@ impl Runtime {
         let file = format!("/etc/ld-musl-{}.path", musl_arch(arch));
         let path = read_config(tree, &file, &mut self.notes);
         let path = text::decode(path.as_deref().unwrap_or(b"/lib:/usr/local/lib:/usr/lib"));
-        self.default_directories = words(&path, &[':', '\n']);
+        self.default_directories = text::words(&path, &[':', '\n']);
         Some(())
     }
 
@@ -81,7 +81,7 @@ impl Runtime {
         let preload = read_config(tree, "/etc/ld.so.preload", &mut self.notes).unwrap_or_default();
         for line in text::decode(&preload).lines() {
             let line = line.split('#').next().unwrap_or_default();
-            self.preload.extend(words(line, &[' ', '\t', ':']));
+            self.preload.extend(text::words(line, &[' ', '\t', ':']));
         }
         Some(())
     }
@@ -129,12 +129,8 @@ impl Runtime {
     }
 }
 
-pub(super) fn words(text: &str, separators: &[char]) -> Vec<String> {
-    text.split(separators).filter(|word| !word.is_empty()).map(str::to_owned).collect()
-}
-
 pub(super) fn has_loader(tree: &dyn Tree, arch: Arch) -> bool {
-    [Libc::Glibc, Libc::Musl].into_iter().any(|libc| find_loader(tree, arch, libc).is_some())
+    Libc::ALL.into_iter().any(|libc| find_loader(tree, arch, libc).is_some())
 }
 
 fn find_loader(tree: &dyn Tree, arch: Arch, libc: Libc) -> Option<String> {

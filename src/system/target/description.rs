@@ -2,11 +2,11 @@
 
 use serde::Serialize;
 
-use super::{System, Target};
 use crate::platform::{Arch, Libc};
 use crate::system::database;
+use crate::system::target::{Libraries, Linux};
 use crate::text::{
-    printable, {self},
+    Text, {self},
 };
 
 /// A name that `--target` takes.
@@ -21,9 +21,7 @@ pub struct Listed {
 pub fn listed() -> Vec<Listed> {
     let mut systems: Vec<database::System> = Vec::new();
     for arch in Arch::ALL {
-        systems.extend(
-            [Libc::Glibc, Libc::Musl].into_iter().flat_map(|libc| database::policies(arch, libc)),
-        );
+        systems.extend(Libc::ALL.into_iter().flat_map(|libc| database::policies(arch, libc)));
         systems.extend(database::distributions(arch));
     }
     let family = |system: &database::System| {
@@ -46,64 +44,60 @@ pub fn listed() -> Vec<Listed> {
 
 #[derive(Serialize)]
 pub struct Description {
-    pub name: String,
+    pub name: Text,
     pub architecture: &'static str,
     pub libc: String,
-    pub program_interpreter: String,
+    pub program_interpreter: Text,
     pub page_size: Option<u64>,
-    pub ld_library_path: Vec<String>,
-    pub ld_preload: Vec<String>,
+    pub ld_library_path: Vec<Text>,
+    pub ld_preload: Vec<Text>,
     #[serde(rename = "default_folders")]
-    pub default_directories: Vec<String>,
+    pub default_directories: Vec<Text>,
     pub libraries: Vec<Library>,
 }
 
 #[derive(Serialize)]
 pub struct Library {
-    pub soname: String,
+    pub soname: Text,
     /// `measured`, `derived` or `approximate` for the database's; the path for a machine's.
-    pub source: String,
+    pub source: Text,
     /// The newest version of each family, and the versions without a number.
-    pub versions: Vec<String>,
+    pub versions: Vec<&'static str>,
 }
 
-impl Target {
-    pub fn description(&self) -> Description {
-        let shown =
-            |texts: &[String]| texts.iter().map(|text| printable(text).into_owned()).collect();
-        let (program_interpreter, mut libraries) = match &self.system {
-            System::Described(system) => (
+impl Linux {
+    pub fn description(&self, label: &str) -> Description {
+        let (program_interpreter, mut libraries): (&str, Vec<Library>) = match &self.libraries {
+            Libraries::Described(system) => (
                 system.program_interpreter(),
                 system.libraries().into_iter().map(described).collect(),
             ),
-            System::Real(_, runtime) => {
-                let cached = runtime
-                    .cache
-                    .iter()
-                    .filter_map(|(soname, paths)| Some((soname, paths.first()?)));
-                let library = |(soname, path): (&String, &String)| Library {
-                    soname: printable(soname).into(),
-                    source: printable(path).into(),
-                    versions: Vec::new(),
-                };
-                (runtime.loader.as_str(), cached.map(library).collect::<Vec<_>>())
+            Libraries::Real(_, runtime) => {
+                (&runtime.loader, runtime.cache.iter().filter_map(cached).collect())
             }
         };
         libraries.sort_by(|a, b| a.soname.cmp(&b.soname));
+        let directories = self.runtime().map_or(&[][..], |runtime| &runtime.default_directories);
         Description {
-            name: printable(&self.label).into_owned(),
+            name: Text::new(label),
             architecture: self.arch.name(),
             libc: format!("{} {}", self.libc, self.release),
-            program_interpreter: printable(program_interpreter).into_owned(),
+            program_interpreter: Text::new(program_interpreter),
             page_size: self.page_size,
-            ld_library_path: shown(&self.library_path),
-            ld_preload: shown(&self.preload),
-            default_directories: shown(
-                self.runtime().map_or(&[], |runtime| &runtime.default_directories),
-            ),
+            ld_library_path: Text::all(&self.library_path),
+            ld_preload: Text::all(&self.preload),
+            default_directories: Text::all(directories),
             libraries,
         }
     }
+}
+
+fn cached((soname, paths): (&String, &Vec<String>)) -> Option<Library> {
+    Some(Library {
+        soname: Text::new(soname),
+        source: Text::new(paths.first()?),
+        versions: Vec::new(),
+    })
 }
 
 fn described(library: database::Library) -> Library {
@@ -118,9 +112,5 @@ fn described(library: database::Library) -> Library {
         database::Provenance::Derived => "derived",
         database::Provenance::Approximate => "approximate",
     };
-    Library {
-        soname: library.soname().into(),
-        source: source.into(),
-        versions: versions.into_iter().map(str::to_owned).collect(),
-    }
+    Library { soname: Text::new(library.soname()), source: Text::new(source), versions }
 }

@@ -3,10 +3,12 @@
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use super::{Role, Target};
-use crate::platform::{Arch, Libc, Platform, PlatformTag, Release};
+use super::{Role, System, Target};
+use crate::error::{Cause, Error, invalid};
+use crate::platform::{Arch, LEGACY_NAMES, Libc, Platform, PlatformTag, Release};
 use crate::system::database;
-use crate::system::machine::{Machine, MachineError};
+use crate::system::machine::Machine;
+use crate::system::target::Linux;
 use crate::text;
 
 #[derive(Clone)]
@@ -22,21 +24,6 @@ pub enum TargetSpec {
     Machine(Arc<Machine>),
 }
 
-#[derive(Debug, thiserror::Error)]
-pub enum TargetError {
-    #[error("unknown target `{name}`: {}", match .closest {
-        Some(closest) => format!("did you mean `{closest}`? `wheelabi target list` shows all names"),
-        None => "it is no tag, distribution or existing path; `wheelabi target list` shows all names".into(),
-    })]
-    Unknown { name: String, closest: Option<String> },
-    #[error("{name} does not exist for {arch}")]
-    NotForArch { name: String, arch: Arch },
-    #[error("{0} has no Linux dynamic loader")]
-    NoLoader(String),
-    #[error(transparent)]
-    Machine(#[from] MachineError),
-}
-
 impl TargetSpec {
     pub fn host() -> TargetSpec {
         static HOST: OnceLock<Arc<Machine>> = OnceLock::new();
@@ -44,12 +31,12 @@ impl TargetSpec {
     }
 
     /// A name wins over a file of that name, which `./NAME` still reaches.
-    pub fn parse(text: &str) -> Result<TargetSpec, TargetError> {
+    pub fn parse(text: &str) -> Result<TargetSpec, Error> {
         TargetSpec::parse_in(text, Path::new(""))
     }
 
     /// Takes a path as relative to `directory`.
-    pub fn parse_in(text: &str, directory: &Path) -> Result<TargetSpec, TargetError> {
+    pub fn parse_in(text: &str, directory: &Path) -> Result<TargetSpec, Error> {
         let name = text.to_ascii_lowercase();
         if name == "host" {
             return Ok(TargetSpec::host());
@@ -57,7 +44,9 @@ impl TargetSpec {
         let tag = PlatformTag::parse(&name);
         if !matches!(tag.platform, Platform::Unknown | Platform::Any) {
             let spec = TargetSpec::Tag(tag.clone());
-            tag.platform.linux_arch().map(|arch| spec.targets(arch, None)).transpose()?;
+            if let Some(arch) = tag.platform.linux_arch() {
+                spec.targets(arch, None).map_err(Error::usage)?;
+            }
             return Ok(spec);
         }
         if let Platform::Portable { libc, release, .. } =
@@ -78,47 +67,63 @@ impl TargetSpec {
             return Ok(TargetSpec::Machine(Arc::new(Machine::open(&path)?)));
         }
         let names = known_names();
-        let closest = text::closest(bare, names.iter().map(String::as_str)).map(str::to_owned);
-        Err(TargetError::Unknown { name: text.to_owned(), closest })
+        let hint = match text::closest(bare, names.iter().map(String::as_str)) {
+            Some(closest) => format!("did you mean `{closest}`?"),
+            None => "it is no tag, distribution or existing path;".to_owned(),
+        };
+        let cause =
+            invalid!("unknown target `{text}`: {hint} `wheelabi target list` shows all names");
+        Err(Error::usage(cause))
     }
 
     /// The systems that it stands for, given what the input was built for. A tag stands for both
-    /// ends of its promise; a macOS or Windows tag for none.
-    pub fn targets(&self, arch: Arch, libc: Option<Libc>) -> Result<Vec<Target>, TargetError> {
+    /// ends of its promise, and one that names no system for none.
+    pub fn targets(&self, arch: Arch, libc: Option<Libc>) -> Result<Vec<Target>, Cause> {
         match self {
             TargetSpec::Tag(tag) => match tag.platform {
                 Platform::Portable { libc, release, arch } => both_ends(libc, release, arch),
                 Platform::Linux(arch) => Ok(newest_policy(arch, libc.unwrap_or(Libc::Glibc))),
-                _ => Ok(Vec::new()),
+                _ => Ok(Vec::from_iter(other_than_linux(tag))),
             },
             TargetSpec::Policy(libc, release) => both_ends(*libc, *release, arch),
             TargetSpec::Distribution { name, arch: chosen } => {
                 let arch = chosen.unwrap_or(arch);
                 let system =
                     database::distributions(arch).into_iter().find(|system| system.name() == *name);
-                let system =
-                    system.ok_or(TargetError::NotForArch { name: (*name).into(), arch })?;
+                let system = system.ok_or_else(|| invalid!("{name} does not exist for {arch}"))?;
                 Ok(vec![Target::described(system, Role::Distribution)])
             }
             TargetSpec::Machine(machine) => {
-                let target = Target::real(machine, arch, libc)
-                    .or_else(|| Target::real(machine, machine.arch()?, libc));
-                Ok(vec![target.ok_or_else(|| TargetError::NoLoader(machine.label.clone()))?])
+                let label = machine.label.clone();
+                let linux = Linux::real(machine, arch, libc)
+                    .or_else(|| Linux::real(machine, machine.arch()?, libc));
+                let linux = linux.ok_or_else(|| invalid!("{label} has no Linux dynamic loader"))?;
+                Ok(vec![Target { label, role: Role::Machine, system: System::Linux(linux) }])
             }
         }
     }
 }
 
-fn both_ends(libc: Libc, release: Release, arch: Arch) -> Result<Vec<Target>, TargetError> {
+fn both_ends(libc: Libc, release: Release, arch: Arch) -> Result<Vec<Target>, Cause> {
     let tag = PlatformTag::portable(libc, release, arch);
     let exists = release.major == if libc == Libc::Musl { 1 } else { 2 };
     let Some(floor) = database::floor(arch, libc, release).filter(|_| exists) else {
-        let name = tag.text.trim_end_matches(arch.name()).trim_end_matches('_').to_owned();
-        return Err(TargetError::NotForArch { name, arch });
+        let name = tag.text.trim_end_matches(arch.name()).trim_end_matches('_');
+        return Err(invalid!("{name} does not exist for {arch}"));
     };
     let floor = Target { label: tag.text, ..Target::described(floor, Role::Floor) };
     let newest = database::newest(arch, libc).map(|newest| Target::described(newest, Role::Newest));
     Ok([floor].into_iter().chain(newest).collect())
+}
+
+/// The system of a macOS or Windows tag.
+pub fn other_than_linux(tag: &PlatformTag) -> Option<Target> {
+    let system = match tag.platform.clone() {
+        Platform::Macos { release, arch } => System::Macos { release, arch },
+        Platform::Windows { arch } => System::Windows { arch },
+        _ => return None,
+    };
+    Some(Target { label: tag.text.clone(), role: Role::Floor, system })
 }
 
 /// For what promises nothing.
@@ -132,9 +137,8 @@ fn known_names() -> Vec<String> {
         database::distribution_names().into_iter().map(str::to_owned).collect();
     names.push("host".into());
     for arch in Arch::ALL {
-        let policies =
-            [Libc::Glibc, Libc::Musl].into_iter().flat_map(|libc| database::policies(arch, libc));
-        for name in policies.map(|policy| policy.name()).chain(["manylinux2014"]) {
+        let policies = Libc::ALL.into_iter().flat_map(|libc| database::policies(arch, libc));
+        for name in policies.map(|policy| policy.name()).chain(LEGACY_NAMES.map(|(name, _)| name)) {
             names.extend([name.to_owned(), format!("{name}_{arch}")]);
         }
     }

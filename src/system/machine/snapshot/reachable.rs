@@ -12,7 +12,7 @@ use crate::input::{Entry, Node, Tree, resolve};
 use crate::platform::{Arch, Libc};
 use crate::system::machine::marks::Marks;
 use crate::system::machine::{Machine, Runtime, elf_at, ldconfig, names_in, read_config};
-use crate::text;
+use crate::{loader, text};
 
 /// The nodes, each after its directory. The loader's settings are found by reading them through a
 /// tree that takes notes, so a snapshot cannot lack what that reading needs.
@@ -24,7 +24,7 @@ pub(super) fn reachable(machine: &Machine) -> BTreeMap<String, Node> {
         read_config(&*recorder, path, &mut Vec::new());
     }
     for arch in Arch::ALL {
-        for libc in [Libc::Glibc, Libc::Musl] {
+        for libc in Libc::ALL {
             if let Some(runtime) = Runtime::read(&machine, arch, libc) {
                 visit_libraries(&machine, &runtime);
             }
@@ -42,8 +42,7 @@ pub(super) fn reachable(machine: &Machine) -> BTreeMap<String, Node> {
 fn visit_libraries(machine: &Machine, runtime: &Runtime) {
     let tree = &*machine.tree;
     let expand = |path: &str, origin: &str| {
-        let path = path.replace("${ORIGIN}", origin).replace("$ORIGIN", origin);
-        let path = path.replace("${LIB}", &runtime.lib_token).replace("$LIB", &runtime.lib_token);
+        let path = loader::expand(path, origin, Some(&runtime.lib_token), runtime.libc).ok()?;
         path.starts_with('/').then_some(path)
     };
     let mut directories = ldconfig::configured_directories(tree, &mut Vec::new());

@@ -1,0 +1,70 @@
+//! The oldest tag that an input can carry, and what keeps it from older ones.
+
+use crate::binary::elf::VersionNeed;
+use crate::check::Check;
+use crate::diagnostic::{Diagnostic, Problem, Trait};
+use crate::install::{Interpreter, Kind};
+use crate::loader::misfit;
+use crate::platform::Libc;
+use crate::system::database;
+use crate::system::database::System;
+use crate::system::target::{Linux, Role, Target};
+
+impl Check<'_> {
+    /// The named policies for what the input was built for, oldest first.
+    pub fn policies(&self) -> Vec<System> {
+        let (Some(arch), libc) = self.built_for() else { return Vec::new() };
+        database::policies(arch, libc.unwrap_or(Libc::Glibc))
+    }
+
+    /// The oldest policy that nothing holds the input back from.
+    pub fn best_policy(&self) -> Option<System> {
+        if self.installation.kind == Kind::Environment {
+            return None;
+        }
+        let serves = |policy: &System| self.blockers(*policy).is_empty();
+        let mut candidates = self.policies().into_iter().filter(|&policy| self.may_serve(policy));
+        let oldest = candidates.next()?;
+        if serves(&oldest) {
+            return Some(oldest);
+        }
+        // What fails on the newest policy as well is no matter of age; no tag fixes it.
+        let later: Vec<System> = candidates.collect();
+        if !later.last().is_some_and(serves) {
+            return None;
+        }
+        later.into_iter().find(serves)
+    }
+
+    /// A quick test that spares most policies a full run: some file is for this system, and none
+    /// needs a version that the system lacks.
+    fn may_serve(&self, policy: System) -> bool {
+        let linux = Linux::described(policy);
+        let files = self.installation.judged_files().filter_map(|(_, file)| file.elf());
+        let files: Vec<_> = files.filter(|elf| misfit(elf, &linux).is_none()).collect();
+        let is_unmet = |need: &VersionNeed| {
+            let Some(library) = policy.library(&need.library) else { return false };
+            let lacks = !library.defines_version(&need.name) && !library.versions().is_empty();
+            lacks && !need.weak && self.installation.files_named(&need.library).is_empty()
+        };
+        let mut needs = files.iter().flat_map(|elf| elf.symbols.version_needs());
+        !files.is_empty() && (policy.libc() == Libc::Musl || !needs.any(is_unmet))
+    }
+
+    /// What keeps the input from a policy.
+    pub fn blockers(&self, policy: System) -> Vec<Diagnostic> {
+        let newest = database::newest(policy.arch(), policy.libc());
+        // Even a standalone library should not get a tag that is too old for what it needs.
+        let needs_later_library =
+            |diagnostic: &Diagnostic| match (&diagnostic.problem, &diagnostic.subject, newest) {
+                (Problem::MissingLibrary, Some(library), Some(newest)) => {
+                    newest.library(library.name()).is_some()
+                }
+                _ => false,
+            };
+        let target = Target::described(policy, Role::Floor);
+        let mut found = self.run(&target, &Interpreter::Described).load_diagnostics().into_vec();
+        found.retain(|one| one.has(Trait::Tag) && (one.is_failure() || needs_later_library(one)));
+        found
+    }
+}

@@ -1,0 +1,87 @@
+//! Where an input installs, and where it loads: its fate on each known distribution.
+
+use std::collections::BTreeSet;
+
+use rayon::iter::{IntoParallelIterator, ParallelIterator};
+
+use crate::check::Check;
+use crate::diagnostic::{Code, Diagnostic, Diagnostics, Trait};
+use crate::install::{Interpreter, Kind};
+use crate::platform::PlatformTag;
+use crate::report::overview::Outcome;
+use crate::rules::{Detail, Run};
+use crate::system::database;
+use crate::system::database::System;
+use crate::system::target::{Linux, Role, Target};
+
+pub struct OnDistribution {
+    pub system: System,
+    pub outcome: Outcome,
+    /// The errors there, or else the warnings.
+    pub alarms: Vec<Diagnostic>,
+}
+
+impl Check<'_> {
+    pub fn on_distributions(&self) -> Vec<OnDistribution> {
+        let arch = self.built_for().0.filter(|_| self.installation.kind != Kind::Environment);
+        let systems = arch.map(database::distributions).unwrap_or_default();
+        systems.into_par_iter().map(|system| self.on_distribution(system)).collect()
+    }
+
+    fn on_distribution(&self, system: System) -> OnDistribution {
+        if self.tags.as_ref().is_some_and(|tags| !system.os().installs(tags)) {
+            return OnDistribution { system, outcome: Outcome::DoesNotInstall, alarms: Vec::new() };
+        }
+        let mut alarms = self.diagnostics_on(system, &Interpreter::Described, None).into_vec();
+        alarms.extend(self.general.iter().filter(|one| one.code() == Code::DamagedFile).cloned());
+        let fails = alarms.iter().any(Diagnostic::is_failure);
+        alarms.retain(if fails { Diagnostic::is_failure } else { Diagnostic::is_alarm });
+        OnDistribution {
+            system,
+            outcome: if fails { Outcome::Fails } else { Outcome::Loads },
+            alarms,
+        }
+    }
+
+    /// With `roots`, only what the loader refuses of those.
+    fn diagnostics_on(
+        &self,
+        system: System,
+        python: &Interpreter,
+        roots: Option<&BTreeSet<&str>>,
+    ) -> Diagnostics {
+        let target = Target::described(system, Role::Distribution);
+        let run = Run::new(&self.installation, &target, python, &self.settings.exclude, roots);
+        if roots.is_some() { run.load_diagnostics() } else { run.diagnostics(Detail::Alarms) }
+    }
+
+    /// Tries the failing roots on each distribution that the oldest tag admits.
+    pub(super) fn name_failing_distributions(&self, diagnostics: &mut [Diagnostic]) {
+        let mut floors = self.named_targets().filter(|(target, _)| target.role == Role::Floor);
+        let Some((floor, python)) = floors.next() else { return };
+        let Some(&Linux { libc, release, arch, .. }) = floor.linux() else { return };
+        let varies =
+            |diagnostic: &Diagnostic| diagnostic.is_alarm() && diagnostic.has(Trait::System);
+        let chains = diagnostics.iter().filter(|one| varies(one)).map(|one| &one.chain);
+        let roots: BTreeSet<&str> =
+            chains.filter_map(|chain| chain.first()).map(String::as_str).collect();
+        if roots.is_empty() {
+            return;
+        }
+        let tag = PlatformTag::portable(libc, release, arch);
+        let mut systems = database::distributions(arch);
+        systems.retain(|system| system.os().accepts(&tag));
+        let failing_on = |system: System| {
+            let there = self.diagnostics_on(system, python, Some(&roots));
+            let occurs = |one: &Diagnostic| {
+                varies(one) && there.like(one).is_some_and(|same| same.severity() >= one.severity())
+            };
+            (system, Vec::from_iter((0..diagnostics.len()).filter(|&at| occurs(&diagnostics[at]))))
+        };
+        for (system, positions) in systems.into_par_iter().map(failing_on).collect::<Vec<_>>() {
+            for position in positions {
+                diagnostics[position].fails_on.push(system.title());
+            }
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! The file that records known faults, by their identities.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::diagnostic::{Identity, Severity};
+use crate::error::{Cause, invalid};
+
+/// The key that holds a baseline's version, and tells it from any other JSON file.
+pub const MARK: &str = "wheelabi-baseline";
+const VERSION: u64 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct Entry {
+    #[serde(flatten)]
+    identity: Identity,
+    severity: Severity,
+}
+
+/// Known faults, each with the gravest severity at which it is accepted.
+#[derive(Debug, Default)]
+pub struct Baseline {
+    stored: BTreeMap<Identity, Severity>,
+    compared: BTreeMap<Identity, Severity>,
+}
+
+impl Baseline {
+    pub fn parse(json: &str) -> Result<Baseline, Cause> {
+        #[derive(Deserialize)]
+        struct File {
+            findings: Vec<Entry>,
+        }
+        let invalid = |error: serde_json::Error| invalid!("it is not a valid baseline: {error}");
+        match serde_json::from_str::<serde_json::Value>(json).map_err(invalid)?[MARK].as_u64() {
+            Some(1..=VERSION) => {}
+            Some(later) => {
+                return Err(invalid!("it is a baseline of version {later}; update wheelabi"));
+            }
+            None => return Err(invalid!("it is not a baseline; `--write-baseline` makes one")),
+        }
+        let mut baseline = Baseline::default();
+        for entry in serde_json::from_str::<File>(json).map_err(invalid)?.findings {
+            baseline.add(entry.identity.without_releases(), entry.severity);
+        }
+        Ok(baseline)
+    }
+
+    /// Sorted, with one entry on a line, so that a change reads well as a diff.
+    pub fn to_json(&self) -> String {
+        let line = |(identity, &severity): (&Identity, &Severity)| {
+            let entry = Entry { identity: identity.clone(), severity };
+            format!("\n    {}", serde_json::to_string(&entry).unwrap_or_default())
+        };
+        let lines = self.stored.iter().map(line).collect::<Vec<_>>().join(",");
+        format!("{{\n  \"{MARK}\": {VERSION},\n  \"findings\": [{lines}\n  ]\n}}\n")
+    }
+
+    pub fn entries(&self) -> usize {
+        self.stored.len()
+    }
+
+    pub(super) fn add(&mut self, identity: Identity, severity: Severity) {
+        let compared = self.compared.entry(identity.clone().in_any_build());
+        for entry in [compared, self.stored.entry(identity)] {
+            let known = entry.or_insert(severity);
+            *known = severity.max(*known);
+        }
+    }
+
+    pub(super) fn covers(&self, identity: Identity, severity: Severity) -> bool {
+        self.compared.get(&identity.in_any_build()).is_some_and(|&known| severity <= known)
+    }
+}

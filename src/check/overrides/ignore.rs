@@ -1,0 +1,117 @@
+//! One ignore, and the diagnostics that it selects.
+
+use globset::{Glob, GlobBuilder, GlobSet};
+
+use crate::diagnostic::symbol::demangle;
+use crate::diagnostic::{Code, Diagnostic, Subject, stable_path};
+use crate::error::{Cause, invalid};
+use crate::platform::normalize_name;
+use crate::text;
+use crate::text::unknown;
+
+/// What a glob is compared with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Field {
+    File,
+    Package,
+    Symbol,
+    Library,
+    Item,
+    /// Any of the others, for `--ignore CODE:GLOB`.
+    Any,
+}
+
+/// Selects the diagnostics that meet all of its conditions.
+#[derive(Clone, Debug, Default)]
+pub struct Ignore {
+    /// Empty for every code.
+    pub codes: Vec<Code>,
+    pub globs: Vec<(Field, GlobSet)>,
+    /// How a message names it.
+    pub label: String,
+    /// The configuration file that holds it.
+    pub file: Option<String>,
+    pub allow_unused: bool,
+}
+
+impl Ignore {
+    /// Reads `CODE` or `CODE:GLOB`.
+    pub fn from_flag(value: &str) -> Result<Ignore, Cause> {
+        let (code, pattern) =
+            value.split_once(':').map_or((value, None), |(code, glob)| (code, Some(glob)));
+        let mut ignore = Ignore {
+            codes: vec![parse_code(code)?],
+            label: format!("--ignore {value}"),
+            ..Ignore::default()
+        };
+        if let Some(pattern) = pattern {
+            let globs =
+                GlobSet::new([parse_glob(pattern)?]).map_err(|error| invalid!("{error}"))?;
+            ignore.globs.push((Field::Any, globs));
+        }
+        Ok(ignore)
+    }
+
+    pub(super) fn selects(&self, diagnostic: &Diagnostic, package: &str) -> bool {
+        (self.codes.is_empty() || self.codes.contains(&diagnostic.code()))
+            && self.globs.iter().all(|(field, globs)| field.matches(globs, diagnostic, package))
+    }
+}
+
+impl Field {
+    fn matches(self, globs: &GlobSet, diagnostic: &Diagnostic, package: &str) -> bool {
+        let is_name = |name: &str| globs.is_match(name) || globs.is_match(text::without_hash(name));
+        let is_path = |path: &str| is_name(path) || globs.is_match(stable_path(path));
+        let is_symbol = |name: &String| {
+            globs.is_match(name) || demangle(name).is_some_and(|name| globs.is_match(name))
+        };
+        let file = diagnostic.file.as_deref();
+        match (self, &diagnostic.subject) {
+            (Field::File, _) => {
+                file.is_some_and(|file| is_path(file) || is_path(text::file_name(file)))
+            }
+            (Field::Package, _) => {
+                let normal = normalize_name(package);
+                let spellings = [package, &normal, &normal.replace('-', "_")];
+                !package.is_empty() && spellings.iter().any(|name| globs.is_match(name))
+            }
+            (Field::Symbol, Some(Subject::Symbol(symbol))) => is_symbol(&symbol.name),
+            (Field::Symbol, Some(Subject::Version { name, symbols, .. })) => {
+                globs.is_match(name) || (!symbols.is_empty() && symbols.iter().all(is_symbol))
+            }
+            (Field::Library, Some(Subject::Symbol(symbol))) => {
+                symbol.library.as_deref().is_some_and(is_name)
+            }
+            (
+                Field::Library,
+                Some(Subject::Library { name, .. } | Subject::Version { library: name, .. }),
+            ) => is_name(name),
+            (Field::Item, Some(Subject::Item(item))) => globs.is_match(item),
+            // Not a file's bare name: accepting that libfoo is missing must not also accept
+            // whatever a bundled libfoo lacks.
+            (Field::Any, _) => {
+                file.is_some_and(is_path)
+                    || [Field::Library, Field::Item, Field::Package, Field::Symbol]
+                        .iter()
+                        .any(|field| field.matches(globs, diagnostic, package))
+            }
+            _ => false,
+        }
+    }
+}
+
+pub fn parse_code(name: &str) -> Result<Code, Cause> {
+    Code::from_name(name).ok_or_else(|| {
+        let names: Vec<&str> = Code::ALL.iter().map(|code| code.name()).collect();
+        unknown("code", name, &names)
+    })
+}
+
+/// The same on every host: a backslash is an ordinary character.
+pub fn parse_glob(pattern: &str) -> Result<Glob, Cause> {
+    if pattern.is_empty() {
+        return Err(invalid!("an empty glob matches nothing"));
+    }
+    let glob = GlobBuilder::new(pattern).backslash_escape(false).build();
+    glob.map_err(|error| invalid!("`{pattern}` is not a glob: {}", error.kind()))
+}

@@ -1,0 +1,146 @@
+//! The one place where severities, ignores and the baseline change what is reported.
+//!
+//! They act on diagnostics, before grouping, so that accepting one symbol or file leaves the rest
+//! of its finding.
+
+pub mod baseline;
+mod flag;
+pub mod ignore;
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, PoisonError};
+
+use baseline::Baseline;
+pub use ignore::Ignore;
+
+use super::Context;
+use crate::diagnostic::{Code, Diagnostic, Problem, Severity, Subject};
+use crate::report::{Finding, InputKind, Report, Verdict};
+use crate::text::Text;
+
+#[derive(Default)]
+pub enum Known {
+    #[default]
+    Nothing,
+    Recorded(Baseline),
+    /// Everything is taken as known, and written down.
+    Recording(Mutex<Baseline>),
+}
+
+/// Shared by all inputs of a run; it remembers which ignores were of use.
+#[derive(Default)]
+pub struct Overrides {
+    severities: BTreeMap<Code, Severity>,
+    ignores: Vec<(Ignore, AtomicBool)>,
+    known: Known,
+    strict: bool,
+}
+
+impl Overrides {
+    pub fn new(
+        severities: BTreeMap<Code, Severity>,
+        ignores: impl IntoIterator<Item = Ignore>,
+        known: Known,
+        strict: bool,
+    ) -> Overrides {
+        let ignores = ignores.into_iter().map(|ignore| (ignore, AtomicBool::new(false))).collect();
+        Overrides { severities, ignores, known, strict }
+    }
+
+    pub fn report(
+        &self,
+        input: &str,
+        kind: InputKind,
+        diagnostics: Vec<Diagnostic>,
+        context: &Context<'_>,
+    ) -> Report {
+        let (mut kept, mut ignored, mut baselined) = (Vec::new(), Vec::new(), Vec::new());
+        for mut diagnostic in diagnostics {
+            let package = context.package_name(&diagnostic);
+            self.set_severity(&mut diagnostic);
+            if self.is_ignored(&diagnostic, package) {
+                ignored.push(diagnostic);
+            } else if kind != InputKind::Configuration && self.is_known(&diagnostic, context) {
+                baselined.push(diagnostic);
+            } else {
+                kept.push(diagnostic);
+            }
+        }
+        let mut findings = Vec::new();
+        for members in context.causes(&kept) {
+            let accept = (kind != InputKind::Configuration)
+                .then(|| flag::accepting(&members, &kept, context));
+            findings.push(Finding {
+                fingerprint: context.fingerprint(&members),
+                accept: accept.flatten().map(Text::new),
+                ..context.finding(&members)
+            });
+        }
+        let mut report = Report {
+            strict: self.strict,
+            ignored: context.causes(&ignored).len(),
+            baselined: context.causes(&baselined).len(),
+            ..Report::new(input, kind, findings)
+        };
+        if report.findings.iter().any(|finding| report.fails_for(finding)) {
+            report.verdict = Verdict::Fail;
+        }
+        report
+    }
+
+    /// The ignores that have matched nothing so far, as a report of their own.
+    pub fn unused(&self) -> Option<Report> {
+        let unused: Vec<&Ignore> = self
+            .ignores
+            .iter()
+            .filter(|(ignore, used)| !ignore.allow_unused && !used.load(Ordering::Relaxed))
+            .map(|(ignore, _)| ignore)
+            .filter(|ignore| ignore.codes != [Code::UnusedIgnore])
+            .collect();
+        let diagnostics = unused.iter().map(|ignore| {
+            Diagnostic::new(Problem::UnusedIgnore).about(Subject::Item(ignore.label.clone()))
+        });
+        let input = unused.iter().find_map(|ignore| ignore.file.as_deref());
+        let input = input.unwrap_or("command line");
+        (!unused.is_empty()).then(|| {
+            self.report(input, InputKind::Configuration, diagnostics.collect(), &Context::default())
+        })
+    }
+
+    /// Hands over what [`Known::Recording`] has gathered.
+    pub fn take_recording(&self) -> Baseline {
+        let Known::Recording(baseline) = &self.known else { return Baseline::default() };
+        std::mem::take(&mut baseline.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    fn set_severity(&self, diagnostic: &mut Diagnostic) {
+        let Some(&severity) = self.severities.get(&diagnostic.code()) else { return };
+        // An error's imports are said to fail, and a setting does not make them fail.
+        if severity == Severity::Error && !diagnostic.is_failure() {
+            diagnostic.imports.clear();
+        }
+        diagnostic.configured = Some(severity);
+    }
+
+    /// Every ignore that matches counts as used, not only the first.
+    fn is_ignored(&self, diagnostic: &Diagnostic, package: &str) -> bool {
+        let matching =
+            self.ignores.iter().filter(|(ignore, _)| ignore.selects(diagnostic, package));
+        matching.inspect(|(_, used)| used.store(true, Ordering::Relaxed)).count() > 0
+    }
+
+    /// Notes fail nothing and say what was not checked, so they stay out of baselines.
+    fn is_known(&self, diagnostic: &Diagnostic, context: &Context<'_>) -> bool {
+        let (identity, severity) = (|| context.identity(diagnostic), diagnostic.severity());
+        match &self.known {
+            _ if severity == Severity::Note => false,
+            Known::Nothing => false,
+            Known::Recorded(baseline) => baseline.covers(identity(), severity),
+            Known::Recording(baseline) => {
+                baseline.lock().unwrap_or_else(PoisonError::into_inner).add(identity(), severity);
+                true
+            }
+        }
+    }
+}

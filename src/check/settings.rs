@@ -1,0 +1,65 @@
+//! What a run checks against.
+
+use std::path::{Path, PathBuf};
+
+use globset::{Glob, GlobSet};
+
+use super::{Overrides, discover};
+use crate::error::{At, Error, invalid};
+use crate::input::Input;
+use crate::input::discover::is_named_as_sdist;
+use crate::install::wheel::Wheel;
+use crate::system::target::{TargetSpec, Variables};
+
+/// What a run checks against, as ready objects.
+#[derive(Default)]
+pub struct Settings {
+    /// Empty for the default: a wheel's own tags, or else this machine.
+    pub targets: Vec<TargetSpec>,
+    /// Wheels that supply libraries.
+    pub companions: Vec<Wheel>,
+    pub exclude: GlobSet,
+    pub verify: bool,
+    pub variables: Variables,
+    /// In an environment, only these packages.
+    pub packages: Vec<String>,
+    pub overrides: Overrides,
+}
+
+/// The wheels that a `--with` path stands for.
+pub fn read_companions(path: &Path) -> Result<Vec<Wheel>, Error> {
+    let mut wheels = Vec::new();
+    for input in discover(path) {
+        let wheel = match &input {
+            Input::File(path) if is_named_as_sdist(path) => continue,
+            Input::File(path) | Input::UnpackedWheel(path) => Wheel::open(path, false),
+            Input::Unreadable(_, cause) => Err(invalid!("{cause}")),
+            _ => Err(invalid!("it is an environment, not a wheel")),
+        };
+        wheels.push(wheel.at(input.label())?);
+    }
+    Ok(wheels)
+}
+
+pub fn glob_set(patterns: &[String]) -> Result<GlobSet, Error> {
+    let globs: Result<Vec<Glob>, _> = patterns.iter().map(|pattern| Glob::new(pattern)).collect();
+    globs.and_then(GlobSet::new).map_err(|error| Error::usage(invalid!("{error}")))
+}
+
+impl Settings {
+    /// Opens the targets and companions.
+    pub fn new(
+        targets: &[String],
+        companions: &[PathBuf],
+        exclude: &[String],
+    ) -> Result<Settings, Error> {
+        let mut settings = Settings { exclude: glob_set(exclude)?, ..Settings::default() };
+        for target in targets {
+            settings.targets.push(TargetSpec::parse(target)?);
+        }
+        for path in companions {
+            settings.companions.extend(read_companions(path)?);
+        }
+        Ok(settings)
+    }
+}

@@ -1,0 +1,123 @@
+//! The evidence for each doubt, and what would settle it.
+
+use super::{Advice, Case};
+use crate::diagnostic::{Doubt, Preloader, Subject, Systems};
+use crate::system::ecosystem::system_packages;
+use crate::text::list;
+
+/// A doubt about something out of sight takes the place of the problem's own advice.
+pub(super) fn qualify(advice: Advice, doubt: &Doubt, case: &Case<'_>) -> Advice {
+    let are = || case.subjects_are("library");
+    match doubt {
+        Doubt::Excluded => Advice::new(format!("{} excluded, and so not checked", are()))
+            .help("make sure that users have it"),
+        Doubt::Driver => driver(case),
+        Doubt::Supplied { by } => {
+            Advice::new(format!("{} not in the wheel, but probably supplied by {by}", are()))
+                .help("pass that wheel with --with to check against it")
+        }
+        Doubt::InOtherPackage { package, required } => in_other_package(case, package, *required),
+        Doubt::NotAlwaysInstalled => {
+            let commands = system_packages::install_commands(case.names()).unwrap_or_default();
+            Advice::new(format!("{} not part of every installation of {}", are(), case.target()))
+                .help(format!("install it there: {commands}"))
+        }
+        Doubt::LeftToProgram => left_to_program(case),
+        Doubt::LoadedFirst(preloader) => advice.note(loaded_first(*preloader, case)),
+        Doubt::OptionalBackEnd => advice
+            .note("the package's other extensions load, so this is probably an optional back end"),
+        Doubt::UnseenLibraries(names) => unseen(advice, names, case),
+        Doubt::LazyBinding => advice.note("the program starts, and dies when it first calls one"),
+        Doubt::WeakReference => {
+            advice.note("the references are weak, so the file loads without them")
+        }
+        Doubt::PureFallback => advice.note("the import takes the .py file beside it instead"),
+        Doubt::MaybeNoModule => {
+            advice.note("that does no harm if the file is only opened with ctypes")
+        }
+        Doubt::Allocator => advice
+            .note("it replaces malloc, so it is probably meant for LD_PRELOAD, where it loads"),
+        Doubt::OnlySome(systems) => advice.note(only_some(*systems)),
+    }
+}
+
+fn driver(case: &Case<'_>) -> Advice {
+    let are = case.subjects_are("library");
+    // Without files there was no check: the library was missed by a real loader.
+    if case.files == 0 {
+        return Advice::new(format!(
+            "{are} part of a device driver, which is not installed or not passed into the \
+             container"
+        ))
+        .fix(
+            case,
+            "open it with dlopen when the device is first used; it cannot be bundled",
+            "install the driver, or a build of the package that needs no such device",
+        );
+    }
+    Advice::new(format!("{are} part of a device driver, and not checked"))
+        .help("the machine that runs this needs that driver")
+}
+
+fn in_other_package(case: &Case<'_>, package: &str, required: bool) -> Advice {
+    let unrequired = if required { "" } else { " and this package does not require that one" };
+    Advice::new(format!(
+        "{} taken from {package}, which must be imported first",
+        case.subjects_are("library")
+    ))
+    .note(format!(
+        "no search path leads there{unrequired}; the symbols were checked against that copy"
+    ))
+    .help("import that package before this one, or give the file a search path to it")
+}
+
+fn left_to_program(case: &Case<'_>) -> Advice {
+    Advice::new(format!(
+        "{} left to the OpenMP, MPI or other runtime that a program brings",
+        case.subjects_are("symbol")
+    ))
+    .note("the file is one layer of a set, and does not load without the others")
+    .help("link that runtime, if the file is ever opened on its own")
+}
+
+fn loaded_first(preloader: Preloader, case: &Case<'_>) -> String {
+    let how = match case.subjects {
+        [Subject::Symbol(_), ..] => "that file has been opened with RTLD_GLOBAL",
+        _ => "that library has been loaded",
+    };
+    let evidence = match preloader {
+        Preloader::Extension => "as another extension of the package does",
+        Preloader::PythonCode => "as the package's Python code may do",
+        Preloader::Host => "as whatever opens this file may do",
+    };
+    format!("it loads only after {how}, {evidence}")
+}
+
+fn unseen(advice: Advice, names: &[String], case: &Case<'_>) -> Advice {
+    let fix = advice.help.clone();
+    advice
+        .note(format!(
+            "it loads only if a library not seen here happens to export them: {}",
+            list(names, 2)
+        ))
+        .fix(
+            case,
+            format!(
+                "pass the wheel that ships that library with --with to settle it; to fix it, {fix}"
+            ),
+            &fix,
+        )
+}
+
+fn only_some(systems: Systems) -> &'static str {
+    match systems {
+        Systems::Kernels => "the target's page size is not known",
+        Systems::Processors => "the target's processor is not known, or its loader does not look",
+        Systems::MemoryLayouts => "musl maps it unchecked, which only sometimes ends in a crash",
+        Systems::EarlyMusl => {
+            "the official musllinux_1_2 images build it so, and later musl loads it"
+        }
+        Systems::EarlyMacos => "from macOS 11 on, a tag cannot name a minor release",
+        Systems::Pythons => "that holds for only some of the Pythons that may load it",
+    }
+}

@@ -1,0 +1,203 @@
+//! Files that the loader cannot map or relocate.
+
+use super::{ASK_PUBLISHER, Advice, Case, MUSL_BUILD, REPAIR_AGAIN};
+use crate::binary::elf::Tls;
+use crate::diagnostic::Doubt;
+use crate::platform::Libc;
+
+const EDITED: &str =
+    "a segment's address and file offset disagree: strip or patchelf damaged it after linking";
+const LARGE_PAGES: &str = "link with -Wl,-z,max-page-size=65536";
+const DYNAMIC_TLS: &str = "compile without -ftls-model=initial-exec (mimalloc: local dynamic TLS; \
+                           jemalloc: --disable-initial-exec-tls)";
+const PRELOAD: &str = "load the file at start-up with LD_PRELOAD";
+
+pub fn executable_stack(case: &Case<'_>, unmarked: &bool) -> Advice {
+    let asks = case.files("asks for", "ask for");
+    let cause = match unmarked {
+        true => "it has no PT_GNU_STACK header, which counts as asking",
+        false => "the usual cause is an assembly file without a .note.GNU-stack section",
+    };
+    Advice::new(format!("{asks} an executable stack, which glibc 2.41 and later refuse"))
+        .note(cause)
+        .note_if(case.files == 0, "SELinux and WSL 1 refuse it with any glibc")
+        .fix(
+            case,
+            "link with -Wl,-z,noexecstack, or run `patchelf --clear-execstack` on the file",
+            "install a later release, or run `patchelf --clear-execstack` on the file",
+        )
+}
+
+pub fn small_pages(case: &Case<'_>, page: &u64) -> Advice {
+    fails_from(case, *page)
+        .note("it was linked for smaller pages than some kernels of this architecture use")
+        .fix(case, LARGE_PAGES, ASK_PUBLISHER)
+}
+
+pub fn shifted_segment(case: &Case<'_>, page: &u64) -> Advice {
+    fails_from(case, *page).note(EDITED).fix(case, REPAIR_AGAIN, ASK_PUBLISHER)
+}
+
+/// What fails with one page size fails with every larger one.
+fn fails_from(case: &Case<'_>, page: u64) -> Advice {
+    let pages = match page {
+        ..=0x1000 => "pages of any size",
+        0x4000 => "16K or 64K pages",
+        _ => "64K pages",
+    };
+    Advice::new(format!("{} be loaded with {pages}", case.files("cannot", "cannot")))
+}
+
+pub fn segment_alignment(case: &Case<'_>) -> Advice {
+    Advice::new(format!(
+        "{} segments that glibc before 2.35 refuses as misaligned",
+        case.files_have()
+    ))
+    .note(EDITED)
+    .fix(case, REPAIR_AGAIN, ASK_PUBLISHER)
+}
+
+pub fn misaligned(case: &Case<'_>) -> Advice {
+    Advice::new("the file was linked for smaller pages than this kernel's (`getconf PAGESIZE`)")
+        .note(format!("or else {EDITED}"))
+        .fix(
+            case,
+            format!("{LARGE_PAGES}; {REPAIR_AGAIN}"),
+            "reinstall it without stripping it; if it still fails, install another release",
+        )
+}
+
+pub fn static_tls_refused(case: &Case<'_>) -> Advice {
+    if case.doubt == Some(&Doubt::Allocator) {
+        return Advice::new(format!("{} initial-exec TLS that dlopen refuses", case.files_have()))
+            .help("load it with LD_PRELOAD only");
+    }
+    let uses = case.files("uses", "use");
+    Advice::new(format!(
+        "{uses} initial-exec TLS, which musl refuses in a library opened with dlopen"
+    ))
+    .fix(case, DYNAMIC_TLS, format!("install a later release, or {PRELOAD}"))
+}
+
+pub fn static_tls_too_large(case: &Case<'_>, tls: &Tls) -> Advice {
+    let Tls { size, align } = tls;
+    Advice::new(format!(
+        "initial-exec TLS of {size} bytes, aligned to {align}, does not fit glibc's reserve"
+    ))
+    .note(
+        "the reserve has under 2048 bytes, aligned to 64; the import fails with \"cannot allocate \
+         memory in static TLS block\"",
+    )
+    .fix(case, DYNAMIC_TLS, PRELOAD)
+}
+
+pub fn static_tls_shared(case: &Case<'_>, tls: &Tls) -> Advice {
+    Advice::new(format!(
+        "initial-exec TLS takes {} bytes of glibc's reserve of about 1600",
+        tls.size
+    ))
+    .note("the whole process shares the reserve, so whether it fits depends on earlier imports")
+    .fix(
+        case,
+        DYNAMIC_TLS,
+        "if an import fails with \"cannot allocate memory in static TLS block\", import this \
+         package first",
+    )
+}
+
+pub fn static_tls_used_up(case: &Case<'_>) -> Advice {
+    Advice::new(
+        "the file uses initial-exec TLS, which draws on a small reserve that the whole process \
+         shares",
+    )
+    .note("it needs too much, or earlier imports used the reserve up")
+    .fix(case, DYNAMIC_TLS, format!("import this package first, or {PRELOAD}"))
+}
+
+pub fn relr_unsupported(case: &Case<'_>, libc: &Libc) -> Advice {
+    let loader = match libc {
+        Libc::Musl => "musl before 1.2.4 (Alpine 3.17 and older)",
+        Libc::Glibc => "glibc before 2.36",
+    };
+    Advice::new(format!(
+        "{} packed relocations (DT_RELR), which {loader} ignores",
+        case.files_have()
+    ))
+    .note("there the file loads and then crashes")
+    .fix(
+        case,
+        "link with -Wl,-z,nopack-relative-relocs; for a bundled library, take it from an older \
+         system",
+        ASK_PUBLISHER,
+    )
+}
+
+pub fn relr_unmarked(case: &Case<'_>) -> Advice {
+    let have = case.files_have();
+    Advice::new(format!(
+        "{have} packed relocations (DT_RELR) without the GLIBC_ABI_DT_RELR version, which glibc \
+         refuses"
+    ))
+    .fix(
+        case,
+        "link without --pack-dyn-relocs=relr, or with -z pack-relative-relocs for glibc 2.36 and \
+         later",
+        ASK_PUBLISHER,
+    )
+}
+
+pub fn irelative(case: &Case<'_>) -> Advice {
+    Advice::new(format!(
+        "{} ifunc (IRELATIVE) relocations, which musl does not support",
+        case.files_have()
+    ))
+    .fix(
+        case,
+        "build without ifunc and target_clones; choose the implementation at run time instead",
+        ASK_PUBLISHER,
+    )
+}
+
+pub fn unknown_relocation(case: &Case<'_>, libc: &Libc) -> Advice {
+    let advice =
+        Advice::new(format!("{} a relocation that this {libc} does not know", case.files_have()));
+    match libc {
+        Libc::Glibc => advice
+            .note("it was built for a newer one, built without -fPIC, or damaged")
+            .fix(case, "build in a manylinux image, with -fPIC", ASK_PUBLISHER),
+        Libc::Musl => advice
+            .note("it is an ifunc (type 37 on x86_64, 1032 on aarch64), or another architecture's")
+            .fix(case, "build in the musllinux image, without ifunc and target_clones", MUSL_BUILD),
+    }
+}
+
+pub fn text_relocations(case: &Case<'_>) -> Advice {
+    Advice::new(
+        "the file's code must be patched at load time, which a security policy such as SELinux \
+         forbids",
+    )
+    .fix(case, "compile everything with -fPIC, and link with -Wl,-z,text", ASK_PUBLISHER)
+}
+
+pub fn not_relocated(case: &Case<'_>) -> Advice {
+    Advice::new(
+        "musl could not relocate the file; the log's line has the reason, unless it was cut",
+    )
+    .check_to_learn_more(case)
+}
+
+pub fn isa_level(case: &Case<'_>, level: &Option<u8>) -> Advice {
+    let processor =
+        level.map_or("a newer x86-64".to_owned(), |level| format!("an x86-64-v{level}"));
+    Advice::new(format!("{} marked as needing {processor} processor", case.files_are()))
+        .note(
+            "on an older processor glibc 2.33 and later refuse the file, and other loaders let it \
+             crash",
+        )
+        .fix(
+            case,
+            "compile with -march=x86-64, and choose faster code at run time",
+            "install a build for older processors; in a virtual machine, pass the host's CPU \
+             model through",
+        )
+}

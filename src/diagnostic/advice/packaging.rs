@@ -1,0 +1,115 @@
+//! Tags, names and placement in a wheel.
+
+use super::{Advice, Case};
+use crate::diagnostic::BinaryKind;
+use crate::platform::Release;
+
+pub fn in_pure_wheel(case: &Case<'_>, kind: &BinaryKind) -> Advice {
+    let are = match kind {
+        BinaryKind::Extension => case.files("is an extension module", "are extension modules"),
+        BinaryKind::Library => case.files("is a shared library", "are shared libraries"),
+        BinaryKind::Executable => case.files("is a native program", "are native programs"),
+    };
+    Advice::new(format!("{are}, in a wheel tagged for any platform"))
+        .note(
+            "installers give this wheel to every system; its libraries and symbols are checked \
+             only with --target",
+        )
+        .help(
+            "build a wheel for each platform (setuptools: list ext_modules, or override \
+             has_ext_modules)",
+        )
+}
+
+pub fn under_purelib(case: &Case<'_>) -> Advice {
+    Advice::new(format!("{} native code under purelib", case.files_are()))
+        .note(
+            "where purelib and platlib differ (lib and lib64), it lands apart from the files it \
+             needs, and repair tools refuse the wheel",
+        )
+        .help("install it to platlib: declare the package as having extension modules")
+}
+
+pub fn root_is_purelib(_: &Case<'_>) -> Advice {
+    Advice::new("the wheel holds native code, but its WHEEL file says Root-Is-Purelib: true")
+        .help("declare the package as having extension modules, so that it installs to platlib")
+}
+
+pub fn no_such_platform(case: &Case<'_>, oldest: &Option<String>) -> Advice {
+    let cause = match oldest {
+        Some(oldest) => format!("the oldest tag for it is {oldest}"),
+        None => "there is no policy for it".to_owned(),
+    };
+    Advice::new(format!("{} not defined for that architecture", case.subjects_are("tag")))
+        .note(cause)
+        .help(format!("retag as {}", case.retag.unwrap_or("one that exists")))
+}
+
+pub fn impossible_python(case: &Case<'_>, reason: &str) -> Advice {
+    Advice::new(format!("{} accepted by no installer", case.subjects_are("tag")))
+        .note(reason)
+        .help("let the build back end choose the Python and ABI tags")
+}
+
+pub fn plain_linux_tag(case: &Case<'_>) -> Advice {
+    let help = match case.retag {
+        Some(tag) => format!("retag as {tag}, with `auditwheel repair` or `wheel tags`"),
+        None => "fix the errors, then run `auditwheel repair`".to_owned(),
+    };
+    Advice::new(format!(
+        "{} no promise about any system, and PyPI refuses it",
+        case.subjects_are("tag")
+    ))
+    .note("it was checked against the newest policy")
+    .help(help)
+}
+
+pub fn tags_differ(_: &Case<'_>, declared: &Option<String>) -> Advice {
+    let declared = declared.as_deref().unwrap_or("nothing valid");
+    Advice::new("the file name and the WHEEL file disagree on the tags")
+        .note(format!("WHEEL says {declared}; installers go by the name, so that was checked"))
+        .help(
+            "retag with `wheel tags` or `auditwheel repair`, which change both, instead of \
+             renaming",
+        )
+}
+
+pub fn renamed(_: &Case<'_>, proper: &str) -> Advice {
+    Advice::new("the file name is not a wheel's, so installers refuse it")
+        .note("the tags were taken from its WHEEL file")
+        .help(format!("rename it to {proper}"))
+}
+
+pub fn not_installable(case: &Case<'_>) -> Advice {
+    Advice::new(format!("installers{} do not take a wheel with these tags", case.on())).help(
+        "nothing, if another wheel serves that system; its code was checked there all the same",
+    )
+}
+
+pub fn macos_version(case: &Case<'_>, needs: &Release, promised: &Release, arch: &str) -> Advice {
+    Advice::new(format!(
+        "{} macOS {needs} on {arch}, but the tag promises {promised}",
+        case.files("needs", "need")
+    ))
+    .help(format!(
+        "build it, bundled libraries too, with MACOSX_DEPLOYMENT_TARGET={promised}, or retag"
+    ))
+}
+
+pub fn missing_slice(case: &Case<'_>, wanted: &str) -> Advice {
+    Advice::new(format!("{} no {wanted} code, which the tag promises", case.files_have()))
+        .help("build every binary for each architecture in the tag, or retag")
+}
+
+pub fn fails_verification(case: &Case<'_>, cause: &str) -> Advice {
+    Advice::new(format!("{} verification: {cause}", case.files("fails", "fail"))).help(
+        "build or download the wheel again; after editing one, rewrite RECORD with `wheel pack`",
+    )
+}
+
+pub fn unused_ignore(case: &Case<'_>) -> Advice {
+    Advice::new(format!("{} matched by no finding", case.subjects_are("ignore"))).help(
+        "remove it; if it is for the inputs of another run, configure it with `allow-unused = \
+         true`",
+    )
+}

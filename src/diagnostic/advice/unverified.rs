@@ -1,0 +1,87 @@
+//! What was not checked, and how to have it checked.
+
+use super::{Advice, Case};
+use crate::system::target::Role;
+use crate::text::list;
+
+const REAL_SYSTEM: &str =
+    "check against the real system, with --target and its image, sysroot or snapshot";
+
+pub fn unchecked_symbol(case: &Case<'_>) -> Advice {
+    Advice::new(format!(
+        "{} unchecked, as a needed library was not seen",
+        case.subjects_are("symbol")
+    ))
+    .fix(
+        case,
+        "pass the wheel that ships that library with --with",
+        "install the missing libraries and check again",
+    )
+}
+
+pub fn approximate_library(case: &Case<'_>) -> Advice {
+    Advice::new(format!(
+        "{} allowed by the policy, but old releases' symbols are not known",
+        case.subjects_are("library")
+    ))
+    .note("symbols were resolved against a recent x86_64 build")
+    .help(REAL_SYSTEM)
+}
+
+pub fn unknown_python(_: &Case<'_>, name: &str) -> Advice {
+    Advice::new(format!("the exports of {name} are not known, so every Py* name was accepted"))
+        .help("install the wheel and run `wheelabi venv`, which reads the real interpreter")
+}
+
+pub fn interpreter_elsewhere(case: &Case<'_>) -> Advice {
+    Advice::new(format!(
+        "the interpreter is not part of the environment, and was not checked{}",
+        case.on()
+    ))
+    .help("make sure that the same Python version is installed there")
+}
+
+pub fn headers_only(_: &Case<'_>, system: &str) -> Advice {
+    Advice::new(format!(
+        "symbols are not resolved for {system}; only the binaries' headers were checked against \
+         the tag"
+    ))
+    .help(format!("import it once on {system}"))
+}
+
+pub fn unknown_platform(case: &Case<'_>) -> Advice {
+    Advice::new(format!(
+        "{} not known, so nothing was checked against it",
+        case.subjects_are("platform")
+    ))
+    .help("name a system to check against with --target")
+}
+
+pub fn beyond_database(case: &Case<'_>, newest: &str) -> Advice {
+    Advice::new(format!(
+        "{} newer than any system known, so {newest} stood in",
+        case.subjects_are("tag")
+    ))
+    .help("update wheelabi, or retag")
+}
+
+pub fn foreign_host(case: &Case<'_>) -> Advice {
+    Advice::new(format!(
+        "this machine cannot run the input, so the newest known system stood in ({})",
+        case.target()
+    ))
+    .help("name the machine that it is for with --target")
+}
+
+pub fn machine_remark(case: &Case<'_>, remark: &str) -> Advice {
+    Advice::new(format!("on {}: {remark}", case.target())).help(REAL_SYSTEM)
+}
+
+pub fn absent_entries(case: &Case<'_>, variable: &str, entries: &[String]) -> Advice {
+    let advice =
+        Advice::new(format!("{variable} names {}, not found{}", list(entries, 3), case.on()));
+    match case.has_role(Role::Machine) {
+        true => advice.help("correct the path, or drop it; the loader passes over it"),
+        false => advice.help(REAL_SYSTEM),
+    }
+}

@@ -1,0 +1,265 @@
+//! Every problem that wheelabi can name, under its code. Scripts rely on the spelling of codes.
+//!
+//! A row reads `Problem { fields } => Effect [traits] advice;`. Reports list codes in this order,
+//! and diagnostics with equal problems become one finding.
+
+use super::advice::{
+    Advice, Case, coverage, environment, files, libraries, mapping, packaging, python, symbols,
+    unverified,
+};
+use super::{BinaryKind, Effect, Reference, Shadow, Trait};
+use crate::binary::elf::Tls;
+use crate::platform::{Cpython, Libc, Release};
+
+/// One table gives the codes, the problems and their rows, so that none can be left out.
+macro_rules! catalogue {
+    ($($code:ident $name:literal {$(
+        $(#[$doc:meta])*
+        $problem:ident $({ $($field:ident: $type:ty),* })?
+            => $effect:ident [$($trait:ident),*] $advice:path;
+    )*})*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub enum Code { $($code,)* }
+
+        impl Code {
+            pub const ALL: &[Code] = &[$(Code::$code,)*];
+
+            pub fn name(self) -> &'static str {
+                match self { $(Code::$code => $name,)* }
+            }
+        }
+
+        #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub enum Problem { $($($(#[$doc])* $problem $({ $($field: $type),* })?,)*)* }
+
+        impl Problem {
+            pub fn code(&self) -> Code {
+                match self { $($(Problem::$problem { .. } => Code::$code,)*)* }
+            }
+
+            pub fn effect(&self) -> Effect {
+                match self { $($(Problem::$problem { .. } => Effect::$effect,)*)* }
+            }
+
+            pub(super) fn traits(&self) -> &'static [Trait] {
+                match self { $($(Problem::$problem { .. } => &[$(Trait::$trait),*],)*)* }
+            }
+
+            pub(super) fn advice(&self, case: &Case<'_>) -> Advice {
+                match self {$($(
+                    Problem::$problem $({ $($field),* })? => $advice(case $($(, $field)*)?),
+                )*)*}
+            }
+        }
+    };
+}
+
+catalogue! {
+    DamagedFile "damaged-file" {
+        Damaged { cause: String } => Refused [Tag, Misbuilt] files::damaged;
+        TooManyDependencies => Refused [Tag, Misbuilt] files::too_many_dependencies;
+        FailsVerification { cause: String } => Refused [Misbuilt] packaging::fails_verification;
+        LoaderAborted => Refused [] files::loader_aborted;
+    }
+    BrokenEnvironment "broken-environment" {
+        MissingInterpreter { cause: String } => Risk [] environment::missing_interpreter;
+        Unreadable { cause: String } => Risk [] environment::unreadable;
+        DamagedRecord { cause: String } => Risk [] environment::damaged_record;
+        /// The environment runs this Python, and the directory is another's.
+        LeftBehind { python: Cpython } => Risk [] environment::left_behind;
+        CannotOpen { reason: String } => Refused [] environment::cannot_open;
+        CannotMap => Refused [] environment::cannot_map;
+    }
+    InvalidTag "invalid-tag" {
+        NoSuchPlatform { oldest: Option<String> } => Refused [] packaging::no_such_platform;
+        ImpossiblePythonTag { reason: &'static str } => Refused [] packaging::impossible_python;
+        PlainLinuxTag => Risk [] packaging::plain_linux_tag;
+    }
+    WrongArchitecture "wrong-architecture" {
+        OtherArchitecture { arch: String } => Refused [Tag, Misbuilt] files::other_architecture;
+        OtherSystem { system: &'static str } => Refused [Tag, Misbuilt] files::other_system;
+        MissingSlice { wanted: String } => Refused [Misbuilt] packaging::missing_slice;
+    }
+    WrongLibc "wrong-libc" {
+        OtherLibc { libc: Libc } => Refused [Tag, Misbuilt] files::other_libc;
+    }
+    FloatAbi "float-abi" {
+        SoftFloat => Refused [Tag, Misbuilt] files::soft_float;
+    }
+    BinaryInPureWheel "binary-in-pure-wheel" {
+        InPureWheel { kind: BinaryKind } => BreaksPolicy [Acceptable] packaging::in_pure_wheel;
+    }
+    ExtensionSuffix "extension-suffix" {
+        /// `expected` is the suffix that the first of those Pythons looks for.
+        Suffix { not_found_by: Vec<String>, expected: String } => Refused [] python::suffix;
+    }
+    MissingInitHook "missing-init-hook" {
+        MissingHook { has_other: bool } => Refused [] python::missing_hook;
+    }
+    FlattenedSymlink "flattened-symlink" {
+        FlattenedSymlink => Refused [Tag] files::flattened_symlink;
+    }
+    UnloadableFile "unloadable-file" {
+        OtherOsAbi => Refused [Tag] files::other_os_abi;
+        NotElf => Refused [Tag] files::not_elf;
+        IsExecutable => Refused [Tag] files::is_executable;
+        NoOpen => Refused [Tag] files::no_open;
+        NotRelocated => Refused [] mapping::not_relocated;
+    }
+    MissingLibrary "missing-library" {
+        MissingLibrary => Refused [Tag, Acceptable] libraries::missing;
+        Libpython => Refused [Tag] libraries::libpython;
+        /// `entry` is the search path entry that would reach the package's own copy.
+        Unreachable { entry: String } => Refused [Tag] libraries::unreachable;
+        /// It was opened by its path.
+        MissingFile { libc: Libc } => Refused [] libraries::missing_file;
+        MissingBundledCopy => Refused [] libraries::missing_bundled_copy;
+    }
+    MissingVersion "missing-version" {
+        /// The system's library is too old.
+        OldVersion => Refused [System, Tag] libraries::old_version;
+        /// A library of this or another package lacks the version.
+        VersionNotIn { provider: String } => Refused [System, Tag] libraries::version_not_in;
+        VersionShadowed { shadow: Shadow } => Refused [System, Tag] libraries::shadowed;
+        /// A version is needed from a library that nothing loads.
+        VersionOfUnlinked => Refused [System, Tag] libraries::version_of_unlinked;
+    }
+    UndefinedSymbol "undefined-symbol" {
+        /// `ceiling` is the newest version or release that the system has, where that is known.
+        TooNew { cxx: bool, reference: Reference, ceiling: Option<String> }
+            => Refused [System, Tag] symbols::too_new;
+        /// A log does not tell which of the two it is.
+        TooNewOrNotLinked { library: String } => Refused [] symbols::too_new_or_not_linked;
+        /// Newer glibc hides it from references without a version.
+        Withdrawn => Refused [System, Tag] symbols::withdrawn;
+        NotLinked { library: String } => Refused [System, Tag] symbols::not_linked;
+        /// Another file of the package or of a requirement exports it.
+        OutOfScope { exporter: String } => Refused [System, Tag] symbols::out_of_scope;
+        GlibcOnly => Refused [System, Tag] symbols::glibc_only;
+        OtherCxxAbi { provider: String, wants_cxx11: bool }
+            => Refused [System, Tag] symbols::other_cxx_abi;
+        OtherSignature { provider: String } => Refused [System, Tag] symbols::other_signature;
+        NotIn { provider: String } => Refused [System, Tag] symbols::not_in;
+        /// The other packages that the file links, none of which has related names.
+        NotInDependencies { packages: Vec<String> }
+            => Refused [System, Tag] symbols::not_in_dependencies;
+        SymbolShadowed { shadow: Shadow } => Refused [System, Tag] libraries::shadowed;
+        OtherCopyLoaded { library: String } => Refused [] symbols::other_copy_loaded;
+        /// A library that a repair tool bundled has related names, but not this one.
+        OldBundledCopy { provider: String } => Refused [System, Tag] symbols::old_bundled_copy;
+        NoProvider => Refused [System, Tag] symbols::no_provider;
+        NotFoundByName => Refused [] symbols::not_found_by_name;
+        NameCutShort => Refused [] symbols::name_cut_short;
+        NotInPython { pythons: Vec<Cpython> } => Refused [System, Tag] python::not_in_python;
+        InSomePatchReleases => Risk [System] python::in_some_patch_releases;
+        /// A private name that no known CPython of the admitted versions exports.
+        UnknownPrivate => Risk [System] python::unknown_private;
+        LoadedOutsidePython => Refused [] python::loaded_outside_python;
+    }
+    LibraryConflict "library-conflict" {
+        /// Two copies under one soname; the import order decides which is used.
+        Conflict { soname: String, own: String, rival: String } => Risk [] libraries::conflict;
+    }
+    ForbiddenSymbol "forbidden-symbol" {
+        Forbidden => BreaksPolicy [Tag, Acceptable] symbols::forbidden;
+        GlibcPrivate => BreaksPolicy [Tag, Acceptable] symbols::glibc_private;
+        Fpectl => BreaksPolicy [Acceptable] python::fpectl;
+    }
+    Abi3Violation "abi3-violation" {
+        StableSinceLater { promised: Release } => BreaksPolicy [] python::stable_since_later;
+        NotStable { lacking: Vec<Cpython> } => Refused [Tag] python::not_stable;
+        ExportedButNotStable => Risk [] python::exported_but_not_stable;
+    }
+    UnicodeAbi "unicode-abi" {
+        Unicode { narrow: bool } => Refused [] python::unicode;
+    }
+    ExecutableStack "executable-stack" {
+        ExecutableStack { unmarked: bool } => Refused [System] mapping::executable_stack;
+    }
+    PageAlignment "page-alignment" {
+        /// `page` is the smallest size that fails.
+        SmallPages { page: u64 } => Refused [System, Acceptable] mapping::small_pages;
+        ShiftedSegment { page: u64 } => Refused [System] mapping::shifted_segment;
+        SegmentAlignment => Refused [System] mapping::segment_alignment;
+        /// A log does not tell which of the above it is.
+        Misaligned => Refused [] mapping::misaligned;
+    }
+    StaticTls "static-tls" {
+        StaticTlsRefused => Refused [] mapping::static_tls_refused;
+        StaticTlsTooLarge { tls: Tls } => Refused [] mapping::static_tls_too_large;
+        StaticTlsLarge { tls: Tls } => Risk [] mapping::static_tls_shared;
+        StaticTlsSmall { tls: Tls } => Information [] mapping::static_tls_shared;
+        StaticTlsUsedUp => Refused [] mapping::static_tls_used_up;
+    }
+    UnsupportedRelocation "unsupported-relocation" {
+        RelrUnsupported { libc: Libc } => Refused [System, Tag] mapping::relr_unsupported;
+        RelrUnmarked => Refused [System, Tag] mapping::relr_unmarked;
+        Irelative => Refused [System, Tag] mapping::irelative;
+        UnknownRelocation { libc: Libc } => Refused [] mapping::unknown_relocation;
+        TextRelocations => Refused [] mapping::text_relocations;
+    }
+    IsaLevel "isa-level" {
+        IsaLevel { level: Option<u8> } => Refused [Acceptable] mapping::isa_level;
+    }
+    ProgramInterpreter "program-interpreter" {
+        Interpreter { wanted: String, present: String } => Refused [Tag] files::interpreter;
+    }
+    MacosVersion "macos-version" {
+        MacosVersion { needs: Release, promised: Release, arch: String }
+            => BreaksPolicy [] packaging::macos_version;
+    }
+    BinaryInPurelib "binary-in-purelib" {
+        UnderPurelib => Risk [Acceptable] packaging::under_purelib;
+        RootIsPurelib => Information [Acceptable] packaging::root_is_purelib;
+    }
+    TagMismatch "tag-mismatch" {
+        /// Loadable by name on a free-threaded build, but compiled for the other.
+        BuiltForGil => Risk [] python::built_for_gil;
+        TagsDiffer { declared: Option<String> } => Risk [] packaging::tags_differ;
+        Renamed { proper: String } => Risk [] packaging::renamed;
+        NotInstallable => Information [] packaging::not_installable;
+    }
+    UnsafeSearchPath "unsafe-search-path" {
+        RelativeSearchPath => Risk [Acceptable] files::relative_search_path;
+        AbsoluteSearchPath => Information [Acceptable] files::absolute_search_path;
+        SearchPathToken => Risk [Acceptable] files::search_path_token;
+    }
+    LoaderVariable "loader-variable" {
+        /// The answer differs without these variables, given by name and value.
+        Variable { settings: Vec<(&'static str, String)>, helps: bool }
+            => Risk [] environment::variable;
+        NotPreloaded => Risk [] environment::not_preloaded;
+    }
+    NothingToInstall "nothing-to-install" {
+        NothingToInstall => Refused [] coverage::nothing_to_install;
+    }
+    SourceOnly "source-only" {
+        SourceOnly => Risk [] coverage::source_only;
+    }
+    UnsupportedEnvironment "unsupported-environment" {
+        LockRequiresPython { constraint: String } => Refused [] coverage::lock_requires_python;
+        LockIsOnlyFor { marker: String } => Refused [] coverage::lock_is_only_for;
+    }
+    UnreadableWheel "unreadable-wheel" {
+        UnreadableWheel { path: String, cause: String } => Refused [] coverage::unreadable_wheel;
+    }
+    Unverified "unverified" {
+        /// A library that was not seen could define it.
+        UncheckedSymbol => Information [] unverified::unchecked_symbol;
+        ApproximateLibrary => Information [] unverified::approximate_library;
+        UnknownPython { name: String } => Information [] unverified::unknown_python;
+        InterpreterElsewhere => Information [] unverified::interpreter_elsewhere;
+        HeadersOnly { system: &'static str } => Information [] unverified::headers_only;
+        UnknownPlatform => Risk [] unverified::unknown_platform;
+        BeyondDatabase { newest: String } => Risk [] unverified::beyond_database;
+        /// The host cannot run this input, so the newest known system stood in.
+        ForeignHost => Risk [] unverified::foreign_host;
+        MachineRemark { remark: String } => Information [] unverified::machine_remark;
+        AbsentEntries { variable: &'static str, entries: Vec<String> }
+            => Information [] unverified::absent_entries;
+        NoFilesInLock => Risk [] coverage::no_files_in_lock;
+    }
+    UnusedIgnore "unused-ignore" {
+        UnusedIgnore => Risk [] packaging::unused_ignore;
+    }
+}

@@ -1,0 +1,73 @@
+//! Reasons to think that a fault will not show, each with the evidence that a report prints.
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Doubt {
+    /// The user named the library with `--exclude`.
+    Excluded,
+    /// The library comes with a device's driver.
+    Driver,
+    /// A package that is not at hand probably ships the library.
+    Supplied {
+        by: String,
+    },
+    /// It was checked against this package's copy, which something else must load first.
+    InOtherPackage {
+        package: String,
+        required: bool,
+    },
+    /// A system library beyond those that every installation of the target has.
+    NotAlwaysInstalled,
+    /// A runtime that whoever links the library is expected to choose.
+    LeftToProgram,
+    LoadedFirst(Preloader),
+    /// Most of the package's extensions load without the library.
+    OptionalBackEnd,
+    /// These could define any symbol.
+    UnseenLibraries(Vec<String>),
+    /// A program fails only when it calls the function.
+    LazyBinding,
+    WeakReference,
+    /// A `.py` file of the module's name is imported in its place.
+    PureFallback,
+    /// The file may be a library for ctypes that is only named like a module.
+    MaybeNoModule,
+    /// The file replaces `malloc`, so it is probably meant for `LD_PRELOAD`.
+    Allocator,
+    OnlySome(Systems),
+}
+
+/// What may have loaded a library before it is needed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Preloader {
+    Extension,
+    PythonCode,
+    /// Whatever opens a plugin.
+    Host,
+}
+
+/// The part of what a target admits on which a fault shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Systems {
+    Kernels,
+    Processors,
+    /// musl maps a misaligned file unchecked, which only sometimes ends in a crash.
+    MemoryLayouts,
+    EarlyMusl,
+    EarlyMacos,
+    Pythons,
+}
+
+impl Doubt {
+    /// Whether the answer lies in something that was not seen. The code is then `unverified`.
+    pub fn is_out_of_sight(&self) -> bool {
+        matches!(
+            self,
+            Doubt::Excluded
+                | Doubt::Driver
+                | Doubt::Supplied { .. }
+                | Doubt::InOtherPackage { .. }
+                | Doubt::NotAlwaysInstalled
+                | Doubt::LeftToProgram
+        )
+    }
+}

@@ -1,0 +1,180 @@
+//! When two diagnostics are the same fault.
+//!
+//! An [`Occurrence`] is exact, and tells faults apart within one input. An [`Identity`] is what is
+//! left of it once everything that a rebuild changes is taken out. Baselines, fingerprints, `diff`
+//! and `coverage` all compare identities.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::{Code, Diagnostic, Problem, Subject};
+use crate::install::{PackageId, Suffix};
+use crate::platform::normalize_name;
+use crate::text::{
+    Text, {self},
+};
+
+/// One fault of one input, whichever root or target showed it.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Occurrence {
+    package: Option<PackageId>,
+    file: Option<String>,
+    about: About,
+}
+
+/// A symbol or library can be missing for another reason on each target, so those have no code.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum About {
+    Symbol { name: String, version: Option<String> },
+    Library(String),
+    Version { library: String, name: String },
+    File(Code, Option<String>),
+    Input(Problem, Option<String>),
+}
+
+impl Occurrence {
+    pub fn of(diagnostic: &Diagnostic) -> Occurrence {
+        let item = || diagnostic.subject.as_ref().map(|subject| subject.name().to_owned());
+        let about = match &diagnostic.subject {
+            _ if diagnostic.file.is_none() => About::Input(diagnostic.problem.clone(), item()),
+            Some(Subject::Symbol(symbol)) => {
+                About::Symbol { name: symbol.name.clone(), version: symbol.version.clone() }
+            }
+            Some(Subject::Library { name, .. }) => About::Library(name.clone()),
+            Some(Subject::Version { library, name, .. }) => {
+                About::Version { library: library.clone(), name: name.clone() }
+            }
+            Some(Subject::Item(_)) | None => About::File(diagnostic.code(), item()),
+        };
+        Occurrence { package: diagnostic.package, file: diagnostic.file.clone(), about }
+    }
+}
+
+/// One fault, without whatever a rebuild changes. Users store these: a field keeps its meaning.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Identity {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    package: Option<String>,
+    /// Text, so that a file with a code from another release still opens.
+    code: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    file: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    library: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    version: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    symbol: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    item: Option<String>,
+}
+
+impl Identity {
+    /// `package` is empty if no package owns the file.
+    pub fn of(diagnostic: &Diagnostic, package: &str) -> Identity {
+        let stored = |text: &str| Some(Text::new(text).into());
+        let mut identity = Identity {
+            package: stored(package).filter(|_| !package.is_empty()),
+            code: diagnostic.code().name().to_owned(),
+            file: diagnostic.file.as_deref().and_then(stored),
+            ..Identity::default()
+        };
+        match &diagnostic.subject {
+            Some(Subject::Symbol(symbol)) => identity.symbol = stored(&symbol.name),
+            Some(Subject::Library { name, .. }) => identity.library = stored(name),
+            Some(Subject::Version { library, name, .. }) => {
+                identity.library = stored(library);
+                identity.version = stored(name);
+            }
+            Some(Subject::Item(item)) => identity.item = stored(item),
+            None => {}
+        }
+        identity.without_releases()
+    }
+
+    /// The form that is stored. People edit baselines, so stored entries pass through it again.
+    pub fn without_releases(self) -> Identity {
+        Identity {
+            package: self.package.as_deref().map(normalize_name),
+            file: self.file.as_deref().map(stable_path),
+            library: self.library.as_deref().map(stable_path),
+            item: self.item.as_deref().map(stable_path),
+            ..self
+        }
+    }
+
+    /// The form that is compared: a module is the same whichever Python it was built for.
+    pub fn in_any_build(self) -> Identity {
+        Identity { file: self.file.as_deref().map(Suffix::strip).map(str::to_owned), ..self }
+    }
+
+    /// For two bare files, which are compared whatever their names.
+    pub fn in_any_file(self) -> Identity {
+        Identity { file: None, ..self }
+    }
+}
+
+/// Names a finding by the baseline entries that it consists of.
+pub fn fingerprint(identities: &BTreeSet<Identity>) -> String {
+    let digest = Sha256::digest(serde_json::to_vec(identities).unwrap_or_default());
+    digest.iter().take(16).map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// A path without hashes and version numbers: `x-1.0.data/libz-558a5e64.so.1` is `x-*.data/libz.so`.
+pub fn stable_path(path: &str) -> String {
+    let path = path.strip_prefix("./").unwrap_or(path);
+    path.split('/').map(stable_name).collect::<Vec<_>>().join("/")
+}
+
+fn stable_name(name: &str) -> String {
+    let ending = [".data", ".dist-info", ".egg-info"].into_iter().find(|end| name.ends_with(end));
+    if let (Some(ending), Some((project, _))) = (ending, name.split_once('-')) {
+        return format!("{project}-*{ending}");
+    }
+    let name = text::without_hash(name);
+    let soname_end = name.match_indices(".so.").map(|(at, _)| at + ".so".len());
+    let mut soname_end =
+        soname_end.filter(|&end| name[end + 1..].starts_with(|c: char| c.is_ascii_digit()));
+    without_numbers(&name[..soname_end.next().unwrap_or(name.len())])
+}
+
+/// Replaces `1.2.3` anywhere, and a lone number that stands apart as in `libLLVM-17.so`.
+/// The digits of `libc10` and `cpython-311-x86_64` are part of the name.
+fn without_numbers(name: &str) -> String {
+    let (mut plain, mut rest) = (String::new(), name);
+    while let Some(start) = rest.find(|c: char| c.is_ascii_digit()) {
+        let (before, run) = rest.split_at(start);
+        let end = run.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(run.len());
+        let (number, after) = run.split_at(run[..end].trim_end_matches('.').len());
+        let stands_apart =
+            before.ends_with(['-', '.']) && (after.is_empty() || after.starts_with('.'));
+        plain.extend([before, if stands_apart || number.contains('.') { "*" } else { number }]);
+        rest = after;
+    }
+    plain + rest
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn paths_lose_versions_and_hashes_and_nothing_else() {
+        for (path, stable) in [
+            ("x-1.0rc1+cpu.data/scripts/tool", "x-*.data/scripts/tool"),
+            ("x.libs/libz-558a5e64.so.1.2.13", "x.libs/libz.so"),
+            ("x.libs/libgfortran-040039e1-0352e75f.so.5.0.0", "x.libs/libgfortran.so"),
+            ("libopenblasp-r0-23e5df77.3.21.dev.so", "libopenblasp-r*.dev.so"),
+            ("libLLVM-17.so", "libLLVM-*.so"),
+            (".dylibs/libz.1.dylib", ".dylibs/libz.*.dylib"),
+            ("./lib/python3.11/libc10.so", "lib/python*/libc10.so"),
+            ("x/a.cpython-311-x86_64-linux-gnu.so", "x/a.cpython-311-x86_64-linux-gnu.so"),
+            ("x/é1.abi3.so.debug", "x/é1.abi3.so.debug"),
+        ] {
+            assert_eq!(stable_path(path), stable);
+            assert_eq!(stable_path(stable), stable, "stored entries pass through it again");
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! What the paths on a command line stand for: files, directories of them, and unexpanded globs.
+
+use std::fs::{
+    File, {self},
+};
+use std::io::{
+    Read, {self},
+};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::pattern::{expand, is_pattern};
+use crate::binary::{Content, elf};
+use crate::input::{Archive, Tree};
+use crate::text;
+
+/// Deeper than any project; it ends a walk through bind mounts that loop.
+pub(super) const MOST_DEPTH: usize = 64;
+
+#[derive(Clone)]
+pub enum Input {
+    /// A wheel, an ELF file, a source distribution or a zip of wheels; its bytes decide.
+    File(PathBuf),
+    UnpackedWheel(PathBuf),
+    Environment(PathBuf),
+    /// An environment inside an image or a sysroot.
+    Inside {
+        label: String,
+        tree: Arc<dyn Tree>,
+        path: String,
+    },
+    Unreadable(PathBuf, String),
+}
+
+impl Input {
+    pub fn label(&self) -> String {
+        match self {
+            Input::Inside { label, .. } => label.clone(),
+            Input::File(path)
+            | Input::UnpackedWheel(path)
+            | Input::Environment(path)
+            | Input::Unreadable(path, _) => text::from_path(path),
+        }
+    }
+
+    /// A guess at the work and memory that it takes, in bytes of wheel.
+    pub fn weight(&self) -> u64 {
+        match self {
+            Input::File(path) => fs::metadata(path).map_or(0, |metadata| metadata.len()),
+            Input::Unreadable(..) => 0,
+            _ => u64::MAX,
+        }
+    }
+}
+
+/// Never empty: a path with nothing to check gives [`Input::Unreadable`].
+pub fn discover(path: &Path, is_environment: fn(&Path) -> bool) -> Vec<Input> {
+    let unreadable = |cause: &str| vec![Input::Unreadable(path.to_owned(), cause.to_owned())];
+    match fs::metadata(path) {
+        Ok(metadata) if metadata.is_dir() => {
+            let mut inputs = Vec::new();
+            walk(path, 0, is_environment, &mut inputs);
+            if inputs.iter().all(|input| matches!(input, Input::File(path) if is_sdist(path))) {
+                return unreadable(
+                    "nothing to check: the directory holds no wheel, ELF file or environment",
+                );
+            }
+            inputs
+        }
+        Ok(metadata) if metadata.is_file() => vec![Input::File(path.to_owned())],
+        Ok(_) => unreadable(
+            "it is a pipe or a device, and a wheel is read out of order; save it to a file",
+        ),
+        Err(_) if is_pattern(path) => match expand(path) {
+            matches if matches.is_empty() => unreadable("no file matches this pattern"),
+            matches => matches.iter().flat_map(|path| discover(path, is_environment)).collect(),
+        },
+        Err(error) => unreadable(&text::cause(&error)),
+    }
+}
+
+fn walk(
+    directory: &Path,
+    depth: usize,
+    is_environment: fn(&Path) -> bool,
+    inputs: &mut Vec<Input>,
+) {
+    let children = match children(directory) {
+        Ok(children) => children,
+        Err(error) => {
+            return inputs.push(Input::Unreadable(directory.to_owned(), text::cause(&error)));
+        }
+    };
+    if is_environment(directory) {
+        return inputs.push(Input::Environment(directory.to_owned()));
+    }
+    if children.iter().any(|child| has_ending(child, ".dist-info") && child.join("WHEEL").is_file())
+    {
+        return inputs.push(Input::UnpackedWheel(directory.to_owned()));
+    }
+    for child in children {
+        match child.symlink_metadata().map(|metadata| metadata.file_type()) {
+            _ if is_hidden(&child) => {}
+            Ok(kind) if kind.is_dir() && depth < MOST_DEPTH => {
+                walk(&child, depth + 1, is_environment, inputs)
+            }
+            Ok(kind) if kind.is_dir() => inputs.push(Input::Unreadable(
+                child,
+                format!("it is over {MOST_DEPTH} directories deep"),
+            )),
+            _ if has_ending(&child, ".whl") && !child.is_dir() => {
+                inputs.extend(discover(&child, is_environment))
+            }
+            Ok(kind) if kind.is_file() && is_worth_checking(&child) => {
+                inputs.push(Input::File(child))
+            }
+            _ => {}
+        }
+    }
+}
+
+pub(super) fn children(directory: &Path) -> io::Result<Vec<PathBuf>> {
+    let listed = if directory.as_os_str().is_empty() { Path::new(".") } else { directory };
+    let mut children = fs::read_dir(listed)?
+        .map(|child| Ok(directory.join(child?.file_name())))
+        .collect::<io::Result<Vec<_>>>()?;
+    children.sort_unstable();
+    Ok(children)
+}
+
+pub(super) fn is_hidden(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+}
+
+fn is_worth_checking(path: &Path) -> bool {
+    let is_wheel_part = |name: &str| name.ends_with(".dist-info/WHEEL") || is_wheel_name(name);
+    match head(path) {
+        // Object files and debug information are ELF too, and plenty in a build tree.
+        Ok(head) if head.starts_with(elf::MAGIC) => !matches!(
+            crate::input::read_file(path, &crate::binary::Budget::for_wheel()),
+            Content::Other
+        ),
+        Ok(head) if head.starts_with(b"PK") => Archive::open(path)
+            .map_or(has_ending(path, ".zip"), |archive| {
+                archive.members.iter().any(|member| is_wheel_part(&member.name))
+            }),
+        Ok(_) => is_named_as_sdist(path),
+        Err(_) => has_ending(path, ".so"),
+    }
+}
+
+pub fn head(path: &Path) -> io::Result<Vec<u8>> {
+    let mut head = Vec::new();
+    File::open(path)?.take(8).read_to_end(&mut head)?;
+    Ok(head)
+}
+
+fn has_ending(path: &Path, ending: &str) -> bool {
+    path.as_os_str().as_encoded_bytes().to_ascii_lowercase().ends_with(ending.as_bytes())
+}
+
+pub fn is_wheel_name(name: &str) -> bool {
+    // macOS adds a `._name` beside each file that it zips.
+    has_ending(Path::new(name), ".whl") && !text::file_name(name).starts_with("._")
+}
+
+/// `name-1.0.tar.gz`
+pub fn is_named_as_sdist(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+    has_ending(path, ".tar.gz")
+        && name.windows(2).any(|pair| pair[0] == b'-' && pair[1].is_ascii_digit())
+}
+
+fn is_sdist(path: &Path) -> bool {
+    is_named_as_sdist(path)
+        || (has_ending(path, ".zip") && Archive::open(path).is_ok_and(|zip| is_zipped_sdist(&zip)))
+}
+
+/// One directory that holds `PKG-INFO` and everything else.
+pub fn is_zipped_sdist(archive: &Archive) -> bool {
+    let names = || archive.members.iter().map(|member| member.name.as_str());
+    let top = names().next().and_then(|name| name.split_once('/')).map_or("", |(top, _)| top);
+    names().any(|name| name.strip_prefix(top) == Some("/PKG-INFO"))
+        && names().all(|name| text::is_within(name, top))
+}

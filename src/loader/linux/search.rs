@@ -1,0 +1,213 @@
+//! Finding a needed library: search paths, their tokens, and which candidates end a search.
+
+use std::rc::Rc;
+
+use super::{Loader, misfit};
+use crate::loader::{Body, Fault, Misfit, Object, Process, Refusal, Via};
+use crate::platform::Libc;
+use crate::text;
+
+/// musl is all of these libraries itself, whatever version follows.
+const MUSL_NAMES: [&str; 7] =
+    ["libc.", "libpthread.", "librt.", "libm.", "libdl.", "libutil.", "libxnet."];
+
+pub(super) struct Found {
+    pub object: Rc<Object>,
+    pub origin: Rc<str>,
+    pub via: Via,
+}
+
+/// A token in a search path whose value is not known here.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Token;
+
+/// Replaces `$ORIGIN`, and `$LIB` where its value is known.
+pub fn expand(entry: &str, origin: &str, lib: Option<&str>, libc: Libc) -> Result<String, Token> {
+    let mut parts = entry.split('$');
+    let mut expanded = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let is_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
+        let (token, rest) = match part.strip_prefix('{').and_then(|part| part.split_once('}')) {
+            Some(braced) => braced,
+            None if libc == Libc::Musl && part.starts_with("ORIGIN") => {
+                part.split_at("ORIGIN".len())
+            }
+            None => part.split_at(part.find(|c| !is_name(c)).unwrap_or(part.len())),
+        };
+        match (token, libc) {
+            ("ORIGIN", _) => expanded.extend([origin, rest]),
+            ("LIB", Libc::Glibc) => expanded.extend([lib.ok_or(Token)?, rest]),
+            ("PLATFORM", _) | (_, Libc::Musl) => return Err(Token),
+            _ => expanded.extend(["$", part]),
+        }
+    }
+    Ok(expanded)
+}
+
+/// The search path entry that leads from one file to another's directory.
+pub fn entry_to(from: &str, to: &str) -> String {
+    let from: Vec<&str> = text::parent(from).split('/').collect();
+    let to: Vec<&str> = text::parent(to).split('/').collect();
+    let shared = from.iter().zip(&to).take_while(|(a, b)| a == b).count();
+    let mut parts = vec!["$ORIGIN"];
+    parts.resize(1 + from.len() - shared, "..");
+    parts.extend(&to[shared..]);
+    parts.join("/")
+}
+
+impl Loader<'_> {
+    pub(super) fn search(
+        &self,
+        process: &Process,
+        requester: usize,
+        name: &str,
+    ) -> Result<Found, Fault> {
+        let mut skipped = None;
+        for found in self.candidates(process, requester, name) {
+            let file = found.object.clone();
+            match self.refusal(process, &file) {
+                None => return Ok(found),
+                Some(Refusal::Misfit(misfit)) if self.passes_over(&file, &misfit) => {
+                    skipped = skipped.or(Some((file, misfit)));
+                }
+                Some(refusal) => return Err(Fault::Refused { name: name.into(), file, refusal }),
+            }
+        }
+        Err(Fault::MissingLibrary { name: name.into(), skipped })
+    }
+
+    /// Every file that the search would open, in order.
+    fn candidates<'s>(
+        &'s self,
+        process: &'s Process,
+        requester: usize,
+        name: &'s str,
+    ) -> Box<dyn Iterator<Item = Found> + 's> {
+        let is_musl = self.target.libc == Libc::Musl;
+        let system = move |name| {
+            let found = std::iter::once_with(move || self.files.system(name)).flatten();
+            found.map(|(object, origin)| Found { object, origin, via: Via::System })
+        };
+        if is_musl && MUSL_NAMES.iter().any(|prefix| name.starts_with(prefix)) {
+            return Box::new(system("libc.so"));
+        }
+        if name.contains('/') {
+            let origin = &process.loaded[requester].origin;
+            let path = if is_musl { Some(name.to_owned()) } else { self.expand(name, origin).ok() };
+            return Box::new(path.and_then(|path| self.open(&path, Via::SearchPath)).into_iter());
+        }
+        let hwcaps = self.target.runtime().map_or(&[][..], |runtime| &runtime.hwcaps);
+        let directories = self.directories(process, requester);
+        // Opening a path costs several times what comparing two objects does.
+        self.steps.update(|steps| steps + 8 * directories.len());
+        let in_directories = directories.into_iter().flat_map(move |(directory, via)| {
+            let mut paths: Vec<String> =
+                hwcaps.iter().map(|below| format!("{directory}/{below}/{name}")).collect();
+            paths.push(format!("{directory}/{name}"));
+            paths.into_iter().filter_map(move |path| self.open(&path, via))
+        });
+        let shut_out = !is_musl
+            && process.loaded[requester]
+                .object
+                .elf()
+                .is_some_and(|elf| elf.dynamic.no_default_directories);
+        Box::new(in_directories.chain((!shut_out).then(|| system(name)).into_iter().flatten()))
+    }
+
+    /// A relative path starts from the working directory, which nothing may rely on.
+    fn open(&self, path: &str, via: Via) -> Option<Found> {
+        let object = path.starts_with('/').then(|| self.files.open(path))??;
+        Some(Found { object, origin: text::parent(path).into(), via })
+    }
+
+    fn expand(&self, entry: &str, origin: &str) -> Result<String, Token> {
+        let lib = self.target.runtime().map(|runtime| runtime.lib_token.as_str());
+        expand(entry, origin, lib, self.target.libc)
+    }
+
+    /// The directories searched before the system's.
+    pub fn directories(&self, process: &Process, requester: usize) -> Vec<(String, Via)> {
+        let has_runpath = |at: usize| {
+            process.loaded[at].object.elf().is_some_and(|elf| elf.dynamic.runpath.is_some())
+        };
+        let chain = std::iter::successors(Some(requester), |&at| process.loaded[at].parent);
+        let own = |at: usize| {
+            self.own_directories(process, at)
+                .into_iter()
+                .map(|directory| (directory, Via::SearchPath))
+        };
+        let variable = self
+            .target
+            .library_path
+            .iter()
+            .filter_map(|entry| self.expand(entry, &process.loaded[0].origin).ok());
+        let variable = variable.map(|directory| (directory, Via::LibraryPath));
+        match self.target.libc {
+            Libc::Musl => variable.chain(chain.flat_map(own)).collect(),
+            Libc::Glibc if has_runpath(requester) => variable.chain(own(requester)).collect(),
+            Libc::Glibc => {
+                chain.filter(|&at| !has_runpath(at)).flat_map(own).chain(variable).collect()
+            }
+        }
+    }
+
+    fn own_directories(&self, process: &Process, at: usize) -> Vec<String> {
+        let loaded = &process.loaded[at];
+        let entries = loaded.object.elf().into_iter().flat_map(|elf| elf.search_path());
+        let directories = entries
+            .filter(|entry| !entry.is_empty())
+            .map(|entry| self.expand(entry, &loaded.origin));
+        match self.target.libc {
+            Libc::Glibc => directories.flatten().collect(),
+            // One unknown token voids the whole path.
+            Libc::Musl => directories.collect::<Result<_, _>>().unwrap_or_default(),
+        }
+    }
+
+    pub(super) fn refusal(&self, process: &Process, object: &Object) -> Option<Refusal> {
+        let Some(elf) = object.elf() else {
+            return matches!(object.body, Body::File(_)).then_some(Refusal::NotElf);
+        };
+        let is_glibc = self.target.libc == Libc::Glibc;
+        match misfit(elf, self.target) {
+            // Neither loader looks at which C library a file was linked against.
+            None | Some(Misfit::Libc(_)) => {}
+            Some(misfit) => return Some(Refusal::Misfit(misfit)),
+        }
+        let is_dlopen = process.is_dlopen();
+        if elf.header.fixed_address || (elf.dynamic.pie && self.target.is_glibc_since(28)) {
+            return Some(Refusal::Executable);
+        }
+        (is_glibc && is_dlopen && elf.dynamic.no_open).then_some(Refusal::NoOpen)
+    }
+
+    /// glibc goes on past a file for another machine; for musl the first file is final.
+    fn passes_over(&self, object: &Object, misfit: &Misfit) -> bool {
+        let other_byte_order = object.elf().is_some_and(|elf| {
+            elf.header.is_64_bit == self.target.arch.is_64_bit()
+                && elf.header.big_endian != self.target.arch.is_big_endian()
+        });
+        self.target.libc == Libc::Glibc
+            && *misfit != Misfit::OsAbi
+            && !(other_byte_order && self.target.is_glibc_before(36))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn glibc_expands_whole_tokens_only() {
+        let expand = |entry| expand(entry, "/o", None, Libc::Glibc);
+        assert_eq!(expand("${ORIGIN}/../x"), Ok("/o/../x".into()));
+        assert_eq!(expand("$ORIGINAL/x"), Ok("$ORIGINAL/x".into()));
+        assert_eq!(expand("$ORIGIN/$LIB"), Err(Token));
+    }
+
+    #[test]
+    fn musl_knows_origin_alone() {
+        assert_eq!(expand("$ORIGIN/x", "/o", None, Libc::Musl), Ok("/o/x".into()));
+        assert_eq!(expand("$LIB", "/o", Some("lib"), Libc::Musl), Err(Token));
+    }
+}

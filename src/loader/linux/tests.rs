@@ -1,0 +1,51 @@
+//! What no linker writes, and so no fixture shows.
+
+use std::sync::Arc;
+
+use super::*;
+use crate::binary::Content;
+use crate::binary::elf::{Dynamic, Elf, Header};
+use crate::loader::{Body, PythonExports};
+use crate::platform::Arch;
+
+/// Every library exists, and needs one more.
+#[derive(Default)]
+struct Endless(Cell<usize>);
+
+impl Endless {
+    fn next(&self) -> Rc<Object> {
+        let id = self.0.replace(self.0.get() + 1);
+        let header =
+            Header { is_64_bit: true, machine: ::object::elf::EM_X86_64.0, ..Header::default() };
+        let dynamic =
+            Dynamic { present: true, needed: vec![format!("lib{id}.so")], ..Dynamic::default() };
+        let content = Content::Elf(Arc::new(Elf { header, dynamic, ..Elf::default() }));
+        Rc::new(Object { id, path: format!("/{id}"), body: Body::File(content) })
+    }
+}
+
+impl Files for Endless {
+    fn open(&self, _: &str) -> Option<Rc<Object>> {
+        None
+    }
+
+    fn system(&self, _: &str) -> Vec<(Rc<Object>, Rc<str>)> {
+        vec![(self.next(), "".into())]
+    }
+
+    fn loaded_earlier(&self, _: &Process, _: usize, _: &str) -> Option<Rc<Object>> {
+        None
+    }
+}
+
+#[test]
+fn a_graph_without_end_is_given_up_and_never_passes() {
+    let system = crate::system::database::newest(Arch::X86_64, Libc::Glibc).unwrap();
+    let (target, files) = (Linux::described(system), Endless::default());
+    let body = Body::Python { exports: PythonExports::AnyKnown, needed: &[] };
+    let mut loader = Loader::new(&target, &files);
+    let python = loader.start(Rc::new(Object { id: usize::MAX, path: "python".into(), body }));
+    let process = loader.dlopen(&python, files.next());
+    assert!(matches!(process.failures[..], [Failure { fault: Fault::OverLimit, .. }]));
+    assert!(!process.loads());
+}

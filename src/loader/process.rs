@@ -1,0 +1,165 @@
+//! What every loader model gives: the objects of a process, and the faults met on the way.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use crate::binary::elf::VersionNeed;
+use crate::loader::Object;
+use crate::platform::Libc;
+
+/// How a library came to be loaded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Via {
+    /// The program, or the file given to `dlopen`.
+    Root,
+    Preload,
+    SearchPath,
+    LibraryPath,
+    System,
+    /// No search finds it, but a copy exists that may have been loaded earlier.
+    Assumed,
+}
+
+#[derive(Clone)]
+pub struct Loaded {
+    pub object: Rc<Object>,
+    /// The name that it was first needed by.
+    pub name: Rc<str>,
+    /// The directory it was opened in, links not followed: its `$ORIGIN`.
+    pub origin: Rc<str>,
+    /// The object that first needed it.
+    pub parent: Option<usize>,
+    pub via: Via,
+}
+
+/// Why a file that a search ended at cannot be loaded.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    Misfit(Misfit),
+    NotElf,
+    Executable,
+    NoOpen,
+}
+
+#[derive(Clone)]
+pub enum Fault {
+    /// `skipped` is a file of that name that the search passed over.
+    MissingLibrary {
+        name: String,
+        skipped: Option<(Rc<Object>, Misfit)>,
+    },
+    Refused {
+        name: String,
+        file: Rc<Object>,
+        refusal: Refusal,
+    },
+    /// `provider` is `None` if the library that the need names is not loaded at all.
+    MissingVersion {
+        need: VersionNeed,
+        provider: Option<usize>,
+    },
+
+    ExecutableStack,
+    /// The smallest page size that it cannot be mapped with.
+    PageAlignment {
+        page: u64,
+    },
+    /// A segment's address and offset disagree modulo its own alignment.
+    SegmentAlignment,
+    RelrUnsupported,
+    RelrUnmarked,
+    Irelative,
+    IsaLevel {
+        level: u8,
+    },
+    StaticTls,
+    /// The model gave up; nothing else is known of this load.
+    OverLimit,
+}
+
+#[derive(Clone)]
+pub struct Failure {
+    /// The position of the object at fault in [`Process::loaded`].
+    pub object: usize,
+    pub fault: Fault,
+}
+
+/// Objects are named by their position in [`Process::loaded`].
+#[derive(Clone)]
+pub struct Assumption {
+    pub requester: usize,
+    pub name: Rc<str>,
+    pub copy: usize,
+}
+
+/// How the latest load began.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Opening {
+    /// The kernel started a program.
+    #[default]
+    Start,
+    /// The interpreter opened a library.
+    Dlopen,
+}
+
+/// The objects of one process, in load order, which is also the order of symbol lookup.
+#[derive(Clone, Default)]
+pub struct Process {
+    pub loaded: Vec<Loaded>,
+    /// The first object of the latest load; those before it were there already.
+    pub root: usize,
+    pub opening: Opening,
+    /// Of the latest load, as are all that follow.
+    pub failures: Vec<Failure>,
+    /// The names that were needed, but for which no library could be loaded.
+    pub absent: BTreeSet<String>,
+    /// For each object, the positions of its imports that nothing defines.
+    pub undefined: BTreeMap<usize, Vec<usize>>,
+    /// The needs that were met only by [`Via::Assumed`].
+    pub assumed: Vec<Assumption>,
+    /// The objects that need room in the static TLS block.
+    pub static_tls: Vec<usize>,
+    pub(super) names: FxHashMap<Rc<str>, usize>,
+}
+
+impl Process {
+    /// The loaded object that answers to a library name.
+    pub fn find(&self, name: &str) -> Option<usize> {
+        self.names.get(name).copied()
+    }
+
+    pub fn is_dlopen(&self) -> bool {
+        self.opening == Opening::Dlopen
+    }
+
+    /// From the root down to an object.
+    pub fn chain(&self, object: usize) -> Vec<usize> {
+        let parents = std::iter::successors(Some(object), |&at| self.loaded[at].parent);
+        let mut chain: Vec<usize> = parents.take_while(|&at| at >= self.root).collect();
+        chain.reverse();
+        chain
+    }
+
+    /// Whether the real loader succeeds with nothing else loaded beforehand.
+    pub fn loads(&self) -> bool {
+        self.failures.is_empty() && self.undefined.is_empty() && self.assumed.is_empty()
+    }
+
+    pub(super) fn fail(&mut self, object: usize, fault: Fault) {
+        if let Fault::MissingLibrary { name, .. } | Fault::Refused { name, .. } = &fault {
+            self.absent.insert(name.clone());
+        }
+        self.failures.push(Failure { object, fault });
+    }
+}
+
+/// How a file was built for another system than the target.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Misfit {
+    Arch(String),
+    SoftFloat,
+    OsAbi,
+    Libc(Libc),
+}

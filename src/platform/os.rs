@@ -1,0 +1,112 @@
+//! What installs where: the platform tags that an installer accepts on a system.
+
+use super::{Arch, Libc, Platform, PlatformTag, Release, Tags};
+
+/// The names of macOS wheels for several architectures, in the order that installers prefer.
+const MACOS_FORMATS: [(&str, &[&str]); 6] = [
+    ("intel", &["x86_64", "i386"]),
+    ("fat64", &["x86_64", "ppc64"]),
+    ("fat3", &["x86_64", "i386", "ppc"]),
+    ("fat", &["i386", "ppc"]),
+    ("universal2", &["x86_64", "arm64"]),
+    ("universal", &["x86_64", "i386", "ppc", "ppc64"]),
+];
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Os {
+    Linux { libc: Libc, release: Release, arch: Arch },
+    Macos { release: Release, arch: String },
+    Windows { arch: String },
+}
+
+impl Os {
+    /// The oldest system that a tag admits. `None` if the tag does not describe one system.
+    pub fn of_tag(tag: &PlatformTag) -> Option<Os> {
+        match tag.platform.clone() {
+            Platform::Portable { libc, release, arch } => {
+                let major = if libc == Libc::Musl { 1 } else { 2 };
+                (release.major == major).then_some(Os::Linux { libc, release, arch })
+            }
+            Platform::Macos { release, arch } => {
+                let oldest = match arch.as_str() {
+                    "x86_64" => Release::new(10, 4),
+                    "arm64" => Release::new(11, 0),
+                    _ => return None,
+                };
+                (release >= oldest).then_some(Os::Macos { release, arch })
+            }
+            Platform::Windows { arch } => Some(Os::Windows { arch }),
+            Platform::Any | Platform::Linux(_) | Platform::Unknown => None,
+        }
+    }
+
+    /// The platform tags that an installer accepts here, best first.
+    pub fn platform_tags(&self) -> Vec<String> {
+        match self {
+            Os::Linux { libc, release, arch } => linux_tags(*libc, *release, *arch),
+            Os::Macos { release, arch } => macos_tags(*release, arch),
+            Os::Windows { arch } if arch == "x86" => vec!["win32".to_owned()],
+            Os::Windows { arch } => vec![format!("win_{arch}")],
+        }
+    }
+
+    /// Whether an installer here takes a wheel with these tags, given the right Python.
+    pub fn installs(&self, tags: &Tags) -> bool {
+        tags.platforms.iter().any(|tag| self.accepts(tag))
+    }
+
+    pub fn accepts(&self, tag: &PlatformTag) -> bool {
+        tag.platform == Platform::Any || self.platform_tags().contains(&tag.text)
+    }
+
+    /// The architecture, as platform tags spell it.
+    pub fn arch(&self) -> &str {
+        match self {
+            Os::Linux { arch, .. } => arch.name(),
+            Os::Macos { arch, .. } | Os::Windows { arch } => arch,
+        }
+    }
+}
+
+fn linux_tags(libc: Libc, release: Release, arch: Arch) -> Vec<String> {
+    let oldest = match (libc, arch) {
+        (Libc::Musl, _) => 0,
+        (Libc::Glibc, Arch::X86_64 | Arch::I686) => 5,
+        (Libc::Glibc, _) => 17,
+    };
+    // A wheel built for this very machine outranks the portable ones.
+    let mut tags = vec![format!("linux_{arch}")];
+    for minor in (oldest..=release.minor).rev() {
+        let tag = PlatformTag::portable(libc, Release::new(release.major, minor), arch);
+        let legacy = tag.legacy_name().map(|name| format!("{name}_{arch}"));
+        tags.push(tag.text);
+        tags.extend(legacy);
+    }
+    tags
+}
+
+/// The architecture names of macOS wheels that hold code for `arch`, best first.
+pub fn macos_formats(arch: &str) -> Vec<&str> {
+    let holding = MACOS_FORMATS.iter().filter(|(_, slices)| slices.contains(&arch));
+    [arch].into_iter().chain(holding.map(|&(name, _)| name)).collect()
+}
+
+/// The architectures that a macOS tag's name stands for.
+pub fn macos_slices(name: &str) -> Vec<&str> {
+    let format = MACOS_FORMATS.iter().find(|&&(known, _)| known == name);
+    format.map_or(vec![name], |(_, slices)| slices.to_vec())
+}
+
+fn macos_tags(release: Release, arch: &str) -> Vec<String> {
+    let mut tags = Vec::new();
+    for major in (11..=release.major).rev() {
+        tags.extend(macos_formats(arch).iter().map(|format| format!("macosx_{major}_0_{format}")));
+    }
+    // A 10.x tag can hold arm64 code only as the other half of an Intel wheel.
+    let formats = if arch == "arm64" { vec!["universal2"] } else { macos_formats(arch) };
+    let newest = if release.major == 10 { release.minor } else { 16 };
+    for minor in (4..=newest).rev() {
+        tags.extend(formats.iter().map(|format| format!("macosx_10_{minor}_{format}")));
+    }
+    tags
+}

@@ -1,0 +1,271 @@
+//! A comparison as the terminal shows it: regressions first, then other changes.
+
+use std::collections::BTreeSet;
+use std::io::{
+    Write, {self},
+};
+
+use super::finding::{cut, row};
+use crate::diagnostic::Severity;
+use crate::diff::Comparison;
+use crate::diff::exports::RemovedExports;
+use crate::diff::floor::FloorChange;
+use crate::diff::offers::Offer;
+use crate::diff::pair::{Libraries, Pair, Regression};
+use crate::render::Verbosity;
+use crate::render::block::Block;
+use crate::render::style::{BAD, BOLD, GOOD};
+use crate::report::Finding;
+use crate::text::{Text, by_family, count, list, runs};
+
+const NAMES_SHOWN: usize = 5;
+const LONGEST_LINE: usize = 160;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Mark {
+    Regression,
+    Changed,
+    Better,
+}
+
+struct Change {
+    mark: Mark,
+    text: String,
+    details: Vec<String>,
+}
+
+fn change(is_regression: bool, text: String, details: Vec<String>) -> Change {
+    Change { mark: if is_regression { Mark::Regression } else { Mark::Changed }, text, details }
+}
+
+fn better(text: String) -> Change {
+    Change { mark: Mark::Better, text, details: Vec::new() }
+}
+
+struct Writer<'a> {
+    verbosity: Verbosity,
+    out: &'a mut dyn Write,
+}
+
+pub fn write(comparison: &Comparison, verbosity: Verbosity, out: &mut dyn Write) -> io::Result<()> {
+    let mut writer = Writer { verbosity, out };
+    let mut changed = 0;
+    for pair in &comparison.pairs {
+        let heading = format!("{}\n  -> {}", pair.old, pair.new);
+        changed +=
+            usize::from(writer.section(&heading, writer.changes(pair), &pair.findings_gained)?);
+    }
+    for added in &comparison.added {
+        writer.section(&format!("{} (new)", added.new), Vec::new(), &added.findings_gained)?;
+    }
+    writer.section("platforms and Pythons", writer.offers(comparison), &[])?;
+    let mut counts = vec![format!("{} compared", count(comparison.pairs.len(), "pair"))];
+    let further = [
+        (comparison.pairs.len() - changed, "with nothing to show"),
+        (comparison.removed.len(), "only in the old"),
+        (comparison.added.len(), "only in the new"),
+        (comparison.superseded.len(), "left out for a later version"),
+    ];
+    counts.extend(
+        further.iter().filter(|one| one.0 > 0).map(|(number, what)| format!("{number} {what}")),
+    );
+    match reasons(comparison) {
+        reasons if reasons.is_empty() && verbosity == Verbosity::Quiet => Ok(()),
+        reasons if reasons.is_empty() => {
+            writeln!(out, "{GOOD}ok{GOOD:#}: no regression; {}", counts.join(", "))
+        }
+        reasons => {
+            writeln!(out, "{BAD}regression{BAD:#}: {}; {}", list(&reasons, 5), counts.join(", "))
+        }
+    }
+}
+
+fn reasons(comparison: &Comparison) -> Vec<&'static str> {
+    let any = |wanted| comparison.pairs.iter().any(|pair| pair.regressions.contains(&wanted));
+    let lost = |whole| comparison.lost.iter().any(|offer| offer.whole_platform == whole);
+    let reasons = [
+        ("a raised floor", any(Regression::FloorRaised)),
+        ("distributions lost", any(Regression::DistributionsLost)),
+        ("platforms lost", lost(true)),
+        ("Pythons lost", lost(false)),
+        ("exports removed", any(Regression::ExportsRemoved)),
+        (
+            "new errors",
+            any(Regression::ErrorsGained)
+                || comparison.added.iter().any(|added| added.has_errors()),
+        ),
+    ];
+    reasons.into_iter().filter(|(_, holds)| *holds).map(|(words, _)| words).collect()
+}
+
+impl Writer<'_> {
+    fn most(&self) -> usize {
+        if self.verbosity == Verbosity::Verbose { usize::MAX } else { NAMES_SHOWN }
+    }
+
+    fn shows(&self, finding: &Finding) -> bool {
+        finding.severity
+            >= match self.verbosity {
+                Verbosity::Quiet => Severity::Error,
+                Verbosity::Normal => Severity::Warning,
+                Verbosity::Verbose => Severity::Note,
+            }
+    }
+
+    /// Returns whether there was anything to write.
+    fn section(
+        &mut self,
+        heading: &str,
+        mut changes: Vec<Change>,
+        gained: &[Finding],
+    ) -> io::Result<bool> {
+        let gained: Vec<&Finding> = gained.iter().filter(|finding| self.shows(finding)).collect();
+        if let Some(gravest) = gained.first() {
+            let text = format!("{} gained, shown below", count(gained.len(), "finding"));
+            changes.push(change(gravest.severity == Severity::Error, text, Vec::new()));
+        }
+        changes
+            .retain(|change| self.verbosity > Verbosity::Quiet || change.mark == Mark::Regression);
+        changes.sort_by_key(|change| change.mark);
+        if changes.is_empty() {
+            return Ok(false);
+        }
+        writeln!(self.out, "{BOLD}{heading}{BOLD:#}")?;
+        changes.iter().try_for_each(|change| self.change(change))?;
+        writeln!(self.out)?;
+        gained
+            .iter()
+            .try_for_each(|finding| super::finding::write(finding, self.verbosity, self.out))?;
+        Ok(true)
+    }
+
+    fn change(&mut self, change: &Change) -> io::Result<()> {
+        let (style, word) = match change.mark {
+            Mark::Regression => (BAD, "regression"),
+            Mark::Changed => (BOLD, "changed"),
+            Mark::Better => (GOOD, "better"),
+        };
+        writeln!(self.out, "{style}{word}{style:#}: {}", change.text)?;
+        let (most, is_verbose) = (self.most(), self.verbosity == Verbosity::Verbose);
+        let mut block = Block::styled(self.out);
+        for detail in change.details.iter().take(most) {
+            block.line(&cut(detail, if is_verbose { usize::MAX } else { LONGEST_LINE }))?;
+        }
+        block.more(change.details.len().saturating_sub(most))
+    }
+
+    fn changes(&self, pair: &Pair) -> Vec<Change> {
+        let mut changes: Vec<Change> = pair.floor.iter().map(floor).collect();
+        if !pair.distributions_lost.is_empty() {
+            let text = format!("distributions lost: {}", by_family(&pair.distributions_lost));
+            changes.push(change(true, text, Vec::new()));
+        }
+        changes.extend(pair.exports_removed.iter().map(exports));
+        changes.extend(self.libraries(&pair.libraries));
+        if !pair.distributions_gained.is_empty() {
+            changes.push(better(format!(
+                "distributions gained: {}",
+                by_family(&pair.distributions_gained)
+            )));
+        }
+        let mended = pair.findings_mended.iter().filter(|finding| self.shows(finding));
+        changes.extend(mended.map(|finding| {
+            let text =
+                format!("mended {}[{}]: {}", finding.severity, finding.code(), finding.message);
+            Change {
+                details: finding.files.iter().map(|file| format!("in {file}")).collect(),
+                ..better(text)
+            }
+        }));
+        changes
+    }
+
+    fn libraries(&self, libraries: &Libraries) -> Vec<Change> {
+        let updated =
+            libraries.updated.iter().map(|update| format!("{} -> {}", update.old, update.new));
+        let lists = [
+            ("newly needs", &libraries.newly_needed),
+            ("no longer needs", &libraries.no_longer_needed),
+            ("newly bundles", &libraries.newly_bundled),
+            ("no longer bundles", &libraries.dropped),
+            ("updates", &Text::all(updated)),
+        ];
+        let lists = lists.into_iter().filter(|(_, names)| !names.is_empty());
+        lists
+            .map(|(verb, names)| {
+                change(false, format!("{verb} {}", list(names, self.most())), Vec::new())
+            })
+            .collect()
+    }
+
+    fn offers(&self, comparison: &Comparison) -> Vec<Change> {
+        let lost = self.offer_lines(&comparison.lost).into_iter();
+        let gained = self.offer_lines(&comparison.gained).into_iter();
+        (lost.map(|line| change(true, format!("lost {line}"), Vec::new())))
+            .chain(gained.map(|line| better(format!("gained {line}"))))
+            .collect()
+    }
+
+    /// A Python that is dropped everywhere takes one line, not one for each platform.
+    fn offer_lines(&self, offers: &[Offer]) -> Vec<String> {
+        let what = |offer: &Offer| match offer.whole_platform {
+            true => offer.project.to_string(),
+            false => format!("{} for Python {}", offer.project, runs(&offer.pythons)),
+        };
+        let lines = offers.iter().map(what).collect::<BTreeSet<_>>().into_iter().map(|line| {
+            let platforms = offers.iter().filter(|offer| what(offer) == line);
+            let platforms = platforms.map(|offer| match offer.platform.as_str() {
+                "any" => "platforms without a wheel of their own",
+                platform => platform,
+            });
+            format!("{line} on {}", list(&platforms.collect::<Vec<_>>(), self.most().max(12)))
+        });
+        lines.collect()
+    }
+}
+
+fn floor(floor: &FloorChange) -> Change {
+    let moved = |what: &str, old: &Option<String>, new: &Option<String>| {
+        let [old, new] = [old, new].map(|tag| tag.as_deref().unwrap_or("none"));
+        (old != new).then(|| format!("{what} went from {old} to {new}"))
+    };
+    let tag = moved("the oldest tag", &floor.old_tag, &floor.new_tag);
+    let needs = moved("the code's floor", &floor.old_needs, &floor.new_needs);
+    let mut details: Vec<String> = Vec::new();
+    if let (true, None, Some(needs)) = (floor.raised, &needs, &floor.new_needs) {
+        details.push(format!("the code did not raise it: its floor is still {needs}"));
+    }
+    for finding in &floor.raised_by {
+        if finding.subjects.is_empty() {
+            details.push(format!("raised by {}", finding.message));
+        }
+        for row in finding.subjects.iter().map(|subject| row(subject, finding)) {
+            details.push(format!("raised by {}  {}", row.name, row.remark).trim_end().to_owned());
+        }
+    }
+    change(floor.raised, tag.into_iter().chain(needs).collect::<Vec<_>>().join("; "), details)
+}
+
+fn exports(removed: &RemovedExports) -> Change {
+    let (library, exports) = (&removed.library, count(removed.symbols.len(), "export"));
+    let text = match &removed.new_soname {
+        None => format!("{library} is gone, and its {exports} with it"),
+        Some(same) if *same == removed.soname && !removed.regression => {
+            format!("{library} lost {exports}, seemingly internal")
+        }
+        Some(same) if *same == removed.soname => format!("{library} lost {exports}"),
+        Some(new) => format!("{library} lost {exports}, under the new soname {new}"),
+    };
+    let names = removed.symbols.iter().map(|symbol| {
+        let version = symbol.version.as_ref().map(|version| format!("@{version}"));
+        format!(
+            "{}{}",
+            symbol.demangled.as_ref().unwrap_or(&symbol.name),
+            version.unwrap_or_default()
+        )
+    });
+    // A constructor has two symbols that read the same.
+    let mut names: Vec<String> = names.collect();
+    names.dedup();
+    change(removed.regression, text, names)
+}

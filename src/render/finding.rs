@@ -1,0 +1,155 @@
+//! One finding as a block.
+
+use std::collections::BTreeSet;
+use std::io;
+use std::io::Write;
+
+use super::block::Row;
+use crate::diagnostic::symbol::readable;
+use crate::diagnostic::{Severity, Subject, Symbol};
+use crate::render::Verbosity;
+use crate::render::block::Block;
+use crate::report::Finding;
+use crate::system::database;
+use crate::text;
+use crate::text::{Text, list};
+
+const FILES_SHOWN: usize = 3;
+const ROWS_SHOWN: usize = 5;
+const LONGEST_NAME: usize = 180;
+
+pub fn write(finding: &Finding, verbosity: Verbosity, out: &mut dyn Write) -> io::Result<()> {
+    write_block(finding, verbosity, &mut Block::styled(out))
+}
+
+pub fn to_text(finding: &Finding, verbosity: Verbosity) -> String {
+    Block::to_text(|block| write_block(finding, verbosity, block))
+}
+
+fn write_block(finding: &Finding, verbosity: Verbosity, block: &mut Block<'_>) -> io::Result<()> {
+    block.headline(finding.severity, finding.code, &finding.message)?;
+    write_details(finding, verbosity, block)?;
+    if let Some(flag) = &finding.accept {
+        block.verbatim("accept", flag)?;
+    }
+    block.end()
+}
+
+/// All between the headline and the flag that accepts it.
+pub fn write_details(
+    finding: &Finding,
+    verbosity: Verbosity,
+    block: &mut Block<'_>,
+) -> io::Result<()> {
+    let is_verbose = verbosity == Verbosity::Verbose;
+    // Thousands of symbols go unchecked with their library; a sample of them tells nothing.
+    let is_aside = finding.severity == Severity::Note && !finding.symbols.is_empty();
+    if is_verbose || !is_aside {
+        write_subjects(finding, verbosity, block)?;
+    }
+    if let [root, .., _] = &finding.chain[..] {
+        if is_verbose {
+            block
+                .labelled("note", &format!("loaded by {}", text::joined(&finding.chain, " -> ")))?;
+        } else if finding.needed_by.is_empty() {
+            block.labelled("note", &format!("loaded by {root}"))?;
+        }
+    }
+    for note in &finding.notes {
+        block.labelled("note", note)?;
+    }
+    block.labelled("help", &finding.help)
+}
+
+/// The files of a finding, and its symbols, libraries or versions.
+pub fn write_subjects(
+    finding: &Finding,
+    verbosity: Verbosity,
+    block: &mut Block<'_>,
+) -> io::Result<()> {
+    let is_verbose = verbosity == Verbosity::Verbose;
+    let is_brief = finding.severity == Severity::Note && !is_verbose;
+    // "and 1 more" would take the line that the one itself takes.
+    let shown =
+        |all: usize, most: usize| if is_verbose || all == most + 1 { all } else { all.min(most) };
+    let files = shown(finding.files.len(), if is_brief { 1 } else { FILES_SHOWN });
+    for file in &finding.files[..files] {
+        block.file(file)?;
+    }
+    if files < finding.files.len() {
+        block.file(&format!("and {} more files", finding.files.len() - files))?;
+    }
+    let subjects = shown(finding.subjects.len(), if is_brief { 2 } else { ROWS_SHOWN });
+    let mut rows: Vec<Row> =
+        finding.subjects[..subjects].iter().map(|one| row(one, finding)).collect();
+    if let [only] = &rows[..]
+        && only.remark.is_empty()
+        && finding.message_names_subject
+    {
+        return Ok(());
+    }
+    if !is_verbose {
+        for row in &mut rows {
+            *row =
+                Row { name: cut(&row.name, LONGEST_NAME), remark: cut(&row.remark, LONGEST_NAME) };
+        }
+    }
+    block.rows(&rows)?;
+    block.more(finding.subjects.len() - subjects)
+}
+
+pub fn cut(text: &str, longest: usize) -> String {
+    match text.char_indices().nth(longest) {
+        Some((end, _)) => format!("{}...", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+pub fn row(subject: &Subject, finding: &Finding) -> Row {
+    let (name, remark) = match subject {
+        Subject::Symbol(symbol) => (readable(&symbol.name), symbol_remark(symbol)),
+        Subject::Library { name, copy: Some(copy) } if copy.contains('/') => {
+            (name.clone(), format!("is at {copy}"))
+        }
+        Subject::Library { name, copy: Some(_) } => {
+            (name.clone(), "is at the top of site-packages".to_owned())
+        }
+        Subject::Library { name, copy: None } => {
+            let needers = finding.needed_by.get(&Text::new(name)).into_iter().flatten();
+            let needers: BTreeSet<&str> = needers.map(|file| text::file_name(file)).collect();
+            (name.clone(), needed_for(&Vec::from_iter(needers)))
+        }
+        Subject::Version { library, name, symbols, .. } => {
+            let since = database::version_release(name).map(|release| format!(" ({release})"));
+            let mut users = symbols.clone();
+            users.sort_by_key(String::len);
+            for user in users.iter_mut().take(2) {
+                *user = readable(user);
+            }
+            (format!("{name} of {library}{}", since.unwrap_or_default()), needed_for(&users))
+        }
+        Subject::Item(item) => (item.clone(), String::new()),
+    };
+    Row { name, remark }
+}
+
+/// `for memcpy and 3 more`
+fn needed_for(users: &[impl AsRef<str>]) -> String {
+    if users.is_empty() { String::new() } else { format!("for {}", list(users, 1)) }
+}
+
+/// `libstdc++ since GLIBCXX_3.4.21 (GCC 5)`
+fn symbol_remark(symbol: &Symbol) -> String {
+    if let Some(instead) = &symbol.instead {
+        return format!("it has {}", readable(instead));
+    }
+    let Some(library) = symbol.library.as_deref().map(text::stem) else {
+        return symbol.since.as_ref().map(|since| format!("since {since}")).unwrap_or_default();
+    };
+    match (&symbol.first_version, &symbol.since, &symbol.version) {
+        (Some(version), Some(release), _) => format!("{library} since {version} ({release})"),
+        (Some(since), None, _) | (None, Some(since), _) => format!("{library} since {since}"),
+        (None, None, Some(version)) => format!("version {version} of {library}"),
+        (None, None, None) => library.to_owned(),
+    }
+}

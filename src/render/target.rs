@@ -1,0 +1,62 @@
+//! `target list` and `target show` for people.
+
+use std::io;
+use std::io::Write;
+
+use crate::render::Verbosity;
+use crate::render::style::BOLD;
+use crate::system::target::description::{Description, Listed};
+use crate::text;
+use crate::text::count;
+
+pub fn write_list(targets: &[Listed], out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "{BOLD}{:18}  {:11}  architectures{BOLD:#}", "target", "C library")?;
+    for target in targets {
+        writeln!(
+            out,
+            "{:18}  {:11}  {}",
+            target.name,
+            target.libc,
+            target.architectures.join(" ")
+        )?;
+    }
+    writeln!(
+        out,
+        "\nThe architecture comes from the input, unless given: manylinux_2_28_aarch64, \
+         centos:7/aarch64."
+    )?;
+    writeln!(
+        out,
+        "Also: any manylinux_2_N, manylinux1, 2010 and 2014, `host`, or a sysroot, image or \
+         snapshot."
+    )
+}
+
+pub fn write(target: &Description, verbosity: Verbosity, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "{BOLD}{}{BOLD:#}: {}, {}", target.name, target.architecture, target.libc)?;
+    let facts = [
+        ("loader", target.program_interpreter.to_string()),
+        (
+            "page size",
+            target.page_size.map(|size| format!("up to {}K", size >> 10)).unwrap_or_default(),
+        ),
+        ("LD_LIBRARY_PATH", text::joined(&target.ld_library_path, ":")),
+        ("LD_PRELOAD", text::joined(&target.ld_preload, " ")),
+        ("default directories", text::joined(&target.default_directories, " ")),
+    ];
+    for (label, value) in facts.iter().filter(|(_, value)| !value.is_empty()) {
+        writeln!(out, "  {label:22} {value}")?;
+    }
+    if target.libraries.len() > 40 && verbosity < Verbosity::Verbose {
+        return writeln!(out, "  {} (-v lists them)", count(target.libraries.len(), "library"));
+    }
+    for library in &target.libraries {
+        writeln!(
+            out,
+            "{}",
+            format!("  {:22} {:12} {}", library.soname, library.source, library.versions.join(" "))
+                .trim_end()
+        )?;
+    }
+    Ok(())
+}

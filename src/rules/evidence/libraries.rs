@@ -1,0 +1,106 @@
+//! Evidence that a library which no search finds will be there all the same, or is not needed.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::suppliers;
+use crate::diagnostic::{Doubt, Preloader};
+use crate::install::{Kind, PackageId};
+use crate::loader::{Fault, Via};
+use crate::rules::loaded_file::LoadedFile;
+use crate::rules::{LoadedRoot, RootKind, Run};
+use crate::system::ecosystem;
+use crate::system::ecosystem::system_packages;
+use crate::text;
+
+/// What a package's extensions show when taken together.
+#[derive(Default)]
+pub struct Extensions {
+    /// By package: the names of the libraries that some extension finds by itself.
+    found: FxHashMap<PackageId, FxHashSet<String>>,
+    /// By package: extensions that lack no library, less those that do.
+    balance: FxHashMap<PackageId, i64>,
+}
+
+impl Extensions {
+    pub fn of(run: &Run<'_>) -> Extensions {
+        let mut extensions = Extensions::default();
+        for LoadedRoot { root, process } in &run.roots {
+            let (RootKind::Extension, Some(package)) = (root.kind, root.package()) else {
+                continue;
+            };
+            let found = extensions.found.entry(package).or_default();
+            for (position, loaded) in process.loaded.iter().enumerate().skip(process.root) {
+                if process
+                    .chain(position)
+                    .iter()
+                    .all(|&link| process.loaded[link].via != Via::Assumed)
+                {
+                    let soname = loaded.object.content().soname().filter(|_| run.target.is_glibc());
+                    found.extend([&*loaded.name].into_iter().chain(soname).map(str::to_owned));
+                }
+            }
+            let mut faults = process.failures.iter().map(|failure| &failure.fault);
+            let lacks_one = faults.any(|fault| matches!(fault, Fault::MissingLibrary { .. }));
+            *extensions.balance.entry(package).or_default() += if lacks_one { -1 } else { 1 };
+        }
+        extensions
+    }
+
+    fn mostly_load(&self, package: PackageId) -> bool {
+        self.balance.get(&package).is_some_and(|&balance| balance > 0)
+    }
+}
+
+/// The user, or the nature of the library, says that it is provided separately.
+pub fn declared(run: &Run<'_>, name: &str) -> Option<Doubt> {
+    if run.exclude.is_match(name) {
+        return Some(Doubt::Excluded);
+    }
+    ecosystem::is_driver(name).then_some(Doubt::Driver)
+}
+
+pub fn on_missing(file: LoadedFile<'_>, name: &str, extensions: &Extensions) -> Option<Doubt> {
+    let kind = file.run.installation.kind;
+    if kind == Kind::Wheel {
+        return suppliers::find(file, name).map(|by| Doubt::Supplied { by });
+    }
+    if !file.run.target.is_real() && system_packages::is_known(name) {
+        return Some(Doubt::NotAlwaysInstalled);
+    }
+    // No system has a name that a repair tool gave to a bundled copy.
+    let is_own_name = file.package().is_some() && text::without_hash(name) != name;
+    let is_optional = kind == Kind::Environment
+        && file.root.kind == RootKind::Extension
+        && !is_own_name
+        && extensions.mostly_load(file.root.package()?);
+    is_optional.then_some(Doubt::OptionalBackEnd)
+}
+
+/// For the package's own copy, to which no search path leads.
+pub fn on_unreachable(
+    run: &Run<'_>,
+    package: PackageId,
+    name: &str,
+    extensions: &Extensions,
+) -> Option<Doubt> {
+    if extensions.found.get(&package).is_some_and(|found| found.contains(name)) {
+        return Some(Doubt::LoadedFirst(Preloader::Extension));
+    }
+    // musl does not take a library opened by its path for one needed by name.
+    let by_hand =
+        run.target.is_glibc() && run.installation.package(package).code.preloads().libraries;
+    by_hand.then_some(Doubt::LoadedFirst(Preloader::PythonCode))
+}
+
+/// For another package's copy. That package is counted on if it is required, directly or through
+/// one other, or installs beside this one for a third that requires both and loads them in turn.
+pub fn on_borrowed(file: LoadedFile<'_>, borrower: PackageId, owner: PackageId) -> Doubt {
+    let installation = file.run.installation;
+    let requires_owner = |package| installation.requires(package, owner);
+    let is_related =
+        |other| installation.requires(borrower, other) || installation.requires(other, borrower);
+    let required = requires_owner(borrower)
+        || file.root.package().is_some_and(|root| root == owner || requires_owner(root))
+        || installation.packages().any(|(other, _)| requires_owner(other) && is_related(other));
+    Doubt::InOtherPackage { package: file.run.label(owner), required }
+}

@@ -1,0 +1,332 @@
+//! The likeliest cause of each symbol that nothing in scope defines.
+
+use std::collections::BTreeSet;
+
+use super::overloads::{
+    Overload, {self},
+};
+use super::shadow;
+use crate::binary::Import;
+use crate::diagnostic::symbol::{is_cxx, uses_cxx11_abi};
+use crate::diagnostic::{Doubt, Effect, Exposure, Preloader, Problem, Reference, Shadow, Symbol};
+use crate::install::PackageId;
+use crate::loader::{Files, Object, Via};
+use crate::platform::Libc;
+use crate::rules::loaded_file::LoadedFile;
+use crate::rules::{RootKind, python, versions};
+use crate::system::target::Linux;
+use crate::system::{database, ecosystem};
+use crate::text;
+
+pub struct Explained {
+    pub problem: Problem,
+    pub doubt: Option<Doubt>,
+    pub symbol: Symbol,
+}
+
+/// `unseen` are the libraries of the process whose exports could not be looked at.
+pub fn explain<'a>(
+    file: LoadedFile<'a>,
+    imports: &[Import<'a>],
+    unseen: &'a [String],
+) -> Vec<Explained> {
+    let search = Search::new(file, unseen);
+    let overloads = overloads::find(file.process, search.suspects(), imports);
+    let mut all: Vec<Explained> =
+        imports.iter().map(|import| search.explain(import, overloads.get(import.name))).collect();
+    if file.root.kind == RootKind::Library {
+        excuse_runtime_of_layer(&mut all);
+    }
+    all
+}
+
+/// A library that takes symbols from siblings which it does not link is one layer of several, put
+/// together by the final program. That program also picks the OpenMP or MPI runtime.
+fn excuse_runtime_of_layer(all: &mut [Explained]) {
+    if !all.iter().any(|one| matches!(one.problem, Problem::OutOfScope { .. })) {
+        return;
+    }
+    for one in all {
+        let is_certain = one.doubt.is_none() && one.problem.effect() == Effect::Refused;
+        if is_certain && ecosystem::is_pluggable(&one.symbol.name) {
+            (one.problem, one.doubt) = (Problem::NoProvider, Some(Doubt::LeftToProgram));
+        }
+    }
+}
+
+/// The search for causes in one file.
+struct Search<'a> {
+    file: LoadedFile<'a>,
+    unseen: &'a [String],
+    /// The libraries that it names itself, other than the system's.
+    linked: Vec<usize>,
+    /// It names a library that was not seen, which could define anything.
+    links_unseen: bool,
+}
+
+impl<'a> Search<'a> {
+    fn new(file: LoadedFile<'a>, unseen: &'a [String]) -> Search<'a> {
+        let needed = file.content().needed();
+        let linked = needed.iter().filter_map(|name| file.process.find(name));
+        let linked = linked.filter(|&at| file.process.loaded[at].via != Via::System).collect();
+        let links_unseen = needed.iter().any(|name| unseen.binary_search(name).is_ok());
+        Search { file, unseen, linked, links_unseen }
+    }
+
+    /// The libraries that may be blamed for a reference which names none.
+    fn suspects(&self) -> &[usize] {
+        if self.links_unseen { &[] } else { &self.linked }
+    }
+
+    /// The package of a loaded library, if that is not the file's own.
+    fn other_package(&self, position: usize) -> Option<PackageId> {
+        let package = self.file.run.package_of(self.file.loaded(position));
+        package.filter(|_| package != self.file.package())
+    }
+
+    /// Another package as a whole, as all its libraries change together; or else the one file.
+    fn provider(&self, position: usize) -> String {
+        match self.other_package(position) {
+            Some(package) => self.file.run.label(package),
+            None => self.file.run.name(self.file.loaded(position)),
+        }
+    }
+
+    fn explain(&self, import: &Import<'_>, overload: Option<&Overload<'_>>) -> Explained {
+        let mut symbol = Symbol {
+            version: import.version.map(str::to_owned),
+            library: import.library.map(str::to_owned),
+            ..Symbol::named(import.name)
+        };
+        let (problem, doubt) = self.cause(import, overload, &mut symbol);
+        Explained { problem, doubt, symbol }
+    }
+
+    /// Tries the causes from the surest to the vaguest.
+    fn cause(
+        &self,
+        import: &Import<'_>,
+        overload: Option<&Overload<'_>>,
+        symbol: &mut Symbol,
+    ) -> (Problem, Option<Doubt>) {
+        let (file, run) = (self.file, self.file.run);
+        // A version ties a symbol to one library, so other libraries' absence does not excuse it.
+        let library = import.library.filter(|_| run.target.is_glibc());
+        let named = library.and_then(|name| file.process.find(name));
+        if library.is_some() && named.is_none() {
+            return (Problem::UncheckedSymbol, None);
+        }
+        if let Some(shadow) = self.shadow(import, named) {
+            return (Problem::SymbolShadowed { shadow }, None);
+        }
+        let is_uncertain = named.is_none() && !self.unseen.is_empty();
+        let is_of_system = named.is_none_or(|at| run.package_of(file.loaded(at)).is_none());
+        if is_of_system && let Some(problem) = self.in_database(import, symbol, is_uncertain) {
+            return (problem, is_uncertain.then(|| Doubt::UnseenLibraries(self.unseen.to_vec())));
+        }
+        if let Some(overload) = overload {
+            return (self.overloaded(import, overload, symbol), None);
+        }
+        if is_uncertain {
+            return (Problem::UncheckedSymbol, None);
+        }
+        if let Some(position) = named {
+            return (Problem::NotIn { provider: self.provider(position) }, None);
+        }
+        if let Some(found) = self.out_of_scope(import) {
+            return found;
+        }
+        if let Some(problem) = python::undefined(file, import) {
+            return (problem, None);
+        }
+        match self.release_to_blame(import) {
+            Some(problem) => (problem, None),
+            None => (Problem::NoProvider, self.binds_lazily(import).then_some(Doubt::LazyBinding)),
+        }
+    }
+
+    /// glibc binds a program's calls when they are first made.
+    fn binds_lazily(&self, import: &Import<'_>) -> bool {
+        let is_lazy = self.file.content().elf().is_some_and(|elf| !elf.dynamic.bind_now);
+        is_lazy
+            && import.flags.call_only
+            && !self.file.process.is_dlopen()
+            && self.file.run.target.is_glibc()
+    }
+
+    /// A linked library lacks the symbol, while another copy under its name has it.
+    fn shadow(&self, import: &Import<'_>, named: Option<usize>) -> Option<Shadow> {
+        let file = self.file;
+        let suspects = if named.is_some() { named.as_slice() } else { self.suspects() };
+        suspects.iter().find_map(|&position| {
+            // By the name that this file asks for: a preloaded copy was loaded under its path.
+            let mut needed = file.content().needed().iter();
+            let name = needed.find(|name| file.process.find(name) == Some(position))?;
+            shadow(file, position, name, |copy| file.run.binds(import, copy))
+        })
+    }
+
+    fn overloaded(
+        &self,
+        import: &Import<'_>,
+        overload: &Overload<'_>,
+        symbol: &mut Symbol,
+    ) -> Problem {
+        symbol.instead = Some(text::decode(overload.name).into_owned());
+        symbol.library = Some(self.file.process.loaded[overload.provider].name.to_string());
+        let provider = self.provider(overload.provider);
+        match overload.other_abi {
+            true => Problem::OtherCxxAbi { provider, wants_cxx11: uses_cxx11_abi(import.name) },
+            false => Problem::OtherSignature { provider },
+        }
+    }
+
+    /// The database knows the symbol from some system library.
+    fn in_database(
+        &self,
+        import: &Import<'_>,
+        symbol: &mut Symbol,
+        is_uncertain: bool,
+    ) -> Option<Problem> {
+        let (run, process) = (self.file.run, self.file.process);
+        let linux = run.target.linux()?;
+        let origins = database::origins(linux.arch, &symbol.name);
+        let usable: Vec<&database::Origin> = origins
+            .iter()
+            .filter(|origin| origin.libc == linux.libc || is_compiler_runtime(origin.library))
+            .collect();
+        let is_loaded = |origin: &database::Origin| process.find(origin.library).is_some();
+        let has_it = |origin: &database::Origin| {
+            run.filesystem
+                .system(origin.library)
+                .iter()
+                .any(|(library, _)| run.binds(import, library))
+        };
+        let unlinked = usable.iter().find(|origin| !is_loaded(origin) && has_it(origin));
+        let in_scope = usable.iter().find(|origin| is_loaded(origin));
+        let origin = unlinked.or(in_scope).or(usable.first()).copied().or(origins.first())?;
+        let is_hidden = process.loaded.iter().any(|loaded| {
+            loaded.object.any_definition(import.name, import.hash, |found| found.hidden)
+        });
+        let problem = match process.find(origin.library) {
+            _ if usable.is_empty() && linux.libc == Libc::Musl => Problem::GlibcOnly,
+            _ if usable.is_empty() => return None,
+            _ if is_hidden && import.version.is_none() && unlinked.is_none() => Problem::Withdrawn,
+            None if is_uncertain => return None,
+            None => Problem::NotLinked { library: origin.library.to_owned() },
+            Some(position) => too_new(import, origin, self.file.loaded(position), linux),
+        };
+        symbol.library = Some(origin.library.to_owned());
+        symbol.first_version = origin.version.map(str::to_owned);
+        symbol.since = origin.since.clone();
+        Some(problem)
+    }
+
+    /// Another file of the package, or of a requirement, exports it.
+    fn out_of_scope(&self, import: &Import<'_>) -> Option<(Problem, Option<Doubt>)> {
+        let (file, installation) = (self.file, self.file.run.installation);
+        let package = file.root.package()?;
+        let exporter_in = |package| {
+            // A program's copy of a variable is no definition of it.
+            let mut files = installation
+                .files_of(package)
+                .filter(|(_, other)| other.path != file.object().path);
+            files.find(|(_, other)| {
+                other.content.symbols().is_some_and(|symbols| {
+                    symbols.definitions(import.name, import.hash).next().is_some()
+                })
+            })
+        };
+        let is_plugin = file.exposure() == Exposure::Standalone;
+        // A plugin takes symbols from the package that loads it, which is not among its requirements.
+        let is_related = |&other: &PackageId| {
+            installation.requires(package, other)
+                || (is_plugin && installation.requires(other, package))
+        };
+        let others =
+            installation.packages().filter(|(id, other)| *id != package && !other.files.is_empty());
+        let mut candidates =
+            [package].into_iter().chain(others.map(|(id, _)| id).filter(is_related));
+        let (exporter, _) = candidates.find_map(exporter_in)?;
+
+        let goes_global = |package| installation.package(package).code.preloads().global_symbols;
+        let preloader = if is_plugin {
+            Some(Preloader::Host)
+        } else {
+            let by_hand =
+                file.process.is_dlopen() && (goes_global(package) || goes_global(exporter.package));
+            by_hand.then_some(Preloader::PythonCode)
+        };
+        let exporter = file.run.provider(&file.run.filesystem.file(exporter));
+        Some((Problem::OutOfScope { exporter }, preloader.map(Doubt::LoadedFirst)))
+    }
+
+    /// A library from elsewhere is blamed if it exports other names of the same family.
+    fn release_to_blame(&self, import: &Import<'_>) -> Option<Problem> {
+        let file = self.file;
+        let is_related = |&position: &usize| match (
+            file.loaded(position).content().symbols(),
+            family(import.name),
+        ) {
+            (Some(symbols), Some(family)) => symbols.exports(family).next().is_some(),
+            _ => false,
+        };
+        for position in self.linked.iter().copied().filter(is_related) {
+            if self.other_package(position).is_some() {
+                return Some(Problem::NotIn { provider: self.provider(position) });
+            }
+            if self.is_bundled_copy(position) {
+                return Some(Problem::OldBundledCopy { provider: self.provider(position) });
+            }
+        }
+        // An underlinked file gets a compiler's runtime through the libraries that it does link.
+        let later = file.position + 1..file.process.loaded.len();
+        if let Some(position) =
+            later.filter(|&position| self.is_bundled_copy(position)).find(is_related)
+        {
+            return Some(Problem::OldBundledCopy { provider: self.provider(position) });
+        }
+        let packages = self.linked.iter().filter_map(|&position| self.other_package(position));
+        let packages: BTreeSet<String> = packages.map(|package| file.run.label(package)).collect();
+        // A program may live on without a function, which `NoProvider` allows for.
+        let packages = Vec::from_iter(packages);
+        (file.process.is_dlopen() && !packages.is_empty())
+            .then_some(Problem::NotInDependencies { packages })
+    }
+
+    /// Whether a repair tool put a library into the file's own package.
+    fn is_bundled_copy(&self, position: usize) -> bool {
+        let (name, package) = (
+            &*self.file.process.loaded[position].name,
+            self.file.run.package_of(self.file.loaded(position)),
+        );
+        package.is_some() && package == self.file.package() && text::without_hash(name) != name
+    }
+}
+
+fn too_new(
+    import: &Import<'_>,
+    origin: &database::Origin,
+    library: &Object,
+    linux: &Linux,
+) -> Problem {
+    let cxx = text::stem(origin.library) == "libstdc++";
+    let ceiling = versions::newest_of_family(library, "GLIBCXX_3").filter(|_| cxx);
+    let ceiling = ceiling.unwrap_or_else(|| format!("{} {}", linux.libc, linux.release));
+    Problem::TooNew {
+        cxx,
+        reference: Reference::to(origin.libc, import.version),
+        ceiling: Some(ceiling),
+    }
+}
+
+/// musl systems take these from GCC too, though their policy makes wheels bundle them.
+fn is_compiler_runtime(library: &str) -> bool {
+    ["libstdc++", "libgcc_s", "libatomic"].iter().any(|name| library.starts_with(name))
+}
+
+/// The start of a name that the rest of its library shares: a namespace, or a C prefix.
+fn family(name: &[u8]) -> Option<&[u8]> {
+    let prefix = || Some(name.iter().skip(2).position(|&byte| byte == b'_')? + 3);
+    name.get(..if is_cxx(name) { 6 } else { prefix()? })
+}
