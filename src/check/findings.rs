@@ -80,7 +80,8 @@ impl<'a> Context<'a> {
             ..Case::default()
         };
         let advice = advise(&first.problem, &case);
-        let message_names_subject = case.named_subject.get();
+        let (message_names_subject, names_target) =
+            (case.named_subject.get(), case.named_target.get());
         let package = self.package(first);
         let known = |text: &String| (!text.is_empty()).then(|| Text::new(text));
         let mut finding = Finding {
@@ -106,6 +107,7 @@ impl<'a> Context<'a> {
             fingerprint: String::new(),
             subjects: Vec::new(),
             message_names_subject,
+            names_target,
         };
         for subject in &subjects {
             list(subject, &mut finding);

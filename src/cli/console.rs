@@ -81,7 +81,9 @@ impl Console {
     }
 
     pub fn advance(&self) {
-        self.progress.iter().for_each(|bar| bar.inc(1));
+        if let Some(bar) = &self.progress {
+            bar.inc(1);
+        }
     }
 
     /// Writes with the progress bar out of the way, and lets the reader have it at once.
@@ -95,7 +97,9 @@ impl Console {
     }
 
     pub fn stop_progress(&mut self) {
-        self.progress.take().iter().for_each(ProgressBar::finish_and_clear);
+        if let Some(bar) = self.progress.take() {
+            bar.finish_and_clear();
+        }
     }
 
     pub fn finish(&mut self) -> io::Result<()> {

@@ -47,7 +47,9 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error>
     console.stop_progress();
     // With a wheel unread, its platform would seem lost or gained.
     if !failures.is_empty() {
-        failures.iter().for_each(|failure| console.complain(failure));
+        for failure in &failures {
+            console.complain(failure);
+        }
         return Ok(Status::Trouble);
     }
     if !old.iter().any(|old| new.iter().any(|new| old.is_wheel() == new.is_wheel())) {

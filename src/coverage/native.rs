@@ -107,14 +107,14 @@ fn record(report: &mut Report, place: usize, results: &Results) {
     }
 }
 
-/// The same finding for another Python of the target joins the first.
+/// The same finding in another environment joins the first.
 fn add(findings: &mut Vec<Finding>, cell: &Cell, new: &checked::Finding) {
     let file = cell.file.clone().unwrap_or_default();
     for known in findings.iter_mut() {
         if let Finding::InWheel { wheel, environments, finding } = known
             && *wheel == file
-            && (&finding.fingerprint, finding.severity, &finding.targets)
-                == (&new.fingerprint, new.severity, &new.targets)
+            && (&finding.fingerprint, finding.severity) == (&new.fingerprint, new.severity)
+            && (!new.names_target || finding.targets == new.targets)
             && !environments.contains(&cell.column)
         {
             return environments.push(cell.column.clone());

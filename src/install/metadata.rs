@@ -1,4 +1,4 @@
-//! The `Key: value` files of a distribution: `METADATA`, `PKG-INFO` and `WHEEL`.
+//! The `Key: value` files of a package: `METADATA`, `PKG-INFO` and `WHEEL`.
 
 use crate::platform::normalize_name;
 use crate::text;
@@ -40,7 +40,7 @@ impl Headers {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Metadata {
-    /// As the project spells it; empty for files that no distribution owns.
+    /// As the project spells it; empty for files that no package owns.
     pub name: String,
     pub version: String,
     /// Normalised names of all requirements, those of extras included.

@@ -1,4 +1,4 @@
-//! Wheels and installed distributions as packages of native files. Knows no target.
+//! Wheels and environments as packages of native files. Knows no target.
 
 pub mod environment;
 mod installation;
@@ -19,7 +19,7 @@ pub use preload::{Preloads, PythonCode};
 use crate::binary::Content;
 use crate::binary::elf::Elf;
 
-/// One distribution: a wheel, an installed package, or files that belong to none.
+/// One package: a wheel, an installed package, or files that belong to none.
 pub struct Package {
     pub metadata: Metadata,
     /// Every file that is not [`Content::Other`], sorted by name.

@@ -168,10 +168,10 @@ impl Writer<'_> {
                 by_family(&pair.distributions_gained)
             )));
         }
-        let mended = pair.findings_mended.iter().filter(|finding| self.shows(finding));
-        changes.extend(mended.map(|finding| {
+        let fixed = pair.findings_mended.iter().filter(|finding| self.shows(finding));
+        changes.extend(fixed.map(|finding| {
             let text =
-                format!("mended {}[{}]: {}", finding.severity, finding.code(), finding.message);
+                format!("fixed {}[{}]: {}", finding.severity, finding.code(), finding.message);
             Change {
                 details: finding.files.iter().map(|file| format!("in {file}")).collect(),
                 ..better(text)

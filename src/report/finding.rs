@@ -49,6 +49,8 @@ pub struct Finding {
     /// So a lone subject needs no line of its own.
     #[serde(skip)]
     pub(crate) message_names_subject: bool,
+    #[serde(skip)]
+    pub(crate) names_target: bool,
 }
 
 impl Finding {

@@ -90,7 +90,7 @@ fn duplicate_members() {
 
 #[test]
 fn a_member_that_is_also_a_directory() {
-    assert_refused(healthy().with("pkg", "text"), "pkg is both a file and a folder");
+    assert_refused(healthy().with("pkg", "text"), "pkg is both a file and a directory");
 }
 
 #[test]
@@ -255,7 +255,7 @@ fn limits_on_counts_and_nesting() {
     let directory = Member { name: b"a/".into(), ..Member::default() };
     crowded.members.resize(500_001, directory);
     assert_refused(crowded, "over the limit of 500000 members");
-    assert_refused(healthy().with("a/".repeat(128) + "b", ""), "limit of 128 folders");
+    assert_refused(healthy().with("a/".repeat(128) + "b", ""), "limit of 128 directories");
 
     let fields = healthy().edit_text("/METADATA", |text| text.to_owned() + &"a:\n".repeat(100_000));
     assert_refused(fields, "over the limit of 100000 fields");
@@ -275,7 +275,10 @@ fn limits_on_counts_and_nesting() {
     check("artifact.zip", outer.bytes()).assert_refused("not a wheel");
 
     let scratch = Scratch::new();
-    scratch.write("a/".repeat(66) + "x.whl", "").check(&["."]).assert_refused("64 folders deep");
+    scratch
+        .write("a/".repeat(66) + "x.whl", "")
+        .check(&["."])
+        .assert_refused("64 directories deep");
 }
 
 #[test]

@@ -86,10 +86,10 @@ fn every_message_of_the_real_loaders_is_found() {
 #[test]
 fn each_error_gets_its_own_cause() {
     let cases = [
-        ("@: undefined symbol: __isoc23_strtol", "undefined-symbol", "older than the headers"),
+        ("@: undefined symbol: __isoc23_strtol", "undefined-symbol", "newer headers"),
         ("@: undefined symbol: shm_open", "undefined-symbol", "-lrt"),
-        ("@: undefined symbol: __exp_finite", "undefined-symbol", "carries none"),
-        ("@: undefined symbol: _PyGen_Send", "undefined-symbol", "CPython 3.11 lacks"),
+        ("@: undefined symbol: __exp_finite", "undefined-symbol", "carry none"),
+        ("@: undefined symbol: _PyGen_Send", "undefined-symbol", "missing from CPython 3.11;"),
         ("undefined symbol: PyList_New\t(@)", "undefined-symbol", "ldd"),
         ("@: undefined symbol: _ZN3c105Error4initESs", "undefined-symbol", "PyTorch"),
         ("AttributeError: @: undefined symbol: run", "undefined-symbol", "ctypes"),
@@ -97,7 +97,7 @@ fn each_error_gets_its_own_cause() {
         (
             "@: symbol _dl_sym, version GLIBC_PRIVATE not defined in file libc.so.6 with link time reference",
             "forbidden-symbol",
-            "GLIBC_PRIVATE changes with every release",
+            "any glibc release can change",
         ),
         (
             "@: symbol run version FOO_2 not defined in file libfoo.so.1 with link time reference",
@@ -143,7 +143,7 @@ fn each_error_gets_its_own_cause() {
             "damaged-file",
             "aborted",
         ),
-        ("@: wrong ELF class: ELFCLASS64", "wrong-architecture", "is 64-bit"),
+        ("@: wrong ELF class: ELFCLASS64", "wrong-architecture", "for a 64-bit process"),
         (
             "ERROR: ld.so: object '@' from LD_PRELOAD cannot be preloaded (cannot open shared object file): ignored.",
             "loader-variable",
@@ -211,8 +211,6 @@ fn gzip_is_read() {
 }
 
 #[test]
-// A known fault: the mark is taken for the start of the path. Remove this when that is mended.
-#[should_panic(expected = r"\\xff\\xfe/v/lib/python3.11/site-packages/pkg/ext.")]
 fn utf16_is_read() {
     // PowerShell begins its UTF-16 with a byte order mark.
     let line = format!("\u{feff}{EXTENSION}: invalid ELF header\r\n");
@@ -287,7 +285,7 @@ fn what_cannot_be_read_or_is_unknown_is_refused() {
         ("manylinux2041", "did you mean `manylinux2014`?"),
         ("no_such_thing_anywhere", "not a file"),
         ("absent.log", NOT_FOUND),
-        (scratch.path().to_str().unwrap(), "it is a folder"),
+        (scratch.path().to_str().unwrap(), "it is a directory"),
         (&wheel, "`wheelabi check`"),
     ];
     for (what, cause) in cases {

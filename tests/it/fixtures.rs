@@ -9,9 +9,17 @@ use serde_json::Value;
 use crate::harness::recipe::{Expectation, Recipe, recipes};
 use crate::harness::{Run, codes, names_in, run_in, testdata};
 
-/// These need an environment or a configuration, which one wheel cannot show.
-const BEYOND_A_WHEEL: [&str; 4] =
-    ["broken-environment", "library-conflict", "loader-variable", "unused-ignore"];
+/// These need an environment, a configuration or a lock file, which one wheel cannot show.
+const BEYOND_A_WHEEL: &[&str] = &[
+    "broken-environment",
+    "library-conflict",
+    "loader-variable",
+    "nothing-to-install",
+    "source-only",
+    "unreadable-wheel",
+    "unsupported-environment",
+    "unused-ignore",
+];
 
 /// A pattern is `SEVERITY CODE TEXT...`.
 fn matches(pattern: &str, finding: &Value) -> bool {

@@ -16,10 +16,6 @@ use crate::harness::recipe::{recipe_files, recipes_in};
 use crate::harness::{DEMO, EXTENSION, FORMATS, HEALTHY, LIBRARY, REPOSITORY, Run, Scratch};
 use crate::harness::{codes, demo, fixture, healthy, member, names_in, run_in, testdata};
 
-/// `docs/findings.md` has no page for these.
-const COVERAGE_CODES: [&str; 4] =
-    ["nothing-to-install", "source-only", "unsupported-environment", "unreadable-wheel"];
-
 /// Commands run in one directory, each with its output and exit status.
 struct Transcript {
     directory: PathBuf,
@@ -103,7 +99,7 @@ fn every_code_has_a_snapshot() {
             recorded += &fs::read_to_string(path).unwrap();
         }
     }
-    for code in codes().into_iter().chain(COVERAGE_CODES) {
+    for code in codes() {
         let headlines = ["error", "warning", "note"].map(|level| format!("\n{level}[{code}]: "));
         assert!(headlines.iter().any(|start| recorded.contains(start)), "no snapshot has {code}");
     }

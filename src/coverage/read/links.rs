@@ -95,7 +95,9 @@ pub fn add_missing_roots(project: &mut Project, index: &Index) {
         candidates.filter(move |&other| packages[other].name != packages[of].name)
     };
     let mut has_dependent = vec![false; packages.len()];
-    (0..packages.len()).flat_map(dependencies).for_each(|other| has_dependent[other] = true);
+    for other in (0..packages.len()).flat_map(dependencies) {
+        has_dependent[other] = true;
+    }
 
     let mut reached = vec![false; packages.len()];
     let reach = |reached: &mut [bool], mut pending: Vec<usize>| {

@@ -108,7 +108,9 @@ fn link(project: &mut Project, lock: &Lock, base: &Path) -> Result<(), Cause> {
             edges(&entry.dependencies, &entry.extras, &index).map_err(in_package(&entry.name))?;
         if declared.is_none() {
             // Which extras the project asks for is unknown, but the lock holds only those.
-            package.edges.iter_mut().for_each(|edge: &mut Edge| edge.when = None);
+            for edge in &mut package.edges {
+                edge.when = None;
+            }
         }
     }
     match declared {

@@ -33,7 +33,7 @@ pub fn missing(case: &Case<'_>) -> Advice {
 
 fn install(case: &Case<'_>) -> String {
     if let Some(commands) = system_packages::install_commands(case.names()) {
-        return format!("install it: {commands}");
+        return format!("run {commands}");
     }
     let supplier = case.names().into_iter().find_map(ecosystem::usual_supplier);
     let hint = supplier.map(|name| format!(" (`{name}` packages ship libraries named like it)"));

@@ -55,6 +55,8 @@ pub struct Case<'a> {
     pub retag: Option<&'a str>,
     /// Set while wording, if the message names the only subject.
     pub named_subject: Cell<bool>,
+    /// Set while wording, if the advice holds for the named targets alone.
+    pub named_target: Cell<bool>,
 }
 
 #[derive(Default)]
@@ -118,6 +120,7 @@ impl Advice {
 impl Case<'_> {
     /// The systems that the message names. A tag's newest end counts only where it alone fails.
     fn target(&self) -> String {
+        self.named_target.set(true);
         let named = self.targets.iter().filter(|(_, role)| *role != Role::Newest);
         let named: Vec<&str> = named.map(|(label, _)| label.as_str()).collect();
         match self.targets.first() {

@@ -99,6 +99,7 @@ pub fn loaded_outside_python(case: &Case<'_>) -> Advice {
 }
 
 pub fn fpectl(case: &Case<'_>) -> Advice {
+    case.named_subject.set(true);
     Advice::new("PyFPE_jbuf is needed, which only Pythons built with --with-fpectl have").fix(
         case,
         "build with a Python configured without --with-fpectl",

@@ -31,6 +31,9 @@ pub fn too_new(
         advice = advice.note(format!("{} {ceiling}{age}", case.offers()));
     }
     let cause = match (reference, cxx) {
+        (Reference::Versioned, _) if ceiling.is_some() => {
+            return advice.help(case.build_older(*cxx));
+        }
         (Reference::Versioned, _) => {
             "the library is older than the one that the code was linked with"
         }

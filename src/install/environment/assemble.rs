@@ -175,7 +175,9 @@ fn commonest_python(packages: &[Installed]) -> Option<Cpython> {
                 PythonTag::Exact(python) => Some(python),
                 _ => None,
             });
-        by_suffix.chain(by_tag).for_each(|python| *votes.entry(python).or_default() += 1);
+        for python in by_suffix.chain(by_tag) {
+            *votes.entry(python).or_default() += 1;
+        }
     }
     votes.into_iter().max_by_key(|(_, count)| *count).map(|(python, _)| python)
 }
@@ -257,7 +259,7 @@ impl<'a> Places<'a> {
             && records.iter().any(|other| other.metadata.requires.contains(&name))
     }
 
-    /// The interpreter and its copies, and the files of distributions that Python does not see.
+    /// The interpreter and its copies, and the files of packages that Python does not see.
     fn is_left_out(&self, spot: &Spot) -> bool {
         let is_python = |name: &str| {
             name.trim_end_matches(|c: char| c.is_ascii_digit() || ".t".contains(c)) == "python"

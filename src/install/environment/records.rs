@@ -1,4 +1,4 @@
-//! What installers recorded about each distribution: `.dist-info` and `.egg-info`.
+//! What installers recorded about each package: `.dist-info` and `.egg-info`.
 
 use super::{TroubleKind, optional_text, read_file};
 use crate::error::{Cause, invalid};

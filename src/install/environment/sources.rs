@@ -17,7 +17,7 @@ use crate::text::{file_name, is_within, join, parent};
 pub(super) struct Sites {
     pub directories: Vec<String>,
     pub records: Vec<Record>,
-    /// Distributions that one of the same name in an earlier directory hides from Python.
+    /// Packages that one of the same name in an earlier directory hides from Python.
     pub hidden: Vec<Record>,
     pointers: Vec<Pointer>,
     unknown_hooks: Vec<String>,
@@ -36,7 +36,9 @@ impl Sites {
         match layout.kind {
             Kind::Conda => sites.records = conda::merge(tree, &layout.prefix, sites.records),
             Kind::TargetDirectory => {
-                sites.records.iter_mut().for_each(|record| move_into(tree, record, &layout.prefix))
+                for record in &mut sites.records {
+                    move_into(tree, record, &layout.prefix);
+                }
             }
             _ => {}
         }

@@ -55,8 +55,8 @@ fn listing(environment: &Environment) -> Vec<String> {
 
 #[test]
 fn files_are_found_by_walking_and_attributed_by_record() {
-    let record = "\"a/x,y.so\",,9\r\na/__init__.py,,\r\n../../../bin/tool,,\r\n../../libmkl.so,,\\
-                  r\n../../../opt/z,,\r\n";
+    let record = "\"a/x,y.so\",,9\r\na/__init__.py,,\r\n../../../bin/tool,,\r\n../../libmkl.so,,\r\n\
+                  ../../../opt/z,,\r\n";
     let packages: &Files = &[
         ("~/a-1.dist-info/METADATA", "Name: A\nVersion: 1\nRequires-Dist: b\n\nText"),
         ("~/a-1.dist-info/WHEEL", "Tag: cp312-cp312-linux_x86_64\n"),
@@ -119,7 +119,8 @@ fn troubles_are_reported_and_the_rest_is_still_read() {
         r#"b-2.dist-info/METADATA of b: DamagedRecord("it is missing")"#,
         r#"b-2.dist-info/RECORD of b: DamagedRecord("it is missing")"#,
         r#"moved.pth of nobody: BrokenLink(Dangling("/src/moved"))"#,
-        r#"_new_editable.py of nobody: Unreadable("it is an editable install of an unknown kind, so its code was not found")"#,
+        "_new_editable.py of nobody: Unreadable(\"it is an editable install of an unknown kind, \
+         so its code was not found\")",
     ];
     assert_eq!(listing(&read(&[&VENV[..3], packages], "/venv")), expected);
 }

@@ -1,4 +1,4 @@
-//! Scenes from wheels, bare files and environments.
+//! Installations from wheels, bare files and environments.
 
 use std::sync::Arc;
 

@@ -20,7 +20,7 @@ fn distribution(arch: Arch, name: &str) -> System {
     distributions(arch).into_iter().find(|system| system.name() == name).unwrap()
 }
 
-fn definitions(system: System, soname: &str, name: &str) -> Vec<Definition> {
+fn definitions(system: System, soname: &str, name: &str) -> Vec<Definition<'static>> {
     let name = name.as_bytes();
     system.library(soname).unwrap().definitions(name, gnu_hash(name)).collect()
 }

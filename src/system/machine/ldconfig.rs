@@ -62,7 +62,9 @@ impl Configuration<'_> {
             };
             paths = paths.iter().flat_map(expand).take(MOST_FILES).collect();
         }
-        paths.iter().for_each(|path| self.read(path, depth));
+        for path in &paths {
+            self.read(path, depth);
+        }
     }
 }
 

@@ -229,7 +229,7 @@ fn what_is_no_machine_gets_a_message_that_names_the_cause() {
 
 #[test]
 fn a_snapshot_record_outside_any_directory_is_refused() {
-    let records = br#"{"path":["/a/b","directory"]}
+    let records = br#"{"path":["/a/b","folder"]}
 "#;
     let error = snapshot::read_records("", &records[..]).err().unwrap();
     assert_eq!(error.to_string(), "/a/b lies in no directory");

@@ -266,7 +266,9 @@ impl StoredSymbols {
             let group = (position(definition.version, None), definition.hidden);
             exports.entry(group).or_default().push(text::decode(name).into());
         }
-        exports.values_mut().for_each(|names| names.sort_unstable());
+        for names in exports.values_mut() {
+            names.sort_unstable();
+        }
         StoredSymbols {
             defined_versions: defined.map(<[String]>::to_vec),
             needed_versions: needs.iter().cloned().map(|n| (n.library, n.name, n.weak)).collect(),
@@ -285,7 +287,9 @@ impl StoredSymbols {
             builder.import(&text::encode(&name), version, flags);
         }
         for (version, hidden, names) in self.exports {
-            names.iter().for_each(|name| builder.export(&text::encode(name), version, hidden));
+            for name in &names {
+                builder.export(&text::encode(name), version, hidden);
+            }
         }
         builder.finish().map_err(io::Error::other)
     }
