@@ -1,3 +1,5 @@
+use std::io;
+
 use serde_json::json;
 
 use super::testing::{Item, gzip, saved, tar, zstd};
@@ -5,9 +7,9 @@ use super::{Image, Keep};
 use crate::input::{Node, Tree};
 use crate::system::machine::checks::described_layer;
 
-fn read(bytes: &[u8], choice: Option<&str>) -> Result<String, String> {
+fn read(bytes: &[u8], choice: Option<&str>) -> io::Result<String> {
     let image = Image::from_bytes(bytes, choice, &|_| Keep::Bytes);
-    image.map(|image| listing(&image)).map_err(|error| error.to_string())
+    image.map(|image| listing(&image))
 }
 
 /// Files and links, in the notation of [`described_layer`].
@@ -116,10 +118,12 @@ fn attestations_and_absent_platforms_leave_no_choice_to_make() {
 fn several_platforms_need_a_choice() {
     let bytes = archive(&layout(&[("linux", "amd64"), ("linux", "arm64")]));
     let both = "linux/amd64 (demo:1) and linux/arm64 (demo:1)";
-    assert!(read(&bytes, None).unwrap_err().contains(&format!("several images: {both}")));
+    assert!(
+        read(&bytes, None).unwrap_err().to_string().contains(&format!("several images: {both}"))
+    );
     assert_eq!(read(&bytes, Some("demo:1,linux/arm64")).unwrap(), "/arch:arm64");
     assert_eq!(
-        read(&bytes, Some("linux/arm")).unwrap_err(),
+        read(&bytes, Some("linux/arm")).unwrap_err().to_string(),
         format!("it holds no linux/arm, only {both}")
     );
 }
@@ -139,13 +143,13 @@ fn a_damaged_layer_is_an_error_that_names_it() {
         (tar(&[(&long_name, Item::Directory)]), "header is over 1 MiB"),
     ];
     for (layer, cause) in cases {
-        let message = read(&saved(&[layer], &[]), None).unwrap_err();
+        let message = read(&saved(&[layer], &[]), None).unwrap_err().to_string();
         assert!(message.starts_with("layer 0/layer.tar: ") && message.contains(cause), "{message}");
     }
     let mut files = layout(&[("linux", "amd64")]);
     files.retain(|(name, _)| !name.ends_with("lamd64"));
     assert_eq!(
-        read(&archive(&files), None).unwrap_err(),
+        read(&archive(&files), None).unwrap_err().to_string(),
         "its layer blobs/sha256/lamd64 is missing"
     );
 }
