@@ -6,15 +6,14 @@ use std::fs::{
 use std::io::{
     Read, {self},
 };
-use std::ops::Range;
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use rawzip::{FileReader, ReaderAt};
 use rustc_hash::FxHashMap;
 
+use super::blob::Blob;
 use super::{Entry, Tree};
-use crate::binary::{Budget, Content, Source};
+use crate::binary::{Budget, Content};
 use crate::text;
 
 /// The largest metadata file read. TensorFlow's `RECORD` has 2 MB.
@@ -128,34 +127,8 @@ pub fn read_bounded(reader: impl Read) -> io::Result<Vec<u8>> {
 }
 
 pub fn read_file(path: &Path, budget: &Budget) -> Content {
-    match File::open(path).and_then(|file| Ok((file.metadata()?.len(), file))) {
-        Ok((size, file)) => {
-            Content::read(&mut Window::new(FileReader::from(file), 0..size), budget)
-        }
+    match Blob::open(path) {
+        Ok(mut file) => Content::read(&mut file, budget),
         Err(error) => Content::from_io_error(&error),
-    }
-}
-
-/// A range of a file, read at any offset.
-pub struct Window<R> {
-    reader: R,
-    range: Range<u64>,
-}
-
-impl<R: ReaderAt> Window<R> {
-    pub fn new(reader: R, range: Range<u64>) -> Window<R> {
-        Window { reader, range }
-    }
-}
-
-impl<R: ReaderAt> Source for Window<R> {
-    fn size(&self) -> u64 {
-        self.range.end - self.range.start
-    }
-
-    fn read(&mut self, range: Range<u64>) -> io::Result<Vec<u8>> {
-        let mut bytes = vec![0; (range.end - range.start) as usize];
-        self.reader.read_exact_at(&mut bytes, self.range.start + range.start)?;
-        Ok(bytes)
     }
 }

@@ -92,7 +92,7 @@ impl Tree for MemoryTree {
         while let Some((path, node)) = ahead.next() {
             let name = &path[directory.len() + 1..];
             match name.split_once('/') {
-                // Leaps over what lies deeper.
+                // Skips what lies deeper.
                 Some((child, _)) => {
                     ahead = self.nodes.range(format!("{directory}/{child}0")..end.clone())
                 }

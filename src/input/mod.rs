@@ -1,5 +1,6 @@
 //! Bytes and paths: zip archives, directories and images.
 
+mod blob;
 mod bundle;
 pub mod discover;
 mod disk;
@@ -13,10 +14,12 @@ mod zip;
 
 pub use bundle::Bundle;
 pub use discover::Input;
-pub use disk::{Disk, Window, read_bounded, read_file};
+pub use disk::{Disk, read_bounded, read_file};
 pub use image::{Image, Keep};
 pub use memory::{MemoryTree, Node};
 pub use stream::Stream;
 pub use text_file::{line_at, read_text};
 pub use tree::{Entry, Tree, Unresolved, resolve};
+#[cfg(any(test, fuzzing))]
+pub use zip::Deflated;
 pub use zip::{Archive, MOST_MEMBERS, Reading};

@@ -12,14 +12,14 @@ const CHUNK_BYTES: u64 = 256 << 10;
 const FIRST_KEPT: Range<u64> = 0..16 << 20;
 
 /// Given a range that is not wanted, it may offer a reader further on, with its position.
-type Leap<'a, R> = &'a dyn Fn(Range<u64>) -> Option<(R, u64)>;
+type Skip<'a, R> = &'a dyn Fn(Range<u64>) -> Option<(R, u64)>;
 
 /// Keeps the ranges that the parser may come back to, and starts again if it wants another.
 pub struct Stream<'a, R, F> {
     reader: R,
     rewind: F,
-    leap: Option<Leap<'a, R>>,
-    pub has_leapt: bool,
+    skip: Option<Skip<'a, R>>,
+    pub has_skipped: bool,
     size: u64,
     position: u64,
     wanted: Vec<Range<u64>>,
@@ -31,11 +31,11 @@ impl<'a, R: Read, F: FnMut(&mut R) -> io::Result<()>> Stream<'a, R, F> {
     /// `rewind` puts the reader back at the file's first byte.
     pub fn new(reader: R, size: u64, rewind: F) -> Self {
         let (wanted, kept) = (vec![FIRST_KEPT], Vec::new());
-        Stream { reader, rewind, leap: None, has_leapt: false, size, position: 0, wanted, kept }
+        Stream { reader, rewind, skip: None, has_skipped: false, size, position: 0, wanted, kept }
     }
 
-    pub fn leaping(self, leap: Option<Leap<'a, R>>) -> Self {
-        Stream { leap, ..self }
+    pub fn skipping(self, skip: Skip<'a, R>) -> Self {
+        Stream { skip: Some(skip), ..self }
     }
 
     fn fill(&mut self, buffer: &mut [u8]) -> io::Result<()> {
@@ -62,15 +62,16 @@ impl<'a, R: Read, F: FnMut(&mut R) -> io::Result<()>> Stream<'a, R, F> {
         Ok(())
     }
 
-    fn skip_to(&mut self, offset: u64) -> io::Result<()> {
+    fn move_to(&mut self, offset: u64) -> io::Result<()> {
         if offset < self.position {
             (self.rewind)(&mut self.reader)?;
             self.position = 0;
         }
         let ahead = self.wanted.iter().map(|range| range.start).filter(|&at| at > self.position);
         let unwanted = self.position..ahead.fold(offset, u64::min);
-        if let Some(further) = self.leap.and_then(|leap| leap(unwanted)) {
-            ((self.reader, self.position), self.has_leapt) = (further, true);
+        if let Some(further) = self.skip.and_then(|skip| skip(unwanted)) {
+            (self.reader, self.position) = further;
+            self.has_skipped = true;
         }
         let mut buffer = vec![0; (offset - self.position).min(CHUNK_BYTES) as usize];
         while self.position < offset {
@@ -101,7 +102,7 @@ impl<R: Read, F: FnMut(&mut R) -> io::Result<()>> Source for Stream<'_, R, F> {
         bytes.try_reserve_exact(length)?;
         bytes.extend_from_slice(self.kept_start(&range));
         if bytes.len() < length {
-            self.skip_to(range.start + bytes.len() as u64)?;
+            self.move_to(range.start + bytes.len() as u64)?;
         }
         // In steps, so that a false size costs no more memory than the data behind it.
         while bytes.len() < length {
@@ -180,10 +181,15 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+        #![proptest_config(ProptestConfig {
+            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+            ..Default::default()
+        })]
 
         #[test]
-        fn any_order_of_reads_gives_the_files_bytes(ends in prop::collection::vec((0..=200u64, 0..=200u64), 1..9)) {
+        fn any_order_of_reads_gives_the_files_bytes(
+            ends in prop::collection::vec((0..=200u64, 0..=200u64), 1..9),
+        ) {
             let data: Vec<u8> = (0..200).collect();
             let ranges: Vec<_> = ends.iter().map(|&(a, b)| a.min(b)..a.max(b)).collect();
             let (parts, _) = read_ranges(&data, ranges[0].clone(), &ranges[1..]);

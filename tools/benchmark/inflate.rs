@@ -35,14 +35,14 @@ fn inflater(wheel: &str, offset: u64) -> io::Result<impl Read> {
 }
 
 fn plan(wheel: &str) -> Result<()> {
-    let mut buffer = vec![0; rawzip::RECOMMENDED_BUFFER_SIZE];
-    let archive = rawzip::ZipArchive::from_file(File::open(wheel)?, &mut buffer)?;
-    let (mut entries, mut jobs) = (archive.entries(&mut buffer), Vec::new());
-    while let Some(record) = entries.next_entry()? {
-        if record.compression_method() != rawzip::CompressionMethod::DEFLATE {
+    let mut archive = zip::ZipArchive::new(BufReader::new(File::open(wheel)?))?;
+    let mut jobs = Vec::new();
+    for index in 0..archive.len() {
+        let member = archive.by_index_raw(index)?;
+        if member.compression() != zip::CompressionMethod::DEFLATE {
             continue;
         }
-        let (offset, _) = archive.get_entry(record.wayfinder())?.compressed_data_range();
+        let offset = member.data_start().ok_or("a member has no data")?;
         let (mut reader, mut data) = (inflater(wheel, offset)?, Vec::new());
         reader.by_ref().take(4).read_to_end(&mut data)?;
         if data == elf::ELFMAG {

@@ -6,10 +6,9 @@ use std::io::{
 };
 use std::ops::ControlFlow;
 
-use rawzip::ReaderAt;
 use tar::EntryType;
 
-use super::blob::{Blob, Reader};
+use crate::input::blob::{Blob, ReadAt, Reader};
 use crate::text;
 
 /// Long names and extended attributes are read whole, so they are bounded.
@@ -41,14 +40,15 @@ pub(super) fn each_member(
     for entry in archive.entries_with_seek()? {
         let entry = entry?;
         allowance.set(MOST_HEADER_BYTES);
-        let path = absolute(&name(&entry.path_bytes())?);
+        // Names are cleaned as text, as container runtimes do, so `..` never leaves the archive.
+        let path = text::join("", &name(&entry.path_bytes())?);
         let target = || name(&entry.link_name_bytes().unwrap_or_default());
         let (start, size) = (entry.raw_file_position(), entry.size());
         let member = match entry.header().entry_type() {
             EntryType::XGlobalHeader => continue,
             EntryType::Directory => Member::Directory,
             EntryType::Symlink => Member::Link(target()?),
-            EntryType::Link => Member::HardLink(absolute(&target()?)),
+            EntryType::Link => Member::HardLink(text::join("", &target()?)),
             EntryType::GNUSparse => Member::Sparse,
             EntryType::Regular | EntryType::Continuous => {
                 Member::File { bytes: tar.part(start, size), size }
@@ -75,23 +75,10 @@ pub(super) fn is_tar(blob: &Blob) -> io::Result<bool> {
 }
 
 fn name(bytes: &[u8]) -> io::Result<String> {
-    match bytes.len() > LONGEST_PATH {
-        true => Err(io::Error::other(format!("a name is longer than {LONGEST_PATH} bytes"))),
-        false => Ok(text::decode(bytes).into_owned()),
+    if bytes.len() > LONGEST_PATH {
+        return Err(io::Error::other(format!("a name is longer than {LONGEST_PATH} bytes")));
     }
-}
-
-/// Cleans a name as text, as container runtimes do, so that `..` never leaves the archive.
-pub(super) fn absolute(name: &str) -> String {
-    let mut path = String::new();
-    for part in name.split('/') {
-        match part {
-            "" | "." => {}
-            ".." => path.truncate(text::parent(&path).len()),
-            _ => path.extend(["/", part]),
-        }
-    }
-    path
+    Ok(text::decode(bytes).into_owned())
 }
 
 struct Headers<'a> {

@@ -8,10 +8,10 @@ use std::ops::ControlFlow;
 use rustc_hash::FxHashSet;
 
 use super::archive::{Member, each_member};
-use super::blob::{Blob, Reader};
 use super::{Keep, Reading};
 use crate::binary::Content;
-use crate::input::{Entry, MemoryTree, Node, Stream, Tree, Window, resolve};
+use crate::input::blob::{Blob, Reader};
+use crate::input::{Entry, MemoryTree, Node, Stream, Tree, resolve};
 use crate::text::{file_name, parent};
 
 /// Larger files are never configuration, metadata or a C library.
@@ -61,7 +61,7 @@ fn read_file(path: &str, blob: &Blob, size: u64, reading: &Reading) -> io::Resul
         }
         Keep::Excerpt(excerpt) => (Content::Other, excerpt(&blob.head(size.min(MOST_KEPT_BYTES))?)),
         _ if blob.is_seekable => {
-            return Ok(Node::file(Content::read(&mut Window::new(blob.clone(), 0..size), budget)));
+            return Ok(Node::file(Content::read(&mut blob.clone(), budget)));
         }
         _ => {
             let mut stream = Stream::new(blob.reader(), size, Reader::rewind);

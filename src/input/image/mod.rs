@@ -1,7 +1,7 @@
 //! A saved container image as a tree in memory, read without unpacking it.
 
 mod archive;
-mod blob;
+mod compressed;
 mod layer;
 mod manifest;
 mod store;
@@ -16,12 +16,13 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use blob::Blob;
+use compressed::unpacked;
 use layer::Layer;
 use rayon::prelude::*;
 use store::Store;
 
 use super::MemoryTree;
+use super::blob::Blob;
 use crate::binary::Budget;
 
 /// For paths and kept text. It is room for about two million files.
@@ -68,11 +69,11 @@ impl Image {
 
     #[cfg(any(test, fuzzing))]
     pub fn from_bytes(bytes: &[u8], choice: Option<&str>, keep: &Policy) -> io::Result<Image> {
-        Image::from_archive(&Blob::new(bytes.to_vec()), choice, &Reading::new(keep))
+        Image::from_archive(&Blob::from(bytes.to_vec()), choice, &Reading::new(keep))
     }
 
     fn from_archive(file: &Blob, choice: Option<&str>, reading: &Reading) -> io::Result<Image> {
-        let tar = file.unpacked()?;
+        let tar = unpacked(file)?;
         if !archive::is_tar(&tar)? {
             return Err(io::Error::other("it is neither a tar archive nor a snapshot"));
         }
@@ -107,15 +108,20 @@ fn read_layers(store: &Store, names: &[String], reading: &Reading) -> io::Result
         order.push(place);
     }
     let read = |(place, (name, blob)): (_, &(&String, Blob))| {
-        let layer = blob.unpacked().and_then(|tar| layer::read(&tar, reading)).map(Arc::new);
-        (place, layer.map_err(|error| format!("layer {name}: {error}")))
+        let layer = unpacked(blob).and_then(|tar| layer::read(&tar, reading));
+        let named = |error| io::Error::other(format!("layer {name}: {error}"));
+        (place, layer.map(Arc::new).map_err(named))
     };
     // Inside a compressed archive, the order of storage is the only cheap one.
-    let layers: BTreeMap<_, _> = match distinct.values().all(|(_, blob)| blob.is_seekable) {
+    let mut layers: BTreeMap<_, _> = match distinct.values().all(|(_, blob)| blob.is_seekable) {
         true => distinct.iter().par_bridge().map(read).collect(),
         false => distinct.iter().map(read).collect(),
     };
-    order.iter().map(|place| layers[place].clone().map_err(io::Error::other)).collect()
+    // The lowest layer that failed is the one reported, whichever thread came first.
+    if let Some(failed) = order.iter().find(|place| layers[place].is_err()) {
+        layers.remove(failed).transpose()?;
+    }
+    Ok(order.iter().flat_map(|place| &layers[place]).cloned().collect())
 }
 
 /// What the layers of one image share while they are read.

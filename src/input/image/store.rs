@@ -8,9 +8,9 @@ use rustc_hash::FxHashMap;
 use serde::de::DeserializeOwned;
 
 use super::Reading;
-use super::archive::{Member, absolute, each_member};
-use super::blob::Blob;
+use super::archive::{Member, each_member};
 use crate::binary::Content;
+use crate::input::blob::Blob;
 use crate::input::{Disk, Entry, MemoryTree, Node, resolve};
 use crate::text;
 
@@ -61,7 +61,7 @@ impl Store<'_> {
         match self {
             Store::Directory(root) => {
                 let disk = Disk::new(root);
-                match resolve(&disk, &absolute(name)) {
+                match resolve(&disk, &text::join("", name)) {
                     Ok((real, Entry::File)) => Blob::open(&disk.on_disk(&real)).map(Some),
                     _ => Ok(None),
                 }
@@ -86,5 +86,5 @@ fn at_hand(blob: Blob, size: u64, reading: &Reading) -> io::Result<Blob> {
         return Ok(blob);
     }
     reading.hold(size as usize)?;
-    blob.head(size).map(Blob::new)
+    blob.head(size).map(Blob::from)
 }

@@ -1,4 +1,4 @@
-//! Enters a deflate stream near its end, without inflating what lies before.
+//! To skip is to enter a deflate stream near its end, without inflating what lies before.
 //!
 //! Two things are unknown there: where blocks begin, and the 32 KiB of output that they may copy
 //! from. A guessed start counts only if the blocks from it end exactly at a known one, the first
@@ -14,52 +14,59 @@ use std::ops::Range;
 
 use flate2::bufread::DeflateDecoder;
 use flate2::{Decompress, FlushDecompress, Status};
-use rawzip::{RangeReader, ReaderAt};
 use splice::{Fill, WINDOW_BYTES};
+
+use crate::input::blob::Blob;
 
 /// Less than this inflates in about a tenth of a second, and is better read for its damage.
 const LEAST_SKIPPED_BYTES: u64 = 32 << 20;
-/// How far back, in packed bytes, each search for an earlier block begins.
+/// A quarter of each step is scanned, which is longer than the blocks of common writers.
 const STEP_BYTES: u64 = 512 << 10;
 const MOST_STEPS_WITHOUT_BLOCK: u64 = 32;
-/// Longer than the blocks of common writers.
-const SCANNED_BYTES: usize = 128 << 10;
 /// A wrong guess takes about as long as inflating this much.
 const GUESS_COST: u64 = 4 << 10;
 
-pub struct Deflated<'a, R: ?Sized> {
-    pub file: &'a R,
-    pub packed: Range<u64>,
+pub struct Deflated {
+    pub packed: Blob,
     /// As the archive states it. Positions are counted back from this.
     pub size: u64,
+    /// How far back, in packed bytes, each search for an earlier block begins.
+    pub step: u64,
 }
 
 #[derive(Clone, Copy)]
 struct Boundary {
-    /// In the file.
+    /// In the packed bytes.
     bit: u64,
     /// In the output.
     position: u64,
 }
 
 /// One attempt, which gives up before it has cost more than reading on would.
-struct Search<'s, 'a, R: ?Sized> {
-    stream: &'s Deflated<'a, R>,
+struct Search<'a> {
+    stream: &'a Deflated,
     allowance: u64,
     decoder: Decompress,
     scratch: Vec<u8>,
 }
 
-impl<'a, R: ReaderAt + ?Sized> Deflated<'a, R> {
-    /// A reader that stands within the unwanted range of the output, and its position. `None` if
-    /// that saves too little, or no place is found.
-    pub fn leap(&self, unwanted: Range<u64>) -> Option<(Box<dyn Read + 'a>, u64)> {
-        let skipped = unwanted.end.checked_sub(unwanted.start)?;
-        let pays = skipped >= LEAST_SKIPPED_BYTES && self.size - unwanted.end < skipped / 2;
-        self.enter_before(unwanted.end, pays.then_some(skipped)?)
+impl Deflated {
+    pub fn new(packed: Blob, size: u64) -> Deflated {
+        Deflated { packed, size, step: STEP_BYTES }
     }
 
-    fn enter_before(&self, target: u64, allowance: u64) -> Option<(Box<dyn Read + 'a>, u64)> {
+    /// A reader that stands within the unwanted range of the output, and its position. `None` if
+    /// that saves too little, or no place is found.
+    pub fn skip(&self, unwanted: Range<u64>) -> Option<(Box<dyn Read>, u64)> {
+        let skipped = unwanted.end.checked_sub(unwanted.start)?;
+        if skipped < LEAST_SKIPPED_BYTES || self.size - unwanted.end >= skipped / 2 {
+            return None;
+        }
+        self.enter_before(unwanted.end, skipped)
+    }
+
+    /// Gives up once the search has cost as much as inflating `allowance` bytes.
+    pub fn enter_before(&self, target: u64, allowance: u64) -> Option<(Box<dyn Read>, u64)> {
         let (decoder, scratch) = (Decompress::new(false), vec![0; 256 << 10]);
         let mut search = Search { stream: self, allowance, decoder, scratch };
         let mut block =
@@ -75,15 +82,15 @@ impl<'a, R: ReaderAt + ?Sized> Deflated<'a, R> {
     }
 
     fn end_bit(&self) -> u64 {
-        self.packed.end * 8
+        self.packed.size() * 8
     }
 
     /// The output from a block on, as if only the fill had come before it.
-    fn reader_at(&self, bit: u64, fill: Fill) -> Option<Box<dyn Read + 'a>> {
+    fn reader_at(&self, bit: u64, fill: Fill) -> Option<Box<dyn Read>> {
         let mut first = [0];
-        self.file.read_exact_at(&mut first, bit / 8).ok()?;
+        self.packed.read_exact_at(&mut first, bit / 8).ok()?;
         let (opening, made_up) = splice::opening(fill, first[0], bit);
-        let rest = RangeReader::new(self.file, bit / 8 + 1..self.packed.end);
+        let rest = self.packed.reader_at(bit / 8 + 1);
         let packed = BufReader::with_capacity(64 << 10, Cursor::new(opening).chain(rest));
         let mut reader = DeflateDecoder::new(packed);
         reader.read_exact(&mut vec![0; made_up]).ok()?;
@@ -91,7 +98,7 @@ impl<'a, R: ReaderAt + ?Sized> Deflated<'a, R> {
     }
 }
 
-impl<'a, R: ReaderAt + ?Sized> Search<'_, 'a, R> {
+impl Search<'_> {
     fn spend(&mut self, bytes: u64) -> Option<()> {
         let enough = bytes <= self.allowance;
         self.allowance = self.allowance.saturating_sub(bytes);
@@ -99,17 +106,16 @@ impl<'a, R: ReaderAt + ?Sized> Search<'_, 'a, R> {
     }
 
     fn block_before(&mut self, known: Boundary) -> Option<Boundary> {
-        let Deflated { file, packed, .. } = self.stream;
+        let Deflated { packed, step, .. } = self.stream;
         for steps in 1..=MOST_STEPS_WITHOUT_BLOCK {
-            let start = (known.bit / 8).checked_sub(steps * STEP_BYTES);
-            let start = start.filter(|&start| start >= packed.start)?;
+            let start = (known.bit / 8).checked_sub(steps * step)?;
             let mut bytes = vec![0; (known.bit.div_ceil(8) - start) as usize];
             self.spend(bytes.len() as u64)?;
-            file.read_exact_at(&mut bytes, start).ok()?;
+            packed.read_exact_at(&mut bytes, start).ok()?;
             if known.bit != self.stream.end_bit() {
                 splice::close(&mut bytes, known.bit);
             }
-            for bit in splice::likely_block_starts(&bytes[..SCANNED_BYTES]) {
+            for bit in splice::likely_block_starts(&bytes[..*step as usize / 4]) {
                 self.spend(GUESS_COST)?;
                 if let Some(length) = self.inflated_length(&bytes, bit) {
                     let position = known.position.checked_sub(length)?;
@@ -144,7 +150,7 @@ impl<'a, R: ReaderAt + ?Sized> Search<'_, 'a, R> {
     }
 
     /// Reads on from a block until the output is certain, if it is so by the target.
-    fn settle(&mut self, block: Boundary, target: u64) -> Option<(Box<dyn Read + 'a>, u64)> {
+    fn settle(&mut self, block: Boundary, target: u64) -> Option<(Box<dyn Read>, u64)> {
         let windows = target.checked_sub(block.position)? / WINDOW_BYTES as u64;
         let mut one = self.stream.reader_at(block.bit, Fill::One)?;
         let mut other = self.stream.reader_at(block.bit, Fill::Other)?;

@@ -1,115 +1,37 @@
-//! Bytes that can be read at any offset, even where they are compressed.
+//! Reads gzip and zstd data at any offset.
 //!
 //! Compressed bytes are served by a few decoders that only ever move forwards. A read behind all
 //! of them starts one more, which then serves the later look-backs too. So going back costs one
 //! further pass over a layer in all, not one for each file.
 
-use std::fs::File;
-use std::io::{
-    BufRead, BufReader, Read, Seek, SeekFrom, {self},
-};
-use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::io::{self, BufRead, BufReader, Read};
+use std::sync::{Mutex, PoisonError};
 
-use rawzip::{FileReader, ReaderAt};
 use ruzstd::decoding::errors::{FrameDecoderError, ReadFrameHeaderError};
 use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
+
+use crate::input::blob::{Blob, ReadAt, Reader};
 
 const CHUNK_BYTES: u64 = 64 << 10;
 const MOST_DECODERS: usize = 16;
 const MOST_UNPACKED_BYTES: u64 = 128 << 30;
 
-#[derive(Clone)]
-pub(super) struct Blob {
-    origin: Arc<dyn ReaderAt + Send + Sync>,
-    start: u64,
-    /// `u64::MAX` where only the origin knows.
-    size: u64,
-    /// False if reading means decompressing what comes before.
-    pub is_seekable: bool,
-}
-
-impl Blob {
-    pub fn new(origin: impl ReaderAt + Send + Sync + 'static) -> Blob {
-        Blob { origin: Arc::new(origin), start: 0, size: u64::MAX, is_seekable: true }
-    }
-
-    pub fn open(path: &Path) -> io::Result<Blob> {
-        Ok(Blob::new(FileReader::from(File::open(path)?)))
-    }
-
-    pub fn part(&self, offset: u64, size: u64) -> Blob {
-        let size = size.min(self.size.saturating_sub(offset));
-        Blob { start: self.start.saturating_add(offset), size, ..self.clone() }
-    }
-
-    pub fn start(&self) -> u64 {
-        self.start
-    }
-
-    pub fn reader(&self) -> Reader {
-        Reader { blob: self.clone(), position: 0 }
-    }
-
-    /// Up to so many bytes from its start.
-    pub fn head(&self, length: u64) -> io::Result<Vec<u8>> {
-        let mut bytes = Vec::with_capacity(length.min(CHUNK_BYTES) as usize);
-        self.reader().take(length).read_to_end(&mut bytes)?;
-        Ok(bytes)
-    }
-
-    /// Its bytes with gzip or zstd undone.
-    pub fn unpacked(&self) -> io::Result<Blob> {
-        let decode: fn(BufReader<Reader>) -> Box<dyn Read + Send> = match self.head(6)?[..] {
-            [0x1f, 0x8b, ..] => |input| Box::new(flate2::bufread::MultiGzDecoder::new(input)),
-            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
-                |input| Box::new(Zstd { input, frame: FrameDecoder::new() })
-            }
-            [0xfd, b'7', b'z', b'X', b'Z', 0] | [b'B', b'Z', b'h', _, 0x31, 0x41] => {
-                return Err(io::Error::other(
-                    "it is compressed with xz or bzip2; use gzip or zstd",
-                ));
-            }
-            _ => return Ok(self.clone()),
-        };
-        let packed = Packed { blob: self.clone(), decode, cursors: Mutex::default() };
-        Ok(Blob { is_seekable: false, ..Blob::new(packed) })
-    }
-}
-
-impl ReaderAt for Blob {
-    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
-        let length = self.size.saturating_sub(offset).min(buffer.len() as u64) as usize;
-        match self.start.checked_add(offset).filter(|&at| length > 0 && at < 1 << 62) {
-            Some(at) => self.origin.read_at(&mut buffer[..length], at),
-            None => Ok(0),
+/// Its bytes with gzip or zstd undone. Their number is unknown, so the size is then `u64::MAX`.
+pub(super) fn unpacked(blob: &Blob) -> io::Result<Blob> {
+    let decode: fn(BufReader<Reader>) -> Box<dyn Read + Send> = match blob.head(6)?[..] {
+        [0x1f, 0x8b, ..] => |input| Box::new(flate2::bufread::MultiGzDecoder::new(input)),
+        [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
+            |input| Box::new(Zstd { input, frame: FrameDecoder::new() })
         }
-    }
-}
-
-pub(super) struct Reader {
-    blob: Blob,
-    position: u64,
-}
-
-impl Read for Reader {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let length = self.blob.read_at(buffer, self.position)?;
-        self.position += length as u64;
-        Ok(length)
-    }
-}
-
-impl Seek for Reader {
-    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        let position = match to {
-            SeekFrom::Start(offset) => Some(offset),
-            SeekFrom::Current(step) => self.position.checked_add_signed(step),
-            SeekFrom::End(_) => None,
-        };
-        self.position = position.ok_or_else(|| io::Error::other("a size is out of range"))?;
-        Ok(self.position)
-    }
+        [0xfd, b'7', b'z', b'X', b'Z', 0] | [b'B', b'Z', b'h', _, 0x31, 0x41] => {
+            return Err(io::Error::other("it is compressed with xz or bzip2; use gzip or zstd"));
+        }
+        _ => return Ok(blob.clone()),
+    };
+    let packed = Packed { blob: blob.clone(), decode, cursors: Mutex::default() };
+    let mut unpacked = Blob::new(packed, u64::MAX);
+    unpacked.is_seekable = false;
+    Ok(unpacked)
 }
 
 struct Packed {
@@ -128,7 +50,7 @@ struct Cursor {
     failure: Option<String>,
 }
 
-impl ReaderAt for Packed {
+impl ReadAt for Packed {
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
         let mut cursors = self.cursors.lock().unwrap_or_else(PoisonError::into_inner);
         let usable = cursors.iter_mut().filter(|cursor| cursor.start <= offset);
@@ -212,6 +134,7 @@ impl<R: BufRead> Read for Zstd<R> {
 
 #[cfg(test)]
 mod tests {
+    use std::sync::Arc;
     use std::sync::atomic::{AtomicU64, Ordering};
 
     use super::*;
@@ -219,7 +142,7 @@ mod tests {
 
     struct Counted(Vec<u8>, Arc<AtomicU64>);
 
-    impl ReaderAt for Counted {
+    impl ReadAt for Counted {
         fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
             let length = self.0.read_at(buffer, offset)?;
             self.1.fetch_add(length as u64, Ordering::Relaxed);
@@ -231,7 +154,8 @@ mod tests {
     fn many_looks_back_share_one_further_pass() {
         let data: Vec<u8> = (0..1 << 19).flat_map(u32::to_le_bytes).collect();
         let (packed, bytes_read) = (gzip(&data), Arc::<AtomicU64>::default());
-        let blob = Blob::new(Counted(packed.clone(), bytes_read.clone())).unpacked().unwrap();
+        let counted = Counted(packed.clone(), bytes_read.clone());
+        let blob = unpacked(&Blob::new(counted, packed.len() as u64)).unwrap();
         for offset in (0..8).flat_map(|file| [(file << 18) + 200_000, (file << 18) + 4]) {
             assert_eq!(blob.part(offset, 4).head(9).unwrap(), data[offset as usize..][..4]);
         }
@@ -242,6 +166,6 @@ mod tests {
     fn zstd_frames_are_joined_and_skippable_ones_left_out() {
         let skippable = b"\x50\x2a\x4d\x18\x02\0\0\0ab".to_vec();
         let packed = [skippable.clone(), zstd(b"one "), skippable, zstd(b"two")].concat();
-        assert_eq!(Blob::new(packed).unpacked().unwrap().head(99).unwrap(), b"one two");
+        assert_eq!(unpacked(&packed.into()).unwrap().head(99).unwrap(), b"one two");
     }
 }

@@ -1,11 +1,18 @@
 //! Names what a file is when it is not the archive that its name promises.
 
-/// How much of a file's start [`describe`] wants.
+use crate::error::Cause;
+use crate::text;
+
+/// How much of a file's start [`cause`] wants.
 pub const HEAD_BYTES: u64 = 512;
 
-pub fn describe(head: &[u8]) -> &'static str {
-    let text = String::from_utf8_lossy(head).to_ascii_lowercase();
-    let text = text.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
+pub fn cause(head: &[u8]) -> Cause {
+    Cause::Damaged(describe(head).to_owned())
+}
+
+fn describe(head: &[u8]) -> &'static str {
+    let text = text::of_file(head).to_ascii_lowercase();
+    let text = text.trim_start();
     if head.is_empty() {
         "the file is empty"
     } else if head.starts_with(b"PK") {

@@ -26,7 +26,7 @@ fn pack(data: &[u8], level: u32) -> Vec<u8> {
 
 /// Where the stream was entered, after checking all that is read from there.
 fn enter(packed: &[u8], data: &[u8], target: usize, allowance: u64) -> Option<usize> {
-    let stream = Deflated { file: packed, packed: 0..packed.len() as u64, size: data.len() as u64 };
+    let stream = Deflated::new(packed.to_vec().into(), data.len() as u64);
     let (mut reader, position) = stream.enter_before(target as u64, allowance)?;
     let mut rest = Vec::new();
     reader.read_to_end(&mut rest).unwrap();
