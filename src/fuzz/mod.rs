@@ -4,8 +4,10 @@
 mod log;
 #[cfg(test)]
 mod tests;
+mod zip;
 
 pub use log::log;
+pub use zip::{skip, zip};
 
 use crate::binary::elf::Elf;
 use crate::binary::{Budget, Content};

@@ -2,6 +2,8 @@
 
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
+use proptest::strategy::ValueTree;
+use proptest::test_runner::TestRunner;
 
 /// The files that `tools/fuzz/run` starts a target from.
 fn seeds(directory: &str, suffix: &str) -> Vec<Vec<u8>> {
@@ -24,6 +26,25 @@ fn mutated(seeds: Vec<Vec<u8>>) -> impl Strategy<Value = Vec<u8>> {
         bytes.truncate(cut.map_or(length, |cut| cut.index(length)));
         bytes
     })
+}
+
+#[test]
+fn skipping_ahead_gives_the_bytes_that_reading_in_order_does() {
+    let streams = mutated(seeds("testdata/seeds", "deflate"));
+    let mut runner = TestRunner::deterministic();
+    let mut entered = 0;
+    for _ in 0..256 {
+        entered += u32::from(super::skip(&streams.new_tree(&mut runner).unwrap().current()));
+    }
+    // Without a skip there is nothing to compare.
+    assert!(entered >= 32, "only {entered} streams were entered");
+}
+
+#[test]
+fn the_zip_seeds_open() {
+    for bytes in seeds("testdata/seeds", "zip") {
+        assert!(!crate::input::Archive::new(bytes.into()).unwrap().members.is_empty());
+    }
 }
 
 proptest! {
@@ -56,6 +77,11 @@ proptest! {
     #[test]
     fn images(bytes in mutated(seeds("testdata/seeds", "image"))) {
         super::image(&bytes);
+    }
+
+    #[test]
+    fn zips(bytes in mutated([seeds("testdata/seeds", "zip"), seeds("testdata", "whl")].concat())) {
+        super::zip(&bytes);
     }
 
     #[test]
