@@ -13,7 +13,7 @@ use super::poetry_roots::{
 };
 use super::{from_toml, in_package, package_name, python_constraint};
 use crate::coverage::marker::{Marker, Part};
-use crate::coverage::project::{Edge, Fallback, Kind, Package, Project};
+use crate::coverage::project::{Fallback, Kind, Package, Project};
 use crate::error::{Cause, invalid};
 use crate::platform::normalize_name;
 
