@@ -32,12 +32,14 @@ fn mutated(seeds: Vec<Vec<u8>>) -> impl Strategy<Value = Vec<u8>> {
 fn skipping_ahead_gives_the_bytes_that_reading_in_order_does() {
     let streams = mutated(seeds("testdata/seeds", "deflate"));
     let mut runner = TestRunner::deterministic();
-    let mut entered = 0;
+    let (mut as_given, mut packed) = (0, 0);
     for _ in 0..256 {
-        entered += u32::from(super::skip(&streams.new_tree(&mut runner).unwrap().current()));
+        let entered = super::skip(&streams.new_tree(&mut runner).unwrap().current());
+        as_given += u32::from(entered[0]);
+        packed += u32::from(entered[1]);
     }
     // Without a skip there is nothing to compare.
-    assert!(entered >= 32, "only {entered} streams were entered");
+    assert!(as_given >= 32 && packed >= 32, "only {as_given} and {packed} streams were entered");
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use std::io::{self, Read};
 
 use flate2::bufread::DeflateDecoder;
+use flate2::{Compress, Compression, FlushCompress};
 
 use super::describe;
 use crate::binary::{Budget, Content, Source};
@@ -41,16 +42,37 @@ fn check_members(archive: &Archive) {
     }
 }
 
-/// Skipping ahead in a sound stream gives the bytes that reading it in order does. Returns whether
-/// there was a skip to compare.
-pub fn skip(packed: &[u8]) -> bool {
+/// Skipping ahead in a sound stream gives the bytes that reading it in order does. Few inputs are
+/// sound streams, so each is also packed into one. Returns whether each of the two was entered.
+pub fn skip(data: &[u8]) -> [bool; 2] {
+    [compare_skip(data), compare_skip(&short_blocks(data))]
+}
+
+/// A block for each piece of the data, repeated so that the output spans several windows.
+fn short_blocks(data: &[u8]) -> Vec<u8> {
+    let mut packer = Compress::new(Compression::new(2 + data.len() as u32 % 8), false);
+    let mut packed = Vec::with_capacity(64 << 10);
+    for piece in data.chunks(40).take(24) {
+        let flush = match piece[0] % 4 {
+            0 => FlushCompress::Full,
+            1 => FlushCompress::Sync,
+            // The next block then starts within a byte.
+            _ => FlushCompress::Partial,
+        };
+        packer.compress_vec(&piece.repeat(300), &mut packed, flush).unwrap();
+    }
+    packer.compress_vec(&[], &mut packed, FlushCompress::Finish).unwrap();
+    packed
+}
+
+fn compare_skip(packed: &[u8]) -> bool {
     let mut decoder = DeflateDecoder::new(packed);
     let mut in_order = Vec::new();
     let read = decoder.by_ref().take(MOST_INFLATED_BYTES).read_to_end(&mut in_order);
     let size = in_order.len() as u64;
     let is_sound = read.is_ok() && size < MOST_INFLATED_BYTES && decoder.get_ref().is_empty();
 
-    // The input's length picks the step and the target, so all of its bytes can be the stream.
+    // The length picks the step and the target, so that all of an input can be the stream.
     let length = packed.len() as u64;
     let step = 128 << (length % 3);
     let target = size - size * (length % 16) / 64;

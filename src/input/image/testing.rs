@@ -2,7 +2,6 @@
 
 use std::io::Write;
 
-use ruzstd::encoding::{CompressionLevel, compress_to_vec};
 use tar::{EntryType, Header};
 
 #[derive(Clone, Copy)]
@@ -49,7 +48,9 @@ pub fn gzip(data: &[u8]) -> Vec<u8> {
     encoder.finish().unwrap()
 }
 
+#[cfg(test)]
 pub fn zstd(data: &[u8]) -> Vec<u8> {
+    use ruzstd::encoding::{CompressionLevel, compress_to_vec};
     compress_to_vec(data, CompressionLevel::Fastest)
 }
 
