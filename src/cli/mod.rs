@@ -9,10 +9,12 @@ mod coverage;
 mod diff;
 mod explain;
 mod outputs;
+mod protected;
 mod settings;
 mod show;
 mod target;
 mod venv;
+mod whole_file;
 
 use std::process::ExitCode;
 

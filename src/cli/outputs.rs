@@ -1,17 +1,13 @@
 //! Where reports go: standard output, and any number of files.
 
-use std::fs::{
-    File, {self},
-};
-use std::io::{
-    BufWriter, Write, {self},
-};
+use std::io::{self, Write};
 use std::path::PathBuf;
 
-use anstream::StripStream;
+use anstream::adapter::StripBytes;
 use clap::ValueEnum;
 
 use super::Console;
+use super::whole_file::WholeFile;
 use crate::error::{At, Cause, Error, invalid};
 use crate::render::{Format, Renderer, Verbosity};
 use crate::report::Report;
@@ -20,7 +16,7 @@ use crate::report::Report;
 #[derive(Clone)]
 pub struct Request {
     format: Format,
-    path: PathBuf,
+    pub path: PathBuf,
 }
 
 impl Request {
@@ -45,7 +41,22 @@ struct Output {
     format: Format,
     path: PathBuf,
     renderer: Box<dyn Renderer>,
-    file: StripStream<Box<dyn Write>>,
+    file: Colourless,
+    /// A part of it was lost, so the rest is not kept either.
+    has_failed: bool,
+}
+
+struct Colourless(WholeFile, StripBytes);
+
+impl Write for Colourless {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.1.strip_next(bytes).try_for_each(|text| self.0.write_all(text))?;
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
 }
 
 pub struct Outputs {
@@ -56,7 +67,7 @@ pub struct Outputs {
 }
 
 impl Outputs {
-    /// Creates the files at once, so that a wrong path shows before the work is done.
+    /// Tries the files at once, so that a wrong path shows before the work is done.
     pub fn open(
         format: Format,
         requests: &[Request],
@@ -64,25 +75,14 @@ impl Outputs {
     ) -> Result<Outputs, Error> {
         let mut files: Vec<Output> = Vec::new();
         for Request { format, path } in requests {
-            let real = fs::canonicalize(path).ok().filter(|real| real.is_file());
-            if real.is_some() && files.iter().any(|open| fs::canonicalize(&open.path).ok() == real)
-            {
-                return Err(Error::new(
-                    path.display(),
-                    invalid!("two outputs cannot share one file"),
-                ));
-            }
-            let file = path
-                .parent()
-                .map_or(Ok(()), fs::create_dir_all)
-                .and_then(|()| File::create(path))
-                .at(path.display())?;
+            let file = WholeFile::create(path).at(path.display())?;
             files.push(Output {
                 format: *format,
                 path: path.clone(),
                 // `-q` quietens the terminal, not the record.
                 renderer: format.renderer(verbosity.max(Verbosity::Normal)),
-                file: StripStream::new(Box::new(BufWriter::new(file))),
+                file: Colourless(file, StripBytes::new()),
+                has_failed: false,
             });
         }
         Ok(Outputs { terminal: format.renderer(verbosity), files, failure: Ok(()) })
@@ -94,6 +94,7 @@ impl Outputs {
         let Some(cause) = &report.error else { return };
         for output in self.files.iter_mut().filter(|output| output.format == Format::Human) {
             if let Err(error) = writeln!(output.file, "unreadable: {}: {cause}", report.input) {
+                output.has_failed = true;
                 self.failure = Err(Error::new(output.path.display(), error));
             }
         }
@@ -101,6 +102,9 @@ impl Outputs {
 
     pub fn finish(mut self, console: &mut Console) -> Result<(), Error> {
         self.each(console, |renderer, out| renderer.finish(out));
+        for Output { path, file, .. } in self.files.into_iter().filter(|it| !it.has_failed) {
+            self.failure = self.failure.and(file.0.finish().at(path.display()));
+        }
         self.failure
     }
 
@@ -110,8 +114,9 @@ impl Outputs {
         write: impl Fn(&mut dyn Renderer, &mut dyn Write) -> io::Result<()>,
     ) {
         let mut written = console.print(|out| write(&mut *self.terminal, out)).map_err(Error::from);
-        for Output { path, renderer, file, .. } in &mut self.files {
+        for Output { path, renderer, file, has_failed, .. } in &mut self.files {
             let result = write(&mut **renderer, file).and_then(|()| file.flush());
+            *has_failed |= result.is_err();
             written = written.and(result.at(path.display()));
         }
         if self.failure.is_ok() {

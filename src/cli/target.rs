@@ -1,11 +1,12 @@
 //! `wheelabi target`.
 
-use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
+use super::protected::{Destinations, Written};
+use super::whole_file::WholeFile;
 use super::{Console, Plain, Status};
 use crate::error::{At, Error, invalid};
 use crate::platform::Arch;
@@ -95,16 +96,20 @@ fn capture(
     as_json: bool,
     console: &mut Console,
 ) -> Result<(), Error> {
-    let machine = from
-        .filter(|path| *path != Path::new("host"))
-        .map_or_else(|| Ok(Machine::host()), Machine::open)?;
-    // In memory first, so that a failure leaves no half-written snapshot.
+    let from = from.filter(|path| *path != Path::new("host"));
+    let mut destinations = Destinations::default();
+    destinations.add(file, Written::Snapshot)?;
+    if let Some(from) = from {
+        destinations.spare(&Machine::path_in(from), "the machine to capture")?;
+    }
+    let machine = from.map_or_else(|| Ok(Machine::host()), Machine::open)?;
+    let name = Text::new(text::from_path(file));
+    let mut snapshot = WholeFile::create(file).at(&name)?;
     let mut bytes = Vec::new();
     console.start_progress(Some(1));
     let summary = machine.capture(&mut bytes)?;
     console.stop_progress();
-    let name = Text::new(text::from_path(file));
-    fs::write(file, &bytes).at(&name)?;
+    snapshot.write_all(&bytes).and_then(|()| snapshot.finish()).at(&name)?;
     if summary.unreadable > 0 {
         let files = count(summary.unreadable, "file");
         console.complain(format!("{files} could not be read; a check that needs one will say so"));
