@@ -1,8 +1,11 @@
 //! `wheelabi coverage`.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
+use super::configured::{self, Configuring};
 use super::{Console, Plain, Status};
+use crate::check::overrides::Ignore;
 use crate::coverage::{
     Part, Python, Request, Selection, {self},
 };
@@ -43,6 +46,12 @@ pub struct Arguments {
     /// For that check, a library that users provide themselves, such as 'libcuda*'; repeatable
     #[arg(long, value_name = "SONAME-GLOB", conflicts_with = "no_check")]
     exclude: Vec<String>,
+    /// Accept findings with this code, or only those whose package, library or symbol matches
+    /// GLOB; repeatable
+    #[arg(long, value_name = "CODE[:GLOB]", value_parser = Ignore::from_flag, help_heading = "What to accept")]
+    ignore: Vec<Ignore>,
+    #[command(flatten)]
+    configuring: Configuring,
     /// The format of the report
     #[arg(short, long, value_enum, default_value_t, help_heading = "Output")]
     format: Plain,
@@ -52,13 +61,15 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error>
     let extras = arguments.extra.iter().map(|name| Part::extra(name));
     let parts: Vec<Part> = extras.chain(arguments.group.iter().map(|it| Part::group(it))).collect();
     let is_narrowed = arguments.main_only || !parts.is_empty();
+    let config = arguments.configuring.open(console)?;
     let request = Request {
         path: arguments.path,
         targets: arguments.target,
         pythons: arguments.python,
         parts: if is_narrowed { Selection::Only(parts) } else { Selection::Every },
         check: !arguments.no_check,
-        exclude: check::glob_set(&arguments.exclude)?,
+        exclude: check::glob_set(&[&arguments.exclude[..], &config.exclude].concat())?,
+        overrides: Arc::new(configured::overrides(&config, &arguments.ignore)),
     };
     console.start_progress(Some(1));
     let report = coverage::survey(&request);

@@ -1,11 +1,16 @@
 //! The findings about packages without a wheel, and about environments that a lock refuses.
 
+use std::cell::Cell as Counter;
+use std::collections::BTreeMap;
+
 use super::environment::Environment;
 use super::marker::Selection;
 use super::project::Project;
 use super::report::{Cell, Column, Gap, Row, Status, describe};
+use super::targets::System;
+use crate::check::Overrides;
 use crate::diagnostic::advice::{Case, advise};
-use crate::diagnostic::{Diagnostic, Problem, Subject};
+use crate::diagnostic::{Diagnostic, Problem, Severity, Subject};
 use crate::text;
 use crate::text::Text;
 
@@ -15,13 +20,42 @@ const PROBLEMS: [(Status, Problem); 3] = [
     (Status::Unknown, Problem::NoFilesInLock),
 ];
 
+/// Asks the ignores and severities about each gap, on each target.
+pub struct Judge<'a> {
+    overrides: &'a Overrides,
+    /// The tags that each target accepts, by its name.
+    platforms: BTreeMap<Text, Vec<String>>,
+    ignored: Counter<usize>,
+}
+
+impl Judge<'_> {
+    pub fn new<'a>(overrides: &'a Overrides, systems: &[System]) -> Judge<'a> {
+        let platforms = systems.iter().map(|it| (Text::new(&it.name), it.os.platform_tags()));
+        Judge { overrides, platforms: platforms.collect(), ignored: Counter::new(0) }
+    }
+
+    pub fn ignored(&self) -> usize {
+        self.ignored.get()
+    }
+
+    /// `None` if the gap is ignored.
+    fn severity(&self, problem: &Problem, package: &str, column: &Column) -> Option<Severity> {
+        let diagnostic = Diagnostic::new(problem.clone());
+        let kept = self.overrides.apply(diagnostic, package, &self.platforms[&column.target]);
+        self.ignored.set(self.ignored() + usize::from(kept.is_none()));
+        kept.map(|diagnostic| diagnostic.severity())
+    }
+}
+
 /// One finding for each kind of gap in a row, with a line for each reason.
-pub fn in_row(row: &Row, columns: &[Column]) -> Vec<Gap> {
+pub fn in_row(row: &Row, columns: &[Column], judge: &Judge) -> Vec<Gap> {
     let with_status = |status| row.coverage.iter().filter(move |cell| cell.status == status);
     let mut gaps = Vec::new();
     for (status, problem) in PROBLEMS {
-        let cells: Vec<&Cell> = with_status(status).collect();
-        let Some(first) = cells.first() else { continue };
+        let judged = with_status(status)
+            .filter_map(|cell| Some((cell, judge.severity(&problem, &row.name, &cell.column)?)));
+        let (cells, severities): (Vec<&Cell>, Vec<Severity>) = judged.unzip();
+        let (Some(first), Some(&severity)) = (cells.first(), severities.first()) else { continue };
         let reasons =
             by_cause(cells.iter().filter_map(|cell| Some((&cell.column, cell.reason.clone()?))));
         let notes =
@@ -30,6 +64,7 @@ pub fn in_row(row: &Row, columns: &[Column]) -> Vec<Gap> {
         gaps.push(Gap {
             notes: Text::all(notes),
             chain: first.chain.clone(),
+            severity,
             ..gap(problem, Some(row), environments)
         });
     }
@@ -55,13 +90,14 @@ pub fn refusal(project: &Project, environment: &Environment) -> Option<Problem> 
 }
 
 /// One finding for each cause among the refusals.
-pub fn refused(refusals: &[(Column, Problem)], columns: &[Column]) -> Vec<Gap> {
+pub fn refused(refusals: &[(Column, Problem)], columns: &[Column], judge: &Judge) -> Vec<Gap> {
+    let judged = refusals.iter().filter_map(|(column, problem)| {
+        Some((column, (problem.clone(), judge.severity(problem, "", column)?)))
+    });
     let mut gaps = Vec::new();
-    for (problem, some) in
-        by_cause(refusals.iter().map(|(column, problem)| (column, problem.clone())))
-    {
+    for ((problem, severity), some) in by_cause(judged) {
         let note = Text::new(format!("that excludes {}", describe(&some, columns)));
-        gaps.push(Gap { notes: vec![note], ..gap(problem, None, some) });
+        gaps.push(Gap { notes: vec![note], severity, ..gap(problem, None, some) });
     }
     gaps
 }

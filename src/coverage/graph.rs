@@ -9,6 +9,10 @@ use super::environment::Environment;
 use super::marker::{Part, Selection};
 use super::project::{Edge, Project};
 
+/// Real chains have about ten steps. Without a limit, a report grows with the square of the lock.
+const LONGEST_CHAIN: usize = 24;
+const LEFT_OUT: &str = "...";
+
 /// The needed packages by index, each with the shortest chain of dependents, outermost first.
 pub type Needed = BTreeMap<usize, Vec<String>>;
 
@@ -26,6 +30,16 @@ pub fn needed(project: &Project, environment: &Environment, selection: &Selectio
         }
     }
     needed
+}
+
+/// A chain that is too long keeps both its ends.
+fn extended(chain: &[String], step: String) -> Vec<String> {
+    let mut chain = [chain, &[step]].concat();
+    if chain.len() > LONGEST_CHAIN {
+        chain.remove(LONGEST_CHAIN / 2);
+        chain[LONGEST_CHAIN / 2] = LEFT_OUT.to_owned();
+    }
+    chain
 }
 
 struct Walk<'a> {
@@ -49,7 +63,7 @@ impl<'a> Walk<'a> {
                 if !expanded.insert((index, part)) {
                     continue;
                 }
-                let chain = [&chain[..], &[self.step(index, part)]].concat();
+                let chain = extended(&chain, self.step(index, part));
                 let edges = self.edges(index).iter().filter(|edge| edge.when.as_ref() == part);
                 pending.extend(edges.map(|edge| (edge, chain.clone())));
             }

@@ -1,6 +1,7 @@
 //! Environment markers (PEPs 508 and 751), and the extras and groups that they name.
 
 use std::fmt;
+use std::sync::Arc;
 
 use pep508_rs::pep440_rs::VersionSpecifier;
 use pep508_rs::{
@@ -9,11 +10,17 @@ use pep508_rs::{
 use rustc_hash::FxHashSet;
 
 use super::environment::Environment;
+use super::marker_text::{nesting, split, values};
 use crate::error::{Cause, invalid};
 use crate::platform::{Constraint, is_tame, normalize_name};
 
 /// The parser recurses once for each parenthesis.
 const DEEPEST_NESTING: usize = 64;
+/// uv writes tens of kilobytes for a project with many conflicting extras.
+const MOST_BYTES: usize = 1 << 20;
+const MOST_VALUE_BYTES: usize = 1024;
+/// A decision diagram can double with every two comparisons, so longer markers are kept in pieces.
+const MOST_IN_DIAGRAM: usize = 16;
 
 /// An optional part of a project, by its normalised name.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -82,27 +89,96 @@ impl Selection {
 }
 
 /// The default is the marker that always holds.
-#[derive(Clone, Debug, Default)]
-pub struct Marker(MarkerTree);
+#[derive(Clone, Debug, PartialEq)]
+pub enum Marker {
+    Diagram {
+        tree: MarkerTree,
+        comparisons: usize,
+    },
+    /// Each piece is judged alone, so a contradiction between two of them goes unseen.
+    Pieces(Join, Arc<[Marker]>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Join {
+    And,
+    Or,
+}
+
+impl Join {
+    fn word(self) -> &'static str {
+        match self {
+            Join::And => "and",
+            Join::Or => "or",
+        }
+    }
+
+    fn holds(self, pieces: &[Marker], test: impl Fn(&Marker) -> bool) -> bool {
+        match self {
+            Join::And => pieces.iter().all(test),
+            Join::Or => pieces.iter().any(test),
+        }
+    }
+}
+
+impl Default for Marker {
+    fn default() -> Marker {
+        Marker::Diagram { tree: MarkerTree::default(), comparisons: 0 }
+    }
+}
 
 impl Marker {
     pub fn parse(text: &str) -> Result<Marker, Cause> {
-        let invalid = |cause: String| invalid!("`{text}` is not an environment marker: {cause}");
         if text.trim().is_empty() {
             return Ok(Marker::default());
         }
-        if !is_tame(text) || nesting(text) > DEEPEST_NESTING {
-            return Err(invalid("it is not ASCII, or nests or counts too far".to_owned()));
+        if text.len() > MOST_BYTES || values(text).any(|value| value.len() > MOST_VALUE_BYTES) {
+            return Err(Cause::OverLimit(format!(
+                "a marker is over the limit of {} MiB, or of {MOST_VALUE_BYTES} bytes in a value",
+                MOST_BYTES >> 20
+            )));
         }
-        // The parser drops a comparison that makes no sense, and only warns.
-        let mut senseless = false;
-        let mut on_warning = |kind, _| senseless |= kind != MarkerWarningKind::DeprecatedMarkerName;
-        let rewritten = for_parser(text).map_err(|cause| invalid(cause.to_string()))?;
-        match MarkerTree::parse_reporter(&rewritten, &mut on_warning) {
-            Err(error) => Err(invalid(error.message.to_string())),
-            Ok(_) if senseless => Err(invalid("a comparison in it has no meaning".to_owned())),
-            Ok(tree) => Ok(Marker(tree)),
+        let marker = match is_tame(text) && nesting(text) <= DEEPEST_NESTING {
+            true => Marker::in_pieces(text),
+            false => Err(invalid!("it is not ASCII, or nests or counts too far")),
+        };
+        let shown = &text[..text.floor_char_boundary(MOST_VALUE_BYTES)];
+        marker.map_err(|cause| invalid!("`{shown}` is not an environment marker: {cause}"))
+    }
+
+    fn in_pieces(text: &str) -> Result<Marker, Cause> {
+        let comparisons = values(text).count();
+        if comparisons <= MOST_IN_DIAGRAM {
+            return Ok(Marker::Diagram { tree: diagram(text)?, comparisons });
         }
+        for join in [Join::Or, Join::And] {
+            let pieces = split(text, join.word());
+            if pieces.len() > 1 {
+                let pieces: Result<_, _> = pieces.into_iter().map(Marker::in_pieces).collect();
+                return Ok(Marker::Pieces(join, pieces?));
+            }
+        }
+        let inner = text.trim().strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
+        Marker::in_pieces(inner.ok_or_else(|| invalid!("its comparisons are not joined"))?)
+    }
+
+    /// Always holds if there are no pieces.
+    fn joined(join: Join, pieces: Vec<Marker>) -> Marker {
+        let (mut whole, mut total): (Option<MarkerTree>, usize) = (None, 0);
+        for piece in &pieces {
+            match piece {
+                Marker::Diagram { tree, comparisons } if total + comparisons <= MOST_IN_DIAGRAM => {
+                    total += comparisons;
+                    match (&mut whole, join) {
+                        (None, _) => whole = Some(tree.clone()),
+                        (Some(whole), Join::And) => whole.and(tree.clone()),
+                        (Some(whole), Join::Or) => whole.or(tree.clone()),
+                    }
+                }
+                _ => return Marker::Pieces(join, pieces.into()),
+            }
+        }
+        Marker::Diagram { tree: whole.unwrap_or_default(), comparisons: total }
     }
 
     pub fn parse_optional(text: Option<&str>) -> Result<Marker, Cause> {
@@ -121,19 +197,16 @@ impl Marker {
                 _ => MarkerValueVersion::PythonFullVersion,
             };
             let specifier = specifier.clone();
-            Marker(MarkerTree::expression(MarkerExpression::Version { key, specifier }))
+            let tree = MarkerTree::expression(MarkerExpression::Version { key, specifier });
+            Marker::Diagram { tree, comparisons: 1 }
         };
-        let all = |tests: &Vec<_>| tests.iter().map(test).fold(Marker::default(), Marker::and);
+        let all = |tests: &Vec<_>| Marker::joined(Join::And, tests.iter().map(test).collect());
         Marker::any_of(constraint.alternatives.iter().map(all))
     }
 
     /// Always holds if `markers` is empty: in a lock file, no list means no restriction.
     pub fn any_of(markers: impl IntoIterator<Item = Marker>) -> Marker {
-        let or = |mut left: Marker, right: Marker| {
-            left.0.or(right.0);
-            left
-        };
-        markers.into_iter().reduce(or).unwrap_or_default()
+        Marker::joined(Join::Or, markers.into_iter().collect())
     }
 
     pub fn parse_any_of(texts: &[String]) -> Result<Marker, Cause> {
@@ -141,24 +214,38 @@ impl Marker {
         markers.map(Marker::any_of)
     }
 
-    pub fn and(mut self, other: Marker) -> Marker {
-        self.0.and(other.0);
-        self
+    pub fn and(self, other: Marker) -> Marker {
+        Marker::joined(Join::And, vec![self, other])
     }
 
     /// What is left to test once every extra that the marker names is asked for.
     pub fn with_every_extra(self) -> Marker {
-        Marker(self.0.simplify_extras_with(|_| true))
+        match self {
+            Marker::Diagram { tree, comparisons } => {
+                Marker::Diagram { tree: tree.simplify_extras_with(|_| true), comparisons }
+            }
+            Marker::Pieces(join, pieces) => {
+                Marker::Pieces(join, pieces.iter().cloned().map(Marker::with_every_extra).collect())
+            }
+        }
     }
 
     pub fn needs_an_extra(&self) -> bool {
-        !self.0.evaluate_extras(&[])
+        match self {
+            Marker::Diagram { tree, .. } => !tree.evaluate_extras(&[]),
+            Marker::Pieces(join, pieces) => !join.holds(pieces, |piece| !piece.needs_an_extra()),
+        }
     }
 
     /// Whether it holds for some value of what the environment and the selection leave open.
     pub fn may_hold(&self, environment: &Environment, selection: &Selection) -> bool {
+        let mut pending = match self {
+            Marker::Diagram { tree, .. } => vec![tree.clone()],
+            Marker::Pieces(join, pieces) => {
+                return join.holds(pieces, |piece| piece.may_hold(environment, selection));
+            }
+        };
         let mut seen = FxHashSet::default();
-        let mut pending = vec![self.0.clone()];
         while let Some(node) = pending.pop() {
             if node.is_true() {
                 return true;
@@ -173,7 +260,24 @@ impl Marker {
 
 impl fmt::Display for Marker {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0.try_to_string().unwrap_or_default())
+        match self {
+            Marker::Diagram { tree, .. } => f.write_str(&tree.try_to_string().unwrap_or_default()),
+            Marker::Pieces(join, pieces) => {
+                let pieces: Vec<String> = pieces.iter().map(|piece| format!("({piece})")).collect();
+                f.write_str(&pieces.join(&format!(" {} ", join.word())))
+            }
+        }
+    }
+}
+
+fn diagram(text: &str) -> Result<MarkerTree, Cause> {
+    // The parser drops a comparison that makes no sense, and only warns.
+    let mut senseless = false;
+    let mut on_warning = |kind, _| senseless |= kind != MarkerWarningKind::DeprecatedMarkerName;
+    match MarkerTree::parse_reporter(&for_parser(text)?, &mut on_warning) {
+        Err(error) => Err(invalid!("{}", error.message)),
+        Ok(_) if senseless => Err(invalid!("a comparison in it has no meaning")),
+        Ok(tree) => Ok(tree),
     }
 }
 
@@ -216,14 +320,6 @@ fn branches(node: &MarkerTree, environment: &Environment, parts: &Selection) -> 
             taken(selected, test.children())
         }
     }
-}
-
-fn nesting(text: &str) -> usize {
-    let depths = text.chars().scan(0usize, |depth, c| {
-        *depth = (*depth + usize::from(c == '(')).saturating_sub(usize::from(c == ')'));
-        Some(*depth)
-    });
-    depths.max().unwrap_or(0)
 }
 
 /// Rewrites what the parser does not know: PEP 751's `'cli' in extras`, and the commas of
@@ -279,7 +375,7 @@ mod tests {
 
     #[test]
     fn a_list_of_versions_may_have_commas() {
-        let read = |text| Marker::parse(text).unwrap().0;
+        let read = |text| Marker::parse(text).unwrap();
         assert_eq!(read("python_version in '2.6, 2.7'"), read("python_version in '2.6 2.7'"));
     }
 

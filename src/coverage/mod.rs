@@ -6,6 +6,7 @@ mod environment;
 mod gaps;
 mod graph;
 mod marker;
+mod marker_text;
 mod native;
 mod near_miss;
 mod project;
@@ -18,6 +19,7 @@ mod targets;
 
 use std::cmp::Reverse;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use environment::Environment;
 use globset::GlobSet;
@@ -27,6 +29,7 @@ pub use pythons::Python;
 pub use report::Report;
 use report::{Column, Finding, Row, Status};
 
+use crate::check::Overrides;
 use crate::coverage::targets::System;
 use crate::diagnostic::Severity;
 use crate::error::{At, Cause, Error, invalid};
@@ -44,6 +47,7 @@ pub struct Request {
     pub check: bool,
     /// Libraries that the check takes as given.
     pub exclude: GlobSet,
+    pub overrides: Arc<Overrides>,
 }
 
 pub fn survey(request: &Request) -> Result<Report, Error> {
@@ -64,12 +68,13 @@ pub fn survey(request: &Request) -> Result<Report, Error> {
     pythons.dedup();
     let parts = selection(&project, &request.parts, &mut assumptions).map_err(Error::usage)?;
     let mut report = Report::new(Text::new(input), project.kind.name(), Text::all(assumptions));
-    let environments = admit(&mut report, &project, &systems, &pythons);
+    let judge = gaps::Judge::new(&request.overrides, &systems);
+    let environments = admit(&mut report, &project, &systems, &pythons, &judge);
     report.packages = table::rows(&project, &environments, &parts);
     if request.check {
-        native::check(&mut report, &environments, &request.exclude);
+        native::check(&mut report, &environments, request);
     }
-    conclude(&mut report, project);
+    conclude(&mut report, project, &judge);
     Ok(report)
 }
 
@@ -104,6 +109,7 @@ fn admit(
     project: &Project,
     systems: &[System],
     pythons: &[Python],
+    judge: &gaps::Judge,
 ) -> Vec<(Column, Environment)> {
     let (mut asked, mut admitted, mut refusals) = (Vec::new(), Vec::new(), Vec::new());
     for system in systems {
@@ -119,17 +125,24 @@ fn admit(
             }
         }
     }
-    report.findings = gaps::refused(&refusals, &asked).into_iter().map(Finding::Gap).collect();
+    report.findings =
+        gaps::refused(&refusals, &asked, judge).into_iter().map(Finding::Gap).collect();
     report.environments = admitted.iter().map(|(column, _)| column.clone()).collect();
     admitted
 }
 
-fn conclude(report: &mut Report, project: Project) {
+fn conclude(report: &mut Report, project: Project, judge: &gaps::Judge) {
     report.packages.sort_by_cached_key(|row| (row.worst(), row.name.clone()));
-    let gaps = report.packages.iter().flat_map(|row| gaps::in_row(row, &report.environments));
+    let gaps =
+        report.packages.iter().flat_map(|row| gaps::in_row(row, &report.environments, judge));
     report.findings.extend(gaps.map(Finding::Gap));
     report.findings.sort_by_key(|finding| Reverse(finding.severity()));
     report.notes.extend(project.notes.iter().map(Text::new));
+    report.notes.extend(variants_note(&project).map(Text::new));
+    if judge.ignored() > 0 {
+        let cells = text::count(judge.ignored(), "gap");
+        report.notes.push(Text::new(format!("ignores accept {cells}")));
+    }
     if project.kind == Kind::Directory {
         report.notes.extend(unneeded_note(&report.packages).map(Text::new));
     }
@@ -138,6 +151,17 @@ fn conclude(report: &mut Report, project: Project) {
     } else if report.count(Severity::Error) > 0 {
         report.verdict = Verdict::Fail;
     }
+}
+
+fn variants_note(project: &Project) -> Option<String> {
+    let with_variants = project.packages.iter().filter(|package| package.has_variants);
+    let names: Vec<&String> = with_variants.map(|package| &package.name).collect();
+    (!names.is_empty()).then(|| {
+        let names = text::list(&names, 12);
+        format!(
+            "wheel variants are left out, as the choice among them depends on hardware: {names}"
+        )
+    })
 }
 
 /// A directory does not say what was asked for directly, so what is passed over gets named.

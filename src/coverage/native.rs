@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use globset::GlobSet;
 use rayon::prelude::*;
 
+use super::Request;
 use super::environment::Environment;
 use super::report::{Cell, Column, Finding, Report, Status};
 use crate::check::{
-    Settings, {self},
+    Settings, Siblings, {self},
 };
 use crate::diagnostic::Severity;
 use crate::input::Input;
@@ -22,8 +22,11 @@ use crate::text;
 use crate::text::Text;
 
 type Results = BTreeMap<PathBuf, checked::Report>;
+/// Where the findings of each wheel are in the report.
+type Positions = BTreeMap<Text, Vec<usize>>;
 
-pub fn check(report: &mut Report, environments: &[(Column, Environment)], exclude: &GlobSet) {
+pub fn check(report: &mut Report, environments: &[(Column, Environment)], request: &Request) {
+    let mut positions = Positions::new();
     let (mut alone, mut missing) = (Results::new(), BTreeSet::new());
     for (place, (column, environment)) in environments.iter().enumerate() {
         // The Pythons of one target follow each other, and share many wheels.
@@ -35,8 +38,8 @@ pub fn check(report: &mut Report, environments: &[(Column, Environment)], exclud
             cells.filter(|cell| cell.status == Status::Wheel).flat_map(|it| it.path.clone());
         let (paths, absent): (Vec<_>, Vec<_>) = paths.partition(|path| path.is_file());
         missing.extend(absent.iter().map(|path| text::from_path(path)));
-        let checker = Checker { target: &environment.system.spec, exclude };
-        record(report, place, &checker.check_together(&paths, &mut alone));
+        let checker = Checker { target: &environment.system.spec, request };
+        record(report, &mut positions, place, &checker.check_together(&paths, &mut alone));
     }
     let cells = report.packages.iter().flat_map(|row| &row.coverage);
     let files: BTreeSet<_> = cells.filter(|cell| cell.checked).map(|cell| &cell.file).collect();
@@ -49,13 +52,14 @@ pub fn check(report: &mut Report, environments: &[(Column, Environment)], exclud
 
 struct Checker<'a> {
     target: &'a TargetSpec,
-    exclude: &'a GlobSet,
+    request: &'a Request,
 }
 
 impl Checker<'_> {
     fn settings(&self) -> Settings {
-        let (targets, exclude) = (vec![self.target.clone()], self.exclude.clone());
-        Settings { targets, exclude, ..Settings::default() }
+        let (targets, exclude) = (vec![self.target.clone()], self.request.exclude.clone());
+        let overrides = self.request.overrides.clone();
+        Settings { targets, exclude, overrides, ..Settings::default() }
     }
 
     /// Most wheels load by themselves, so only the rest are laid beside the others.
@@ -63,8 +67,8 @@ impl Checker<'_> {
     fn check_together(&self, paths: &[PathBuf], alone: &mut Results) -> Results {
         let new: Vec<&PathBuf> = paths.iter().filter(|path| !alone.contains_key(*path)).collect();
         alone.par_extend(new.into_par_iter().filter_map(|path| check_one(path, &self.settings())));
-        let mut results = alone.clone();
-        results.retain(|path, _| paths.contains(path));
+        let chosen = paths.iter().filter_map(|path| Some((path.clone(), alone.get(path)?.clone())));
+        let mut results: Results = chosen.collect();
         let native = results.iter().filter(|(_, result)| result.native_files > 0);
         let native: Vec<(&PathBuf, bool)> = native
             .map(|(path, it)| (path, it.findings.iter().any(|it| it.severity > Severity::Note)))
@@ -89,10 +93,13 @@ impl Checker<'_> {
 }
 
 fn check_one(path: &Path, settings: &Settings) -> Option<(PathBuf, checked::Report)> {
-    Some((path.to_owned(), check::reports(&Input::File(path.to_owned()), settings).pop()?))
+    Some((
+        path.to_owned(),
+        check::reports(&Input::File(path.to_owned()), settings, &Siblings::default()).pop()?,
+    ))
 }
 
-fn record(report: &mut Report, place: usize, results: &Results) {
+fn record(report: &mut Report, positions: &mut Positions, place: usize, results: &Results) {
     for row in &mut report.packages {
         let cell = &mut row.coverage[place];
         let Some(result) = cell.path.as_ref().and_then(|path| results.get(path)) else { continue };
@@ -102,17 +109,22 @@ fn record(report: &mut Report, place: usize, results: &Results) {
             cell.status = Status::Broken;
         }
         for finding in &result.findings {
-            add(&mut report.findings, cell, finding);
+            add(&mut report.findings, positions, cell, finding);
         }
     }
 }
 
 /// The same finding in another environment joins the first.
-fn add(findings: &mut Vec<Finding>, cell: &Cell, new: &checked::Finding) {
+fn add(
+    findings: &mut Vec<Finding>,
+    positions: &mut Positions,
+    cell: &Cell,
+    new: &checked::Finding,
+) {
     let file = cell.file.clone().unwrap_or_default();
-    for known in findings.iter_mut() {
-        if let Finding::InWheel { wheel, environments, finding } = known
-            && *wheel == file
+    let positions = positions.entry(file.clone()).or_default();
+    for &position in positions.iter() {
+        if let Finding::InWheel { environments, finding, .. } = &mut findings[position]
             && (&finding.fingerprint, finding.severity) == (&new.fingerprint, new.severity)
             && (!new.names_target || finding.targets == new.targets)
             && !environments.contains(&cell.column)
@@ -121,5 +133,6 @@ fn add(findings: &mut Vec<Finding>, cell: &Cell, new: &checked::Finding) {
         }
     }
     let (environments, finding) = (vec![cell.column.clone()], Box::new(new.clone()));
+    positions.push(findings.len());
     findings.push(Finding::InWheel { wheel: file, environments, finding });
 }

@@ -52,6 +52,8 @@ pub struct Package {
     pub requires_python: Constraint,
     pub marker: Marker,
     pub wheels: Vec<Wheel>,
+    /// The lock lists wheel variants too, which are not among `wheels`.
+    pub has_variants: bool,
     pub fallback: Fallback,
     pub edges: Vec<Edge>,
 }

@@ -95,6 +95,9 @@ fn release(name: &str, version: &str) -> Option<(String, Version)> {
 }
 
 fn metadata(path: &Path) -> Result<Headers, Cause> {
+    if !std::fs::metadata(path)?.is_file() {
+        return Err(invalid!("it is a pipe or a device, not a file"));
+    }
     let archive = Archive::open(path)?;
     let is_metadata = |name: &str| {
         name.split_once('/')

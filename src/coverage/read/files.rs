@@ -36,15 +36,19 @@ impl Location<'_> {
         self.path.map(|path| base.join(path.replace('\\', "/"))).or_else(from_url)
     }
 
-    pub fn wheel(self, base: &Path) -> Result<Wheel, Cause> {
+    pub fn add_wheel_to(self, package: &mut Package, base: &Path) -> Result<(), Cause> {
         let file = self.file_name().ok_or_else(|| invalid!("a wheel has no name, URL or path"))?;
-        wheel(file, self.local_path(base))
+        match is_variant(&file) {
+            true => package.has_variants = true,
+            false => package.wheels.push(wheel(file, self.local_path(base))?),
+        }
+        Ok(())
     }
 
     /// Adds a file that may be a wheel or a source archive.
     pub fn add_to(self, package: &mut Package, base: &Path) -> Result<(), Cause> {
         match self.file_name() {
-            Some(file) if is_wheel(&file) => package.wheels.push(self.wheel(base)?),
+            Some(file) if is_wheel(&file) => self.add_wheel_to(package, base)?,
             file => package.fallback = Fallback::Sdist(file),
         }
         Ok(())
@@ -63,6 +67,14 @@ pub fn wheel(file: String, path: Option<PathBuf>) -> Result<Wheel, Cause> {
         edges: None,
         unreadable: None,
     })
+}
+
+/// A wheel's name with a label after its tags, which installers without variants pass over.
+fn is_variant(file: &str) -> bool {
+    let without_label = |(tags, _)| WheelName::parse(&format!("{tags}.whl"));
+    is_wheel(file)
+        && WheelName::parse(file).is_none()
+        && file.rsplit_once('-').and_then(without_label).is_some()
 }
 
 pub fn is_wheel(file: &str) -> bool {

@@ -14,11 +14,13 @@ use serde::de::DeserializeOwned;
 
 use super::project::Project;
 use crate::error::{Cause, invalid};
-use crate::input::{line_at, read_text};
+use crate::input::{line_at, read_named_text};
 use crate::platform::{Constraint, normalize_name};
 use crate::text;
 
 const LOCK_NAMES: [&str; 3] = ["uv.lock", "poetry.lock", "pylock.toml"];
+/// Parsed TOML takes many times the memory of its text.
+const MOST_BYTES: usize = 32 << 20;
 const EXPECTED: &str = "a pylock.toml, a uv.lock, a poetry.lock or a directory of wheels";
 
 /// The path to read: a project's directory stands for the lock file in it.
@@ -36,7 +38,7 @@ pub fn read(path: &Path) -> Result<Project, Cause> {
     if path.is_file() && files::is_wheel(&text::from_path(path)) {
         return directory::read(&[path.to_owned()]);
     }
-    let text = read_text(path)?;
+    let text = read_named_text(path)?;
     read_lock(&text, path.parent().unwrap_or(Path::new("")))
 }
 
@@ -44,6 +46,10 @@ pub fn read(path: &Path) -> Result<Project, Cause> {
 pub fn read_lock(text: &str, base: &Path) -> Result<Project, Cause> {
     if text.trim().is_empty() {
         return Err(invalid!("it is empty; expected {EXPECTED}"));
+    }
+    if text.len() > MOST_BYTES {
+        let limit = MOST_BYTES >> 20;
+        return Err(Cause::OverLimit(format!("it is over the limit of {limit} MiB for a lock")));
     }
     let table: toml::Table = from_toml(text).map_err(|cause| {
         if text.lines().any(|line| line.starts_with("<<<<<<< ")) {

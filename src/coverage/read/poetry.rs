@@ -72,7 +72,10 @@ struct Source {
 }
 
 pub fn read(text: &str, base: &Path) -> Result<Project, Cause> {
-    let lock: Lock = from_toml(text)?;
+    let mut lock: Lock = from_toml(text)?;
+    for (name, files) in std::mem::take(&mut lock.metadata.files) {
+        lock.metadata.files.entry(normalize_name(&name)).or_default().extend(files);
+    }
     let version = lock.metadata.lock_version.as_deref().unwrap_or("1.0");
     if !matches!(version.split('.').next(), Some("1" | "2")) {
         return Err(invalid!("lock-version is {version}, and only 1.x and 2.x can be read"));
@@ -161,9 +164,8 @@ fn files<'a>(entry: &'a Entry, metadata: &'a Metadata) -> Vec<&'a str> {
     if let Some(files) = &entry.files {
         return files.iter().map(|it| it.file.as_str()).collect();
     }
-    let name = normalize_name(&entry.name);
-    let listed = metadata.files.iter().filter(|(key, _)| normalize_name(key) == name);
-    let all: Vec<&str> = listed.flat_map(|(_, files)| files).map(|it| it.file.as_str()).collect();
+    let listed = metadata.files.get(&normalize_name(&entry.name)).into_iter().flatten();
+    let all: Vec<&str> = listed.map(|it| it.file.as_str()).collect();
     let is_this_version =
         |file: &&str| sdist_stem(file).unwrap_or(file).split('-').any(|part| part == entry.version);
     let own: Vec<&str> = all.iter().copied().filter(is_this_version).collect();

@@ -100,21 +100,22 @@ pub fn read(text: &str, base: &Path) -> Result<Project, Cause> {
 }
 
 fn package(entry: &Entry, base: &Path) -> Result<Package, Cause> {
-    let wheels = entry.wheels.iter().map(|file| file.location().wheel(base));
     let mut package = Package {
         name: package_name(&entry.name)?,
         version: entry.version.clone(),
         requires_python: python_constraint(entry.requires_python.as_deref())?,
         marker: Marker::parse_optional(entry.marker.as_deref())?,
-        wheels: wheels.collect::<Result<_, _>>()?,
         fallback: match &entry.sdist {
             Some(sdist) => Fallback::Sdist(sdist.location().file_name()),
             None if entry.vcs.is_some() => Fallback::Repository,
             None if entry.directory.is_some() => Fallback::Local,
             None => Fallback::Nothing,
         },
-        edges: Vec::new(),
+        ..Package::default()
     };
+    for file in &entry.wheels {
+        file.location().add_wheel_to(&mut package, base)?;
+    }
     if let Some(archive) = &entry.archive {
         archive.location().add_to(&mut package, base)?;
     }

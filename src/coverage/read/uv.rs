@@ -1,6 +1,6 @@
 //! Reads `uv.lock`, in which markers sit on the dependencies and each names an exact package.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -139,7 +139,6 @@ pub fn read(text: &str, base: &Path) -> Result<Project, Cause> {
 fn package(entry: &Entry, base: &Path) -> Result<Package, Cause> {
     let source = &entry.source;
     let base = source.base(base);
-    let wheels = entry.wheels.iter().map(|file| source.locate(Some(file)).wheel(&base));
     let fallback = match source.locate(entry.sdist.as_ref()).file_name() {
         _ if source.r#virtual.is_some() => Fallback::Virtual,
         _ if source.directory().is_some() => Fallback::Local,
@@ -148,13 +147,16 @@ fn package(entry: &Entry, base: &Path) -> Result<Package, Cause> {
         None if entry.sdist.is_some() => Fallback::Sdist(None),
         _ => Fallback::Nothing,
     };
-    Ok(Package {
+    let mut package = Package {
         name: package_name(&entry.name)?,
         version: entry.version.clone(),
-        wheels: wheels.collect::<Result<_, _>>()?,
         fallback,
         ..Package::default()
-    })
+    };
+    for file in &entry.wheels {
+        source.locate(Some(file)).add_wheel_to(&mut package, &base)?;
+    }
+    Ok(package)
 }
 
 /// An entry's lists of dependencies, each with the part that it belongs to.
@@ -187,7 +189,7 @@ impl Linker<'_> {
     }
 
     fn member_roots(&self) -> Vec<Edge> {
-        let members = &self.lock.manifest.members;
+        let members: BTreeSet<&String> = self.lock.manifest.members.iter().collect();
         let mut roots = Vec::new();
         for (index, entry) in self.lock.package.iter().enumerate() {
             let Some(directory) = entry.source.directory() else { continue };
