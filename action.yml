@@ -10,7 +10,7 @@ inputs:
     default: dist
   args:
     description: Further arguments for `wheelabi check`, separated by white space, without quotes
-    default: ""
+    default: --upload
   requirement:
     description: >-
       What pip installs, such as wheelabi==0.1.0 or the path of its wheel.

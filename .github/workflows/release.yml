@@ -48,7 +48,7 @@ jobs:
         uses: ./
         with:
           requirement: ${{ steps.built.outputs.wheel }}
-          args: --verify --strict
+          args: --upload --strict
       - uses: actions/upload-artifact@v4
         with:
           name: dist-${{ matrix.target }}

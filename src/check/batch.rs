@@ -1,14 +1,66 @@
 //! Works through many inputs in parallel, in bounded memory, keeping their order.
 
+use std::collections::BTreeSet;
+use std::iter::Peekable;
+
 use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
 
+use super::siblings::{self, Named};
+use super::{Settings, Siblings};
 use crate::input::Input;
 
 /// Small wheels are checked side by side. A large one has the threads to itself, for its members.
 const BATCH_BYTES: u64 = 32 << 20;
 const BATCH_INPUTS: usize = 256;
 
-pub fn in_order<T: Send>(
+/// Far more wheels than one project uploads at once.
+const MOST_TOGETHER: usize = 4096;
+
+/// Gives each input to `work`, with what is known of those beside it.
+///
+/// `listed` may be endless, so inputs are taken a window at a time, and only the wheels of one
+/// window are compared.
+pub fn together<T: Send>(
+    given: Vec<Input>,
+    listed: impl Iterator<Item = Input>,
+    settings: &Settings,
+    work: impl Fn(&Input, &Siblings) -> T + Sync,
+    mut deliver: impl FnMut(T),
+) {
+    let mut unfitted: Vec<_> = settings.targets.iter().collect();
+    let mut listed = listed.peekable();
+    let is_all_given = listed.peek().is_none();
+    if !unfitted.is_empty() {
+        siblings::drop_fitted(&mut unfitted, &Named::all(&given));
+    }
+    let mut inputs = given.into_iter().chain(listed).peekable();
+    while inputs.peek().is_some() {
+        let window = next_window(&mut inputs);
+        let wheels = Named::all(&window);
+        siblings::drop_fitted(&mut unfitted, &wheels);
+        // Until a list ends, a wheel that a target is for may still come.
+        let is_settled = is_all_given || inputs.peek().is_none();
+        let siblings = Siblings::new(&wheels, if is_settled { &unfitted } else { &[] }, settings);
+        in_order(window.into_iter(), |input| work(input, &siblings), &mut deliver);
+    }
+}
+
+/// One batch of inputs, and the rest of the project that it ends in.
+fn next_window(inputs: &mut Peekable<impl Iterator<Item = Input>>) -> Vec<Input> {
+    let mut window: Vec<Input> = inputs.by_ref().take(BATCH_INPUTS).collect();
+    let Some(project) = window.last().and_then(siblings::project_of) else { return window };
+    let mut labels: BTreeSet<String> = window.iter().map(Input::label).collect();
+    while let Some(input) = inputs.next_if(|input| {
+        window.len() < MOST_TOGETHER
+            && siblings::project_of(input).as_ref() == Some(&project)
+            && labels.insert(input.label())
+    }) {
+        window.push(input);
+    }
+    window
+}
+
+fn in_order<T: Send>(
     inputs: impl Iterator<Item = Input>,
     work: impl Fn(&Input) -> T + Sync,
     mut deliver: impl FnMut(T),

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Check, Settings};
+use super::{Check, Settings, Siblings};
 use crate::binary::elf;
 use crate::error::{Cause, invalid};
 use crate::input::discover::{head, is_named_as_sdist, is_wheel_name, is_zipped_sdist};
@@ -18,13 +18,14 @@ pub type Opened<'a> = Result<Option<Check<'a>>, Cause>;
 pub fn for_each<'a>(
     input: &Input,
     settings: &'a Settings,
+    siblings: &Siblings,
     visit: &mut dyn FnMut(&str, Opened<'a>),
 ) {
     let label = input.label();
     let opened = match input {
         Input::Unreadable(_, cause) => Err(invalid!("{cause}")),
         Input::UnpackedWheel(path) => Wheel::open(path, settings.verify)
-            .and_then(|wheel| Check::of_wheel(&label, &wheel, settings)),
+            .and_then(|wheel| Check::of_wheel(&label, &wheel, settings, siblings)),
         Input::Environment(path) => environment_on_disk(path)
             .and_then(|(tree, path)| Check::of_environment(&label, tree, &path, settings)),
         Input::Inside { tree, path, .. } => {
@@ -37,7 +38,8 @@ pub fn for_each<'a>(
             Ok(head) if head.starts_with(b"\x1f\x8b") && is_named_as_sdist(path) => Ok(None),
             Ok(_) => match Archive::open(path) {
                 Ok(archive) => {
-                    return for_each_in_zip(&label, &text::name_of(path), archive, settings, visit);
+                    let name = text::name_of(path);
+                    return for_each_in_zip(&label, &name, archive, settings, siblings, visit);
                 }
                 Err(cause) => Err(cause),
             },
@@ -52,10 +54,16 @@ fn for_each_in_zip<'a>(
     name: &str,
     archive: Archive,
     settings: &'a Settings,
+    siblings: &Siblings,
     visit: &mut dyn FnMut(&str, Opened<'a>),
 ) {
     let open = |label: &str, name: &str, bundle| {
-        Check::of_wheel(label, &Wheel::read(bundle, Some(name), settings.verify)?, settings)
+        Check::of_wheel(
+            label,
+            &Wheel::read(bundle, Some(name), settings.verify)?,
+            settings,
+            siblings,
+        )
     };
     let bundle = Bundle::Zipped(archive);
     let is_wheel = is_wheel_name(name) || dist_info(&bundle, None).is_some();

@@ -5,17 +5,17 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::open::{Opened, on_disk};
-use super::{Settings, interpreter};
+use super::{Settings, Siblings, interpreter, release, siblings};
 use crate::binary::elf::Elf;
 use crate::check::Check;
-use crate::diagnostic::{Diagnostic, Problem};
+use crate::diagnostic::{Diagnostic, Effect, Problem};
 use crate::error::{Cause, damaged, invalid};
 use crate::input::Tree;
 use crate::install::environment::Environment;
 use crate::install::wheel::Wheel;
 use crate::install::{Installation, Interpreter, PackageId};
 use crate::platform::{Arch, Libc, Platform, PlatformTag, Tags, normalize_name};
-use crate::rules::{self};
+use crate::rules::{self, Detail};
 use crate::system::database;
 use crate::system::target::{Linux, Role, Target, TargetSpec, other_than_linux};
 use crate::text;
@@ -33,12 +33,21 @@ impl<'a> Check<'a> {
         }
     }
 
-    pub(super) fn of_wheel(label: &str, wheel: &Wheel, settings: &'a Settings) -> Opened<'a> {
+    pub(super) fn of_wheel(
+        label: &str,
+        wheel: &Wheel,
+        settings: &'a Settings,
+        siblings: &Siblings,
+    ) -> Opened<'a> {
         let installation = Installation::of_wheel(wheel, &settings.companions);
         let mut check =
             Check { tags: Some(wheel.tags.clone()), ..Check::new(label, installation, settings) };
-        let platforms = check.aim_at_platforms(&wheel.tags)?;
+        let platforms = check.aim_at_platforms(&wheel.tags, siblings)?;
         check.general.extend(rules::packaging::check_wheel(wheel, &check.installation, &platforms));
+        let mismatches = siblings.mismatches(label).iter().cloned();
+        for diagnostic in mismatches.chain(release::excluded_python(wheel)) {
+            check.general.push(diagnostic.of_package(PackageId::INPUT));
+        }
         for (target, _) in &check.targets {
             if target.role >= Role::Distribution && !target.os().installs(&wheel.tags) {
                 check.general.push(
@@ -51,30 +60,110 @@ impl<'a> Check<'a> {
         Ok(Some(check))
     }
 
-    /// Targets for a wheel: those asked for, or its own tags. Gives the tags among them.
-    fn aim_at_platforms(&mut self, tags: &Tags) -> Result<Vec<PlatformTag>, Cause> {
-        let (arch, libc) = self.built_for();
-        // Without native code for Linux there is no architecture, and nothing to load.
-        let Some(arch) = arch else {
-            self.add_targets(tags.platforms.iter().filter_map(other_than_linux).collect(), None);
-            return Ok(tags.platforms.clone());
-        };
-        if self.settings.targets.is_empty() {
-            for tag in &tags.platforms {
-                // The wheel's own impossible tag is a finding; the files are still checked.
-                let targets = TargetSpec::Tag(tag.clone()).targets(arch, libc);
-                self.add_targets(targets.unwrap_or_else(|_| stand_in(arch, libc)), None);
+    /// Targets for a wheel: those asked for that apply, or its own tags. Gives the tags among them.
+    fn aim_at_platforms(
+        &mut self,
+        tags: &Tags,
+        siblings: &Siblings,
+    ) -> Result<Vec<PlatformTag>, Cause> {
+        let (settings, (arch, libc)) = (self.settings, self.built_for());
+        let mut specs: Vec<&TargetSpec> = settings.targets.iter().collect();
+        specs.retain(|spec| siblings.applies(spec, tags));
+        if arch.is_none() && tags.platforms.iter().any(|tag| tag.platform == Platform::Any) {
+            // It installs on every target, and holds nothing that one would load.
+            specs.clear();
+        } else if arch.is_none() && settings.are_targets_configured {
+            // A project's Linux targets must not fail the job that builds its macOS wheels.
+            for spec in specs.extract_if(.., |spec| !siblings::is_for(spec, tags)) {
+                self.remark(Problem::NotCheckedOn { system: spec.name() });
             }
+        }
+        if specs.is_empty() {
+            self.aim_at_own_tags(tags, siblings);
             return Ok(tags.platforms.clone());
         }
-        let mut platforms = Vec::new();
-        for spec in &self.settings.targets {
-            self.add_targets(spec.targets(arch, libc)?, None);
+        // A wheel for another system keeps what is wrong with its own tags.
+        let mut platforms = if arch.is_none() { tags.platforms.clone() } else { Vec::new() };
+        for spec in specs {
+            self.add_targets(systems_of(spec, arch, libc)?, None);
             if let TargetSpec::Tag(tag) = spec {
                 platforms.push(tag.clone());
             }
         }
         Ok(platforms)
+    }
+
+    fn aim_at_own_tags(&mut self, tags: &Tags, siblings: &Siblings) {
+        let (Some(arch), libc) = self.built_for() else {
+            return self
+                .add_targets(tags.platforms.iter().filter_map(other_than_linux).collect(), None);
+        };
+        for tag in &tags.platforms {
+            // The wheel's own impossible tag is a finding; the files are still checked.
+            let targets = TargetSpec::Tag(tag.clone()).targets(arch, libc);
+            for target in targets.unwrap_or_else(|_| stand_in(arch, libc)) {
+                let oldest = self.oldest_in_place_of(&target, tags, siblings);
+                if oldest.is_empty() {
+                    self.add_targets(vec![target], None);
+                    continue;
+                }
+                // The tag's policy holds whichever systems the publisher supports.
+                let found = self.run(&target, &Interpreter::Described).diagnostics(Detail::Alarms);
+                let mut found = found.into_vec();
+                found.retain(|one| one.problem.effect() == Effect::BreaksPolicy);
+                self.general.extend(found);
+                self.add_targets(oldest, None);
+            }
+        }
+    }
+
+    /// The distributions of `--oldest` that replace a tag's floor.
+    fn oldest_in_place_of(
+        &mut self,
+        floor: &Target,
+        tags: &Tags,
+        siblings: &Siblings,
+    ) -> Vec<Target> {
+        let Some(promised) = floor.linux().filter(|_| floor.role == Role::Floor) else {
+            return Vec::new();
+        };
+        let project = self.installation.package(PackageId::INPUT).metadata.name.clone();
+        let mut oldest = Vec::new();
+        for spec in &self.settings.oldest {
+            let on = |arch| spec.targets(arch, None).ok()?.pop();
+            let Some(mut target) = on(promised.arch) else {
+                if Arch::ALL.into_iter().find_map(on).and_then(|it| it.libc()) == floor.libc() {
+                    self.remark(Problem::NotCheckedOn { system: spec.name() });
+                }
+                continue;
+            };
+            let os = target.os();
+            let is_left_to_another = !os.installs(tags) && siblings.serve(&project, &os);
+            if let Some(linux) = target.linux_mut()
+                && (linux.libc, linux.arch) == (promised.libc, promised.arch)
+                && !is_left_to_another
+            {
+                // Later distributions run on other kernels and processors than this one does.
+                (linux.page_size, linux.isa_level) = (promised.page_size, promised.isa_level);
+                oldest.push(target);
+            }
+        }
+        oldest
+    }
+
+    fn remark(&mut self, problem: Problem) {
+        self.general.push(Diagnostic::new(problem).of_package(PackageId::INPUT));
+    }
+
+    /// A wheel's platform tags. Any other input has the plain tag of its architecture.
+    pub fn platforms(&self) -> Vec<String> {
+        match &self.tags {
+            Some(tags) => tags.platforms.iter().map(|tag| tag.text.clone()).collect(),
+            None => {
+                let mut systems = self.targets.iter().filter_map(|(target, _)| target.linux());
+                Vec::from_iter(systems.next().map(|linux| format!("linux_{}", linux.arch)))
+            }
+        }
     }
 
     pub(super) fn of_file(label: &str, path: &Path, settings: &'a Settings) -> Opened<'a> {
@@ -125,9 +214,9 @@ impl<'a> Check<'a> {
             environment.tree.content(environment.interpreter.as_ref()?).elf().cloned()
         });
         let program_arch = program.as_ref().and_then(|program| program.header.arch());
-        let Some(arch) = built_for.or(program_arch) else { return Ok(()) };
+        let arch = built_for.or(program_arch);
         for spec in &self.settings.targets {
-            let targets = spec.targets(arch, libc)?;
+            let targets = systems_of(spec, arch, libc)?;
             if !targets.iter().any(|target| target.linux().is_some()) {
                 return Err(invalid!(
                     "only a Linux system can be the target of an ELF file or an environment"
@@ -135,7 +224,7 @@ impl<'a> Check<'a> {
             }
             self.add_targets(targets, environment);
         }
-        if self.settings.targets.is_empty() {
+        if let Some(arch) = arch.filter(|_| self.settings.targets.is_empty()) {
             // Here, the interpreter decides what can be imported.
             let (arch, libc) =
                 (program_arch.unwrap_or(arch), program.and_then(|program| program.libc()).or(libc));
@@ -211,6 +300,19 @@ impl<'a> Check<'a> {
             .or(arch.filter(|_| is_for_linux));
         (arch, libcs().find(|&tagged| Some(tagged) == libc).or(libcs().min()).or(libc))
     }
+}
+
+/// Never empty. An input without Linux code has no architecture, and fares alike on every one.
+fn systems_of(
+    spec: &TargetSpec,
+    arch: Option<Arch>,
+    libc: Option<Libc>,
+) -> Result<Vec<Target>, Cause> {
+    let targets = spec.targets(arch.unwrap_or(Arch::X86_64), libc)?;
+    if targets.is_empty() {
+        return Err(invalid!("no system is known for the target {}", spec.name()));
+    }
+    Ok(targets)
 }
 
 /// The oldest policy of an architecture, for a tag that claims an older one.

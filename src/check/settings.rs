@@ -1,6 +1,7 @@
 //! What a run checks against.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use globset::{Glob, GlobSet};
 
@@ -16,14 +17,20 @@ use crate::system::target::{TargetSpec, Variables};
 pub struct Settings {
     /// Empty for the default: a wheel's own tags, or else this machine.
     pub targets: Vec<TargetSpec>,
+    /// The targets are a project's, for all its wheels, and were not asked of these inputs.
+    pub are_targets_configured: bool,
+    /// Distributions that take the place of a tag's floor.
+    pub oldest: Vec<TargetSpec>,
     /// Wheels that supply libraries.
     pub companions: Vec<Wheel>,
     pub exclude: GlobSet,
     pub verify: bool,
+    /// The inputs are about to be uploaded together.
+    pub upload: bool,
     pub variables: Variables,
     /// In an environment, only these packages.
     pub packages: Vec<String>,
-    pub overrides: Overrides,
+    pub overrides: Arc<Overrides>,
 }
 
 /// The wheels that a `--with` path stands for.

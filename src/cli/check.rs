@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use super::configured::{Accepting, Section};
 use super::outputs::{Outputs, Request};
+use super::protected::{Destinations, Written};
 use super::settings::Against;
 use super::{Console, Status};
 use crate::check::{
@@ -18,10 +19,13 @@ use crate::input::Input;
 use crate::render::Format;
 use crate::text;
 
+/// Twice the longest path that Windows takes.
+const MOST_LINE_BYTES: u64 = 64 << 10;
+
 const EXAMPLES: &str = "\
 Examples:
   wheelabi check dist/
-  wheelabi check --verify dist/*.whl
+  wheelabi check --upload dist/ --oldest alpine:3.20
   wheelabi check dist/ext.whl --with torch.whl --exclude 'libcuda*'
   wheelabi check build/libfoo.so --target centos:7
   wheelabi check dist/ --strict --ignore missing-library:libtbb.so.12
@@ -41,6 +45,9 @@ pub struct Arguments {
     /// Read every member to its end, and check CRCs and RECORD hashes
     #[arg(long)]
     verify: bool,
+    /// The gate before an upload: --verify, and whatever PyPI refuses is an error
+    #[arg(long)]
+    upload: bool,
     #[command(flatten)]
     against: Against,
     #[command(flatten)]
@@ -59,18 +66,37 @@ pub struct Reporting {
     output: Vec<Request>,
 }
 
+impl Reporting {
+    pub fn destinations(&self) -> Result<Destinations, Error> {
+        let mut destinations = Destinations::default();
+        for request in &self.output {
+            destinations.add(&request.path, Written::Report)?;
+        }
+        Ok(destinations)
+    }
+}
+
 pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error> {
-    let settings =
-        arguments.reporting.accepting.settings(arguments.against, Section::Check, console)?;
-    let settings = Settings { verify: arguments.verify, ..settings };
-    let given: Vec<Input> = arguments.paths.iter().flat_map(|path| check::discover(path)).collect();
-    let total = arguments.files_from.is_none().then_some(given.len());
-    let listed = arguments.files_from.as_deref().map(listed_inputs).transpose()?;
-    let mut inputs = given.into_iter().chain(listed.into_iter().flatten()).peekable();
-    if inputs.peek().is_none() {
+    let Arguments { paths, files_from, verify, upload, against, reporting } = arguments;
+    let mut destinations = reporting.destinations()?;
+    let settings = reporting.accepting.settings(
+        against,
+        Section::Check,
+        upload,
+        &mut destinations,
+        console,
+    )?;
+    let settings = Settings { verify: verify || upload, ..settings };
+    let given: Vec<Input> = paths.iter().flat_map(|path| check::discover(path)).collect();
+    if let Some(list) = &files_from {
+        destinations.spare(list, "the list of files")?;
+    }
+    let listed = files_from.as_deref().map(listed_inputs).transpose()?;
+    let mut listed = listed.into_iter().flatten().peekable();
+    if given.is_empty() && listed.peek().is_none() {
         return Err(Error::usage(invalid!("nothing to check: the list of files is empty")));
     }
-    report(inputs, total, &settings, &arguments.reporting, console)
+    report(given, listed, &settings, &reporting, &destinations, console)
 }
 
 /// Reads the list as the work goes on, so that its length does not matter.
@@ -79,32 +105,60 @@ fn listed_inputs(list: &Path) -> Result<impl Iterator<Item = Input> + use<>, Err
         true => Box::new(io::stdin()),
         false => Box::new(File::open(list).at(list.display())?),
     };
-    let reader = BufReader::new(text::utf8(file));
-    let (list, mut failed) = (list.to_owned(), false);
-    let lines =
-        reader.split(b'\n').take_while(move |line| !std::mem::replace(&mut failed, line.is_err()));
-    Ok(lines.flat_map(move |line| match line {
-        Ok(line) => match text::decode(&line).trim_end_matches('\r') {
-            "" => Vec::new(),
-            path => check::discover(&text::to_path(path)),
-        },
-        Err(error) => vec![Input::Unreadable(list.clone(), text::cause(&error))],
-    }))
+    let mut reader = BufReader::new(text::utf8(file));
+    let (list, mut has_failed) = (list.to_owned(), false);
+    let by_line = std::iter::from_fn(move || {
+        if has_failed {
+            return None;
+        }
+        Some(match next_line(&mut reader).transpose()? {
+            Ok(path) if path.is_empty() => Vec::new(),
+            Ok(path) => check::discover(&text::to_path(&path)),
+            Err(error) => {
+                has_failed = true;
+                vec![Input::Unreadable(list.clone(), text::cause(&error))]
+            }
+        })
+    });
+    Ok(by_line.flatten())
+}
+
+fn next_line(list: &mut impl BufRead) -> io::Result<Option<String>> {
+    let mut line = Vec::new();
+    let length = list.take(MOST_LINE_BYTES + 1).read_until(b'\n', &mut line)?;
+    if line.contains(&0) {
+        return Err(io::Error::other("it holds a NUL byte; a list has one path on each line"));
+    }
+    if length as u64 > MOST_LINE_BYTES {
+        let limit = MOST_LINE_BYTES >> 10;
+        return Err(io::Error::other(format!("a line is over the limit of {limit} KiB")));
+    }
+    Ok((length > 0).then(|| text::decode(&line).trim_end_matches(['\n', '\r']).to_owned()))
 }
 
 pub fn report(
-    inputs: impl Iterator<Item = Input>,
-    total: Option<usize>,
+    given: Vec<Input>,
+    listed: impl Iterator<Item = Input>,
     settings: &Settings,
     reporting: &Reporting,
+    destinations: &Destinations,
     console: &mut Console,
 ) -> Result<Status, Error> {
+    given.iter().try_for_each(|input| destinations.spare_input(input))?;
     let mut outputs = Outputs::open(reporting.format, &reporting.output, console.verbosity)?;
     let mut status = Status::Clean;
-    console.start_progress(total);
-    check::in_order(
-        inputs,
-        |input| check::reports(input, settings),
+    console.start_progress(listed.size_hint().1.map(|more| given.len() + more));
+    // No file is in place before the end, so a clash that a list brings late is still in time.
+    let mut clash = Ok(());
+    let listed = listed.take_while(|input| {
+        clash = destinations.spare_input(input);
+        clash.is_ok()
+    });
+    check::together(
+        given,
+        listed,
+        settings,
+        |input, siblings| check::reports(input, settings, siblings),
         |reports| {
             for report in reports {
                 status = status.max(report.verdict.into());
@@ -117,6 +171,7 @@ pub fn report(
         },
     );
     console.stop_progress();
+    clash?;
     let is_complete = status != Status::Trouble;
     // An ignore may be meant for what was not read, or for a package that was left out.
     let saw_all = is_complete && settings.packages.is_empty();

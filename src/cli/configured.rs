@@ -1,17 +1,22 @@
 //! The flags that say what is accepted, and how all flags combine with a configuration file.
 
 use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::Console;
+use super::protected::{Destinations, Written};
 use super::settings::Against;
+use super::whole_file::{WholeFile, destination};
 use crate::check::overrides::baseline::{Baseline, MARK};
 use crate::check::overrides::{Ignore, Known};
 use crate::check::{Overrides, Settings};
 use crate::cli::config::{Config, Scope};
-use crate::error::{At, Error, invalid};
-use crate::input::read_text;
+use crate::error::{At, Cause, Error, invalid};
+use crate::input::{read_named_text, read_text};
 use crate::render::Verbosity;
+use crate::system::machine::Machine;
 use crate::system::target::TargetSpec;
 use crate::{check, text};
 
@@ -19,6 +24,15 @@ use crate::{check, text};
 pub enum Section {
     Check,
     Venv,
+}
+
+impl Section {
+    fn of(self, config: &Config) -> &Scope {
+        match self {
+            Section::Check => &config.check,
+            Section::Venv => &config.venv,
+        }
+    }
 }
 
 #[derive(clap::Args)]
@@ -43,6 +57,13 @@ pub struct Accepting {
     /// Do not use the configured baseline
     #[arg(long)]
     no_baseline: bool,
+    #[command(flatten)]
+    configuring: Configuring,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "What to accept")]
+pub struct Configuring {
     /// The configuration [default: the nearest wheelabi.toml, or [tool.wheelabi] in pyproject.toml]
     #[arg(long, value_name = "FILE", conflicts_with = "no_config")]
     config: Option<PathBuf>,
@@ -51,14 +72,8 @@ pub struct Accepting {
     no_config: bool,
 }
 
-impl Accepting {
-    /// `--target`, `--with` and `--baseline` replace the file's; `--exclude` and `--ignore` add.
-    pub fn settings(
-        &self,
-        mut against: Against,
-        section: Section,
-        console: &Console,
-    ) -> Result<Settings, Error> {
+impl Configuring {
+    pub fn open(&self, console: &Console) -> Result<Config, Error> {
         let config = match &self.config {
             Some(path) => Config::open(path)?,
             None if self.no_config => Config::default(),
@@ -67,36 +82,92 @@ impl Accepting {
         if console.verbosity == Verbosity::Verbose && config.path != Path::new("") {
             console.remark(&format!("the configuration is {}", config.path.display()));
         }
-        let scope = match section {
-            Section::Check => &config.check,
-            Section::Venv => &config.venv,
-        };
-        let directory = config.directory();
-        let known = self.known(scope, directory)?;
-        let (has_targets, has_with) = (!against.target.is_empty(), !against.with.is_empty());
-        against.exclude.extend(config.exclude.iter().cloned());
-        let mut settings = against.settings()?;
-        for target in scope.targets.iter().filter(|_| !has_targets) {
-            let spec = TargetSpec::parse_in(&target.text, directory);
-            settings.targets.push(spec.at(&target.place)?);
+        Ok(config)
+    }
+
+    /// For the commands that have no baseline and no `strict`.
+    pub fn settings(
+        &self,
+        against: Against,
+        section: Section,
+        ignores: &[Ignore],
+        console: &Console,
+    ) -> Result<Settings, Error> {
+        let config = self.open(console)?;
+        let overrides = Arc::new(overrides(&config, ignores));
+        Ok(Settings { overrides, ..combine(against, &config, section)? })
+    }
+}
+
+pub fn overrides(config: &Config, ignores: &[Ignore]) -> Overrides {
+    Overrides::new(config.severities.clone(), config.ignores.iter().chain(ignores).cloned())
+}
+
+/// `--target`, `--oldest` and `--with` replace the file's; `--exclude` adds.
+fn combine(mut against: Against, config: &Config, section: Section) -> Result<Settings, Error> {
+    let (scope, directory) = (section.of(config), config.directory());
+    let has_with = !against.with.is_empty();
+    against.exclude.extend(config.exclude.iter().cloned());
+    let mut settings = against.settings()?;
+    if settings.targets.is_empty() {
+        settings.are_targets_configured = true;
+        for target in &scope.targets {
+            settings.targets.push(TargetSpec::parse_in(&target.text, directory).at(&target.place)?);
         }
-        for wheel in scope.with.iter().filter(|_| !has_with) {
-            settings
-                .companions
-                .extend(check::read_companions(&directory.join(&wheel.text)).at(&wheel.place)?);
+    }
+    if settings.oldest.is_empty() {
+        settings.oldest = config.oldest.clone();
+    }
+    for wheel in scope.with.iter().filter(|_| !has_with) {
+        let companions = check::read_companions(&directory.join(&wheel.text));
+        settings.companions.extend(companions.at(&wheel.place)?);
+    }
+    Ok(settings)
+}
+
+impl Accepting {
+    /// Adds the baseline to `destinations`, and refuses any that a flag or the file has it read.
+    pub fn settings(
+        &self,
+        against: Against,
+        section: Section,
+        upload: bool,
+        destinations: &mut Destinations,
+        console: &Console,
+    ) -> Result<Settings, Error> {
+        let config = self.configuring.open(console)?;
+        let (scope, directory) = (section.of(&config), config.directory());
+        let mut overrides = overrides(&config, &self.ignore);
+        overrides.known = self.known(scope, directory)?;
+        overrides.strict = self.strict || (config.strict && !self.no_strict);
+        overrides.upload = upload;
+
+        let configured = [&config.check, &config.venv].into_iter().flat_map(|it| &it.baseline);
+        for path in configured.map(|it| directory.join(&it.text)).chain(self.baseline.clone()) {
+            destinations.spare(&path, "the baseline")?;
         }
-        let strict = self.strict || (config.strict && !self.no_strict);
-        let ignores = config.ignores.into_iter().chain(self.ignore.iter().cloned());
-        settings.overrides = Overrides::new(config.severities, ignores, known, strict);
-        Ok(settings)
+        if let Some(path) = &self.write_baseline {
+            destinations.add(path, Written::Baseline)?;
+        }
+        destinations.spare(&config.path, "the configuration")?;
+        let settings = combine(against, &config, section)?;
+        for target in &settings.targets {
+            if let TargetSpec::Machine(machine) = target
+                && !machine.is_host
+            {
+                destinations
+                    .spare(&Machine::path_in(&text::to_path(&machine.label)), "a target")?;
+            }
+        }
+        Ok(Settings { overrides: Arc::new(overrides), upload, ..settings })
     }
 
     fn known(&self, scope: &Scope, directory: &Path) -> Result<Known, Error> {
         match (&self.write_baseline, &self.baseline, &scope.baseline) {
             (Some(path), ..) => may_replace(path).map(|()| Known::Recording(Default::default())),
-            (_, Some(path), _) => read_baseline(path),
+            (_, Some(path), _) => read_baseline(path, read_named_text),
             (.., Some(named)) if !self.no_baseline => {
-                read_baseline(&directory.join(&named.text)).at(&named.place)
+                read_baseline(&directory.join(&named.text), read_text).at(&named.place)
             }
             _ => Ok(Known::Nothing),
         }
@@ -115,10 +186,8 @@ impl Accepting {
             return Err(invalid!("not written, as an input could not be read")).at(name);
         }
         let baseline = overrides.take_recording();
-        path.parent()
-            .map_or(Ok(()), fs::create_dir_all)
-            .and_then(|()| fs::write(path, baseline.to_json()))
-            .at(&name)?;
+        let mut file = WholeFile::create(path).at(&name)?;
+        file.write_all(baseline.to_json().as_bytes()).and_then(|()| file.finish()).at(&name)?;
         if console.verbosity > Verbosity::Quiet {
             let entries = text::count(baseline.entries(), "entry");
             console.remark(&format!("wrote {entries} to {name}; `--baseline {name}` uses them"));
@@ -127,15 +196,17 @@ impl Accepting {
     }
 }
 
-fn read_baseline(path: &Path) -> Result<Known, Error> {
+fn read_baseline(path: &Path, read: fn(&Path) -> Result<String, Cause>) -> Result<Known, Error> {
     let hint = if path.exists() { "" } else { "; `--write-baseline` makes one" };
-    let json = read_text(path).map_err(|cause| invalid!("{cause}{hint}")).at(path.display())?;
+    let json = read(path).map_err(|cause| invalid!("{cause}{hint}")).at(path.display())?;
     Baseline::parse(&json).map(Known::Recorded).at(path.display())
 }
 
 /// `--write-baseline dist/*.whl` must not destroy the first wheel.
 fn may_replace(path: &Path) -> Result<(), Error> {
-    let has_content = fs::metadata(path).is_ok_and(|file| file.is_dir() || file.len() > 0);
+    let has_content = path.is_dir()
+        || destination(path)
+            .is_some_and(|real| fs::metadata(real).is_ok_and(|file| file.len() > 0));
     let key = format!("\"{MARK}\"");
     match has_content && !read_text(path).is_ok_and(|text| text.contains(&key)) {
         true => Err(invalid!("it is not a baseline, so it is not replaced")).at(path.display()),

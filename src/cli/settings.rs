@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use crate::check::Settings;
 use crate::error::Error;
-use crate::system::target::Variables;
+use crate::system::target::{TargetSpec, Variables};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "What to check against")]
@@ -13,6 +13,10 @@ pub struct Against {
     /// snapshot; repeatable [default: a wheel's own tags; otherwise this machine]
     #[arg(short, long, value_name = "TARGET")]
     pub target: Vec<String>,
+    /// The oldest distribution that you support, such as alpine:3.20. It replaces the floor of
+    /// the tags of wheels for its C library; repeatable
+    #[arg(long, value_name = "DISTRO")]
+    pub oldest: Vec<String>,
     /// A wheel that supplies libraries and is not judged itself; repeatable
     #[arg(long, value_name = "WHEEL")]
     pub with: Vec<PathBuf>,
@@ -30,6 +34,12 @@ pub struct Against {
 impl Against {
     pub fn settings(self) -> Result<Settings, Error> {
         let variables = Variables { library_path: self.ld_library_path, preload: self.ld_preload };
-        Ok(Settings { variables, ..Settings::new(&self.target, &self.with, &self.exclude)? })
+        let oldest = self.oldest.iter().map(|name| TargetSpec::parse_oldest(name));
+        let oldest = oldest.collect::<Result<_, _>>().map_err(Error::usage)?;
+        Ok(Settings {
+            variables,
+            oldest,
+            ..Settings::new(&self.target, &self.with, &self.exclude)?
+        })
     }
 }

@@ -11,7 +11,7 @@ use super::settings::Against;
 use super::{Console, Status};
 use crate::check::Settings;
 use crate::error::{Error, invalid};
-use crate::input::Input;
+use crate::input::{Image, Input};
 use crate::install::environment::Environment;
 use crate::system::machine::Machine;
 use crate::system::target::TargetSpec;
@@ -45,8 +45,23 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error> {
-    let settings =
-        arguments.reporting.accepting.settings(arguments.against, Section::Venv, console)?;
+    if !arguments.against.oldest.is_empty() {
+        return Err(Error::usage(invalid!(
+            "--oldest applies to the tags of wheels; name the distribution with --target instead"
+        )));
+    }
+    let reporting = &arguments.reporting;
+    let mut destinations = reporting.destinations()?;
+    let settings = reporting.accepting.settings(
+        arguments.against,
+        Section::Venv,
+        false,
+        &mut destinations,
+        console,
+    )?;
+    if let Some(path) = arguments.inside.as_ref().or(arguments.path.as_ref()) {
+        destinations.spare(&Machine::path_in(path), "an input")?;
+    }
     let mut settings = Settings { packages: arguments.package, ..settings };
     if !settings.companions.is_empty() {
         return Err(Error::usage(invalid!(
@@ -55,12 +70,13 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error>
     }
     let inputs = match (arguments.inside, arguments.path) {
         (Some(image), path) => inside(&image, path.as_deref(), &mut settings)?,
-        (None, Some(path)) if is_machine(&path) => inside(&path, None, &mut settings)?,
+        (None, Some(path)) if is_machine(&Machine::path_in(&path)) => {
+            inside(&path, None, &mut settings)?
+        }
         (None, Some(path)) => vec![Input::Environment(path)],
         (None, None) => vec![Input::Environment(default_environment()?)],
     };
-    let total = Some(inputs.len());
-    check::report(inputs.into_iter(), total, &settings, &arguments.reporting, console)
+    check::report(inputs, std::iter::empty(), &settings, reporting, &destinations, console)
 }
 
 fn default_environment() -> Result<PathBuf, Error> {
@@ -83,6 +99,7 @@ fn is_machine(path: &Path) -> bool {
     match path.is_dir() {
         true => {
             path.join("oci-layout").is_file()
+                || (Image::is_layout(path) && !Environment::is_at(path))
                 || (path.join("etc").is_dir()
                     && path.join("usr").is_dir()
                     && !Environment::is_at(path))

@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 
 use super::{Code, Diagnostic, Problem, Subject};
 use crate::install::{PackageId, Suffix};
-use crate::platform::normalize_name;
+use crate::platform::{Arch, normalize_name};
 use crate::text::{
     Text, {self},
 };
@@ -105,9 +105,15 @@ impl Identity {
         }
     }
 
-    /// The form that is compared: a module is the same whichever Python it was built for.
+    /// The form that is compared: a fault is the same whichever Python and architecture it was
+    /// built for.
     pub fn in_any_build(self) -> Identity {
-        Identity { file: self.file.as_deref().map(Suffix::strip).map(str::to_owned), ..self }
+        Identity {
+            file: self.file.as_deref().map(Suffix::strip).map(without_build),
+            library: self.library.as_deref().map(without_build),
+            item: self.item.as_deref().map(without_build),
+            ..self
+        }
     }
 
     /// For two bare files, which are compared whatever their names.
@@ -156,9 +162,61 @@ fn without_numbers(name: &str) -> String {
     plain + rest
 }
 
+/// How Debian, Go, Windows and musl spell architectures, where a platform tag has another name.
+const OTHER_ARCH_NAMES: [&str; 8] =
+    ["amd64", "arm64", "armhf", "armv7", "i386", "ppc64el", "x64", "x86"];
+
+/// Replaces the words of a stable path that name an architecture or a version of Python.
+fn without_build(path: &str) -> String {
+    // `libpython3.13t` is `libpython*t` by now.
+    let path =
+        path.replace("x86_64", "x64").replace("x86-64", "x64").replace("python*t", "python*");
+    let is_separator = |c: char| !c.is_ascii_alphanumeric();
+    let mut plain = String::new();
+    for piece in path.split_inclusive(is_separator) {
+        let word = piece.trim_end_matches(is_separator);
+        let is_arch = OTHER_ARCH_NAMES.contains(&word)
+            || Arch::ALL.iter().any(|arch| [arch.name(), arch.triplet_cpu()].contains(&word));
+        let (letters, number) = word.split_at(word.find('3').unwrap_or(word.len()));
+        let names_python = ["cp", "pp", "py", "pypy"].contains(&letters)
+            || letters.ends_with("python")
+            || (letters.is_empty() && plain.ends_with("cpython-"));
+        let digits = number.trim_end_matches(['m', 't']);
+        if is_arch {
+            plain.push('*');
+        } else if names_python && digits.len() > 1 && digits.parse::<u16>().is_ok() {
+            plain.extend([letters, "*"]);
+        } else {
+            plain.push_str(word);
+        }
+        plain.push_str(&piece[word.len()..]);
+    }
+    plain
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_the_python_and_the_architecture_are_left_out_of_a_comparison() {
+        let compared = |path| without_build(&stable_path(path));
+        for (one, other) in [
+            ("linux_x86_64", "linux_aarch64"),
+            ("libc.musl-x86_64.so.1", "libc.musl-armv7.so.1"),
+            ("ld-linux-x86-64.so.2", "ld-linux-aarch64.so.1"),
+            ("p/bin/linux-amd64/tool", "p/bin/linux-arm64/tool"),
+            ("libboost_python39.so.1.82.0", "libboost_python314.so.1.82.0"),
+            ("libpython3.12.so.1.0", "libpython3.14t.so.1.0"),
+            ("/opt/python/cp312-cp312/lib", "/opt/python/cp314-cp314t/lib"),
+            ("build/lib.linux-i686-cpython-39", "build/lib.linux-s390x-cpython-313"),
+        ] {
+            assert_eq!(compared(one), compared(other));
+        }
+        for (one, other) in [("libx264.so", "libx265.so"), ("p/sha384.so", "p/sha3.so")] {
+            assert_ne!(compared(one), compared(other));
+        }
+    }
 
     #[test]
     fn paths_lose_versions_and_hashes_and_nothing_else() {

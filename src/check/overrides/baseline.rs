@@ -31,8 +31,19 @@ impl Baseline {
         struct File {
             findings: Vec<Entry>,
         }
+        /// The rest is skipped unread, as a later version may have another shape.
+        #[derive(Deserialize)]
+        struct Head {
+            #[serde(rename = "wheelabi-baseline")]
+            version: Option<u64>,
+        }
         let invalid = |error: serde_json::Error| invalid!("it is not a valid baseline: {error}");
-        match serde_json::from_str::<serde_json::Value>(json).map_err(invalid)?[MARK].as_u64() {
+        let version = match serde_json::from_str::<Head>(json) {
+            Ok(head) => head.version,
+            Err(error) if error.is_data() => None,
+            Err(error) => return Err(invalid(error)),
+        };
+        match version {
             Some(1..=VERSION) => {}
             Some(later) => {
                 return Err(invalid!("it is a baseline of version {later}; update wheelabi"));

@@ -9,6 +9,23 @@ use crate::platform::normalize_name;
 use crate::text;
 use crate::text::unknown;
 
+/// The codes that `check` and `venv` never report.
+const OF_OTHER_COMMANDS: [Code; 11] = [
+    Code::NothingToInstall,
+    Code::SourceOnly,
+    Code::UnsupportedEnvironment,
+    Code::UnreadableWheel,
+    Code::FloorRaised,
+    Code::DistributionsLost,
+    Code::PlatformLost,
+    Code::PythonLost,
+    Code::RemovedExtension,
+    Code::ExportsRemoved,
+    Code::ErrorsGained,
+];
+/// The compiler of globs recurses once for each.
+const MOST_BRACES: usize = 64;
+
 /// What a glob is compared with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Field {
@@ -27,6 +44,8 @@ pub struct Ignore {
     /// Empty for every code.
     pub codes: Vec<Code>,
     pub globs: Vec<(Field, GlobSet)>,
+    /// The platform tags that it is limited to.
+    pub platforms: Option<GlobSet>,
     /// How a message names it.
     pub label: String,
     /// The configuration file that holds it.
@@ -50,6 +69,15 @@ impl Ignore {
             ignore.globs.push((Field::Any, globs));
         }
         Ok(ignore)
+    }
+
+    pub(super) fn is_for(&self, platforms: &[String]) -> bool {
+        self.platforms.as_ref().is_none_or(|globs| platforms.iter().any(|tag| globs.is_match(tag)))
+    }
+
+    /// Whether a configuration holds it for `diff` or `coverage`.
+    pub(super) fn is_for_other_commands(&self) -> bool {
+        self.file.is_some() && self.codes.iter().any(|code| OF_OTHER_COMMANDS.contains(code))
     }
 
     pub(super) fn selects(&self, diagnostic: &Diagnostic, package: &str) -> bool {
@@ -111,6 +139,9 @@ pub fn parse_code(name: &str) -> Result<Code, Cause> {
 pub fn parse_glob(pattern: &str) -> Result<Glob, Cause> {
     if pattern.is_empty() {
         return Err(invalid!("an empty glob matches nothing"));
+    }
+    if pattern.matches('{').count() > MOST_BRACES {
+        return Err(Cause::OverLimit(format!("a glob is over the limit of {MOST_BRACES} braces")));
     }
     let glob = GlobBuilder::new(pattern).backslash_escape(false).build();
     glob.map_err(|error| invalid!("`{pattern}` is not a glob: {}", error.kind()))

@@ -15,7 +15,7 @@ use baseline::Baseline;
 pub use ignore::Ignore;
 
 use super::Context;
-use crate::diagnostic::{Code, Diagnostic, Problem, Severity, Subject};
+use crate::diagnostic::{Code, Diagnostic, Problem, Severity, Subject, Trait};
 use crate::report::{Finding, InputKind, Report, Verdict};
 use crate::text::Text;
 
@@ -28,24 +28,49 @@ pub enum Known {
     Recording(Mutex<Baseline>),
 }
 
+/// An ignore, and what became of it in this run.
+struct Tracked {
+    ignore: Ignore,
+    /// Some input was for its platforms.
+    was_tried: AtomicBool,
+    was_used: AtomicBool,
+}
+
 /// Shared by all inputs of a run; it remembers which ignores were of use.
 #[derive(Default)]
 pub struct Overrides {
     severities: BTreeMap<Code, Severity>,
-    ignores: Vec<(Ignore, AtomicBool)>,
-    known: Known,
-    strict: bool,
+    ignores: Vec<Tracked>,
+    pub known: Known,
+    pub strict: bool,
+    /// What PyPI refuses is an error, whatever the severities say.
+    pub upload: bool,
 }
 
 impl Overrides {
     pub fn new(
         severities: BTreeMap<Code, Severity>,
         ignores: impl IntoIterator<Item = Ignore>,
-        known: Known,
-        strict: bool,
     ) -> Overrides {
-        let ignores = ignores.into_iter().map(|ignore| (ignore, AtomicBool::new(false))).collect();
-        Overrides { severities, ignores, known, strict }
+        let track = |ignore: Ignore| Tracked {
+            was_tried: AtomicBool::new(ignore.platforms.is_none()),
+            was_used: AtomicBool::new(false),
+            ignore,
+        };
+        let ignores = ignores.into_iter().map(track).collect();
+        Overrides { severities, ignores, ..Overrides::default() }
+    }
+
+    /// For `diff` and `coverage`, which have no baseline: the diagnostic with its configured
+    /// severity, unless it is ignored.
+    pub fn apply(
+        &self,
+        mut diagnostic: Diagnostic,
+        package: &str,
+        platforms: &[String],
+    ) -> Option<Diagnostic> {
+        self.set_severity(&mut diagnostic);
+        (!self.is_ignored(&diagnostic, package, platforms)).then_some(diagnostic)
     }
 
     pub fn report(
@@ -55,11 +80,14 @@ impl Overrides {
         diagnostics: Vec<Diagnostic>,
         context: &Context<'_>,
     ) -> Report {
+        for tracked in self.ignores.iter().filter(|it| it.ignore.is_for(&context.platforms)) {
+            tracked.was_tried.store(true, Ordering::Relaxed);
+        }
         let (mut kept, mut ignored, mut baselined) = (Vec::new(), Vec::new(), Vec::new());
         for mut diagnostic in diagnostics {
             let package = context.package_name(&diagnostic);
             self.set_severity(&mut diagnostic);
-            if self.is_ignored(&diagnostic, package) {
+            if self.is_ignored(&diagnostic, package, &context.platforms) {
                 ignored.push(diagnostic);
             } else if kind != InputKind::Configuration && self.is_known(&diagnostic, context) {
                 baselined.push(diagnostic);
@@ -94,8 +122,11 @@ impl Overrides {
         let unused: Vec<&Ignore> = self
             .ignores
             .iter()
-            .filter(|(ignore, used)| !ignore.allow_unused && !used.load(Ordering::Relaxed))
-            .map(|(ignore, _)| ignore)
+            .filter(|it| {
+                it.was_tried.load(Ordering::Relaxed) && !it.was_used.load(Ordering::Relaxed)
+            })
+            .map(|tracked| &tracked.ignore)
+            .filter(|ignore| !ignore.allow_unused && !ignore.is_for_other_commands())
             .filter(|ignore| ignore.codes != [Code::UnusedIgnore])
             .collect();
         let diagnostics = unused.iter().map(|ignore| {
@@ -115,7 +146,8 @@ impl Overrides {
     }
 
     fn set_severity(&self, diagnostic: &mut Diagnostic) {
-        let Some(&severity) = self.severities.get(&diagnostic.code()) else { return };
+        let refused = (self.upload && diagnostic.has(Trait::Upload)).then_some(&Severity::Error);
+        let Some(&severity) = refused.or(self.severities.get(&diagnostic.code())) else { return };
         // An error's imports are said to fail, and a setting does not make them fail.
         if severity == Severity::Error && !diagnostic.is_failure() {
             diagnostic.imports.clear();
@@ -124,10 +156,15 @@ impl Overrides {
     }
 
     /// Every ignore that matches counts as used, not only the first.
-    fn is_ignored(&self, diagnostic: &Diagnostic, package: &str) -> bool {
-        let matching =
-            self.ignores.iter().filter(|(ignore, _)| ignore.selects(diagnostic, package));
-        matching.inspect(|(_, used)| used.store(true, Ordering::Relaxed)).count() > 0
+    fn is_ignored(&self, diagnostic: &Diagnostic, package: &str, platforms: &[String]) -> bool {
+        let mut is_ignored = false;
+        for Tracked { ignore, was_used, .. } in &self.ignores {
+            if ignore.selects(diagnostic, package) && ignore.is_for(platforms) {
+                was_used.store(true, Ordering::Relaxed);
+                is_ignored = true;
+            }
+        }
+        is_ignored
     }
 
     /// Notes fail nothing and say what was not checked, so they stay out of baselines.

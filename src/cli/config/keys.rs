@@ -10,23 +10,27 @@ use super::{Config, Placed, Scope};
 use crate::check::overrides::ignore::{Field, Ignore, parse_code, parse_glob};
 use crate::diagnostic::{Code, Severity};
 use crate::error::{Error, invalid};
+use crate::system::target::TargetSpec;
 use crate::text::unknown;
 
 pub(super) const TOP: &[&str] =
-    &["targets", "exclude", "with", "strict", "baseline", "severity", "ignore", "venv"];
+    &["targets", "oldest", "exclude", "with", "strict", "baseline", "severity", "ignore", "venv"];
 const VENV: &[&str] = &["targets", "baseline"];
 const IGNORE: &[&str] =
-    &["code", "file", "package", "symbol", "library", "item", "reason", "allow-unused"];
+    &["code", "file", "package", "symbol", "library", "item", "platform", "reason", "allow-unused"];
 
 pub(super) fn config(source: &Source, table: &DeTable<'_>) -> Result<Config, Error> {
     only_known(source, table, TOP)?;
     let mut config = Config { check: scope(source, table)?, ..Config::default() };
     if let Some(value) = table.get("exclude") {
-        let checked = |text: &str, _: &Value<'_>| match Glob::new(text) {
+        let checked = |text: &str, _: &Value<'_>| match parse_glob(text).map(|_| Glob::new(text))? {
             Ok(_) => Ok(text.to_owned()),
             Err(error) => Err(invalid!("`{text}` is not a glob: {}", error.kind())),
         };
         config.exclude = source.each("exclude", value, checked)?;
+    }
+    if let Some(value) = table.get("oldest") {
+        config.oldest = source.each("oldest", value, |text, _| TargetSpec::parse_oldest(text))?;
     }
     if let Some(value) = table.get("strict") {
         config.strict = source.flag("strict", value)?;
@@ -113,6 +117,7 @@ fn ignore(source: &Source, entry: &Value<'_>) -> Result<Ignore, Error> {
             "symbol" => ignore.globs.push(globs(Field::Symbol)?),
             "library" => ignore.globs.push(globs(Field::Library)?),
             "item" => ignore.globs.push(globs(Field::Item)?),
+            "platform" => ignore.platforms = Some(globs(Field::Item)?.1),
             "allow-unused" => ignore.allow_unused = source.flag(key, value)?,
             _ => {}
         }

@@ -11,13 +11,16 @@ use toml::de::DeTable;
 
 use crate::check::overrides::Ignore;
 use crate::diagnostic::{Code, Severity};
-use crate::error::{At, Error, invalid};
-use crate::input::read_text;
+use crate::error::{At, Cause, Error, invalid};
+use crate::input::{read_bounded, read_named_text, read_text};
 use crate::platform::normalize_name;
+use crate::system::target::TargetSpec;
 use crate::text;
 
-const OWN_FILE: &str = "wheelabi.toml";
-const PYPROJECT: &str = "pyproject.toml";
+pub const OWN_FILE: &str = "wheelabi.toml";
+pub const PYPROJECT: &str = "pyproject.toml";
+/// Room for thousands of ignores.
+const MOST_BYTES: usize = 1 << 20;
 
 /// A value, with the `file:line` that an error about it names.
 #[derive(Debug)]
@@ -35,12 +38,13 @@ pub struct Scope {
     pub baseline: Option<Placed>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct Config {
     /// Empty if there is no file.
     pub path: PathBuf,
     pub check: Scope,
     pub venv: Scope,
+    pub oldest: Vec<TargetSpec>,
     pub exclude: Vec<String>,
     pub strict: bool,
     pub severities: BTreeMap<Code, Severity>,
@@ -60,7 +64,7 @@ impl Config {
         let mut directory = PathBuf::new();
         for _ in 0..depth {
             let [own, shared] = [OWN_FILE, PYPROJECT].map(|name| directory.join(name));
-            let from_shared = if shared.is_file() { read(&shared)? } else { None };
+            let from_shared = if shared.is_file() { read(&shared, read_text)? } else { None };
             match (own.symlink_metadata().is_ok(), from_shared) {
                 (true, Some(_)) => {
                     let (own, shared) = (own.display(), shared.display());
@@ -68,7 +72,7 @@ impl Config {
                         "both {own} and {shared} configure wheelabi; keep one"
                     )));
                 }
-                (true, None) => return Config::open(&own),
+                (true, None) => return Ok(read(&own, read_text)?.unwrap_or_default()),
                 (false, Some(config)) => return Ok(config),
                 (false, None) => directory.push(".."),
             }
@@ -77,12 +81,17 @@ impl Config {
     }
 
     pub fn open(path: &Path) -> Result<Config, Error> {
-        read(path)?.ok_or_else(|| invalid!("it has no [tool.wheelabi] table")).at(path.display())
+        read(path, read_named_text)?
+            .ok_or_else(|| invalid!("it has no [tool.wheelabi] table"))
+            .at(path.display())
     }
 }
 
 /// `None` for a `pyproject.toml` that says nothing to wheelabi.
-fn read(path: &Path) -> Result<Option<Config>, Error> {
+fn read(
+    path: &Path,
+    read_text: fn(&Path) -> Result<String, Cause>,
+) -> Result<Option<Config>, Error> {
     let is_shared = path.ends_with(PYPROJECT);
     // Faults in a file that is not meant for us must not stop a check.
     let names_us = |bytes: Vec<u8>| {
@@ -90,10 +99,15 @@ fn read(path: &Path) -> Result<Option<Config>, Error> {
         letters.retain(|letter| letter.is_ascii_alphabetic());
         letters.contains("wheelabi")
     };
-    if is_shared && std::fs::read(path).is_ok_and(|bytes| !names_us(bytes)) {
+    let bytes = || std::fs::File::open(path).and_then(read_bounded);
+    if is_shared && path.is_file() && bytes().is_ok_and(|bytes| !names_us(bytes)) {
         return Ok(None);
     }
     let source = Source { name: text::from_path(path), text: read_text(path).at(path.display())? };
+    if source.text.len() > MOST_BYTES {
+        let cause = format!("it is over the limit of {} MiB for a configuration", MOST_BYTES >> 20);
+        return Err(Error::new(path.display(), Cause::OverLimit(cause)));
+    }
     let document = source.parse()?;
     let table = match nested_table(&source, &document, is_shared)? {
         Some(table) => table,

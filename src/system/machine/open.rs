@@ -17,7 +17,12 @@ use crate::text;
 pub(super) fn open(given: &Path, label: &str) -> io::Result<Machine> {
     let (path, choice) = split_choice(given);
     let kind = fs::metadata(&path)?;
+    let without_choice = || match choice {
+        Some(_) => Err(io::Error::other("it is not an image, so `#` has nothing to choose from")),
+        None => Ok(()),
+    };
     let machine = if kind.is_dir() && !Image::is_layout(&path) {
+        without_choice()?;
         let inner = path.join("root");
         let is_wrapped = path.join("sysroot.json").is_file() && inner.is_dir();
         Machine::from_tree(label, Arc::new(Disk::new(if is_wrapped { inner } else { path })))
@@ -26,7 +31,7 @@ pub(super) fn open(given: &Path, label: &str) -> io::Result<Machine> {
     } else if kind.is_file() {
         let mut file = BufReader::new(File::open(&path)?);
         match file.fill_buf()?.starts_with(snapshot::MAGIC.as_bytes()) {
-            true => snapshot::read(label, file)?,
+            true => without_choice().and_then(|()| snapshot::read(label, file))?,
             false => from_image(label, Image::open(&path, choice, &keep)?),
         }
     } else {
@@ -35,6 +40,13 @@ pub(super) fn open(given: &Path, label: &str) -> io::Result<Machine> {
     match machine.arch() {
         Some(_) => Ok(machine),
         None => Err(io::Error::other("it holds no glibc or musl loader in /lib or /lib64")),
+    }
+}
+
+impl Machine {
+    /// The file or directory in `IMAGE`, `IMAGE#TAG` or `IMAGE#PLATFORM`.
+    pub fn path_in(given: &Path) -> PathBuf {
+        split_choice(given).0
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::{Role, System, Target};
 use crate::error::{Cause, Error, invalid};
-use crate::platform::{Arch, LEGACY_NAMES, Libc, Platform, PlatformTag, Release};
+use crate::platform::{Arch, LEGACY_NAMES, Libc, Platform, PlatformTag, Release, macos_slices};
 use crate::system::database;
 use crate::system::machine::Machine;
 use crate::system::target::Linux;
@@ -63,7 +63,7 @@ impl TargetSpec {
             return Ok(TargetSpec::Distribution { name, arch });
         }
         let path = directory.join(text);
-        if path.exists() {
+        if Machine::path_in(&path).exists() {
             return Ok(TargetSpec::Machine(Arc::new(Machine::open(&path)?)));
         }
         let names = known_names();
@@ -74,6 +74,41 @@ impl TargetSpec {
         let cause =
             invalid!("unknown target `{text}`: {hint} `wheelabi target list` shows all names");
         Err(Error::usage(cause))
+    }
+
+    /// As the user would write it.
+    pub fn name(&self) -> String {
+        match self {
+            TargetSpec::Tag(tag) => tag.text.clone(),
+            TargetSpec::Policy(libc, Release { major, minor, .. }) => {
+                format!("{}_{major}_{minor}", libc.tag_family())
+            }
+            TargetSpec::Distribution { name, arch: Some(arch) } => format!("{name}/{arch}"),
+            TargetSpec::Distribution { name, arch: None } => (*name).to_owned(),
+            TargetSpec::Machine(machine) => machine.label.clone(),
+        }
+    }
+
+    /// Whether it has the operating system, architecture and C library of a wheel's platform.
+    /// Releases do not count: whether the wheel is too new for it is what the check tells.
+    pub fn is_for(&self, platform: &Platform) -> bool {
+        let own = match self {
+            TargetSpec::Tag(tag) => Some(&tag.platform),
+            _ => None,
+        };
+        let (arch, libc) = match (platform, own) {
+            (Platform::Macos { arch, .. }, Some(Platform::Macos { arch: wanted, .. })) => {
+                let slices = macos_slices(arch);
+                return macos_slices(wanted).iter().all(|slice| slices.contains(slice));
+            }
+            (Platform::Windows { .. }, _) => return own == Some(platform),
+            (&Platform::Portable { arch, libc, .. }, _) => (arch, Some(libc)),
+            (&Platform::Linux(arch), _) => (arch, None),
+            _ => return false,
+        };
+        let targets = self.targets(arch, libc).unwrap_or_default();
+        let first = targets.first().and_then(Target::linux);
+        first.is_some_and(|linux| linux.arch == arch && libc.is_none_or(|libc| libc == linux.libc))
     }
 
     /// The systems that it stands for, given what the input was built for. A tag stands for both
@@ -101,6 +136,21 @@ impl TargetSpec {
                 Ok(vec![Target { label, role: Role::Machine, system: System::Linux(linux) }])
             }
         }
+    }
+
+    /// The distribution that `--oldest` names.
+    pub fn parse_oldest(text: &str) -> Result<TargetSpec, Cause> {
+        let name = text.to_ascii_lowercase();
+        let bare = name.split('/').next().unwrap_or_default();
+        let names = database::distribution_names();
+        if !names.contains(&bare) {
+            let closest = text::closest(bare, names.iter().copied());
+            let hint = closest.map(|name| format!(" did you mean `{name}`?")).unwrap_or_default();
+            return Err(invalid!(
+                "`{text}` is not a known distribution;{hint} `wheelabi target list` shows them"
+            ));
+        }
+        Ok(TargetSpec::parse(text)?)
     }
 }
 

@@ -1,0 +1,57 @@
+//! The wheels of one release taken together, and one release against the one before.
+
+use super::{Advice, Case};
+
+pub fn lacks_extension(case: &Case<'_>, sibling: &str) -> Advice {
+    Advice::new(format!(
+        "{} in other wheels of the release, but not in this one",
+        case.subjects_are("extension")
+    ))
+    .note(format!("compare it with the wheel for {sibling}"))
+    .help("look in this wheel's build log for an optional extension that failed to compile")
+}
+
+pub fn earlier_version(_: &Case<'_>, latest: &str) -> Advice {
+    Advice::new(format!("the directory also holds version {latest}, and both would be uploaded"))
+        .help("empty the directory before building, or name only the wheels of one version")
+}
+
+pub fn excludes_its_python(_: &Case<'_>, constraint: &str) -> Advice {
+    Advice::new(format!("Requires-Python is {constraint}, which admits no Python of the tag"))
+        .note("installers pass over the wheel on every Python")
+        .help("correct requires-python, or stop building for this Python")
+}
+
+pub fn not_checked_on(_: &Case<'_>, system: &str) -> Advice {
+    Advice::new(format!("it was not checked on {system}, which is for other wheels"))
+        .help("nothing; the wheel was checked against its own tags")
+}
+
+pub fn floor_raised(_: &Case<'_>) -> Advice {
+    Advice::new("a raised floor").help("build in the image that built the old release")
+}
+
+pub fn distributions_lost(_: &Case<'_>) -> Advice {
+    Advice::new("distributions lost").help("`wheelabi show` on the new build gives each cause")
+}
+
+pub fn platform_lost(_: &Case<'_>) -> Advice {
+    Advice::new("platforms lost").help("look for a build job that failed or was left out")
+}
+
+pub fn python_lost(_: &Case<'_>) -> Advice {
+    Advice::new("Pythons lost").help("compare the build matrix and requires-python with the old")
+}
+
+pub fn removed_extension(_: &Case<'_>) -> Advice {
+    Advice::new("extensions removed")
+        .help("look in the build log for an optional extension that failed to compile")
+}
+
+pub fn exports_removed(_: &Case<'_>) -> Advice {
+    Advice::new("exports removed").help("export them again, or give the library a new soname")
+}
+
+pub fn errors_gained(_: &Case<'_>) -> Advice {
+    Advice::new("new errors").help("fix each, or accept it by its own code")
+}
