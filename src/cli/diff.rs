@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use super::configured::{Configuring, Section};
 use super::settings::Against;
 use super::{Console, Plain, Status};
-use crate::check::{
-    Settings, {self},
-};
+use crate::check::overrides::Ignore;
+use crate::check::{self, Settings, Siblings};
 use crate::diff::{
     Build, {self},
 };
@@ -17,11 +17,11 @@ use crate::render;
 const EXAMPLES: &str = "\
 Examples:
   wheelabi diff old/x-1.0-*.whl dist/x-1.1-*.whl
-  wheelabi diff last-release/ dist/
+  wheelabi diff last-release/ dist/ --ignore python-lost:3.9
   wheelabi diff old/libfoo.so.1 build/libfoo.so.1 --format json
 
-Exit status: 0 no regression; 1 a raised floor, a lost distribution, platform or Python, removed
-exports or a new error; 2 an input could not be read.";
+Exit status: 0 no regression; 1 a raised floor, a lost distribution, platform or Python, a removed
+extension or export, or a new error; 2 an input could not be read.";
 
 /// Show what a release newly demands or stopped offering
 #[derive(clap::Args)]
@@ -33,13 +33,23 @@ pub struct Arguments {
     new: PathBuf,
     #[command(flatten)]
     against: Against,
+    /// Accept regressions or findings with this code, or only those that match GLOB; repeatable
+    #[arg(long, value_name = "CODE[:GLOB]", value_parser = Ignore::from_flag, help_heading = "What to accept")]
+    ignore: Vec<Ignore>,
+    #[command(flatten)]
+    configuring: Configuring,
     /// The format of the report
     #[arg(short, long, value_enum, default_value_t, help_heading = "Output")]
     format: Plain,
 }
 
 pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error> {
-    let settings = arguments.against.settings()?;
+    let settings = arguments.configuring.settings(
+        arguments.against,
+        Section::Check,
+        &arguments.ignore,
+        console,
+    )?;
     let mut failures = Vec::new();
     console.start_progress(None);
     let old = read(&arguments.old, &settings, &[], &mut failures, console);
@@ -75,9 +85,11 @@ fn read(
     console: &Console,
 ) -> Vec<Build> {
     let mut results = Vec::new();
-    check::in_order(
-        check::discover(path).into_iter(),
-        |input| builds(input, settings, earlier),
+    check::together(
+        check::discover(path),
+        std::iter::empty(),
+        settings,
+        |input, siblings| builds(input, settings, siblings, earlier),
         |found| {
             console.advance();
             results.extend(found);
@@ -92,7 +104,12 @@ fn read(
     results.into_iter().filter_map(|result| result.map_err(|why| failures.push(why)).ok()).collect()
 }
 
-fn builds(input: &Input, settings: &Settings, earlier: &[Build]) -> Vec<Result<Build, Error>> {
+fn builds(
+    input: &Input,
+    settings: &Settings,
+    siblings: &Siblings,
+    earlier: &[Build],
+) -> Vec<Result<Build, Error>> {
     if let Input::Environment(_) = input {
         return vec![Err(Error::new(
             input.label(),
@@ -100,7 +117,7 @@ fn builds(input: &Input, settings: &Settings, earlier: &[Build]) -> Vec<Result<B
         ))];
     }
     let mut builds = Vec::new();
-    check::for_each(input, settings, &mut |label, check| {
+    check::for_each(input, settings, siblings, &mut |label, check| {
         let check = check.at(label).transpose();
         builds.extend(check.map(|check| Ok(Build::new(&check?, earlier))));
     });

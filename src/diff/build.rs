@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::floor::Floor;
 use crate::binary::elf::Elf;
-use crate::check::{Check, Context};
+use crate::check::{Check, Context, Overrides, release};
 use crate::diagnostic::{Diagnostic, Identity, Severity};
 use crate::install::{Kind, Metadata, NativeFile, PackageId};
 use crate::platform::{Arch, Cpython, Libc, Tags, normalize_name};
@@ -28,9 +28,13 @@ pub struct Build {
     /// The libraries that it needs and does not hold.
     pub(super) needed: BTreeSet<Text>,
     pub(super) libraries: Vec<Library>,
+    /// The file of each extension module, by the name that is imported.
+    pub(super) extensions: BTreeMap<String, String>,
     /// Each known distribution's title, and whether it installs and loads there.
     pub(super) distributions: Vec<(&'static str, bool)>,
     diagnostics: Vec<Diagnostic>,
+    overrides: Arc<Overrides>,
+    platform_tags: Vec<String>,
     packages: BTreeMap<PackageId, Metadata>,
 }
 
@@ -57,7 +61,7 @@ impl Library {
         let is_linkable = kind == Kind::File || soname.is_some() || name.starts_with("lib");
         Some(Library {
             path: Text::new(&file.name),
-            name: Text::new(&text::without_hash(name)),
+            name: Text::new(text::without_hash(name)),
             is_public: is_linkable && !is_hashed,
             is_only_opened: kind != Kind::File && name.ends_with(".so") && !linked.contains(name),
             elf: elf.clone(),
@@ -77,9 +81,22 @@ impl Build {
         let needed = files().flat_map(|file| file.content.needed());
         let linked: BTreeSet<&str> = needed.map(String::as_str).collect();
         let needed = linked.iter().filter(|name| !is_held(name));
-        let distributions = check.on_distributions().into_iter();
-        let distributions =
-            distributions.map(|one| (one.system.title(), one.outcome == Outcome::Loads));
+        let (overrides, context) = (&check.settings.overrides, check.context());
+        let apply = |one: Diagnostic| {
+            let package = context.package_name(&one);
+            overrides.apply(one, package, &context.platforms)
+        };
+        let distributions = check.on_distributions().into_iter().map(|one| {
+            let mut counted = one.alarms.into_iter().filter_map(apply);
+            let is_accepted = one.outcome == Outcome::Fails && !counted.any(|it| it.is_failure());
+            (one.system.title(), one.outcome == Outcome::Loads || is_accepted)
+        });
+        let is_extension = |file: &&NativeFile| {
+            installation.kind == Kind::Wheel && (file.elf().is_none() || file.extension().is_some())
+        };
+        let extensions = files()
+            .filter(is_extension)
+            .filter_map(|file| Some((release::module_name(&file.name)?, file.name.clone())));
         let (arch, libc) = check.built_for();
         let diagnostics = check.diagnostics().into_vec();
         let project = match files().next().filter(|_| installation.kind == Kind::File) {
@@ -93,12 +110,15 @@ impl Build {
             system: arch.map(|arch| (arch, libc.unwrap_or(Libc::Glibc))),
             pythons: installation.pythons.admitted.clone(),
             floor: Floor::of(check, &diagnostics, earlier.iter().map(|build| &build.floor)),
-            needed: needed.map(|name| Text::new(&text::without_hash(name))).collect(),
+            needed: needed.map(|name| Text::new(text::without_hash(name))).collect(),
             libraries: files()
                 .filter_map(|file| Library::of(file, installation.kind, &linked))
                 .collect(),
             distributions: distributions.collect(),
-            diagnostics,
+            extensions: extensions.collect(),
+            diagnostics: diagnostics.into_iter().filter_map(apply).collect(),
+            overrides: overrides.clone(),
+            platform_tags: check.platforms(),
             packages: installation
                 .packages()
                 .map(|(id, package)| (id, package.metadata.clone()))
@@ -108,6 +128,12 @@ impl Build {
 
     pub(super) fn version(&self) -> &str {
         &self.packages[&PackageId::INPUT].version
+    }
+
+    /// Whether a change to this build fails the run, once ignores and severities have had their say.
+    pub(super) fn counts(&self, change: Diagnostic) -> bool {
+        let change = self.overrides.apply(change, &self.project, &self.platform_tags);
+        change.is_some_and(|change| change.is_failure())
     }
 
     pub fn is_wheel(&self) -> bool {

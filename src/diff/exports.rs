@@ -36,6 +36,8 @@ pub struct RemovedExports {
     /// Further ones that users do not take from it: instances of templates, and a static runtime.
     pub incidental: usize,
     pub regression: bool,
+    /// It would be a regression but for an ignore or a configured severity.
+    pub accepted: bool,
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -103,6 +105,7 @@ fn compare(library: &Library, old: &Build, new: &Build) -> RemovedExports {
         !(is_private || (library.is_only_opened && is_cxx(symbol.name.as_bytes())))
     };
     RemovedExports {
+        accepted: false,
         regression: !is_announced && symbols.iter().any(is_interface),
         library: library.path.clone(),
         soname: library.name.clone(),

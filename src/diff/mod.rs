@@ -6,6 +6,7 @@ pub mod floor;
 pub mod offers;
 pub mod pair;
 
+use std::collections::BTreeSet;
 use std::str::FromStr;
 
 pub use build::Build;
@@ -14,11 +15,14 @@ use pair::{Added, Pair};
 use pep440_rs::Version;
 use serde::Serialize;
 
+use crate::diagnostic::Code;
 use crate::text::Text;
 
 #[derive(Serialize)]
 pub struct Comparison {
     pub regression: bool,
+    /// Every kind that was found and not accepted.
+    pub regressions: BTreeSet<Code>,
     /// Platforms and Pythons that had a build, and now have none.
     pub lost: Vec<Offer>,
     pub gained: Vec<Offer>,
@@ -51,11 +55,14 @@ pub fn compare(mut old: Vec<Build>, mut new: Vec<Build>) -> Comparison {
     }
     let unpaired = new.iter().enumerate().filter(|(at, _)| !successors.contains(&Some(*at)));
     let added: Vec<Added> = unpaired.map(|(_, build)| Added::new(&old, build)).collect();
-    let (lost, gained) = (offers::unmet(&old, &new), offers::unmet(&new, &old));
-    let regression = !lost.is_empty()
-        || pairs.iter().any(|pair| !pair.regressions.is_empty())
-        || added.iter().any(Added::has_errors);
-    Comparison { regression, lost, gained, pairs, removed, added, superseded }
+    let (lost, gained) = (offers::lost(&old, &new), offers::gained(&old, &new));
+    let mut regressions: BTreeSet<Code> =
+        pairs.iter().flat_map(|pair| &pair.regressions).copied().collect();
+    let counted = lost.iter().filter(|offer| offer.regression);
+    regressions.extend(counted.map(|offer| offers::loss(offer.whole_platform).code()));
+    regressions.extend(added.iter().filter(|it| it.regression).map(|_| Code::ErrorsGained));
+    let regression = !regressions.is_empty();
+    Comparison { regression, regressions, lost, gained, pairs, removed, added, superseded }
 }
 
 /// A `dist/` that was never emptied holds earlier releases too. Returns the labels of those.

@@ -6,10 +6,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::Build;
-use crate::platform::{Cpython, Libc, Platform, PythonTag, Release, macos_slices};
+use crate::check::release::{self, ANY};
+use crate::diagnostic::{Diagnostic, Problem, Subject};
+use crate::platform::{Cpython, Libc, PythonTag, Release};
 use crate::text::Text;
-
-const ANY: &str = "any";
 
 #[derive(Serialize)]
 pub struct Offer {
@@ -20,6 +20,12 @@ pub struct Offer {
     pub pythons: Vec<String>,
     /// The other side has no build for this platform at all.
     pub whole_platform: bool,
+    /// It is lost, and no ignore accepts that.
+    pub regression: bool,
+}
+
+pub fn loss(whole_platform: bool) -> Problem {
+    if whole_platform { Problem::PlatformLost } else { Problem::PythonLost }
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -42,25 +48,10 @@ impl Python {
 impl Build {
     /// Without their releases, which are the floor's matter.
     pub(super) fn platforms(&self) -> BTreeSet<String> {
-        let linux = |libc: Libc, arch| format!("{} {arch}", libc.tag_family());
         let Some(tags) = &self.tags else {
             return self.system.iter().map(|(arch, libc)| format!("{libc} {arch}")).collect();
         };
-        let named = tags.platforms.iter().flat_map(|tag| match &tag.platform {
-            Platform::Any => vec![ANY.to_owned()],
-            &Platform::Portable { libc, arch, .. } => vec![linux(libc, arch)],
-            &Platform::Linux(arch) => vec![linux(self.system.map_or(Libc::Glibc, |on| on.1), arch)],
-            Platform::Macos { arch, .. } => {
-                macos_slices(arch).iter().map(|slice| format!("macOS {slice}")).collect()
-            }
-            Platform::Windows { arch } => vec![format!("Windows {arch}")],
-            // Android's and iOS's tags hold a release too.
-            Platform::Unknown => {
-                let words = tag.text.split('_').filter(|word| word.parse::<u32>().is_err());
-                vec![words.collect::<Vec<_>>().join(" ")]
-            }
-        });
-        named.collect()
+        release::platforms(tags, self.system.map_or(Libc::Glibc, |(_, libc)| libc))
     }
 
     fn python_tags(&self) -> impl Iterator<Item = PythonTag> {
@@ -100,27 +91,41 @@ impl Build {
     }
 }
 
+pub fn lost(old: &[Build], new: &[Build]) -> Vec<Offer> {
+    unmet(old, new, Build::counts)
+}
+
+pub fn gained(old: &[Build], new: &[Build]) -> Vec<Offer> {
+    unmet(new, old, |_, _| false)
+}
+
 /// What these builds serve, and none of the others does.
-pub fn unmet(builds: &[Build], others: &[Build]) -> Vec<Offer> {
-    let mut unmet: BTreeMap<(&str, String, bool), BTreeSet<Option<Python>>> = BTreeMap::new();
+fn unmet(builds: &[Build], others: &[Build], counts: fn(&Build, Diagnostic) -> bool) -> Vec<Offer> {
+    let mut unmet: BTreeMap<(&str, String, bool, bool), BTreeSet<Option<Python>>> = BTreeMap::new();
     for build in builds {
         for platform in build.platforms() {
             let mut rivals: Vec<&Build> = others.iter().collect();
             rivals.retain(|other| other.serves_platform(&build.project, &platform));
             for python in build.offered_pythons() {
                 if !rivals.iter().any(|rival| rival.serves_python(&python)) {
-                    let key = (&*build.project, platform.clone(), rivals.is_empty());
+                    let is_whole = rivals.is_empty();
+                    let name = python.as_ref().filter(|_| !is_whole).map(Python::name);
+                    let item = Subject::Item(name.unwrap_or_else(|| platform.clone()));
+                    let regression = counts(build, Diagnostic::new(loss(is_whole)).about(item));
+                    let key = (&*build.project, platform.clone(), is_whole, regression);
                     unmet.entry(key).or_default().insert(python);
                 }
             }
         }
     }
-    let offers = unmet.into_iter().map(|((project, platform, whole_platform), pythons)| Offer {
-        project: Text::new(project),
-        platform,
-        pythons: pythons.iter().flatten().map(Python::name).collect(),
-        whole_platform,
-    });
+    let offers =
+        unmet.into_iter().map(|((project, platform, whole_platform, regression), pythons)| Offer {
+            project: Text::new(project),
+            platform,
+            pythons: pythons.iter().flatten().map(Python::name).collect(),
+            whole_platform,
+            regression,
+        });
     offers.collect()
 }
 

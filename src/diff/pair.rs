@@ -9,7 +9,8 @@ use super::exports::{
     RemovedExports, {self},
 };
 use super::floor::{Floor, FloorChange};
-use crate::diagnostic::Severity;
+use crate::check::release::ANY;
+use crate::diagnostic::{Code, Diagnostic, Problem, Severity, Subject, Symbol};
 use crate::report::Finding;
 use crate::text;
 use crate::text::Text;
@@ -18,24 +19,19 @@ use crate::text::Text;
 pub struct Pair {
     pub old: Text,
     pub new: Text,
-    pub regressions: Vec<Regression>,
+    pub regressions: Vec<Code>,
+    /// The kinds that would be regressions but for an ignore or a configured severity.
+    pub accepted: Vec<Code>,
     pub floor: Option<FloorChange>,
     pub libraries: Libraries,
+    /// Modules, as they are imported.
+    pub extensions_removed: Vec<Text>,
     pub exports_removed: Vec<RemovedExports>,
     /// Where the old build installed and loaded, and the new one does not.
     pub distributions_lost: Vec<&'static str>,
     pub distributions_gained: Vec<&'static str>,
     pub findings_gained: Vec<Finding>,
     pub findings_mended: Vec<Finding>,
-}
-
-#[derive(Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Regression {
-    FloorRaised,
-    DistributionsLost,
-    ExportsRemoved,
-    ErrorsGained,
 }
 
 #[derive(Default, PartialEq, Serialize)]
@@ -59,42 +55,74 @@ pub struct Update {
 #[derive(Serialize)]
 pub struct Added {
     pub new: Text,
+    pub regression: bool,
     pub findings_gained: Vec<Finding>,
 }
 
 impl Added {
     pub fn new(old: &[Build], new: &Build) -> Added {
         let relatives = old.iter().filter(|old| old.project == new.project);
-        Added { new: new.label.clone(), findings_gained: new.findings_beyond(relatives) }
-    }
-
-    pub fn has_errors(&self) -> bool {
-        has_errors(&self.findings_gained)
+        let findings_gained = new.findings_beyond(relatives);
+        let regression = errors(&findings_gained).into_iter().any(|error| new.counts(error));
+        Added { new: new.label.clone(), regression, findings_gained }
     }
 }
 
-fn has_errors(findings: &[Finding]) -> bool {
-    findings.iter().any(|finding| finding.severity == Severity::Error)
+fn change(problem: Problem, item: &str) -> Diagnostic {
+    Diagnostic::new(problem).about(Subject::Item(item.to_owned()))
+}
+
+fn errors(gained: &[Finding]) -> Vec<Diagnostic> {
+    let errors = gained.iter().filter(|finding| finding.severity == Severity::Error);
+    errors.map(|finding| change(Problem::ErrorsGained, finding.code())).collect()
+}
+
+fn lost_exports(removed: &RemovedExports) -> impl Iterator<Item = Diagnostic> {
+    removed.symbols.iter().filter(|_| removed.regression).map(|export| {
+        let library = Some(removed.soname.to_string());
+        let symbol = Symbol { library, ..Symbol::named(export.name.as_bytes()) };
+        let diagnostic = Diagnostic::new(Problem::ExportsRemoved).in_file(&removed.library);
+        diagnostic.about(Subject::Symbol(symbol))
+    })
 }
 
 impl Pair {
     pub fn new(old: &Build, new: &Build) -> Pair {
         let is_same_platform = !old.platforms().is_disjoint(&new.platforms());
-        let exports_removed = exports::removed(old, new);
+        let mut exports_removed = exports::removed(old, new);
         let distributions_lost = distributions_beyond(old, new);
         let floor = Floor::change(&old.floor, &new.floor, !distributions_lost.is_empty())
             .filter(|_| is_same_platform);
         let findings_gained = new.findings_beyond([old].into_iter());
-        let regressions = [
-            (Regression::FloorRaised, floor.as_ref().is_some_and(|floor| floor.raised)),
-            (Regression::DistributionsLost, !distributions_lost.is_empty()),
-            (Regression::ExportsRemoved, exports_removed.iter().any(|removed| removed.regression)),
-            (Regression::ErrorsGained, has_errors(&findings_gained)),
-        ];
+        let mut extensions = old.extensions.clone();
+        let is_comparable = is_same_platform || new.platforms().contains(ANY);
+        extensions.retain(|module, _| is_comparable && !new.extensions.contains_key(module));
+
+        let mut changes = Vec::new();
+        if let Some(floor) = floor.as_ref().filter(|floor| floor.raised) {
+            let moved_tag = floor.new_tag.as_ref().filter(|_| floor.new_tag != floor.old_tag);
+            let tag = moved_tag.or(floor.new_needs.as_ref()).cloned().unwrap_or_default();
+            changes.push(change(Problem::FloorRaised, &tag));
+        }
+        changes.extend(distributions_lost.iter().map(|it| change(Problem::DistributionsLost, it)));
+        for (module, file) in &extensions {
+            changes.push(change(Problem::RemovedExtension, module).in_file(file));
+        }
+        changes.extend(exports_removed.iter().flat_map(lost_exports));
+        changes.extend(errors(&findings_gained));
+        let found: BTreeSet<Code> = changes.iter().map(Diagnostic::code).collect();
+        changes.retain(|change| new.counts(change.clone()));
+        let regressions: BTreeSet<Code> = changes.iter().map(Diagnostic::code).collect();
+        for removed in exports_removed.iter_mut().filter(|removed| removed.regression) {
+            let is_accepted = !lost_exports(removed).any(|export| new.counts(export));
+            (removed.accepted, removed.regression) = (is_accepted, !is_accepted);
+        }
         Pair {
             old: old.label.clone(),
             new: new.label.clone(),
-            regressions: regressions.into_iter().filter(|one| one.1).map(|one| one.0).collect(),
+            accepted: found.difference(&regressions).copied().collect(),
+            regressions: regressions.into_iter().collect(),
+            extensions_removed: Text::all(extensions.keys()),
             floor,
             libraries: Libraries::new(old, new),
             exports_removed,

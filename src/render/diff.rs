@@ -6,12 +6,13 @@ use std::io::{
 };
 
 use super::finding::{cut, row};
-use crate::diagnostic::Severity;
+use crate::diagnostic::advice::{Advice, Case, advise};
+use crate::diagnostic::{Code, Problem, Severity};
 use crate::diff::Comparison;
 use crate::diff::exports::RemovedExports;
 use crate::diff::floor::FloorChange;
-use crate::diff::offers::Offer;
-use crate::diff::pair::{Libraries, Pair, Regression};
+use crate::diff::offers::{self, Offer};
+use crate::diff::pair::{Libraries, Pair};
 use crate::render::Verbosity;
 use crate::render::block::Block;
 use crate::render::style::{BAD, BOLD, GOOD};
@@ -24,22 +25,52 @@ const LONGEST_LINE: usize = 160;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Mark {
     Regression,
+    Accepted,
     Changed,
     Better,
 }
 
 struct Change {
     mark: Mark,
+    /// For a regression, accepted or not.
+    problem: Option<Problem>,
     text: String,
     details: Vec<String>,
 }
 
-fn change(is_regression: bool, text: String, details: Vec<String>) -> Change {
-    Change { mark: if is_regression { Mark::Regression } else { Mark::Changed }, text, details }
+/// Every kind of regression, in the order of the last line.
+const REGRESSIONS: [Problem; 7] = [
+    Problem::FloorRaised,
+    Problem::DistributionsLost,
+    Problem::PlatformLost,
+    Problem::PythonLost,
+    Problem::RemovedExtension,
+    Problem::ExportsRemoved,
+    Problem::ErrorsGained,
+];
+
+fn changed(text: String, details: Vec<String>) -> Change {
+    Change { mark: Mark::Changed, problem: None, text, details }
 }
 
 fn better(text: String) -> Change {
-    Change { mark: Mark::Better, text, details: Vec::new() }
+    Change { mark: Mark::Better, ..changed(text, Vec::new()) }
+}
+
+impl Change {
+    fn regression(self, problem: Problem, counts: bool) -> Change {
+        let mark = if counts { Mark::Regression } else { Mark::Accepted };
+        Change { mark, problem: Some(problem), ..self }
+    }
+
+    fn of_pair(self, problem: Problem, pair: &Pair) -> Change {
+        let counts = pair.regressions.contains(&problem.code());
+        self.regression(problem, counts)
+    }
+}
+
+fn advice(problem: &Problem) -> Advice {
+    advise(problem, &Case::default())
 }
 
 struct Writer<'a> {
@@ -52,11 +83,14 @@ pub fn write(comparison: &Comparison, verbosity: Verbosity, out: &mut dyn Write)
     let mut changed = 0;
     for pair in &comparison.pairs {
         let heading = format!("{}\n  -> {}", pair.old, pair.new);
-        changed +=
-            usize::from(writer.section(&heading, writer.changes(pair), &pair.findings_gained)?);
+        let counts = pair.regressions.contains(&Code::ErrorsGained);
+        let mut changes = writer.changes(pair);
+        changes.extend(writer.gained(&pair.findings_gained, counts));
+        changed += usize::from(writer.section(&heading, changes, &pair.findings_gained)?);
     }
     for added in &comparison.added {
-        writer.section(&format!("{} (new)", added.new), Vec::new(), &added.findings_gained)?;
+        let changes = Vec::from_iter(writer.gained(&added.findings_gained, added.regression));
+        writer.section(&format!("{} (new)", added.new), changes, &added.findings_gained)?;
     }
     writer.section("platforms and Pythons", writer.offers(comparison), &[])?;
     let mut counts = vec![format!("{} compared", count(comparison.pairs.len(), "pair"))];
@@ -75,27 +109,14 @@ pub fn write(comparison: &Comparison, verbosity: Verbosity, out: &mut dyn Write)
             writeln!(out, "{GOOD}ok{GOOD:#}: no regression; {}", counts.join(", "))
         }
         reasons => {
-            writeln!(out, "{BAD}regression{BAD:#}: {}; {}", list(&reasons, 5), counts.join(", "))
+            writeln!(out, "{BAD}regression{BAD:#}: {}; {}", list(&reasons, 7), counts.join(", "))
         }
     }
 }
 
-fn reasons(comparison: &Comparison) -> Vec<&'static str> {
-    let any = |wanted| comparison.pairs.iter().any(|pair| pair.regressions.contains(&wanted));
-    let lost = |whole| comparison.lost.iter().any(|offer| offer.whole_platform == whole);
-    let reasons = [
-        ("a raised floor", any(Regression::FloorRaised)),
-        ("distributions lost", any(Regression::DistributionsLost)),
-        ("platforms lost", lost(true)),
-        ("Pythons lost", lost(false)),
-        ("exports removed", any(Regression::ExportsRemoved)),
-        (
-            "new errors",
-            any(Regression::ErrorsGained)
-                || comparison.added.iter().any(|added| added.has_errors()),
-        ),
-    ];
-    reasons.into_iter().filter(|(_, holds)| *holds).map(|(words, _)| words).collect()
+fn reasons(comparison: &Comparison) -> Vec<String> {
+    let found = REGRESSIONS.iter().filter(|it| comparison.regressions.contains(&it.code()));
+    found.map(|problem| advice(problem).message).collect()
 }
 
 impl Writer<'_> {
@@ -112,6 +133,15 @@ impl Writer<'_> {
             }
     }
 
+    fn gained(&self, findings: &[Finding], counts: bool) -> Option<Change> {
+        let shown: Vec<&Finding> = findings.iter().filter(|finding| self.shows(finding)).collect();
+        let text = format!("{} gained, shown below", count(shown.len(), "finding"));
+        Some(match shown.first()?.severity {
+            Severity::Error => changed(text, Vec::new()).regression(Problem::ErrorsGained, counts),
+            _ => changed(text, Vec::new()),
+        })
+    }
+
     /// Returns whether there was anything to write.
     fn section(
         &mut self,
@@ -120,10 +150,6 @@ impl Writer<'_> {
         gained: &[Finding],
     ) -> io::Result<bool> {
         let gained: Vec<&Finding> = gained.iter().filter(|finding| self.shows(finding)).collect();
-        if let Some(gravest) = gained.first() {
-            let text = format!("{} gained, shown below", count(gained.len(), "finding"));
-            changes.push(change(gravest.severity == Severity::Error, text, Vec::new()));
-        }
         changes
             .retain(|change| self.verbosity > Verbosity::Quiet || change.mark == Mark::Regression);
         changes.sort_by_key(|change| change.mark);
@@ -142,23 +168,42 @@ impl Writer<'_> {
     fn change(&mut self, change: &Change) -> io::Result<()> {
         let (style, word) = match change.mark {
             Mark::Regression => (BAD, "regression"),
+            Mark::Accepted => (BOLD, "accepted"),
             Mark::Changed => (BOLD, "changed"),
             Mark::Better => (GOOD, "better"),
         };
-        writeln!(self.out, "{style}{word}{style:#}: {}", change.text)?;
+        let code = change.problem.as_ref().map(|problem| format!("[{}]", problem.code().name()));
+        let code = code.unwrap_or_default();
+        writeln!(self.out, "{style}{word}{code}{style:#}: {}", change.text)?;
         let (most, is_verbose) = (self.most(), self.verbosity == Verbosity::Verbose);
         let mut block = Block::styled(self.out);
         for detail in change.details.iter().take(most) {
             block.line(&cut(detail, if is_verbose { usize::MAX } else { LONGEST_LINE }))?;
         }
-        block.more(change.details.len().saturating_sub(most))
+        block.more(change.details.len().saturating_sub(most))?;
+        match change.problem.as_ref().filter(|_| is_verbose && change.mark == Mark::Regression) {
+            Some(problem) => block.line(&format!("help: {}", advice(problem).help)),
+            None => Ok(()),
+        }
     }
 
     fn changes(&self, pair: &Pair) -> Vec<Change> {
-        let mut changes: Vec<Change> = pair.floor.iter().map(floor).collect();
+        let mut changes: Vec<Change> = Vec::new();
+        if let Some(moved) = &pair.floor {
+            let change = floor(moved);
+            changes.push(if moved.raised {
+                change.of_pair(Problem::FloorRaised, pair)
+            } else {
+                change
+            });
+        }
         if !pair.distributions_lost.is_empty() {
             let text = format!("distributions lost: {}", by_family(&pair.distributions_lost));
-            changes.push(change(true, text, Vec::new()));
+            changes.push(changed(text, Vec::new()).of_pair(Problem::DistributionsLost, pair));
+        }
+        if !pair.extensions_removed.is_empty() {
+            let text = format!("no longer holds {}", list(&pair.extensions_removed, self.most()));
+            changes.push(changed(text, Vec::new()).of_pair(Problem::RemovedExtension, pair));
         }
         changes.extend(pair.exports_removed.iter().map(exports));
         changes.extend(self.libraries(&pair.libraries));
@@ -193,22 +238,29 @@ impl Writer<'_> {
         let lists = lists.into_iter().filter(|(_, names)| !names.is_empty());
         lists
             .map(|(verb, names)| {
-                change(false, format!("{verb} {}", list(names, self.most())), Vec::new())
+                changed(format!("{verb} {}", list(names, self.most())), Vec::new())
             })
             .collect()
     }
 
     fn offers(&self, comparison: &Comparison) -> Vec<Change> {
-        let lost = self.offer_lines(&comparison.lost).into_iter();
-        let gained = self.offer_lines(&comparison.gained).into_iter();
-        (lost.map(|line| change(true, format!("lost {line}"), Vec::new())))
-            .chain(gained.map(|line| better(format!("gained {line}"))))
-            .collect()
+        let mut changes = Vec::new();
+        for (is_whole, counts) in [(true, true), (false, true), (true, false), (false, false)] {
+            let mut lost: Vec<&Offer> = comparison.lost.iter().collect();
+            lost.retain(|offer| (offer.whole_platform, offer.regression) == (is_whole, counts));
+            for line in self.offer_lines(&lost) {
+                let change = changed(format!("lost {line}"), Vec::new());
+                changes.push(change.regression(offers::loss(is_whole), counts));
+            }
+        }
+        let gained = self.offer_lines(&Vec::from_iter(&comparison.gained));
+        changes.extend(gained.iter().map(|line| better(format!("gained {line}"))));
+        changes
     }
 
     /// A Python that is dropped everywhere takes one line, not one for each platform.
-    fn offer_lines(&self, offers: &[Offer]) -> Vec<String> {
-        let what = |offer: &Offer| match offer.whole_platform {
+    fn offer_lines(&self, offers: &[&Offer]) -> Vec<String> {
+        let what = |offer: &&Offer| match offer.whole_platform {
             true => offer.project.to_string(),
             false => format!("{} for Python {}", offer.project, runs(&offer.pythons)),
         };
@@ -243,14 +295,14 @@ fn floor(floor: &FloorChange) -> Change {
             details.push(format!("raised by {}  {}", row.name, row.remark).trim_end().to_owned());
         }
     }
-    change(floor.raised, tag.into_iter().chain(needs).collect::<Vec<_>>().join("; "), details)
+    changed(tag.into_iter().chain(needs).collect::<Vec<_>>().join("; "), details)
 }
 
 fn exports(removed: &RemovedExports) -> Change {
     let (library, exports) = (&removed.library, count(removed.symbols.len(), "export"));
     let text = match &removed.new_soname {
         None => format!("{library} is gone, and its {exports} with it"),
-        Some(same) if *same == removed.soname && !removed.regression => {
+        Some(same) if *same == removed.soname && !removed.regression && !removed.accepted => {
             format!("{library} lost {exports}, seemingly internal")
         }
         Some(same) if *same == removed.soname => format!("{library} lost {exports}"),
@@ -267,5 +319,8 @@ fn exports(removed: &RemovedExports) -> Change {
     // A constructor has two symbols that read the same.
     let mut names: Vec<String> = names.collect();
     names.dedup();
-    change(removed.regression, text, names)
+    match removed.regression || removed.accepted {
+        true => changed(text, names).regression(Problem::ExportsRemoved, removed.regression),
+        false => changed(text, names),
+    }
 }
