@@ -1,4 +1,4 @@
-"""Validate the reports on every fixture: JSON and JSON Lines by our schema, SARIF by OASIS's.
+"""Validate the JSON of every command by our schema, and SARIF by OASIS's, on every fixture.
 
 python3 -m tools.schemas WHEELABI
 """
@@ -45,6 +45,11 @@ def closed(schema: dict[str, Any]) -> dict[str, Any]:
     return schema | {"additionalProperties": False} if "properties" in schema else schema
 
 
+def only(schema: dict[str, Any], entry: str) -> dict[str, Any]:
+    """The schema of one command, whose faults are more telling than those of a choice."""
+    return {"$schema": schema["$schema"], "$defs": schema["$defs"], "$ref": f"#/$defs/{entry}"}
+
+
 def faults(name: str, schema: Any, document: Any) -> Iterator[str]:
     validator = validator_for(schema)
     validator.check_schema(schema)
@@ -66,6 +71,28 @@ def runs(scratch: Path) -> list[tuple[int, list[str | Path]]]:
     ]
 
 
+def answers(scratch: Path) -> Iterator[tuple[str, list[str | Path]]]:
+    """Command lines that answer in one piece, each with its entry in the schema."""
+    broken, mended, data = FIXTURES / "broken", FIXTURES / "mended", ROOT / "testdata"
+    yield "show", ["show", broken, mended]
+    yield "diff", ["diff", mended, broken, "--ignore=floor-raised"]
+    # One wheel against many leaves platforms lost, or wheels added.
+    yield "diff", ["diff", mended, min(broken.iterdir())]
+    yield "diff", ["diff", min(mended.iterdir()), broken]
+    for project in [broken, *sorted(path for path in (data / "coverage").iterdir())]:
+        if project == broken or any(project.glob("*lock*")):
+            lock = next(project.glob("*.lock"), project)
+            yield "coverage", ["coverage", lock, "-t", "centos:7", "-t", "win_arm64"]
+    terms = ["static-tls", "memcpy@GLIBC_2.14", "PyType_GetName", "GLIBCXX_3.4.29", "libgomp.so.1"]
+    for what in [*terms, "cp39-abi3-manylinux2014_x86_64", *sorted(data.glob("logs/*.log"))]:
+        yield "explain", ["explain", str(what)]
+    snapshot = data / "machine/format-1.snapshot"
+    yield "target_list", ["target", "list"]
+    yield "target_show", ["target", "show", "centos:7"]
+    yield "target_show", ["target", "show", snapshot]
+    yield "target_capture", ["target", "capture", scratch / "copy.snapshot", "--from", snapshot]
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("wheelabi", type=Path)
@@ -77,7 +104,7 @@ def main() -> int:
     reports = 0
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        schemas = {"json": ours, "sarif": sarif_schema(scratch)}
+        schemas = {"json": only(ours, "check"), "sarif": sarif_schema(scratch)}
         outputs = [f"--output={name}={name}" for name in ("json", "jsonl", "sarif")]
         for status, arguments in runs(scratch):
             command = [wheelabi, *arguments, "--no-config", *outputs]
@@ -89,6 +116,15 @@ def main() -> int:
             lines = [json.loads(text) for text in (scratch / "jsonl").read_bytes().splitlines()]
             found += faults("jsonl", of_lines, lines)
             reports += len(lines)
+        for entry, arguments in answers(scratch):
+            command = [wheelabi, *arguments, "--format=json"]
+            done = subprocess.run(command, cwd=scratch, capture_output=True, check=False)
+            if not done.stdout:
+                sys.exit(f"{arguments} gave no answer: {done.stderr.decode()}")
+            if {"$ref": f"#/$defs/{entry}"} not in ours["anyOf"]:
+                sys.exit(f"the schema does not offer {entry}")
+            found += faults(entry, only(ours, entry), json.loads(done.stdout))
+            reports += 1
     print(*found[:40], f"{reports} reports, {len(found)} faults", sep="\n")
     return bool(found)
 
