@@ -168,9 +168,11 @@ const OTHER_ARCH_NAMES: [&str; 8] =
 
 /// Replaces the words of a stable path that name an architecture or a version of Python.
 fn without_build(path: &str) -> String {
-    // `libpython3.13t` is `libpython*t` by now.
-    let path =
-        path.replace("x86_64", "x64").replace("x86-64", "x64").replace("python*t", "python*");
+    // By now `x86-64.so` is `x86-*.so`, and `libpython3.13t` is `libpython*t`.
+    let mut path = path.replace("python*t", "python*");
+    for spelling in ["x86_64", "x86-64", "x86-*"] {
+        path = path.replace(spelling, "x64");
+    }
     let is_separator = |c: char| !c.is_ascii_alphanumeric();
     let mut plain = String::new();
     for piece in path.split_inclusive(is_separator) {
