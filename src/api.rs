@@ -63,10 +63,11 @@ pub fn check(path: impl AsRef<Path>, options: &Options) -> Result<Vec<Report>, E
         .map_err(|error| Error(error.to_string()))?;
     let settings = Settings { verify: options.verify, ..settings };
     let mut reports = Vec::new();
-    let inputs = check::discover(path.as_ref()).into_iter();
-    check::in_order(
-        inputs,
-        |input| check::reports(input, &settings),
+    check::together(
+        check::discover(path.as_ref()),
+        std::iter::empty(),
+        &settings,
+        |input, siblings| check::reports(input, &settings, siblings),
         |found| reports.extend(found),
     );
     Ok(reports)

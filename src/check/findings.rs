@@ -20,6 +20,8 @@ pub struct Context<'a> {
     pub best_tag: Option<&'a str>,
     /// For findings that are shown under a heading which names their target.
     pub omits_targets: bool,
+    /// The platform tags that an ignore's `platform` is compared with.
+    pub platforms: Vec<String>,
 }
 
 impl<'a> Context<'a> {

@@ -9,17 +9,20 @@ mod open;
 pub mod overrides;
 mod overview;
 mod prepare;
+pub mod release;
 mod settings;
+mod siblings;
 mod variables;
 
 use std::path::Path;
 
-pub use batch::in_order;
+pub use batch::together;
 pub use findings::Context;
 pub use open::for_each;
 pub use overrides::Overrides;
 use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
 pub use settings::{Settings, glob_set, read_companions};
+pub use siblings::Siblings;
 
 use crate::binary::Content;
 use crate::diagnostic::advice::Reader;
@@ -39,9 +42,9 @@ pub fn discover(path: &Path) -> Vec<Input> {
 }
 
 /// One input has one report, except a zip of wheels, which has one for each.
-pub fn reports(input: &Input, settings: &Settings) -> Vec<Report> {
+pub fn reports(input: &Input, settings: &Settings, siblings: &Siblings) -> Vec<Report> {
     let mut reports = Vec::new();
-    for_each(input, settings, &mut |label, opened| {
+    for_each(input, settings, siblings, &mut |label, opened| {
         reports.push(match opened {
             Ok(Some(check)) => check.report(),
             Ok(None) => Report::new(label, InputKind::Sdist, Vec::new()),
@@ -122,6 +125,7 @@ impl Check<'_> {
         } else {
             Reader::Publisher
         };
-        Context { packages: packages.collect(), reader, ..Context::default() }
+        let platforms = self.platforms();
+        Context { packages: packages.collect(), reader, platforms, ..Context::default() }
     }
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+use super::configured::{Configuring, Section};
 use super::settings::Against;
 use super::{Console, Plain, Status};
 use crate::check::{
@@ -33,6 +34,8 @@ pub struct Arguments {
     paths: Vec<PathBuf>,
     #[command(flatten)]
     against: Against,
+    #[command(flatten)]
+    configuring: Configuring,
     /// The format of the report
     #[arg(short, long, value_enum, default_value_t, help_heading = "Output")]
     format: Plain,
@@ -44,14 +47,17 @@ struct Results {
 }
 
 pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error> {
-    let settings = arguments.against.settings()?;
+    let settings =
+        arguments.configuring.settings(arguments.against, Section::Check, &[], console)?;
     let mut results = Vec::new();
     let inputs: Vec<Input> =
         arguments.paths.iter().flat_map(|path| check::discover(path)).collect();
     console.start_progress(Some(inputs.len()));
-    check::in_order(
-        inputs.into_iter(),
-        |input| overviews(input, &settings),
+    check::together(
+        inputs,
+        std::iter::empty(),
+        &settings,
+        |input, siblings| overviews(input, &settings, siblings),
         |found| {
             console.advance();
             results.extend(found);
@@ -74,13 +80,13 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error>
     Ok(status)
 }
 
-fn overviews(input: &Input, settings: &Settings) -> Vec<Overview> {
+fn overviews(input: &Input, settings: &Settings, siblings: &check::Siblings) -> Vec<Overview> {
     if let Input::Environment(_) = input {
         let cause = &invalid!("it is an environment, which has no tag; `wheelabi venv` audits it");
         return vec![Overview::bare(Report::unreadable(&input.label(), cause))];
     }
     let mut overviews = Vec::new();
-    check::for_each(input, settings, &mut |label, check| {
+    check::for_each(input, settings, siblings, &mut |label, check| {
         overviews.push(match check {
             Ok(Some(check)) => check.overview(),
             Ok(None) => Overview::bare(Report::new(label, InputKind::Sdist, Vec::new())),

@@ -4,8 +4,8 @@
 //! and diagnostics with equal problems become one finding.
 
 use super::advice::{
-    Advice, Case, coverage, environment, files, libraries, mapping, packaging, python, symbols,
-    unverified,
+    Advice, Case, coverage, environment, files, libraries, mapping, packaging, python, release,
+    symbols, unverified,
 };
 use super::{BinaryKind, Effect, Reference, Shadow, Trait};
 use crate::binary::elf::Tls;
@@ -73,7 +73,7 @@ catalogue! {
     InvalidTag "invalid-tag" {
         NoSuchPlatform { oldest: Option<String> } => Refused [] packaging::no_such_platform;
         ImpossiblePythonTag { reason: &'static str } => Refused [] packaging::impossible_python;
-        PlainLinuxTag => Risk [] packaging::plain_linux_tag;
+        PlainLinuxTag => Risk [Upload] packaging::plain_linux_tag;
     }
     WrongArchitecture "wrong-architecture" {
         OtherArchitecture { arch: String } => Refused [Tag, Misbuilt] files::other_architecture;
@@ -216,8 +216,14 @@ catalogue! {
         /// Loadable by name on a free-threaded build, but compiled for the other.
         BuiltForGil => Risk [] python::built_for_gil;
         TagsDiffer { declared: Option<String> } => Risk [] packaging::tags_differ;
-        Renamed { proper: String } => Risk [] packaging::renamed;
+        Renamed { proper: String } => Risk [Upload] packaging::renamed;
         NotInstallable => Information [] packaging::not_installable;
+    }
+    ReleaseMismatch "release-mismatch" {
+        /// `sibling` is the tags of a wheel that has it.
+        LacksExtension { sibling: String } => Risk [] release::lacks_extension;
+        EarlierVersion { latest: String } => Risk [] release::earlier_version;
+        ExcludesItsPython { constraint: String } => Risk [] release::excludes_its_python;
     }
     UnsafeSearchPath "unsafe-search-path" {
         RelativeSearchPath => Risk [Acceptable] files::relative_search_path;
@@ -243,6 +249,27 @@ catalogue! {
     UnreadableWheel "unreadable-wheel" {
         UnreadableWheel { path: String, cause: String } => Refused [] coverage::unreadable_wheel;
     }
+    FloorRaised "floor-raised" {
+        FloorRaised => BreaksPolicy [] release::floor_raised;
+    }
+    DistributionsLost "distributions-lost" {
+        DistributionsLost => BreaksPolicy [] release::distributions_lost;
+    }
+    PlatformLost "platform-lost" {
+        PlatformLost => BreaksPolicy [] release::platform_lost;
+    }
+    PythonLost "python-lost" {
+        PythonLost => BreaksPolicy [] release::python_lost;
+    }
+    RemovedExtension "removed-extension" {
+        RemovedExtension => BreaksPolicy [] release::removed_extension;
+    }
+    ExportsRemoved "exports-removed" {
+        ExportsRemoved => BreaksPolicy [] release::exports_removed;
+    }
+    ErrorsGained "errors-gained" {
+        ErrorsGained => BreaksPolicy [] release::errors_gained;
+    }
     Unverified "unverified" {
         /// A library that was not seen could define it.
         UncheckedSymbol => Information [] unverified::unchecked_symbol;
@@ -257,6 +284,8 @@ catalogue! {
         MachineRemark { remark: String } => Information [] unverified::machine_remark;
         AbsentEntries { variable: &'static str, entries: Vec<String> }
             => Information [] unverified::absent_entries;
+        /// A configured target or floor that is not for this wheel.
+        NotCheckedOn { system: String } => Information [] release::not_checked_on;
         NoFilesInLock => Risk [] coverage::no_files_in_lock;
     }
     UnusedIgnore "unused-ignore" {

@@ -52,6 +52,8 @@ pub enum Trait {
     Acceptable,
     /// The file is damaged or for another system, so it says nothing of the code's age.
     Misbuilt,
+    /// PyPI refuses the wheel for it, so `--upload` makes it an error.
+    Upload,
 }
 
 impl Diagnostic {

@@ -18,7 +18,7 @@ pub use disk::{Disk, read_bounded, read_file};
 pub use image::{Image, Keep};
 pub use memory::{MemoryTree, Node};
 pub use stream::Stream;
-pub use text_file::{line_at, read_text};
+pub use text_file::{line_at, open_pipe, read_named_text, read_text};
 pub use tree::{Entry, Tree, Unresolved, resolve};
 #[cfg(any(test, fuzzing))]
 pub use zip::Deflated;

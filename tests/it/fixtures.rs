@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::harness::recipe::{Expectation, Recipe, recipes};
 use crate::harness::{Run, codes, names_in, run_in, testdata};
 
-/// These need an environment, a configuration or a lock file, which one wheel cannot show.
+/// These need an environment, a configuration, a lock file or other wheels, which one wheel cannot show.
 const BEYOND_A_WHEEL: &[&str] = &[
     "broken-environment",
     "library-conflict",
@@ -19,6 +19,14 @@ const BEYOND_A_WHEEL: &[&str] = &[
     "unreadable-wheel",
     "unsupported-environment",
     "unused-ignore",
+    "release-mismatch",
+    "floor-raised",
+    "distributions-lost",
+    "platform-lost",
+    "python-lost",
+    "removed-extension",
+    "exports-removed",
+    "errors-gained",
 ];
 
 /// A pattern is `SEVERITY CODE TEXT...`.

@@ -100,7 +100,8 @@ fn every_code_has_a_snapshot() {
         }
     }
     for code in codes() {
-        let headlines = ["error", "warning", "note"].map(|level| format!("\n{level}[{code}]: "));
+        let headlines =
+            ["error", "warning", "note", "regression"].map(|level| format!("\n{level}[{code}]: "));
         assert!(headlines.iter().any(|start| recorded.contains(start)), "no snapshot has {code}");
     }
 }

@@ -11,6 +11,7 @@ pub(super) mod libraries;
 pub(super) mod mapping;
 pub(super) mod packaging;
 pub(super) mod python;
+pub(super) mod release;
 pub(super) mod symbols;
 pub(super) mod unverified;
 
