@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use rayon::iter::{IntoParallelIterator, ParallelIterator};
 
 use crate::check::Check;
-use crate::diagnostic::{Code, Diagnostic, Diagnostics, Trait};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics, Doubt, Effect, Preloader, Trait};
 use crate::install::{Interpreter, Kind};
 use crate::platform::PlatformTag;
 use crate::report::overview::Outcome;
@@ -17,7 +17,7 @@ use crate::system::target::{Linux, Role, Target};
 pub struct OnDistribution {
     pub system: System,
     pub outcome: Outcome,
-    /// The errors there, or else the warnings.
+    /// Why it fails there, or else the warnings.
     pub alarms: Vec<Diagnostic>,
 }
 
@@ -32,10 +32,20 @@ impl Check<'_> {
         if self.tags.as_ref().is_some_and(|tags| !system.os().installs(tags)) {
             return OnDistribution { system, outcome: Outcome::DoesNotInstall, alarms: Vec::new() };
         }
-        let mut alarms = self.diagnostics_on(system, &Interpreter::Described, None).into_vec();
+        let (target, python) =
+            (Target::described(system, Role::Distribution), Interpreter::Described);
+        let run = self.run(&target, &python);
+        let mut alarms = run.diagnostics(Detail::Alarms).into_vec();
         alarms.extend(self.general.iter().filter(|one| one.code() == Code::DamagedFile).cloned());
-        let fails = alarms.iter().any(Diagnostic::is_failure);
-        alarms.retain(if fails { Diagnostic::is_failure } else { Diagnostic::is_alarm });
+        let (fails, is_cause): (bool, fn(&Diagnostic) -> bool) =
+            if alarms.iter().any(Diagnostic::is_failure) {
+                (true, Diagnostic::is_failure)
+            } else if nothing_loads(&run, &alarms) {
+                (true, is_refusal)
+            } else {
+                (false, Diagnostic::is_alarm)
+            };
+        alarms.retain(is_cause);
         OnDistribution {
             system,
             outcome: if fails { Outcome::Fails } else { Outcome::Loads },
@@ -43,16 +53,17 @@ impl Check<'_> {
         }
     }
 
-    /// With `roots`, only what the loader refuses of those.
+    /// What the loader refuses of these roots.
     fn diagnostics_on(
         &self,
         system: System,
         python: &Interpreter,
-        roots: Option<&BTreeSet<&str>>,
+        roots: &BTreeSet<&str>,
     ) -> Diagnostics {
         let target = Target::described(system, Role::Distribution);
-        let run = Run::new(&self.installation, &target, python, &self.settings.exclude, roots);
-        if roots.is_some() { run.load_diagnostics() } else { run.diagnostics(Detail::Alarms) }
+        let run =
+            Run::new(&self.installation, &target, python, &self.settings.exclude, Some(roots));
+        run.load_diagnostics()
     }
 
     /// Tries the failing roots on each distribution that the oldest tag admits.
@@ -72,7 +83,7 @@ impl Check<'_> {
         let mut systems = database::distributions(arch);
         systems.retain(|system| system.os().accepts(&tag));
         let failing_on = |system: System| {
-            let there = self.diagnostics_on(system, python, Some(&roots));
+            let there = self.diagnostics_on(system, python, &roots);
             let occurs = |one: &Diagnostic| {
                 varies(one) && there.like(one).is_some_and(|same| same.severity() >= one.severity())
             };
@@ -84,4 +95,20 @@ impl Check<'_> {
             }
         }
     }
+}
+
+/// A refusal that is no error only because nothing is known to open the file.
+fn is_refusal(diagnostic: &Diagnostic) -> bool {
+    diagnostic.is_alarm()
+        && diagnostic.problem.effect() == Effect::Refused
+        && matches!(diagnostic.doubt, None | Some(Doubt::LoadedFirst(Preloader::Host)))
+}
+
+/// One library among many may be optional, but an input in which every file is refused does not load.
+fn nothing_loads(run: &Run<'_>, diagnostics: &[Diagnostic]) -> bool {
+    let refusals = diagnostics.iter().filter(|one| is_refusal(one));
+    let refused: BTreeSet<&String> =
+        refusals.filter_map(|one| one.chain.first().or(one.file.as_ref())).collect();
+    let mut files = run.roots.iter().filter_map(|loaded| loaded.root.file).peekable();
+    files.peek().is_some() && files.all(|id| refused.contains(&run.installation.file(id).name))
 }

@@ -2,12 +2,14 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::mem::discriminant;
 
 use crate::diagnostic::advice::{Case, Reader, advise};
 use crate::diagnostic::symbol::demangle;
 use crate::diagnostic::{Code, Diagnostic, Identity, Problem, Subject, Symbol, fingerprint};
 use crate::install::{Metadata, PackageId};
-use crate::report::{Finding, SymbolEntry};
+use crate::report::{Finding, Sameness, SymbolEntry, Wording};
 use crate::system::database;
 use crate::text;
 use crate::text::Text;
@@ -82,6 +84,9 @@ impl<'a> Context<'a> {
         let advice = advise(&first.problem, &case);
         let (message_names_subject, names_target) =
             (case.named_subject.get(), case.named_target.get());
+        let untargeted =
+            advise(&first.problem, &Case { targets: &[], retag: None, ..case.clone() });
+        let (sameness, details) = self.sameness(members, &subjects);
         let package = self.package(first);
         let known = |text: &String| (!text.is_empty()).then(|| Text::new(text));
         let mut finding = Finding {
@@ -108,12 +113,53 @@ impl<'a> Context<'a> {
             subjects: Vec::new(),
             message_names_subject,
             names_target,
+            sameness,
+            details,
+            untargeted: Wording {
+                message: Text::new(untargeted.message).into(),
+                notes: Text::all(untargeted.notes),
+                help: Text::new(untargeted.help).into(),
+            },
         };
         for subject in &subjects {
             list(subject, &mut finding);
         }
         Finding { subjects, ..finding }
     }
+
+    /// Wheels share a fault if it is the same kind of problem with the same subjects. Its files
+    /// and the problem's values are details, which differ by platform even where the cause does not.
+    fn sameness(&self, members: &[&Diagnostic], subjects: &[Subject]) -> (Sameness, u64) {
+        let first = first(members);
+        let (about, details) = if first.is_alarm() {
+            let identities = members.iter().map(|member| self.identity(member).in_any_build());
+            let identities: BTreeSet<Identity> = identities.collect();
+            let about = identities.iter().cloned().map(Identity::in_any_file).collect();
+            let names = subjects.iter().map(|subject| text::without_hash(subject.name()));
+            let details = (fingerprint(&identities), BTreeSet::from_iter(names), &first.problem);
+            // Each wheel has other tags, so a fault in them is the same whichever they are.
+            let is_about_tags = first.file.is_none()
+                && matches!(first.code(), Code::Unverified | Code::InvalidTag | Code::TagMismatch);
+            (if is_about_tags { 0 } else { hash(fingerprint(&about)) }, hash(details))
+        } else {
+            // A note can be about tens of thousands of symbols, and reads the same for any.
+            let first_name = subjects.first().map(Subject::name);
+            (hash(&first.problem), hash((subjects.len(), first_name)))
+        };
+        let sameness = Sameness {
+            severity: first.severity(),
+            problem: discriminant(&first.problem),
+            doubt: first.doubt.as_ref().map(discriminant),
+            about,
+        };
+        (sameness, details)
+    }
+}
+
+fn hash(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
 }
 
 /// The member that speaks for a finding.

@@ -5,36 +5,40 @@ use rustc_hash::FxHashSet;
 use super::distributions::OnDistribution;
 use super::{Check, Context};
 use crate::diagnostic::Occurrence;
-use crate::install::PackageId;
+use crate::install::Kind;
 use crate::loader::{Process, Via};
 use crate::report::Report;
-use crate::report::overview::{Branch, DistributionRow, Found, HeldBack, Overview, RootTree};
-use crate::rules::{LoadedRoot, Run};
+use crate::report::overview::{
+    Branch, DistributionRow, Found, HeldBack, Layout, Overview, RootTree,
+};
+use crate::rules::{LoadedRoot, Root, Run};
 use crate::text::Text;
 
 impl Overview {
     /// For an input that has no native code to tell of.
     pub fn bare(report: Report) -> Overview {
-        let (tags, held_back, roots, distributions) = Default::default();
-        Overview { report, tags, held_back, roots, distributions }
+        Overview { report, layout: Layout::default() }
     }
 }
 
 impl Check<'_> {
     pub fn overview(&self) -> Overview {
         let report = self.report();
+        Overview { layout: self.layout(report.best_tag.as_deref()), report }
+    }
+
+    pub(super) fn layout(&self, best_tag: Option<&str>) -> Layout {
         let mut roots = Vec::new();
         for (target, interpreter) in self.named_targets() {
             let run = self.run(target, interpreter);
             roots.extend(run.roots.iter().filter_map(|root| root_tree(&run, root)));
         }
         let platforms = self.tags.iter().flat_map(|tags| &tags.platforms);
-        Overview {
+        Layout {
             tags: Text::all(platforms.map(|tag| &tag.text)),
-            held_back: self.held_back(report.best_tag.as_deref()),
+            held_back: self.held_back(best_tag),
             roots,
             distributions: self.on_distributions().iter().map(|one| self.row(one)).collect(),
-            report,
         }
     }
 
@@ -43,6 +47,7 @@ impl Check<'_> {
         let first = context.causes(alarms).into_iter().next();
         DistributionRow {
             name: system.name(),
+            title: system.title(),
             libc: format!("{} {}", system.libc(), system.release()),
             outcome: *outcome,
             reason: first.as_ref().map(|members| Text::new(context.finding(members).message)),
@@ -51,6 +56,9 @@ impl Check<'_> {
     }
 
     fn held_back(&self, best_tag: Option<&str>) -> Vec<HeldBack> {
+        if self.installation.kind == Kind::Environment {
+            return Vec::new();
+        }
         let older: Vec<_> = self
             .policies()
             .into_iter()
@@ -89,7 +97,7 @@ fn root_tree(run: &Run<'_>, LoadedRoot { root, process }: &LoadedRoot) -> Option
                 .position(|loaded| loaded.parent == Some(parent) && &*loaded.name == name)
         };
         let at = process.find(name).or_else(by_parent);
-        let branch = branch(run, process, name, at, depth);
+        let branch = branch(run, root, process, name, at, depth);
         let is_first_place =
             |&at: &usize| process.loaded[at].parent == Some(parent) && at > process.root;
         if let Some(at) = at
@@ -102,6 +110,7 @@ fn root_tree(run: &Run<'_>, LoadedRoot { root, process }: &LoadedRoot) -> Option
     }
     Some(RootTree {
         file: Text::new(&run.installation.file(root.file?).name),
+        package: Text::new(run.installation.package(root.package()?).metadata.label()),
         kind: root.kind.name(),
         target: Text::new(&run.target.label),
         loads: process.loads(),
@@ -109,10 +118,17 @@ fn root_tree(run: &Run<'_>, LoadedRoot { root, process }: &LoadedRoot) -> Option
     })
 }
 
-fn branch(run: &Run<'_>, process: &Process, name: &str, at: Option<usize>, depth: usize) -> Branch {
+fn branch(
+    run: &Run<'_>,
+    root: &Root,
+    process: &Process,
+    name: &str,
+    at: Option<usize>,
+    depth: usize,
+) -> Branch {
     let loaded = at.map(|at| &process.loaded[at]);
     let package = loaded.and_then(|loaded| run.package_of(&loaded.object));
-    let other_package = package.filter(|&package| package != PackageId::INPUT);
+    let other_package = package.filter(|&package| Some(package) != root.package());
     let found = match (loaded.map(|loaded| loaded.via), package) {
         (None, _) => Found::Missing,
         _ if other_package.is_some() => Found::OtherPackage,

@@ -1,12 +1,11 @@
 //! `wheelabi show`.
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use serde::Serialize;
 
 use super::settings::Against;
-use super::{Console, Plain, Status};
+use super::{Console, Status};
 use crate::check::{
     Settings, {self},
 };
@@ -19,6 +18,7 @@ use crate::report::{InputKind, Report};
 const EXAMPLES: &str = "\
 Examples:
   wheelabi show dist/x.whl
+  wheelabi show dist/ --format html > wheels.html
   wheelabi show dist/x.whl --target rhel:8 --with torch.whl
   wheelabi show build/libfoo.so --format json
 
@@ -28,14 +28,22 @@ It informs and does not judge: the exit status is 0 unless an input cannot be re
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// Wheels or ELF files
+    /// Wheels, ELF files, or directories that hold them
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
     #[command(flatten)]
     against: Against,
     /// The format of the report
     #[arg(short, long, value_enum, default_value_t, help_heading = "Output")]
-    format: Plain,
+    format: Format,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Human,
+    Json,
+    Html,
 }
 
 #[derive(Serialize)]
@@ -59,17 +67,20 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error>
     );
     console.stop_progress();
     let mut status = Status::Clean;
-    for (position, overview) in results.iter().enumerate() {
-        if let Some(cause) = &overview.report.error {
-            console.complain(format!("{}: {cause}", overview.report.input));
-            status = Status::Trouble;
-        } else if arguments.format == Plain::Human {
-            write!(console, "{}", if position > 0 { "\n" } else { "" })?;
-            render::overview::write(overview, console.verbosity, console)?;
+    let mut readable = Vec::new();
+    for overview in &results {
+        match &overview.report.error {
+            Some(cause) => {
+                console.complain(format!("{}: {cause}", overview.report.input));
+                status = Status::Trouble;
+            }
+            None => readable.push(overview),
         }
     }
-    if arguments.format == Plain::Json {
-        render::json::write(Results { results }, console)?;
+    match arguments.format {
+        Format::Human => render::overviews::write(&readable, console.verbosity, console)?,
+        Format::Json => render::json::write(Results { results }, console)?,
+        Format::Html => render::html::write(&results, console.verbosity, console)?,
     }
     Ok(status)
 }

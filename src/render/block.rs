@@ -6,11 +6,10 @@ use std::io::Write;
 use anstyle::Style;
 
 use crate::diagnostic::{Code, Severity};
-use crate::render::style::{BOLD, MARGIN};
+use crate::render::style::{self, BOLD, MARGIN};
 use crate::text;
 use crate::text::Text;
 
-const WIDTH: usize = 100;
 /// Longer names get their remark on a line of its own.
 const NAME_COLUMN: usize = 52;
 
@@ -18,6 +17,9 @@ const NAME_COLUMN: usize = 52;
 pub struct Block<'a> {
     out: &'a mut dyn Write,
     is_styled: bool,
+    width: usize,
+    /// Headlines and rows keep to the width too.
+    is_fitted: bool,
 }
 
 /// A symbol, library or version as people read it.
@@ -28,15 +30,28 @@ pub struct Row {
 
 impl<'a> Block<'a> {
     pub fn styled(out: &'a mut dyn Write) -> Block<'a> {
-        Block { out, is_styled: true }
+        Block { out, is_styled: true, width: style::width(), is_fitted: false }
+    }
+
+    pub fn fitted(self) -> Block<'a> {
+        Block { is_fitted: true, ..self }
     }
 
     /// The same lines without colours, for formats that embed text.
     pub fn to_text(write: impl FnOnce(&mut Block<'_>) -> io::Result<()>) -> String {
         let mut bytes = Vec::new();
         // Writing to memory does not fail.
-        let _ = write(&mut Block { out: &mut bytes, is_styled: false });
+        let width = style::WIDEST;
+        let _ = write(&mut Block { out: &mut bytes, is_styled: false, width, is_fitted: false });
         text::decode(&bytes).trim_end().to_owned()
+    }
+
+    /// How many lines it would take on the terminal.
+    pub fn height(write: impl FnOnce(&mut Block<'_>) -> io::Result<()>) -> usize {
+        let mut bytes = Vec::new();
+        // Writing to memory does not fail.
+        let _ = write(&mut Block::styled(&mut bytes).fitted());
+        bytes.iter().filter(|&&byte| byte == b'\n').count()
     }
 
     fn style(&self, style: Style) -> Style {
@@ -44,13 +59,26 @@ impl<'a> Block<'a> {
     }
 
     pub fn headline(&mut self, severity: Severity, code: Code, message: &str) -> io::Result<()> {
-        let (style, bold) = (self.style(super::style::of(severity)), self.style(BOLD));
-        writeln!(
-            self.out,
-            "{style}{severity}[{}]{style:#}{bold}: {}{bold:#}",
-            code.name(),
-            Text::new(message)
-        )
+        self.lead(style::of(severity), &format!("{severity}[{}]", code.name()), BOLD, message)
+    }
+
+    /// A word in its colour, a colon and a sentence.
+    pub fn lead(&mut self, style: Style, word: &str, rest: Style, text: &str) -> io::Result<()> {
+        let (style, rest) = (self.style(style), self.style(rest));
+        write!(self.out, "{style}{word}{style:#}{rest}:")?;
+        match self.is_fitted {
+            true => self.wrap(text, word.len() + 1, "   ".len())?,
+            false => write!(self.out, " {}", Text::new(text))?,
+        }
+        writeln!(self.out, "{rest:#}")
+    }
+
+    /// An indented heading over some lines.
+    pub fn title(&mut self, text: &str) -> io::Result<()> {
+        let bold = self.style(BOLD);
+        write!(self.out, " {bold}")?;
+        self.wrap(text, 1, 1)?;
+        writeln!(self.out, "{bold:#}")
     }
 
     pub fn file(&mut self, path: &str) -> io::Result<()> {
@@ -80,9 +108,12 @@ impl<'a> Block<'a> {
         let column = lengths.filter(|&length| length <= NAME_COLUMN).max().unwrap_or(0);
         for (name, remark) in rows {
             self.start_line()?;
+            let is_too_wide = "   =   ".len() + column + remark.len() > self.width;
             match name.chars().count() {
                 _ if remark.is_empty() => writeln!(self.out, "{name}")?,
-                0..=NAME_COLUMN => writeln!(self.out, "{name:column$}  {remark}")?,
+                0..=NAME_COLUMN if !(self.is_fitted && is_too_wide) => {
+                    writeln!(self.out, "{name:column$}  {remark}")?
+                }
                 _ => writeln!(self.out, "{name}\n         {remark}")?,
             }
         }
@@ -107,22 +138,28 @@ impl<'a> Block<'a> {
             return Ok(());
         }
         self.label(label)?;
-        let indent = "   = : ".len() + label.len();
-        let (mut column, mut in_code) = (indent, false);
+        let indent = "   = :".len() + label.len();
+        self.wrap(text, indent, indent)?;
+        writeln!(self.out)
+    }
+
+    /// Writes each word after a space, from the column `start` on; further lines begin at `indent`.
+    fn wrap(&mut self, text: &str, start: usize, indent: usize) -> io::Result<()> {
+        let (mut column, mut in_code) = (start, false);
         // A command in backquotes stays on one line, so that it can be copied.
         let breaks_here = |character: char| {
             in_code ^= character == '`';
             character == ' ' && !in_code
         };
         for word in Text::new(text).split(breaks_here) {
-            if column > indent && column + word.len() > WIDTH {
-                write!(self.out, "\n{:1$}", "", indent - 1)?;
+            if column > indent && column + 1 + word.len() > self.width {
+                write!(self.out, "\n{:indent$}", "")?;
                 column = indent;
             }
             write!(self.out, " {word}")?;
             column += word.len() + 1;
         }
-        writeln!(self.out)
+        Ok(())
     }
 
     pub fn end(&mut self) -> io::Result<()> {

@@ -1,42 +1,117 @@
 //! `--format github`: workflow commands that GitHub Actions shows as annotations.
 
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 
-use super::terminal::{summary, verdict};
-use super::{Renderer, Verbosity};
+use super::release::grid::Grid;
+use super::release::{Gatherer, Part, text, which};
+use super::style::WIDEST;
+use super::terminal::{summary, word};
+use super::{Renderer, Verbosity, finding};
 use crate::diagnostic::Severity;
-use crate::report::Report;
+use crate::report::release::{Fault, Wheel};
+use crate::report::{Finding, Report};
 
-pub(super) struct Github(pub Verbosity);
+pub(super) struct Github {
+    verbosity: Verbosity,
+    gatherer: Gatherer,
+}
+
+impl Github {
+    pub fn new(verbosity: Verbosity) -> Github {
+        Github { verbosity, gatherer: Gatherer::new(verbosity) }
+    }
+
+    fn write(&self, parts: Vec<Part>, out: &mut dyn Write) -> io::Result<()> {
+        for part in parts {
+            match part {
+                Part::Alone(_, report) => self.write_alone(&report, out)?,
+                Part::Single(release, _) => {
+                    for Fault { finding, .. } in &release.faults {
+                        self.write_finding(&release.wheels[0].input, finding, out)?;
+                    }
+                }
+                Part::Release(release) => {
+                    for fault in &release.faults {
+                        let which = which(&release.wheels, &fault.wheels);
+                        let lead = format!("{}: ", release.title);
+                        write_fault(&lead, fault, &which, &release.wheels, out)?;
+                    }
+                    writeln!(out, "{}", release.title)?;
+                    Grid::of(&release.wheels).write(WIDEST, false, out)?;
+                }
+                Part::Notes(notes) => {
+                    for fault in &notes.faults {
+                        write_fault("", fault, &notes.which(fault), &notes.wheels, out)?;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn write_alone(&self, report: &Report, out: &mut dyn Write) -> io::Result<()> {
+        let input = &report.input;
+        if let Some(cause) = &report.error {
+            let message = format!("{input}: {cause}");
+            return annotate(Severity::Error, input, "unreadable", &message, out);
+        }
+        for finding in &report.findings {
+            self.write_finding(input, finding, out)?;
+        }
+        writeln!(out, "{}: {input}: {}", word(report.verdict), summary(report, false))
+    }
+
+    fn write_finding(&self, input: &str, finding: &Finding, out: &mut dyn Write) -> io::Result<()> {
+        // The log shows the message alone, so that names the input too.
+        let message = format!("{input}: {}", finding::to_text(finding, self.verbosity));
+        annotate(finding.severity, input, finding.code(), &message, out)
+    }
+}
 
 impl Renderer for Github {
     fn report(&mut self, report: &Report, out: &mut dyn Write) -> io::Result<()> {
-        let input = &report.input;
-        let mut annotate = |level: &str, code: &str, text: &str| {
-            let (file, title) = (property(input), property(&format!("wheelabi: {code}")));
-            // The log shows the message alone, so that names the input too.
-            let message = data(&format!("{input}: {text}"));
-            writeln!(out, "::{level} file={file},title={title}::{message}")
-        };
-        if let Some(cause) = &report.error {
-            return annotate("error", "unreadable", cause);
-        }
-        for finding in &report.findings {
-            let level = match finding.severity {
-                Severity::Error => "error",
-                Severity::Warning => "warning",
-                Severity::Note => "notice",
-            };
-            annotate(level, finding.code(), &super::finding::to_text(finding, self.0))?;
-        }
-        writeln!(out, "{}: {input}: {}", verdict(report), summary(report, false))
+        let parts = self.gatherer.add(report);
+        self.write(parts, out)
     }
 
-    fn finish(&mut self, _: &mut dyn Write) -> io::Result<()> {
+    fn finish(&mut self, out: &mut dyn Write) -> io::Result<()> {
+        let parts = self.gatherer.finish();
+        self.write(parts, out)?;
+        let tally = &self.gatherer.tally;
+        if tally.has_several_wheels() {
+            writeln!(out, "{}: {}", word(tally.verdict()), tally.sentence())?;
+        }
         Ok(())
     }
+}
+
+/// An annotation has one file, so the first wheel stands for the others.
+fn write_fault(
+    lead: &str,
+    fault: &Fault,
+    which: &str,
+    wheels: &[Wheel],
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let message = format!("{lead}{}", text::to_text(fault, which, wheels));
+    let file = &wheels[fault.wheels[0]].input;
+    annotate(fault.finding.severity, file, fault.finding.code(), &message, out)
+}
+
+fn annotate(
+    severity: Severity,
+    file: &str,
+    code: &str,
+    message: &str,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let level = match severity {
+        Severity::Error => "error",
+        Severity::Warning => "warning",
+        Severity::Note => "notice",
+    };
+    let (file, title) = (property(file), property(&format!("wheelabi: {code}")));
+    writeln!(out, "::{level} file={file},title={title}::{}", data(message))
 }
 
 fn data(text: &str) -> String {

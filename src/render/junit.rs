@@ -71,6 +71,6 @@ fn case(report: &Report, finding: &Finding) -> (String, String) {
 }
 
 /// Reports hold no character that XML forbids, so only markup needs care.
-fn escape(text: &str) -> String {
+pub(super) fn escape(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }

@@ -1,62 +1,131 @@
-//! `--format markdown`: a table of the inputs, then their findings, for a job summary.
+//! `--format markdown`: the findings and a table of the inputs, for a job summary.
 
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 
-use super::terminal::{summary, verdict};
-use super::{Renderer, Verbosity};
+use super::release::grid::Grid;
+use super::release::{Gatherer, Part, text, which};
+use super::terminal::{summary, word};
+use super::{Renderer, Verbosity, finding};
 use crate::diagnostic::Severity;
-use crate::report::{Finding, Report, Verdict};
+use crate::report::release::{Release, State};
+use crate::report::{Report, Verdict};
 use crate::text::count;
 
-/// The table comes first, so the text is held until the run ends.
+const LONGEST_LABEL: usize = 60;
+
+/// The table of inputs that are told by themselves comes first, so text is held until the run ends.
 #[derive(Default)]
 pub(super) struct Markdown {
     verbosity: Verbosity,
+    gatherer: Gatherer,
     rows: String,
     details: String,
 }
 
 impl Markdown {
     pub fn new(verbosity: Verbosity) -> Markdown {
-        Markdown { verbosity, ..Markdown::default() }
+        Markdown { verbosity, gatherer: Gatherer::new(verbosity), ..Markdown::default() }
     }
 
-    /// Markdown is not read inside `<pre>`, and the escaped text cannot close it.
-    fn blocks(&self, findings: &[&Finding]) -> String {
-        let block = |finding: &&Finding| {
-            let text = super::finding::to_text(finding, self.verbosity);
-            format!("\n<pre>\n{}\n</pre>\n", text.replace('&', "&amp;").replace('<', "&lt;"))
-        };
-        findings.iter().map(block).collect()
+    fn take(&mut self, part: Part) {
+        match part {
+            Part::Alone(_, report) => self.alone(&report),
+            Part::Single(release, summary) => {
+                let wheel = &release.wheels[0];
+                let fails = wheel.state == State::Failed;
+                self.row(if fails { Verdict::Fail } else { Verdict::Pass }, &wheel.input, &summary);
+                self.details += &format!("\n### <code>{}</code>\n", inline(&wheel.input));
+                for fault in &release.faults {
+                    self.details += &block(&finding::to_text(&fault.finding, self.verbosity));
+                }
+            }
+            Part::Release(release) => {
+                self.details += &format!("\n### {}\n", inline(&release.title));
+                for fault in &release.faults {
+                    let which = which(&release.wheels, &fault.wheels);
+                    self.details += &block(&text::to_text(fault, &which, &release.wheels));
+                }
+                self.details += &grid(&release);
+            }
+            Part::Notes(notes) => {
+                let told = |fault| text::to_text(fault, &notes.which(fault), &notes.wheels);
+                self.details += &folded(&Vec::from_iter(notes.faults.iter().map(told)));
+            }
+        }
+    }
+
+    fn row(&mut self, verdict: Verdict, input: &str, summary: &str) {
+        let bold = if verdict == Verdict::Pass { "" } else { "**" };
+        let (verdict, input, summary) = (word(verdict), inline(input), inline(summary));
+        self.rows += &format!("| {bold}{verdict}{bold} | <code>{input}</code> | {summary} |\n");
+    }
+
+    fn alone(&mut self, report: &Report) {
+        self.row(report.verdict, &report.input, &summary(report, false));
+        if report.findings.is_empty() {
+            return;
+        }
+        self.details += &format!("\n### <code>{}</code>\n", inline(&report.input));
+        let mut notes = Vec::new();
+        for finding in &report.findings {
+            let text = finding::to_text(finding, self.verbosity);
+            match finding.severity {
+                Severity::Note => notes.push(text),
+                _ => self.details += &block(&text),
+            }
+        }
+        self.details += &folded(&notes);
     }
 }
 
 impl Renderer for Markdown {
     fn report(&mut self, report: &Report, _: &mut dyn Write) -> io::Result<()> {
-        let input = format!("<code>{}</code>", inline(&report.input));
-        let bold = if report.verdict == Verdict::Pass { "" } else { "**" };
-        let (verdict, summary) = (verdict(report), inline(&summary(report, false)));
-        self.rows += &format!("| {bold}{verdict}{bold} | {input} | {summary} |\n");
-        if report.findings.is_empty() {
-            return Ok(());
-        }
-        let (notes, others): (Vec<&Finding>, Vec<&Finding>) =
-            report.findings.iter().partition(|finding| finding.severity == Severity::Note);
-        self.details += &format!("\n### {input}\n{}", self.blocks(&others));
-        if !notes.is_empty() {
-            let (title, blocks) = (count(notes.len(), "note"), self.blocks(&notes));
-            self.details +=
-                &format!("\n<details><summary>{title}</summary>\n{blocks}\n</details>\n");
-        }
+        self.gatherer.add(report).into_iter().for_each(|part| self.take(part));
         Ok(())
     }
 
     fn finish(&mut self, out: &mut dyn Write) -> io::Result<()> {
-        let Markdown { rows, details, .. } = self;
-        write!(out, "## wheelabi\n\n| result | input | summary |\n|---|---|---|\n{rows}{details}")
+        self.gatherer.finish().into_iter().for_each(|part| self.take(part));
+        writeln!(out, "## wheelabi")?;
+        if !self.rows.is_empty() {
+            write!(out, "\n| result | input | summary |\n|---|---|---|\n{}", self.rows)?;
+        }
+        write!(out, "{}", self.details)?;
+        let tally = &self.gatherer.tally;
+        if tally.has_several_wheels() {
+            writeln!(out, "\n**{}**: {}", word(tally.verdict()), inline(&tally.sentence()))?;
+        }
+        Ok(())
     }
+}
+
+/// Markdown is not read inside `<pre>`, and the escaped text cannot close it.
+fn block(text: &str) -> String {
+    format!("\n<pre>\n{}\n</pre>\n", text.replace('&', "&amp;").replace('<', "&lt;"))
+}
+
+fn folded(notes: &[String]) -> String {
+    if notes.is_empty() {
+        return String::new();
+    }
+    let blocks: String = notes.iter().map(|note| block(note)).collect();
+    format!("\n<details><summary>{}</summary>\n{blocks}\n</details>\n", count(notes.len(), "note"))
+}
+
+fn grid(release: &Release) -> String {
+    let grid = Grid::of(&release.wheels);
+    let pythons = Vec::from_iter(grid.pythons.iter().map(|python| inline(python)));
+    let rule = ":-:|".repeat(pythons.len());
+    let mut table = format!("\n| platform | {} |\n|---|{rule}\n", pythons.join(" | "));
+    for (label, states) in grid.lines(LONGEST_LABEL) {
+        let cells = states.into_iter().map(|state| match state {
+            None => "-".to_owned(),
+            Some(State::Ok) => State::Ok.word().to_owned(),
+            Some(state) => format!("**{}**", state.word()),
+        });
+        table += &format!("| {} | {} |\n", inline(&label), Vec::from_iter(cells).join(" | "));
+    }
+    table
 }
 
 /// Spells as character references whatever could start markup, a link or a table cell.

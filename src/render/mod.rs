@@ -6,10 +6,13 @@ pub mod diff;
 pub mod explain;
 mod finding;
 mod github;
+pub mod html;
 pub mod json;
 mod junit;
 mod markdown;
-pub mod overview;
+mod overview;
+pub mod overviews;
+mod release;
 mod sarif;
 pub mod style;
 pub mod target;
@@ -38,6 +41,8 @@ pub enum Format {
     Github,
     /// For a job summary or a comment
     Markdown,
+    /// One page that stands alone, with a drawing of the libraries
+    Html,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -50,7 +55,7 @@ pub enum Verbosity {
     Verbose,
 }
 
-/// Takes reports one at a time, so that a run over an index holds only one.
+/// Takes reports one at a time, so that a run over an index holds only a few.
 pub trait Renderer {
     fn report(&mut self, report: &Report, out: &mut dyn Write) -> io::Result<()>;
     fn finish(&mut self, out: &mut dyn Write) -> io::Result<()>;
@@ -64,7 +69,8 @@ impl Format {
             Format::Jsonl => Box::new(json::Lines),
             Format::Sarif => Box::new(sarif::Sarif::default()),
             Format::Junit => Box::new(junit::Junit::default()),
-            Format::Github => Box::new(github::Github(verbosity)),
+            Format::Github => Box::new(github::Github::new(verbosity)),
+            Format::Html => Box::new(html::Html::new(verbosity)),
             Format::Markdown => Box::new(markdown::Markdown::new(verbosity)),
         }
     }

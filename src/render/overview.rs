@@ -20,14 +20,14 @@ const TREES_SHOWN: usize = 8;
 const NAMES_WIDTH: usize = 76;
 
 pub fn write(overview: &Overview, verbosity: Verbosity, out: &mut dyn Write) -> io::Result<()> {
-    let report = &overview.report;
+    let Overview { report, layout } = overview;
     writeln!(out, "{BOLD}{}{BOLD:#}", report.input)?;
-    if !overview.tags.is_empty() {
-        writeln!(out, "  tagged    {}", text::joined(&overview.tags, ", "))?;
+    if !layout.tags.is_empty() {
+        writeln!(out, "  tagged    {}", text::joined(&layout.tags, ", "))?;
     }
     match &report.best_tag {
         Some(tag) => writeln!(out, "  best tag  {GOOD}{tag}{GOOD:#}")?,
-        None if overview.roots.is_empty() => writeln!(
+        None if layout.roots.is_empty() => writeln!(
             out,
             "  best tag  none: it holds nothing that a Linux system of its architecture loads"
         )?,
@@ -44,13 +44,13 @@ pub fn write(overview: &Overview, verbosity: Verbosity, out: &mut dyn Write) -> 
         if is_clean { "" } else { " (`wheelabi check` explains them)" }
     )?;
     if verbosity > Verbosity::Quiet {
-        write_held_back(&overview.held_back, verbosity, out)?;
-        overview
+        write_held_back(&layout.held_back, verbosity, out)?;
+        layout
             .roots
             .chunk_by(|a, b| a.target == b.target)
             .take(if verbosity == Verbosity::Verbose { usize::MAX } else { 1 })
             .try_for_each(|roots| write_trees(roots, verbosity, out))?;
-        write_distributions(&overview.distributions, out)?;
+        write_distributions(&layout.distributions, out)?;
     }
     Ok(())
 }

@@ -1,4 +1,6 @@
-//! The colours of terminal output. The stream strips them where they are not wanted.
+//! The width and colours of terminal output. The stream strips colours where they are not wanted.
+
+use std::sync::LazyLock;
 
 use anstyle::{AnsiColor, Style};
 
@@ -10,6 +12,21 @@ pub const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
 pub const DOUBTFUL: Style = AnsiColor::Yellow.on_default().bold();
 pub const MARGIN: Style = AnsiColor::Blue.on_default().bold();
+
+/// Longer lines are hard to read, however wide the terminal.
+pub const WIDEST: usize = 100;
+const NARROWEST: usize = 40;
+
+/// `COLUMNS`, or else the width of the terminal on standard output.
+pub fn width() -> usize {
+    static WIDTH: LazyLock<usize> = LazyLock::new(|| {
+        let stated = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
+        let measured = || terminal_size::terminal_size_of(std::io::stdout());
+        let width = stated.or_else(|| measured().map(|(width, _)| usize::from(width.0)));
+        width.filter(|&width| width > 0).map_or(WIDEST, |width| width.clamp(NARROWEST, WIDEST))
+    });
+    *WIDTH
+}
 
 pub fn of(severity: Severity) -> Style {
     match severity {

@@ -1,24 +1,33 @@
-//! The terminal report: a few lines per cause, and one line per input.
+//! The terminal report: a few lines per cause, and a verdict on each input or on the release.
 
 use std::collections::BTreeSet;
 use std::io::{
     Write, {self},
 };
 
-use super::style::{BAD, BOLD, GOOD};
+use anstyle::Style;
+
+use super::block::Block;
+use super::release::grid::Grid;
+use super::release::{Gatherer, Notes, Part, text};
+use super::style::{self, BAD, BOLD, GOOD};
 use super::{Renderer, Verbosity};
 use crate::diagnostic::{Code, Severity};
+use crate::report::release::{Fault, Release, State};
 use crate::report::{Finding, InputKind, Report, Verdict};
 use crate::text::{count, list};
 
+/// What the faults, notes and grid of a release should fit in: with the verdict, one tall screen.
+const RELEASE_LINES: usize = 51;
+
 pub(super) struct Terminal {
     verbosity: Verbosity,
-    verdicts: [usize; 3],
+    gatherer: Gatherer,
 }
 
 impl Terminal {
     pub fn new(verbosity: Verbosity) -> Terminal {
-        Terminal { verbosity, verdicts: [0; 3] }
+        Terminal { verbosity, gatherer: Gatherer::new(verbosity) }
     }
 
     /// Of a wheel's notes, those on what was not checked are always shown; the rest are counted.
@@ -65,12 +74,78 @@ impl Terminal {
         }
         Ok(())
     }
-}
 
-impl Renderer for Terminal {
-    fn report(&mut self, report: &Report, out: &mut dyn Write) -> io::Result<()> {
-        self.verdicts[report.verdict as usize] +=
-            usize::from(report.kind != InputKind::Configuration);
+    fn write(&self, parts: Vec<Part>, out: &mut dyn Write) -> io::Result<()> {
+        // A release that is the whole run has its notes before its grid, which leads to the verdict.
+        if let [Part::Release(release), Part::Notes(notes)] = &parts[..] {
+            return self.write_release(release, Some(notes), out);
+        }
+        for part in parts {
+            match part {
+                Part::Alone(_, report) => self.write_alone(&report, out)?,
+                Part::Single(release, summary) => self.write_single(&release, &summary, out)?,
+                Part::Release(release) => self.write_release(&release, None, out)?,
+                Part::Notes(notes) => self.write_notes(&notes, out)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn shown<'a>(&self, faults: &'a [Fault]) -> Vec<&'a Fault> {
+        let shows = |fault: &&Fault| fault.fails || self.shows(&fault.finding, InputKind::Wheel);
+        faults.iter().filter(shows).collect()
+    }
+
+    fn write_release(
+        &self,
+        release: &Release,
+        notes: Option<&Notes>,
+        out: &mut dyn Write,
+    ) -> io::Result<()> {
+        let mut end = Vec::new();
+        if let Some(notes) = notes {
+            self.write_notes(notes, &mut end)?;
+        }
+        if self.verbosity > Verbosity::Quiet {
+            Grid::of(&release.wheels).write(style::width(), true, &mut end)?;
+        }
+        let faults = self.shown(&release.faults);
+        if faults.is_empty() && end.is_empty() {
+            return Ok(());
+        }
+        writeln!(out, "{BOLD}{}{BOLD:#}: {}", release.title, count(release.wheels.len(), "wheel"))?;
+        let room = RELEASE_LINES.saturating_sub(end.iter().filter(|&&byte| byte == b'\n').count());
+        text::write_all(release, &faults, room, &mut Block::styled(out).fitted())?;
+        out.write_all(&end)
+    }
+
+    fn write_notes(&self, notes: &Notes, out: &mut dyn Write) -> io::Result<()> {
+        let (shown, mut block) = (self.shown(&notes.faults), Block::styled(out).fitted());
+        for fault in &shown {
+            text::write_briefly(fault, &notes.which(fault), &mut block)?;
+        }
+        if shown.is_empty() { Ok(()) } else { block.end() }
+    }
+
+    fn write_single(
+        &self,
+        release: &Release,
+        summary: &str,
+        out: &mut dyn Write,
+    ) -> io::Result<()> {
+        let (wheel, faults) = (&release.wheels[0], self.shown(&release.faults));
+        if faults.is_empty() {
+            return Ok(());
+        }
+        writeln!(out, "{BOLD}{}{BOLD:#}", wheel.input)?;
+        for fault in faults {
+            super::finding::write(&fault.finding, self.verbosity, out)?;
+        }
+        let verdict = if wheel.state == State::Failed { Verdict::Fail } else { Verdict::Pass };
+        write_verdict(verdict, &format!("{}: {summary}", wheel.input), &mut Block::styled(out))
+    }
+
+    fn write_alone(&self, report: &Report, out: &mut dyn Write) -> io::Result<()> {
         let is_quiet = self.verbosity == Verbosity::Quiet && report.verdict == Verdict::Pass;
         // The cause of an unreadable input goes to standard error.
         if is_quiet || report.verdict == Verdict::Unreadable {
@@ -92,13 +167,33 @@ impl Renderer for Terminal {
                 .iter()
                 .try_for_each(|finding| super::finding::write(finding, self.verbosity, out))?,
         }
-        let (style, word) =
-            (if report.verdict == Verdict::Pass { GOOD } else { BAD }, verdict(report));
-        writeln!(out, "{style}{word}{style:#}: {}: {}", report.input, summary(report, hidden > 0))
+        let line = format!("{}: {}", report.input, summary(report, hidden > 0));
+        write_verdict(report.verdict, &line, &mut Block::styled(out))
+    }
+}
+
+fn write_verdict(verdict: Verdict, text: &str, block: &mut Block<'_>) -> io::Result<()> {
+    block.lead(if verdict == Verdict::Pass { GOOD } else { BAD }, word(verdict), Style::new(), text)
+}
+
+impl Renderer for Terminal {
+    fn report(&mut self, report: &Report, out: &mut dyn Write) -> io::Result<()> {
+        let parts = self.gatherer.add(report);
+        self.write(parts, out)
     }
 
     fn finish(&mut self, out: &mut dyn Write) -> io::Result<()> {
-        let [passed, failed, unreadable] = self.verdicts;
+        let parts = self.gatherer.finish();
+        self.write(parts, out)?;
+        let tally = &self.gatherer.tally;
+        if tally.has_several_wheels() {
+            if self.verbosity == Verbosity::Quiet && tally.verdict() == Verdict::Pass {
+                return Ok(());
+            }
+            let block = &mut Block::styled(out).fitted();
+            return write_verdict(tally.verdict(), &tally.sentence(), block);
+        }
+        let [passed, failed, unreadable] = tally.verdicts;
         let total = passed + failed + unreadable;
         if total > 1 && self.verbosity > Verbosity::Quiet {
             let unreadable =
@@ -173,8 +268,8 @@ pub(super) fn summary(report: &Report, some_hidden: bool) -> String {
     parts.join("; ")
 }
 
-pub(super) fn verdict(report: &Report) -> &'static str {
-    match report.verdict {
+pub(super) fn word(verdict: Verdict) -> &'static str {
+    match verdict {
         Verdict::Pass => "ok",
         Verdict::Fail => "failed",
         Verdict::Unreadable => "unreadable",

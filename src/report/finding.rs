@@ -3,10 +3,11 @@
 //! The public fields are plain strings, but have been through [`Text`] like the others.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::mem::Discriminant;
 
 use serde::Serialize;
 
-use crate::diagnostic::{Code, Severity, Subject};
+use crate::diagnostic::{Code, Doubt, Problem, Severity, Subject};
 use crate::text::Text;
 
 /// One cause of trouble, with its explanation and its fix.
@@ -51,6 +52,31 @@ pub struct Finding {
     pub(crate) message_names_subject: bool,
     #[serde(skip)]
     pub(crate) names_target: bool,
+    #[serde(skip)]
+    pub(crate) sameness: Sameness,
+    /// A hash of the files and values in which findings of one sameness may differ.
+    #[serde(skip)]
+    pub(crate) details: u64,
+    /// For telling it of wheels that have different targets.
+    #[serde(skip)]
+    pub(crate) untargeted: Wording,
+}
+
+/// Equal for the findings of several wheels that are one fault.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Sameness {
+    pub severity: Severity,
+    pub problem: Discriminant<Problem>,
+    pub doubt: Option<Discriminant<Doubt>>,
+    /// A hash of what it is about.
+    pub about: u64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Wording {
+    pub message: String,
+    pub notes: Vec<Text>,
+    pub help: String,
 }
 
 impl Finding {

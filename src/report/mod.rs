@@ -2,8 +2,11 @@
 
 mod finding;
 pub mod overview;
+pub mod release;
 
-pub use finding::{Finding, SymbolEntry};
+use std::sync::Arc;
+
+pub use finding::{Finding, Sameness, SymbolEntry, Wording};
 use serde::Serialize;
 
 use crate::diagnostic::Severity;
@@ -60,6 +63,9 @@ pub struct Report {
     pub(crate) baselined: usize,
     /// Errors first.
     pub findings: Vec<Finding>,
+    /// Only where an output shows it.
+    #[serde(skip)]
+    pub(crate) layout: Option<Arc<overview::Layout>>,
 }
 
 impl Report {
@@ -78,6 +84,7 @@ impl Report {
             ignored: 0,
             baselined: 0,
             findings,
+            layout: None,
         }
     }
 

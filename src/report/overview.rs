@@ -9,6 +9,13 @@ use crate::text::Text;
 pub struct Overview {
     #[serde(flatten)]
     pub report: Report,
+    #[serde(flatten)]
+    pub layout: Layout,
+}
+
+/// An input's tags, its libraries, and its fate on each distribution.
+#[derive(Debug, Default, Serialize)]
+pub struct Layout {
     pub tags: Vec<Text>,
     /// Each policy older than the best tag, newest first.
     pub held_back: Vec<HeldBack>,
@@ -16,7 +23,7 @@ pub struct Overview {
     pub distributions: Vec<DistributionRow>,
 }
 
-#[derive(Serialize)]
+#[derive(Debug, Serialize)]
 pub struct HeldBack {
     pub tag: String,
     pub findings: Vec<Finding>,
@@ -25,9 +32,12 @@ pub struct HeldBack {
     pub further: Vec<Finding>,
 }
 
-#[derive(Serialize)]
+#[derive(Debug, Serialize)]
 pub struct RootTree {
     pub file: Text,
+    /// The package that ships it.
+    #[serde(skip)]
+    pub package: Text,
     pub kind: &'static str,
     pub target: Text,
     /// The loader model's own verdict, with nothing assumed to be loaded beforehand.
@@ -36,7 +46,7 @@ pub struct RootTree {
     pub libraries: Vec<Branch>,
 }
 
-#[derive(PartialEq, Eq, Hash, Serialize)]
+#[derive(Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct Branch {
     pub name: Text,
     /// 1 for what the root itself needs.
@@ -47,7 +57,7 @@ pub struct Branch {
     pub package: Option<Text>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Found {
     Bundled,
@@ -58,9 +68,11 @@ pub enum Found {
     Missing,
 }
 
-#[derive(Serialize)]
+#[derive(Debug, Serialize)]
 pub struct DistributionRow {
     pub name: &'static str,
+    #[serde(skip)]
+    pub title: &'static str,
     pub libc: String,
     pub outcome: Outcome,
     /// The first error there, or else what could not be checked.

@@ -1,0 +1,181 @@
+//! Draws a graph as SVG, in columns, with every library to the right of what needs it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::escape;
+use super::graph::Node;
+use crate::diagnostic::Severity;
+use crate::install::Suffix;
+use crate::render::finding::cut;
+use crate::report::overview::Found;
+use crate::text;
+
+const LONGEST_LABEL: usize = 30;
+/// In pixels, for the 12-pixel monospaced font of the style sheet.
+const CHARACTER: f32 = 7.3;
+const NODE_HEIGHT: f32 = 24.0;
+const NODE_PITCH: f32 = 32.0;
+const LANE_PITCH: f32 = 10.0;
+const COLUMN_GAP: f32 = 44.0;
+
+/// A node in a column: its own, or one that the edges to it pass through on a lane.
+type Slot = (usize, usize);
+
+pub fn draw(nodes: &[Node<'_>]) -> String {
+    let order = topological(nodes);
+    let edges = edges(nodes, &order);
+    let mut columns = vec![0; nodes.len()];
+    for &(from, to, _) in &edges {
+        columns[to] = columns[to].max(columns[from] + 1);
+    }
+    let mut segments: BTreeMap<(Slot, Slot), Option<Severity>> = BTreeMap::new();
+    for &(from, to, severity) in &edges {
+        for column in columns[from]..columns[to] {
+            let start = if column == columns[from] { from } else { to };
+            let known = segments.entry(((column, start), (column + 1, to))).or_default();
+            *known = severity.max(*known);
+        }
+    }
+    let heights = place(&columns, &segments);
+    let labels: Vec<String> = nodes.iter().map(label).collect();
+    let mut widths = vec![0.0f32; columns.iter().max().map_or(0, |last| last + 1)];
+    for (label, &column) in labels.iter().zip(&columns) {
+        widths[column] = widths[column].max(label.chars().count() as f32 * CHARACTER + 16.0);
+    }
+    let left = |column: usize| 2.0 + widths[..column].iter().map(|w| w + COLUMN_GAP).sum::<f32>();
+    let width = left(widths.len()) - COLUMN_GAP + 2.0;
+    let height = heights.values().copied().fold(0.0, f32::max) + NODE_PITCH / 2.0;
+    let mut svg = format!(
+        "<svg role=\"img\" aria-label=\"The libraries, as in the table below\" \
+         viewBox=\"0 0 {width:.0} {height:.0}\" \
+         style=\"max-width:{width:.0}px;min-width:{:.0}px\">\n",
+        width * 0.75
+    );
+    // Broken edges are drawn last, on top.
+    let mut segments = Vec::from_iter(segments);
+    segments.sort_by_key(|(_, severity)| *severity);
+    for ((from, to), severity) in segments {
+        let (x1, y1, x2, y2) = (left(to.0) - COLUMN_GAP, heights[&from], left(to.0), heights[&to]);
+        let middle = (x1 + x2) / 2.0;
+        let end = match columns[to.1] == to.0 {
+            true => "m-6 -3l6 3l-6 3".to_owned(),
+            false => format!("h{:.0}", widths[to.0]),
+        };
+        svg += &format!(
+            "<path class=\"{}\" d=\"M{x1:.0} {y1}C{middle:.0} {y1} {middle:.0} {y2} {:.0} {y2}\
+             H{x2:.0}{end}\"/>\n",
+            class(severity),
+            x2 - 6.0
+        );
+    }
+    for (at, node) in nodes.iter().enumerate() {
+        let (x, y) = (left(columns[at]), heights[&(columns[at], at)]);
+        let place = if node.found == Found::Bundled { "own" } else { "outside" };
+        svg += &format!(
+            "<g class=\"{place} {}\"><title>{}</title><rect x=\"{x:.0}\" y=\"{}\" width=\"{:.0}\" \
+             height=\"{NODE_HEIGHT}\" rx=\"5\"/><text x=\"{:.0}\" y=\"{}\">{}</text></g>\n",
+            class(node.severity),
+            escape(node.name),
+            y - NODE_HEIGHT / 2.0,
+            widths[columns[at]],
+            x + 8.0,
+            y + 4.0,
+            escape(&labels[at])
+        );
+    }
+    svg + "</svg>"
+}
+
+pub fn class(severity: Option<Severity>) -> &'static str {
+    match severity {
+        Some(Severity::Error) => "error",
+        Some(Severity::Warning) => "warning",
+        Some(Severity::Note) | None => "sound",
+    }
+}
+
+fn label(node: &Node<'_>) -> String {
+    let name = text::without_hash(text::file_name(node.name));
+    let name = if name.starts_with("lib") { &name } else { Suffix::strip(&name) };
+    let remark = match node.found {
+        _ if node.alike > 0 => format!(" +{} alike", node.alike),
+        Found::Missing if node.severity > Some(Severity::Note) => " (missing)".to_owned(),
+        Found::Missing => " (not seen)".to_owned(),
+        Found::Unreachable => " (on no path)".to_owned(),
+        Found::System => " (system)".to_owned(),
+        Found::Bundled | Found::OtherPackage => String::new(),
+    };
+    cut(name, LONGEST_LABEL) + &remark
+}
+
+/// Each node before what it needs, but for the edge that closes a cycle.
+fn topological(nodes: &[Node<'_>]) -> Vec<usize> {
+    fn visit(nodes: &[Node<'_>], at: usize, seen: &mut BTreeSet<usize>, order: &mut Vec<usize>) {
+        if seen.insert(at) {
+            nodes[at].needs.keys().for_each(|&to| visit(nodes, to, seen, order));
+            order.push(at);
+        }
+    }
+    let (mut seen, mut order) = (BTreeSet::new(), Vec::new());
+    (0..nodes.len()).for_each(|at| visit(nodes, at, &mut seen, &mut order));
+    order.reverse();
+    order
+}
+
+/// In that order, without the sound edges that a longer way implies.
+fn edges(nodes: &[Node<'_>], order: &[usize]) -> Vec<(usize, usize, Option<Severity>)> {
+    let mut below: BTreeMap<usize, BTreeSet<usize>> = BTreeMap::new();
+    let mut edges = Vec::new();
+    for &from in order.iter().rev() {
+        let mut needs = nodes[from].needs.clone();
+        needs.retain(|to, _| below.contains_key(to));
+        let mut reached: BTreeSet<usize> =
+            needs.keys().flat_map(|to| &below[to]).copied().collect();
+        for (&to, &severity) in &needs {
+            if reached.insert(to) || severity > Some(Severity::Note) {
+                edges.push((from, to, severity));
+            }
+        }
+        below.insert(from, reached);
+    }
+    edges.reverse();
+    edges
+}
+
+/// The height of each slot: as level with what leads to it as its neighbours allow.
+fn place(
+    columns: &[usize],
+    segments: &BTreeMap<(Slot, Slot), Option<Severity>>,
+) -> BTreeMap<Slot, f32> {
+    let mut sources: BTreeMap<Slot, Vec<Slot>> =
+        columns.iter().zip(0..).map(|(&column, at)| ((column, at), Vec::new())).collect();
+    for (from, to) in segments.keys() {
+        sources.entry(*to).or_default().push(*from);
+    }
+    let mut heights: BTreeMap<Slot, f32> = BTreeMap::new();
+    for column in Vec::from_iter(sources).chunk_by(|a, b| a.0.0 == b.0.0) {
+        let mut wanted = Vec::new();
+        for (slot, sources) in column {
+            let sum: f32 = sources.iter().map(|source| heights[source]).sum();
+            wanted.push((*slot, (sum / sources.len().max(1) as f32).round()));
+        }
+        wanted.sort_by(|a, b| a.1.total_cmp(&b.1));
+        let pitch =
+            |(column, at): Slot| if columns[at] == column { NODE_PITCH } else { LANE_PITCH };
+        let (mut bottom, mut drift, mut placed) = (0.0f32, 0.0, Vec::new());
+        for &(slot, level) in &wanted {
+            let height = level.max(bottom + pitch(slot) / 2.0);
+            placed.push((slot, height));
+            drift += height - level;
+            bottom = height + pitch(slot) / 2.0;
+        }
+        // Crowding pushes slots down only, so the column is lifted back where there is room.
+        let (lift, mut bottom) = ((drift / wanted.len() as f32).round(), 0.0f32);
+        for (slot, height) in placed {
+            let height = (height - lift).max(bottom + pitch(slot) / 2.0);
+            heights.insert(slot, height);
+            bottom = height + pitch(slot) / 2.0;
+        }
+    }
+    heights
+}

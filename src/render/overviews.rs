@@ -1,0 +1,153 @@
+//! `show` for several wheels: those of a release that read the same are told together.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{self, Write};
+
+use super::Verbosity;
+use super::block::Block;
+use super::release::grid::Grid;
+use super::release::text::{gist, write_briefly};
+use super::release::which;
+use super::style::{self, BOLD};
+use crate::diagnostic::Severity;
+use crate::platform::{Platform, PlatformTag, WheelName, normalize_name};
+use crate::report::InputKind;
+use crate::report::overview::{Outcome, Overview};
+use crate::report::release::{Faults, State, Wheel};
+use crate::text::{Text, by_family, count, list};
+
+/// Past this many, a release's faults are only counted: `check` is the command that tells them.
+const FAULTS_SHOWN: usize = 6;
+
+/// What wheels must share to be told together.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Likeness {
+    tagged: BTreeSet<String>,
+    best_tag: Option<String>,
+    fails_anywhere: bool,
+}
+
+pub fn write(all: &[&Overview], verbosity: Verbosity, out: &mut dyn Write) -> io::Result<()> {
+    let wheels = all.iter().filter(|overview| overview.report.wheel_name().is_some());
+    let is_brief = verbosity != Verbosity::Verbose && wheels.count() > 1;
+    let mut releases: BTreeMap<_, Vec<(WheelName, &Overview)>> = BTreeMap::new();
+    let mut separator = "";
+    for overview in all {
+        match overview.report.wheel_name().filter(|_| is_brief) {
+            Some(name) => {
+                let key = (normalize_name(&name.name), name.version.clone());
+                releases.entry(key).or_default().push((name, overview));
+            }
+            None if is_brief && overview.report.kind == InputKind::Sdist => {}
+            None => {
+                write!(out, "{}", std::mem::replace(&mut separator, "\n"))?;
+                super::overview::write(overview, verbosity, out)?;
+            }
+        }
+    }
+    if is_brief {
+        write!(out, "{separator}")?;
+        for members in releases.values() {
+            write_release(members, verbosity, out)?;
+        }
+        writeln!(out, "`show` on one wheel, or -v, has its libraries.")?;
+    }
+    Ok(())
+}
+
+fn write_release(
+    members: &[(WheelName, &Overview)],
+    verbosity: Verbosity,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let (mut wheels, mut overviews, mut faults) = (Vec::new(), Vec::new(), Faults::default());
+    let mut groups: BTreeMap<Likeness, Vec<usize>> = BTreeMap::new();
+    for (name, overview) in members {
+        let (at, report) = (wheels.len(), &overview.report);
+        let Some(wheel) = Wheel::new(at, report, name) else { continue };
+        faults.add(at, report, |finding| finding.severity > Severity::Note);
+        let rows = &overview.layout.distributions;
+        if !rows.is_empty() && !overview.layout.roots.is_empty() {
+            let likeness = Likeness {
+                tagged: name.tags.platforms.iter().map(floor).collect(),
+                best_tag: report.best_tag.as_ref().map(|tag| floor(&PlatformTag::parse(tag))),
+                fails_anywhere: rows.iter().any(|row| row.outcome == Outcome::Fails),
+            };
+            groups.entry(likeness).or_default().push(at);
+        }
+        wheels.push(wheel);
+        overviews.push(*overview);
+    }
+    let name = &members[0].0;
+    let title = Text::new(format!("{} {}", name.name, name.version));
+    writeln!(out, "{BOLD}{title}{BOLD:#}: {}", count(wheels.len(), "wheel"))?;
+    let block = &mut Block::styled(out).fitted();
+    for (likeness, chosen) in &groups {
+        block.title(&which(&wheels, chosen))?;
+        let best = likeness.best_tag.as_deref().unwrap_or("none");
+        let tagged = list(&Vec::from_iter(&likeness.tagged), 4);
+        block.labelled("best tag", &format!("{best} (tagged {tagged})"))?;
+        if verbosity > Verbosity::Quiet {
+            write_group(&Vec::from_iter(chosen.iter().map(|&at| overviews[at])), block)?;
+        }
+    }
+    block.end()?;
+    let faults = faults.into_vec();
+    for fault in faults.iter().take(FAULTS_SHOWN) {
+        write_briefly(fault, &which(&wheels, &fault.wheels), block)?;
+    }
+    if !faults.is_empty() {
+        let all = count(faults.len(), "fault");
+        block.labelled("help", &format!("`wheelabi check` explains the {all}"))?;
+        block.end()?;
+    }
+    if wheels.len() > 1 && verbosity > Verbosity::Quiet {
+        Grid::of(&wheels).write(style::width(), true, out)?;
+    }
+    Ok(())
+}
+
+fn write_group(overviews: &[&Overview], block: &mut Block<'_>) -> io::Result<()> {
+    let mut causes: BTreeMap<&str, BTreeSet<String>> = BTreeMap::new();
+    for held_back in overviews.iter().filter_map(|overview| overview.layout.held_back.first()) {
+        for finding in &held_back.further {
+            causes.entry(finding.code()).or_default().insert(gist(finding));
+        }
+    }
+    let examples = Vec::from_iter(causes.values().filter_map(BTreeSet::first));
+    if let Some(example) = examples.first() {
+        let is_all = causes.values().map(BTreeSet::len).sum::<usize>() == 1;
+        block.labelled(if is_all { "held back" } else { "held back, for one" }, example)?;
+    }
+    // A distribution goes by the wheel that fares worst there.
+    let mut states: Vec<(&str, State)> = Vec::new();
+    for row in overviews.iter().flat_map(|overview| &overview.layout.distributions) {
+        let state = match (row.outcome, &row.reason) {
+            (Outcome::DoesNotInstall, _) => continue,
+            (Outcome::Loads, None) => State::Ok,
+            (Outcome::Loads, Some(_)) => State::Warned,
+            (Outcome::Fails, _) => State::Failed,
+        };
+        match states.iter_mut().find(|(title, _)| *title == row.title) {
+            Some((_, known)) => *known = state.max(*known),
+            None => states.push((row.title, state)),
+        }
+    }
+    let labels =
+        [(State::Ok, "loads on"), (State::Warned, "warnings on"), (State::Failed, "fails on")];
+    for (wanted, label) in labels {
+        let titles = states.iter().filter(|(_, state)| *state == wanted).map(|(title, _)| *title);
+        block.labelled(label, &by_family(&Vec::from_iter(titles)))?;
+    }
+    Ok(())
+}
+
+/// A tag without its architecture, in one spelling: `manylinux_2_17`.
+fn floor(tag: &PlatformTag) -> String {
+    match tag.platform {
+        Platform::Portable { libc, release, .. } => {
+            format!("{}_{}_{}", libc.tag_family(), release.major, release.minor)
+        }
+        _ => tag.label().family,
+    }
+}

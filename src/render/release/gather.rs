@@ -1,0 +1,167 @@
+//! Sorts a stream of reports into releases, holding a bounded number of them.
+
+use std::mem::take;
+
+use rustc_hash::FxHashMap;
+
+use super::Tally;
+use crate::diagnostic::Severity;
+use crate::platform::normalize_name;
+use crate::render::Verbosity;
+use crate::render::terminal::summary;
+use crate::report::release::{Fault, Faults, Release, Wheel};
+use crate::report::{InputKind, Report};
+use crate::text::{Text, count, list};
+
+/// With this many wheels held, they are written out as soon as another release begins.
+const ENOUGH_HELD: usize = 512;
+/// With this many they are written out in any case, and a release may be told in parts.
+const MOST_HELD: usize = 2048;
+/// How many inputs wait to see whether a second wheel follows the first.
+const MOST_WAITING: usize = 64;
+/// Among more releases than this, only those with something wrong get a grid.
+const FEW_RELEASES: usize = 3;
+
+/// What a writer is to tell next.
+pub enum Part {
+    /// An input that is told by itself, with its place in the run.
+    Alone(usize, Box<Report>),
+    /// The only wheel of its release, with its summary. Its notes are with the others.
+    Single(Release, String),
+    Release(Release),
+    Notes(Notes),
+}
+
+/// Notes say much the same of any project, so they are gathered across releases.
+pub struct Notes {
+    pub faults: Vec<Fault>,
+    pub wheels: Vec<Wheel>,
+    /// The release of each wheel.
+    titles: Vec<Text>,
+}
+
+struct Held {
+    title: Text,
+    wheels: Vec<Wheel>,
+    faults: Faults,
+    summary: String,
+}
+
+#[derive(Default)]
+pub struct Gatherer {
+    /// Every input is told by itself, and releases have only their grids.
+    is_verbose: bool,
+    pub tally: Tally,
+    inputs: usize,
+    waiting: Vec<(usize, Report)>,
+    held: Vec<Held>,
+    positions: FxHashMap<(String, String), usize>,
+    has_written: bool,
+    notes: Faults,
+    /// Every wheel that is held, with its release.
+    wheels: Vec<(Wheel, Text)>,
+}
+
+impl Gatherer {
+    pub fn new(verbosity: Verbosity) -> Gatherer {
+        Gatherer { is_verbose: verbosity == Verbosity::Verbose, ..Gatherer::default() }
+    }
+
+    pub fn add(&mut self, report: &Report) -> Vec<Part> {
+        let position = self.inputs;
+        self.inputs += 1;
+        self.tally.add(report);
+        let mut parts = Vec::new();
+        if self.tally.has_several_wheels() {
+            for (position, report) in take(&mut self.waiting) {
+                self.sort(position, &report, &mut parts);
+            }
+            self.sort(position, report, &mut parts);
+        } else {
+            self.waiting.push((position, report.clone()));
+            let may_join = report.kind == InputKind::Sdist || report.wheel_name().is_some();
+            if self.waiting.len() > MOST_WAITING || (self.waiting.len() == 1 && !may_join) {
+                parts.extend(self.stop_waiting());
+            }
+        }
+        parts
+    }
+
+    pub fn finish(&mut self) -> Vec<Part> {
+        let mut parts = self.stop_waiting();
+        self.release_all(&mut parts);
+        parts
+    }
+
+    fn stop_waiting(&mut self) -> Vec<Part> {
+        let waiting = take(&mut self.waiting).into_iter();
+        waiting.map(|(position, report)| Part::Alone(position, Box::new(report))).collect()
+    }
+
+    fn sort(&mut self, position: usize, report: &Report, parts: &mut Vec<Part>) {
+        let name = report.wheel_name();
+        let wheel = name.as_ref().and_then(|name| Wheel::new(position, report, name));
+        if report.kind == InputKind::Configuration {
+            self.release_all(parts);
+        }
+        let has_news = !report.findings.is_empty() || report.kind == InputKind::Environment;
+        if self.is_verbose || report.error.is_some() || (wheel.is_none() && has_news) {
+            parts.push(Part::Alone(position, Box::new(report.clone())));
+        }
+        let (Some(name), Some(wheel)) = (name, wheel) else { return };
+        let key = (normalize_name(&name.name), name.version.clone());
+        let most = if self.positions.contains_key(&key) { MOST_HELD } else { ENOUGH_HELD };
+        if self.wheels.len() >= most {
+            self.has_written = true;
+            self.release_all(parts);
+        }
+        let at = *self.positions.entry(key).or_insert(self.held.len());
+        if at == self.held.len() {
+            self.held.push(Held {
+                title: Text::new(format!("{} {}", name.name, name.version)),
+                wheels: Vec::new(),
+                faults: Faults::default(),
+                summary: summary(report, false),
+            });
+        }
+        let held = &mut self.held[at];
+        if !self.is_verbose {
+            held.faults.add(held.wheels.len(), report, |one| one.severity > Severity::Note);
+            self.notes.add(self.wheels.len(), report, |one| one.severity == Severity::Note);
+        }
+        self.wheels.push((wheel.clone(), held.title.clone()));
+        held.wheels.push(wheel);
+    }
+
+    fn release_all(&mut self, parts: &mut Vec<Part>) {
+        self.positions.clear();
+        let (wheels, titles) = take(&mut self.wheels).into_iter().unzip();
+        let faults = take(&mut self.notes).into_vec();
+        let are_few = !self.has_written && self.held.len() <= FEW_RELEASES;
+        for Held { title, wheels, faults, summary } in take(&mut self.held) {
+            let release = Release { title, wheels, faults: faults.into_vec() };
+            let has_faults = !release.faults.is_empty();
+            match release.wheels.len() {
+                1 if has_faults => parts.push(Part::Single(release, summary)),
+                2.. if has_faults || are_few => parts.push(Part::Release(release)),
+                _ => {}
+            }
+        }
+        if !faults.is_empty() {
+            parts.push(Part::Notes(Notes { faults, wheels, titles }));
+        }
+    }
+}
+
+impl Notes {
+    /// The wheels that have a note, in a few words.
+    pub fn which(&self, fault: &Fault) -> String {
+        if self.titles.first() == self.titles.last() && self.titles.is_sorted() {
+            return super::which(&self.wheels, &fault.wheels);
+        }
+        let mut titles: Vec<&Text> = fault.wheels.iter().map(|&at| &self.titles[at]).collect();
+        titles.sort();
+        titles.dedup();
+        format!("{} of {}", count(fault.wheels.len(), "wheel"), list(&titles, 2))
+    }
+}
