@@ -32,7 +32,11 @@ impl PlatformTag {
                 let family = words.next().unwrap_or(&self.text);
                 let rest = self.text.split_once(family).map_or("", |(_, rest)| rest);
                 let is_release = |character: char| character == '_' || character.is_ascii_digit();
-                (4, family, rest.trim_start_matches(is_release).to_owned())
+                (
+                    4,
+                    if family == "ios" { "iOS" } else { family },
+                    rest.trim_start_matches(is_release).to_owned(),
+                )
             }
             Platform::Any => (5, "any", String::new()),
         };
@@ -82,7 +86,7 @@ mod tests {
             ("cp314-cp314t-manylinux2014_i686.manylinux_2_28_i686", "manylinux i686", "3.14t"),
             ("cp39-abi3-macosx_10_9_x86_64.macosx_11_0_arm64", "macOS arm64+x86_64", "3.9+"),
             ("pp310-pypy310_pp73-win32", "Windows x86", "pp310"),
-            ("cp313-cp313-ios_13_0_x86_64_iphoneos", "ios x86_64_iphoneos", "3.13"),
+            ("cp313-cp313-ios_13_0_x86_64_iphoneos", "iOS x86_64_iphoneos", "3.13"),
             ("py2.py3-none-any", "any", "py2.py3"),
         ] {
             let tags = Tags::parse(tags).unwrap();

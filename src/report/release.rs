@@ -132,10 +132,14 @@ impl Fault {
         if own.help != other.help {
             own.help.clone_from(&own.untargeted.help);
         }
-        if self.flags.len() <= MOST_FLAGS && self.flags.insert(other.accept.clone()) {
-            let flags: Option<Vec<&str>> = self.flags.iter().map(Option::as_deref).collect();
-            let flags = flags.filter(|flags| flags.len() <= MOST_FLAGS);
-            own.accept = flags.map(|flags| Text::new(flags.join(" ")));
+        if self.flags.len() <= MOST_FLAGS {
+            self.flags.insert(other.accept.clone());
         }
+    }
+
+    /// The flags that together accept it in every wheel; none if there are no such few.
+    pub fn flags(&self) -> Vec<&str> {
+        let flags: Option<Vec<&str>> = self.flags.iter().map(Option::as_deref).collect();
+        flags.filter(|flags| flags.len() <= MOST_FLAGS).unwrap_or_default()
     }
 }

@@ -2,7 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::{DEMO, REPOSITORY, Run, fixture, list, run_in, testdata, text};
+use crate::harness::elf::renamed;
+use crate::harness::{
+    DEMO, LIBRARY, REPOSITORY, Run, Scratch, fixture, healthy, list, member, run_in, testdata, text,
+};
 
 fn with_demo(arguments: &[&str]) -> Run {
     run_in(testdata(""), arguments)
@@ -54,6 +57,22 @@ fn a_fault_of_new_systems_shows_at_the_new_end_of_the_table() {
     let shown = show(&[&fixture("broken/executable_stack")]);
     let outcome = |name| text(&named(&shown["distributions"], name)["outcome"]).to_owned();
     assert_eq!(["debian:12", "debian:13"].map(outcome), ["loads", "fails"]);
+}
+
+#[test]
+fn a_wheel_whose_only_library_is_refused_loads_nowhere() {
+    let library = member("broken/not_bundled", "pkg/ext.so");
+    let project = Scratch::new();
+    project.wheel("only", "1.0", &[("pkg/libcore.so", library.clone())]);
+    let sound = ("pkg/libother.so", renamed(healthy().data(LIBRARY), "libfoo.so.1", "libother.so"));
+    project.wheel("both", "1.0", &[("pkg/libcore.so", library), sound]);
+    let outcome = |wheel| {
+        let shown = project.run(&["show", wheel, "--format", "json"]).results().remove(0);
+        assert_eq!(shown["verdict"], "pass", "nothing is known to open it, so it is no error");
+        named(&shown["distributions"], "debian:12")["outcome"].clone()
+    };
+    assert_eq!(["only", "both"].map(outcome), ["fails", "loads"]);
+    assert!(!project.run(&["show", "only"]).stdout.contains("and loads"));
 }
 
 #[test]

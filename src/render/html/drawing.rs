@@ -37,7 +37,7 @@ pub fn draw(nodes: &[Node<'_>]) -> String {
         }
     }
     let heights = place(&columns, &segments);
-    let labels: Vec<String> = nodes.iter().map(label).collect();
+    let labels: Vec<String> = nodes.iter().map(|node| label(node, nodes)).collect();
     let mut widths = vec![0.0f32; columns.iter().max().map_or(0, |last| last + 1)];
     for (label, &column) in labels.iter().zip(&columns) {
         widths[column] = widths[column].max(label.chars().count() as f32 * CHARACTER + 16.0);
@@ -94,7 +94,7 @@ pub fn class(severity: Option<Severity>) -> &'static str {
     }
 }
 
-fn label(node: &Node<'_>) -> String {
+fn label(node: &Node<'_>, all: &[Node<'_>]) -> String {
     let name = text::without_hash(text::file_name(node.name));
     let name = if name.starts_with("lib") { &name } else { Suffix::strip(&name) };
     let remark = match node.found {
@@ -105,7 +105,11 @@ fn label(node: &Node<'_>) -> String {
         Found::System => " (system)".to_owned(),
         Found::Bundled | Found::OtherPackage => String::new(),
     };
-    cut(name, LONGEST_LABEL) + &remark
+    let namesakes =
+        all.iter().filter(|one| text::file_name(one.name) == text::file_name(node.name));
+    let directory =
+        if namesakes.count() > 1 { text::file_name(text::parent(node.name)) } else { "" };
+    cut(format!("{directory}/{name}").trim_start_matches('/'), LONGEST_LABEL) + &remark
 }
 
 /// Each node before what it needs, but for the edge that closes a cycle.

@@ -1,6 +1,7 @@
 //! The libraries of one package as a graph, cut down to what a person can follow.
 
 use std::cmp::Reverse;
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use rustc_hash::FxHashMap;
@@ -29,12 +30,6 @@ pub struct Node<'a> {
 pub struct Graph<'a> {
     pub nodes: Vec<Node<'a>>,
     positions: FxHashMap<&'a str, usize>,
-}
-
-impl Node<'_> {
-    fn is_alarming(&self) -> bool {
-        self.severity > Some(Severity::Note)
-    }
 }
 
 impl<'a> Graph<'a> {
@@ -102,46 +97,55 @@ impl<'a> Graph<'a> {
         }
         let mut tops = Vec::from_iter(tops.into_values());
         tops.sort_by_key(|&at| (Reverse(alike[at]), at));
-        let chosen = self.choose(&tops, &needs, &needed);
+        let (reached, parents) = walk(tops.iter().chain(&needed), &needs);
+        let gravest = self.nodes.iter().map(|node| node.severity).max().flatten();
+        // A large graph with faults shows only the gravest, and one way to each.
+        let is_focused = reached.len() > MOST_NODES && gravest > Some(Severity::Note);
+        let mut chosen = Vec::new();
+        for &at in &reached {
+            if !is_focused {
+                chosen.push(at);
+            } else if self.nodes[at].severity == gravest {
+                let way = std::iter::successors(Some(at), |at| parents[at]);
+                chosen.extend(way.take(MOST_NODES));
+                let broken = needs[at].iter().filter(|(_, severity)| **severity == gravest);
+                chosen.extend(broken.map(|(&to, _)| to));
+            }
+        }
+        let mut seen = BTreeSet::new();
+        chosen.retain(|&at| seen.insert(at));
+        chosen.truncate(MOST_NODES);
         let positions: BTreeMap<usize, usize> = chosen.iter().copied().zip(0..).collect();
         let abridge = |&at: &usize| {
-            let kept = needs[at].iter().filter_map(|(to, one)| Some((*positions.get(to)?, *one)));
-            Node { needs: kept.collect(), alike: alike[at], ..self.nodes[at] }
+            let mut kept = BTreeMap::new();
+            for (to, &severity) in &needs[at] {
+                let is_wanted = !is_focused || severity == gravest || parents[to] == Some(at);
+                kept.extend(positions.get(to).filter(|_| is_wanted).map(|&to| (to, severity)));
+            }
+            Node { needs: kept, alike: alike[at], ..self.nodes[at] }
         };
         chosen.iter().map(abridge).collect()
     }
+}
 
-    /// Faults with their broken edges and a way to them, and then whole closures while room lasts.
-    fn choose(
-        &self,
-        tops: &[usize],
-        needs: &[BTreeMap<usize, Option<Severity>>],
-        needed: &BTreeSet<usize>,
-    ) -> Vec<usize> {
-        let mut parents: BTreeMap<usize, Option<usize>> = BTreeMap::new();
-        let mut reached = Vec::new();
-        // Libraries that only need each other have no top.
-        for &start in tops.iter().chain(needed) {
-            let mut pending = VecDeque::from([(start, None)]);
-            while let Some((at, parent)) = pending.pop_front() {
-                if let std::collections::btree_map::Entry::Vacant(entry) = parents.entry(at) {
-                    entry.insert(parent);
-                    reached.push(at);
-                    pending.extend(needs[at].keys().map(|&to| (to, Some(at))));
-                }
+/// Breadth first from each start in turn: the nodes in that order, and what first led to each.
+/// Libraries that only need each other have no top, so any node may be a start.
+fn walk<'a>(
+    starts: impl Iterator<Item = &'a usize>,
+    needs: &[BTreeMap<usize, Option<Severity>>],
+) -> (Vec<usize>, BTreeMap<usize, Option<usize>>) {
+    let (mut reached, mut parents) = (Vec::new(), BTreeMap::new());
+    for &start in starts {
+        let mut pending = VecDeque::from([(start, None)]);
+        while let Some((at, parent)) = pending.pop_front() {
+            if let Entry::Vacant(entry) = parents.entry(at) {
+                entry.insert(parent);
+                reached.push(at);
+                pending.extend(needs[at].keys().map(|&to| (to, Some(at))));
             }
         }
-        let mut alarming = reached.clone();
-        alarming.retain(|&at| self.nodes[at].is_alarming());
-        alarming.sort_by_key(|&at| Reverse(self.nodes[at].severity));
-        let surroundings = alarming.iter().flat_map(|&at| {
-            let broken = needs[at].iter().filter(|(_, one)| **one > Some(Severity::Note));
-            let way = std::iter::successors(parents[&at], |parent| parents[parent]);
-            [at].into_iter().chain(broken.map(|(&to, _)| to)).chain(way.take(MOST_NODES))
-        });
-        let mut seen = BTreeSet::new();
-        surroundings.chain(reached).filter(|&at| seen.insert(at)).take(MOST_NODES).collect()
     }
+    (reached, parents)
 }
 
 /// Whether a finding is about what this file needs of that library.

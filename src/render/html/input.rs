@@ -12,12 +12,12 @@ use crate::report::overview::{DistributionRow, Found, Layout, Outcome, RootTree}
 use crate::report::{Finding, InputKind, Report};
 use crate::text::{by_family, count};
 
-pub fn section(position: usize, report: &Report, layout: Option<&Layout>, open: bool) -> String {
+/// What goes inside its `<details>`.
+pub fn section(position: usize, report: &Report, layout: Option<&Layout>) -> String {
     let state = report.state().word();
     let mut html = format!(
-        "<details class=\"input\"{}><summary><b class=\"{state}\">{state}</b> <code>{}</code>\
+        "<summary><b class=\"{state}\">{state}</b> <code>{}</code>\
          </summary>\n<p id=\"input-{position}\">{}</p>\n",
-        if open { " open" } else { "" },
         escape(&report.input),
         escape(&summary(report, false))
     );
@@ -35,7 +35,7 @@ pub fn section(position: usize, report: &Report, layout: Option<&Layout>, open: 
         html += &libraries(report, &layout.roots);
         html += &distributions(&layout.distributions);
     }
-    html + "</details>\n"
+    html
 }
 
 fn distributions(rows: &[DistributionRow]) -> String {

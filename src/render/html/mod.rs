@@ -21,8 +21,6 @@ use crate::report::{Finding, InputKind, Report};
 use crate::text::count;
 
 const STYLE: &str = include_str!("page.css");
-/// The first inputs with something wrong start unfolded, up to this many.
-const MOST_UNFOLDED: usize = 1;
 
 /// The verdict comes first, so the page is held until the run ends.
 #[derive(Default)]
@@ -32,7 +30,6 @@ pub struct Html {
     grids: String,
     findings: Vec<(Severity, Code, String)>,
     inputs: Vec<(State, String)>,
-    unfolded: usize,
     /// What is said of a run over one input.
     summary: String,
 }
@@ -53,9 +50,7 @@ impl Html {
 
     fn add(&mut self, report: &Report, layout: Option<&Layout>) {
         let (position, state) = (self.inputs.len(), report.state());
-        let open = state > State::Ok && self.unfolded < MOST_UNFOLDED;
-        self.unfolded += usize::from(open);
-        self.inputs.push((state, input::section(position, report, layout, open)));
+        self.inputs.push((state, input::section(position, report, layout)));
         if position == 0 && report.kind != InputKind::Configuration {
             self.summary = format!("{}: {}", report.input, summary(report, false));
         }
@@ -71,13 +66,17 @@ impl Html {
                     let package = finding.distribution.as_deref();
                     let package = package.filter(|_| report.kind == InputKind::Environment);
                     let lead = package.map(|name| format!("{name} in ")).unwrap_or_default();
-                    self.finding(finding, &link(position, &(lead + &report.input)));
+                    self.finding(
+                        finding,
+                        finding.accept.as_deref().as_slice(),
+                        &link(position, &(lead + &report.input)),
+                    );
                 }
             }
             Part::Single(release, _) => {
                 let Wheel { position, input, .. } = &release.wheels[0];
                 for fault in &release.faults {
-                    self.finding(&fault.finding, &link(*position, input));
+                    self.finding(&fault.finding, &fault.flags(), &link(*position, input));
                 }
             }
             Part::Release(release) => {
@@ -100,14 +99,14 @@ impl Html {
         let varies = if fault.varies { "; details are from the first" } else { "" };
         let (which, links) = (escape(which), Vec::from_iter(links).join("<br>"));
         let place = format!("<details><summary>{which}{varies}</summary>{links}</details>");
-        self.finding(&fault.finding, &place);
+        self.finding(&fault.finding, &fault.flags(), &place);
     }
 
     /// `place` is HTML.
-    fn finding(&mut self, finding: &Finding, place: &str) {
+    fn finding(&mut self, finding: &Finding, flags: &[&str], place: &str) {
         let details = Block::to_text(|block| {
             write_details(finding, self.verbosity, block)?;
-            finding.accept.iter().try_for_each(|flag| block.verbatim("accept", flag))
+            flags.iter().try_for_each(|flag| block.verbatim("accept", flag))
         });
         let (severity, code) = (finding.severity, finding.code());
         let html = format!(
@@ -182,10 +181,11 @@ impl Renderer for Html {
         self.write_findings(out)?;
         writeln!(out, "<section><h2>Inputs</h2>")?;
         self.inputs.sort_by_key(|(state, _)| std::cmp::Reverse(*state));
-        if let [(_, only)] = &mut self.inputs[..] {
-            *only = only.replacen("class=\"input\">", "class=\"input\" open>", 1);
+        for (position, (state, html)) in self.inputs.iter().enumerate() {
+            let is_open = position == 0 && (is_one || *state > State::Ok);
+            let open = if is_open { " open" } else { "" };
+            writeln!(out, "<details class=\"input\"{open}>{html}</details>")?;
         }
-        self.inputs.iter().try_for_each(|(_, html)| out.write_all(html.as_bytes()))?;
         writeln!(out, "</section>\n</body>\n</html>")
     }
 }

@@ -159,6 +159,9 @@ impl Notes {
         if self.titles.first() == self.titles.last() && self.titles.is_sorted() {
             return super::which(&self.wheels, &fault.wheels);
         }
+        if let [only] = fault.wheels[..] {
+            return format!("{}, {}", self.titles[only], self.wheels[only].platform);
+        }
         let mut titles: Vec<&Text> = fault.wheels.iter().map(|&at| &self.titles[at]).collect();
         titles.sort();
         titles.dedup();

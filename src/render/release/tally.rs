@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::diagnostic::symbol::readable;
 use crate::diagnostic::{Code, Severity, Subject, stable_path};
 use crate::platform::normalize_name;
-use crate::render::finding::cut;
 use crate::report::{InputKind, Report, Verdict};
 use crate::text;
 use crate::text::{Text, count, list};
@@ -64,7 +63,7 @@ impl Tally {
             for subject in named.filter(|subject| !is_tag(subject)) {
                 if subjects.len() <= SUBJECTS_NAMED {
                     let name = readable(&text::without_hash(subject.name()));
-                    let name = Text::new(cut(&name, LONGEST_SUBJECT));
+                    let name = Text::new(name);
                     subjects.entry(stable_path(subject.name())).or_insert(name);
                 }
             }
@@ -134,7 +133,8 @@ fn named(causes: &Causes) -> String {
         if let Some(last) = names.get_mut(SUBJECTS_NAMED) {
             *last = "...";
         }
-        named.push(match names.is_empty() || causes.len() > CODES_NAMED {
+        let is_long = names.iter().any(|name| name.len() > LONGEST_SUBJECT);
+        named.push(match names.is_empty() || is_long || causes.len() > CODES_NAMED {
             true => code.name().to_owned(),
             false => format!("{} ({})", code.name(), names.join(", ")),
         });

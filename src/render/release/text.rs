@@ -35,7 +35,7 @@ pub fn write(
         let first = format!("{platform}, {}", python.name);
         block.labelled("note", &format!("details are from {first}; -v has those of the others"))?;
     }
-    if let Some(flag) = &finding.accept {
+    for flag in fault.flags() {
         block.verbatim("accept", flag)?;
     }
     block.end()
@@ -144,6 +144,6 @@ fn write_folded(release: &Release, alike: &[&Fault], block: &mut Block<'_>) -> i
         true => format!("{} more", alike.len() - 1),
         false => list(&names, SUBJECTS_FOLDED),
     };
-    let line = format!("{}; likewise {names} [each in one or more of: {which}]", gist(first));
+    let line = format!("{}; likewise {names} [across {which}]", gist(first));
     block.headline(first.severity, first.code, &line)
 }

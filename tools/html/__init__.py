@@ -1,0 +1,1 @@
+"""Tests the HTML report in a browser."""
