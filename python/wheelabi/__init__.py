@@ -1,1 +1,9 @@
-"""The wheelabi command, as `python -m wheelabi`. There is no Python API."""
+"""Tells, without running it, whether the native code in a wheel will load.
+
+report = wheelabi.check("dist")
+assert report.ok, str(report)
+"""
+
+from wheelabi._check import Error, Finding, Report, Result, check
+
+__all__ = ["Error", "Finding", "Report", "Result", "check"]

@@ -5,31 +5,16 @@ from __future__ import annotations
 import os
 import subprocess
 import sys
-import sysconfig
-from collections.abc import Iterator
-from importlib import metadata
-from pathlib import Path
 
-BINARY = "wheelabi.exe" if sys.platform == "win32" else "wheelabi"
+from wheelabi import _binary
+
 TROUBLE = 2
 
 
-def candidates() -> Iterator[Path]:
-    """Never PATH, where another release may come first."""
-    site = Path(__file__).parent.parent
-    # `pip install --target` moves the scripts here and leaves RECORD wrong.
-    yield site / "bin" / BINARY
-    yield site / "Scripts" / BINARY
-    for distribution in metadata.distributions(name="wheelabi", path=[str(site)]):
-        yield from (site / file for file in distribution.files or [] if file.name == BINARY)
-    # System packagers delete RECORD.
-    yield Path(sysconfig.get_path("scripts"), BINARY)
-
-
 def main() -> int:
-    binary = next((path for path in candidates() if path.is_file()), None)
+    binary = _binary.find()
     if binary is None:
-        print("error: the wheelabi binary is missing; install wheelabi again", file=sys.stderr)
+        print(f"error: {_binary.MISSING}", file=sys.stderr)
         return TROUBLE
     command = [str(binary), *sys.argv[1:]]
     try:
