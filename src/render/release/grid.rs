@@ -90,16 +90,17 @@ impl<'a> Grid<'a> {
         let columns: usize = widths.iter().map(|width| GAP + width).sum();
         let lines = self.lines(width.saturating_sub(GAP + columns).min(LONGEST_SHARED_LABEL));
         let labels = lines.iter().map(|(label, _)| label.len()).max().unwrap_or(0);
+        let gap = if GAP + labels + columns > width { 1 } else { GAP };
         let mut start = 0;
         while start < widths.len() {
-            let (mut end, mut used) = (start + 1, 2 * GAP + labels + widths[start]);
-            while end < widths.len() && used + GAP + widths[end] <= width {
-                used += GAP + widths[end];
+            let (mut end, mut used) = (start + 1, GAP + labels + gap + widths[start]);
+            while end < widths.len() && used + gap + widths[end] <= width {
+                used += gap + widths[end];
                 end += 1;
             }
             write!(out, "  {:labels$}", "")?;
             for (name, width) in self.pythons[start..end].iter().zip(&widths[start..]) {
-                write!(out, "  {name:>width$}")?;
+                write!(out, "{:gap$}{name:>width$}", "")?;
             }
             writeln!(out)?;
             for (label, states) in &lines {
@@ -109,7 +110,8 @@ impl<'a> Grid<'a> {
                 write!(out, "  {label:labels$}")?;
                 for (state, width) in states[start..end].iter().zip(&widths[start..]) {
                     let style = if is_styled { style(*state) } else { Style::new() };
-                    write!(out, "  {style}{:>width$}{style:#}", state.map_or("-", State::word))?;
+                    let word = state.map_or("-", State::word);
+                    write!(out, "{:gap$}{style}{word:>width$}{style:#}", "")?;
                 }
                 writeln!(out)?;
             }
