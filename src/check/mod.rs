@@ -103,6 +103,7 @@ impl Check<'_> {
             native_files: files
                 .filter(|(_, file)| !matches!(file.content, Content::LinkText(_)))
                 .count(),
+            layout: self.settings.layout.then(|| self.layout(best_tag.as_deref()).into()),
             best_tag,
             ..report
         }

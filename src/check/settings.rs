@@ -20,6 +20,8 @@ pub struct Settings {
     pub companions: Vec<Wheel>,
     pub exclude: GlobSet,
     pub verify: bool,
+    /// Whether each report also gets its libraries and distributions.
+    pub layout: bool,
     pub variables: Variables,
     /// In an environment, only these packages.
     pub packages: Vec<String>,

@@ -59,10 +59,18 @@ pub struct Reporting {
     output: Vec<Request>,
 }
 
+impl Reporting {
+    /// Only HTML shows libraries and distributions, which take time to work out.
+    pub fn wants_layout(&self) -> bool {
+        self.format == Format::Html || self.output.iter().any(|one| one.format == Format::Html)
+    }
+}
+
 pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error> {
     let settings =
         arguments.reporting.accepting.settings(arguments.against, Section::Check, console)?;
     let settings = Settings { verify: arguments.verify, ..settings };
+    let settings = Settings { layout: arguments.reporting.wants_layout(), ..settings };
     let given: Vec<Input> = arguments.paths.iter().flat_map(|path| check::discover(path)).collect();
     let total = arguments.files_from.is_none().then_some(given.len());
     let listed = arguments.files_from.as_deref().map(listed_inputs).transpose()?;

@@ -19,7 +19,7 @@ use crate::report::Report;
 /// The value of one `--output`.
 #[derive(Clone)]
 pub struct Request {
-    format: Format,
+    pub format: Format,
     path: PathBuf,
 }
 

@@ -48,6 +48,7 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error>
     let settings =
         arguments.reporting.accepting.settings(arguments.against, Section::Venv, console)?;
     let mut settings = Settings { packages: arguments.package, ..settings };
+    settings.layout = arguments.reporting.wants_layout();
     if !settings.companions.is_empty() {
         return Err(Error::usage(invalid!(
             "--with applies to wheels; install that wheel into the environment instead"

@@ -48,16 +48,12 @@ impl Build {
         };
         let named = tags.platforms.iter().flat_map(|tag| match &tag.platform {
             Platform::Any => vec![ANY.to_owned()],
-            &Platform::Portable { libc, arch, .. } => vec![linux(libc, arch)],
             &Platform::Linux(arch) => vec![linux(self.system.map_or(Libc::Glibc, |on| on.1), arch)],
             Platform::Macos { arch, .. } => {
                 macos_slices(arch).iter().map(|slice| format!("macOS {slice}")).collect()
             }
-            Platform::Windows { arch } => vec![format!("Windows {arch}")],
-            // Android's and iOS's tags hold a release too.
-            Platform::Unknown => {
-                let words = tag.text.split('_').filter(|word| word.parse::<u32>().is_err());
-                vec![words.collect::<Vec<_>>().join(" ")]
+            Platform::Portable { .. } | Platform::Windows { .. } | Platform::Unknown => {
+                vec![tag.label().to_string()]
             }
         });
         named.collect()

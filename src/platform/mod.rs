@@ -2,6 +2,7 @@
 
 mod arch;
 mod constraint;
+mod label;
 mod os;
 mod python;
 mod release;
@@ -10,6 +11,7 @@ mod wheel_name;
 
 pub use arch::{Arch, Libc};
 pub use constraint::{Constraint, is_tame};
+pub use label::{PlatformLabel, PythonLabel};
 pub use os::{Os, macos_formats, macos_slices};
 pub use python::{Cpython, PythonTag};
 pub use release::Release;

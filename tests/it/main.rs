@@ -13,6 +13,7 @@ mod formats;
 mod inputs;
 mod large_members;
 mod recipes;
+mod release_output;
 mod show;
 mod snapshots;
 mod venv;
