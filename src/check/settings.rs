@@ -27,6 +27,8 @@ pub struct Settings {
     pub verify: bool,
     /// The inputs are about to be uploaded together.
     pub upload: bool,
+    /// Whether each report also gets its libraries and distributions.
+    pub layout: bool,
     pub variables: Variables,
     /// In an environment, only these packages.
     pub packages: Vec<String>,

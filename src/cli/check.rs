@@ -74,6 +74,11 @@ impl Reporting {
         }
         Ok(destinations)
     }
+
+    /// Only HTML shows libraries and distributions, which take time to work out.
+    pub fn wants_layout(&self) -> bool {
+        self.format == Format::Html || self.output.iter().any(|one| one.format == Format::Html)
+    }
 }
 
 pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error> {
@@ -86,7 +91,7 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error>
         &mut destinations,
         console,
     )?;
-    let settings = Settings { verify: verify || upload, ..settings };
+    let settings = Settings { verify: verify || upload, layout: reporting.wants_layout(), ..settings };
     let given: Vec<Input> = paths.iter().flat_map(|path| check::discover(path)).collect();
     if let Some(list) = &files_from {
         destinations.spare(list, "the list of files")?;

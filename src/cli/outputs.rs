@@ -15,7 +15,7 @@ use crate::report::Report;
 /// The value of one `--output`.
 #[derive(Clone)]
 pub struct Request {
-    format: Format,
+    pub format: Format,
     pub path: PathBuf,
 }
 

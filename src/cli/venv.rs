@@ -63,6 +63,7 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error>
         destinations.spare(&Machine::path_in(path), "an input")?;
     }
     let mut settings = Settings { packages: arguments.package, ..settings };
+    settings.layout = arguments.reporting.wants_layout();
     if !settings.companions.is_empty() {
         return Err(Error::usage(invalid!(
             "--with applies to wheels; install that wheel into the environment instead"

@@ -15,6 +15,7 @@ mod large_members;
 mod own_files;
 mod recipes;
 mod release;
+mod release_output;
 mod show;
 mod snapshots;
 mod venv;
