@@ -3,6 +3,7 @@
 use std::io;
 use std::ops::Range;
 
+use super::contents::Layout;
 use crate::error::{Cause, damaged};
 
 /// Three times the tables of the largest library known, `libtensorflow_cc` (121 MB).
@@ -21,6 +22,9 @@ pub trait Source {
     fn position(&self) -> u64 {
         0
     }
+
+    /// For a source that scans what goes by: where the code lies, as soon as that is known.
+    fn lay_out(&mut self, _layout: &Layout) {}
 }
 
 impl Source for &[u8] {

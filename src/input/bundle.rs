@@ -8,9 +8,10 @@ use std::io::{
 };
 use std::path::{Path, PathBuf};
 
+use super::blob::Blob;
 use super::disk::MOST_TEXT_BYTES;
 use super::{Archive, Node, Reading, read_bounded, read_file};
-use crate::binary::{Budget, Content};
+use crate::binary::{Budget, Content, contents};
 use crate::text;
 
 pub enum Bundle {
@@ -37,7 +38,7 @@ impl Bundle {
                 let name = format!("{prefix}{}", text::from_path(child.file_name().as_ref()));
                 if metadata.is_dir() {
                     directories.push((path, name + "/"));
-                } else if metadata.is_file() || metadata.is_symlink() {
+                } else {
                     let link = fs::read_link(&path).ok().map(|target| text::from_path(&target));
                     files.push(LooseFile { name, size: metadata.len(), path, link });
                 }
@@ -111,23 +112,30 @@ impl Bundle {
         }
     }
 
-    pub fn is_named_alike(&self, index: usize) -> io::Result<bool> {
-        match self {
-            Bundle::Zipped(archive) => archive.is_named_alike(&archive.members[index]),
-            Bundle::Unpacked(_) => Ok(true),
-        }
-    }
-
     pub fn node(&self, index: usize, budget: &Budget, reading: Reading) -> Node {
         match self {
-            Bundle::Zipped(_) if self.size(index) == 0 => Node::file(Content::Other),
             Bundle::Zipped(archive) => {
                 Node::file(archive.content(&archive.members[index], budget, reading))
             }
             Bundle::Unpacked(files) => match &files[index].link {
                 Some(target) => Node::Link(target.clone()),
-                None => Node::file(read_file(&files[index].path, budget)),
+                None => Node::file(files[index].content(budget, reading)),
             },
+        }
+    }
+}
+
+impl LooseFile {
+    fn content(&self, budget: &Budget, reading: Reading) -> Content {
+        if !self.path.is_file() {
+            return Content::Unreadable("it is a pipe, a socket or a device".to_owned());
+        }
+        if reading == Reading::Quick {
+            return read_file(&self.path, budget);
+        }
+        match Blob::open(&self.path) {
+            Ok(mut file) => contents::read_whole(&mut file, budget).0,
+            Err(error) => Content::from_io_error(&error),
         }
     }
 }

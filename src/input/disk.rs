@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 
 use super::blob::Blob;
 use super::{Entry, Tree};
-use crate::binary::{Budget, Content};
+use crate::binary::{Budget, Content, contents};
 use crate::text;
 
 /// The largest metadata file read. TensorFlow's `RECORD` has 2 MB.
@@ -128,7 +128,7 @@ pub fn read_bounded(reader: impl Read) -> io::Result<Vec<u8>> {
 
 pub fn read_file(path: &Path, budget: &Budget) -> Content {
     match Blob::open(path) {
-        Ok(mut file) => Content::read(&mut file, budget),
+        Ok(mut file) => contents::read_installed(&mut file, budget),
         Err(error) => Content::from_io_error(&error),
     }
 }

@@ -122,6 +122,30 @@ impl<R: Read, F: FnMut(&mut R) -> io::Result<()>> Source for Stream<'_, R, F> {
     }
 }
 
+/// A library as patchelf leaves it: the hash table, the dynamic table and the strings each in
+/// a short segment of its own, after the code and the data.
+#[cfg(test)]
+pub fn patched_library() -> Vec<u8> {
+    let mut file = vec![0; 0x5000];
+    let mut put = |at: usize, words: &[u64]| {
+        let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+        file[at..at + bytes.len()].copy_from_slice(&bytes);
+    };
+    let ident = u64::from_le_bytes(*b"\x7fELF\x02\x01\x01\0");
+    put(0, &[ident, 0, 3 | 62 << 16 | 1 << 32, 0, 64, 0, 64 << 32 | 56 << 48, 6]);
+    let (code, data, dynamic) = (1 | 5 << 32, 1 | 6 << 32, 2 | 6 << 32);
+    let segments = [(code, 0), (data, 1), (data, 2), (data, 3), (dynamic, 3), (data, 4)];
+    for (index, (kind, page)) in segments.into_iter().enumerate() {
+        let at = page * 0x1000;
+        put(64 + 56 * index, &[kind, at, at, at, 0x200, 0x200, 0x1000]);
+    }
+    let (needed, hash, strings, symbols, string_size) = (1, 4, 5, 6, 10);
+    put(0x2000, &[1 | 1 << 32]);
+    put(0x3000, &[needed, 1, hash, 0x2000, strings, 0x4000, symbols, 0x1c0, string_size, 9]);
+    put(0x4000, &[u64::from_le_bytes(*b"\0libx.so")]);
+    file
+}
+
 #[cfg(test)]
 mod tests {
     use std::cell::Cell;
@@ -147,29 +171,6 @@ mod tests {
         let data = [7; 100];
         assert_eq!(read_ranges(&data, 0..20, &[90..100, 5..20]).1, 0);
         assert_eq!(read_ranges(&data, 0..20, &[90..100, 5..21]).1, 1);
-    }
-
-    /// A library as patchelf leaves it: the hash table, the dynamic table and the strings each in
-    /// a short segment of its own, after the code and the data.
-    fn patched_library() -> Vec<u8> {
-        let mut file = vec![0; 0x5000];
-        let mut put = |at: usize, words: &[u64]| {
-            let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
-            file[at..at + bytes.len()].copy_from_slice(&bytes);
-        };
-        let ident = u64::from_le_bytes(*b"\x7fELF\x02\x01\x01\0");
-        put(0, &[ident, 0, 3 | 62 << 16 | 1 << 32, 0, 64, 0, 64 << 32 | 56 << 48, 6]);
-        let (code, data, dynamic) = (1 | 5 << 32, 1 | 6 << 32, 2 | 6 << 32);
-        let segments = [(code, 0), (data, 1), (data, 2), (data, 3), (dynamic, 3), (data, 4)];
-        for (index, (kind, page)) in segments.into_iter().enumerate() {
-            let at = page * 0x1000;
-            put(64 + 56 * index, &[kind, at, at, at, 0x200, 0x200, 0x1000]);
-        }
-        let (needed, hash, strings, symbols, string_size) = (1, 4, 5, 6, 10);
-        put(0x2000, &[1 | 1 << 32]);
-        put(0x3000, &[needed, 1, hash, 0x2000, strings, 0x4000, symbols, 0x1c0, string_size, 9]);
-        put(0x4000, &[u64::from_le_bytes(*b"\0libx.so")]);
-        file
     }
 
     #[test]

@@ -3,7 +3,7 @@
 use crate::harness::elf::{self, Elf};
 use crate::harness::zip::{ENCRYPTED, Member, STORED, Zip};
 use crate::harness::{
-    DEMO, EXTENSION, HEALTHY, LIBRARY, NOT_FOUND, Scratch, check, demo, healthy, verify,
+    DEMO, EXTENSION, HEALTHY, LIBRARY, NOT_FOUND, Scratch, check, demo, healthy, member, verify,
 };
 
 #[track_caller]
@@ -200,6 +200,65 @@ fn damaged_metadata_is_not_believed() {
 }
 
 #[test]
+fn a_plain_check_finds_a_wrong_crc_in_any_binary() {
+    let foreign = member("mended/windows_architecture", ".pyd");
+    let wheel = healthy().with("pkg/other.dll", foreign);
+    for name in [EXTENSION, LIBRARY, "pkg/other.dll"] {
+        let wheel = wheel.clone().edit(name, |member| {
+            member.data.extend([0; 300_000]);
+            member.crc = Some(member.true_crc());
+            *member.data.last_mut().unwrap() = 1;
+        });
+        for wheel in [wheel.clone(), wheel.stored()] {
+            check(HEALTHY, wheel.bytes()).assert_fails(&["damaged-file", name, "CRC-32"]);
+        }
+    }
+}
+
+#[test]
+fn a_plain_check_finds_headers_that_disagree() {
+    for data in ["", "abc"] {
+        for local in ["pkg/else.txt", "./pkg/data.txt", "pkg/data.txt2", "pkg/data.tx"] {
+            let wheel = healthy().with("pkg/data.txt", data);
+            let wheel = wheel.edit("data.txt", |member| member.local_name = Some(local.into()));
+            check(HEALTHY, wheel.bytes()).assert_fails(&["pkg/data.txt", "another name"]);
+        }
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_socket_in_an_unpacked_wheel_is_not_passed_over() {
+    let scratch = Scratch::new();
+    scratch.unpack("w", &healthy());
+    let _socket = std::os::unix::net::UnixListener::bind(scratch.join("w/x.so")).unwrap();
+    scratch.check(&["w"]).assert_refused("x.so was not read");
+}
+
+#[test]
+fn record_may_use_any_strong_hash() {
+    // Of "abc", by Python's hashlib.
+    let hashes = [
+        "sha384=ywB1P0WjXou1oD1pmsZQBycsMqsO3tFjGotgWkP_W-2AhgcroefMI1i67KE0yCWn",
+        "sha512=3a81oZNherrMQXNJriBBMRLm-k6JqX6iCp7u5ktV05ohkpkqJ0_BqDa6PCOj_uu9RU1EI2Q86A4qmslPpUyknw",
+        "sha3_256=Ophdp0_iJbIEXBcta9OQvYVfCG4-nVJbRr_iRRFDFTI",
+        "sha3_384=7AFJgohRb8kmRZ9Y4satjfm0c8sPwIwlltp88OSb5LKY2IzqknrH9Tnx7fIoN20l",
+        "sha3_512=t1GFCxpXFopWk82SS2sJbgj2IYJ0RPcNiE9dAkDScS4Q4RbpGSrzyRp-xXZH45NAVzQLTPQI1aVlkvgnTuxT8A",
+        "blake2b=uoClP5gcTQ1qJ5e2nxL26UwhLxRoWsS3SxK7b9v_otF9h8U5Kqt5LcJS1d5FM8yVGNOKqNvxklq5I4bt1ACZIw",
+        "blake2s=UIxejDJ8FOLhpyujTutFLzdFiyCe1jopTZmbTIZnWYI",
+    ];
+    for hash in hashes {
+        let listed = |data| {
+            let line = format!("pkg/data.txt,{hash},3\n");
+            let wheel = healthy().edit_text("/RECORD", |text| line + text);
+            verify(HEALTHY, wheel.with("pkg/data.txt", data).bytes())
+        };
+        listed("abc").assert_clean();
+        listed("abd").assert_fails(&["hash is not the one in RECORD"]);
+    }
+}
+
+#[test]
 fn verify_finds_what_a_quick_check_does_not_read() {
     let wheel = || healthy().with("pkg/data.txt", "abc").recorded();
     let data = |edit: fn(&mut Member)| wheel().edit("data.txt", edit);
@@ -210,7 +269,6 @@ fn verify_finds_what_a_quick_check_does_not_read() {
         (data(|member| (member.crc, member.method) = (Some(1), STORED)), "CRC-32"),
         (data(|member| member.size = Some(2)), "stated 2 bytes"),
         (data(|member| member.data = b"abd".into()), "hash is not the one in RECORD"),
-        (data(|member| member.local_name = Some(b"pkg/else.txt".into())), "another name"),
         (record(",3\n", ",4\n"), "size is not the one in RECORD"),
         (record("data.txt\",sha256", "data.txt\",md5"), "no SHA-256"),
         (wheel().without("data.txt"), "not in the wheel"),

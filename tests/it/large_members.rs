@@ -5,9 +5,12 @@ use std::sync::LazyLock;
 use flate2::Compression;
 
 use crate::harness::zip::{Member, Zip};
-use crate::harness::{EXTENSION, HEALTHY, check, healthy, verify};
+use crate::harness::{EXTENSION, HEALTHY, Scratch, check, healthy, verify};
 
-/// Its extension has one undefined symbol, whose name lies behind 36 MiB of filler.
+/// Only a library is leapt over at this size.
+const LARGE_FILE: &str = "pkg/libext.so";
+
+/// Its library has one undefined symbol, whose name lies behind 36 MiB of filler.
 static LARGE: LazyLock<Zip> = LazyLock::new(|| {
     let mut filler = Vec::new();
     let mut state = 1u64;
@@ -15,8 +18,8 @@ static LARGE: LazyLock<Zip> = LazyLock::new(|| {
         state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
         filler.extend_from_slice(&(state & 0x0f0f_0f0f_0f0f_0f0f).to_be_bytes());
     }
-    let wheel = small().edit_elf(EXTENSION, |elf| elf.put_strings_behind(&filler));
-    wheel.edit(EXTENSION, |member| {
+    let wheel = small().edit_elf(LARGE_FILE, |elf| elf.put_strings_behind(&filler));
+    wheel.edit(LARGE_FILE, |member| {
         // The fastest level writes only fixed blocks, which cannot be told from other bits.
         member.packed = Some(member.deflate(Compression::new(2)));
         member.crc = Some(member.true_crc());
@@ -24,11 +27,12 @@ static LARGE: LazyLock<Zip> = LazyLock::new(|| {
 });
 
 fn small() -> Zip {
-    healthy().edit_elf(EXTENSION, |elf| elf.rename_import("absent"))
+    let wheel = healthy().edit_elf(EXTENSION, |elf| elf.rename_import("absent"));
+    wheel.edit(EXTENSION, |member| member.name = LARGE_FILE.into())
 }
 
 fn large(edit: impl FnOnce(&mut Member)) -> Vec<u8> {
-    LARGE.clone().edit(EXTENSION, edit).bytes()
+    LARGE.clone().edit(LARGE_FILE, edit).bytes()
 }
 
 #[track_caller]
@@ -47,7 +51,7 @@ fn the_findings_are_those_of_the_small_file() {
 fn damage_in_the_middle_is_left_to_verify() {
     let wheel = large(|member| member.packed.as_mut().unwrap()[1 << 20..2 << 20].fill(0xff));
     assert_like_small(&wheel);
-    verify(HEALTHY, wheel).assert_fails(&["damaged-file", EXTENSION]);
+    verify(HEALTHY, wheel).assert_fails(&["damaged-file", LARGE_FILE]);
 }
 
 #[test]
@@ -60,5 +64,21 @@ fn a_false_size_does_not_shift_the_tables() {
 #[test]
 fn a_member_that_is_cut_short_fails() {
     let wheel = large(|member| member.packed.as_mut().unwrap().truncate(10 << 20));
-    check(HEALTHY, wheel).assert_fails(&["damaged-file", EXTENSION]);
+    check(HEALTHY, wheel).assert_fails(&["damaged-file", LARGE_FILE]);
+}
+
+#[test]
+fn the_report_counts_what_was_read_in_part() {
+    let scratch = Scratch::new();
+    scratch.write(HEALTHY, large(|_| ()));
+    assert_eq!(scratch.check(&[HEALTHY]).results()[0]["partly_read"], 1);
+    assert_eq!(scratch.check(&["--verify", HEALTHY]).results()[0]["partly_read"], 0);
+    let summary = "1 large file read only in part (--verify reads all)";
+    assert!(scratch.run(&["check", HEALTHY]).stdout.contains(summary));
+}
+
+#[test]
+fn a_module_of_that_size_is_read_to_its_end() {
+    let wheel = large(|member| (member.name, member.crc) = (EXTENSION.into(), Some(1)));
+    check(HEALTHY, wheel).assert_fails(&["damaged-file", EXTENSION, "CRC-32"]);
 }

@@ -10,6 +10,7 @@ use object::read::elf::Dyn;
 use super::Dynamic;
 use super::segments::Segments;
 use super::symbols::Strings;
+use crate::binary::contents::Initialisers;
 use crate::error::{Cause, damaged};
 
 const MOST_NEEDED: usize = 4096;
@@ -17,6 +18,9 @@ const MOST_NEEDED: usize = 4096;
 const MOST_VERSION_BYTES: u64 = 4 << 20;
 /// Where nothing follows a table to bound it. Room for two million symbols.
 const MOST_UNSIZED_BYTES: u64 = 48 << 20;
+
+/// Compilers link their start-up code last, so only the end of the list is of interest.
+const MOST_INITIALISERS: u64 = 32;
 
 const TABLE_TAGS: [DynamicTag; 10] = [
     elf::DT_STRTAB,
@@ -75,6 +79,30 @@ impl Entries {
         let later = TABLE_TAGS.iter().filter_map(|&tag| self.get(tag)).filter(|&at| at > address);
         let size = later.map(|at| at - address).fold(limit.min(room.end - room.start), u64::min);
         Ok(room.start..room.start + size)
+    }
+
+    /// For a 64-bit file. `relocations` gives the place and the addend of each.
+    pub fn initialisers(
+        &self,
+        segments: &Segments,
+        relocations: impl Iterator<Item = (u64, u64)>,
+    ) -> Initialisers {
+        let tags = (elf::DT_INIT_ARRAY, elf::DT_INIT_ARRAYSZ);
+        let (Some(address), Ok(table)) = (self.get(tags.0), self.sized_table(segments, "", tags))
+        else {
+            return Initialisers::default();
+        };
+        let size = table.end - table.start;
+        let skipped = 8 * (size / 8).saturating_sub(MOST_INITIALISERS);
+        let places = address.saturating_add(skipped)..address.saturating_add(size);
+        let filled = relocations.filter(|(place, _)| places.contains(place));
+        let addresses: Vec<u64> =
+            filled.map(|(_, addend)| addend).take(MOST_INITIALISERS as usize).collect();
+        // Packed relocations, and programs at a fixed address, leave them in the table itself.
+        match addresses.is_empty() {
+            true => Initialisers::Table(table.start + skipped..table.end),
+            false => Initialisers::Addresses(addresses),
+        }
     }
 
     pub fn summary(&self, strings: &mut Strings) -> Result<Dynamic, Cause> {

@@ -1,6 +1,6 @@
 //! Byte ranges of an ELF file in, an owned summary out.
 //!
-//! Only what the loader reads is read: program headers, the dynamic table and the tables it
+//! Only what the loader reads is parsed: program headers, the dynamic table and the tables it
 //! points to. Section headers may be absent or wrong.
 
 mod dynamic;
@@ -20,6 +20,7 @@ pub use parse::parse;
 pub use symbols::{Import, ImportFlags, Symbols, SymbolsBuilder};
 pub use versions::VersionNeed;
 
+use super::contents::{Contents, Layout};
 use crate::platform::Libc;
 
 pub const MAGIC: &[u8] = b"\x7fELF";
@@ -41,6 +42,10 @@ pub struct Elf {
     pub initial_exec_tls: bool,
     /// It needs ifunc support: an `IRELATIVE` relocation, or one that names its own ifunc.
     pub has_irelative: bool,
+    /// It defines libstdc++'s locale facets as symbols that glibc shares across the process.
+    pub has_unique_facets: bool,
+    pub layout: Layout,
+    pub contents: Contents,
 }
 
 /// The placement of one `PT_LOAD`.

@@ -90,6 +90,8 @@ fn read_loadable<H: Class>(
     }
     segments.check_inside(source)?;
     describe_segments(&segments, summary);
+    summary.layout = segments.layout(summary.header.arch());
+    source.lay_out(&summary.layout);
     let Some(dynamic) = dynamic else {
         return match summary.header.fixed_address {
             true => Ok(true),
@@ -166,6 +168,12 @@ fn read_tables<H: Class>(
     let [strings, symbols, hashes, indices, definitions, needs, rela, rel, plt] =
         read_all(source, ranges)?;
 
+    if matches!(summary.header.arch(), Some(Arch::X86_64 | Arch::Aarch64)) {
+        let relocations = records::<H::Rela>(&rela).iter();
+        let addends =
+            relocations.map(|r| (r.r_offset(endian).into(), r.r_addend(endian).into() as u64));
+        summary.layout.initialisers = entries.initialisers(segments, addends);
+    }
     let symbols: &[H::Sym] = records(&symbols);
     let mut uses = Uses::new(summary.header.arch(), symbols.len());
     let plt_has_addends = entries.get(elf::DT_PLTREL) == Some(elf::DT_RELA.0 as u64);
@@ -202,6 +210,7 @@ fn read_tables<H: Class>(
     summary.initial_exec_tls = uses.symbols.iter().enumerate().any(|(index, used)| {
         used.initial_exec && (index == 0 || !symbols[index].is_undefined(endian))
     });
+    summary.has_unique_facets = table.has_unique_facets(&mut strings);
     summary.symbols = Symbols::new(strings, versions, imports, &exports)?;
     Ok(())
 }
@@ -262,6 +271,20 @@ impl<S: Sym<Endian = Endianness>> SymbolTable<'_, S> {
             }
         }
         Ok(exports)
+    }
+
+    /// Every copy of libstdc++'s locale code defines `std::numpunct<char>::id`, in one of two ABIs.
+    fn has_unique_facets(&self, strings: &mut Strings) -> bool {
+        const NAMES: [&[u8]; 2] = [b"_ZNSt8numpunctIcE2idE", b"_ZNSt7__cxx118numpunctIcE2idE"];
+        let is_id = |symbol: &&S| {
+            symbol.st_bind() == elf::STB_GNU_UNIQUE
+                && symbol.st_size(self.endian).into() <= 8
+                && self.is_definition(symbol)
+        };
+        self.symbols.iter().filter(is_id).any(|symbol| {
+            let name = strings.range(symbol.st_name(self.endian).into());
+            name.is_ok_and(|name| NAMES.contains(&strings.get(&name)))
+        })
     }
 
     fn is_definition(&self, symbol: &S) -> bool {

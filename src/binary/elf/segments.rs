@@ -6,13 +6,18 @@ use object::read::elf::{FileHeader, NoteIterator, ProgramHeader};
 use object::{Endianness, elf};
 
 use crate::binary::Source;
+use crate::binary::contents::Layout;
 use crate::binary::source::span;
 use crate::error::{Cause, damaged};
+use crate::platform::Arch;
 
 /// Tables past this much of the head are cheaper to inflate again than to keep on a guess.
 const MOST_HEAD_BYTES: u64 = 16 << 20;
 /// Tables at the far end cost a whole second pass, so more is kept for them.
 const MOST_TAIL_BYTES: u64 = 48 << 20;
+
+/// Real files have two or three segments that are not writable.
+const MOST_SCANNED_SEGMENTS: usize = 16;
 
 const PAGE: u64 = 4096;
 
@@ -99,6 +104,25 @@ impl Segments {
             |end: u64, pages: Range<u64>| if pages.start <= end { end.max(pages.end) } else { end };
         let end = alike.map(Entry::pages).fold(holder.pages().end, extend);
         Ok(start..start.saturating_add(end - address).min(self.file_size))
+    }
+
+    /// The segments must have been checked to lie inside the file.
+    pub fn layout(&self, arch: Option<Arch>) -> Layout {
+        let mut layout = Layout { arch, ..Layout::default() };
+        let loads = self.of(elf::PT_LOAD).filter(|load| load.file_size > 0);
+        for load in
+            loads.filter(|load| load.executable || !load.writable).take(MOST_SCANNED_SEGMENTS)
+        {
+            let range = load.offset..load.offset + load.file_size;
+            if load.executable {
+                layout.code.push((range.clone(), load.address));
+            }
+            // Older linkers put the headers, the code and the constants into one segment.
+            if !load.executable || load.offset == 0 {
+                layout.constants.push(range);
+            }
+        }
+        layout
     }
 
     /// Where tables may lie before the dynamic table tells: linkers put them at the head, and

@@ -10,6 +10,7 @@ use rustc_hash::FxHashSet;
 use super::archive::{Member, each_member};
 use super::{Keep, Reading};
 use crate::binary::Content;
+use crate::binary::contents::{self, MOST_SCANNED_BYTES};
 use crate::input::blob::{Blob, Reader};
 use crate::input::{Entry, MemoryTree, Node, Stream, Tree, resolve};
 use crate::text::{file_name, parent};
@@ -61,11 +62,14 @@ fn read_file(path: &str, blob: &Blob, size: u64, reading: &Reading) -> io::Resul
         }
         Keep::Excerpt(excerpt) => (Content::Other, excerpt(&blob.head(size.min(MOST_KEPT_BYTES))?)),
         _ if blob.is_seekable => {
-            return Ok(Node::file(Content::read(&mut blob.clone(), budget)));
+            return Ok(Node::file(contents::read_installed(&mut blob.clone(), budget)));
         }
         _ => {
             let mut stream = Stream::new(blob.reader(), size, Reader::rewind);
-            return Ok(Node::file(Content::read(&mut stream, budget)));
+            return Ok(Node::file(match size < MOST_SCANNED_BYTES {
+                true => contents::read_whole(&mut stream, budget).0,
+                false => Content::read(&mut stream, budget).read_in_part(),
+            }));
         }
     };
     reading.hold(bytes.len())?;

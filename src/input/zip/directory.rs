@@ -24,6 +24,10 @@ pub struct Member {
     pub size: u64,
     pub crc: u32,
     pub(super) deflated: bool,
+    /// Whether installers let it be run.
+    pub(super) is_executable: bool,
+    /// The name as the directory spells it, where that is not `name`.
+    raw_name: Option<Box<[u8]>>,
     pub(super) header_start: u64,
     pub(super) packed_size: u64,
     /// The least end that its data can have. Only its local header knows the true one.
@@ -63,7 +67,11 @@ impl Member {
         }
         let header_start = entry.header_start();
         let length = packed_size.saturating_add(LOCAL_HEADER_BYTES + raw_name.len() as u64);
+        // pip's test: a regular file that someone may run.
+        let mode = entry.external_attributes() >> 16;
         Ok(Member {
+            is_executable: mode & 0o170_000 == 0o100_000 && mode & 0o111 != 0,
+            raw_name: (raw_name != name.as_bytes()).then(|| raw_name.into()),
             name,
             size,
             crc: entry.crc32(),
@@ -74,8 +82,8 @@ impl Member {
         })
     }
 
-    pub(super) fn is_named(&self, raw_name: &[u8]) -> bool {
-        clean(&with_slashes(raw_name)).is_some_and(|name| name == self.name)
+    pub(super) fn raw_name(&self) -> &[u8] {
+        self.raw_name.as_deref().unwrap_or(self.name.as_bytes())
     }
 }
 

@@ -3,6 +3,7 @@
 mod directory;
 mod end;
 mod entries;
+mod member;
 mod not_zip;
 mod skip;
 #[cfg(test)]
@@ -17,7 +18,6 @@ use flate2::bufread::DeflateDecoder;
 pub use skip::Deflated;
 use zip::unstable::format::blocks::ZipLocalEntryBlock;
 
-use super::Stream;
 use super::blob::Blob;
 use crate::binary::{Budget, Content};
 use crate::error::Cause;
@@ -31,12 +31,12 @@ pub struct Archive {
     pub members: Vec<Member>,
 }
 
-/// How the tables of a large deflated member are reached.
+/// How a large binary is read.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Reading {
-    /// Skipping its middle, where that can be done.
+    /// Only its tables, skipping its middle where that can be done.
     Quick,
-    /// From its first byte, as an installer reads it.
+    /// From its first byte to its last, as an installer reads it.
     InOrder,
 }
 
@@ -72,33 +72,33 @@ impl Archive {
         Archive::new(bytes.into())
     }
 
-    /// Whether the header before the data names the same file. Installers refuse it otherwise.
-    pub fn is_named_alike(&self, member: &Member) -> io::Result<bool> {
-        let mut name = vec![0; self.local_header(member)?.file_name_length.into()];
-        self.bytes.read_exact_at(&mut name, member.header_start + LOCAL_HEADER_BYTES)?;
-        Ok(member.is_named(&name))
-    }
-
     pub fn reader(&self, member: &Member) -> io::Result<Box<dyn Read + '_>> {
         let packed = self.packed(member)?;
         Ok(if member.deflated { inflate(&packed) } else { Box::new(packed.reader()) })
     }
 
     pub fn content(&self, member: &Member, budget: &Budget, reading: Reading) -> Content {
-        let mut packed = match self.packed(member) {
-            Ok(packed) => packed,
-            Err(error) => return Content::from_io_error(&error),
+        let mut content = match self.packed(member) {
+            Ok(packed) => member::content(member, packed, budget, reading),
+            Err(error) => Content::from_io_error(&error),
         };
-        if !member.deflated {
-            return Content::read(&mut packed, budget);
+        if let Some(contents) = content.contents_mut() {
+            contents.lacks_run_bit = !member.is_executable;
         }
-        deflated_content(&Deflated::new(packed, member.size), budget, reading)
+        content
     }
 
+    /// The header before the data. Python's `zipfile` refuses one that spells the name differently.
     fn local_header(&self, member: &Member) -> io::Result<ZipLocalEntryBlock> {
-        let mut header = [0; LOCAL_HEADER_BYTES as usize];
-        self.bytes.read_exact_at(&mut header, member.header_start)?;
-        ZipLocalEntryBlock::parse(&mut &header[..]).map_err(damaged_header)
+        let name = member.raw_name();
+        let mut bytes = vec![0; LOCAL_HEADER_BYTES as usize + name.len()];
+        self.bytes.read_exact_at(&mut bytes, member.header_start)?;
+        let header = ZipLocalEntryBlock::parse(&mut &bytes[..]).map_err(damaged_header)?;
+        if usize::from(header.file_name_length) != name.len() || !bytes.ends_with(name) {
+            let cause = "its zip header gives it another name than the zip directory does";
+            return Err(io::Error::new(io::ErrorKind::InvalidData, cause));
+        }
+        Ok(header)
     }
 
     /// A member's data as it lies in the archive.
@@ -121,29 +121,4 @@ fn damaged_header(cause: impl std::fmt::Display) -> io::Error {
 fn inflate(packed: &Blob) -> Box<dyn Read> {
     let capacity = packed.size().clamp(1, 64 << 10) as usize;
     Box::new(DeflateDecoder::new(BufReader::with_capacity(capacity, packed.reader())))
-}
-
-fn deflated_content(member: &Deflated, budget: &Budget, reading: Reading) -> Content {
-    let skip = |unwanted| member.skip(unwanted);
-    let rewind = |reader: &mut _| {
-        *reader = inflate(&member.packed);
-        Ok(())
-    };
-    let mut stream = Stream::new(inflate(&member.packed), member.size, rewind);
-    if reading == Reading::Quick {
-        stream = stream.skipping(&skip);
-    }
-    let content = Content::read(&mut stream, budget);
-    // A false size would shift all that follows a skip, so only a sound result is believed.
-    if stream.has_skipped && !names_its_libraries(&content) {
-        drop(stream);
-        return deflated_content(member, budget, Reading::InOrder);
-    }
-    content
-}
-
-/// True only if the dynamic table and the strings were both read from their right places.
-fn names_its_libraries(content: &Content) -> bool {
-    let needed = content.elf().map_or(&[][..], |elf| &elf.dynamic.needed);
-    !needed.is_empty() && needed.iter().all(|name| name.contains(".so"))
 }

@@ -42,7 +42,7 @@ fn a_count_that_overflowed_hides_no_member() {
         for prefix in [&b""[..], b"#!/bin/sh\n"] {
             let archive = open([prefix, &numbered(count, stated)].concat());
             assert_eq!(archive.members.len(), count);
-            assert!(archive.is_named_alike(&archive.members[count - 1]).unwrap());
+            assert!(archive.reader(&archive.members[count - 1]).is_ok());
         }
     }
 }
@@ -72,11 +72,13 @@ fn a_unicode_path_field_does_not_hide_the_name() {
 }
 
 #[test]
-fn a_local_name_that_goes_through_a_parent_is_another_name() {
-    let mut bytes = archive(&["././/x".into()], &[], 1);
-    bytes[30..36].copy_from_slice(b"a/../x");
-    let archive = open(bytes);
-    assert!(!archive.is_named_alike(&archive.members[0]).unwrap());
+fn a_local_name_must_be_spelled_as_in_the_directory() {
+    for (local, is_read) in [(b"././/x", true), (b".//./x", false), (b"a/../x", false)] {
+        let mut bytes = archive(&["././/x".into()], &[], 1);
+        bytes[30..36].copy_from_slice(local);
+        let archive = open(bytes);
+        assert_eq!(archive.reader(&archive.members[0]).is_ok(), is_read);
+    }
 }
 
 #[test]

@@ -1,0 +1,115 @@
+use std::cell::Cell;
+
+use super::scanner::Scanner;
+use super::*;
+use crate::binary::Budget;
+use crate::input::Stream;
+
+/// Scans bytes that are all code, fed in pieces of every size given, which must agree.
+fn scan(arch: Arch, bytes: &[u8], initialisers: &[u64]) -> Contents {
+    let layout = Layout {
+        arch: Some(arch),
+        code: vec![(0..bytes.len() as u64, 0x1000)],
+        initialisers: Initialisers::Addresses(initialisers.to_vec()),
+        ..Layout::default()
+    };
+    let results = [1, 7, 500, bytes.len()].map(|size| {
+        let mut scanner = Scanner::new(&layout);
+        for (number, piece) in bytes.chunks(size).enumerate() {
+            scanner.feed((number * size) as u64, piece);
+        }
+        scanner.finish(&layout, &mut &bytes[..]).unwrap()
+    });
+    assert!(results.iter().all(|result| *result == results[0]), "{results:?}");
+    results[0].clone()
+}
+
+fn arm(words: &[u32], tail: &[u8]) -> Contents {
+    let code: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+    scan(Arch::Aarch64, &[&code, tail].concat(), &[0x1000])
+}
+
+const NUMPY_1: &[u8] = b"_ARRAY_API\0module compiled against ABI version 0x%x\0";
+
+#[test]
+fn zeroing_is_counted_once_wherever_the_pieces_end() {
+    // pxor and xorps; vpxor in both lengths; then two that name different registers.
+    let code = b"\x66\x0f\xef\xc0\x0f\x57\xc9\xc5\xf1\xef\xc9\xc4\x41\x39\xef\xc0\
+                 \x66\x0f\xef\xc1\xc5\xf1\xef\xc0";
+    assert_eq!(scan(Arch::X86_64, &code.repeat(50), &[]).zeroing, Zeroing { avx: 100, sse: 100 });
+}
+
+#[test]
+fn strings_need_no_known_format() {
+    let is_for_numpy_1 =
+        |bytes: &[u8]| scan(Arch::S390x, bytes, &[]).numpy.map(|build| build.is_for_numpy_1);
+    assert_eq!(is_for_numpy_1(&[&[0; 480], NUMPY_1].concat()), Some(true));
+    assert_eq!(is_for_numpy_1(&[NUMPY_1, b"numpy._core._multiarray_umath"].concat()), Some(false));
+    assert_eq!(is_for_numpy_1(b"_ARRAY_API\0"), None);
+}
+
+#[test]
+fn the_numpy_version_follows_the_condition_of_the_jump() {
+    let api = |test: &[u8]| {
+        let bytes = [b"\xff\x90\x98\x06\0\0", test, NUMPY_1].concat();
+        scan(Arch::X86_64, &bytes, &[]).numpy.unwrap().api
+    };
+    assert_eq!(api(b"\x83\xf8\x0f\x49\x8b\x04\x24\x0f\x86\0\0\0\0"), Some(16));
+    assert_eq!(api(b"\x89\x05\0\0\0\0\x83\xf8\x0f\x7c\0"), Some(15));
+    assert_eq!(api(b"\x83\xf8\x0f\x74\0"), None);
+    let call = [0xf943_4c00, 0xd63f_0000, 0x7100_3c1f, 0x5400_0049];
+    assert_eq!(arm(&call, NUMPY_1).numpy.unwrap().api, Some(16));
+}
+
+#[test]
+fn only_an_initialiser_counts_as_flushing() {
+    let function = b"\xf3\x0f\x1e\xfa\x0f\xae\x5c\x24\xfc\x81\x4c\x24\xfc\x40\x80\0\0\
+                     \x0f\xae\x54\x24\xfc\xc3";
+    let code = [&[0xc3; 16], &function[..]].concat();
+    assert!(scan(Arch::X86_64, &code, &[0x1010]).flushes_subnormals);
+    assert!(!scan(Arch::X86_64, &code, &[0x1000]).flushes_subnormals);
+    assert!(arm(&[0x52a0_2000, 0xd51b_4400], &[]).flushes_subnormals);
+}
+
+#[test]
+fn an_atomic_counts_only_unguarded_and_among_code() {
+    let (add, load_byte, branch) = (0xb8e0_0020, 0x3940_0210, 0x3400_0070);
+    let everyday = [0xf940_0000, 0xaa01_03e0, 0x9100_2000, 0x9400_0010].repeat(3);
+    let count =
+        |middle: &[u32], around: &[u32]| arm(&[around, middle, around].concat(), &[]).unguarded_lse;
+    assert_eq!(count(&[add], &everyday), 1);
+    assert_eq!(count(&[load_byte, branch, add], &everyday), 0);
+    assert_eq!(count(&[add], &[0xb4e0_1234; 12]), 0);
+    let mut state = 1u64;
+    let random = std::iter::repeat_with(|| {
+        state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        (state >> 32) as u32
+    });
+    assert_eq!(count(&random.take(20_000).collect::<Vec<_>>(), &[]), 0);
+}
+
+#[test]
+fn a_page_size_test_counts_only_in_jemalloc() {
+    let test = [0x5280_03c0, 0x9400_0010, 0xf140_101f, 0x5400_0048];
+    let message = b"<jemalloc>: Unsupported system page size\n";
+    assert_eq!(arm(&test, message).jemalloc_page, Some(16 << 10));
+    assert_eq!(arm(&test, &[]).jemalloc_page, None);
+}
+
+#[test]
+fn the_parser_the_scan_and_the_crc_share_one_pass() {
+    let mut file = crate::input::patched_library();
+    file.extend([&vec![0; 300_000], NUMPY_1].concat());
+    let rewinds = Cell::new(0);
+    let mut stream = Stream::new(&file[..], file.len() as u64, |reader: &mut &[u8]| {
+        rewinds.set(rewinds.get() + 1);
+        *reader = &file;
+        Ok(())
+    });
+    let (content, crc) = read_whole(&mut stream, &Budget::for_wheel());
+    let mut expected = flate2::Crc::new();
+    expected.update(&file);
+    assert_eq!((crc, rewinds.get()), (Some(expected.sum()), 0));
+    assert_eq!(content.needed(), ["libx.so"]);
+    assert!(content.contents().unwrap().numpy.is_some());
+}

@@ -1,0 +1,85 @@
+//! Decides how much of a member is read, and reads that much.
+
+use std::io::Read;
+
+use super::{Deflated, Member, Reading, inflate};
+use crate::binary::contents::{self, MOST_SCANNED_BYTES};
+use crate::binary::{Budget, Content, Source};
+use crate::input::Stream;
+use crate::input::blob::Blob;
+use crate::text;
+
+/// Every binary under this size is read to its end.
+const SMALL_BYTES: u64 = 32 << 20;
+
+pub(super) fn content(member: &Member, packed: Blob, budget: &Budget, reading: Reading) -> Content {
+    if member.size == 0 {
+        return Content::Other;
+    }
+    if reading == Reading::InOrder || is_worth_reading_whole(member, &packed) {
+        return match member.deflated {
+            true => whole(member, &mut stream(&packed, member.size), budget),
+            false => whole(member, &mut packed.clone(), budget),
+        };
+    }
+    let tables = match member.deflated {
+        true => tables(&Deflated::new(packed, member.size), budget),
+        false => Content::read(&mut packed.clone(), budget),
+    };
+    tables.read_in_part()
+}
+
+/// Larger files are worth their time where faults are common: NumPy's ABI in modules, and atomics
+/// and jemalloc's page size on aarch64.
+fn is_worth_reading_whole(member: &Member, packed: &Blob) -> bool {
+    if !(SMALL_BYTES..MOST_SCANNED_BYTES).contains(&member.size) {
+        return member.size < SMALL_BYTES;
+    }
+    let name = text::file_name(&member.name);
+    if name.ends_with(".pyd") || (name.ends_with(".so") && !name.starts_with("lib")) {
+        return true;
+    }
+    let mut head = [0; 20];
+    let read = match member.deflated {
+        true => inflate(packed).read_exact(&mut head),
+        false => packed.read_exact_at(&mut head, 0),
+    };
+    read.is_ok() && head.ends_with(&object::elf::EM_AARCH64.0.to_le_bytes())
+}
+
+fn whole(member: &Member, source: &mut dyn Source, budget: &Budget) -> Content {
+    match contents::read_whole(source, budget) {
+        (_, Some(crc)) if crc != member.crc => {
+            Content::Damaged("its CRC-32 does not match its data".to_owned())
+        }
+        (content, _) => content,
+    }
+}
+
+fn stream<'a>(
+    packed: &Blob,
+    size: u64,
+) -> Stream<'a, Box<dyn Read>, impl FnMut(&mut Box<dyn Read>) -> std::io::Result<()>> {
+    Stream::new(inflate(packed), size, |reader: &mut Box<dyn Read>| {
+        *reader = inflate(packed);
+        Ok(())
+    })
+}
+
+fn tables(member: &Deflated, budget: &Budget) -> Content {
+    let skip = |unwanted| member.skip(unwanted);
+    let mut skipping = stream(&member.packed, member.size).skipping(&skip);
+    let content = Content::read(&mut skipping, budget);
+    // A false size would shift all that follows a skip, so only a sound result is believed.
+    if skipping.has_skipped && !names_its_libraries(&content) {
+        drop(skipping);
+        return Content::read(&mut stream(&member.packed, member.size), budget);
+    }
+    content
+}
+
+/// True only if the dynamic table and the strings were both read from their right places.
+fn names_its_libraries(content: &Content) -> bool {
+    let needed = content.elf().map_or(&[][..], |elf| &elf.dynamic.needed);
+    !needed.is_empty() && needed.iter().all(|name| name.contains(".so"))
+}
