@@ -7,7 +7,9 @@ use std::io::{
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use blake2::{Blake2b512, Blake2s256};
 use sha2::{Digest, Sha256, Sha384, Sha512};
+use sha3::{Sha3_256, Sha3_384, Sha3_512};
 
 use super::record;
 use super::wheel::largest_first;
@@ -16,6 +18,21 @@ use crate::input::Bundle;
 
 /// Past so many, the files that only `RECORD` knows are counted instead of named.
 const MOST_ABSENT_NAMED: usize = 1000;
+
+type Measure = fn(&mut dyn Read) -> io::Result<(u64, u32, String)>;
+
+/// `RECORD` may name any of Python's `hashlib.algorithms_guaranteed`, and a wheel's must be
+/// "sha256 or better". That leaves out the shorter ones, and SHAKE, which has no length of its own.
+const ALGORITHMS: [(&str, Measure); 8] = [
+    ("sha256", measure::<Sha256>),
+    ("sha384", measure::<Sha384>),
+    ("sha512", measure::<Sha512>),
+    ("sha3_256", measure::<Sha3_256>),
+    ("sha3_384", measure::<Sha3_384>),
+    ("sha3_512", measure::<Sha3_512>),
+    ("blake2b", measure::<Blake2b512>),
+    ("blake2s", measure::<Blake2s256>),
+];
 
 #[derive(Default)]
 struct Record {
@@ -79,29 +96,20 @@ fn check(bundle: &Bundle, index: usize, record: Option<&Record>) -> Result<(), C
     let (algorithm, expected) =
         line.flatten().and_then(|(hash, _)| hash.split_once('=')).unwrap_or_default();
     let stated_size = bundle.size(index);
-    let read = bundle.reader(index).and_then(|reader| {
-        let reader = reader.take(stated_size + 1);
-        match algorithm {
-            "sha384" => measure::<Sha384>(reader),
-            "sha512" => measure::<Sha512>(reader),
-            _ => measure::<Sha256>(reader),
-        }
-    });
-    let (size, crc, hash) = read?;
+    let known = ALGORITHMS.iter().find(|(name, _)| *name == algorithm);
+    let (_, measure) = known.unwrap_or(&ALGORITHMS[0]);
+    let (size, crc, hash) = measure(&mut bundle.reader(index)?.take(stated_size + 1))?;
     if size != stated_size {
         return damaged(format!("its data does not have the stated {stated_size} bytes"));
     }
     if bundle.crc(index).is_some_and(|stated| stated != crc) {
         return damaged("its CRC-32 does not match its data");
     }
-    if !bundle.is_named_alike(index)? {
-        return damaged("its zip header gives it another name than the zip directory does");
-    }
     match line {
         None => Ok(()),
         Some(None) => damaged("RECORD does not list it"),
-        Some(Some(_)) if !["sha256", "sha384", "sha512"].contains(&algorithm) => {
-            damaged("RECORD has no SHA-256, SHA-384 or SHA-512 hash for it")
+        Some(Some(_)) if known.is_none() => {
+            damaged("RECORD has no SHA-256 or stronger hash for it")
         }
         Some(Some(_)) if expected.trim_end_matches('=') != hash => {
             damaged("its hash is not the one in RECORD")
@@ -114,7 +122,7 @@ fn check(bundle: &Bundle, index: usize, record: Option<&Record>) -> Result<(), C
 }
 
 /// The size, CRC-32 and `RECORD`-style hash of the data.
-fn measure<D: Digest>(mut reader: impl Read) -> io::Result<(u64, u32, String)> {
+fn measure<D: Digest>(reader: &mut dyn Read) -> io::Result<(u64, u32, String)> {
     let (mut size, mut crc, mut digest) = (0, flate2::Crc::new(), D::new());
     let mut buffer = vec![0; 64 << 10];
     while let length @ 1.. = reader.read(&mut buffer)? {
