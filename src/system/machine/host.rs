@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::Machine;
 use crate::input::Disk;
+use crate::platform::InstructionSet;
 use crate::text;
 
 pub(super) fn machine() -> Machine {
@@ -18,6 +19,34 @@ pub(super) fn machine() -> Machine {
         machine.set_variable(name, &text::decode(value.as_encoded_bytes()));
     }
     machine
+}
+
+impl Machine {
+    /// `None` if its processor is not known well enough. AVX came between levels 2 and 3.
+    pub fn has_instructions(&self, set: InstructionSet) -> Option<bool> {
+        match (set, self.isa_level) {
+            (InstructionSet::Avx, Some(..=1)) => Some(false),
+            (InstructionSet::Avx, Some(3..)) => Some(true),
+            // At level 2, having AVX settles nothing: the code may need AVX2 as well.
+            (InstructionSet::Avx, _) if self.is_host && lacks_avx() => Some(false),
+            (InstructionSet::Lse, _) if self.is_host => has_lse(),
+            _ => None,
+        }
+    }
+}
+
+fn lacks_avx() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return !std::arch::is_x86_feature_detected!("avx");
+    #[cfg(not(target_arch = "x86_64"))]
+    return false;
+}
+
+fn has_lse() -> Option<bool> {
+    #[cfg(target_arch = "aarch64")]
+    return Some(std::arch::is_aarch64_feature_detected!("lse"));
+    #[cfg(not(target_arch = "aarch64"))]
+    return None;
 }
 
 /// From the auxiliary vector, where Linux tells it to the loader too.

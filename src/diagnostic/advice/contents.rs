@@ -1,0 +1,144 @@
+//! Faults in the code of a file that the loader accepts.
+
+use super::{ASK_PUBLISHER, Advice, Case};
+use crate::platform::{InstructionSet, Release};
+
+const BUILD_FOR_NUMPY_2: &str =
+    "build against NumPy 2, whose builds also run on NumPy 1, or else require `numpy<2`";
+const NUMPY_2_MESSAGES: &str = "the import fails with \"numpy.core.multiarray failed to import\" \
+                                or \"numpy.dtype size changed\"";
+
+pub fn built_for_numpy_1(case: &Case<'_>, installed: &str) -> Advice {
+    let are = case.files_are();
+    Advice::new(format!("{are} built for NumPy 1, but NumPy {installed} is installed"))
+        .note(NUMPY_2_MESSAGES)
+        .fix(case, BUILD_FOR_NUMPY_2, "upgrade the package, or install `numpy<2`")
+}
+
+pub fn admits_numpy_2(case: &Case<'_>) -> Advice {
+    let are = case.files_are();
+    Advice::new(format!("{are} built for NumPy 1, but the wheel's requirements admit NumPy 2"))
+        .note(format!("installers choose the newest NumPy, and then {NUMPY_2_MESSAGES}"))
+        .fix(case, BUILD_FOR_NUMPY_2, "install it together with `numpy<2`")
+}
+
+pub fn numpy_too_old(case: &Case<'_>, needs: &Release, installed: &str) -> Advice {
+    let need = case.files("needs", "need");
+    Advice::new(format!("{need} NumPy {needs} or later, but NumPy {installed} is installed"))
+        .note("the import fails with \"module compiled against API version\"")
+        .fix(
+            case,
+            format!("require `numpy>={needs}`, or build for the oldest NumPy that you support"),
+            format!("install `numpy>={needs}`"),
+        )
+}
+
+pub fn instructions(case: &Case<'_>, set: &InstructionSet) -> Advice {
+    let (name, lacking, baseline) = match set {
+        InstructionSet::Avx => (
+            "AVX instructions",
+            "older or low-power processors and some virtual machines",
+            "-march=x86-64",
+        ),
+        InstructionSet::Lse => (
+            "the LSE atomics of ARMv8.1",
+            "ARMv8.0 processors such as the Raspberry Pi 4's",
+            "-march=armv8-a",
+        ),
+    };
+    Advice::new(format!("{} {name} with no sign of a fallback", case.files("uses", "use")))
+        .note(format!("such code dies with \"Illegal instruction\" on {lacking}"))
+        .fix(
+            case,
+            format!(
+                "compile it and its static libraries with {baseline}, never -march=native, and \
+                 choose faster code at run time"
+            ),
+            "build the package from source on the target (pip's --no-binary); in a virtual \
+             machine, pass the host's CPU model through",
+        )
+}
+
+pub fn allocator_page_size(case: &Case<'_>, page: &u64) -> Advice {
+    let (hold, size) = (case.files("holds", "hold"), page >> 10);
+    Advice::new(format!("{hold} a jemalloc that works only with pages of up to {size}K"))
+        .note(
+            "on a kernel with larger pages it prints \"Unsupported system page size\", and every \
+             allocation fails",
+        )
+        .fix(
+            case,
+            "configure jemalloc with --with-lg-page=16; in Rust, set JEMALLOC_SYS_WITH_LG_PAGE=16",
+            "install another release, or build the package from source on the target",
+        )
+}
+
+pub fn leaked_runtime(case: &Case<'_>) -> Advice {
+    let export = case.files("exports", "export");
+    Advice::new(format!("{export} the locale data of a statically linked libstdc++"))
+        .note(
+            "glibc shares that data with any other libstdc++ in the process, so streams and \
+             regular expressions can crash or throw std::bad_cast",
+        )
+        .fix(case, "link with -Wl,--exclude-libs,ALL, or link libstdc++ dynamically", ASK_PUBLISHER)
+}
+
+pub fn bundled_fips(case: &Case<'_>) -> Advice {
+    Advice::new(format!("{} the FIPS self-test of Red Hat's OpenSSL", case.files("holds", "hold")))
+        .note(
+            "a bundled copy fails that test, so on a host in FIPS mode the process aborts with \
+             \"FATAL FIPS SELFTEST FAILURE\"",
+        )
+        .fix(
+            case,
+            "bundle an OpenSSL built from its own source, not the build image's package",
+            "on a host in FIPS mode, build the package from source (pip's --no-binary)",
+        )
+}
+
+pub fn not_executable(case: &Case<'_>) -> Advice {
+    let are = case.files("is a program", "are programs");
+    Advice::new(format!("{are} stored without the permission to run"))
+        .note("starting one fails with \"Permission denied\", unless the package changes its mode")
+        .fix(
+            case,
+            "run `chmod +x` on it just before the wheel is built; CI artifacts often lose the mode",
+            "run `chmod +x` on the installed file",
+        )
+}
+
+pub fn flushes_subnormals(case: &Case<'_>) -> Advice {
+    Advice::new(format!("{} subnormal numbers off when loaded", case.files("turns", "turn")))
+        .note("that changes the arithmetic of all other code in the thread, NumPy's included")
+        .fix(
+            case,
+            "link without -Ofast, -ffast-math and -funsafe-math-optimizations, or with GCC 13 or \
+             later",
+            ASK_PUBLISHER,
+        )
+}
+
+pub fn extension_in_none_wheel(case: &Case<'_>) -> Advice {
+    Advice::new(format!(
+        "{} built for CPython with the GIL, but a free-threaded one installs this wheel too",
+        case.files_are()
+    ))
+    .note("the ABI tag `none` admits both builds, and on the other the import fails or crashes")
+    .fix(
+        case,
+        "give the wheel the ABI tag of the Python that built it, as in cp313-cp313",
+        ASK_PUBLISHER,
+    )
+}
+
+pub fn not_in_pypy(case: &Case<'_>, for_cpython: &bool) -> Advice {
+    let cause = match for_cpython {
+        true => "the code was compiled with CPython's headers",
+        false => "PyPy has only a part of CPython's C API",
+    };
+    Advice::new(format!("{} missing from PyPy", case.subjects_are("symbol"))).note(cause).fix(
+        case,
+        "build it with the headers of the PyPy that the tag names, in a clean build directory",
+        "build the package from source with this PyPy (pip's --no-binary)",
+    )
+}
