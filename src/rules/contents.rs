@@ -55,7 +55,10 @@ fn processor<'a>(
     if variants.has_alternative(file) {
         return Some(diagnostic.exposed(Exposure::Spare));
     }
-    Some(diagnostic.doubted(is_there.is_none().then_some(Doubt::OnlySome(Systems::Processors))))
+    Some(diagnostic.doubted(match is_there {
+        None => Some(Doubt::OnlySome(Systems::UnknownProcessors)),
+        Some(_) => contents.has_guarded_lse.then_some(Doubt::MayNotRun),
+    }))
 }
 
 fn page_size(file: LoadedFile<'_>, contents: &Contents, linux: &Linux) -> Option<Diagnostic> {

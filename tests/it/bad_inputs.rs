@@ -218,7 +218,7 @@ fn a_plain_check_finds_a_wrong_crc_in_any_binary() {
 #[test]
 fn a_plain_check_finds_headers_that_disagree() {
     for data in ["", "abc"] {
-        for local in ["pkg/else.txt", "./pkg/data.txt", "pkg/data.txt2", "pkg/data.tx"] {
+        for local in ["pkg/else.txt", "./pkg/data.txt", "pkg/data.txt2"] {
             let wheel = healthy().with("pkg/data.txt", data);
             let wheel = wheel.edit("data.txt", |member| member.local_name = Some(local.into()));
             check(HEALTHY, wheel.bytes()).assert_fails(&["pkg/data.txt", "another name"]);

@@ -79,7 +79,9 @@ fn examine(words: &[[u8; 4]], index: usize, offset: u64, seen: &mut Instructions
     let (before, after) = (&words[index.saturating_sub(NEARBY)..index], &words[index + 1..]);
     if is_lse(word) {
         let after = &after[..NEARBY.min(after.len())];
-        if !is_guarded(before, after) && is_code(before, after) {
+        if tests_flag(before) {
+            seen.has_guarded_lse = true;
+        } else if !has_fallback(before, after) && is_code(before, after) {
             seen.unguarded_lse = seen.unguarded_lse.saturating_add(1);
         }
     } else if word == PAGE_SIZE_ARGUMENT {
@@ -103,14 +105,18 @@ fn after_first(words: &[[u8; 4]], wanted: Pattern, within: usize) -> Option<(u32
     Some((u32::from_le_bytes(words[index]), &words[index + 1..]))
 }
 
-/// Compilers test a flag just before the instruction, and put the older sequence beside it.
-fn is_guarded(before: &[[u8; 4]], after: &[[u8; 4]]) -> bool {
+/// Compilers test a flag just before the instruction.
+fn tests_flag(before: &[[u8; 4]]) -> bool {
     let last = &before[before.len().saturating_sub(4)..];
-    let tests_flag = after_first(last, LOAD_BYTE, last.len()).is_some_and(|(load, rest)| {
+    after_first(last, LOAD_BYTE, last.len()).is_some_and(|(load, rest)| {
         decoded(rest).any(|word| TEST_AND_BRANCH.matches(word) && word & 31 == load & 31)
-    });
+    })
+}
+
+/// Where the test lies further off, the older sequence is still beside the instruction.
+fn has_fallback(before: &[[u8; 4]], after: &[[u8; 4]]) -> bool {
     let is_exclusive = |word| LOAD_EXCLUSIVE.iter().any(|pattern| pattern.matches(word));
-    tests_flag || decoded(before).chain(decoded(after)).any(is_exclusive)
+    decoded(before).chain(decoded(after)).any(is_exclusive)
 }
 
 /// Constants share the segment, and one random word in a thousand reads as an atomic instruction.

@@ -39,6 +39,8 @@ pub struct Contents {
     pub zeroing: Zeroing,
     /// Atomic instructions of ARMv8.1 that no test of the processor comes before.
     pub unguarded_lse: u32,
+    /// Others do follow such a test, so part of the file was compiled for any processor.
+    pub has_guarded_lse: bool,
 }
 
 /// The NumPy headers that a file was compiled with.

@@ -55,6 +55,7 @@ impl Window<'_> {
 pub(super) struct Instructions {
     pub zeroing: Zeroing,
     pub unguarded_lse: u32,
+    pub has_guarded_lse: bool,
     /// The largest size that the result of `sysconf(_SC_PAGESIZE)` is tested against.
     pub page_limit: Option<u64>,
     /// The lowest version that NumPy's own is tested against.
@@ -146,6 +147,7 @@ impl Scanner {
             flushes_subnormals,
             zeroing: instructions.zeroing,
             unguarded_lse: instructions.unguarded_lse,
+            has_guarded_lse: instructions.has_guarded_lse,
             ..Contents::default()
         })
     }

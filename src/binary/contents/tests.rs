@@ -79,6 +79,7 @@ fn an_atomic_counts_only_unguarded_and_among_code() {
         |middle: &[u32], around: &[u32]| arm(&[around, middle, around].concat(), &[]).unguarded_lse;
     assert_eq!(count(&[add], &everyday), 1);
     assert_eq!(count(&[load_byte, branch, add], &everyday), 0);
+    assert!(arm(&[load_byte, branch, add], &[]).has_guarded_lse);
     assert_eq!(count(&[add], &[0xb4e0_1234; 12]), 0);
     let mut state = 1u64;
     let random = std::iter::repeat_with(|| {

@@ -1,6 +1,6 @@
 //! Decides how much of a member is read, and reads that much.
 
-use std::io::Read;
+use std::io::{self, Read};
 
 use super::{Deflated, Member, Reading, inflate};
 use crate::binary::contents::{self, MOST_SCANNED_BYTES};
@@ -11,6 +11,8 @@ use crate::text;
 
 /// Every binary under this size is read to its end.
 const SMALL_BYTES: u64 = 32 << 20;
+
+type Inflating = Box<dyn Read>;
 
 pub(super) fn content(member: &Member, packed: Blob, budget: &Budget, reading: Reading) -> Content {
     if member.size == 0 {
@@ -59,8 +61,8 @@ fn whole(member: &Member, source: &mut dyn Source, budget: &Budget) -> Content {
 fn stream<'a>(
     packed: &Blob,
     size: u64,
-) -> Stream<'a, Box<dyn Read>, impl FnMut(&mut Box<dyn Read>) -> std::io::Result<()>> {
-    Stream::new(inflate(packed), size, |reader: &mut Box<dyn Read>| {
+) -> Stream<'a, Inflating, impl FnMut(&mut Inflating) -> io::Result<()>> {
+    Stream::new(inflate(packed), size, |reader: &mut Inflating| {
         *reader = inflate(packed);
         Ok(())
     })

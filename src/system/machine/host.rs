@@ -77,3 +77,21 @@ fn isa_level() -> Option<u8> {
 fn isa_level() -> Option<u8> {
     None
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::input::MemoryTree;
+
+    #[test]
+    fn the_level_of_another_machine_settles_avx_unless_it_is_2() {
+        let has_avx = |isa_level| {
+            let machine = Machine::from_tree("another", Arc::new(MemoryTree::default()));
+            Machine { isa_level, ..machine }.has_instructions(InstructionSet::Avx)
+        };
+        assert_eq!(
+            [None, Some(1), Some(2), Some(3)].map(has_avx),
+            [None, Some(false), None, Some(true)]
+        );
+    }
+}
