@@ -38,7 +38,12 @@ fn read_universal(source: &mut dyn Source, head: &[u8]) -> Result<Option<Foreign
 }
 
 fn read_slices(source: &mut dyn Source, offsets: &[u32]) -> Result<Option<Foreign>, Cause> {
-    let mut file = Foreign { format: Format::MachO, is_library: false, slices: Vec::new() };
+    let mut file = Foreign {
+        format: Format::MachO,
+        is_library: false,
+        slices: Vec::new(),
+        contents: Default::default(),
+    };
     for &offset in offsets {
         let bytes = read_header(source, offset.into())?;
         if bytes.starts_with(b"!<arch>") {

@@ -1,5 +1,6 @@
 //! What a file is, told by its bytes rather than its name.
 
+pub mod contents;
 pub mod elf;
 mod macho;
 mod pe;
@@ -175,6 +176,7 @@ pub struct Foreign {
     pub is_library: bool,
     /// More than one for a universal Mach-O file.
     pub slices: Vec<Slice>,
+    pub contents: contents::Contents,
 }
 
 #[derive(Clone, Debug)]

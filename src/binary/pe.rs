@@ -19,6 +19,7 @@ pub(super) fn read(bytes: &[u8]) -> Option<Foreign> {
         _ => "an unknown processor",
     };
     Some(Foreign {
+        contents: Default::default(),
         format: Format::Pe,
         is_library: characteristic::is_dll(header.coff_header.characteristics),
         slices: vec![Slice { arch, minimum_macos: None }],

@@ -103,6 +103,9 @@ impl Check<'_> {
             native_files: files
                 .filter(|(_, file)| !matches!(file.content, Content::LinkText(_)))
                 .count(),
+            partly_read: (self.installation.judged_files())
+                .filter(|(_, file)| file.content.contents().is_some_and(|read| read.is_partial))
+                .count(),
             best_tag,
             ..report
         }

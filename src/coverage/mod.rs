@@ -21,7 +21,7 @@ use std::path::PathBuf;
 
 use environment::Environment;
 use globset::GlobSet;
-pub use marker::{Part, Selection};
+pub use marker::{Marker, Part, Selection};
 use project::{Kind, Project};
 pub use pythons::Python;
 pub use report::Report;

@@ -4,12 +4,12 @@
 //! and diagnostics with equal problems become one finding.
 
 use super::advice::{
-    Advice, Case, coverage, environment, files, libraries, mapping, packaging, python, symbols,
-    unverified,
+    Advice, Case, contents, coverage, environment, files, libraries, mapping, packaging, python,
+    symbols, unverified,
 };
 use super::{BinaryKind, Effect, Reference, Shadow, Trait};
 use crate::binary::elf::Tls;
-use crate::platform::{Cpython, Libc, Release};
+use crate::platform::{Cpython, InstructionSet, Libc, Release};
 
 /// One table gives the codes, the problems and their rows, so that none can be left out.
 macro_rules! catalogue {
@@ -151,6 +151,7 @@ catalogue! {
         NotFoundByName => Refused [] symbols::not_found_by_name;
         NameCutShort => Refused [] symbols::name_cut_short;
         NotInPython { pythons: Vec<Cpython> } => Refused [System, Tag] python::not_in_python;
+        NotInPypy { for_cpython: bool } => Refused [] contents::not_in_pypy;
         InSomePatchReleases => Risk [System] python::in_some_patch_releases;
         /// A private name that no known CPython of the admitted versions exports.
         UnknownPrivate => Risk [System] python::unknown_private;
@@ -201,6 +202,31 @@ catalogue! {
     IsaLevel "isa-level" {
         IsaLevel { level: Option<u8> } => Refused [Acceptable] mapping::isa_level;
     }
+    NumpyAbi "numpy-abi" {
+        BuiltForNumpy1 { installed: String } => Refused [Acceptable] contents::built_for_numpy_1;
+        AdmitsNumpy2 => Risk [Acceptable] contents::admits_numpy_2;
+        NumpyTooOld { needs: Release, installed: String }
+            => Refused [Acceptable] contents::numpy_too_old;
+    }
+    CpuInstructions "cpu-instructions" {
+        Instructions { set: InstructionSet } => Refused [Acceptable] contents::instructions;
+    }
+    AllocatorPageSize "allocator-page-size" {
+        /// `page` is the largest size that works.
+        AllocatorPageSize { page: u64 } => Refused [Acceptable] contents::allocator_page_size;
+    }
+    LeakedRuntime "leaked-runtime" {
+        LeakedRuntime => Risk [Acceptable] contents::leaked_runtime;
+    }
+    BundledFips "bundled-fips" {
+        BundledFips => Risk [Acceptable] contents::bundled_fips;
+    }
+    NotExecutable "not-executable" {
+        NotExecutable => Risk [Acceptable] contents::not_executable;
+    }
+    FastMath "fast-math" {
+        FlushesSubnormals => Risk [Acceptable] contents::flushes_subnormals;
+    }
     ProgramInterpreter "program-interpreter" {
         Interpreter { wanted: String, present: String } => Refused [Tag] files::interpreter;
     }
@@ -215,6 +241,7 @@ catalogue! {
     TagMismatch "tag-mismatch" {
         /// Loadable by name on a free-threaded build, but compiled for the other.
         BuiltForGil => Risk [] python::built_for_gil;
+        ExtensionInNoneWheel => Risk [] contents::extension_in_none_wheel;
         TagsDiffer { declared: Option<String> } => Risk [] packaging::tags_differ;
         Renamed { proper: String } => Risk [] packaging::renamed;
         NotInstallable => Information [] packaging::not_installable;

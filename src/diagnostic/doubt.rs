@@ -33,6 +33,8 @@ pub enum Doubt {
     MaybeNoModule,
     /// The file replaces `malloc`, so it is probably meant for `LD_PRELOAD`.
     Allocator,
+    /// Only a part of the file is at fault.
+    MayNotRun,
     OnlySome(Systems),
 }
 
@@ -50,6 +52,8 @@ pub enum Preloader {
 pub enum Systems {
     Kernels,
     Processors,
+    /// As `Processors`, where no loader plays a part.
+    UnknownProcessors,
     /// musl maps a misaligned file unchecked, which only sometimes ends in a crash.
     MemoryLayouts,
     EarlyMusl,

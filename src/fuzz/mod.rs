@@ -17,7 +17,7 @@ pub use crate::system::machine::checks::{image, loader_cache, snapshot};
 
 /// A slice and a stream give the same answer, and every accessor of it works.
 pub fn elf(data: &[u8]) {
-    let direct = Content::read(&mut &data[..], &Budget::for_wheel());
+    let direct = crate::binary::contents::read_installed(&mut &data[..], &Budget::for_wheel());
     let mut stream = Stream::new(data, data.len() as u64, |reader: &mut &[u8]| {
         *reader = data;
         Ok(())
@@ -26,13 +26,17 @@ pub fn elf(data: &[u8]) {
     if data.len() % 2 == 1 {
         crate::binary::Source::keep(&mut stream, Vec::new());
     }
-    let streamed = Content::read(&mut stream, &Budget::for_wheel());
+    let (streamed, _) = crate::binary::contents::read_whole(&mut stream, &Budget::for_wheel());
     assert_eq!(describe(&direct), describe(&streamed));
 }
 
 /// All that can be asked of a file, in a form that can be compared.
 pub(crate) fn describe(content: &Content) -> String {
-    let Content::Elf(elf) = content else { return format!("{content:?}") };
+    let Content::Elf(elf) = content else {
+        let mut content = content.clone();
+        content.contents_mut().map(std::mem::take);
+        return format!("{content:?}");
+    };
     let Elf { header, interpreter, segments, stack, tls, isa_level, dynamic, symbols, .. } = &**elf;
     let flags = (elf.initial_exec_tls, elf.has_irelative, elf.is_executable(), elf.libc());
     let mut exports: Vec<_> = (symbols.exports(b""))

@@ -26,7 +26,6 @@ fn check_members(archive: &Archive) {
     assert!(archive.members.is_sorted_by(|a, b| a.name < b.name));
     for member in &archive.members {
         assert!(member.name.split(['/', '\\']).all(|part| !matches!(part, "" | "." | "..")));
-        let _ = archive.is_named_alike(member);
         let in_place = archive.content(member, &Budget::for_wheel(), Reading::Quick);
         let Ok(reader) = archive.reader(member) else {
             assert!(matches!(in_place, Content::Damaged(_)));
@@ -34,7 +33,9 @@ fn check_members(archive: &Archive) {
         };
         let mut bytes = Vec::new();
         let read = reader.take(MOST_INFLATED_BYTES).read_to_end(&mut bytes);
-        if read.is_ok() && bytes.len() as u64 == member.size {
+        let mut crc = flate2::Crc::new();
+        crc.update(&bytes);
+        if read.is_ok() && bytes.len() as u64 == member.size && crc.sum() == member.crc {
             let unpacked = Content::read(&mut &bytes[..], &Budget::for_wheel());
             assert_eq!(describe(&in_place), describe(&unpacked));
         }

@@ -18,6 +18,8 @@ pub use disk::{Disk, read_bounded, read_file};
 pub use image::{Image, Keep};
 pub use memory::{MemoryTree, Node};
 pub use stream::Stream;
+#[cfg(test)]
+pub use stream::patched_library;
 pub use text_file::{line_at, read_text};
 pub use tree::{Entry, Tree, Unresolved, resolve};
 #[cfg(any(test, fuzzing))]

@@ -49,6 +49,8 @@ pub struct Metadata {
     /// always installed: `demo-core` for `demo`, or `demo` for `demo-cuda`.
     pub parts: Vec<String>,
     pub requires_python: Option<String>,
+    /// Each `Requires-Dist`, as written.
+    pub requirements: Vec<String>,
 }
 
 impl Metadata {
@@ -64,7 +66,14 @@ impl Metadata {
         let requires_python = headers.get("Requires-Python").map(str::to_owned);
         let (name, version) = (field("Name"), field("Version"));
         let parts = parts_of_project(&normalize_name(&name), headers);
-        Metadata { name, version, requires, parts, requires_python }
+        let requirements = headers.all("Requires-Dist").map(str::to_owned).collect();
+        Metadata { name, version, requires, parts, requires_python, requirements }
+    }
+
+    /// What follows the name in each requirement of a project whose name is one word.
+    pub fn requirements_of(&self, project: &str) -> impl Iterator<Item = &str> {
+        let lines = self.requirements.iter().filter(move |line| required_name(line) == project);
+        lines.filter_map(move |line| line.get(project.len()..))
     }
 
     /// `torch 2.7.1`

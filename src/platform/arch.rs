@@ -15,6 +15,14 @@ pub enum Arch {
     Loongarch64,
 }
 
+/// Instructions that not every processor of an architecture has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum InstructionSet {
+    Avx,
+    /// The atomics of ARMv8.1.
+    Lse,
+}
+
 impl Arch {
     pub const ALL: [Arch; 9] = [
         Arch::X86_64,

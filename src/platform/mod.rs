@@ -8,7 +8,7 @@ mod release;
 mod tag;
 mod wheel_name;
 
-pub use arch::{Arch, Libc};
+pub use arch::{Arch, InstructionSet, Libc};
 pub use constraint::{Constraint, is_tame};
 pub use os::{Os, macos_formats, macos_slices};
 pub use python::{Cpython, PythonTag};

@@ -149,6 +149,10 @@ pub(super) fn summary(report: &Report, some_hidden: bool) -> String {
         _ if report.native_files == 0 => "no native code".to_owned(),
         _ => format!("{files} checked{on}"),
     }];
+    if report.partly_read > 0 {
+        let hint = if report.kind == InputKind::Wheel { " (--verify reads all)" } else { "" };
+        parts.push(format!("{} read only in part{hint}", count(report.partly_read, "large file")));
+    }
     let counts = [Severity::Error, Severity::Warning, Severity::Note]
         .map(|severity| (report.count(severity), severity));
     let counts: Vec<String> = counts

@@ -53,6 +53,8 @@ pub struct Report {
     pub(crate) targets: Vec<Text>,
     pub(crate) packages: usize,
     pub(crate) native_files: usize,
+    /// How many of those were too large to be read to the end and scanned.
+    pub(crate) partly_read: usize,
     /// Whether warnings fail it.
     pub(crate) strict: bool,
     /// How many findings ignores took out, in whole or in part.
@@ -74,6 +76,7 @@ impl Report {
             targets: Vec::new(),
             packages: 0,
             native_files: 0,
+            partly_read: 0,
             strict: false,
             ignored: 0,
             baselined: 0,

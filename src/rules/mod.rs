@@ -4,6 +4,7 @@
 //! that is. Whatever is a guess rather than a fact comes from [`evidence`].
 
 mod conflicts;
+mod contents;
 pub mod environment;
 mod evidence;
 mod exposure;
@@ -14,6 +15,8 @@ mod libraries;
 mod loaded_file;
 mod mapping;
 mod modules;
+mod numpy;
+mod other_builds;
 pub mod packaging;
 mod policy;
 mod python;
@@ -85,6 +88,8 @@ impl<'a> Run<'a> {
             self.loads(detail),
             mapping::risks(self, linux),
             conflicts::check(self),
+            contents::check(self),
+            other_builds::on_pypy(self),
         ];
         families.into_iter().flatten().map(|diagnostic| diagnostic.on(self.target)).collect()
     }

@@ -19,6 +19,7 @@ pub fn check_wheel(
 ) -> Vec<Diagnostic> {
     let mut found = Vec::from_iter(file_name(wheel).map(Diagnostic::new));
     found.extend(python_tags(&wheel.tags));
+    found.extend(super::other_builds::in_none_wheel(&wheel.tags, installation));
     for tag in platforms {
         let Some(problem) = platform_tag(tag) else { continue };
         found.push(Diagnostic::new(problem).about(Subject::Item(tag.text.clone())));

@@ -19,6 +19,9 @@ pub(super) fn check(run: &Run<'_>) -> Vec<Diagnostic> {
     if !matches!(run.python, Interpreter::Described) {
         return found;
     }
+    if super::other_builds::described_pypy(run).is_some_and(python::Pypy::is_measured) {
+        return found;
+    }
     let unknown = run.installation.pythons.unknown();
     for file in run.loaded_files().into_iter().filter(|file| file.process.is_dlopen()) {
         let imports: Vec<Import> = file
@@ -52,7 +55,7 @@ pub(super) fn check(run: &Run<'_>) -> Vec<Diagnostic> {
 }
 
 /// Whether a library other than the interpreter defines it.
-fn is_bundled(file: LoadedFile<'_>, import: &Import<'_>) -> bool {
+pub(super) fn is_bundled(file: LoadedFile<'_>, import: &Import<'_>) -> bool {
     let mut libraries = file.process.loaded.iter().filter(|loaded| loaded.parent.is_some());
     libraries.any(|loaded| file.run.binds(import, &loaded.object))
 }

@@ -5,6 +5,7 @@ mod harness;
 mod bad_inputs;
 mod batch;
 mod config;
+mod contents;
 mod coverage;
 mod diff;
 mod explain;

@@ -13,6 +13,7 @@ def write_wheel(
     requires: Sequence[str] = (),
     declared_tag: str | None = None,
     purelib: bool = False,
+    without_run_bit: Sequence[str] = (),
 ) -> None:
     """The name, version and tag come from `path`, unless `declared_tag` overrides the last."""
     name, version, tag = path.stem.split("-", 2)
@@ -30,7 +31,8 @@ def write_wheel(
     with zipfile.ZipFile(path, "w") as archive:
         for member, data in members.items():
             entry = zipfile.ZipInfo(member, date_time=(1980, 1, 1, 0, 0, 0))
-            entry.external_attr = (0o100755 if data.startswith(b"\x7fELF") else 0o100644) << 16
+            runs = data.startswith(b"\x7fELF") and member not in without_run_bit
+            entry.external_attr = (0o100755 if runs else 0o100644) << 16
             archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
 
 

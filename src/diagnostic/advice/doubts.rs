@@ -37,6 +37,9 @@ pub(super) fn qualify(advice: Advice, doubt: &Doubt, case: &Case<'_>) -> Advice 
         }
         Doubt::Allocator => advice
             .note("it replaces malloc, so it is probably meant for LD_PRELOAD, where it loads"),
+        Doubt::MayNotRun => {
+            advice.note("only a part of the file is built so, and it may never run")
+        }
         Doubt::OnlySome(systems) => advice.note(only_some(*systems)),
     }
 }
@@ -113,6 +116,7 @@ fn only_some(systems: Systems) -> &'static str {
     match systems {
         Systems::Kernels => "the target's page size is not known",
         Systems::Processors => "the target's processor is not known, or its loader does not look",
+        Systems::UnknownProcessors => "the target's processor is not known",
         Systems::MemoryLayouts => "musl maps it unchecked, which only sometimes ends in a crash",
         Systems::EarlyMusl => {
             "the official musllinux_1_2 images build it so, and later musl loads it"

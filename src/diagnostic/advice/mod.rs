@@ -3,6 +3,7 @@
 //! The catalogue names one function here for each problem. `check`, `venv`, `explain` and
 //! `coverage` all word their problems through [`advise`].
 
+pub(super) mod contents;
 pub(super) mod coverage;
 mod doubts;
 pub(super) mod environment;

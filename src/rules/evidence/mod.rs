@@ -1,5 +1,6 @@
 //! Every guess: why a fault may not show, and which cause is the likeliest.
 
+pub(super) mod instructions;
 mod libraries;
 mod overloads;
 mod shadow;

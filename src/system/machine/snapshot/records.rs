@@ -236,6 +236,7 @@ impl StoredElf {
             symbols: self.symbols.restore()?,
             initial_exec_tls: holds("initial_exec_tls"),
             has_irelative: holds("irelative"),
+            ..Elf::default()
         })
     }
 }
