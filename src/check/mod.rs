@@ -107,6 +107,9 @@ impl Check<'_> {
                 .filter(|(_, file)| !matches!(file.content, Content::LinkText(_)))
                 .count(),
             layout: self.settings.layout.then(|| self.layout(best_tag.as_deref()).into()),
+            partly_read: (self.installation.judged_files())
+                .filter(|(_, file)| file.content.contents().is_some_and(|read| read.is_partial))
+                .count(),
             best_tag,
             ..report
         }

@@ -31,11 +31,7 @@ pub fn platforms(tags: &Tags, libc: Libc) -> BTreeSet<String> {
             macos_slices(arch).iter().map(|slice| format!("macOS {slice}")).collect()
         }
         Platform::Windows { arch } => vec![format!("Windows {arch}")],
-        // Android's and iOS's tags hold a release too.
-        Platform::Unknown => {
-            let words = tag.text.split('_').filter(|word| word.parse::<u32>().is_err());
-            vec![words.collect::<Vec<_>>().join(" ")]
-        }
+        Platform::Unknown => vec![tag.label().to_string()],
     });
     named.collect()
 }

@@ -23,7 +23,7 @@ use std::sync::Arc;
 
 use environment::Environment;
 use globset::GlobSet;
-pub use marker::{Part, Selection};
+pub use marker::{Marker, Part, Selection};
 use project::{Kind, Project};
 pub use pythons::Python;
 pub use report::Report;
