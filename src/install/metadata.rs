@@ -1,5 +1,7 @@
 //! The `Key: value` files of a package: `METADATA`, `PKG-INFO` and `WHEEL`.
 
+use std::collections::BTreeSet;
+
 use crate::platform::normalize_name;
 use crate::text;
 
@@ -45,6 +47,8 @@ pub struct Metadata {
     pub version: String,
     /// Normalised names of all requirements, those of extras included.
     pub requires: Vec<String>,
+    /// Those of them that only extras ask for.
+    pub extras: Vec<String>,
     /// The requirements that are parts of the same project, going by their names, and that are
     /// always installed: `demo-core` for `demo`, or `demo` for `demo-cuda`.
     pub parts: Vec<String>,
@@ -64,7 +68,9 @@ impl Metadata {
         let requires_python = headers.get("Requires-Python").map(str::to_owned);
         let (name, version) = (field("Name"), field("Version"));
         let parts = parts_of_project(&normalize_name(&name), headers);
-        Metadata { name, version, requires, parts, requires_python }
+        let always: BTreeSet<String> = always_required(headers).collect();
+        let extras = requires.iter().filter(|name| !always.contains(*name)).cloned().collect();
+        Metadata { name, version, requires, extras, parts, requires_python }
     }
 
     /// `torch 2.7.1`
@@ -76,9 +82,13 @@ impl Metadata {
 fn parts_of_project(project: &str, headers: &Headers) -> Vec<String> {
     let extends =
         |long: &str, short: &str| long.strip_prefix(short).is_some_and(|s| s.starts_with('-'));
-    let is_for_extra = |line: &str| line.split_once(';').is_some_and(|(_, m)| m.contains("extra"));
-    let names = headers.all("Requires-Dist").filter(|line| !is_for_extra(line)).map(required_name);
+    let names = always_required(headers);
     names.filter(|name| extends(name, project) || extends(project, name)).collect()
+}
+
+fn always_required(headers: &Headers) -> impl Iterator<Item = String> {
+    let is_for_extra = |line: &str| line.split_once(';').is_some_and(|(_, m)| m.contains("extra"));
+    headers.all("Requires-Dist").filter(move |line| !is_for_extra(line)).map(required_name)
 }
 
 fn required_name(requirement: &str) -> String {

@@ -8,12 +8,13 @@ use rustc_hash::FxHashSet;
 use crate::binary::Format;
 use crate::diagnostic::{BinaryKind, Exposure};
 use crate::install::{Installation, Kind, NativeFile, PackageId, Place};
-use crate::rules::RootKind;
 use crate::rules::loaded_file::LoadedFile;
+use crate::rules::{Root, RootKind};
 use crate::text;
 
-pub(super) fn of_root(kind: RootKind) -> Exposure {
-    match kind {
+pub(super) fn of_root(root: &Root) -> Exposure {
+    match root.kind {
+        _ if root.is_essential => Exposure::Imported,
         RootKind::Extension | RootKind::Script | RootKind::Given => Exposure::Imported,
         RootKind::Executable | RootKind::Library => Exposure::Standalone,
     }

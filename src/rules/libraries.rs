@@ -24,6 +24,9 @@ pub(super) fn assumed(
     extensions: &Extensions,
 ) -> Option<Diagnostic> {
     let (installation, name) = (file.run.installation, &*assumption.name);
+    if file.run.imports.has_preloaded(file, name) {
+        return None;
+    }
     let copy = installation.file_at(&file.loaded(assumption.copy).path)?;
     let package = file.package().or(file.root.package())?;
     let diagnostic = if file.run.exclude.is_match(name) {

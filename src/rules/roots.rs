@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashSet;
 
 use super::fitness;
+use super::imports::Imports;
 use crate::diagnostic::Exposure;
 use crate::install::{FileId, Installation, Kind, ModuleName, NativeFile, PackageId, Place};
 use crate::loader::{Loader, Process};
@@ -49,11 +50,13 @@ pub struct Root {
     pub kind: RootKind,
     /// The dotted name of an extension.
     pub import: Option<String>,
+    /// A library that the import opens, or a file of a wheel in which nothing loads.
+    pub is_essential: bool,
 }
 
 impl Root {
     pub(super) fn interpreter() -> Root {
-        Root { file: None, kind: RootKind::Script, import: None }
+        Root { file: None, kind: RootKind::Script, import: None, is_essential: false }
     }
 
     pub fn package(&self) -> Option<PackageId> {
@@ -70,7 +73,7 @@ impl Root {
             true => RootKind::Executable,
             false => RootKind::Library,
         };
-        Root { file: Some(id), kind, import }
+        Root { file: Some(id), kind, import, is_essential: false }
     }
 }
 
@@ -80,6 +83,7 @@ pub(super) fn load_all(
     filesystem: &Filesystem<'_>,
     loader: &mut Loader<'_>,
     interpreter: &Process,
+    imports: &Imports,
     only: Option<&BTreeSet<&str>>,
 ) -> Vec<LoadedRoot> {
     let installation = filesystem.installation;
@@ -95,9 +99,16 @@ pub(super) fn load_all(
         };
         let mut candidates: Vec<_> = files
             .iter()
-            .map(|&(id, file)| (id, Root::new(installation, id), is_needed(file)))
+            .map(|&(id, file)| {
+                let is_essential = imports.depends_on(package, &file.path);
+                (id, Root { is_essential, ..Root::new(installation, id) }, is_needed(file))
+            })
             .collect();
-        candidates.sort_by_key(|(_, root, is_needed)| (root.kind, *is_needed));
+        candidates.sort_by_key(|(_, root, is_needed)| {
+            // What the import opens comes before the programs that may share it.
+            let kind = if root.is_essential { root.kind.min(RootKind::Given) } else { root.kind };
+            (kind, *is_needed)
+        });
         let mut reached = FxHashSet::default();
         for (id, mut root, _) in candidates {
             let object = filesystem.file(id);
@@ -115,7 +126,23 @@ pub(super) fn load_all(
             roots.push(LoadedRoot { root, process });
         }
     }
+    if installation.kind == Kind::Wheel && only.is_none() {
+        expose_if_nothing_loads(imports, &mut roots);
+    }
     roots
+}
+
+/// Whichever of its files the wheel was made for, that one fails.
+fn expose_if_nothing_loads(imports: &Imports, roots: &mut [LoadedRoot]) {
+    let fails = |LoadedRoot { root, process }: &LoadedRoot| {
+        let path = &process.loaded[process.root].object.path;
+        root.kind != RootKind::Extension
+            && !process.failures.is_empty()
+            && !imports.does_without(PackageId::INPUT, path)
+    };
+    if roots.iter().all(fails) {
+        roots.iter_mut().for_each(|loaded| loaded.root.is_essential = true);
+    }
 }
 
 /// `import` looks the hook up with `dlsym`, so a dependency may supply it.

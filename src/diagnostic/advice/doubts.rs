@@ -18,9 +18,10 @@ pub(super) fn qualify(advice: Advice, doubt: &Doubt, case: &Case<'_>) -> Advice 
         }
         Doubt::InOtherPackage { package, required } => in_other_package(case, package, *required),
         Doubt::NotAlwaysInstalled => {
-            let commands = system_packages::install_commands(case.names()).unwrap_or_default();
+            let commands = system_packages::install_commands(case.names());
+            let commands = commands.map(|commands| format!(": {commands}")).unwrap_or_default();
             Advice::new(format!("{} not part of every installation of {}", are(), case.target()))
-                .help(format!("install it there: {commands}"))
+                .help(format!("install it there{commands}"))
         }
         Doubt::LeftToProgram => left_to_program(case),
         Doubt::LoadedFirst(preloader) => advice.note(loaded_first(*preloader, case)),

@@ -31,7 +31,7 @@ pub fn missing(case: &Case<'_>) -> Advice {
     )
 }
 
-fn install(case: &Case<'_>) -> String {
+pub(super) fn install(case: &Case<'_>) -> String {
     if let Some(commands) = system_packages::install_commands(case.names()) {
         return format!("run {commands}");
     }

@@ -17,7 +17,8 @@ use super::walk::{Area, Spot};
 use super::{Environment, Installed, Kind, Trouble, TroubleKind};
 use crate::binary::Content;
 use crate::input::Tree;
-use crate::install::{Metadata, NativeFile, Package, PackageId, Place, Preloads, PythonCode};
+use crate::install::source::SourceFile;
+use crate::install::{Metadata, NativeFile, Package, PackageId, Place, PythonCode};
 use crate::platform::{Cpython, PythonTag, normalize_name};
 use crate::text::{file_name, is_within, parent};
 
@@ -32,7 +33,7 @@ enum Owner {
 #[derive(Default)]
 struct Holdings {
     files: Vec<NativeFile>,
-    sources: Vec<String>,
+    sources: Vec<SourceFile>,
     troubles: Vec<(String, TroubleKind)>,
 }
 
@@ -58,9 +59,9 @@ pub(super) fn environment(tree: Arc<dyn Tree>, layout: Layout) -> Environment {
     let files = direct.chain(linked).filter(|(spot, _)| !places.is_left_out(spot));
     let (sources, others): (Vec<_>, Vec<_>) = files.partition(|(spot, _)| is_source(&spot.path));
     for (spot, real) in sources {
-        if Preloads::is_searched(places.shown(spot.seen_as())) {
-            holdings.entry(places.owner(spot)).or_default().sources.push(real.to_owned());
-        }
+        let name = places.shown(spot.seen_as()).to_owned();
+        let source = SourceFile { name, key: real.to_owned() };
+        holdings.entry(places.owner(spot)).or_default().sources.push(source);
     }
     for (spot, content) in read_contents(&*tree, others, &places.owners) {
         let held = holdings.entry(places.owner(spot)).or_default();
@@ -139,26 +140,13 @@ fn packages(
         }));
         if is_listed {
             held.files.sort_by(|a, b| (&a.name, &a.path).cmp(&(&b.name, &b.path)));
-            let code = python_code(tree.clone(), held.sources);
+            let tree = tree.clone();
+            let code = PythonCode::new(held.sources, move |path| tree.read(path).ok());
             packages
                 .push(Installed { package: Package { metadata, files: held.files, code }, tags });
         }
     }
     packages
-}
-
-/// Searched on one thread: a rayon job here could be handed a task that waits for this answer.
-fn python_code(tree: Arc<dyn Tree>, sources: Vec<String>) -> PythonCode {
-    PythonCode::new(move || {
-        let mut found = Preloads::default();
-        for source in sources.iter().filter_map(|path| tree.read(path).ok()) {
-            found = found.or(Preloads::in_source(&source));
-            if found.global_symbols {
-                break;
-            }
-        }
-        found
-    })
 }
 
 /// For a directory without an interpreter: what most extension suffixes and wheel tags name.

@@ -1,7 +1,7 @@
 //! What a file's name tells, and so which files of an environment are ever opened.
 
 use crate::input::Keep;
-use crate::install::Preloads;
+use crate::install::source;
 use crate::text::{file_name, parent};
 
 /// Suffixes of source and data. Most files have one.
@@ -52,7 +52,7 @@ pub fn keep(path: &str) -> Keep {
         _ if name.ends_with(".pth") => Keep::Excerpt(path_file),
         _ if name.ends_with(".egg-link") || is_editable_hook(name) => Keep::Bytes,
         _ if directory == "conda-meta" => Keep::Excerpt(super::conda::excerpt),
-        _ if name.ends_with(".py") => Keep::Excerpt(preload_evidence),
+        _ if name.ends_with(".py") => Keep::Excerpt(source::excerpt),
         _ if may_be_native(name) => Keep::Content,
         _ => Keep::Nothing,
     }
@@ -66,13 +66,4 @@ fn headers(bytes: &[u8]) -> Vec<u8> {
 /// PyTorch saves its weights under the same suffix.
 fn path_file(bytes: &[u8]) -> Vec<u8> {
     if bytes.contains(&0) { Vec::new() } else { bytes.to_vec() }
-}
-
-/// The shortest text in which [`Preloads::in_source`] finds the same.
-fn preload_evidence(source: &[u8]) -> Vec<u8> {
-    match Preloads::in_source(source) {
-        Preloads { global_symbols: true, libraries: _ } => b"RTLD_GLOBAL".to_vec(),
-        Preloads { libraries: true, .. } => b"CDLL(".to_vec(),
-        _ => Vec::new(),
-    }
 }

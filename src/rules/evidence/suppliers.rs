@@ -15,7 +15,10 @@ const BUILD_DIRECTORIES: [&str; 7] = ["lib", "lib64", "libs", "bin", "build", "s
 pub(super) fn find(file: LoadedFile<'_>, name: &str) -> Option<String> {
     let installation = file.run.installation;
     let absent = absent_requirements(installation, PackageId::INPUT);
-    if let Some(named) = absent.iter().find(|requirement| is_named_after(name, requirement)) {
+    // Extras hold stubs and tools, such as `types-foo`, so a name alone says nothing of them.
+    let extras = &installation.package(PackageId::INPUT).metadata.extras;
+    let is_extra = |name: &str| extras.binary_search_by(|extra| extra.as_str().cmp(name)).is_ok();
+    if let Some(named) = absent.iter().find(|one| is_named_after(name, one) && !is_extra(one)) {
         return Some((*named).to_owned());
     }
     let marks = ecosystem::suppliers(name);

@@ -1,0 +1,205 @@
+//! Calls to what lies outside the package: the built-in functions and the standard library.
+
+use super::calls::Arguments;
+use super::value::{Binding, MOST_ITEMS, Value};
+use super::{Flow, Follower};
+use crate::install::source::Answer;
+use crate::install::source::modules::absolute;
+
+/// A package may fetch, unpack or build its library when it is first imported.
+const WRITERS: [&str; 13] = [
+    "subprocess.",
+    "shutil.copy",
+    "shutil.move",
+    "shutil.unpack",
+    "urllib.request.",
+    "requests.",
+    "tarfile.",
+    "zipfile.",
+    "os.system",
+    "os.symlink",
+    "os.link",
+    "os.rename",
+    "os.makedirs",
+];
+
+/// Stands for a decorator that leaves its function as it is.
+const SAME: &str = "functools.cache";
+
+impl<'a> Follower<'a> {
+    pub(super) fn call_outside(&mut self, name: &str, arguments: &Arguments<'a>) -> Flow<Value> {
+        if let Some(value) = self.loading_call(name, arguments)? {
+            return Ok(value);
+        }
+        let first = arguments.at(0);
+        let known = match (name, first) {
+            ("sys.exit" | "exit" | "quit", _) => return self.raise_builtin("SystemExit"),
+            ("getattr" | "hasattr", _) => return self.get_attribute(name == "hasattr", arguments),
+            ("setattr", _) if let Some(name) = arguments.at(1).as_str() => {
+                self.set_attribute(first, name, arguments.at(2).clone())?;
+                Some(Value::None)
+            }
+            ("importlib.import_module", Value::Str(module)) => {
+                let rest = module.trim_start_matches('.');
+                let package = arguments.get(1, "package").and_then(Value::as_str).unwrap_or("");
+                Some(self.import(&absolute(package, module.len() - rest.len(), rest))?)
+            }
+            ("importlib.util.find_spec", Value::Str(module)) => {
+                (self.has_module(module) == Answer::No).then_some(Value::None)
+            }
+            ("next", _) if let Some(values) = self.exactly(first) => {
+                let value = values.first().or(arguments.get(1, "default")).cloned();
+                if value.is_none() {
+                    return self.raise_builtin("StopIteration");
+                }
+                // A second `next` would give another item.
+                self.set_item(first, Value::Unknown, Value::Unknown);
+                value
+            }
+            ("map" | "filter", _) => self.apply(name == "filter", arguments)?,
+            _ => self
+                .builtin(name, arguments)
+                .or_else(|| self.system_call(name, arguments))
+                .or_else(|| self.path_call(name, arguments)),
+        };
+        self.may_have_written |= WRITERS.iter().any(|writer| name.starts_with(writer));
+        Ok(known.unwrap_or_else(|| self.guess()))
+    }
+
+    fn builtin(&mut self, name: &str, arguments: &Arguments<'a>) -> Option<Value> {
+        let first = arguments.at(0);
+        Some(match (name, first) {
+            ("str", _) => Value::text(first.shown()?),
+            ("bool", _) => Value::Bool(self.truth(first)?),
+            ("int", Value::Str(text)) => Value::Int(text.parse().ok()?),
+            ("len", _) => Value::Int(self.exactly(first)?.len() as i64),
+            ("print" | "warnings.warn", _) => Value::None,
+            ("logging.getLogger", _) => Value::Outside("logging.root".into()),
+            _ if name.starts_with("logging.") && !name.contains("Enabled") => Value::Unknown,
+            ("list" | "tuple" | "set", _) if arguments.get(0, "").is_none() => self.list([]),
+            ("list" | "tuple" | "set" | "frozenset" | "iter" | "reversed" | "sorted", _) => {
+                let (mut values, is_exact) = self.elements(first);
+                if name == "sorted" {
+                    values.sort_by(|one, other| one.as_str().cmp(&other.as_str()));
+                } else if name == "reversed" {
+                    values.reverse();
+                }
+                let is_ordered = arguments.named.is_empty() || values.len() < 2;
+                Value::List(self.items(values, is_exact && is_ordered))
+            }
+            ("any" | "all", _) => {
+                let truths: Vec<_> =
+                    self.exactly(first)?.iter().map(|one| self.truth(one)).collect();
+                let settles = name == "any";
+                let is_settled = truths.contains(&Some(settles));
+                (is_settled || !truths.contains(&None)).then_some(is_settled == settles).into()
+            }
+            ("isinstance", Value::Str(_) | Value::None) => match arguments.at(1) {
+                Value::Outside(class) if ["str", "list", "tuple", "bytes"].contains(&&**class) => {
+                    Value::Bool(&**class == "str" && *first != Value::None)
+                }
+                _ => return None,
+            },
+            ("range", _) => self.range(&arguments.positional)?,
+            ("itertools.product", _) if arguments.named.is_empty() => self.product(arguments)?,
+            ("itertools.chain", _) if !arguments.is_open => {
+                let parts = arguments.positional.iter().map(|part| self.exactly(part));
+                let values = parts.collect::<Option<Vec<_>>>()?.concat();
+                self.list(values)
+            }
+            ("contextlib.suppress", _) => {
+                let given = &arguments.positional;
+                let classes = self.exactly(first).unwrap_or_else(|| given.clone());
+                Value::Suppress(self.items(classes, !arguments.is_open))
+            }
+            ("typing.cast", _) => arguments.at(1).clone(),
+            (SAME | "functools.lru_cache" | "contextlib.contextmanager", Value::Function(..)) => {
+                first.clone()
+            }
+            ("functools.lru_cache" | "functools.wraps", _) => Value::Outside(SAME.into()),
+            (_, &Value::Function(index, None)) => {
+                self.functions[index].binding = match name {
+                    "staticmethod" => Binding::Static,
+                    "classmethod" => Binding::Class,
+                    "property" | "functools.cached_property" => Binding::Property,
+                    _ => return None,
+                };
+                first.clone()
+            }
+            // An exception stands for its class.
+            _ if !name.contains('.') && (name.ends_with("Error") || name == "Exception") => {
+                Value::Outside(name.into())
+            }
+            _ => return None,
+        })
+    }
+
+    fn range(&mut self, bounds: &[Value]) -> Option<Value> {
+        let (start, end, step) =
+            match bounds.iter().map(Value::as_int).collect::<Option<Vec<_>>>()?[..] {
+                [end] => (0, end, 1),
+                [start, end] => (start, end, 1),
+                [start, end, step] if step != 0 => (start, end, step),
+                _ => return None,
+            };
+        let numbers = std::iter::successors(Some(start), |at| at.checked_add(step));
+        let numbers = numbers.take_while(|&at| if step > 0 { at < end } else { at > end });
+        Some(self.list(numbers.take(MOST_ITEMS + 1).map(Value::Int)))
+    }
+
+    fn product(&mut self, arguments: &Arguments<'a>) -> Option<Value> {
+        let mut rows = vec![Vec::new()];
+        for factor in &arguments.positional {
+            let values = self.exactly(factor)?;
+            if rows.len() * values.len() > MOST_ITEMS || arguments.positional.len() > 8 {
+                return None;
+            }
+            let extend = |row: &Vec<Value>| {
+                Vec::from_iter(
+                    values.iter().map(|value| [&row[..], std::slice::from_ref(value)].concat()),
+                )
+            };
+            rows = rows.iter().flat_map(extend).collect();
+        }
+        let rows: Vec<Value> = rows.into_iter().map(|row| self.list(row)).collect();
+        Some(self.list(rows))
+    }
+
+    /// `map` and `filter`. They are lazy, so what their function raises may never be raised.
+    fn apply(&mut self, is_filter: bool, arguments: &Arguments<'a>) -> Flow<Option<Value>> {
+        let [function, over] = &arguments.positional[..] else { return Ok(None) };
+        let Some(values) = self.exactly(over) else { return Ok(None) };
+        let mut results = Vec::new();
+        for value in values {
+            let result = match function {
+                Value::None => value.clone(),
+                _ => {
+                    self.maybe_value(|this| this.call(function, Arguments::of([value.clone()])))?
+                }
+            };
+            match self.truth(&result) {
+                _ if !is_filter => results.push(result),
+                Some(is_kept) => results.extend(is_kept.then_some(value)),
+                None => return Ok(None),
+            }
+        }
+        Ok(Some(self.list(results)))
+    }
+
+    fn get_attribute(&mut self, is_test: bool, arguments: &Arguments<'a>) -> Flow<Value> {
+        let (owner, default) = (arguments.at(0), arguments.get(2, "default"));
+        let Some(name) = arguments.at(1).as_str() else { return Ok(self.guess()) };
+        let exists = match owner {
+            Value::Outside(module) => self.exists(&format!("{module}.{name}")),
+            Value::None | Value::Hollow if !name.starts_with('_') => Some(false),
+            Value::Object(object) => self.member(*object, name)?.map(|_| true),
+            _ => None,
+        };
+        match (exists, default) {
+            _ if is_test => Ok(exists.into()),
+            (Some(false), Some(default)) => Ok(default.clone()),
+            (None, Some(_)) => Ok(Value::Unknown),
+            _ => self.attribute(owner, name),
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! The calls that look for libraries and open them: ctypes, cffi and `numpy.ctypeslib`.
+
+use super::calls::Arguments;
+use super::value::Value;
+use super::{Attempt, Flow, Follower};
+use crate::install::source::{Answer, Library, Opened};
+use crate::platform::Os;
+use crate::text;
+
+/// As on Linux. Only the code in hand ever sees the number.
+pub const RTLD_GLOBAL: i64 = 0x100;
+
+const CTYPES_NAMES: [&str; 8] =
+    ["CDLL", "PyDLL", "cdll", "pydll", "RTLD_GLOBAL", "RTLD_LOCAL", "util", "util.find_library"];
+
+/// Whether `import *` is known to give this name.
+pub fn is_exported(name: &str) -> bool {
+    name.strip_prefix("ctypes.").is_some_and(|name| CTYPES_NAMES.contains(&name))
+}
+
+impl<'a> Follower<'a> {
+    /// `None` if it is no such call.
+    pub(super) fn loading_call(
+        &mut self,
+        name: &str,
+        arguments: &Arguments<'a>,
+    ) -> Flow<Option<Value>> {
+        let first = arguments.get(0, "name").unwrap_or(&Value::Unknown);
+        let is_global = |name| {
+            let mode = arguments.get(1, name).and_then(Value::as_int);
+            mode.is_some_and(|mode| mode & RTLD_GLOBAL != 0)
+        };
+        Ok(Some(match name {
+            "ctypes.CDLL" | "ctypes.PyDLL" | "ctypes.WinDLL" | "ctypes.OleDLL" => {
+                self.open(first, is_global("mode"))?
+            }
+            _ if name.starts_with("ctypes.") && name.ends_with("dll.LoadLibrary") => {
+                self.open(first, false)?
+            }
+            "ctypes.util.find_library" => self.find_library(first),
+            "cffi.FFI" | "cffi.api.FFI" | "_cffi_backend.FFI" => Value::Outside("ffi".into()),
+            "ffi.cdef" | "ffi.include" | "ffi.set_source" => Value::None,
+            _ if name.ends_with("ffi.dlopen") => self.open_with_cffi(first, is_global("flags"))?,
+            "numpy.ctypeslib.load_library" => self.open_with_numpy(arguments)?,
+            "os.add_dll_directory" => {
+                self.outcome.dll_directories.extend(arguments.at(0).as_str().map(str::to_owned));
+                Value::Unknown
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    fn is_assumed(&mut self, name: &str) -> bool {
+        let is_assumed = self.assumed.contains(name);
+        if is_assumed {
+            self.outcome.used_assumptions.insert(name.to_owned());
+        }
+        is_assumed
+    }
+
+    fn failed(&mut self, name: &str, found: Option<String>, is_lookup: bool) {
+        let (source, offset) = (self.frame().source, self.frame().offset);
+        self.outcome.attempts.push(Attempt {
+            name: name.to_owned(),
+            found,
+            is_lookup,
+            file: source.file.to_owned(),
+            line: source.parsed.line(offset),
+            statement: self.statement,
+        });
+    }
+
+    fn find_library(&mut self, name: &Value) -> Value {
+        let Some(name) = name.as_str() else { return Value::Unknown };
+        self.steps += 20;
+        let file = match self.os {
+            Os::Linux { .. } => format!("lib{name}.so"),
+            Os::Macos { .. } => format!("lib{name}.dylib"),
+            Os::Windows { .. } => format!("{}.dll", name.trim_end_matches(".dll")),
+        };
+        match self.host.find_library(name) {
+            _ if self.is_assumed(&file) => Value::text(file),
+            Answer::Yes(found) => Value::text(found),
+            Answer::Unknown => Value::Unknown,
+            Answer::No => {
+                self.failed(&file, None, true);
+                self.last_search_failed = true;
+                Value::None
+            }
+        }
+    }
+
+    fn open(&mut self, name: &Value, is_global: bool) -> Flow<Value> {
+        let after_failed_search = std::mem::take(&mut self.last_search_failed);
+        let name = match name {
+            Value::None if after_failed_search => return Ok(Value::Hollow),
+            Value::None => return Ok(Value::Library),
+            Value::Str(name) | Value::Path(name) if !name.is_empty() => name,
+            _ => return Ok(self.guess()),
+        };
+        self.steps += 50;
+        let is_assumed = self.is_assumed(name);
+        match self.host.open(name) {
+            Answer::Yes(Library { path, loads }) if loads || is_assumed => {
+                let entry = &self.modules.outline().entries[self.entry];
+                self.outcome.opened.push(Opened {
+                    path,
+                    is_global,
+                    is_certain: self.is_certain(),
+                    is_optional: self.guards > 0 || entry.is_submodule,
+                    entry: entry.name.clone(),
+                });
+                return Ok(Value::Library);
+            }
+            _ if is_assumed => return Ok(Value::Library),
+            Answer::Yes(Library { path, .. }) => self.failed(name, Some(path), false),
+            Answer::No if !(self.may_have_written && name.contains('/')) => {
+                self.failed(name, None, false)
+            }
+            _ => return Ok(self.guess()),
+        }
+        self.raise_builtin("OSError")
+    }
+
+    /// cffi falls back on `find_library`.
+    fn open_with_cffi(&mut self, name: &Value, is_global: bool) -> Flow<Value> {
+        let opened = self.open(name, is_global);
+        let is_bare =
+            name.as_str().is_some_and(|name| !name.contains('/') && !text::is_library_name(name));
+        if opened.is_ok() || !is_bare {
+            return opened;
+        }
+        match self.find_library(name) {
+            Value::None => self.raise_builtin("OSError"),
+            found => self.open(&found, is_global),
+        }
+    }
+
+    fn open_with_numpy(&mut self, arguments: &Arguments<'a>) -> Flow<Value> {
+        let text = |position, name| arguments.get(position, name).and_then(Value::as_str);
+        let (Some(name), Some(place)) = (text(0, "libname"), text(1, "loader_path")) else {
+            return Ok(self.guess());
+        };
+        let is_directory = self.host.is_directory(place) == Answer::Yes(true);
+        let directory = if is_directory { place } else { text::parent(place) };
+        let suffix = match self.os {
+            _ if name.contains('.') => "",
+            Os::Linux { .. } => ".so",
+            Os::Macos { .. } => ".dylib",
+            Os::Windows { .. } => ".dll",
+        };
+        let path = format!("{directory}/{name}{suffix}");
+        // It tries the interpreter's own suffix for extensions too.
+        let is_tagged = |file: &String| file.starts_with(&format!("{name}.cp"));
+        let tagged = self.host.list(directory).unwrap_or_default().into_iter().find(is_tagged);
+        self.open(&Value::text(tagged.map_or(path, |file| format!("{directory}/{file}"))), false)
+    }
+}

@@ -1,0 +1,188 @@
+//! The values that following code can know. Containers are indices, so none owns another.
+
+use std::rc::Rc;
+
+use ruff_python_ast::{Expr, Parameters, Stmt};
+use rustc_hash::FxHashMap;
+
+use super::Follower;
+
+/// Longer strings are no names or paths, and longer lists hold no candidates.
+const LONGEST_TEXT: usize = 2048;
+pub const MOST_ITEMS: usize = 1024;
+
+pub type ScopeId = usize;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Value {
+    Unknown,
+    None,
+    Bool(bool),
+    Int(i64),
+    Str(Rc<str>),
+    Path(Rc<str>),
+    /// A list, tuple, set or generator.
+    List(usize),
+    /// Its items are keys and values in turn.
+    Dict(usize),
+    /// With the instance or class that it is bound to.
+    Function(usize, Option<ScopeId>),
+    /// A class or an instance of the package's own.
+    Object(ScopeId),
+    Module(Rc<str>),
+    /// A module's attribute that nothing has looked at yet.
+    Deferred(Rc<str>, Rc<str>),
+    /// Something outside the package's source, by its dotted name.
+    Outside(Rc<str>),
+    Library,
+    /// What opening `None` gives, when that came from a search that failed.
+    Hollow,
+    /// `contextlib.suppress`, with the list of what it catches.
+    Suppress(usize),
+}
+
+pub struct Items {
+    pub values: Vec<Value>,
+    /// Otherwise any of them may be absent, and there may be others.
+    pub is_exact: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum ScopeKind {
+    Module,
+    Function,
+    Class,
+    Instance,
+}
+
+pub struct Scope<'a> {
+    pub kind: ScopeKind,
+    pub names: FxHashMap<Rc<str>, Value>,
+    pub outer: Option<ScopeId>,
+    /// A class's bases, an instance's class, or the modules that a module took `*` from.
+    pub bases: Vec<Value>,
+    /// The names declared `global` or `nonlocal`, and where each lives.
+    pub declared: Vec<(&'a str, ScopeId)>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Body<'a> {
+    Block(&'a [Stmt]),
+    Lambda(&'a Expr),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Binding {
+    Instance,
+    Class,
+    Static,
+    Property,
+}
+
+#[derive(Clone, Copy)]
+pub struct Function<'a> {
+    pub parameters: Option<&'a Parameters>,
+    pub body: Body<'a>,
+    pub outer: ScopeId,
+    pub source: super::Source<'a>,
+    pub binding: Binding,
+}
+
+impl Value {
+    pub fn text(text: impl AsRef<str>) -> Value {
+        let text = text.as_ref();
+        if text.len() > LONGEST_TEXT { Value::Unknown } else { Value::Str(text.into()) }
+    }
+
+    pub fn path(path: impl AsRef<str>) -> Value {
+        match Value::text(path) {
+            Value::Str(path) => Value::Path(path),
+            other => other,
+        }
+    }
+
+    pub fn as_str(&self) -> Option<&str> {
+        match self {
+            Value::Str(text) | Value::Path(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    pub fn as_int(&self) -> Option<i64> {
+        match *self {
+            Value::Int(number) => Some(number),
+            Value::Bool(truth) => Some(truth.into()),
+            _ => None,
+        }
+    }
+
+    /// As `str` gives it.
+    pub fn shown(&self) -> Option<String> {
+        match self {
+            Value::Int(number) => Some(number.to_string()),
+            Value::None => Some("None".to_owned()),
+            other => other.as_str().map(str::to_owned),
+        }
+    }
+
+    pub fn is_vague(&self) -> bool {
+        matches!(self, Value::Unknown | Value::Outside(_) | Value::Deferred(..))
+    }
+
+    /// What holds whichever of two ways was taken.
+    pub fn or(self, other: &Value) -> Value {
+        if self == *other { self } else { Value::Unknown }
+    }
+}
+
+impl From<Option<bool>> for Value {
+    fn from(truth: Option<bool>) -> Value {
+        truth.map_or(Value::Unknown, Value::Bool)
+    }
+}
+
+impl Follower<'_> {
+    pub(super) fn items(&mut self, mut values: Vec<Value>, is_exact: bool) -> usize {
+        self.steps += values.len();
+        let is_exact = is_exact && values.len() <= MOST_ITEMS;
+        values.truncate(MOST_ITEMS);
+        self.lists.push(Items { values, is_exact });
+        self.lists.len() - 1
+    }
+
+    pub(super) fn list(&mut self, values: impl IntoIterator<Item = Value>) -> Value {
+        Value::List(self.items(values.into_iter().collect(), true))
+    }
+
+    /// What a loop over a value gives, and whether that is exact.
+    pub(super) fn elements(&mut self, value: &Value) -> (Vec<Value>, bool) {
+        let (index, step) = match *value {
+            Value::List(index) => (index, 1),
+            Value::Dict(index) => (index, 2),
+            _ => return (Vec::new(), false),
+        };
+        let items = &self.lists[index];
+        self.steps += items.values.len() / 4;
+        (items.values.iter().step_by(step).cloned().collect(), items.is_exact)
+    }
+
+    pub(super) fn exactly(&mut self, value: &Value) -> Option<Vec<Value>> {
+        let (values, is_exact) = self.elements(value);
+        is_exact.then_some(values)
+    }
+
+    pub(super) fn truth(&self, value: &Value) -> Option<bool> {
+        match value {
+            Value::None => Some(false),
+            Value::Bool(truth) => Some(*truth),
+            Value::Int(number) => Some(*number != 0),
+            Value::Str(text) => Some(!text.is_empty()),
+            Value::List(index) | Value::Dict(index) => {
+                let items = &self.lists[*index];
+                items.is_exact.then_some(!items.values.is_empty())
+            }
+            Value::Object(_) => None,
+            other => (!other.is_vague()).then_some(true),
+        }
+    }
+}

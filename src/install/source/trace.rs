@@ -1,0 +1,142 @@
+//! What an import opens, and which libraries it fails for want of.
+//!
+//! A library is blamed only if the import fails without it and gets further when it is assumed to
+//! be there. The assumption is then kept, so that the next missing library shows too.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Host;
+use super::follow::{self, Attempt, Budget, Failure, Outcome};
+use super::modules::{Modules, lineage};
+use crate::text;
+
+/// How often the imports of one package are followed, each time with another assumption.
+const MOST_PASSES: usize = 40;
+const MOST_SUSPECTS: usize = 6;
+
+#[derive(Default)]
+pub struct Trace {
+    /// In order, on the way that the import takes once its needs are met.
+    pub opened: Vec<Opened>,
+    pub needs: Vec<Need>,
+    /// What `os.add_dll_directory` is given, for the Windows loader.
+    #[cfg_attr(not(test), allow(dead_code))]
+    pub dll_directories: Vec<String>,
+    /// The real paths of libraries that do not load, and that the import does without.
+    pub dispensable: BTreeSet<String>,
+    /// For each dotted name, how many libraries were open when it was first imported.
+    imported_after: BTreeMap<String, usize>,
+    /// The top-level modules that were followed.
+    tops: Vec<String>,
+}
+
+#[derive(Clone)]
+pub struct Opened {
+    pub path: String,
+    /// With `RTLD_GLOBAL`.
+    pub is_global: bool,
+    /// Every way through the code gets here.
+    pub is_certain: bool,
+    /// It lies within a `try`, or only the import of a submodule opens it.
+    pub is_optional: bool,
+    /// The module whose import opens it.
+    pub entry: String,
+}
+
+/// A library without which an import fails.
+pub struct Need {
+    /// A name or a path, as the code gives it; `libfoo.so` for `find_library("foo")`.
+    pub name: String,
+    /// The file that it leads to, if one is there but does not load.
+    pub found: Option<String>,
+    pub file: String,
+    pub line: usize,
+    pub imports: Vec<String>,
+    /// The top-level import works, and only submodules fail.
+    pub in_submodules: bool,
+}
+
+impl Trace {
+    /// The libraries that are certainly open by the time that a module is imported.
+    pub fn opened_before_module(&self, module: &str) -> Vec<&Opened> {
+        let count = self.imported_after.get(module).copied();
+        let runs_first = |top: &str| {
+            lineage(module).any(|above| above == top)
+                || (count.is_some() && self.tops.iter().any(|known| known == top))
+        };
+        let before = self.opened.iter().take(count.unwrap_or(usize::MAX));
+        before.filter(|opened| opened.is_certain && runs_first(&opened.entry)).collect()
+    }
+
+    /// The same for a library that the import opens.
+    pub fn opened_before_library(&self, path: &str) -> Vec<&Opened> {
+        let count = self.opened.iter().position(|opened| opened.path == path).unwrap_or(0);
+        self.opened[..count].iter().filter(|opened| opened.is_certain).collect()
+    }
+}
+
+pub fn trace(modules: &Modules, host: &dyn Host) -> Trace {
+    let entries = &modules.outline().entries;
+    let (mut budget, mut assumed) = (Budget::default(), BTreeSet::new());
+    let mut outcome = follow::imports(modules, host, &assumed, &mut budget);
+    let (mut needs, mut passes) = (Vec::new(), 1);
+    for (index, entry) in entries.iter().enumerate() {
+        'failures: while let Some(failure) = outcome.failures[index].clone() {
+            for suspect in suspects(&outcome, &failure) {
+                passes += 1;
+                if passes > MOST_PASSES {
+                    break 'failures;
+                }
+                let mut with = assumed.clone();
+                with.insert(suspect.name.clone());
+                let next = follow::imports(modules, host, &with, &mut budget);
+                let is_same = |other: &Option<Failure>| {
+                    other.as_ref().is_some_and(|other| other.place == failure.place)
+                };
+                if is_same(&next.failures[index]) || !next.reached(index, &suspect.name) {
+                    continue;
+                }
+                let failing = entries.iter().zip(&outcome.failures);
+                let failing = failing.filter(|(_, other)| is_same(other));
+                needs.push(Need {
+                    imports: failing.map(|(entry, _)| entry.name.clone()).collect(),
+                    in_submodules: entry.is_submodule,
+                    name: suspect.name,
+                    found: suspect.found,
+                    file: suspect.file,
+                    line: suspect.line,
+                });
+                (assumed, outcome) = (with, next);
+                continue 'failures;
+            }
+            break;
+        }
+    }
+    let tops = entries.iter().filter(|entry| !entry.is_submodule);
+    Trace {
+        needs,
+        opened: outcome.opened,
+        dll_directories: outcome.dll_directories,
+        dispensable: outcome.attempts.into_iter().filter_map(|attempt| attempt.found).collect(),
+        imported_after: outcome.imported_after,
+        tops: tops.map(|entry| entry.name.clone()).collect(),
+    }
+}
+
+/// The latest statement's attempts first, and of those the name that tells the reader most.
+fn suspects(outcome: &Outcome, failure: &Failure) -> Vec<Attempt> {
+    let mut attempts: Vec<&Attempt> = outcome.attempts[..failure.attempts].iter().collect();
+    attempts.sort_by_key(|attempt| {
+        let is_path = attempt.name.contains('/');
+        let is_library = text::is_library_name(&attempt.name);
+        let is_doubled = attempt.name.starts_with("liblib");
+        let rank = (attempt.found.is_none(), !is_library, is_doubled, is_path, attempt.is_lookup);
+        // Variants for other systems and releases are longer: `cairo-2` and `cairo`.
+        let length = if attempt.is_lookup { attempt.name.len() } else { 0 };
+        (Reverse(attempt.statement), rank, length)
+    });
+    let mut seen = BTreeSet::new();
+    attempts.retain(|attempt| seen.insert(&attempt.name));
+    attempts.into_iter().take(MOST_SUSPECTS).cloned().collect()
+}

@@ -1,0 +1,187 @@
+//! A Linux target and an installation, as the Python code that is followed sees them.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeSet;
+
+use crate::input::{Entry, Tree, Unresolved, resolve};
+use crate::install::source::{Answer, Host, Library};
+use crate::install::{Installation, Kind, PackageId, Place};
+use crate::loader::{Files, Loader, Process};
+use crate::platform::{Os, Release};
+use crate::rules::filesystem::Filesystem;
+use crate::system::target::Linux;
+use crate::text;
+
+/// Set wherever Python is started, to values that are not known here. Others are taken as unset.
+const USUALLY_SET: [&str; 6] = ["PATH", "HOME", "USER", "LANG", "VIRTUAL_ENV", "CONDA_PREFIX"];
+
+/// Parts of the C library, whose symbols the interpreter has whether or not they are found.
+const C_LIBRARY: [&str; 6] = ["c", "m", "dl", "rt", "pthread", "util"];
+
+pub struct LinuxHost<'a, 'l> {
+    pub filesystem: &'a Filesystem<'a>,
+    pub linux: &'a Linux,
+    pub loader: RefCell<&'a mut Loader<'l>>,
+    pub interpreter: &'a Process,
+    pub package: PackageId,
+    /// The names in the system's library directories and its cache.
+    pub system_names: &'a OnceCell<BTreeSet<String>>,
+    /// Whether each library that was opened loads, by its object.
+    pub verdicts: RefCell<rustc_hash::FxHashMap<usize, bool>>,
+}
+
+fn system_names(linux: &Linux) -> BTreeSet<String> {
+    if let Some(system) = linux.described_system() {
+        return system.libraries().into_iter().map(|library| library.soname().to_owned()).collect();
+    }
+    let (Some(machine), Some(runtime)) = (linux.machine(), linux.runtime()) else {
+        return BTreeSet::new();
+    };
+    let directories = runtime.default_directories.iter().chain(&linux.library_path);
+    let listed = directories.filter_map(|directory| list(&*machine.tree, directory));
+    listed.flatten().chain(runtime.cache.keys().cloned()).collect()
+}
+
+fn list(tree: &dyn Tree, directory: &str) -> Option<Vec<String>> {
+    let entries = tree.list(&resolve(tree, directory).ok()?.0).ok()?;
+    Some(entries.into_iter().map(|(name, _)| name).collect())
+}
+
+impl LinuxHost<'_, '_> {
+    fn installation(&self) -> &Installation {
+        self.filesystem.installation
+    }
+
+    fn tree_for(&self, path: &str) -> Option<&dyn Tree> {
+        match self.installation().holds(path) {
+            true => Some(&*self.installation().tree),
+            false => Some(&*self.linux.machine()?.tree),
+        }
+    }
+
+    /// Beside a wheel there will be other packages, and its own parts share its directories.
+    fn may_be_supplied(&self, path: &str) -> bool {
+        let installation = self.installation();
+        if installation.kind != Kind::Wheel || !installation.holds(path) {
+            return false;
+        }
+        let (site, path) = (&installation.import_roots[0], text::join("", path));
+        let below = path.strip_prefix(site).unwrap_or_default().trim_start_matches('/');
+        let top = below.split('/').next().unwrap_or_default();
+        let is_own = installation.entry(&format!("{site}/{top}/__init__.py")).is_some();
+        !is_own || !installation.package(self.package).metadata.parts.is_empty()
+    }
+}
+
+impl Host for LinuxHost<'_, '_> {
+    fn os(&self) -> Os {
+        self.filesystem.target.os()
+    }
+
+    fn python(&self) -> Option<Release> {
+        match self.installation().pythons.admitted[..] {
+            [only] => Some(only.version),
+            _ => None,
+        }
+    }
+
+    fn installed(&self, file: &str) -> String {
+        let installation = self.installation();
+        let mut paths = installation.import_roots.iter().map(|root| text::join(root, file));
+        let real = paths.find_map(|path| resolve(&*installation.tree, &path).ok());
+        // A relative path leads to nothing that is known.
+        real.map_or(format!("./{file}"), |(path, _)| path)
+    }
+
+    fn is_directory(&self, path: &str) -> Answer<bool> {
+        let Some(tree) = self.tree_for(path).filter(|_| path.starts_with('/')) else {
+            return Answer::Unknown;
+        };
+        // A snapshot of a machine holds its libraries and little else.
+        let is_complete = self.installation().holds(path) || text::is_library_name(path);
+        match resolve(tree, path) {
+            Ok((_, entry)) => Answer::Yes(entry == Entry::Directory),
+            Err(Unresolved::Unreadable(_)) => Answer::Unknown,
+            Err(_) if !is_complete || self.may_be_supplied(path) => Answer::Unknown,
+            Err(_) => Answer::No,
+        }
+    }
+
+    fn list(&self, directory: &str) -> Option<Vec<String>> {
+        let is_known = directory.starts_with('/') && !self.may_be_supplied(directory);
+        list(self.tree_for(directory).filter(|_| is_known)?, directory)
+    }
+
+    fn variable(&self, name: &str) -> Answer<String> {
+        match name {
+            "LD_LIBRARY_PATH" if !self.linux.library_path.is_empty() => {
+                Answer::Yes(self.linux.library_path.join(":"))
+            }
+            _ if USUALLY_SET.contains(&name) => Answer::Unknown,
+            _ => Answer::No,
+        }
+    }
+
+    fn has_module(&self, name: &str) -> Answer<()> {
+        let installation = self.installation();
+        let is_it = |file: &String| file.split('.').next() == Some(name);
+        let mut roots = installation.import_roots.iter();
+        if roots.any(|root| list(&*installation.tree, root).unwrap_or_default().iter().any(is_it)) {
+            return Answer::Yes(());
+        }
+        // No name tells which modules a wheel's requirements bring.
+        let metadata = &installation.package(self.package).metadata;
+        let has_requirements = metadata.requires.len() > metadata.extras.len();
+        if installation.kind == Kind::Wheel && has_requirements {
+            Answer::Unknown
+        } else {
+            Answer::No
+        }
+    }
+
+    fn find_library(&self, name: &str) -> Answer<String> {
+        let (installation, start) = (self.installation(), format!("lib{name}."));
+        let names =
+            self.system_names.get_or_init(|| system_names(self.linux)).range(start.clone()..);
+        let names = names.take_while(|found| found.starts_with(&start));
+        let versioned = names.filter(|found| text::is_library_name(found));
+        if let Some(found) = versioned.min_by_key(|found| (found.ends_with(".so"), found.len())) {
+            return Answer::Yes(found.clone());
+        }
+        // Conda's Python looks in its own prefix as well.
+        let mut own = installation.files_named(&format!("{start}so")).iter();
+        let is_in_prefix = own.any(|&id| installation.file(id).place == Place::Elsewhere);
+        let is_reached =
+            self.loader.borrow().find(self.interpreter, &format!("{start}so")).is_some();
+        if is_in_prefix || is_reached || C_LIBRARY.contains(&name) {
+            Answer::Unknown
+        } else {
+            Answer::No
+        }
+    }
+
+    fn open(&self, name: &str) -> Answer<Library> {
+        let installation = self.installation();
+        let found = match name.contains('/') {
+            true if name.starts_with('/') => self.filesystem.open(name),
+            true => return Answer::Unknown,
+            false => self.loader.borrow().find(self.interpreter, name),
+        };
+        let Some(object) = found else {
+            // A library that is loaded already answers to its soname.
+            let is_absent = match name.contains('/') {
+                true => self.is_directory(name) == Answer::No,
+                false => installation.files_named(name).is_empty(),
+            };
+            return if is_absent { Answer::No } else { Answer::Unknown };
+        };
+        let path = object.path.clone();
+        if installation.file_at(&path).is_none() {
+            return Answer::Yes(Library { path, loads: true });
+        }
+        let loads = *self.verdicts.borrow_mut().entry(object.id).or_insert_with(|| {
+            self.loader.borrow_mut().dlopen(self.interpreter, object.clone()).failures.is_empty()
+        });
+        Answer::Yes(Library { path, loads })
+    }
+}

@@ -1,0 +1,141 @@
+//! The libraries that a package's Python code opens when it is imported.
+
+mod host;
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeMap;
+
+use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
+
+use super::filesystem::Filesystem;
+use super::loaded_file::LoadedFile;
+use super::{Run, evidence};
+use crate::diagnostic::{Diagnostic, Doubt, Exposure, Problem, Subject};
+use crate::install::source::{Need, Opened, Trace};
+use crate::install::{Installation, Kind, PackageId};
+use crate::loader::{Files, Loader, Process};
+use crate::system::ecosystem::system_packages;
+use crate::system::target::{Linux, Role};
+use crate::text;
+
+/// What importing each judged package does on one target.
+#[derive(Default)]
+pub(super) struct Imports {
+    traces: BTreeMap<PackageId, Trace>,
+}
+
+/// The judged packages whose imports may open a library. Their source is skimmed in parallel.
+pub fn opening_packages(installation: &Installation) -> Vec<PackageId> {
+    let judged = installation.judged.par_iter().copied();
+    judged.filter(|&package| installation.package(package).code.may_open_libraries()).collect()
+}
+
+impl Imports {
+    pub fn follow(
+        filesystem: &Filesystem<'_>,
+        linux: &Linux,
+        loader: &mut Loader<'_>,
+        interpreter: &Process,
+    ) -> Imports {
+        let (names, mut traces) = (OnceCell::new(), BTreeMap::new());
+        for package in opening_packages(filesystem.installation) {
+            let host = host::LinuxHost {
+                filesystem,
+                linux,
+                loader: RefCell::new(loader),
+                interpreter,
+                package,
+                system_names: &names,
+                verdicts: RefCell::default(),
+            };
+            traces.insert(package, filesystem.installation.package(package).code.trace(&host));
+        }
+        Imports { traces }
+    }
+
+    /// Whether the import of a package opens this file, and fails if it does not load.
+    pub fn depends_on(&self, package: PackageId, path: &str) -> bool {
+        let Some(trace) = self.traces.get(&package) else { return false };
+        let is_needed = |need: &Need| need.found.as_deref() == Some(path) && !need.in_submodules;
+        let is_opened = |one: &Opened| one.path == path && one.is_certain && !one.is_optional;
+        trace.needs.iter().any(is_needed) || trace.opened.iter().any(is_opened)
+    }
+
+    /// Whether the import tries this file, and goes on without it.
+    pub fn does_without(&self, package: PackageId, path: &str) -> bool {
+        self.traces.get(&package).is_some_and(|trace| trace.dispensable.contains(path))
+    }
+
+    /// The libraries that are certainly open by the time that a file's root is loaded.
+    fn opened_before(&self, file: LoadedFile<'_>) -> Vec<&Opened> {
+        let Some(trace) = file.root.package().and_then(|package| self.traces.get(&package)) else {
+            return Vec::new();
+        };
+        match &file.root.import {
+            Some(module) => trace.opened_before_module(module),
+            None => trace.opened_before_library(&file.loaded(file.process.root).path),
+        }
+    }
+
+    /// Whether the import has opened a library of this soname before the file needs it.
+    pub fn has_preloaded(&self, file: LoadedFile<'_>, soname: &str) -> bool {
+        let opened = self.opened_before(file).into_iter();
+        let mut objects = opened.filter_map(|one| file.run.filesystem.open(&one.path));
+        // musl does not take a library opened by its path for one needed by name.
+        file.run.target.is_glibc()
+            && objects.any(|object| object.content().soname() == Some(soname))
+    }
+
+    /// Those of a file's undefined imports that no library opened with `RTLD_GLOBAL` defines.
+    pub fn still_undefined(&self, file: LoadedFile<'_>, imports: &[usize]) -> Vec<usize> {
+        let global = self.opened_before(file).into_iter().filter(|one| one.is_global);
+        let global: Vec<_> = global.filter_map(|one| file.run.filesystem.open(&one.path)).collect();
+        let is_defined = |position: usize| {
+            let import = file.content().symbols().map(|symbols| symbols.import(position));
+            import.is_some_and(|import| global.iter().any(|object| file.run.binds(&import, object)))
+        };
+        imports.iter().copied().filter(|&position| !is_defined(position)).collect()
+    }
+}
+
+/// The libraries that are not there at all. One that is there and fails has a root of its own.
+pub fn check(run: &Run<'_>) -> Vec<Diagnostic> {
+    let mut found = Vec::new();
+    for (&package, trace) in &run.imports.traces {
+        let absent = trace.needs.iter().filter(|need| need.found.is_none());
+        found.extend(absent.filter_map(|need| missing(run, package, need)));
+    }
+    found
+}
+
+fn missing(run: &Run<'_>, package: PackageId, need: &Need) -> Option<Diagnostic> {
+    let installation = run.installation;
+    let name = text::file_name(&need.name);
+    // A module for another system fails here, and nobody imports it here.
+    if !text::is_library_name(name) {
+        return None;
+    }
+    let is_known = system_packages::is_known(name);
+    let place = format!("{}:{}", need.file, need.line);
+    let is_own = installation.holds(&need.name);
+    let is_tag = matches!(run.target.role, Role::Floor | Role::Newest);
+    let (problem, doubt) = match evidence::declared(run, name) {
+        _ if is_own => (Problem::OpenedFileMissing { place }, None),
+        Some(doubt) => (Problem::OpenedLibraryMissing { place }, Some(doubt)),
+        None if is_tag && installation.kind == Kind::Wheel => {
+            (Problem::OpensSystemLibrary { place }, None)
+        }
+        None => {
+            let doubt = (!run.target.is_real()).then_some(Doubt::NotAlwaysInstalled);
+            (Problem::OpenedLibraryMissing { place }, doubt)
+        }
+    };
+    let exposure = match need.in_submodules {
+        false => Exposure::Imported,
+        true if is_known || is_own || need.imports.len() > 1 => Exposure::Standalone,
+        true => Exposure::Spare,
+    };
+    let diagnostic = Diagnostic::new(problem).of_package(package).in_file(&need.file);
+    let diagnostic = diagnostic.about(Subject::library(name)).exposed(exposure).doubted(doubt);
+    Some(Diagnostic { imports: need.imports.iter().cloned().collect(), ..diagnostic })
+}
