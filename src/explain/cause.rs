@@ -75,6 +75,14 @@ pub fn of_version(name: &str, provider: &str, facts: Option<&VersionFacts>) -> P
     }
 }
 
+/// Packages name a library loosely, or as another system does: `PortAudio`, `libgobject-2.0-0`.
+pub fn library_meant(name: &str) -> Subject {
+    let plain = format!("lib{}.so", super::log::family(name));
+    let mut guesses = [plain.clone(), plain.to_lowercase()].into_iter();
+    let known = guesses.find(|guess| ecosystem::system_packages::is_known(guess));
+    Subject::library(known.as_deref().filter(|_| !text::is_library_name(name)).unwrap_or(name))
+}
+
 pub fn of_library(name: &str, reason: &str, libc: Libc) -> Problem {
     if reason == "Exec format error" {
         Problem::NotElf

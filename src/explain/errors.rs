@@ -66,7 +66,9 @@ impl LoaderError {
     fn new(entry: &Entry, assumed: Option<Arch>) -> LoaderError {
         let (message, libc) = (&entry.message, entry.message.libc);
         let library = match &message.fault {
-            Fault::Version { provider: name, .. } | Fault::Library { name, .. } => Some(name),
+            Fault::Version { provider: name, .. }
+            | Fault::Library { name, .. }
+            | Fault::NotFound { name } => Some(name),
             _ => None,
         };
         let paths = || message.file.iter().chain(library).chain(&entry.frame).map(String::as_str);
@@ -94,8 +96,9 @@ impl LoaderError {
                 (cause::of_version(name, provider, version.as_ref()), Some(subject))
             }
             Fault::Library { name, reason } => {
-                (cause::of_library(name, reason, libc), Some(Subject::library(name)))
+                (cause::of_library(name, reason, libc), Some(cause::library_meant(name)))
             }
+            Fault::NotFound { name } => (Problem::MissingLibrary, Some(cause::library_meant(name))),
             Fault::Refused { problem, .. } => (problem.clone(), None),
         };
         let advice = Advice::new(&problem, subject, availability(&symbol, &version));

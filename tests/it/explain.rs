@@ -295,3 +295,47 @@ fn what_cannot_be_read_or_is_unknown_is_refused() {
         assert!(run.stderr.contains(cause), "{run:?}");
     }
 }
+
+#[test]
+fn failures_past_the_loader_have_their_codes() {
+    for (log, code) in [
+        ("A module that was compiled using NumPy 1.x cannot be run in\nNumPy 2.0.0", "numpy-abi"),
+        ("RuntimeError: module compiled against API version 0x10 but this", "numpy-abi"),
+        ("Illegal instruction (core dumped)", "cpu-instructions"),
+        ("<jemalloc>: Unsupported system page size", "allocator-page-size"),
+        ("fips.c(145): OpenSSL internal error: FATAL FIPS SELFTEST FAILURE", "bundled-fips"),
+        ("zipfile.BadZipFile: Bad CRC-32 for file 'p/e.so'", "damaged-file"),
+    ] {
+        assert_eq!(only_error(log)["code"], code, "{log}");
+    }
+    assert!(
+        errors("Illegal instructions are rare\n  raise OSError('x library not found')").is_empty()
+    );
+}
+
+#[test]
+fn a_package_s_own_words_for_a_missing_library_name_what_to_install() {
+    for (log, package) in [
+        ("ImportError: failed to find libmagic.  Check your installation", "libmagic1"),
+        ("ImportError: Unable to find zbar shared library", "libzbar0"),
+        ("OSError: PortAudio library not found", "libportaudio2"),
+        ("ImportError: MagickWand shared library not found.", "libmagickwand"),
+        ("- couldn't import psycopg 'python' implementation: libpq library not found", "libpq5"),
+    ] {
+        assert!(text(&only_error(log)["installer_fix"]).contains(package), "{log}");
+    }
+}
+
+#[test]
+fn the_names_that_cffi_tried_are_one_cause_of_the_package_that_asked() {
+    let mut log = String::from(
+        "  File \"/v/site-packages/cairocffi/__init__.py\", line 9, in dlopen\n    ffi.dlopen(n)\n  \
+         File \"/v/site-packages/cffi/api.py\", line 8, in load\n    raise OSError(msg)\nOSError: \
+         no library called \"cairo-2\" was found\n",
+    );
+    for name in ["libcairo.so.2", "libcairo.2.dylib", "libcairo-2.dll"] {
+        log += &format!("cannot load library '{name}': {name}: cannot open shared object file\n");
+    }
+    let error = only_error(log);
+    assert_eq!((text(&error["package"]), text(&error["library"])), ("cairocffi", "libcairo.so.2"));
+}

@@ -1,4 +1,4 @@
-//! Libraries that Python code opens, and imports that fail after the loader has done its part.
+//! Libraries that Python code opens when it is imported.
 
 use super::{Advice, Case, REINSTALL, libraries};
 use crate::system::ecosystem::system_packages;

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::imports::{self, FAILURES};
 use super::refusals::REFUSALS;
 use super::words::{
     name_at_end, name_at_start, owned, path_at_end, path_at_start, {self},
@@ -33,6 +34,10 @@ pub enum Fault {
         name: String,
         reason: String,
     },
+    /// A package's own words for a library that it looked for.
+    NotFound {
+        name: String,
+    },
     /// `text` is the loader's own words.
     Refused {
         text: &'static str,
@@ -42,7 +47,7 @@ pub enum Fault {
 
 type Parser = fn(&[u8], &[u8]) -> Option<Message>;
 
-const GRAMMAR: [(&str, Parser); 9] = [
+const GRAMMAR: [(&str, Parser); 17] = [
     ("undefined symbol: ", undefined_symbol),
     (" not defined in file ", symbol_not_in_file),
     (": version ", missing_version),
@@ -54,16 +59,28 @@ const GRAMMAR: [(&str, Parser); 9] = [
     }),
     ("Error relocating ", musl_relocation),
     ("Error loading shared library ", musl_library),
+    (" library not found", imports::named_before),
+    (" library was not found", imports::named_before),
+    ("ailed to find ", imports::named_after),
+    ("nable to find ", imports::named_after),
+    ("ould not find ", imports::named_after),
+    ("ouldn't find ", imports::named_after),
+    ("cannot load MPI library", |before, _| imports::quoted(before, b"libmpi")),
+    ("no library called \"", imports::quoted),
 ];
 
 pub fn phrases() -> impl Iterator<Item = &'static str> {
-    GRAMMAR.iter().map(|(phrase, _)| *phrase).chain(REFUSALS.iter().map(|(text, _)| *text))
+    let loaders = GRAMMAR.iter().map(|row| row.0).chain(REFUSALS.iter().map(|row| row.0));
+    loaders.chain(FAILURES.iter().map(|row| row.0))
 }
 
 /// `phrase` is a position among the [`phrases`]. `None` if the text only looks like an error.
 pub fn parse(phrase: usize, before: &[u8], after: &[u8]) -> Option<Message> {
     match GRAMMAR.get(phrase) {
         Some((_, parser)) => parser(before, after),
+        None if let Some(row) = phrase.checked_sub(GRAMMAR.len() + REFUSALS.len()) => {
+            imports::failure(row, before, after)
+        }
         None => {
             let (text, problem) = &REFUSALS[phrase - GRAMMAR.len()];
             // Any program may say that a file is too short; only a loader speaks of ELF.
@@ -224,6 +241,7 @@ impl fmt::Display for Message {
             (Fault::Library { name, reason }, _) => {
                 write!(f, "{name}: cannot open shared object file: {reason}")
             }
+            (Fault::NotFound { name }, _) => write!(f, "the library {name} was not found"),
             (Fault::Refused { text, .. }, _) => f.write_str(text),
         }
     }

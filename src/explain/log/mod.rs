@@ -4,6 +4,7 @@
 //! of text on either side, so neither a line's length nor a read's end changes the result.
 
 mod clean;
+mod imports;
 mod message;
 mod refusals;
 mod tally;
@@ -16,6 +17,7 @@ use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 use clean::Cleaner;
+pub use imports::family;
 pub use message::{Fault, Message};
 pub use tally::{Entry, MOST_ERRORS, Tally};
 

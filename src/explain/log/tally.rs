@@ -3,8 +3,12 @@
 use std::collections::HashMap;
 
 use super::words::CUT;
-use super::{Fault, Message};
+use super::{Fault, Message, family};
 use crate::explain::place;
+use crate::text::is_library_name;
+
+/// The names that one import tried are told within so many lines.
+const NEAR_LINES: u64 = 12;
 
 /// Occurrences of any further error are counted together.
 pub const MOST_ERRORS: usize = 1000;
@@ -59,7 +63,39 @@ impl Tally {
                 self.entries.remove(at);
             }
         }
+        self.join_candidates();
         Tally { lines, positions: HashMap::new(), ..self }
+    }
+
+    /// A package that tries a library under several names has one cause, told by its Linux name.
+    fn join_candidates(&mut self) {
+        let name_in = |entry: &Entry| match &entry.message.fault {
+            Fault::Library { name, reason } if reason == Fault::ABSENT => Some(name.clone()),
+            Fault::NotFound { name } => Some(name.clone()),
+            _ => None,
+        };
+        let mut kept: Vec<Entry> = Vec::new();
+        let mut by_family: HashMap<String, usize> = HashMap::new();
+        for entry in std::mem::take(&mut self.entries) {
+            let Some(name) = name_in(&entry).filter(|_| entry.message.file.is_none()) else {
+                kept.push(entry);
+                continue;
+            };
+            let at = *by_family.entry(family(&name).to_lowercase()).or_insert(kept.len());
+            let is_near = |first: &Entry| entry.first_line <= first.first_line + NEAR_LINES;
+            match kept.get_mut(at).filter(|first| is_near(first) && !name.contains('/')) {
+                None => kept.push(entry),
+                Some(first) => {
+                    if is_library_name(&name)
+                        && !name_in(first).is_some_and(|one| is_library_name(&one))
+                    {
+                        first.message = entry.message;
+                    }
+                    first.frame = first.frame.take().or(entry.frame);
+                }
+            }
+        }
+        self.entries = kept;
     }
 }
 

@@ -95,5 +95,12 @@ pub fn last_frame(before: &[u8]) -> Option<String> {
     // The frame, its source, the carets under that, and the error.
     let is_adjacent = lines.count() <= 4 && memmem::find_iter(frame, b"Error: ").count() == 1;
     let (path, rest) = path_at_start(frame, b'"');
-    (is_adjacent && rest.starts_with(b"\", line ")).then(|| owned(path))
+    (is_adjacent && rest.starts_with(b"\", line ")).then_some(())?;
+    // These only pass on what another package asked for.
+    let is_messenger = |path: &String| {
+        ["/cffi/", "/ctypes/", "/ctypeslib", "/importlib/"].iter().any(|part| path.contains(part))
+    };
+    let starts = memmem::rfind_iter(before, b"File \"").map(|at| at + b"File \"".len());
+    let mut frames = starts.map(|at| owned(path_at_start(&before[at..], b'"').0));
+    frames.find(|path| !path.is_empty() && !is_messenger(path)).or_else(|| Some(owned(path)))
 }

@@ -158,7 +158,10 @@ impl Modules {
             let is_above = |other: &str| lineage(name).any(|above| above == other);
             let own = imported.iter().flat_map(|name| lineage(name)).filter(|one| !is_above(one));
             let own: BTreeSet<&str> = own.filter_map(|one| Some(self.get(one)?.0)).collect();
-            if own.is_empty() && tops.binary_search_by(|top| top.as_str().cmp(name)).is_ok() {
+            let is_top = tops.binary_search_by(|top| top.as_str().cmp(name)).is_ok();
+            // What looks like an import may be an example in its documentation.
+            let offers_no_module = own.iter().all(|other| other.contains("version"));
+            if is_top && (offers_no_module || (source.len() < 8 << 10 && self.is_inert(name))) {
                 bare.insert(name);
                 ahead.extend(self.public_children(name));
             }
@@ -193,6 +196,11 @@ impl Modules {
         let children = self.below(name).map(String::as_str);
         children
             .filter(move |child| parent(child) == name && !child[name.len()..].starts_with("._"))
+    }
+
+    fn is_inert(&self, name: &str) -> bool {
+        let is_plain = |statement: &Stmt| matches!(statement, Stmt::Expr(_) | Stmt::Assign(_));
+        self.parsed(&self.by_name[name]).is_some_and(|parsed| parsed.body.iter().all(is_plain))
     }
 
     fn offers_nothing(&self, name: &str) -> bool {

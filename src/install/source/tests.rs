@@ -1,1 +1,94 @@
+use super::*;
+use crate::platform::{Arch, Libc};
 
+/// A system whose only library is `libthere.so.1`.
+struct Bare(Os);
+
+impl Host for Bare {
+    fn os(&self) -> Os {
+        self.0.clone()
+    }
+    fn python(&self) -> Option<Release> {
+        Some(Release::new(3, 11))
+    }
+    fn installed(&self, file: &str) -> String {
+        format!("/site/{file}")
+    }
+    fn is_directory(&self, _: &str) -> Answer<bool> {
+        Answer::No
+    }
+    fn list(&self, _: &str) -> Option<Vec<String>> {
+        None
+    }
+    fn variable(&self, _: &str) -> Answer<String> {
+        Answer::No
+    }
+    fn has_module(&self, _: &str) -> Answer<()> {
+        Answer::Unknown
+    }
+    fn find_library(&self, name: &str) -> Answer<String> {
+        if name == "there" { Answer::Yes("libthere.so.1".into()) } else { Answer::No }
+    }
+    fn open(&self, name: &str) -> Answer<Library> {
+        let library = Library { path: name.into(), loads: true };
+        if name == "libthere.so.1" { Answer::Yes(library) } else { Answer::No }
+    }
+}
+
+fn code(source: &str) -> PythonCode {
+    let source = format!("import ctypes, os, sys, other\nfrom ctypes import CDLL\n{source}\n");
+    let file = SourceFile { name: "p/__init__.py".into(), key: String::new() };
+    PythonCode::new(vec![file], move |_| Some(source.clone().into_bytes()))
+}
+
+fn needs(source: &str) -> Vec<String> {
+    let linux = Os::Linux { libc: Libc::Glibc, release: Release::new(2, 36), arch: Arch::X86_64 };
+    let needs = code(source).trace(&Bare(linux)).needs;
+    needs.iter().map(|need| format!("{}:{}", need.name, need.line)).collect()
+}
+
+#[test]
+fn each_library_that_stops_the_import_is_named_with_its_line() {
+    assert_eq!(needs("for n in 'a', 'b':\n CDLL(f'lib{n}.so')"), ["liba.so:4", "libb.so:4"]);
+    assert_eq!(needs("if not ctypes.util.find_library('a'):\n raise OSError"), ["liba.so:3"]);
+    assert_eq!(needs("CDLL(ctypes.util.find_library('a')).start()"), ["liba.so:3"]);
+    assert_eq!(needs("try:\n CDLL('liba.so')\nexcept ImportError:\n pass"), ["liba.so:4"]);
+    let class = "class A:\n def __init__(self, n):\n  CDLL('lib%s.so' % n)\nA('a')";
+    assert_eq!(needs(class), ["liba.so:5"]);
+}
+
+#[test]
+fn what_is_guarded_lazy_foreign_or_undecided_is_not_needed() {
+    for source in [
+        "try:\n CDLL('liba.so')\nexcept OSError:\n CDLL('libthere.so.1')",
+        "def later():\n CDLL('liba.so')",
+        "if sys.platform == 'darwin':\n CDLL('liba.so')",
+        "if other.wanted():\n CDLL('liba.so')",
+        "def f():\n if other.off: return\n CDLL('liba.so')\nf()",
+        "for n in other.names:\n CDLL('liba.so')",
+        "try:\n import fast\nexcept ImportError:\n fast = None\nif fast is None:\n CDLL('liba.so')",
+        "ctypes.util.find_library('a')\nraise ImportError('for another reason')",
+    ] {
+        assert_eq!(needs(source), [""; 0], "{source}");
+    }
+}
+
+#[test]
+fn endless_code_is_given_up_and_what_follows_is_read() {
+    for source in ["while True: pass", "def f(): f(); f()\nf()", "x = 'a'\nwhile x: x += x"] {
+        assert_eq!(needs(&format!("{source}\nCDLL('liba.so')")).len(), 1, "{source}");
+    }
+}
+
+#[test]
+fn dll_directories_are_those_of_windows() {
+    let source = "if os.name == 'nt':\n os.add_dll_directory(os.path.dirname(__file__) + '/bin')";
+    let trace = code(source).trace(&Bare(Os::Windows { arch: "amd64".into() }));
+    assert_eq!(trace.dll_directories, ["/site/p/bin"]);
+}
+
+#[test]
+fn comments_and_strings_are_no_evidence() {
+    assert_eq!(code("# CDLL(x)\n'RTLD_GLOBAL'").preloads(), Preloads::default());
+    assert!(code("def f(x): CDLL(x)").preloads().libraries);
+}

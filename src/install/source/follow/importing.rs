@@ -109,9 +109,10 @@ impl<'a> Follower<'a> {
         let mut standard = minors.map(|minor| is_known_standard_library(minor.min(14) as u8, top));
         if foreign.contains(&top) {
             Answer::No
-        } else if standard.clone().all(|is_there| is_there) {
+        } else if top == "__future__" || standard.clone().all(|is_there| is_there) {
             Answer::Yes(())
-        } else if standard.any(|is_there| is_there) || self.modules.holds(top) {
+        } else if standard.any(|is_there| is_there) || self.modules.holds(top) || top == "__main__"
+        {
             Answer::Unknown
         } else {
             match self.host.has_module(top) {
@@ -177,7 +178,10 @@ impl<'a> Follower<'a> {
             self.statement_ends_at = self.steps + MOST_STEPS_IN_STATEMENT;
             match self.block(statement) {
                 // No library is to blame, so it is likelier that the code was misread.
-                Err(Jump::Raise(raised)) if raised.failure.attempts == 0 && self.guards == 0 => {
+                Err(Jump::Raise(raised))
+                    if raised.failure.attempts == 0 && !self.is_awaited(&raised) =>
+                {
+                    self.guesses += 1;
                     self.undecided += 1;
                 }
                 flow @ Err(Jump::Raise(_) | Jump::OutOfSteps) => return flow,
@@ -185,6 +189,13 @@ impl<'a> Follower<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Whether an importer is there to catch a module's refusal to be imported.
+    fn is_awaited(&self, raised: &Raised) -> bool {
+        let refusals = ["ImportError", "ModuleNotFoundError"];
+        self.guards > 0
+            && matches!(&raised.value, Value::Outside(class) if refusals.contains(&&**class))
     }
 
     fn source(&mut self, name: &str) -> Option<Source<'a>> {

@@ -1,0 +1,56 @@
+//! Failures past the loader that a log tells of, without naming the file at fault.
+
+use super::{Advice, Case};
+
+const FIND_IT: &str = "`wheelabi venv` looks for the package at fault";
+
+pub fn old_numpy(case: &Case<'_>) -> Advice {
+    Advice::new("an extension was built for NumPy 1, and NumPy 2 has another binary interface").fix(
+        case,
+        "build against NumPy 2, which also serves NumPy 1, or require `numpy<2`",
+        format!("upgrade the package, or install `numpy<2`; {FIND_IT}"),
+    )
+}
+
+pub fn other_numpy(case: &Case<'_>) -> Advice {
+    Advice::new("an extension was built for a NumPy whose binary interface the installed one lacks")
+        .fix(
+            case,
+            "build against NumPy 2, and require at least the NumPy that the build targets",
+            "upgrade NumPy and the package together",
+        )
+}
+
+pub fn illegal_instruction(case: &Case<'_>) -> Advice {
+    Advice::new("native code most likely used an instruction that this processor lacks")
+        .note("a deliberate trap in crashing code ends in the same words")
+        .fix(
+            case,
+            "build without -march=native, and choose newer instructions at run time",
+            format!("install another release, or build it from source here; {FIND_IT}"),
+        )
+}
+
+pub fn page_size(case: &Case<'_>) -> Advice {
+    Advice::new("a bundled jemalloc was built for smaller memory pages than this kernel has").fix(
+        case,
+        "configure jemalloc with --with-lg-page=16 (in Rust, JEMALLOC_SYS_WITH_LG_PAGE=16)",
+        format!("install another release, or use a kernel with 4K pages; {FIND_IT}"),
+    )
+}
+
+pub fn fips_failure(case: &Case<'_>) -> Advice {
+    Advice::new("a bundled OpenSSL fails its integrity test on a host in FIPS mode").fix(
+        case,
+        "bundle an OpenSSL built from its own sources, not the distribution's",
+        format!("install another release, or build it from source here; {FIND_IT}"),
+    )
+}
+
+pub fn bad_crc(case: &Case<'_>) -> Advice {
+    Advice::new("a member of the archive does not match its checksum").fix(
+        case,
+        "build the wheel again, and run `wheelabi check --verify` before uploading it",
+        "download it again (pip's --no-cache-dir); if that fails too, install another release",
+    )
+}
