@@ -94,7 +94,7 @@ pub fn trace(modules: &Modules, host: &dyn Host) -> Trace {
                 let is_same = |other: &Option<Failure>| {
                     other.as_ref().is_some_and(|other| other.place == failure.place)
                 };
-                if is_same(&next.failures[index]) || !next.reached(index, &suspect.name) {
+                if next.repeats(index, &failure, &outcome) || !next.reached(index, &suspect.name) {
                     continue;
                 }
                 let failing = entries.iter().zip(&outcome.failures);

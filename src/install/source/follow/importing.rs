@@ -181,6 +181,7 @@ impl<'a> Follower<'a> {
                 Err(Jump::Raise(raised))
                     if raised.failure.attempts == 0 && !self.is_awaited(&raised) =>
                 {
+                    self.outcome.passed_over.insert(raised.failure.place.0.clone());
                     self.guesses += 1;
                     self.undecided += 1;
                 }

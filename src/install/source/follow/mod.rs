@@ -73,11 +73,22 @@ pub struct Outcome {
     pub opened: Vec<Opened>,
     pub dll_directories: Vec<String>,
     pub imported_after: BTreeMap<String, usize>,
+    /// The calls that led to each exception that no library could be blamed for.
+    passed_over: BTreeSet<Vec<usize>>,
     used_assumptions: BTreeSet<String>,
     finished_entries: usize,
 }
 
 impl Outcome {
+    /// Whether an entry raises where it did in an earlier pass, with no other library tried since.
+    pub fn repeats(&self, entry: usize, failure: &Failure, earlier: &Outcome) -> bool {
+        let was_tried = |name: &str| earlier.attempts.iter().any(|attempt| attempt.name == name);
+        let is_same =
+            |other: &Failure| other.place.0 == failure.place.0 && was_tried(&other.place.1);
+        self.passed_over.contains(&failure.place.0)
+            || self.failures[entry].as_ref().is_some_and(is_same)
+    }
+
     /// Whether the pass tells anything of an entry with this assumption.
     pub fn reached(&self, entry: usize, assumption: &str) -> bool {
         entry <= self.finished_entries && self.used_assumptions.contains(assumption)
