@@ -54,6 +54,22 @@ impl<'a> Check<'a> {
     /// Targets for a wheel: those asked for, or its own tags. Gives the tags among them.
     fn aim_at_platforms(&mut self, tags: &Tags) -> Result<Vec<PlatformTag>, Cause> {
         let (arch, libc) = self.built_for();
+        let is_pure =
+            arch.is_none() && tags.platforms.iter().all(|tag| tag.platform == Platform::Any);
+        if is_pure && let Some(arch) = self.arch_for_source() {
+            for spec in &self.settings.targets {
+                self.add_targets(spec.targets(arch, libc)?, None);
+            }
+            // Its tag promises no system, so what it needs of one is told for a current Linux.
+            if let (Some(policy), []) =
+                (database::policies(arch, Libc::Glibc).pop(), &self.settings.targets[..])
+            {
+                let target = Target::described(policy, Role::Floor);
+                let found = rules::imports::check(&self.run(&target, &Interpreter::Described));
+                self.general.extend(found);
+            }
+            return Ok(tags.platforms.clone());
+        }
         // Without native code for Linux there is no architecture, and nothing to load.
         let Some(arch) = arch else {
             self.add_targets(tags.platforms.iter().filter_map(other_than_linux).collect(), None);
@@ -125,7 +141,9 @@ impl<'a> Check<'a> {
             environment.tree.content(environment.interpreter.as_ref()?).elf().cloned()
         });
         let program_arch = program.as_ref().and_then(|program| program.header.arch());
-        let Some(arch) = built_for.or(program_arch) else { return Ok(()) };
+        let Some(arch) = built_for.or(program_arch).or_else(|| self.arch_for_source()) else {
+            return Ok(());
+        };
         for spec in &self.settings.targets {
             let targets = spec.targets(arch, libc)?;
             if !targets.iter().any(|target| target.linux().is_some()) {
@@ -151,6 +169,15 @@ impl<'a> Check<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Python source that opens libraries is checked even where there is no native file.
+    fn arch_for_source(&self) -> Option<Arch> {
+        let opens = !rules::imports::opening_packages(&self.installation).is_empty();
+        let own =
+            Arch::from_name(std::env::consts::ARCH).filter(|_| self.settings.targets.is_empty());
+        let is_environment = self.installation.kind == crate::install::Kind::Environment;
+        opens.then(|| own.filter(|_| is_environment).unwrap_or(Arch::X86_64))
     }
 
     fn add_targets(&mut self, targets: Vec<Target>, environment: Option<&Environment>) {

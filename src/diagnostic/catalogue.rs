@@ -4,8 +4,8 @@
 //! and diagnostics with equal problems become one finding.
 
 use super::advice::{
-    Advice, Case, coverage, environment, files, libraries, mapping, packaging, python, symbols,
-    unverified,
+    Advice, Case, coverage, environment, files, imports, libraries, logged, mapping, packaging,
+    python, symbols, unverified,
 };
 use super::{BinaryKind, Effect, Reference, Shadow, Trait};
 use crate::binary::elf::Tls;
@@ -59,6 +59,7 @@ catalogue! {
         Damaged { cause: String } => Refused [Tag, Misbuilt] files::damaged;
         TooManyDependencies => Refused [Tag, Misbuilt] files::too_many_dependencies;
         FailsVerification { cause: String } => Refused [Misbuilt] packaging::fails_verification;
+        LoggedBadCrc => Refused [] logged::bad_crc;
         LoaderAborted => Refused [] files::loader_aborted;
     }
     BrokenEnvironment "broken-environment" {
@@ -114,6 +115,10 @@ catalogue! {
         /// It was opened by its path.
         MissingFile { libc: Libc } => Refused [] libraries::missing_file;
         MissingBundledCopy => Refused [] libraries::missing_bundled_copy;
+        /// `place` is the file and line of the Python code that looks for it.
+        OpenedLibraryMissing { place: String } => Refused [Acceptable] imports::library_missing;
+        OpenedFileMissing { place: String } => Refused [Acceptable] imports::file_missing;
+        OpensSystemLibrary { place: String } => Information [Acceptable] imports::system_library;
     }
     MissingVersion "missing-version" {
         /// The system's library is too old.
@@ -200,6 +205,19 @@ catalogue! {
     }
     IsaLevel "isa-level" {
         IsaLevel { level: Option<u8> } => Refused [Acceptable] mapping::isa_level;
+    }
+    NumpyAbi "numpy-abi" {
+        LoggedOldNumpy => Refused [] logged::old_numpy;
+        LoggedOtherNumpy => Refused [] logged::other_numpy;
+    }
+    CpuInstructions "cpu-instructions" {
+        LoggedIllegalInstruction => Refused [] logged::illegal_instruction;
+    }
+    AllocatorPageSize "allocator-page-size" {
+        LoggedPageSize => Refused [] logged::page_size;
+    }
+    BundledFips "bundled-fips" {
+        LoggedFipsFailure => Refused [] logged::fips_failure;
     }
     ProgramInterpreter "program-interpreter" {
         Interpreter { wanted: String, present: String } => Refused [Tag] files::interpreter;

@@ -6,6 +6,7 @@ mod metadata;
 mod module;
 mod preload;
 mod record;
+pub mod source;
 mod verify;
 pub mod wheel;
 
@@ -14,7 +15,8 @@ use std::sync::Arc;
 pub use installation::{FileId, Installation, Interpreter, Kind, PackageId, Promise};
 pub use metadata::{Headers, Metadata};
 pub use module::{ModuleName, Suffix};
-pub use preload::{Preloads, PythonCode};
+pub use preload::Preloads;
+pub use source::PythonCode;
 
 use crate::binary::Content;
 use crate::binary::elf::Elf;

@@ -7,7 +7,8 @@ use std::sync::Arc;
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
 use super::metadata::MOST_FIELDS;
-use super::{Headers, Metadata, NativeFile, Package, Place, Preloads, PythonCode, verify};
+use super::source::SourceFile;
+use super::{Headers, Metadata, NativeFile, Package, Place, PythonCode, verify};
 use crate::binary::{Budget, Content};
 use crate::error::{Cause, invalid};
 use crate::input::{Archive, Bundle, MemoryTree, Node, Reading};
@@ -188,9 +189,10 @@ pub(super) fn largest_first<T: Send>(bundle: &Bundle, job: impl Fn(usize) -> T +
 }
 
 fn python_code(bundle: Arc<Bundle>) -> PythonCode {
-    PythonCode::new(move || {
-        let sources = bundle.indices().filter(|&index| Preloads::is_searched(bundle.name(index)));
-        let texts = sources.filter_map(|index| bundle.text(index).ok());
-        texts.map(|text| Preloads::in_source(&text)).fold(Preloads::default(), Preloads::or)
-    })
+    let names = bundle.indices().map(|index| bundle.name(index));
+    let files = names.filter(|name| name.ends_with(".py") || name.ends_with(".pth")).map(|name| {
+        let importable = data_scheme(name).filter(|(scheme, _)| scheme.ends_with("lib"));
+        SourceFile { name: importable.map_or(name, |(_, rest)| rest).into(), key: name.into() }
+    });
+    PythonCode::new(files.collect(), move |name| bundle.text(bundle.find(name)?).ok())
 }

@@ -38,7 +38,7 @@ impl<'a> LoadedFile<'a> {
     }
 
     pub fn exposure(self) -> Exposure {
-        exposure::of_root(self.root.kind)
+        exposure::of_root(self.root)
     }
 
     /// `None` if a fault here is not this root's to report. A `--with` wheel is not judged, and a

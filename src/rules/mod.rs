@@ -10,6 +10,7 @@ mod exposure;
 mod filesystem;
 mod fitness;
 mod headers;
+pub mod imports;
 mod libraries;
 mod loaded_file;
 mod mapping;
@@ -50,6 +51,7 @@ pub struct Run<'a> {
     python: &'a Interpreter,
     /// The process that imports; empty where the target's loader is not modelled.
     interpreter: Process,
+    imports: imports::Imports,
     filesystem: Filesystem<'a>,
     exclude: &'a GlobSet,
 }
@@ -64,13 +66,14 @@ impl<'a> Run<'a> {
         only: Option<&BTreeSet<&str>>,
     ) -> Run<'a> {
         let filesystem = Filesystem::new(installation, target);
-        let (mut interpreter, mut roots) = Default::default();
+        let (mut interpreter, mut imports, mut roots) = Default::default();
         if let Some(linux) = target.linux() {
             let mut loader = Loader::new(linux, &filesystem);
             interpreter = loader.start(filesystem.interpreter(python));
-            roots = roots::load_all(&filesystem, &mut loader, &interpreter, only);
+            imports = imports::Imports::follow(&filesystem, linux, &mut loader, &interpreter);
+            roots = roots::load_all(&filesystem, &mut loader, &interpreter, &imports, only);
         }
-        Run { installation, target, roots, python, interpreter, filesystem, exclude }
+        Run { installation, target, roots, python, interpreter, imports, filesystem, exclude }
     }
 
     /// Everything that depends on the target.
@@ -85,6 +88,7 @@ impl<'a> Run<'a> {
             self.loads(detail),
             mapping::risks(self, linux),
             conflicts::check(self),
+            imports::check(self),
         ];
         families.into_iter().flatten().map(|diagnostic| diagnostic.on(self.target)).collect()
     }
@@ -120,6 +124,11 @@ impl<'a> Run<'a> {
             for failure in &process.failures {
                 let Some(file) = file_at(failure.object) else { continue };
                 found.extend(match &failure.fault {
+                    Fault::MissingLibrary { name, .. }
+                        if self.imports.has_preloaded(file, name) =>
+                    {
+                        None
+                    }
                     Fault::MissingLibrary { name, skipped: None } => {
                         Some(libraries::missing(file, name, &extensions))
                     }
@@ -131,7 +140,7 @@ impl<'a> Run<'a> {
             }
             for (&position, imports) in &process.undefined {
                 let Some(file) = file_at(position) else { continue };
-                found.extend(undefined.check(file, imports));
+                found.extend(undefined.check(file, &self.imports.still_undefined(file, imports)));
             }
         }
         found.into_vec()

@@ -77,12 +77,20 @@ impl Installation {
 
     /// Takes the environment's packages.
     pub fn of_environment(environment: &mut Environment) -> Installation {
-        let packages: Vec<Package> =
-            environment.packages.drain(..).map(|installed| installed.package).collect();
-        let pythons = match &environment.implementation {
+        let mut pythons = match &environment.implementation {
             Some(name) => Pythons::other(name),
             None => Pythons::of_build(environment.python),
         };
+        // Where nothing names the Python, it is one on which the installed wheels install.
+        for tags in environment.packages.iter().filter_map(|installed| installed.tags.as_ref()) {
+            let pairs = tags.python_tags();
+            let admits = |python: &_| pairs.iter().any(|(_, tag)| tag.admits(*python));
+            if pythons.admitted.iter().any(admits) {
+                pythons.admitted.retain(admits);
+            }
+        }
+        let packages: Vec<Package> =
+            environment.packages.drain(..).map(|installed| installed.package).collect();
         let mut own_directories = environment.import_roots.clone();
         // An installation in /usr shares its prefix with the system's own libraries.
         if !["", "/", "/usr"].contains(&environment.prefix.as_str()) {

@@ -74,6 +74,12 @@ impl<'a> Loader<'a> {
         process
     }
 
+    /// What `dlopen` finds for a bare name.
+    pub fn find(&self, interpreter: &Process, name: &str) -> Option<Rc<Object>> {
+        let loaded = interpreter.find(name).map(|at| interpreter.loaded[at].object.clone());
+        loaded.or_else(|| Some(self.search(interpreter, 0, name).ok()?.object))
+    }
+
     fn add_root(&self, process: &mut Process, object: Rc<Object>, parent: Option<usize>) {
         let (name, origin) = (object.path.as_str().into(), text::parent(&object.path).into());
         self.push(process, Loaded { object, name, origin, parent, via: Via::Root });
