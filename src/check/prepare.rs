@@ -60,6 +60,25 @@ impl<'a> Check<'a> {
         Ok(Some(check))
     }
 
+    /// Targets for a pure wheel whose Python code loads libraries.
+    fn aim_source(
+        &mut self,
+        specs: &[&TargetSpec],
+        arch: Arch,
+        libc: Option<Libc>,
+    ) -> Result<(), Cause> {
+        for spec in specs {
+            self.add_targets(spec.targets(arch, libc)?, None);
+        }
+        // Its tag promises no system, so what it needs of one is told for a current Linux.
+        if let (Some(policy), []) = (database::policies(arch, Libc::Glibc).pop(), specs) {
+            let target = Target::described(policy, Role::Floor);
+            let found = rules::imports::check(&self.run(&target, &Interpreter::Described));
+            self.general.extend(found);
+        }
+        Ok(())
+    }
+
     /// Targets for a wheel: those asked for that apply, or its own tags. Gives the tags among them.
     fn aim_at_platforms(
         &mut self,
@@ -70,6 +89,10 @@ impl<'a> Check<'a> {
         let mut specs: Vec<&TargetSpec> = settings.targets.iter().collect();
         specs.retain(|spec| siblings.applies(spec, tags));
         if arch.is_none() && tags.platforms.iter().any(|tag| tag.platform == Platform::Any) {
+            if let Some(arch) = self.arch_for_source() {
+                self.aim_source(&specs, arch, libc)?;
+                return Ok(tags.platforms.clone());
+            }
             // It installs on every target, and holds nothing that one would load.
             specs.clear();
         } else if arch.is_none() && settings.are_targets_configured {
@@ -214,7 +237,7 @@ impl<'a> Check<'a> {
             environment.tree.content(environment.interpreter.as_ref()?).elf().cloned()
         });
         let program_arch = program.as_ref().and_then(|program| program.header.arch());
-        let arch = built_for.or(program_arch);
+        let arch = built_for.or(program_arch).or_else(|| self.arch_for_source());
         for spec in &self.settings.targets {
             let targets = systems_of(spec, arch, libc)?;
             if !targets.iter().any(|target| target.linux().is_some()) {
@@ -240,6 +263,15 @@ impl<'a> Check<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Python source that opens libraries is checked even where there is no native file.
+    fn arch_for_source(&self) -> Option<Arch> {
+        let opens = !rules::imports::opening_packages(&self.installation).is_empty();
+        let own =
+            Arch::from_name(std::env::consts::ARCH).filter(|_| self.settings.targets.is_empty());
+        let is_environment = self.installation.kind == crate::install::Kind::Environment;
+        opens.then(|| own.filter(|_| is_environment).unwrap_or(Arch::X86_64))
     }
 
     fn add_targets(&mut self, targets: Vec<Target>, environment: Option<&Environment>) {

@@ -91,7 +91,8 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error>
         &mut destinations,
         console,
     )?;
-    let settings = Settings { verify: verify || upload, layout: reporting.wants_layout(), ..settings };
+    let settings =
+        Settings { verify: verify || upload, layout: reporting.wants_layout(), ..settings };
     let given: Vec<Input> = paths.iter().flat_map(|path| check::discover(path)).collect();
     if let Some(list) = &files_from {
         destinations.spare(list, "the list of files")?;

@@ -4,8 +4,8 @@
 //! and diagnostics with equal problems become one finding.
 
 use super::advice::{
-    Advice, Case, contents, coverage, environment, files, libraries, mapping, packaging, python, release,
-    symbols, unverified,
+    Advice, Case, contents, coverage, environment, files, imports, libraries, logged, mapping,
+    packaging, python, release, symbols, unverified,
 };
 use super::{BinaryKind, Effect, Reference, Shadow, Trait};
 use crate::binary::elf::Tls;
@@ -59,6 +59,7 @@ catalogue! {
         Damaged { cause: String } => Refused [Tag, Misbuilt] files::damaged;
         TooManyDependencies => Refused [Tag, Misbuilt] files::too_many_dependencies;
         FailsVerification { cause: String } => Refused [Misbuilt] packaging::fails_verification;
+        LoggedBadCrc => Refused [] logged::bad_crc;
         LoaderAborted => Refused [] files::loader_aborted;
     }
     BrokenEnvironment "broken-environment" {
@@ -114,6 +115,10 @@ catalogue! {
         /// It was opened by its path.
         MissingFile { libc: Libc } => Refused [] libraries::missing_file;
         MissingBundledCopy => Refused [] libraries::missing_bundled_copy;
+        /// `place` is the file and line of the Python code that looks for it.
+        OpenedLibraryMissing { place: String } => Refused [Acceptable] imports::library_missing;
+        OpenedFileMissing { place: String } => Refused [Acceptable] imports::file_missing;
+        OpensSystemLibrary { place: String } => Information [Acceptable] imports::system_library;
     }
     MissingVersion "missing-version" {
         /// The system's library is too old.
@@ -207,19 +212,24 @@ catalogue! {
         AdmitsNumpy2 => Risk [Acceptable] contents::admits_numpy_2;
         NumpyTooOld { needs: Release, installed: String }
             => Refused [Acceptable] contents::numpy_too_old;
+        LoggedOldNumpy => Refused [] logged::old_numpy;
+        LoggedOtherNumpy => Refused [] logged::other_numpy;
     }
     CpuInstructions "cpu-instructions" {
         Instructions { set: InstructionSet } => Refused [Acceptable] contents::instructions;
+        LoggedIllegalInstruction => Refused [] logged::illegal_instruction;
     }
     AllocatorPageSize "allocator-page-size" {
         /// `page` is the largest size that works.
         AllocatorPageSize { page: u64 } => Refused [Acceptable] contents::allocator_page_size;
+        LoggedPageSize => Refused [] logged::page_size;
     }
     LeakedRuntime "leaked-runtime" {
         LeakedRuntime => Risk [Acceptable] contents::leaked_runtime;
     }
     BundledFips "bundled-fips" {
         BundledFips => Risk [Acceptable] contents::bundled_fips;
+        LoggedFipsFailure => Refused [] logged::fips_failure;
     }
     NotExecutable "not-executable" {
         NotExecutable => Risk [Acceptable] contents::not_executable;
