@@ -19,7 +19,7 @@ impl Check<'_> {
 
     /// The oldest policy that nothing holds the input back from.
     pub fn best_policy(&self) -> Option<System> {
-        if self.installation.kind == Kind::Environment {
+        if self.installation.kind == Kind::Environment || self.is_outside_every_policy() {
             return None;
         }
         let serves = |policy: &System| self.blockers(*policy).is_empty();
@@ -34,6 +34,14 @@ impl Check<'_> {
             return None;
         }
         later.into_iter().find(serves)
+    }
+
+    /// Policies ask for the baseline processor, and for a Python without `--with-fpectl`.
+    fn is_outside_every_policy(&self) -> bool {
+        let mut files = self.installation.judged_files().filter_map(|(_, file)| file.elf());
+        files.any(|elf| {
+            elf.isa_level > 1 || elf.symbols.imports().any(|import| import.name == b"PyFPE_jbuf")
+        })
     }
 
     /// A quick test that spares most policies a full run: some file is for this system, and none

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Check, Settings, Siblings};
 use crate::binary::elf;
 use crate::error::{Cause, invalid};
-use crate::input::discover::{head, is_named_as_sdist, is_wheel_name, is_zipped_sdist};
+use crate::input::discover::{has_ending, head, is_named_as_sdist, is_wheel_name, is_zipped_sdist};
 use crate::input::{Archive, Bundle, Disk, Input, Tree};
 use crate::install::wheel::{Wheel, dist_info};
 use crate::text;
@@ -27,9 +27,9 @@ pub fn for_each<'a>(
         Input::UnpackedWheel(path) => Wheel::open(path, settings.verify)
             .and_then(|wheel| Check::of_wheel(&label, &wheel, settings, siblings)),
         Input::Environment(path) => environment_on_disk(path)
-            .and_then(|(tree, path)| Check::of_environment(&label, tree, &path, settings)),
+            .and_then(|(tree, path)| Check::of_environment(&label, tree, &path, false, settings)),
         Input::Inside { tree, path, .. } => {
-            Check::of_environment(&label, tree.clone(), path, settings)
+            Check::of_environment(&label, tree.clone(), path, true, settings)
         }
         Input::File(path) => match head(path) {
             Ok(head) if head.starts_with(elf::MAGIC) && !is_wheel_name(&label) => {
@@ -75,6 +75,12 @@ fn for_each_in_zip<'a>(
         archive.members.iter().filter(|member| !is_wheel && is_wheel_name(&member.name)).collect();
     if wheels.is_empty() {
         return visit(label, open(label, name, bundle));
+    }
+    for member in
+        archive.members.iter().filter(|member| has_ending(Path::new(&member.name), ".zip"))
+    {
+        let cause = invalid!("it is a zip inside a zip, which is not read; unpack the outer one");
+        visit(&format!("{label}/{}", member.name), Err(cause));
     }
     for member in wheels {
         let label = format!("{label}/{}", member.name);

@@ -217,6 +217,7 @@ impl<'a> Check<'a> {
         label: &str,
         tree: Arc<dyn Tree>,
         path: &str,
+        is_sealed: bool,
         settings: &'a Settings,
     ) -> Opened<'a> {
         let mut environment = Environment::read(tree, path)?;
@@ -225,7 +226,11 @@ impl<'a> Check<'a> {
             installation.judged = chosen_packages(&installation, &settings.packages)?;
         }
         let mut check = Check::new(label, installation, settings);
-        check.general.extend(rules::environment::check(&check.installation, &environment.troubles));
+        check.general.extend(rules::environment::check(
+            &check.installation,
+            &environment.troubles,
+            is_sealed,
+        ));
         check.aim_at_machines(Some(&environment))?;
         Ok(Some(check))
     }

@@ -59,11 +59,14 @@ catalogue! {
         Damaged { cause: String } => Refused [Tag, Misbuilt] files::damaged;
         TooManyDependencies => Refused [Tag, Misbuilt] files::too_many_dependencies;
         FailsVerification { cause: String } => Refused [Misbuilt] packaging::fails_verification;
+        InstallerRefuses { cause: String } => Refused [] packaging::installer_refuses;
         LoggedBadCrc => Refused [] logged::bad_crc;
         LoaderAborted => Refused [] files::loader_aborted;
     }
     BrokenEnvironment "broken-environment" {
         MissingInterpreter { cause: String } => Risk [] environment::missing_interpreter;
+        /// The environment lies in an image or a sysroot, so no other place can supply it.
+        NoInterpreter { cause: String } => Refused [] environment::missing_interpreter;
         Unreadable { cause: String } => Risk [] environment::unreadable;
         DamagedRecord { cause: String } => Risk [] environment::damaged_record;
         /// The environment runs this Python, and the directory is another's.
@@ -74,6 +77,11 @@ catalogue! {
     InvalidTag "invalid-tag" {
         NoSuchPlatform { oldest: Option<String> } => Refused [] packaging::no_such_platform;
         ImpossiblePythonTag { reason: &'static str } => Refused [] packaging::impossible_python;
+        ImpossiblePlatformTag { reason: &'static str } => Refused [] packaging::impossible_platform;
+        /// The wheel installs by another of its tags.
+        UselessPlatformTag { reason: &'static str }
+            => Risk [Upload] packaging::impossible_platform;
+        RefusedByPypi => Risk [Upload] packaging::refused_by_pypi;
         PlainLinuxTag => Risk [Upload] packaging::plain_linux_tag;
     }
     WrongArchitecture "wrong-architecture" {
@@ -96,6 +104,8 @@ catalogue! {
     }
     MissingInitHook "missing-init-hook" {
         MissingHook { has_other: bool } => Refused [] python::missing_hook;
+        HookOfOtherPython { python: Cpython, hook: &'static str }
+            => Refused [] python::hook_of_other_python;
     }
     FlattenedSymlink "flattened-symlink" {
         FlattenedSymlink => Refused [Tag] files::flattened_symlink;
@@ -248,6 +258,9 @@ catalogue! {
         UnderPurelib => Risk [Acceptable] packaging::under_purelib;
         RootIsPurelib => Information [Acceptable] packaging::root_is_purelib;
     }
+    NoNativeCode "no-native-code" {
+        NoNativeCode => Risk [Acceptable] packaging::no_native_code;
+    }
     TagMismatch "tag-mismatch" {
         /// Loadable by name on a free-threaded build, but compiled for the other.
         BuiltForGil => Risk [] python::built_for_gil;
@@ -314,6 +327,7 @@ catalogue! {
         UnknownPython { name: String } => Information [] unverified::unknown_python;
         InterpreterElsewhere => Information [] unverified::interpreter_elsewhere;
         HeadersOnly { system: &'static str } => Information [] unverified::headers_only;
+        BeforeDatabase { oldest: String } => Information [] packaging::before_database;
         UnknownPlatform => Risk [] unverified::unknown_platform;
         BeyondDatabase { newest: String } => Risk [] unverified::beyond_database;
         /// The host cannot run this input, so the newest known system stood in.

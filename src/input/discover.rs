@@ -71,10 +71,12 @@ pub fn discover(path: &Path, is_environment: fn(&Path) -> bool) -> Vec<Input> {
         Ok(_) => unreadable(
             "it is a pipe or a device, and a wheel is read out of order; save it to a file",
         ),
-        Err(_) if is_pattern(path) => match expand(path) {
-            matches if matches.is_empty() => unreadable("no file matches this pattern"),
-            matches => matches.iter().flat_map(|path| discover(path, is_environment)).collect(),
-        },
+        Err(_) if is_pattern(path) => {
+            let mut inputs = Vec::new();
+            let matches = expand(path, &mut inputs);
+            inputs.extend(matches.iter().flat_map(|path| discover(path, is_environment)));
+            if inputs.is_empty() { unreadable("no file matches this pattern") } else { inputs }
+        }
         Err(error) => unreadable(&text::cause(&error)),
     }
 }
@@ -104,10 +106,7 @@ fn walk(
             Ok(kind) if kind.is_dir() && depth < MOST_DEPTH => {
                 walk(&child, depth + 1, is_environment, inputs)
             }
-            Ok(kind) if kind.is_dir() => inputs.push(Input::Unreadable(
-                child,
-                format!("it is over {MOST_DEPTH} directories deep"),
-            )),
+            Ok(kind) if kind.is_dir() => inputs.push(too_deep(child)),
             _ if has_ending(&child, ".whl") && !child.is_dir() => {
                 inputs.extend(discover(&child, is_environment))
             }
@@ -117,6 +116,10 @@ fn walk(
             _ => {}
         }
     }
+}
+
+pub(super) fn too_deep(directory: PathBuf) -> Input {
+    Input::Unreadable(directory, format!("it is over {MOST_DEPTH} directories deep"))
 }
 
 pub(super) fn children(directory: &Path) -> io::Result<Vec<PathBuf>> {
@@ -145,7 +148,8 @@ fn is_worth_checking(path: &Path) -> bool {
                 archive.members.iter().any(|member| is_wheel_part(&member.name))
             }),
         Ok(_) => is_named_as_sdist(path),
-        Err(_) => has_ending(path, ".so"),
+        // Only its bytes could say that it is no binary; the check reports why they cannot be had.
+        Err(_) => true,
     }
 }
 
@@ -155,7 +159,7 @@ pub fn head(path: &Path) -> io::Result<Vec<u8>> {
     Ok(head)
 }
 
-fn has_ending(path: &Path, ending: &str) -> bool {
+pub fn has_ending(path: &Path, ending: &str) -> bool {
     path.as_os_str().as_encoded_bytes().to_ascii_lowercase().ends_with(ending.as_bytes())
 }
 

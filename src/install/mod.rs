@@ -7,6 +7,7 @@ mod module;
 mod preload;
 mod record;
 pub mod source;
+mod suffix;
 mod verify;
 pub mod wheel;
 
@@ -14,9 +15,10 @@ use std::sync::Arc;
 
 pub use installation::{FileId, Installation, Interpreter, Kind, PackageId, Promise};
 pub use metadata::{Headers, Metadata};
-pub use module::{ModuleName, Suffix};
+pub use module::ModuleName;
 pub use preload::Preloads;
 pub use source::PythonCode;
+pub use suffix::Suffix;
 
 use crate::binary::Content;
 use crate::binary::elf::Elf;

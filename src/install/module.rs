@@ -1,26 +1,41 @@
 //! Extension modules: how a file's name and its init hook tie it to an `import`.
 
-use super::NativeFile;
-use crate::binary::Content;
-use crate::binary::elf::Symbols;
-use crate::platform::{Arch, Cpython, Libc, Release};
+use super::{NativeFile, Suffix};
+use crate::binary::{Content, Symbols};
+use crate::platform::{Cpython, Release};
 use crate::text;
 
-const HOOK_PREFIXES: [&str; 3] = ["PyInit_", "PyModExport_", "_cffi_pypyinit_"];
-/// The hooks of names that are not ASCII hold the name in Punycode.
-const ENCODED_HOOK_PREFIXES: [&str; 2] = ["PyInitU_", "PyModExportU_"];
-
-/// What follows a module's name in its file name.
+/// The function that `import` calls in an extension.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Suffix<'a> {
-    /// `.so`
-    Plain,
-    /// `.abi3.so`, `.abi3t.so`, or those with a triplet.
-    Stable { free_threaded: bool, triplet: Option<&'a str> },
-    /// `.cpython-311-x86_64-linux-gnu.so`
-    Cpython { python: Cpython, triplet: Option<&'a str> },
-    /// `.pypy310-pp73-x86_64-linux-gnu.so` and the like, or Windows' `.pyd`.
-    Other(&'a str),
+pub enum Hook {
+    /// `PyInit_NAME`
+    Init,
+    /// `PyModExport_NAME`, from CPython 3.15 on.
+    Export,
+    /// cffi's, which PyPy alone calls.
+    PypyCffi,
+    /// `initNAME`
+    Python2,
+}
+
+impl Hook {
+    pub fn description(self) -> &'static str {
+        match self {
+            Hook::Init => "`PyInit_`, which only Python 3 calls",
+            Hook::Export => "`PyModExport_`, which only CPython 3.15 and later call",
+            Hook::PypyCffi => "cffi's hook for PyPy",
+            Hook::Python2 => "the `init` function of Python 2",
+        }
+    }
+
+    pub fn is_called_by(self, python: Cpython) -> bool {
+        match self {
+            Hook::Init => python.version.major >= 3,
+            Hook::Export => python.version >= Release::new(3, 15),
+            Hook::PypyCffi => false,
+            Hook::Python2 => python.version.major == 2,
+        }
+    }
 }
 
 /// A file that is named as an extension module could be.
@@ -42,95 +57,68 @@ impl<'a> ModuleName<'a> {
         Some(ModuleName { base, stem, suffix })
     }
 
-    /// Whether these symbols hold the function that `import` calls for this module.
-    pub fn has_hook_in(&self, symbols: &Symbols) -> bool {
-        if !self.stem.is_ascii() {
-            return ENCODED_HOOK_PREFIXES
-                .iter()
-                .any(|prefix| symbols.exports(prefix.as_bytes()).next().is_some());
-        }
-        let defines = |prefix: &str| {
-            symbols.defines(format!("{prefix}{}", self.stem.replace('-', "_")).as_bytes())
+    /// The hooks for this module that these symbols hold.
+    pub fn hooks_in(&self, symbols: &Symbols) -> Vec<Hook> {
+        let defines = |prefix: &str| match self.stem.is_ascii() {
+            true => symbols.defines(format!("{prefix}_{}", self.stem.replace('-', "_")).as_bytes()),
+            // The hooks of other names hold the name in Punycode.
+            false => symbols.exports(format!("{prefix}U_").as_bytes()).next().is_some(),
         };
+        let prefixes = [
+            ("PyInit", Hook::Init),
+            ("PyModExport", Hook::Export),
+            ("_cffi_pypyinit", Hook::PypyCffi),
+        ];
+        let mut hooks: Vec<Hook> = prefixes
+            .into_iter()
+            .filter(|(prefix, _)| defines(prefix))
+            .map(|(_, hook)| hook)
+            .collect();
         // Any library may have a function named `initfoo`; Python 2's modules also register.
         let registers =
             || symbols.imports().any(|import| import.name.starts_with(b"Py_InitModule"));
-        HOOK_PREFIXES.into_iter().any(defines) || (defines("init") && registers())
+        if symbols.defines(format!("init{}", self.stem).as_bytes()) && registers() {
+            hooks.push(Hook::Python2);
+        }
+        hooks
+    }
+
+    pub fn has_hook_in(&self, symbols: &Symbols) -> bool {
+        !self.hooks_in(symbols).is_empty()
     }
 
     /// Whether the suffix alone says that this is meant to be imported.
     pub fn is_tagged(&self) -> bool {
-        matches!(self.suffix, Suffix::Cpython { .. } | Suffix::Other(_))
+        matches!(self.suffix, Suffix::Cpython { .. } | Suffix::Pyd(_) | Suffix::Other(_))
     }
 }
 
-impl<'a> Suffix<'a> {
-    fn tagged(tag: &'a str) -> Option<Suffix<'a>> {
-        let split =
-            |text: &'a str| text.split_once('-').map_or((text, None), |(a, b)| (a, Some(b)));
-        Some(match split(tag) {
-            ("abi3", triplet) => Suffix::Stable { free_threaded: false, triplet },
-            ("abi3t", triplet) => Suffix::Stable { free_threaded: true, triplet },
-            ("cpython", Some(rest)) => {
-                let (version, triplet) = split(rest);
-                Suffix::Cpython { python: Cpython::from_compact(version)?, triplet }
-            }
-            _ if ["pypy", "graalpy", "pyston"].iter().any(|name| tag.starts_with(name)) => {
-                Suffix::Other(tag)
-            }
-            _ => return None,
-        })
-    }
-
-    /// The path of an extension without its suffix. Any other path stays as it is.
-    pub fn strip(path: &str) -> &str {
-        match text::file_name(path).split_once('.') {
-            Some((_, ending)) if Suffix::parse(ending).is_some() => {
-                &path[..path.len() - ending.len() - 1]
-            }
-            _ => path,
+/// What a file holds, held to its name: text under an extension's suffix is a damaged extension.
+/// A plain `.so` promises nothing, as linker scripts are named so.
+pub(super) fn held_to_name(path: &str, content: Content) -> Content {
+    let suffix =
+        text::file_name(path).split_once('.').and_then(|(_, ending)| Suffix::parse(ending));
+    let promises_binary = match suffix {
+        Some(Suffix::Stable { .. } | Suffix::Pyd(Some(_))) => true,
+        Some(Suffix::Cpython { triplet: Some(platform), .. } | Suffix::Other(platform)) => {
+            platform.contains("linux") || platform.ends_with("darwin")
         }
+        _ => false,
+    };
+    let is_text = match &content {
+        Content::Other => true,
+        // A flattened link to a library has a code of its own.
+        Content::LinkText(link) => !text::is_library_name(link),
+        _ => false,
+    };
+    if !(promises_binary && is_text) {
+        return content;
     }
-
-    /// Reads all that follows the first dot of a file name.
-    fn parse(ending: &'a str) -> Option<Suffix<'a>> {
-        match ending.strip_suffix(".so") {
-            Some(tag) => Suffix::tagged(tag),
-            None if ending == "so" => Some(Suffix::Plain),
-            None => ending.ends_with("pyd").then_some(Suffix::Other(ending)),
-        }
-    }
-
-    /// Whether this CPython, on this system, looks for files with this suffix.
-    pub fn is_found_by(&self, python: Cpython, arch: Arch, libc: Libc) -> bool {
-        let since = |minor| python.version >= Release::new(3, minor);
-        // Before 3.11, most musl builds of CPython called themselves `gnu`.
-        let fits = |triplet: &str| {
-            triplet == arch.triplet(libc) || (!since(11) && triplet == arch.triplet(Libc::Glibc))
-        };
-        match *self {
-            Suffix::Plain => true,
-            Suffix::Stable { free_threaded, triplet } => {
-                let build_fits = if free_threaded {
-                    since(15)
-                } else {
-                    since(2) && !(python.free_threaded && since(15))
-                };
-                build_fits && triplet.is_none_or(|triplet| since(15) && fits(triplet))
-            }
-            Suffix::Cpython { python: built_for, triplet } => {
-                built_for == python && triplet.map_or(!since(5), fits)
-            }
-            Suffix::Other(_) => false,
-        }
-    }
-
-    pub fn python(&self) -> Option<Cpython> {
-        match *self {
-            Suffix::Cpython { python, .. } => Some(python),
-            _ => None,
-        }
-    }
+    Content::Damaged(
+        "it is named as an extension but is no loadable binary; it may be empty, a Git LFS pointer \
+         or a failed download"
+            .to_owned(),
+    )
 }
 
 impl NativeFile {
@@ -153,33 +141,5 @@ impl NativeFile {
             exports.map(|(name, _)| text::decode(name).into_owned()).collect();
         hooks.sort_unstable();
         hooks
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn found(tag: &str, python: &str, libc: Libc) -> bool {
-        Suffix::tagged(tag).unwrap().is_found_by(
-            Cpython::from_dotted(python).unwrap(),
-            Arch::X86_64,
-            libc,
-        )
-    }
-
-    #[test]
-    fn a_suffix_names_one_build_on_one_system() {
-        assert!(found("cpython-311-x86_64-linux-gnu", "3.11", Libc::Glibc));
-        assert!(!found("cpython-311-x86_64-linux-gnu", "3.12", Libc::Glibc));
-        assert!(!found("cpython-311-aarch64-linux-gnu", "3.11", Libc::Glibc));
-        assert!(!found("cpython-313-x86_64-linux-gnu", "3.13t", Libc::Glibc));
-        assert!(!found("cpython-311", "3.11", Libc::Glibc));
-    }
-
-    #[test]
-    fn musl_builds_took_the_gnu_triplet_until_3_11() {
-        assert!(found("cpython-310-x86_64-linux-gnu", "3.10", Libc::Musl));
-        assert!(!found("cpython-311-x86_64-linux-gnu", "3.11", Libc::Musl));
     }
 }

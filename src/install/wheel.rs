@@ -1,12 +1,14 @@
 //! One wheel: its tags and metadata, what each member is, and where an installer puts it.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
 use super::metadata::MOST_FIELDS;
+use super::module::held_to_name;
 use super::source::SourceFile;
 use super::{Headers, Metadata, NativeFile, Package, Place, PythonCode, verify};
 use crate::binary::{Budget, Content};
@@ -25,6 +27,8 @@ pub struct Wheel {
     pub declared_tags: Option<Tags>,
     /// Its file name is not one that an installer accepts.
     pub renamed: bool,
+    /// Why pip refuses its metadata.
+    pub refusal: Option<String>,
     pub root_is_purelib: bool,
     pub metadata: Metadata,
     /// What `--verify` found: a member's name and its fault.
@@ -62,6 +66,7 @@ impl Wheel {
         let name = name.filter(|name| {
             names_a_platform(&name.tags) || !declared_tags.as_ref().is_some_and(names_a_platform)
         });
+        let refusal = refusal(&bundle, name.as_ref(), &info, &metadata);
         let renamed = file_name.is_some() && name.is_none();
         let tags = (name.map(|name| name.tags).or_else(|| declared_tags.clone()))
             .ok_or_else(|| invalid!("neither its file name nor its WHEEL file holds valid tags"))?;
@@ -76,6 +81,7 @@ impl Wheel {
             tags,
             declared_tags,
             renamed,
+            refusal,
             root_is_purelib,
             metadata,
             mismatches,
@@ -92,20 +98,37 @@ impl Wheel {
             let name = self.bundle.name(index);
             let (path, place) = installed_place(name, site_packages, &self.metadata.name);
             tree.insert(&path, node.clone());
-            match node {
-                Node::File { content: Content::Other, .. } | Node::Directory | Node::Link(_) => {}
-                Node::File { content, .. } => {
-                    files.push(NativeFile {
-                        name: name.to_owned(),
-                        path,
-                        place,
-                        content: content.clone(),
-                    });
-                }
+            let Node::File { content, .. } = node else { continue };
+            // Pure wheels carry stand-ins for their tests, and unknown platforms have other formats.
+            let content = match self.tags.are_for_known_systems() {
+                true => held_to_name(name, content.clone()),
+                false => content.clone(),
+            };
+            if !matches!(content, Content::Other) {
+                files.push(NativeFile { name: name.to_owned(), path, place, content });
             }
         }
         Package { metadata: self.metadata.clone(), files, code: self.code.clone() }
     }
+}
+
+/// The tests of pip's `wheel_dist_info_dir`, and of its check that a candidate is what its name says.
+fn refusal(
+    bundle: &Bundle,
+    name: Option<&WheelName>,
+    info: &str,
+    metadata: &Metadata,
+) -> Option<String> {
+    let tops = bundle.indices().filter_map(|index| Some(bundle.name(index).split_once('/')?.0));
+    let infos: BTreeSet<&str> = tops.filter(|top| top.ends_with(".dist-info")).collect();
+    // An unpacked wheel may lie among other installed packages, and has no name to compare.
+    let project = normalize_name(&name?.name);
+    if infos.len() > 1 {
+        return Some(format!("it has {} .dist-info directories", infos.len()));
+    }
+    let is_own =
+        normalize_name(info).starts_with(&project) && normalize_name(&metadata.name) == project;
+    (!is_own).then(|| format!("it is named for {project}, but {info} is of another project"))
 }
 
 fn read_headers(bundle: &Bundle, name: &str) -> Result<Headers, Cause> {

@@ -59,6 +59,15 @@ impl Os {
         tag.platform == Platform::Any || self.platform_tags().contains(&tag.text)
     }
 
+    /// How the suffix of an extension module names it.
+    pub fn suffix_platform(&self) -> String {
+        match self {
+            Os::Linux { libc, arch, .. } => arch.triplet(*libc),
+            Os::Macos { .. } => "darwin".to_owned(),
+            Os::Windows { .. } => self.platform_tags().concat(),
+        }
+    }
+
     /// The architecture, as platform tags spell it.
     pub fn arch(&self) -> &str {
         match self {

@@ -1,5 +1,6 @@
 //! Wheel file names and their compressed tag sets.
 
+use super::Platform;
 use std::collections::BTreeSet;
 use std::fmt;
 
@@ -17,6 +18,11 @@ pub struct Tags {
 }
 
 impl Tags {
+    /// Whether every platform is a Linux, a macOS or a Windows.
+    pub fn are_for_known_systems(&self) -> bool {
+        self.platforms.iter().all(|tag| !matches!(tag.platform, Platform::Any | Platform::Unknown))
+    }
+
     /// Reads `py2.py3-none-any`.
     pub fn parse(text: &str) -> Option<Tags> {
         Tags::union([text])

@@ -4,14 +4,19 @@ use crate::diagnostic::{Diagnostic, Problem};
 use crate::install::Installation;
 use crate::install::environment::{Trouble, TroubleKind};
 
-/// Nothing here shows that an import fails; where one does, the loader model says so.
-pub fn check(installation: &Installation, troubles: &[Trouble]) -> Vec<Diagnostic> {
+/// `is_sealed` is for an environment in an image or a sysroot, whose links can lead nowhere else.
+pub fn check(
+    installation: &Installation,
+    troubles: &[Trouble],
+    is_sealed: bool,
+) -> Vec<Diagnostic> {
     let mut found = Vec::new();
     for Trouble { path, package, kind } in troubles {
         if package.is_some_and(|package| !installation.judged.contains(&package)) {
             continue;
         }
         let problem = match kind.clone() {
+            TroubleKind::MissingInterpreter(cause) if is_sealed => Problem::NoInterpreter { cause },
             TroubleKind::MissingInterpreter(cause) => Problem::MissingInterpreter { cause },
             TroubleKind::BrokenLink(cause) => Problem::Unreadable { cause: cause.to_string() },
             TroubleKind::Unreadable(cause) => Problem::Unreadable { cause },

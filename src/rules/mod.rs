@@ -23,6 +23,7 @@ mod policy;
 mod python;
 mod roots;
 mod symbols;
+mod tags;
 mod versions;
 
 use std::collections::BTreeSet;
@@ -86,7 +87,7 @@ impl<'a> Run<'a> {
         };
         let families = [
             fitness::check(self, linux),
-            modules::check(self, linux),
+            modules::check(self),
             python::check(self),
             self.loads(detail),
             mapping::risks(self, linux),

@@ -3,17 +3,16 @@
 use std::collections::BTreeMap;
 
 use crate::diagnostic::{Diagnostic, Doubt, Problem, Subject, Symbol, Systems};
-use crate::install::{FileId, Installation, Kind, ModuleName, Place, Promise};
+use crate::install::{FileId, Installation, Kind, ModuleName, Place, Promise, Suffix};
 use crate::loader::is_python_name;
-use crate::platform::{Cpython, Release};
+use crate::platform::{Cpython, Os};
 use crate::rules::{LoadedRoot, RootKind, Run, evidence, fitness, in_file};
-use crate::system::target::Linux;
 
 /// One file of a module, which may have one for each Python.
 type Build<'a> = (FileId, ModuleName<'a>);
 
-pub(super) fn check(run: &Run<'_>, linux: &Linux) -> Vec<Diagnostic> {
-    let installation = run.installation;
+pub(super) fn check(run: &Run<'_>) -> Vec<Diagnostic> {
+    let (installation, os) = (run.installation, &run.target.os());
     let mut modules: BTreeMap<&str, Vec<Build>> = BTreeMap::new();
     for (id, file) in installation.judged_files() {
         if file.place == Place::Importable
@@ -25,8 +24,11 @@ pub(super) fn check(run: &Run<'_>, linux: &Linux) -> Vec<Diagnostic> {
     }
     let mut found = Vec::new();
     for builds in modules.values() {
-        found.extend(suffix(installation, linux, builds));
-        found.extend(builds.iter().filter_map(|build| built_for_gil(installation, linux, build)));
+        found.extend(suffix(installation, os, builds));
+        if let [only] = &builds[..] {
+            found.extend(uncalled_hook(installation, os, only));
+        }
+        found.extend(builds.iter().filter_map(|build| built_for_gil(installation, os, build)));
     }
     for LoadedRoot { root, .. } in &run.roots {
         if let (RootKind::Library | RootKind::Given, Some(id)) = (root.kind, root.file) {
@@ -37,21 +39,23 @@ pub(super) fn check(run: &Run<'_>, linux: &Linux) -> Vec<Diagnostic> {
 }
 
 /// Every admitted interpreter must find one of a module's builds.
-fn suffix(installation: &Installation, linux: &Linux, builds: &[Build<'_>]) -> Vec<Diagnostic> {
+fn suffix(installation: &Installation, os: &Os, builds: &[Build<'_>]) -> Vec<Diagnostic> {
     let (promise, admitted) = (&installation.pythons.promise, &installation.pythons.admitted);
     let finds_one = |python: &Cpython| {
-        builds.iter().any(|(_, module)| module.suffix.is_found_by(*python, linux.arch, linux.libc))
+        builds.iter().any(|(_, module)| installation.pythons.finds(*python, module.suffix, os))
     };
     let blind: Vec<&Cpython> = admitted.iter().filter(|python| !finds_one(python)).collect();
-    let all_for_cpython = builds.iter().all(|(_, module)| module.suffix.python().is_some());
+    let other_finds_none = |name: &str| {
+        builds.iter().all(|(_, module)| module.suffix.is_found_by_other(name, os) == Some(false))
+    };
     let problem = match (promise, blind.first()) {
-        (Promise::Other(name), _) if all_for_cpython => Problem::Suffix {
+        (Promise::Other(name), _) if other_finds_none(name) => Problem::Suffix {
             not_found_by: vec![name.clone()],
             expected: "that implementation's own".to_owned(),
         },
         (_, Some(first)) => Problem::Suffix {
             not_found_by: blind.iter().map(|python| python.to_string()).collect(),
-            expected: expected_suffix(promise, first, linux),
+            expected: expected_suffix(promise, first, os),
         },
         (_, None) => return Vec::new(),
     };
@@ -72,29 +76,52 @@ fn suffix(installation: &Installation, linux: &Linux, builds: &[Build<'_>]) -> V
         .collect()
 }
 
-fn expected_suffix(promise: &Promise, python: &Cpython, linux: &Linux) -> String {
+fn expected_suffix(promise: &Promise, python: &Cpython, os: &Os) -> String {
     match promise {
+        Promise::StableAbi if matches!(os, Os::Windows { .. }) => ".pyd".to_owned(),
         Promise::StableAbi if python.free_threaded => ".abi3t.so".to_owned(),
         Promise::StableAbi => ".abi3.so".to_owned(),
-        _ if python.version < Release::new(3, 0) => ".so".to_owned(),
-        _ => format!(".cpython-{}-{}.so", python.compact(), linux.arch.triplet(linux.libc)),
+        _ => Suffix::own(*python, os),
     }
 }
 
 fn built_for_gil(
     installation: &Installation,
-    linux: &Linux,
+    os: &Os,
     (id, module): &Build<'_>,
 ) -> Option<Diagnostic> {
     let pythons = &installation.pythons;
     let finds_it = |python: &Cpython| {
-        python.free_threaded && module.suffix.is_found_by(*python, linux.arch, linux.libc)
+        python.free_threaded && installation.pythons.finds(*python, module.suffix, os)
     };
-    let is_loaded_without_gil =
-        pythons.promise == Promise::Exact && pythons.admitted.iter().any(finds_it);
+    let is_loaded_without_gil = matches!(pythons.promise, Promise::Exact | Promise::StableAbi)
+        && pythons.admitted.iter().any(finds_it);
     let is_at_risk = is_loaded_without_gil
         && evidence::is_built_for_gil(&installation.file(*id).content, module.suffix);
     is_at_risk.then(|| in_file(installation, *id, Problem::BuiltForGil))
+}
+
+/// A module whose only hooks are those of other Pythons than one that finds it.
+fn uncalled_hook(
+    installation: &Installation,
+    os: &Os,
+    (id, module): &Build<'_>,
+) -> Option<Diagnostic> {
+    let pythons = &installation.pythons;
+    let hooks = module.hooks_in(installation.file(*id).content.symbols()?);
+    let calls_none = |&python: &Cpython| {
+        pythons.finds(python, module.suffix, os)
+            && !hooks.iter().any(|hook| hook.is_called_by(python))
+    };
+    if hooks.is_empty() || !matches!(pythons.promise, Promise::Exact | Promise::StableAbi) {
+        return None;
+    }
+    let python = pythons.admitted.iter().copied().find(calls_none)?;
+    let problem = Problem::HookOfOtherPython { python, hook: hooks[0].description() };
+    let mut diagnostic = in_file(installation, *id, problem);
+    diagnostic.imports.insert(installation.import_name(module));
+    let is_left_over = module.suffix == Suffix::Plain && installation.kind == Kind::Environment;
+    Some(diagnostic.doubted(is_left_over.then_some(Doubt::MaybeNoModule)))
 }
 
 /// Plenty of libraries for ctypes are built as extensions and named so; they use no Python API.

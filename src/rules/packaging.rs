@@ -3,12 +3,11 @@
 use crate::binary::Content;
 use crate::diagnostic::{BinaryKind, Diagnostic, EMPTY_ENTRY, Exposure, Problem, Subject};
 use crate::install::wheel::{Wheel, data_scheme};
-use crate::install::{FileId, Installation, Kind, PackageId};
+use crate::install::{FileId, Installation, Kind, NativeFile, PackageId};
 use crate::loader::expand;
-use crate::platform::{Libc, Platform, PlatformTag, PythonTag, Tags};
+use crate::platform::{Libc, Platform, PlatformTag, Tags};
 use crate::rules::{exposure, in_file};
-use crate::system::database;
-use crate::system::target::TargetSpec;
+
 use crate::text;
 
 /// `platforms` are the tags that it is checked against: its own, or those of `--target`.
@@ -18,12 +17,18 @@ pub fn check_wheel(
     platforms: &[PlatformTag],
 ) -> Vec<Diagnostic> {
     let mut found = Vec::from_iter(file_name(wheel).map(Diagnostic::new));
-    found.extend(python_tags(&wheel.tags));
-    found.extend(super::other_builds::in_none_wheel(&wheel.tags, installation));
-    for tag in platforms {
-        let Some(problem) = platform_tag(tag) else { continue };
-        found.push(Diagnostic::new(problem).about(Subject::Item(tag.text.clone())));
+    found.extend(super::tags::check(&wheel.tags, platforms));
+    if let Some(cause) = wheel.refusal.clone() {
+        found.push(Diagnostic::new(Problem::InstallerRefuses { cause }));
     }
+    let is_native = |file: &NativeFile| !matches!(file.content, Content::LinkText(_));
+    if wheel.tags.are_for_known_systems()
+        && !installation.judged_files().any(|(_, file)| is_native(file))
+    {
+        found.push(Diagnostic::new(Problem::NoNativeCode));
+    }
+    found.extend(super::other_builds::in_none_wheel(&wheel.tags, installation));
+
     found.extend(
         installation.judged_files().filter_map(|(id, _)| placement(wheel, installation, id)),
     );
@@ -43,35 +48,6 @@ fn file_name(wheel: &Wheel) -> Option<Problem> {
     match &wheel.declared_tags {
         Some(declared) if declared.same_promise(&wheel.tags) => None,
         declared => Some(Problem::TagsDiffer { declared: declared.as_ref().map(Tags::to_string) }),
-    }
-}
-
-fn python_tags(tags: &Tags) -> Vec<Diagnostic> {
-    let mut found = Vec::new();
-    for (spelling, tag) in tags.python_tags() {
-        // `cp38.cp39-cp38.cp39` spells impossible pairs along with the intended ones.
-        let PythonTag::Impossible(reason) = tag else { return Vec::new() };
-        found.push(
-            Diagnostic::new(Problem::ImpossiblePythonTag { reason }).about(Subject::Item(spelling)),
-        );
-    }
-    found
-}
-
-fn platform_tag(tag: &PlatformTag) -> Option<Problem> {
-    match tag.platform {
-        Platform::Linux(_) => Some(Problem::PlainLinuxTag),
-        Platform::Unknown => Some(Problem::UnknownPlatform),
-        Platform::Portable { libc, release, arch } => {
-            if TargetSpec::Tag(tag.clone()).targets(arch, None).is_err() || !tag.alias_exists() {
-                let oldest = database::policies(arch, libc).first().map(|policy| policy.tag());
-                return Some(Problem::NoSuchPlatform { oldest });
-            }
-            let newest =
-                database::newest(arch, libc).filter(|newest| newest.release() < release)?;
-            Some(Problem::BeyondDatabase { newest: newest.name().to_owned() })
-        }
-        Platform::Any | Platform::Macos { .. } | Platform::Windows { .. } => None,
     }
 }
 

@@ -168,16 +168,13 @@ fn ever_loaded<'a>(
             || (fitness::is_for_glibc_on_musl(&file.content, target)
                 && usable.on_linux(installation.kind, file) == Exposure::Imported)
     };
-    let is_found = |module: ModuleName<'_>| match (
-        installation.kind,
-        &installation.pythons.admitted[..],
-        target.linux(),
-    ) {
-        (Kind::Environment, &[python], Some(linux)) => {
-            module.suffix.is_found_by(python, linux.arch, linux.libc)
-        }
-        _ => true,
-    };
+    let is_found =
+        |module: ModuleName<'_>| match (installation.kind, &installation.pythons.admitted[..]) {
+            (Kind::Environment, &[python]) if target.linux().is_some() => {
+                installation.pythons.finds(python, module.suffix, &target.os())
+            }
+            _ => true,
+        };
     installation
         .files_of(package)
         .filter(|(_, file)| may_load(file) && file.extension().is_none_or(is_found))

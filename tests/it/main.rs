@@ -18,5 +18,6 @@ mod recipes;
 mod release;
 mod release_output;
 mod show;
+mod silent_passes;
 mod snapshots;
 mod venv;

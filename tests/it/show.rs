@@ -68,7 +68,7 @@ fn a_wheel_whose_only_library_is_refused_loads_nowhere() {
     project.wheel("both", "1.0", &[("pkg/libcore.so", library), sound]);
     let outcome = |wheel| {
         let shown = project.run(&["show", wheel, "--format", "json"]).results().remove(0);
-        assert_eq!(shown["verdict"], "pass", "nothing is known to open it, so it is no error");
+        assert_eq!(shown["verdict"] == "fail", wheel == "only");
         named(&shown["distributions"], "debian:12")["outcome"].clone()
     };
     assert_eq!(["only", "both"].map(outcome), ["fails", "loads"]);

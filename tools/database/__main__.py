@@ -83,7 +83,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="python3 -m tools.database", description=__doc__)
     cache = Path.home() / ".cache/wheelabi-database"
     parser.add_argument("--cache", type=Path, default=cache, help="default: %(default)s")
-    parser.add_argument("--output", type=Path, default=DATA, help="default: src/system/database/data")
+    parser.add_argument("--output", type=Path, default=DATA, help="default: the database's data")
     parser.add_argument("--debian-mirror", metavar="URI", help="default: the one apt uses")
     parser.add_argument(
         "--validate", action="store_true", help="compare derived sets with real ones instead"

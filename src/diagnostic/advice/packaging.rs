@@ -1,6 +1,6 @@
 //! Tags, names and placement in a wheel.
 
-use super::{Advice, Case};
+use super::{ASK_PUBLISHER, Advice, Case};
 use crate::diagnostic::BinaryKind;
 use crate::platform::Release;
 
@@ -112,4 +112,33 @@ pub fn unused_ignore(case: &Case<'_>) -> Advice {
         "remove it; if it is for the inputs of another run, configure it with `allow-unused = \
          true`",
     )
+}
+
+pub fn impossible_platform(case: &Case<'_>, reason: &str) -> Advice {
+    Advice::new(format!("{} accepted by no installer", case.subjects_are("tag")))
+        .note(reason)
+        .help("retag with `wheel tags --platform-tag`")
+}
+
+pub fn refused_by_pypi(case: &Case<'_>) -> Advice {
+    Advice::new(format!("{} refused by PyPI", case.subjects_are("tag")))
+        .note("the names from before PEP 600 were defined only for older architectures")
+        .help(format!("retag as {}", case.retag.unwrap_or("manylinux_X_Y")))
+}
+
+pub fn before_database(case: &Case<'_>, oldest: &str) -> Advice {
+    Advice::new(format!("{} older than any policy for it", case.subjects_are("tag")))
+        .note(format!("it was checked against {oldest}"))
+        .help(format!("retag as {oldest}, to promise only what was checked"))
+}
+
+pub fn installer_refuses(_: &Case<'_>, cause: &str) -> Advice {
+    Advice::new(format!("pip refuses the wheel: {cause}"))
+        .help("build it again from a clean tree, and keep the name that the build gives it")
+}
+
+pub fn no_native_code(case: &Case<'_>) -> Advice {
+    Advice::new("the wheel is tagged for a platform, but holds no native code")
+        .note("an optional extension may have failed to compile without failing the build")
+        .fix(case, "read the build log; if it is pure Python, tag it py3-none-any", ASK_PUBLISHER)
 }

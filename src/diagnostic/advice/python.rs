@@ -58,6 +58,13 @@ pub fn missing_hook(case: &Case<'_>, has_other: &bool) -> Advice {
         .fix(case, fix, ASK_PUBLISHER)
 }
 
+pub fn hook_of_other_python(case: &Case<'_>, python: &Cpython, hook: &str) -> Advice {
+    let lack = case.files("lacks", "lack");
+    Advice::new(format!("{lack} the init function that CPython {python} calls"))
+        .note(format!("it has only {hook}"))
+        .fix(case, "build it for that Python, or tag it for those that it is for", ASK_PUBLISHER)
+}
+
 pub fn not_in_python(case: &Case<'_>, pythons: &[Cpython]) -> Advice {
     Advice::new(format!("{} missing from {}", are(case), versions(pythons)))
         .note("the code was written or compiled for another version of Python")

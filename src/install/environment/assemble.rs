@@ -1,5 +1,6 @@
 //! Reads the files that were found, and gives each to its package.
 
+use crate::install::module::held_to_name;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -110,7 +111,10 @@ fn read_contents<'a>(
     files.retain(|(spot, _)| may_be_native(file_name(&spot.path)));
     files
         .sort_by_cached_key(|(spot, _)| Reverse(owners.get(spot.seen_as()).map(|(_, size)| *size)));
-    let contents = files.into_iter().par_bridge().map(|(spot, real)| (spot, tree.content(real)));
+    let contents = files
+        .into_iter()
+        .par_bridge()
+        .map(|(spot, real)| (spot, held_to_name(&spot.path, tree.content(real))));
     contents.filter(|(_, content)| !matches!(content, Content::Other)).collect()
 }
 

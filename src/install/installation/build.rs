@@ -8,7 +8,9 @@ use crate::install::environment::Environment;
 use crate::install::wheel::{
     Wheel, {self},
 };
-use crate::install::{Metadata, ModuleName, NativeFile, Package, PackageId, Place, PythonCode};
+use crate::install::{
+    Metadata, ModuleName, NativeFile, Package, PackageId, Place, PythonCode, Suffix,
+};
 use crate::text;
 
 impl Installation {
@@ -63,8 +65,10 @@ impl Installation {
             place: Place::Importable,
             content,
         };
-        let pythons =
-            Pythons::of_build(ModuleName::of(&file).and_then(|module| module.suffix.python()));
+        let suffix = ModuleName::of(&file).map(|module| module.suffix);
+        let mut pythons = Pythons::of_build(suffix.and_then(|suffix| suffix.python()));
+        pythons.may_be_debug =
+            matches!(suffix, Some(Suffix::Cpython { flags, .. }) if flags.contains('d'));
         let package =
             Package { metadata: Metadata::default(), files: vec![file], code: PythonCode::none() };
         let (site_packages, mut laid) =
@@ -81,6 +85,11 @@ impl Installation {
             Some(name) => Pythons::other(name),
             None => Pythons::of_build(environment.python),
         };
+        // A debug build keeps its packages where the usual one does.
+        pythons.may_be_debug = environment
+            .interpreter
+            .as_deref()
+            .is_some_and(|path| ["d", "-dbg"].iter().any(|ending| path.ends_with(ending)));
         // Where nothing names the Python, it is one on which the installed wheels install.
         for tags in environment.packages.iter().filter_map(|installed| installed.tags.as_ref()) {
             let pairs = tags.python_tags();

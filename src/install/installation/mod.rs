@@ -165,6 +165,12 @@ impl Installation {
         let files: Vec<_> =
             self.judged_files().filter_map(|(_, file)| Some((file.elf()?, weigh(file)))).collect();
         let arch = commonest(files.iter().map(|(elf, weight)| (elf.header.arch(), *weight)));
-        (arch, commonest(files.iter().map(|(elf, weight)| (elf.libc(), *weight))))
+        let linked = commonest(files.iter().map(|(elf, weight)| (elf.libc(), *weight)));
+        // An extension that calls nothing in the C library still names it in its suffix.
+        let named = |(_, file): (FileId, &NativeFile)| Some(file.extension()?.suffix.linux()?.1);
+        (
+            arch,
+            linked.or_else(|| self.judged_files().filter_map(named).find(|&it| it == Libc::Musl)),
+        )
     }
 }

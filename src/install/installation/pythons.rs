@@ -1,6 +1,7 @@
 //! The interpreters that an input must work with.
 
-use crate::platform::{Constraint, Cpython, PythonTag, Tags};
+use crate::install::Suffix;
+use crate::platform::{Constraint, Cpython, Os, PythonTag, Tags};
 use crate::system::target::KNOWN_CPYTHONS;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,6 +22,8 @@ pub struct Pythons {
     pub admitted: Vec<Cpython>,
     /// For Python 2: whether `Py_UNICODE` has two bytes. `None` where the tags do not say.
     pub narrow_unicode: Option<bool>,
+    /// Whether they may be built with `--with-pydebug`.
+    pub may_be_debug: bool,
 }
 
 impl Pythons {
@@ -62,18 +65,23 @@ impl Pythons {
         };
         let is_python_2 = |abi: &&String| abi.starts_with("cp2");
         let narrow_unicode = tags.abis.iter().find(is_python_2).map(|abi| !abi.ends_with('u'));
-        Pythons { promise, admitted, narrow_unicode }
+        let may_be_debug = tags.abis.iter().any(|abi| abi.starts_with("cp") && abi.contains('d'));
+        Pythons { promise, admitted, narrow_unicode, may_be_debug }
     }
 
     pub fn of_build(python: Option<Cpython>) -> Pythons {
         match python {
-            Some(python) => {
-                Pythons { promise: Promise::Exact, admitted: vec![python], narrow_unicode: None }
-            }
+            Some(python) => Pythons {
+                promise: Promise::Exact,
+                admitted: vec![python],
+                narrow_unicode: None,
+                may_be_debug: false,
+            },
             None => Pythons {
                 promise: Promise::Any,
                 admitted: KNOWN_CPYTHONS.clone(),
                 narrow_unicode: None,
+                may_be_debug: false,
             },
         }
     }
@@ -83,7 +91,13 @@ impl Pythons {
             promise: Promise::Other(name.to_owned()),
             admitted: Vec::new(),
             narrow_unicode: None,
+            may_be_debug: false,
         }
+    }
+
+    /// Whether one of the admitted builds looks for a suffix.
+    pub fn finds(&self, python: Cpython, suffix: Suffix<'_>, os: &Os) -> bool {
+        suffix.is_found_by(python, self.may_be_debug, os)
     }
 
     /// The name of an admitted interpreter whose exports the database lacks.

@@ -1,0 +1,112 @@
+//! Tags that no installer takes or that PyPI refuses, after packaging's `tags.py` and `_manylinux.py`
+//! and warehouse's `_valid_platform_tag`.
+
+use crate::diagnostic::{Diagnostic, Problem, Subject};
+use crate::platform::{Arch, Libc, Platform, PlatformTag, PythonTag, Release, Tags};
+use crate::system::database;
+use crate::system::target::TargetSpec;
+
+const MACOS_ARCHES: [&str; 12] = [
+    "ppc",
+    "ppc64",
+    "i386",
+    "x86_64",
+    "arm64",
+    "intel",
+    "fat",
+    "fat3",
+    "fat32",
+    "fat64",
+    "universal",
+    "universal2",
+];
+/// What other systems call processors that Linux names otherwise.
+const FOREIGN_ARCH_NAMES: [&str; 4] = ["_arm64", "_amd64", "_x64", "_x86"];
+
+/// `platforms` are the tags that the wheel is checked against: its own, or those of `--target`.
+pub(super) fn check(tags: &Tags, platforms: &[PlatformTag]) -> Vec<Diagnostic> {
+    let mut found = python_tags(tags);
+    let installs = platforms.iter().any(|tag| why_no_installer_takes(tag).is_none());
+    for tag in platforms {
+        let problem = match why_no_installer_takes(tag) {
+            Some(reason) if installs => Some(Problem::UselessPlatformTag { reason }),
+            Some(reason) => Some(Problem::ImpossiblePlatformTag { reason }),
+            None => platform_tag(tag),
+        };
+        let about = |problem| Diagnostic::new(problem).about(Subject::Item(tag.text.clone()));
+        found.extend(problem.map(about));
+    }
+    found
+}
+
+fn python_tags(tags: &Tags) -> Vec<Diagnostic> {
+    let needs_a_platform = tags.platforms.iter().all(|tag| tag.platform == Platform::Any)
+        && tags.abis.iter().all(|abi| abi != "none");
+    let mut found = Vec::new();
+    for (spelling, tag) in tags.python_tags() {
+        let reason = match tag {
+            PythonTag::Impossible(reason) => reason,
+            _ if needs_a_platform => "the platform tag `any` goes only with the ABI tag `none`",
+            // `cp38.cp39-cp38.cp39` spells impossible pairs along with the intended ones.
+            _ => return Vec::new(),
+        };
+        found.push(
+            Diagnostic::new(Problem::ImpossiblePythonTag { reason }).about(Subject::Item(spelling)),
+        );
+    }
+    found
+}
+
+fn why_no_installer_takes(tag: &PlatformTag) -> Option<&'static str> {
+    let text = tag.text.as_str();
+    let is_linux = ["manylinux", "musllinux", "linux_"].iter().any(|name| text.starts_with(name));
+    match &tag.platform {
+        Platform::Macos { arch, .. } if !MACOS_ARCHES.contains(&arch.as_str()) => {
+            Some("macOS tags name their architecture as x86_64, arm64 or universal2")
+        }
+        Platform::Macos { release, .. } if release.major >= 11 && release.minor != 0 => {
+            Some("from macOS 11 on, the minor version in a tag is always 0")
+        }
+        Platform::Macos { release, arch } if arch == "arm64" && release.major < 11 => {
+            Some("arm64 tags begin with macosx_11_0")
+        }
+        Platform::Unknown
+            if is_linux && FOREIGN_ARCH_NAMES.iter().any(|name| text.ends_with(name)) =>
+        {
+            Some("Linux tags name their architecture as x86_64, aarch64 or i686")
+        }
+        Platform::Unknown
+            if text.starts_with("win") && !["win_arm32", "win_ia64"].contains(&text) =>
+        {
+            Some("the Windows tags are win_amd64, win_arm64 and win32")
+        }
+        _ => None,
+    }
+}
+
+fn platform_tag(tag: &PlatformTag) -> Option<Problem> {
+    match tag.platform {
+        // PyPI takes this one, for the Raspberry Pi.
+        Platform::Linux(Arch::Armv7l) => None,
+        Platform::Linux(_) => Some(Problem::PlainLinuxTag),
+        Platform::Unknown => Some(Problem::UnknownPlatform),
+        Platform::Portable { libc, release, arch } => portable_tag(tag, libc, release, arch),
+        Platform::Any | Platform::Macos { .. } | Platform::Windows { .. } => None,
+    }
+}
+
+fn portable_tag(tag: &PlatformTag, libc: Libc, release: Release, arch: Arch) -> Option<Problem> {
+    let oldest = database::policies(arch, libc).first().map(|policy| policy.tag());
+    let has_policy = TargetSpec::Tag(tag.clone()).targets(arch, None).is_ok();
+    // Installers count down to 2.17 on every architecture, also on those that are younger.
+    let is_offered = libc == Libc::Glibc && release.major == 2 && release.minor >= 17;
+    match oldest {
+        Some(_) if is_offered && !tag.alias_exists() => Some(Problem::RefusedByPypi),
+        Some(oldest) if is_offered && !has_policy => Some(Problem::BeforeDatabase { oldest }),
+        oldest if !has_policy || !tag.alias_exists() => Some(Problem::NoSuchPlatform { oldest }),
+        _ => {
+            let newest = database::newest(arch, libc).filter(|it| it.release() < release)?;
+            Some(Problem::BeyondDatabase { newest: newest.name().to_owned() })
+        }
+    }
+}
