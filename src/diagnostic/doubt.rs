@@ -57,6 +57,8 @@ pub enum Systems {
     /// musl maps a misaligned file unchecked, which only sometimes ends in a crash.
     MemoryLayouts,
     EarlyMusl,
+    /// Those that a `musllinux_1_2` tag admits with musl 1.2.2.
+    FirstAlpines,
     EarlyMacos,
     Pythons,
 }

@@ -19,4 +19,5 @@ mod release;
 mod release_output;
 mod show;
 mod snapshots;
+mod systems;
 mod venv;

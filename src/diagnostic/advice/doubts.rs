@@ -122,6 +122,7 @@ fn only_some(systems: Systems) -> &'static str {
         Systems::EarlyMusl => {
             "the official musllinux_1_2 images build it so, and later musl loads it"
         }
+        Systems::FirstAlpines => "Alpine 3.16 and later have it, and no tag can ask for them",
         Systems::EarlyMacos => "from macOS 11 on, a tag cannot name a minor release",
         Systems::Pythons => "that holds for only some of the Pythons that may load it",
     }

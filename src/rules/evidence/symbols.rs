@@ -8,13 +8,15 @@ use super::overloads::{
 use super::shadow;
 use crate::binary::Import;
 use crate::diagnostic::symbol::{is_cxx, uses_cxx11_abi};
-use crate::diagnostic::{Doubt, Effect, Exposure, Preloader, Problem, Reference, Shadow, Symbol};
+use crate::diagnostic::{
+    Doubt, Effect, Exposure, Preloader, Problem, Reference, Shadow, Symbol, Systems,
+};
 use crate::install::PackageId;
 use crate::loader::{Files, Object, Via};
-use crate::platform::Libc;
+use crate::platform::{Libc, Release};
 use crate::rules::loaded_file::LoadedFile;
 use crate::rules::{RootKind, python, versions};
-use crate::system::target::Linux;
+use crate::system::target::{Linux, Role};
 use crate::system::{database, ecosystem};
 use crate::text;
 
@@ -122,7 +124,9 @@ impl<'a> Search<'a> {
         let is_uncertain = named.is_none() && !self.unseen.is_empty();
         let is_of_system = named.is_none_or(|at| run.package_of(file.loaded(at)).is_none());
         if is_of_system && let Some(problem) = self.in_database(import, symbol, is_uncertain) {
-            return (problem, is_uncertain.then(|| Doubt::UnseenLibraries(self.unseen.to_vec())));
+            let unseen = is_uncertain.then(|| Doubt::UnseenLibraries(self.unseen.to_vec()));
+            let doubt = unseen.or_else(|| self.only_first_alpines(&problem, symbol));
+            return (problem, doubt);
         }
         if let Some(overload) = overload {
             return (self.overloaded(import, overload, symbol), None);
@@ -143,6 +147,16 @@ impl<'a> Search<'a> {
             Some(problem) => (problem, None),
             None => (Problem::NoProvider, self.binds_lazily(import).then_some(Doubt::LazyBinding)),
         }
+    }
+
+    /// `musllinux_1_2` admits musl 1.2.2, which Alpine left behind with 3.16.
+    fn only_first_alpines(&self, problem: &Problem, symbol: &Symbol) -> Option<Doubt> {
+        let target = self.file.run.target;
+        let applies = target.role == Role::Floor
+            && target.linux()?.release == Release::with_patch(1, 2, 2)
+            && matches!(problem, Problem::TooNew { .. })
+            && symbol.since.as_deref() == Some("musl 1.2.3");
+        applies.then_some(Doubt::OnlySome(Systems::FirstAlpines))
     }
 
     /// glibc binds a program's calls when they are first made.

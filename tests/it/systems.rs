@@ -1,0 +1,36 @@
+//! Where systems differ from what the release number of their C library suggests.
+
+use crate::harness::elf::Elf;
+use crate::harness::zip::Zip;
+use crate::harness::{EXTENSION, Run, Scratch, fixture, member};
+
+const MUSL: &str = "mended/symbol_of_later_musl";
+
+/// Checks a fixture's wheel with another extension in it.
+fn check(scratch: &Scratch, base: &str, extension: &[u8], arguments: &[&str]) -> Run {
+    let path = fixture(base);
+    let name = path.rsplit(['/', '\\']).next().unwrap();
+    let wheel = Zip::read(&path).edit(EXTENSION, |member| member.data = extension.to_vec());
+    scratch.write(name, wheel.recorded().bytes()).check(&[&[name], arguments].concat())
+}
+
+fn severities(run: &Run) -> Vec<serde_json::Value> {
+    run.findings().iter().map(|finding| finding["severity"].clone()).collect()
+}
+
+fn musl_extension_using(symbol: &str) -> Vec<u8> {
+    let mut elf = Elf(member(MUSL, EXTENSION));
+    elf.rename_import(symbol);
+    elf.0
+}
+
+#[test]
+fn a_symbol_of_musl_1_2_3_fails_only_a_named_old_alpine() {
+    let (scratch, extension) = (Scratch::new(), musl_extension_using("pthread_getname_np"));
+    let run = check(&scratch, MUSL, &extension, &[]);
+    assert_eq!((severities(&run), run.code), (vec!["warning".into()], 0));
+    check(&scratch, MUSL, &extension, &["--target=alpine:3.15"])
+        .assert_fails(&["pthread_getname_np"]);
+    check(&scratch, MUSL, &extension, &["--target=alpine:3.16"]).assert_clean();
+    check(&scratch, MUSL, &musl_extension_using("statx"), &[]).assert_fails(&["statx"]);
+}
