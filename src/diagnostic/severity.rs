@@ -7,7 +7,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Code, Diagnostic, Doubt};
+use super::{Code, Diagnostic, Doubt, Systems};
 
 /// How grave a finding is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -140,6 +140,8 @@ impl Doubt {
         match self {
             Doubt::Excluded | Doubt::Driver => Severity::Note,
             Doubt::InOtherPackage { required: true, .. } => Severity::Note,
+            // No Alpine that has had its updates is among them.
+            Doubt::OnlySome(Systems::EarlyMusl) => Severity::Note,
             _ => Severity::Warning,
         }
     }

@@ -1,5 +1,6 @@
 //! The systems that code is checked against: described by the database, or real.
 
+pub mod backports;
 pub mod database;
 pub mod ecosystem;
 pub mod machine;

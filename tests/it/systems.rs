@@ -1,6 +1,7 @@
 //! Where systems differ from what the release number of their C library suggests.
 
-use crate::harness::elf::Elf;
+use crate::harness::elf::{Elf, renamed};
+use crate::harness::machine::{Files, part};
 use crate::harness::zip::Zip;
 use crate::harness::{EXTENSION, Run, Scratch, fixture, member};
 
@@ -33,4 +34,20 @@ fn a_symbol_of_musl_1_2_3_fails_only_a_named_old_alpine() {
         .assert_fails(&["pthread_getname_np"]);
     check(&scratch, MUSL, &extension, &["--target=alpine:3.16"]).assert_clean();
     check(&scratch, MUSL, &musl_extension_using("statx"), &[]).assert_fails(&["statx"]);
+}
+
+#[test]
+fn alpine_has_packed_relocations_ahead_of_musl() {
+    let (scratch, extension) = (Scratch::new(), member("broken/relr_on_old_glibc", EXTENSION));
+    let run = check(&scratch, MUSL, &extension, &[]);
+    assert_eq!((severities(&run), run.code), (vec!["note".into()], 0));
+    for target in ["--target=alpine:3.13", "--target=alpine:3.17"] {
+        check(&scratch, MUSL, &extension, &[target]).assert_clean();
+    }
+    let root =
+        Files::default().with("lib/ld-musl-x86_64.so.1", renamed(part("musl"), "1.2.4", "1.2.3"));
+    scratch.lay("other", &root);
+    scratch.lay("alpine", &root.with("etc/os-release", "ID=alpine\nVERSION_ID=3.17.10\n"));
+    check(&scratch, MUSL, &extension, &["--target=./other"]).assert_fails(&["DT_RELR"]);
+    check(&scratch, MUSL, &extension, &["--target=./alpine"]).assert_clean();
 }

@@ -120,7 +120,7 @@ fn only_some(systems: Systems) -> &'static str {
         Systems::UnknownProcessors => "the target's processor is not known",
         Systems::MemoryLayouts => "musl maps it unchecked, which only sometimes ends in a crash",
         Systems::EarlyMusl => {
-            "the official musllinux_1_2 images build it so, and later musl loads it"
+            "the official musllinux_1_2 images build it so, and an updated Alpine 3.13 or later loads it"
         }
         Systems::FirstAlpines => "Alpine 3.16 and later have it, and no tag can ask for them",
         Systems::EarlyMacos => "from macOS 11 on, a tag cannot name a minor release",

@@ -116,7 +116,7 @@ pub fn static_tls_used_up(case: &Case<'_>) -> Advice {
 
 pub fn relr_unsupported(case: &Case<'_>, libc: &Libc) -> Advice {
     let loader = match libc {
-        Libc::Musl => "musl before 1.2.4 (Alpine 3.17 and older)",
+        Libc::Musl => "unpatched musl before 1.2.4",
         Libc::Glibc => "glibc before 2.36",
     };
     Advice::new(format!(

@@ -90,6 +90,7 @@ impl Loader<'_> {
         match self.target.libc {
             Libc::Musl if elf.has_irelative => Some(Fault::Irelative),
             _ if !elf.dynamic.relr => None,
+            Libc::Musl if self.target.backports.relr => None,
             Libc::Musl => (self.target.release < Release::with_patch(1, 2, 4))
                 .then_some(Fault::RelrUnsupported),
             // With the marker, the version check has refused it already.

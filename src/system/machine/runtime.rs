@@ -9,6 +9,7 @@ use super::{Machine, cache, elf_at, ldconfig, read_config};
 use crate::binary::elf::Elf;
 use crate::input::Tree;
 use crate::platform::{Arch, Libc, Release};
+use crate::system::backports::Backports;
 use crate::text;
 
 /// Directories are as the loader knows them, so they may lead through links.
@@ -16,6 +17,7 @@ use crate::text;
 pub struct Runtime {
     pub libc: Libc,
     pub release: Release,
+    pub backports: Backports,
     /// The real path of `ld.so`, or of musl's libc.
     pub loader: String,
     /// Paths by soname, best first.
@@ -35,9 +37,13 @@ impl Runtime {
     pub(super) fn read(machine: &Machine, arch: Arch, libc: Libc) -> Option<Runtime> {
         let loader = find_loader(&*machine.tree, arch, libc)?;
         let marks = Marks::find(&machine.tree.read(&loader).unwrap_or_default());
+        let os_release = ["/etc/os-release", "/usr/lib/os-release"]
+            .into_iter()
+            .find_map(|path| read_config(&*machine.tree, path, &mut Vec::new()));
         let mut runtime = Runtime {
             libc,
             release: Release::default(),
+            backports: Backports::of_os_release(&os_release.unwrap_or_default()),
             loader,
             cache: FxHashMap::default(),
             default_directories: Vec::new(),

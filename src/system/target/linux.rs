@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::platform::{Arch, Libc, Release};
+use crate::system::backports::Backports;
 use crate::system::database;
 use crate::system::machine::{Machine, Runtime};
 use crate::text;
@@ -12,6 +13,7 @@ pub struct Linux {
     pub arch: Arch,
     pub libc: Libc,
     pub release: Release,
+    pub backports: Backports,
     pub libraries: Libraries,
     /// The largest page size that must work; `None` if the kernel is not known.
     pub page_size: Option<u64>,
@@ -40,10 +42,12 @@ impl Linux {
             true => distribution_hardware(system),
             false => (system.arch().page_sizes().last().copied(), 1),
         };
+        let (family, version) = system.name().split_once(':').unwrap_or_default();
         Linux {
             arch: system.arch(),
             libc: system.libc(),
             release: system.release(),
+            backports: Backports::of(family, version),
             libraries: Libraries::Described(system),
             page_size,
             isa_level: Some(isa_level),
@@ -59,6 +63,7 @@ impl Linux {
             arch,
             libc: runtime.libc,
             release: runtime.release,
+            backports: runtime.backports,
             libraries: Libraries::Real(machine.clone(), Arc::new(runtime)),
             page_size: machine.page_size,
             isa_level: machine.isa_level,

@@ -1,0 +1,30 @@
+//! What a distribution's loader does ahead of the release of its C library.
+
+use crate::platform::Release;
+use crate::text;
+
+/// Alpine's aports (main/musl, `relr-1.patch`) patched this branch and the later ones in 2022.
+const FIRST_ALPINE_WITH_RELR: Release = Release::new(3, 13);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Backports {
+    /// `DT_RELR`, from musl 1.2.4.
+    pub relr: bool,
+}
+
+impl Backports {
+    /// Of a distribution with its updates. The family is an `ID` of os-release.
+    pub fn of(family: &str, version: &str) -> Backports {
+        let release = Release::parse(version).unwrap_or_default();
+        Backports { relr: family == "alpine" && release >= FIRST_ALPINE_WITH_RELR }
+    }
+
+    pub fn of_os_release(bytes: &[u8]) -> Backports {
+        let content = text::decode(bytes);
+        let field = |key: &str| {
+            let value = content.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix('='));
+            value.unwrap_or_default().trim().trim_matches(['"', '\''])
+        };
+        Backports::of(field("ID"), field("VERSION_ID"))
+    }
+}
