@@ -51,3 +51,17 @@ fn alpine_has_packed_relocations_ahead_of_musl() {
     check(&scratch, MUSL, &extension, &["--target=./other"]).assert_fails(&["DT_RELR"]);
     check(&scratch, MUSL, &extension, &["--target=./alpine"]).assert_clean();
 }
+
+#[test]
+fn a_moved_symbol_binds_from_glibc_2_30_and_on_rhel_8() {
+    let (scratch, base) = (Scratch::new(), "mended/symbol_hidden_on_new_glibc");
+    // It asks libm for GLIBC_2.15, and libc has this function under that version.
+    let extension = renamed(member(base, EXTENSION), "__exp_finite", "scandirat");
+    for target in ["debian:10", "manylinux_2_28", "manylinux_2_29"] {
+        check(&scratch, base, &extension, &["--target", target]).assert_fails(&["scandirat"]);
+    }
+    for target in ["rhel:8", "rockylinux:8", "manylinux_2_30"] {
+        let run = check(&scratch, base, &extension, &["--target", target]);
+        assert!(run.code < 2 && !run.stdout.contains("scandirat"), "{run:?}");
+    }
+}

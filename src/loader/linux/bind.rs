@@ -161,7 +161,7 @@ impl Loader<'_> {
                 return if aborts { Lookup::Stopped } else { Lookup::Found(at) };
             }
             // Old releases look no further than the library that the version is needed from.
-            if is_named && target.is_glibc_before(28) {
+            if is_named && target.is_glibc_before(30) && !target.backports.moved_symbols {
                 return Lookup::Stopped;
             }
         }

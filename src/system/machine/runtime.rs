@@ -82,6 +82,8 @@ impl Runtime {
             let levels = (2..=machine.isa_level.unwrap_or(0).min(4)).rev();
             self.hwcaps = levels.map(|level| format!("glibc-hwcaps/x86-64-v{level}")).collect();
         }
+        // A sysroot may have no os-release, but a loader with hwcaps has this older change too.
+        self.backports.moved_symbols |= marks.has_hwcaps;
         self.read_cache(tree, arch);
         self.release = self.glibc_release(tree, arch)?;
         let preload = read_config(tree, "/etc/ld.so.preload", &mut self.notes).unwrap_or_default();

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::platform::{Arch, Libc, Release};
-use crate::system::backports::Backports;
+use crate::system::backports::{Backports, ENTERPRISE};
 use crate::system::database;
 use crate::system::machine::{Machine, Runtime};
 use crate::text;
@@ -125,7 +125,7 @@ impl Linux {
 /// The page size of a distribution's own kernel, and the x86-64 level that it requires.
 fn distribution_hardware(system: database::System) -> (Option<u64>, u8) {
     let (family, version) = system.name().split_once(':').unwrap_or_default();
-    let enterprise = ["rhel", "centos", "almalinux", "rockylinux"].contains(&family);
+    let enterprise = ENTERPRISE.contains(&family);
     let enterprise: Option<u8> = version.parse().ok().filter(|_| enterprise);
     let page_size = match (system.arch(), enterprise) {
         (Arch::Aarch64, Some(..=8)) | (Arch::Ppc64le | Arch::Ppc64, _) => Some(0x10000),
