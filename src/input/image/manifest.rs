@@ -12,6 +12,9 @@ use crate::text;
 const MOST_DOCUMENTS: usize = 1000;
 /// Runtimes stop at 128 or 500.
 const MOST_LAYERS: usize = 1000;
+const EMPTY_CONFIG: &str = "application/vnd.oci.empty.v1+json";
+const IMAGE_CONFIGS: [&str; 2] =
+    ["application/vnd.oci.image.config.v1+json", "application/vnd.docker.container.image.v1+json"];
 
 pub(super) struct Manifest {
     /// Blob names, lowest first.
@@ -47,6 +50,8 @@ struct Saved {
 /// An OCI index or manifest.
 #[derive(Deserialize)]
 struct Document {
+    #[serde(rename = "artifactType")]
+    artifact_type: Option<String>,
     manifests: Option<Vec<Descriptor>>,
     config: Option<Descriptor>,
     layers: Option<Vec<Descriptor>>,
@@ -54,8 +59,19 @@ struct Document {
 
 #[derive(Deserialize)]
 struct Descriptor {
+    #[serde(rename = "mediaType")]
+    media_type: Option<String>,
     digest: String,
     annotations: Option<BTreeMap<String, String>>,
+}
+
+impl Document {
+    /// An attestation, a signature or the like, whose layers are no file system.
+    fn is_artifact(&self) -> bool {
+        let config_type = self.config.as_ref().and_then(|config| config.media_type.as_deref());
+        let kind = self.artifact_type.as_deref().filter(|kind| !kind.is_empty());
+        config_type == Some(EMPTY_CONFIG) || kind.is_some_and(|kind| !IMAGE_CONFIGS.contains(&kind))
+    }
 }
 
 impl Descriptor {
@@ -93,7 +109,7 @@ pub(super) fn choose(store: &Store, choice: Option<&str>) -> io::Result<Manifest
     if all.is_empty() {
         all = from_saved(store)?;
     }
-    // Attestations are stored as images of the system `unknown`.
+    // Older attestations are stored as images of the system `unknown`.
     all.retain(|image| matches!(image.config.os.as_str(), "linux" | ""));
     let held = text::list(&all.iter().map(Manifest::label).collect::<Vec<_>>(), 12);
     let wishes = || choice.into_iter().flat_map(|choice| choice.split(','));
@@ -148,6 +164,9 @@ fn from_index(store: &Store) -> io::Result<Vec<Manifest>> {
             }
             let tags = if tags.is_empty() { child.tags().collect() } else { tags.clone() };
             ahead.push((child.blob_name(), tags));
+        }
+        if document.is_artifact() {
+            continue;
         }
         if let (Some(config), Some(layers)) = (document.config, document.layers) {
             let layers = layers.iter().map(Descriptor::blob_name).collect();

@@ -153,3 +153,21 @@ fn a_damaged_layer_is_an_error_that_names_it() {
         "its layer blobs/sha256/lamd64 is missing"
     );
 }
+
+#[test]
+fn an_artifact_is_no_second_image() {
+    let (config, layers) = (json!({"digest": "sha256:empty"}), json!([{"digest": "sha256:empty"}]));
+    let empty =
+        json!({"digest": "sha256:absent", "mediaType": "application/vnd.oci.empty.v1+json"});
+    let kind = "application/vnd.docker.attestation.manifest.v1+json";
+    for manifest in [
+        json!({"artifactType": kind, "config": config, "layers": layers}),
+        json!({"config": empty, "layers": layers}),
+    ] {
+        let mut files = layout(&[("linux", "arm64"), ("linux", "other")]);
+        files.retain(|(name, _)| name != "blobs/sha256/other");
+        files.push(("blobs/sha256/other".into(), manifest.to_string().into()));
+        files.push(("blobs/sha256/empty".into(), b"{}".into()));
+        assert_eq!(read(&archive(&files), None).unwrap(), "/arch:arm64");
+    }
+}
