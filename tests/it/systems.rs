@@ -1,6 +1,6 @@
 //! Where systems differ from what the release number of their C library suggests.
 
-use crate::harness::elf::{Elf, renamed};
+use crate::harness::elf::{Elf, NEEDED, renamed};
 use crate::harness::machine::{Files, part};
 use crate::harness::zip::Zip;
 use crate::harness::{EXTENSION, Run, Scratch, fixture, member};
@@ -64,4 +64,17 @@ fn a_moved_symbol_binds_from_glibc_2_30_and_on_rhel_8() {
         let run = check(&scratch, base, &extension, &["--target", target]);
         assert!(run.code < 2 && !run.stdout.contains("scandirat"), "{run:?}");
     }
+}
+
+#[test]
+fn only_glibc_looks_for_the_library_of_a_filter() {
+    const FILTER: u64 = 0x7fff_ffff;
+    let run = |base: &str| {
+        let mut elf = Elf(member(base, EXTENSION));
+        elf.set_text(NEEDED, "libabsent.so.1");
+        elf.retag(NEEDED, FILTER);
+        check(&Scratch::new(), base, &elf.0, &[])
+    };
+    run(MUSL).assert_clean();
+    run("mended/symbol_too_new").assert_fails(&["missing-library", "libabsent.so.1"]);
 }

@@ -114,10 +114,16 @@ impl Entries {
             offsets.map(|&(_, offset)| strings.text(offset)).collect::<Result<Vec<_>, _>>()
         };
         let flag = |tag, bit: u64| self.get(tag).is_some_and(|flags| flags & bit != 0);
+        let mut filters = names(&[elf::DT_FILTER])?;
+        if !filters.is_empty() {
+            let linked = names(&[elf::DT_NEEDED])?;
+            filters.retain(|name| !linked.contains(name));
+        }
         Ok(Dynamic {
             present: true,
             soname: names(&[elf::DT_SONAME])?.pop(),
             needed: names(&[elf::DT_NEEDED, elf::DT_FILTER])?,
+            filters,
             auxiliary: names(&[elf::DT_AUXILIARY])?,
             rpath: names(&[elf::DT_RPATH])?.pop(),
             runpath: names(&[elf::DT_RUNPATH])?.pop(),

@@ -77,8 +77,10 @@ pub struct Dynamic {
     /// False for a statically linked executable.
     pub present: bool,
     pub soname: Option<String>,
-    /// `DT_NEEDED` and `DT_FILTER`, which must both be found.
+    /// `DT_NEEDED` and `DT_FILTER`, which glibc must both find.
     pub needed: Vec<String>,
+    /// Those of `needed` that only `DT_FILTER` names.
+    pub filters: Vec<String>,
     /// `DT_AUXILIARY`: loaded if found.
     pub auxiliary: Vec<String>,
     pub rpath: Option<String>,

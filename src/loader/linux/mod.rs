@@ -88,10 +88,17 @@ impl<'a> Loader<'a> {
     fn finish(&mut self, process: &mut Process) {
         let mut next = process.root;
         while let Some(object) = process.loaded.get(next).map(|loaded| loaded.object.clone()) {
+            // musl reads neither DT_FILTER nor DT_AUXILIARY.
+            let is_musl = self.target.libc == Libc::Musl;
+            let filters = object.elf().map_or(&[][..], |elf| &elf.dynamic.filters);
             for name in object.needed() {
-                self.need(process, next, name, true);
+                if !(is_musl && filters.iter().any(|filter| filter == name)) {
+                    self.need(process, next, name, true);
+                }
             }
-            for name in object.elf().iter().flat_map(|elf| &elf.dynamic.auxiliary) {
+            for name in
+                object.elf().iter().filter(|_| !is_musl).flat_map(|elf| &elf.dynamic.auxiliary)
+            {
                 self.need(process, next, name, false);
             }
             next += 1;

@@ -70,6 +70,8 @@ pub(super) struct StoredElf {
     isa_level: u8,
     soname: Option<String>,
     needed: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    filters: Vec<String>,
     auxiliary: Vec<String>,
     rpath: Option<String>,
     runpath: Option<String>,
@@ -179,7 +181,8 @@ fn facts(elf: &Elf) -> Vec<String> {
 
 impl StoredElf {
     fn of(elf: &Elf) -> StoredElf {
-        let Dynamic { soname, needed, auxiliary, rpath, runpath, .. } = elf.dynamic.clone();
+        let Dynamic { soname, needed, filters, auxiliary, rpath, runpath, .. } =
+            elf.dynamic.clone();
         StoredElf {
             machine: elf.header.machine,
             machine_flags: elf.header.flags,
@@ -191,6 +194,7 @@ impl StoredElf {
             isa_level: elf.isa_level,
             soname,
             needed,
+            filters,
             auxiliary,
             rpath,
             runpath,
@@ -223,6 +227,7 @@ impl StoredElf {
                 present: holds("dynamic"),
                 soname: self.soname,
                 needed: self.needed,
+                filters: self.filters,
                 auxiliary: self.auxiliary,
                 rpath: self.rpath,
                 runpath: self.runpath,
