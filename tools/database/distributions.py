@@ -9,6 +9,9 @@ from tools.database.exports import Number, number, split_family
 # Those whose glibc is among the real builds, backported versions included.
 MEASURED_GLIBC = ("rhel:", "centos:", "almalinux:", "rockylinux:", "debian:")
 
+# What RHEL added to libc after the build that is read, by glibc release. The first came with 9.7.
+GLIBC_BACKPORTS: dict[Number, dict[str, str]] = {(2, 34): {"_dl_find_object": "GLIBC_2.35"}}
+
 MUSL_BACKPORTS = {"alpine:3.15": ("qsort_r",)}
 
 # Versions outside their family's numbering, and the numbered one they came with.

@@ -111,8 +111,17 @@ class Port:
                 lambda version: item.has_runtime_version(self.arch, version),
             )
             parts["glibc"] = self.with_markers(parts["glibc"], item.markers)
+            if real:
+                parts["glibc"] = self.with_backports(parts["glibc"])
         kind = "distribution"
         return System(item.name, item.title, kind, item.libc, item.release, policy.name, parts)
+
+    def with_backports(self, part: Part) -> Part:
+        added = distributions.GLIBC_BACKPORTS.get(part.release, {})
+        libc = part.build["libc.so.6"]
+        symbols = libc.symbols | {name: {version: False} for name, version in added.items()}
+        libc = replace(libc, versions=libc.versions | set(added.values()), symbols=symbols)
+        return Part(part.release, part.build | {"libc.so.6": libc})
 
     def with_markers(self, part: Part, markers: frozenset[str]) -> Part:
         """Add the marker versions that a distribution backported."""

@@ -189,6 +189,13 @@ fn distributions_keep_what_they_backported() {
     let loader = "ld-linux-x86-64.so.2";
     assert!(defines(distribution(X86_64, "almalinux:9"), loader, "GLIBC_2.35"));
     assert!(!defines(manylinux(X86_64, 34), loader, "GLIBC_2.35"));
+    for arch in [X86_64, Aarch64] {
+        let rhel = distribution(arch, "rhel:9");
+        assert!(defines(rhel, LIBC, "GLIBC_2.35") && !defines(rhel, "libm.so.6", "GLIBC_2.35"));
+        assert_eq!(default_version(rhel, LIBC, "_dl_find_object"), Some("GLIBC_2.35"));
+        assert!(!exports(rhel, LIBC, "epoll_pwait2"));
+        assert!(!defines(manylinux(arch, 34), LIBC, "GLIBC_2.35"));
+    }
     assert!(defines(distribution(X86_64, "fedora:43"), LIBC, "GLIBC_ABI_GNU2_TLS"));
     assert!(defines(distribution(Aarch64, "amazonlinux:2023"), LIBSTDCXX, "GLIBCXX_3.4.33"));
     assert_eq!(distribution(X86_64, "centos:7").title(), "CentOS 7");
