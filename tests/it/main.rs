@@ -20,4 +20,5 @@ mod release_output;
 mod show;
 mod silent_passes;
 mod snapshots;
+mod systems;
 mod venv;

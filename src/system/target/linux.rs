@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::platform::{Arch, Libc, Release};
+use crate::system::backports::{Backports, ENTERPRISE};
 use crate::system::database;
 use crate::system::machine::{Machine, Runtime};
 use crate::text;
@@ -12,6 +13,7 @@ pub struct Linux {
     pub arch: Arch,
     pub libc: Libc,
     pub release: Release,
+    pub backports: Backports,
     pub libraries: Libraries,
     /// The largest page size that must work; `None` if the kernel is not known.
     pub page_size: Option<u64>,
@@ -40,10 +42,12 @@ impl Linux {
             true => distribution_hardware(system),
             false => (system.arch().page_sizes().last().copied(), 1),
         };
+        let (family, version) = system.name().split_once(':').unwrap_or_default();
         Linux {
             arch: system.arch(),
             libc: system.libc(),
             release: system.release(),
+            backports: Backports::of(family, version),
             libraries: Libraries::Described(system),
             page_size,
             isa_level: Some(isa_level),
@@ -59,6 +63,7 @@ impl Linux {
             arch,
             libc: runtime.libc,
             release: runtime.release,
+            backports: runtime.backports,
             libraries: Libraries::Real(machine.clone(), Arc::new(runtime)),
             page_size: machine.page_size,
             isa_level: machine.isa_level,
@@ -120,7 +125,7 @@ impl Linux {
 /// The page size of a distribution's own kernel, and the x86-64 level that it requires.
 fn distribution_hardware(system: database::System) -> (Option<u64>, u8) {
     let (family, version) = system.name().split_once(':').unwrap_or_default();
-    let enterprise = ["rhel", "centos", "almalinux", "rockylinux"].contains(&family);
+    let enterprise = ENTERPRISE.contains(&family);
     let enterprise: Option<u8> = version.parse().ok().filter(|_| enterprise);
     let page_size = match (system.arch(), enterprise) {
         (Arch::Aarch64, Some(..=8)) | (Arch::Ppc64le | Arch::Ppc64, _) => Some(0x10000),
