@@ -98,7 +98,8 @@ fn pypy_does_not_open_a_stray_module_for_cpython() {
     let stray = member("broken/cpython_build_for_pypy", "linux-gnu.so");
     let wheel = Zip::read(&fixture("mended/cpython_build_for_pypy"))
         .with("pkg/ext.cpython-39-x86_64-linux-gnu.so", stray);
-    check("a-1.0-pp39-pypy39_pp73-manylinux_2_17_x86_64.whl", wheel.bytes()).assert_clean();
+    check("cpython_build_for_pypy-1.0-pp39-pypy39_pp73-manylinux_2_17_x86_64.whl", wheel.bytes())
+        .assert_clean();
 }
 
 #[test]

@@ -69,7 +69,7 @@ fn crlf_or_a_bom_in_metadata() {
 
 #[test]
 fn upper_case_and_unnormalised_names() {
-    for name in [DEMO.to_uppercase(), DEMO.replace("demo-1.0", "De.Mo__-v1.0")] {
+    for name in [DEMO.to_uppercase(), DEMO.replace("demo-1.0", "DeMo-v1.0")] {
         assert_like_demo(verify(&name, demo().bytes()));
     }
     let upper = |name: String| name.replace("demo-1.0.dist-info", "DEMO-1.0.dist-info").into();

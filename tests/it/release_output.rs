@@ -96,7 +96,9 @@ fn wheels_are_named_in_few_words_that_are_true() {
 fn a_sound_release_is_a_grid_and_a_verdict() {
     let project = Scratch::new();
     for (minor, platform) in [(9, OLD), (10, OLD), (10, MUSL)] {
-        add(&project, "p-1.0", minor, platform, None);
+        let path = add(&project, "p-1.0", minor, platform, None);
+        let wheel = Zip::read(project.join(&path).to_str().unwrap());
+        project.write(&path, wheel.with(LIBRARY, healthy().data(LIBRARY)).bytes());
     }
     project.write("dist/p-1.0.tar.gz", b"\x1f\x8b\x08\0\0\0\0\0");
     let expected = "\

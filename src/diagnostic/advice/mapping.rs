@@ -85,7 +85,7 @@ pub fn static_tls_too_large(case: &Case<'_>, tls: &Tls) -> Advice {
         "initial-exec TLS of {size} bytes, aligned to {align}, does not fit glibc's reserve"
     ))
     .note(
-        "the reserve has under 2048 bytes, aligned to 64; the import fails with \"cannot allocate \
+        "the reserve has under 1792 bytes, aligned to 64; the import fails with \"cannot allocate \
          memory in static TLS block\"",
     )
     .fix(case, DYNAMIC_TLS, PRELOAD)

@@ -6,8 +6,8 @@ use crate::loader::{Fault, Misfit, Process};
 use crate::platform::{Arch, Libc, Release};
 use crate::system::target::Linux;
 
-/// glibc's reserve took 1600 bytes and refused 2048 on every release tried.
-const STATIC_TLS_RESERVE: u64 = 2048;
+/// glibc reserves 1664 bytes, and alignment can leave up to two more blocks of 64.
+const STATIC_TLS_RESERVE: u64 = 1792;
 /// The alignment of the static TLS block, which a library cannot raise later.
 const STATIC_TLS_ALIGNMENT: u64 = 64;
 const RELR_MARKER: &str = "GLIBC_ABI_DT_RELR";
