@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use crate::binary::elf::VersionNeed;
+use crate::binary::elf::{Exporters, VersionNeed};
 use crate::loader::Object;
 use crate::platform::Libc;
 
@@ -122,9 +122,21 @@ pub struct Process {
     /// The objects that need room in the static TLS block.
     pub static_tls: Vec<usize>,
     pub(super) names: FxHashMap<Rc<str>, usize>,
+    /// Over `loaded`, so it starts anew when that grows.
+    pub(super) exporters: Rc<Exporters>,
 }
 
 impl Process {
+    /// In the order of lookup, `also` and the objects that may define a name with this hash.
+    pub fn may_define(
+        &self,
+        hash: u32,
+        also: Option<usize>,
+    ) -> impl Iterator<Item = (usize, &Loaded)> {
+        let files = self.loaded.iter().map(|loaded| loaded.object.content().symbols());
+        self.exporters.candidates(files, hash, also).map(|at| (at, &self.loaded[at]))
+    }
+
     /// The loaded object that answers to a library name.
     pub fn find(&self, name: &str) -> Option<usize> {
         self.names.get(name).copied()

@@ -4,6 +4,7 @@
 //! points to. Section headers may be absent or wrong.
 
 mod dynamic;
+mod exporters;
 mod exports;
 mod hash;
 mod header;
@@ -14,6 +15,7 @@ mod segments;
 mod symbols;
 mod versions;
 
+pub use exporters::Exporters;
 pub use exports::Definition;
 pub use header::Header;
 pub use parse::parse;

@@ -131,6 +131,10 @@ impl Symbols {
         self.definitions(name, gnu_hash(name)).next().is_some()
     }
 
+    pub(super) fn export_hashes(&self) -> impl ExactSizeIterator<Item = u32> {
+        self.exports.all().iter().map(|export| export.hash)
+    }
+
     /// The exports whose names begin so, in no useful order.
     pub fn exports(&self, prefix: &[u8]) -> impl Iterator<Item = (&[u8], Definition<'_>)> {
         // Real names stay far below this; a table without terminators must not cost its square.

@@ -150,7 +150,7 @@ impl Loader<'_> {
         if let Some(at) = named.filter(|_| !import.flags.initial_exec).filter(has_it) {
             return Lookup::Found(at);
         }
-        for (at, loaded) in process.loaded.iter().enumerate() {
+        for (at, loaded) in process.may_define(import.hash, named) {
             let is_named = named == Some(at);
             if !(import.flags.copy && at == index) && loaded.object.satisfies(import, target.libc) {
                 // An assertion in these releases aborts the process.

@@ -158,6 +158,7 @@ impl<'a> Loader<'a> {
             }
         }
         process.loaded.push(loaded);
+        process.exporters = Rc::default();
         index
     }
 }

@@ -205,7 +205,7 @@ impl<'a> Search<'a> {
         let unlinked = usable.iter().find(|origin| !is_loaded(origin) && has_it(origin));
         let in_scope = usable.iter().find(|origin| is_loaded(origin));
         let origin = unlinked.or(in_scope).or(usable.first()).copied().or(origins.first())?;
-        let is_hidden = process.loaded.iter().any(|loaded| {
+        let is_hidden = process.may_define(import.hash, None).any(|(_, loaded)| {
             loaded.object.any_definition(import.name, import.hash, |found| found.hidden)
         });
         let problem = match process.find(origin.library) {
