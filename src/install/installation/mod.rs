@@ -9,7 +9,7 @@ use std::sync::Arc;
 pub use pythons::{Promise, Pythons};
 use rustc_hash::FxHashMap;
 
-use crate::binary::elf::Elf;
+use crate::binary::elf::{Elf, Exporters};
 use crate::input::{Entry, Tree};
 use crate::install::{ModuleName, NativeFile, Package};
 use crate::platform::{Arch, Libc, normalize_name};
@@ -67,12 +67,15 @@ struct Index {
     by_path: FxHashMap<String, FileId>,
     /// By file name and by soname.
     by_name: FxHashMap<String, Vec<FileId>>,
+    /// For each package.
+    exporters: Vec<Exporters>,
 }
 
 impl Index {
     fn new(packages: &[Package]) -> Index {
         let mut index = Index::default();
         for (package, Package { files, .. }) in packages.iter().enumerate() {
+            index.exporters.push(Exporters::default());
             for (file, native) in files.iter().enumerate() {
                 let id = FileId { package: PackageId(package), file };
                 index.by_path.entry(native.path.clone()).or_insert(id);
@@ -119,6 +122,23 @@ impl Installation {
     /// The files with this file name or soname.
     pub fn files_named(&self, name: &str) -> &[FileId] {
         self.index.by_name.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    /// The files of a package that export a name.
+    pub fn exporters(
+        &self,
+        package: PackageId,
+        name: &[u8],
+        hash: u32,
+    ) -> impl Iterator<Item = FileId> {
+        let files = &self.package(package).files;
+        let symbols = files.iter().map(|file| file.content.symbols());
+        let candidates = self.index.exporters[package.0].candidates(symbols, hash, None);
+        let exports = move |&file: &usize| {
+            let symbols = files[file].content.symbols();
+            symbols.is_some_and(|symbols| symbols.definitions(name, hash).next().is_some())
+        };
+        candidates.filter(exports).map(move |file| FileId { package, file })
     }
 
     /// Whether a package counts on another being installed. All `--with` wheels are counted on.

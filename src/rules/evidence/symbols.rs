@@ -228,14 +228,8 @@ impl<'a> Search<'a> {
         let package = file.root.package()?;
         let exporter_in = |package| {
             // A program's copy of a variable is no definition of it.
-            let mut files = installation
-                .files_of(package)
-                .filter(|(_, other)| other.path != file.object().path);
-            files.find(|(_, other)| {
-                other.content.symbols().is_some_and(|symbols| {
-                    symbols.definitions(import.name, import.hash).next().is_some()
-                })
-            })
+            let mut files = installation.exporters(package, import.name, import.hash);
+            files.find(|&other| installation.file(other).path != file.object().path)
         };
         let is_plugin = file.exposure() == Exposure::Standalone;
         // A plugin takes symbols from the package that loads it, which is not among its requirements.
@@ -247,7 +241,7 @@ impl<'a> Search<'a> {
             installation.packages().filter(|(id, other)| *id != package && !other.files.is_empty());
         let mut candidates =
             [package].into_iter().chain(others.map(|(id, _)| id).filter(is_related));
-        let (exporter, _) = candidates.find_map(exporter_in)?;
+        let exporter = candidates.find_map(exporter_in)?;
 
         let goes_global = |package| installation.package(package).code.preloads().global_symbols;
         let preloader = if is_plugin {
