@@ -69,13 +69,25 @@ struct Index {
     by_name: FxHashMap<String, Vec<FileId>>,
     /// For each package.
     exporters: Vec<Exporters>,
+    /// By normalized name.
+    packages: FxHashMap<String, Vec<PackageId>>,
+    /// By the name that they require.
+    dependents: FxHashMap<String, Vec<PackageId>>,
 }
 
 impl Index {
     fn new(packages: &[Package]) -> Index {
         let mut index = Index::default();
-        for (package, Package { files, .. }) in packages.iter().enumerate() {
+        for (package, Package { files, metadata, .. }) in packages.iter().enumerate() {
             index.exporters.push(Exporters::default());
+            index
+                .packages
+                .entry(normalize_name(&metadata.name))
+                .or_default()
+                .push(PackageId(package));
+            for name in &metadata.requires {
+                index.dependents.entry(name.clone()).or_default().push(PackageId(package));
+            }
             for (file, native) in files.iter().enumerate() {
                 let id = FileId { package: PackageId(package), file };
                 index.by_path.entry(native.path.clone()).or_insert(id);
@@ -147,15 +159,31 @@ impl Installation {
         self.kind != Kind::Environment || self.package(package).metadata.requires.contains(&name)
     }
 
+    /// The packages that one [requires](Self::requires).
+    pub fn requirements(&self, package: PackageId) -> Vec<PackageId> {
+        if self.kind != Kind::Environment {
+            return self.packages().map(|(id, _)| id).collect();
+        }
+        let names = self.package(package).metadata.requires.iter();
+        names.filter_map(|name| self.index.packages.get(name)).flatten().copied().collect()
+    }
+
+    /// The packages that [require](Self::requires) one.
+    pub fn dependents(&self, package: PackageId) -> Vec<PackageId> {
+        if self.kind != Kind::Environment {
+            return self.packages().map(|(id, _)| id).collect();
+        }
+        let name = normalize_name(&self.package(package).metadata.name);
+        self.index.dependents.get(&name).cloned().unwrap_or_default()
+    }
+
     /// Whether a path is the installation's own, rather than the target's.
     pub fn holds(&self, path: &str) -> bool {
         self.own_directories.iter().any(|directory| text::is_within(path, directory))
     }
 
     pub fn has_package(&self, normalized_name: &str) -> bool {
-        self.packages
-            .iter()
-            .any(|package| normalize_name(&package.metadata.name) == normalized_name)
+        self.index.packages.contains_key(normalized_name)
     }
 
     pub fn entry(&self, path: &str) -> Option<Entry> {

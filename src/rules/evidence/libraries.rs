@@ -97,10 +97,10 @@ pub fn on_unreachable(
 pub fn on_borrowed(file: LoadedFile<'_>, borrower: PackageId, owner: PackageId) -> Doubt {
     let installation = file.run.installation;
     let requires_owner = |package| installation.requires(package, owner);
-    let is_related =
-        |other| installation.requires(borrower, other) || installation.requires(other, borrower);
+    let related =
+        || installation.requirements(borrower).into_iter().chain(installation.dependents(borrower));
     let required = requires_owner(borrower)
         || file.root.package().is_some_and(|root| root == owner || requires_owner(root))
-        || installation.packages().any(|(other, _)| requires_owner(other) && is_related(other));
+        || related().any(requires_owner);
     Doubt::InOtherPackage { package: file.run.label(owner), required }
 }

@@ -1,5 +1,6 @@
 //! The likeliest cause of each symbol that nothing in scope defines.
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
 use super::overloads::{
@@ -62,6 +63,8 @@ struct Search<'a> {
     linked: Vec<usize>,
     /// It names a library that was not seen, which could define anything.
     links_unseen: bool,
+    /// The other packages whose files may export what it lacks.
+    related: OnceCell<BTreeSet<PackageId>>,
 }
 
 impl<'a> Search<'a> {
@@ -70,7 +73,7 @@ impl<'a> Search<'a> {
         let linked = needed.iter().filter_map(|name| file.process.find(name));
         let linked = linked.filter(|&at| file.process.loaded[at].via != Via::System).collect();
         let links_unseen = needed.iter().any(|name| unseen.binary_search(name).is_ok());
-        Search { file, unseen, linked, links_unseen }
+        Search { file, unseen, linked, links_unseen, related: OnceCell::new() }
     }
 
     /// The libraries that may be blamed for a reference which names none.
@@ -233,14 +236,15 @@ impl<'a> Search<'a> {
         };
         let is_plugin = file.exposure() == Exposure::Standalone;
         // A plugin takes symbols from the package that loads it, which is not among its requirements.
-        let is_related = |&other: &PackageId| {
-            installation.requires(package, other)
-                || (is_plugin && installation.requires(other, package))
-        };
-        let others =
-            installation.packages().filter(|(id, other)| *id != package && !other.files.is_empty());
-        let mut candidates =
-            [package].into_iter().chain(others.map(|(id, _)| id).filter(is_related));
+        let others = self.related.get_or_init(|| {
+            let mut related = BTreeSet::from_iter(installation.requirements(package));
+            if is_plugin {
+                related.extend(installation.dependents(package));
+            }
+            related.retain(|&id| id != package && !installation.package(id).files.is_empty());
+            related
+        });
+        let mut candidates = [package].into_iter().chain(others.iter().copied());
         let exporter = candidates.find_map(exporter_in)?;
 
         let goes_global = |package| installation.package(package).code.preloads().global_symbols;
