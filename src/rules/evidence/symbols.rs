@@ -1,7 +1,7 @@
 //! The likeliest cause of each symbol that nothing in scope defines.
 
 use std::cell::OnceCell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::overloads::{
     Overload, {self},
@@ -65,6 +65,10 @@ struct Search<'a> {
     links_unseen: bool,
     /// The other packages whose files may export what it lacks.
     related: OnceCell<BTreeSet<PackageId>>,
+    /// The suspects of which there is another copy.
+    doubled: OnceCell<Vec<usize>>,
+    /// By position, the name that the file asks for: a preloaded copy was loaded under its path.
+    names: BTreeMap<usize, &'a str>,
 }
 
 impl<'a> Search<'a> {
@@ -73,7 +77,14 @@ impl<'a> Search<'a> {
         let linked = needed.iter().filter_map(|name| file.process.find(name));
         let linked = linked.filter(|&at| file.process.loaded[at].via != Via::System).collect();
         let links_unseen = needed.iter().any(|name| unseen.binary_search(name).is_ok());
-        Search { file, unseen, linked, links_unseen, related: OnceCell::new() }
+        let mut names = BTreeMap::new();
+        for name in needed {
+            if let Some(position) = file.process.find(name) {
+                names.entry(position).or_insert(name.as_str());
+            }
+        }
+        let (related, doubled) = Default::default();
+        Search { file, unseen, linked, links_unseen, related, doubled, names }
     }
 
     /// The libraries that may be blamed for a reference which names none.
@@ -160,13 +171,18 @@ impl<'a> Search<'a> {
     /// A linked library lacks the symbol, while another copy under its name has it.
     fn shadow(&self, import: &Import<'_>, named: Option<usize>) -> Option<Shadow> {
         let file = self.file;
-        let suspects = if named.is_some() { named.as_slice() } else { self.suspects() };
-        suspects.iter().find_map(|&position| {
-            // By the name that this file asks for: a preloaded copy was loaded under its path.
-            let mut needed = file.content().needed().iter();
-            let name = needed.find(|name| file.process.find(name) == Some(position))?;
-            shadow(file, position, name, |copy| file.run.binds(import, copy))
-        })
+        let find = |position: usize, serves: &dyn Fn(&Object) -> bool| {
+            shadow(file, position, self.names.get(&position)?, serves)
+        };
+        let doubled = || {
+            let suspects = self.suspects().iter().copied();
+            suspects.filter(|&position| find(position, &|_| true).is_some()).collect()
+        };
+        let suspects: &[usize] = match named {
+            Some(_) => named.as_slice(),
+            None => self.doubled.get_or_init(doubled).as_slice(),
+        };
+        suspects.iter().find_map(|&position| find(position, &|copy| file.run.binds(import, copy)))
     }
 
     fn overloaded(
