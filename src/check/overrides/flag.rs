@@ -1,35 +1,86 @@
 //! The `--ignore` flag that accepts a finding, for those that a user may rightly accept.
 
-use std::collections::BTreeSet;
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::Ignore;
+use super::ignore::{Ignore, spellings};
 use crate::check::Context;
-use crate::diagnostic::{Diagnostic, Severity, Subject, Trait, stable_path};
+use crate::diagnostic::{Code, Diagnostic, Severity, Subject, Trait, stable_path};
 use crate::text;
 
 /// What fits on one line of the terminal report.
 const SHORT: usize = 76;
 
+/// The errors and warnings of a report, arranged so that a flag is tried only on those it may hide.
+pub(super) struct Alarms<'a>(BTreeMap<(Code, Severity), Group<'a>>);
+
+#[derive(Default)]
+struct Group<'a> {
+    members: Vec<&'a Diagnostic>,
+    /// Sorted by the text.
+    by_spelling: OnceCell<Vec<(String, &'a Diagnostic)>>,
+}
+
+impl<'a> Alarms<'a> {
+    pub fn among(all: &'a [Diagnostic]) -> Alarms<'a> {
+        let mut groups: BTreeMap<_, Group<'a>> = BTreeMap::new();
+        for alarm in all.iter().filter(|one| one.is_alarm()) {
+            groups.entry((alarm.code(), alarm.severity())).or_default().members.push(alarm);
+        }
+        Alarms(groups)
+    }
+}
+
+impl Group<'_> {
+    /// Tests at least the members that a flag selects, if its glob is one of [`globs`].
+    fn any(&self, value: &str, context: &Context<'_>, test: impl Fn(&Diagnostic) -> bool) -> bool {
+        let Some((_, glob)) = value.split_once(':') else {
+            return self.members.iter().any(|member| test(member));
+        };
+        let sorted = self.by_spelling.get_or_init(|| {
+            let mut all = Vec::new();
+            for &member in &self.members {
+                let texts = spellings(member, context.package_name(member));
+                // On Windows, a slash in a glob matches a backslash too.
+                all.extend(texts.iter().map(|text| (text.replace('\\', "/"), member)));
+            }
+            all.sort_by(|a, b| a.0.cmp(&b.0));
+            all
+        });
+        glob.trim_matches(['{', '}']).split(',').any(|choice| {
+            let start = choice.split('*').next().unwrap_or(choice);
+            let may_match =
+                |text: &str| text == choice || (start != choice && text.starts_with(start));
+            let from = sorted.partition_point(|(text, _)| text.as_str() < start);
+            sorted[from..]
+                .iter()
+                .take_while(|(text, _)| may_match(text))
+                .any(|(_, member)| test(member))
+        })
+    }
+}
+
 /// The narrowest flag that is short and hides no other error or warning among `all`.
 pub(super) fn accepting(
     members: &[&Diagnostic],
-    all: &[Diagnostic],
+    all: &Alarms<'_>,
     context: &Context<'_>,
 ) -> Option<String> {
     let first = members.first().filter(|first| is_a_choice(first))?;
     let code = first.code();
     let own: BTreeSet<*const Diagnostic> =
         members.iter().map(|&member| std::ptr::from_ref(member)).collect();
-    let others: Vec<&Diagnostic> = all
-        .iter()
-        .filter(|other| other.is_alarm() && other.code() == code)
-        .filter(|&other| !own.contains(&std::ptr::from_ref(other)))
-        .collect();
+    let is_other = |other: &Diagnostic| !own.contains(&std::ptr::from_ref(other));
     let hides_none = |value: &&String, from: Severity| {
-        let mut others = others.iter().filter(|other| other.severity() >= from).peekable();
-        others.peek().is_none()
+        let groups = all.0.range((code, from)..=(code, Severity::Error)).map(|(_, group)| group);
+        let mut groups =
+            groups.filter(|group| group.members.iter().any(|one| is_other(one))).peekable();
+        groups.peek().is_none()
             || Ignore::from_flag(value).is_ok_and(|ignore| {
-                !others.any(|other| ignore.selects(other, context.package_name(other)))
+                let hides = |other: &Diagnostic| {
+                    is_other(other) && ignore.selects(other, context.package_name(other))
+                };
+                !groups.any(|group| group.any(value, context, hides))
             })
     };
     let mut values: Vec<String> = globs(members, context.package_name(first))

@@ -87,6 +87,7 @@ impl Ignore {
 }
 
 impl Field {
+    /// What this compares must be among the [`spellings`].
     fn matches(self, globs: &GlobSet, diagnostic: &Diagnostic, package: &str) -> bool {
         let is_name = |name: &str| globs.is_match(name) || globs.is_match(text::without_hash(name));
         let is_path = |path: &str| is_name(path) || globs.is_match(stable_path(path));
@@ -126,6 +127,33 @@ impl Field {
             _ => false,
         }
     }
+}
+
+/// Every text that [`Field::Any`] compares a glob with.
+pub(super) fn spellings(diagnostic: &Diagnostic, package: &str) -> Vec<String> {
+    let of_name = |name: &String| [name.clone(), text::without_hash(name)];
+    let of_symbol = |name: &String| [name.clone()].into_iter().chain(demangle(name));
+    let normal = normalize_name(package);
+    let mut all = vec![package.to_owned(), normal.replace('-', "_"), normal];
+    if let Some(file) = &diagnostic.file {
+        all.extend(of_name(file));
+        all.push(stable_path(file));
+    }
+    match &diagnostic.subject {
+        Some(Subject::Symbol(symbol)) => {
+            all.extend(of_symbol(&symbol.name));
+            all.extend(symbol.library.iter().flat_map(of_name));
+        }
+        Some(Subject::Version { library, name, symbols, .. }) => {
+            all.push(name.clone());
+            all.extend(of_name(library));
+            all.extend(symbols.iter().flat_map(of_symbol));
+        }
+        Some(Subject::Library { name, .. }) => all.extend(of_name(name)),
+        Some(Subject::Item(item)) => all.push(item.clone()),
+        None => {}
+    }
+    all
 }
 
 pub fn parse_code(name: &str) -> Result<Code, Cause> {

@@ -96,9 +96,10 @@ impl Overrides {
             }
         }
         let mut findings = Vec::new();
+        let alarms = flag::Alarms::among(&kept);
         for members in context.causes(&kept) {
             let accept = (kind != InputKind::Configuration)
-                .then(|| flag::accepting(&members, &kept, context));
+                .then(|| flag::accepting(&members, &alarms, context));
             findings.push(Finding {
                 fingerprint: context.fingerprint(&members),
                 accept: accept.flatten().map(Text::new),
