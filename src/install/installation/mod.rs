@@ -9,7 +9,7 @@ use std::sync::Arc;
 pub use pythons::{Promise, Pythons};
 use rustc_hash::FxHashMap;
 
-use crate::binary::elf::Elf;
+use crate::binary::elf::{Elf, Exporters};
 use crate::input::{Entry, Tree};
 use crate::install::{ModuleName, NativeFile, Package};
 use crate::platform::{Arch, Libc, normalize_name};
@@ -67,12 +67,27 @@ struct Index {
     by_path: FxHashMap<String, FileId>,
     /// By file name and by soname.
     by_name: FxHashMap<String, Vec<FileId>>,
+    /// For each package.
+    exporters: Vec<Exporters>,
+    /// By normalized name.
+    packages: FxHashMap<String, Vec<PackageId>>,
+    /// By the name that they require.
+    dependents: FxHashMap<String, Vec<PackageId>>,
 }
 
 impl Index {
     fn new(packages: &[Package]) -> Index {
         let mut index = Index::default();
-        for (package, Package { files, .. }) in packages.iter().enumerate() {
+        for (package, Package { files, metadata, .. }) in packages.iter().enumerate() {
+            index.exporters.push(Exporters::default());
+            index
+                .packages
+                .entry(normalize_name(&metadata.name))
+                .or_default()
+                .push(PackageId(package));
+            for name in &metadata.requires {
+                index.dependents.entry(name.clone()).or_default().push(PackageId(package));
+            }
             for (file, native) in files.iter().enumerate() {
                 let id = FileId { package: PackageId(package), file };
                 index.by_path.entry(native.path.clone()).or_insert(id);
@@ -121,10 +136,45 @@ impl Installation {
         self.index.by_name.get(name).map_or(&[], Vec::as_slice)
     }
 
+    /// The files of a package that export a name.
+    pub fn exporters(
+        &self,
+        package: PackageId,
+        name: &[u8],
+        hash: u32,
+    ) -> impl Iterator<Item = FileId> {
+        let files = &self.package(package).files;
+        let symbols = files.iter().map(|file| file.content.symbols());
+        let candidates = self.index.exporters[package.0].candidates(symbols, hash, None);
+        let exports = move |&file: &usize| {
+            let symbols = files[file].content.symbols();
+            symbols.is_some_and(|symbols| symbols.definitions(name, hash).next().is_some())
+        };
+        candidates.filter(exports).map(move |file| FileId { package, file })
+    }
+
     /// Whether a package counts on another being installed. All `--with` wheels are counted on.
     pub fn requires(&self, package: PackageId, other: PackageId) -> bool {
         let name = normalize_name(&self.package(other).metadata.name);
         self.kind != Kind::Environment || self.package(package).metadata.requires.contains(&name)
+    }
+
+    /// The packages that one [requires](Self::requires).
+    pub fn requirements(&self, package: PackageId) -> Vec<PackageId> {
+        if self.kind != Kind::Environment {
+            return self.packages().map(|(id, _)| id).collect();
+        }
+        let names = self.package(package).metadata.requires.iter();
+        names.filter_map(|name| self.index.packages.get(name)).flatten().copied().collect()
+    }
+
+    /// The packages that [require](Self::requires) one.
+    pub fn dependents(&self, package: PackageId) -> Vec<PackageId> {
+        if self.kind != Kind::Environment {
+            return self.packages().map(|(id, _)| id).collect();
+        }
+        let name = normalize_name(&self.package(package).metadata.name);
+        self.index.dependents.get(&name).cloned().unwrap_or_default()
     }
 
     /// Whether a path is the installation's own, rather than the target's.
@@ -133,9 +183,7 @@ impl Installation {
     }
 
     pub fn has_package(&self, normalized_name: &str) -> bool {
-        self.packages
-            .iter()
-            .any(|package| normalize_name(&package.metadata.name) == normalized_name)
+        self.index.packages.contains_key(normalized_name)
     }
 
     pub fn entry(&self, path: &str) -> Option<Entry> {

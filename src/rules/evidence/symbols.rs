@@ -1,6 +1,7 @@
 //! The likeliest cause of each symbol that nothing in scope defines.
 
-use std::collections::BTreeSet;
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::overloads::{
     Overload, {self},
@@ -64,6 +65,12 @@ struct Search<'a> {
     linked: Vec<usize>,
     /// It names a library that was not seen, which could define anything.
     links_unseen: bool,
+    /// The other packages whose files may export what it lacks.
+    related: OnceCell<BTreeSet<PackageId>>,
+    /// The suspects of which there is another copy.
+    doubled: OnceCell<Vec<usize>>,
+    /// By position, the name that the file asks for: a preloaded copy was loaded under its path.
+    names: BTreeMap<usize, &'a str>,
 }
 
 impl<'a> Search<'a> {
@@ -72,7 +79,14 @@ impl<'a> Search<'a> {
         let linked = needed.iter().filter_map(|name| file.process.find(name));
         let linked = linked.filter(|&at| file.process.loaded[at].via != Via::System).collect();
         let links_unseen = needed.iter().any(|name| unseen.binary_search(name).is_ok());
-        Search { file, unseen, linked, links_unseen }
+        let mut names = BTreeMap::new();
+        for name in needed {
+            if let Some(position) = file.process.find(name) {
+                names.entry(position).or_insert(name.as_str());
+            }
+        }
+        let (related, doubled) = Default::default();
+        Search { file, unseen, linked, links_unseen, related, doubled, names }
     }
 
     /// The libraries that may be blamed for a reference which names none.
@@ -171,13 +185,18 @@ impl<'a> Search<'a> {
     /// A linked library lacks the symbol, while another copy under its name has it.
     fn shadow(&self, import: &Import<'_>, named: Option<usize>) -> Option<Shadow> {
         let file = self.file;
-        let suspects = if named.is_some() { named.as_slice() } else { self.suspects() };
-        suspects.iter().find_map(|&position| {
-            // By the name that this file asks for: a preloaded copy was loaded under its path.
-            let mut needed = file.content().needed().iter();
-            let name = needed.find(|name| file.process.find(name) == Some(position))?;
-            shadow(file, position, name, |copy| file.run.binds(import, copy))
-        })
+        let find = |position: usize, serves: &dyn Fn(&Object) -> bool| {
+            shadow(file, position, self.names.get(&position)?, serves)
+        };
+        let doubled = || {
+            let suspects = self.suspects().iter().copied();
+            suspects.filter(|&position| find(position, &|_| true).is_some()).collect()
+        };
+        let suspects: &[usize] = match named {
+            Some(_) => named.as_slice(),
+            None => self.doubled.get_or_init(doubled).as_slice(),
+        };
+        suspects.iter().find_map(|&position| find(position, &|copy| file.run.binds(import, copy)))
     }
 
     fn overloaded(
@@ -219,7 +238,7 @@ impl<'a> Search<'a> {
         let unlinked = usable.iter().find(|origin| !is_loaded(origin) && has_it(origin));
         let in_scope = usable.iter().find(|origin| is_loaded(origin));
         let origin = unlinked.or(in_scope).or(usable.first()).copied().or(origins.first())?;
-        let is_hidden = process.loaded.iter().any(|loaded| {
+        let is_hidden = process.may_define(import.hash, None).any(|(_, loaded)| {
             loaded.object.any_definition(import.name, import.hash, |found| found.hidden)
         });
         let problem = match process.find(origin.library) {
@@ -242,26 +261,21 @@ impl<'a> Search<'a> {
         let package = file.root.package()?;
         let exporter_in = |package| {
             // A program's copy of a variable is no definition of it.
-            let mut files = installation
-                .files_of(package)
-                .filter(|(_, other)| other.path != file.object().path);
-            files.find(|(_, other)| {
-                other.content.symbols().is_some_and(|symbols| {
-                    symbols.definitions(import.name, import.hash).next().is_some()
-                })
-            })
+            let mut files = installation.exporters(package, import.name, import.hash);
+            files.find(|&other| installation.file(other).path != file.object().path)
         };
         let is_plugin = file.exposure() == Exposure::Standalone;
         // A plugin takes symbols from the package that loads it, which is not among its requirements.
-        let is_related = |&other: &PackageId| {
-            installation.requires(package, other)
-                || (is_plugin && installation.requires(other, package))
-        };
-        let others =
-            installation.packages().filter(|(id, other)| *id != package && !other.files.is_empty());
-        let mut candidates =
-            [package].into_iter().chain(others.map(|(id, _)| id).filter(is_related));
-        let (exporter, _) = candidates.find_map(exporter_in)?;
+        let others = self.related.get_or_init(|| {
+            let mut related = BTreeSet::from_iter(installation.requirements(package));
+            if is_plugin {
+                related.extend(installation.dependents(package));
+            }
+            related.retain(|&id| id != package && !installation.package(id).files.is_empty());
+            related
+        });
+        let mut candidates = [package].into_iter().chain(others.iter().copied());
+        let exporter = candidates.find_map(exporter_in)?;
 
         let goes_global = |package| installation.package(package).code.preloads().global_symbols;
         let preloader = if is_plugin {
