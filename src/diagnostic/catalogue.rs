@@ -164,7 +164,8 @@ catalogue! {
     }
     LibraryConflict "library-conflict" {
         /// Two copies under one soname; the import order decides which is used.
-        Conflict { soname: String, own: String, rival: String } => Risk [] libraries::conflict;
+        Conflict { soname: String, own: String, rival: String, other: Option<String>, is_mutual: bool }
+            => Risk [] libraries::conflict;
     }
     ForbiddenSymbol "forbidden-symbol" {
         Forbidden => BreaksPolicy [Tag, Acceptable] symbols::forbidden;

@@ -1,56 +1,139 @@
 //! One soname with two copies in a process's reach: whichever is loaded first serves everyone.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
+use rustc_hash::FxHashSet;
+
 use super::versions;
+use crate::binary::Content;
 use crate::diagnostic::{Diagnostic, Problem, Subject, Symbol};
-use crate::install::{FileId, Kind, NativeFile};
-use crate::loader::Object;
+use crate::install::{FileId, Kind, NativeFile, PackageId};
+use crate::loader::{Loader, Object, Process};
 use crate::rules::loaded_file::LoadedFile;
-use crate::rules::{LoadedRoot, Run, fitness};
+use crate::rules::{LoadedRoot, RootKind, Run, fitness};
+use crate::text;
 
 /// Each of these can be the first one loaded; a real environment has two or three.
 const MOST_RIVALS: usize = 16;
 
+/// A copy that may be loaded first.
+struct Rival<'a> {
+    object: Rc<Object>,
+    /// The package that ships it, or else the one that loads it.
+    package: Option<PackageId>,
+    /// Its process and its position there, unless its package is not judged.
+    place: Option<(&'a Process, usize)>,
+}
+
+struct Conflict<'a> {
+    file: LoadedFile<'a>,
+    soname: &'a str,
+    own: &'a Object,
+    rival: Rc<Object>,
+    other: Option<PackageId>,
+    subjects: Vec<Subject>,
+}
+
 pub(super) fn check(run: &Run<'_>) -> Vec<Diagnostic> {
     let copies = copies_by_name(run);
-    let mut found = Vec::new();
+    let mut conflicts = Vec::new();
+    // In each pair, the first package must be imported before the second.
+    let mut orders = BTreeSet::new();
     for file in run.loaded_files().into_iter().filter(|file| file.process.is_dlopen()) {
         for name in file.content().needed() {
             // What the interpreter loads is first in every order.
-            let Some(own) = file.process.find(name).filter(|&at| at >= file.process.root) else {
+            let Some(at) = file.process.find(name).filter(|&at| at >= file.process.root) else {
                 continue;
             };
-            let own = file.loaded(own);
+            let own = file.loaded(at);
             let unjudged = unjudged_copies(run, name);
-            for rival in copies.get(name.as_str()).into_iter().flatten().copied().chain(&unjudged) {
-                if run.package_of(rival) == run.package_of(own) {
+            for rival in copies.get(name.as_str()).into_iter().flatten().chain(&unjudged) {
+                let (object, content) = (&rival.object, file.content());
+                if run.package_of(object) == run.package_of(own)
+                    || lacking(run, content, name, own, object, &[]).is_empty()
+                {
                     continue;
                 }
-                let problem = Problem::Conflict {
-                    soname: name.clone(),
-                    own: run.provider(own),
-                    rival: run.provider(rival),
-                };
-                for subject in lacking(file, name, own, rival) {
-                    found.push(file.has(problem.clone()).about(subject));
+                let subjects = lacking(run, content, name, own, object, &scope(file, at, rival));
+                if subjects.is_empty() {
+                    continue;
                 }
+                let other = rival.package.filter(|&other| Some(other) != file.package());
+                orders.insert((file.package(), other));
+                if rival.place.is_none() && needs_its_own(run, rival, name, own) {
+                    orders.insert((other, file.package()));
+                }
+                let rival = Rc::clone(object);
+                conflicts.push(Conflict { file, soname: name, own, rival, other, subjects });
             }
         }
+    }
+    let mut found = Vec::new();
+    for Conflict { file, soname, own, rival, other, subjects } in conflicts {
+        let problem = Problem::Conflict {
+            soname: soname.to_owned(),
+            own: run.provider(own),
+            rival: run.provider(&rival),
+            other: other.map(|other| run.label(other)).filter(|label| !label.is_empty()),
+            is_mutual: orders.contains(&(other, file.package())),
+        };
+        found.extend(subjects.into_iter().map(|subject| file.has(problem.clone()).about(subject)));
     }
     found
 }
 
+/// Where else the file's symbols are looked up once the rival has replaced the copy at `own`.
+fn scope<'a>(file: LoadedFile<'a>, own: usize, rival: &Rival<'a>) -> Vec<&'a Object> {
+    let mut scope = Vec::from_iter((0..file.process.root).map(|position| file.loaded(position)));
+    scope.extend(reached(file.process, file.process.root, Some(own)));
+    if let Some((process, position)) = rival.place {
+        scope.extend(reached(process, position, None));
+    }
+    scope
+}
+
+/// An object and all that it needs, except by way of `without`.
+fn reached(process: &Process, start: usize, without: Option<usize>) -> Vec<&Object> {
+    let mut seen: FxHashSet<usize> = without.into_iter().collect();
+    let (mut objects, mut pending) = (Vec::new(), vec![start]);
+    while let Some(position) = pending.pop() {
+        if seen.insert(position) {
+            let object = &*process.loaded[position].object;
+            pending.extend(object.needed().into_iter().filter_map(|name| process.find(name)));
+            objects.push(object);
+        }
+    }
+    objects
+}
+
+/// Whether a package that is not judged would in turn fail with the other copy.
+fn needs_its_own(run: &Run<'_>, rival: &Rival<'_>, name: &str, other: &Object) -> bool {
+    let mut files = rival.package.into_iter().flat_map(|id| run.installation.files_of(id));
+    files.any(|(_, file)| {
+        file.content.needed().iter().any(|needed| needed == name)
+            && !lacking(run, &file.content, name, &rival.object, other, &[]).is_empty()
+    })
+}
+
 /// The distinct files that imports load under each name.
-fn copies_by_name<'a>(run: &'a Run<'_>) -> BTreeMap<&'a str, Vec<&'a Rc<Object>>> {
-    let mut copies: BTreeMap<&str, Vec<&Rc<Object>>> = BTreeMap::new();
-    for LoadedRoot { process, .. } in run.roots.iter().filter(|loaded| loaded.process.is_dlopen()) {
-        for loaded in &process.loaded[process.root..] {
-            let soname = loaded.object.content().soname().filter(|_| run.target.is_glibc());
+fn copies_by_name<'a>(run: &'a Run<'_>) -> BTreeMap<&'a str, Vec<Rival<'a>>> {
+    let mut copies: BTreeMap<&str, Vec<Rival<'a>>> = BTreeMap::new();
+    for LoadedRoot { root, process } in run.roots.iter().filter(|one| one.process.is_dlopen()) {
+        let is_unused = root.kind == RootKind::Library && !root.is_essential;
+        for (position, loaded) in process.loaded.iter().enumerate().skip(process.root) {
+            let object = &loaded.object;
+            if is_unused && position == process.root && !is_found_by_soname(run, object) {
+                continue;
+            }
+            let soname = object.content().soname().filter(|_| run.target.is_glibc());
             let known = copies.entry(soname.unwrap_or(&loaded.name)).or_default();
-            if known.len() < MOST_RIVALS && known.iter().all(|copy| copy.id != loaded.object.id) {
-                known.push(&loaded.object);
+            if known.len() < MOST_RIVALS && known.iter().all(|copy| copy.object.id != object.id) {
+                known.push(Rival {
+                    object: Rc::clone(object),
+                    package: run.package_of(object).or(root.package()),
+                    place: Some((process, position)),
+                });
             }
         }
     }
@@ -58,8 +141,20 @@ fn copies_by_name<'a>(run: &'a Run<'_>) -> BTreeMap<&'a str, Vec<&'a Rc<Object>>
     copies
 }
 
+/// Whether its soname, looked up in its directory, leads to it. A spare file has no such link.
+fn is_found_by_soname(run: &Run<'_>, object: &Object) -> bool {
+    let (Some(soname), Some(linux)) = (object.content().soname(), run.target.linux()) else {
+        return true;
+    };
+    let link = text::join(text::parent(&object.path), soname);
+    link == object.path
+        || Loader::new(linux, &run.filesystem)
+            .find(&run.interpreter, &link)
+            .is_some_and(|found| found.id == object.id)
+}
+
 /// With `--package`, the other packages are not loaded; a copy that its own package links counts.
-fn unjudged_copies(run: &Run<'_>, name: &str) -> Vec<Rc<Object>> {
+fn unjudged_copies<'a>(run: &Run<'_>, name: &str) -> Vec<Rival<'a>> {
     let installation = run.installation;
     let links_it = |file: &NativeFile| file.content.needed().iter().any(|needed| needed == name);
     let is_rival = |id: &FileId| {
@@ -69,12 +164,23 @@ fn unjudged_copies(run: &Run<'_>, name: &str) -> Vec<Rc<Object>> {
             && installation.files_of(id.package).any(|(_, file)| links_it(file))
     };
     let copies = installation.files_named(name).iter().copied().filter(is_rival);
-    copies.take(MOST_RIVALS).map(|id| run.filesystem.file(id)).collect()
+    let rival = |id: FileId| Rival {
+        object: run.filesystem.file(id),
+        package: Some(id.package),
+        place: None,
+    };
+    copies.take(MOST_RIVALS).map(rival).collect()
 }
 
-/// What a file takes from its own copy and would not find in the rival.
-fn lacking(file: LoadedFile<'_>, name: &str, own: &Object, rival: &Object) -> Vec<Subject> {
-    let (run, content) = (file.run, file.content());
+/// What a file takes from its own copy and would find neither in the rival nor in `scope`.
+fn lacking(
+    run: &Run<'_>,
+    content: &Content,
+    name: &str,
+    own: &Object,
+    rival: &Object,
+    scope: &[&Object],
+) -> Vec<Subject> {
     let rival_lacks = |version: &str| {
         own.defines_version(version) == Some(true) && rival.defines_version(version) == Some(false)
     };
@@ -88,6 +194,7 @@ fn lacking(file: LoadedFile<'_>, name: &str, own: &Object, rival: &Object) -> Ve
         if !import.version.is_some_and(rival_lacks)
             && run.binds(&import, own)
             && !run.binds(&import, rival)
+            && !scope.iter().any(|object| run.binds(&import, object))
         {
             let (version, library) = (import.version.map(str::to_owned), Some(name.to_owned()));
             subjects.push(Subject::Symbol(Symbol {

@@ -106,9 +106,8 @@ fn printable(text: &str) -> Cow<'_, str> {
     if text.bytes().all(|byte| (b' '..=b'~').contains(&byte) && byte != b'#') {
         return Cow::Borrowed(text);
     }
-    // CI runners take `##[` as a command anywhere in a line of a log.
-    if text.contains("##[") {
-        return Cow::Owned(printable(&text.replace("##[", "##\\[")).into_owned());
+    if let Some(plain) = without_log_commands(text) {
+        return Cow::Owned(printable(&plain).into_owned());
     }
     let steers = |character: char| {
         character.is_control()
@@ -127,6 +126,28 @@ fn printable(text: &str) -> Cow<'_, str> {
         };
     }
     Cow::Owned(shown)
+}
+
+/// Anywhere in a line of a log, GitHub takes `##[` as a command, Azure that and `##vso[`, and
+/// TeamCity `##teamcity[`. `None` if the text has nothing of that form.
+fn without_log_commands(text: &str) -> Option<String> {
+    let mut plain = String::new();
+    for piece in text.split_inclusive('[') {
+        let opens_command = |start: &&str| {
+            start.trim_end_matches(|c: char| c.is_ascii_alphabetic()).ends_with("##")
+        };
+        match piece.strip_suffix('[').filter(opens_command) {
+            Some(start) => plain.extend([start, "\\["]),
+            None => plain.push_str(piece),
+        }
+    }
+    (plain.len() > text.len()).then_some(plain)
+}
+
+/// A name as one word of a suggested command, quoted for a POSIX shell if it needs that.
+pub fn shell_word(name: &str) -> String {
+    // NUL is all that cannot be quoted, and no argument can hold it.
+    shlex::try_quote(&name.replace('\0', "")).unwrap_or_default().into_owned()
 }
 
 pub fn from_path(path: &std::path::Path) -> String {

@@ -5,7 +5,7 @@ mod path;
 mod prose;
 mod soname;
 
-pub use escape::{Text, decode, encode, from_path, name_of, of_file, to_path, utf8};
+pub use escape::{Text, decode, encode, from_path, name_of, of_file, shell_word, to_path, utf8};
 pub use path::{file_name, is_within, join, parent};
 pub use prose::{by_family, cause, closest, count, joined, list, runs, unknown};
 pub use soname::{is_library_name, stem, unversioned_stem, version_numbers, without_hash};

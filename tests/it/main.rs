@@ -2,6 +2,7 @@
 
 mod harness;
 
+mod advice;
 mod bad_inputs;
 mod batch;
 mod config;

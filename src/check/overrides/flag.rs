@@ -43,10 +43,7 @@ pub(super) fn accepting(
     let value = values.iter().find(|value| hides_none(value, Severity::Warning));
     // Two findings may differ in nothing that a flag can name. An error is never hidden along.
     let value = value.or_else(|| values.iter().find(|value| hides_none(value, Severity::Error)))?;
-    Some(match value.chars().all(is_plain) {
-        true => format!("--ignore {value}"),
-        false => format!("--ignore '{value}'"),
-    })
+    Some(format!("--ignore {}", text::shell_word(value)))
 }
 
 /// Whether the user may know better. A plain failure to load is never such a case.

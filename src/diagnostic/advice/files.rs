@@ -3,6 +3,7 @@
 use super::{ASK_PUBLISHER, Advice, Case, REINSTALL};
 use crate::diagnostic::EMPTY_ENTRY;
 use crate::platform::Libc;
+use crate::text::shell_word;
 
 pub fn damaged(case: &Case<'_>, cause: &str) -> Advice {
     Advice::new(format!("the file cannot be read: {cause}")).fix(
@@ -114,7 +115,7 @@ pub fn no_open(case: &Case<'_>) -> Advice {
 }
 
 pub fn interpreter(case: &Case<'_>, wanted: &str, present: &str) -> Advice {
-    let names = case.files("names", "name");
+    let (names, present) = (case.files("names", "name"), shell_word(present));
     Advice::new(format!("{names} the program interpreter {wanted}, which {} lacks", case.target()))
         .note("starting it fails with \"No such file or directory\"")
         .fix(case, format!("run `patchelf --set-interpreter {present}` on the file"), ASK_PUBLISHER)
@@ -122,14 +123,27 @@ pub fn interpreter(case: &Case<'_>, wanted: &str, present: &str) -> Advice {
 
 pub fn relative_search_path(case: &Case<'_>) -> Advice {
     let has_empty_entry = case.names().contains(&EMPTY_ENTRY);
+    let has_quotes = case.names().iter().any(|entry| entry.starts_with(['\'', '"']));
+    let help = match has_quotes {
+        true => {
+            "take one layer of quotes off the linker's option where no shell reads it (CMake, \
+                 Meson, setuptools), so that each entry begins with $ORIGIN"
+        }
+        false => "begin each entry with $ORIGIN, quoted so that the shell and make leave it alone",
+    };
     Advice::new(format!("{} the working directory for libraries", case.files("searches", "search")))
+        .note_if(
+            has_quotes,
+            "the search path holds literal quotes, which the loader takes as part of a relative \
+             directory's name",
+        )
         .note("whoever can write to the user's working directory can have code loaded")
         .note_if(
             has_empty_entry,
             "a stray colon in the search path makes an empty entry, which means that directory; \
              remove it",
         )
-        .help("begin each entry with $ORIGIN, quoted so that the shell and make leave it alone")
+        .help(help)
 }
 
 pub fn absolute_search_path(case: &Case<'_>) -> Advice {

@@ -6,7 +6,7 @@ use crate::platform::Libc;
 use crate::system::ecosystem;
 use crate::system::ecosystem::system_packages;
 use crate::system::target::Role;
-use crate::text::{count, list, stem, version_numbers};
+use crate::text::{count, list, shell_word, stem, version_numbers};
 
 const BUNDLE: &str = "bundle it with `auditwheel repair`";
 
@@ -70,15 +70,14 @@ pub fn libpython(case: &Case<'_>) -> Advice {
 }
 
 pub fn unreachable(case: &Case<'_>, entry: &str) -> Advice {
+    let entry = shell_word(entry);
     Advice::new(format!(
         "{} in the package, but no search path leads there",
         case.subjects_are("library")
     ))
     .fix(
         case,
-        format!(
-            "link with -Wl,-rpath,'{entry}', or run `patchelf --add-rpath '{entry}'` on the file"
-        ),
+        format!("link with -Wl,-rpath,{entry}, or run `patchelf --add-rpath {entry}` on the file"),
         format!("{ASK_PUBLISHER}; until then, add the library's directory to LD_LIBRARY_PATH"),
     )
 }
@@ -138,18 +137,28 @@ pub fn old_version(case: &Case<'_>) -> Advice {
 }
 
 /// The newest version of each family that the system has.
-fn ceilings<'a>(case: &Case<'a>) -> Vec<&'a str> {
-    let mut ceilings: Vec<&str> = Vec::new();
+fn ceilings(case: &Case<'_>) -> Vec<String> {
+    let mut ceilings: Vec<(&str, &str)> = Vec::new();
     for subject in case.subjects {
-        let Subject::Version { newest: Some(newest), .. } = subject else { continue };
+        let Subject::Version { newest: Some(newest), library, .. } = subject else { continue };
         let family = newest.split('_').next();
-        match ceilings.iter_mut().find(|known| known.split('_').next() == family) {
-            Some(known) if version_numbers(known) < version_numbers(newest) => *known = newest,
+        match ceilings.iter_mut().find(|(known, _)| known.split('_').next() == family) {
+            Some(known) if version_numbers(known.0) < version_numbers(newest) => {
+                *known = (newest, library);
+            }
             Some(_) => {}
-            None => ceilings.push(newest),
+            None => ceilings.push((newest, library)),
         }
     }
-    ceilings
+    ceilings.into_iter().map(|(newest, library)| ceiling_in(newest, library)).collect()
+}
+
+/// glibc's libraries share one family of versions, and only libc's newest tells the release.
+fn ceiling_in(newest: &str, library: &str) -> String {
+    match newest.starts_with("GLIBC_") && stem(library) != "libc" {
+        true => format!("{newest} in {library}"),
+        false => newest.to_owned(),
+    }
 }
 
 pub fn version_not_in(case: &Case<'_>, provider: &str) -> Advice {
@@ -198,13 +207,27 @@ pub fn shadowed(case: &Case<'_>, shadow: &Shadow) -> Advice {
         .help(help)
 }
 
-pub fn conflict(_: &Case<'_>, soname: &str, own: &str, rival: &str) -> Advice {
+pub fn conflict(
+    _: &Case<'_>,
+    soname: &str,
+    own: &str,
+    rival: &str,
+    other: &Option<String>,
+    is_mutual: &bool,
+) -> Advice {
+    let same = "install releases that ship the same library";
+    let help = match (other, is_mutual) {
+        (Some(other), true) => format!(
+            "no order of imports serves both this package and {other}: {same}, or use them in \
+             separate processes"
+        ),
+        (Some(other), false) => format!("import this package before {other}, or {same}"),
+        (None, _) => format!("import these files before whatever loads that copy, or {same}"),
+    };
     Advice::new(format!("two copies of {soname} compete, and one lacks what these files need"))
         .note(format!("they were meant to use {own}"))
         .note(format!(
             "if {rival} is loaded first, it serves the whole process and the import fails"
         ))
-        .help(
-            "import this package before the other, or install releases that ship the same library",
-        )
+        .help(help)
 }

@@ -20,11 +20,17 @@ pub fn executable_stack(case: &Case<'_>, unmarked: &bool) -> Advice {
     };
     Advice::new(format!("{asks} an executable stack, which glibc 2.41 and later refuse"))
         .note(cause)
+        .note(
+            "trampolines (nested functions in C, internal procedures in Fortran) do need it: with \
+             the flag cleared, such code loads and then dies of a segfault",
+        )
         .note_if(case.files == 0, "SELinux and WSL 1 refuse it with any glibc")
         .fix(
             case,
-            "link with -Wl,-z,noexecstack, or run `patchelf --clear-execstack` on the file",
-            "install a later release, or run `patchelf --clear-execstack` on the file",
+            "compile with -Wtrampolines and rewrite what it reports; only then link with \
+             -Wl,-z,noexecstack, or run `patchelf --clear-execstack` on the file",
+            "install a later release; if the code has no trampolines (its publisher can tell with \
+             -Wtrampolines), run `patchelf --clear-execstack` on the file",
         )
 }
 

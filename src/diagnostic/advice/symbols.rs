@@ -1,9 +1,9 @@
 //! Undefined and forbidden symbols.
 
-use super::{ASK_PUBLISHER, Advice, Case, MATCHING_RELEASES, MUSL_BUILD};
-use crate::diagnostic::Reference;
+use super::{ASK_PUBLISHER, Advice, Case, MATCHING_RELEASES, MUSL_BUILD, Reader};
 use crate::diagnostic::symbol::{is_cxx, readable, uses_cxx11_abi};
-use crate::text::{list, stem};
+use crate::diagnostic::{Reference, Subject};
+use crate::text::{list, shell_word, stem};
 
 const REBUILD: &str = "rebuild against that release, or require the release that you built against";
 
@@ -15,6 +15,29 @@ pub(super) fn are(case: &Case<'_>) -> String {
 
 fn any_uses_cxx11_abi(case: &Case<'_>) -> bool {
     case.names().iter().any(|name| uses_cxx11_abi(name.as_bytes()))
+}
+
+/// Mends the advice for symbols of OpenMP. A reference with a version shows that it was linked.
+fn or_openmp(advice: Advice, case: &Case<'_>) -> Advice {
+    let is_unlinked = |subject: &&Subject| {
+        matches!(subject, Subject::Symbol(symbol) if symbol.version.is_none())
+            && ["GOMP_", "omp_"].iter().any(|prefix| subject.name().starts_with(prefix))
+    };
+    let unlinked = case.subjects.iter().filter(is_unlinked).count();
+    if unlinked == 0 {
+        return advice;
+    }
+    let cause = "GOMP_* and omp_* belong to OpenMP's runtime, which -fopenmp links";
+    let link = "pass -fopenmp when linking as well as when compiling";
+    if unlinked == case.subjects.len() {
+        let preload = format!("{ASK_PUBLISHER}; until then, LD_PRELOAD=libgomp.so.1 supplies it");
+        return Advice::new(advice.message).note(cause).fix(case, link, preload);
+    }
+    let help = match case.reader {
+        Reader::Publisher => format!("{link}; for the other symbols, {}", advice.help),
+        Reader::Installer => advice.help.clone(),
+    };
+    advice.note(cause).help(help)
 }
 
 pub fn too_new(
@@ -63,7 +86,10 @@ pub fn too_new_or_not_linked(case: &Case<'_>, library: &str) -> Advice {
 }
 
 fn link_flag(soname: &str) -> String {
-    format!("-l{}", stem(soname).trim_start_matches("lib"))
+    match stem(soname) {
+        "libgomp" => "-fopenmp".to_owned(),
+        stem => shell_word(&format!("-l{}", stem.trim_start_matches("lib"))),
+    }
 }
 
 pub fn withdrawn(case: &Case<'_>) -> Advice {
@@ -80,6 +106,7 @@ pub fn withdrawn(case: &Case<'_>) -> Advice {
 }
 
 pub fn not_linked(case: &Case<'_>, library: &str) -> Advice {
+    let preload = shell_word(library);
     let mut link = format!("link with {}", link_flag(library));
     if stem(library) == "libmvec" {
         link += " (allowed from manylinux_2_24 on), or compile without -ffast-math";
@@ -89,15 +116,16 @@ pub fn not_linked(case: &Case<'_>, library: &str) -> Advice {
             "it loads{} only if something else has put {library} in the global scope",
             case.on()
         ))
-        .fix(case, link, format!("{ASK_PUBLISHER}; until then, LD_PRELOAD={library} supplies it"))
+        .fix(case, link, format!("{ASK_PUBLISHER}; until then, LD_PRELOAD={preload} supplies it"))
 }
 
 pub fn out_of_scope(case: &Case<'_>, exporter: &str) -> Advice {
-    Advice::new(format!("{} in {exporter}, which is not linked", are(case))).fix(
+    let advice = Advice::new(format!("{} in {exporter}, which is not linked", are(case))).fix(
         case,
         "link against that library, with a search path that leads to it",
         ASK_PUBLISHER,
-    )
+    );
+    or_openmp(advice, case)
 }
 
 pub fn glibc_only(case: &Case<'_>) -> Advice {
@@ -147,12 +175,13 @@ pub fn not_in_dependencies(case: &Case<'_>, packages: &[String]) -> Advice {
 fn other_release(advice: Advice, case: &Case<'_>) -> Advice {
     let holds_string = case.names().iter().any(|name| readable(name).contains("std::string"));
     let may_be_abi = case.files == 0 && (holds_string || any_uses_cxx11_abi(case));
-    advice
+    let advice = advice
         .note_if(
             may_be_abi,
             "the two may also differ in _GLIBCXX_USE_CXX11_ABI, which is part of this name",
         )
-        .fix(case, REBUILD, MATCHING_RELEASES)
+        .fix(case, REBUILD, MATCHING_RELEASES);
+    or_openmp(advice, case)
 }
 
 pub fn other_copy_loaded(case: &Case<'_>, library: &str) -> Advice {
@@ -178,7 +207,7 @@ pub fn old_bundled_copy(case: &Case<'_>, provider: &str) -> Advice {
 }
 
 pub fn no_provider(case: &Case<'_>) -> Advice {
-    Advice::new(format!("{} defined by nothing that the file links", are(case)))
+    let advice = Advice::new(format!("{} defined by nothing that the file links", are(case)))
         .note(
             "likely the package's own code left out of the build, a library not linked, or a \
              macro used without its header",
@@ -188,7 +217,8 @@ pub fn no_provider(case: &Case<'_>) -> Advice {
             "add the source file or library that defines it; linking with -Wl,-z,defs lists such \
              symbols (and Python's)",
             ASK_PUBLISHER,
-        )
+        );
+    or_openmp(advice, case)
 }
 
 pub fn not_found_by_name(case: &Case<'_>) -> Advice {
