@@ -50,18 +50,21 @@ fn log_commands_stay_text() {
     let commands = ["##vso[", "##[", "##teamcity["];
     let name = format!("lib{}.so", commands.join("x"));
     let wheel = healthy().edit_elf(EXTENSION, |elf| elf.set_text(NEEDED, &name));
-    let (scratch, old) = (Scratch::new(), format!("old/{HEALTHY}"));
-    scratch.write(HEALTHY, wheel.bytes()).write(&old, healthy().bytes()).unpack("env", &wheel);
+    let installed = Files::package("app 2.0", &[("ext.so", wheel.data(EXTENSION))]);
+    let (scratch, old) = (with_root(&Files::venv([installed])), format!("old/{HEALTHY}"));
+    scratch.write(HEALTHY, wheel.bytes()).write(&old, healthy().bytes());
     let log =
         format!("ImportError: {name}: cannot open shared object file: No such file or directory");
     scratch.write("log", log);
     let mut runs = Vec::from(FORMATS.map(|format| vec!["check", HEALTHY, "--format", format]));
     runs.extend([vec!["show", HEALTHY], vec!["diff", &old, HEALTHY], vec!["explain", "log"]]);
-    runs.extend([vec!["venv", "env", "-t", "centos:7"], vec!["check", &name]]);
+    runs.extend([vec!["venv", "env", "-t", "root"], vec!["check", &name]]);
     for arguments in runs {
         let run = scratch.run(&arguments);
         let output = run.stdout + &run.stderr;
-        assert!(output.contains("teamcity"), "{arguments:?}: {output}");
+        // `explain` reads a name only from its last bracket on.
+        let shown = if arguments[0] == "explain" { "missing-library" } else { "teamcity" };
+        assert!(output.contains(shown), "{arguments:?}: {output}");
         assert!(
             !commands.iter().any(|command| output.contains(command)),
             "{arguments:?}: {output}"
