@@ -259,7 +259,7 @@ catalogue! {
         UnderPurelib => Risk [Acceptable] packaging::under_purelib;
         RootIsPurelib => Information [Acceptable] packaging::root_is_purelib;
     }
-    NoNativeCode "no-native-code" {
+    NothingNative "no-native-code" {
         NoNativeCode => Risk [Acceptable] packaging::no_native_code;
     }
     TagMismatch "tag-mismatch" {
