@@ -229,7 +229,7 @@ impl<'a> Check<'a> {
         check.general.extend(rules::environment::check(
             &check.installation,
             &environment.troubles,
-            is_sealed,
+            is_sealed && environment.is_venv,
         ));
         check.aim_at_machines(Some(&environment))?;
         Ok(Some(check))

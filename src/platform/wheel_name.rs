@@ -1,10 +1,9 @@
 //! Wheel file names and their compressed tag sets.
 
-use super::Platform;
 use std::collections::BTreeSet;
 use std::fmt;
 
-use super::{PlatformTag, PythonTag};
+use super::{Platform, PlatformTag, PythonTag};
 
 /// Far more than any wheel has; it bounds the product of the three sets.
 const MOST_TAGS_PER_SET: usize = 32;

@@ -4,7 +4,7 @@ use crate::diagnostic::{Diagnostic, Problem};
 use crate::install::Installation;
 use crate::install::environment::{Trouble, TroubleKind};
 
-/// `is_sealed` is for an environment in an image or a sysroot, whose links can lead nowhere else.
+/// `is_sealed` is for a venv in an image or a sysroot, whose links can lead nowhere else.
 pub fn check(
     installation: &Installation,
     troubles: &[Trouble],

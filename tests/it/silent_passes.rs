@@ -103,3 +103,15 @@ fn an_environment_without_an_interpreter_in_its_own_root_fails() {
     let run = project.run(&["venv", "/env", "--in", "root", "--format", "json"]);
     run.assert_fails(&["broken-environment"]);
 }
+
+#[test]
+fn the_tunables_of_an_image_widen_static_tls() {
+    let wheel = crate::harness::fixture("broken/static_tls_too_large");
+    let on = |variables: &[&str]| {
+        let project = Scratch::new();
+        project.write("app.tar", crate::harness::machine::saved(&[Files::root()], variables).tar());
+        severities(&project.check(&[&wheel[..], "--target", "app.tar"]), "static-tls")
+    };
+    assert_eq!(on(&[]), ["error"]);
+    assert_eq!(on(&["GLIBC_TUNABLES=glibc.rtld.optional_static_tls=2000000"]), ["warning"]);
+}

@@ -29,8 +29,9 @@ pub fn executable_stack(case: &Case<'_>, unmarked: &bool) -> Advice {
             case,
             "compile with -Wtrampolines and rewrite what it reports; only then link with \
              -Wl,-z,noexecstack, or run `patchelf --clear-execstack` on the file",
-            "install a later release; if the code has no trampolines (its publisher can tell with \
-             -Wtrampolines), run `patchelf --clear-execstack` on the file",
+            "install a later release, or set GLIBC_TUNABLES=glibc.rtld.execstack=2; if the code \
+             has no trampolines (its publisher can tell with -Wtrampolines), run `patchelf \
+             --clear-execstack` on the file",
         )
 }
 
@@ -94,7 +95,19 @@ pub fn static_tls_too_large(case: &Case<'_>, tls: &Tls) -> Advice {
         "the reserve has under 1792 bytes, aligned to 64; the import fails with \"cannot allocate \
          memory in static TLS block\"",
     )
-    .fix(case, DYNAMIC_TLS, PRELOAD)
+    .fix(case, DYNAMIC_TLS, preload_or_widen(tls))
+}
+
+/// The tunable widens the reserve, but cannot raise its alignment.
+fn preload_or_widen(tls: &Tls) -> String {
+    if tls.align > 64 {
+        return PRELOAD.to_owned();
+    }
+    let size = tls.size.saturating_add(512);
+    format!(
+        "{PRELOAD}; from glibc 2.32 on, GLIBC_TUNABLES=glibc.rtld.optional_static_tls={size} also \
+         works"
+    )
 }
 
 pub fn static_tls_shared(case: &Case<'_>, tls: &Tls) -> Advice {

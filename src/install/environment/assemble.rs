@@ -1,6 +1,5 @@
 //! Reads the files that were found, and gives each to its package.
 
-use crate::install::module::held_to_name;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -18,6 +17,7 @@ use super::walk::{Area, Spot};
 use super::{Environment, Installed, Kind, Trouble, TroubleKind};
 use crate::binary::Content;
 use crate::input::Tree;
+use crate::install::module::held_to_name;
 use crate::install::source::SourceFile;
 use crate::install::{Metadata, NativeFile, Package, PackageId, Place, PythonCode};
 use crate::platform::{Cpython, PythonTag, normalize_name};
@@ -89,8 +89,9 @@ pub(super) fn environment(tree: Arc<dyn Tree>, layout: Layout) -> Environment {
         .map(|flavour| flavour.python)
         .or_else(|| commonest_python(&packages));
     let implementation = layout.implementation();
-    let Layout { prefix, interpreter, .. } = layout;
+    let Layout { prefix, interpreter, kind, .. } = layout;
     Environment {
+        is_venv: kind == Kind::Venv,
         tree,
         prefix,
         import_roots,

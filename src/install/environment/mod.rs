@@ -35,6 +35,8 @@ pub struct Environment {
     /// Such as `pypy`; `None` for CPython.
     pub implementation: Option<String>,
     pub interpreter: Option<String>,
+    /// A venv runs through its own `bin/python` alone; other prefixes may be served from elsewhere.
+    pub is_venv: bool,
     /// Sorted by name. Where a file is only a link to a store outside the environment, its path
     /// is the link's, since the loader takes `$ORIGIN` from there.
     pub packages: Vec<Installed>,

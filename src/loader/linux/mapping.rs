@@ -4,6 +4,7 @@ use super::Loader;
 use crate::binary::elf::{Elf, Stack};
 use crate::loader::{Fault, Misfit, Process};
 use crate::platform::{Arch, Libc, Release};
+use crate::system::machine::Tunables;
 use crate::system::target::Linux;
 
 /// glibc reserves 1664 bytes, and alignment can leave up to two more blocks of 64.
@@ -38,8 +39,8 @@ pub fn smallest_failing_page(elf: &Elf, target: &Linux) -> Option<u64> {
 
 impl Loader<'_> {
     pub(super) fn check_mapping(&self, process: &mut Process) {
-        let stack_is_executable =
-            process.loaded[0].object.elf().is_some_and(|elf| self.wants_executable_stack(elf));
+        let stack_is_executable = self.tunables().executable_stack
+            || process.loaded[0].object.elf().is_some_and(|elf| self.wants_executable_stack(elf));
         for index in process.root..process.loaded.len() {
             let Some(elf) = process.loaded[index].object.elf().cloned() else { continue };
             let changes_stack =
@@ -57,6 +58,11 @@ impl Loader<'_> {
             }
         }
         self.check_static_tls(process);
+    }
+
+    fn tunables(&self) -> Tunables {
+        let machine = self.target.machine().filter(|_| self.target.is_glibc_since(32));
+        machine.map(|machine| machine.tunables).unwrap_or_default()
     }
 
     fn wants_executable_stack(&self, elf: &Elf) -> bool {
@@ -112,10 +118,10 @@ impl Loader<'_> {
             process.static_tls.iter().filter_map(|&at| Some((at, tls(at)?))).collect();
         if self.target.libc == Libc::Glibc {
             let total = users.iter().fold(0u64, |sum, (_, tls)| sum.saturating_add(tls.size));
+            let reserve = STATIC_TLS_RESERVE.saturating_add(self.tunables().extra_static_tls);
             let largest = users.iter().max_by_key(|(_, tls)| tls.size).map(|&(at, _)| at);
             users.retain(|&(at, tls)| {
-                tls.align > STATIC_TLS_ALIGNMENT
-                    || (total >= STATIC_TLS_RESERVE && largest == Some(at))
+                tls.align > STATIC_TLS_ALIGNMENT || (total >= reserve && largest == Some(at))
             });
         }
         for (at, _) in users {

@@ -14,7 +14,7 @@ pub(super) fn machine() -> Machine {
         isa_level: isa_level(),
         ..Machine::from_tree("this machine", Arc::new(Disk::new("/")))
     };
-    for name in ["LD_LIBRARY_PATH", "LD_PRELOAD"] {
+    for name in ["LD_LIBRARY_PATH", "LD_PRELOAD", "GLIBC_TUNABLES"] {
         let value = std::env::var_os(name).unwrap_or_default();
         machine.set_variable(name, &text::decode(value.as_encoded_bytes()));
     }

@@ -9,6 +9,7 @@ mod runtime;
 mod snapshot;
 #[cfg(test)]
 pub(crate) mod tests;
+mod tunables;
 
 #[cfg(any(test, fuzzing))]
 pub(crate) mod checks;
@@ -19,6 +20,7 @@ use std::sync::Arc;
 
 pub use runtime::Runtime;
 pub use snapshot::Summary;
+pub use tunables::Tunables;
 
 use crate::binary::elf::Elf;
 use crate::error::{At, Error};
@@ -43,6 +45,7 @@ pub struct Machine {
     pub library_path: Option<String>,
     /// `LD_PRELOAD`.
     pub preload: Vec<String>,
+    pub tunables: Tunables,
 }
 
 impl Machine {
@@ -67,6 +70,7 @@ impl Machine {
             isa_level: None,
             library_path: None,
             preload: Vec::new(),
+            tunables: Tunables::default(),
         }
     }
 
@@ -74,6 +78,7 @@ impl Machine {
     pub fn set_variable(&mut self, name: &str, value: &str) {
         match name {
             "LD_LIBRARY_PATH" => self.library_path = (!value.is_empty()).then(|| value.to_owned()),
+            "GLIBC_TUNABLES" => self.tunables = Tunables::parse(value),
             "LD_PRELOAD" => self.preload = text::words(value, &[' ', ':']),
             _ => {}
         }
