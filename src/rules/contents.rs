@@ -19,7 +19,9 @@ pub(super) fn check(run: &Run<'_>) -> Vec<Diagnostic> {
             found.extend(processor(file, contents, linux, &mut variants));
             found.extend(page_size(file, contents, linux));
         }
-        if contents.has_fips_self_test {
+        // The test is a library's constructor; a program that holds its message only quotes it.
+        let is_program = file.content().is_program();
+        if contents.has_fips_self_test && !is_program {
             found.push(file.has(Problem::BundledFips));
         }
         // A program has its process to itself.
