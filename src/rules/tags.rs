@@ -2,24 +2,11 @@
 //! and warehouse's `_valid_platform_tag`.
 
 use crate::diagnostic::{Diagnostic, Problem, Subject};
-use crate::platform::{Arch, Libc, Platform, PlatformTag, PythonTag, Release, Tags};
+use crate::platform::{Arch, Libc, Platform, PlatformTag, PythonTag, Release, Tags, macos_slices};
 use crate::system::database;
 use crate::system::target::TargetSpec;
 
-const MACOS_ARCHES: [&str; 12] = [
-    "ppc",
-    "ppc64",
-    "i386",
-    "x86_64",
-    "arm64",
-    "intel",
-    "fat",
-    "fat3",
-    "fat32",
-    "fat64",
-    "universal",
-    "universal2",
-];
+const MACOS_PROCESSORS: [&str; 5] = ["ppc", "ppc64", "i386", "x86_64", "arm64"];
 /// What other systems call processors that Linux names otherwise.
 const FOREIGN_ARCH_NAMES: [&str; 4] = ["_arm64", "_amd64", "_x64", "_x86"];
 
@@ -61,7 +48,7 @@ fn why_no_installer_takes(tag: &PlatformTag) -> Option<&'static str> {
     let text = tag.text.as_str();
     let is_linux = ["manylinux", "musllinux", "linux_"].iter().any(|name| text.starts_with(name));
     match &tag.platform {
-        Platform::Macos { arch, .. } if !MACOS_ARCHES.contains(&arch.as_str()) => {
+        Platform::Macos { arch, .. } if !is_macos_arch(arch) => {
             Some("macOS tags name their architecture as x86_64, arm64 or universal2")
         }
         Platform::Macos { release, .. } if release.major >= 11 && release.minor != 0 => {
@@ -82,6 +69,11 @@ fn why_no_installer_takes(tag: &PlatformTag) -> Option<&'static str> {
         }
         _ => None,
     }
+}
+
+/// `fat32` is what older installers call `fat3`.
+fn is_macos_arch(name: &str) -> bool {
+    name == "fat32" || macos_slices(name).iter().all(|slice| MACOS_PROCESSORS.contains(slice))
 }
 
 fn platform_tag(tag: &PlatformTag) -> Option<Problem> {
