@@ -2,8 +2,9 @@
 
 pub mod contents;
 pub mod elf;
-mod macho;
-mod pe;
+mod foreign;
+pub mod macho;
+pub mod pe;
 mod source;
 
 use std::io;
@@ -11,11 +12,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 pub use elf::{Definition, Import, Symbols};
+pub use foreign::{Details, Foreign, Format, Slice};
 pub use source::Source;
 
 use crate::binary::elf::Elf;
 use crate::error::Cause;
-use crate::platform::Release;
 use crate::text;
 
 /// Enough to tell every format, and to hold a symlink that was flattened into text.
@@ -84,17 +85,37 @@ impl Content {
 
     /// `None` for what is no binary, or one whose symbols are not read.
     pub fn symbols(&self) -> Option<&Symbols> {
-        self.elf().map(|elf| &elf.symbols)
+        self.elf().map(|elf| &elf.symbols).or_else(|| self.slice()?.symbols.as_ref())
     }
 
     /// The libraries that it names.
     pub fn needed(&self) -> &[String] {
-        self.elf().map_or(&[], |elf| &elf.dynamic.needed)
+        let needed =
+            self.elf().map(|elf| &elf.dynamic.needed).or(self.slice().map(|slice| &slice.needed));
+        needed.map_or(&[], Vec::as_slice)
     }
 
     /// The name by which other files need it, if it states one.
     pub fn soname(&self) -> Option<&str> {
-        self.elf()?.dynamic.soname.as_deref()
+        match self.slice() {
+            Some(slice) => slice.own_name.as_deref(),
+            None => self.elf()?.dynamic.soname.as_deref(),
+        }
+    }
+
+    pub fn slice(&self) -> Option<&Slice> {
+        match self {
+            Content::Foreign(foreign) => foreign.slices.first().map(|slice| &**slice),
+            _ => None,
+        }
+    }
+
+    /// A universal file as a process of this architecture sees it.
+    pub fn for_arch(mut self, arch: &str) -> Content {
+        if let Content::Foreign(foreign) = &mut self {
+            foreign.slices.sort_by_key(|slice| slice.arch != arch);
+        }
+        self
     }
 
     pub fn is_program(&self) -> bool {
@@ -152,7 +173,9 @@ fn classify(source: &mut dyn Source, budget: &Budget) -> Result<Content, Cause> 
         budget.spend(elf.symbols.bytes_held() + size_of_val(&elf.segments[..]))?;
         return Ok(Content::Elf(Arc::new(elf)));
     }
-    if let Some(foreign) = read_foreign(source, &head)? {
+    if let Some(foreign) = foreign::read(source, &head)? {
+        let tables = foreign.slices.iter().filter_map(|slice| slice.symbols.as_ref());
+        budget.spend(tables.map(Symbols::bytes_held).sum())?;
         return Ok(Content::Foreign(foreign));
     }
     let line = head.trim_ascii_end();
@@ -161,56 +184,4 @@ fn classify(source: &mut dyn Source, budget: &Budget) -> Result<Content, Cause> 
         true => Content::LinkText(text::decode(line).into_owned()),
         false => Content::Other,
     })
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Format {
-    MachO,
-    Pe,
-}
-
-/// A Mach-O or PE file, of which only the headers are read.
-#[derive(Clone, Debug)]
-pub struct Foreign {
-    pub format: Format,
-    pub is_library: bool,
-    /// More than one for a universal Mach-O file.
-    pub slices: Vec<Slice>,
-    pub contents: contents::Contents,
-}
-
-#[derive(Clone, Debug)]
-pub struct Slice {
-    /// As wheel tags spell it: `x86_64`, `arm64`, `amd64`, `x86`.
-    pub arch: &'static str,
-    pub minimum_macos: Option<Release>,
-}
-
-fn read_foreign(source: &mut dyn Source, head: &[u8]) -> Result<Option<Foreign>, Cause> {
-    if head.starts_with(b"MZ") {
-        return Ok(pe::read(&read_header(source, 0)?));
-    }
-    macho::read(source, head)
-}
-
-fn read_header(source: &mut dyn Source, offset: u64) -> Result<Vec<u8>, Cause> {
-    /// Headers and load commands fit in this many bytes.
-    const HEADER_BYTES: u64 = 256 << 10;
-    let size = source.size();
-    Ok(source.read(offset.min(size)..size.min(offset + HEADER_BYTES))?)
-}
-
-impl Format {
-    pub fn system(self) -> &'static str {
-        match self {
-            Format::MachO => "macOS",
-            Format::Pe => "Windows",
-        }
-    }
-}
-
-impl Foreign {
-    pub fn has_slice(&self, arch: &str) -> bool {
-        self.slices.iter().any(|slice| slice.arch == arch)
-    }
 }

@@ -115,11 +115,9 @@ impl Check<'_> {
         }
     }
 
-    /// The targets whose loaders were modelled, less the newest end that each tag implies.
+    /// The targets, less the newest end that each tag implies.
     fn named_targets(&self) -> impl Iterator<Item = &(Target, Interpreter)> {
-        self.targets
-            .iter()
-            .filter(|(target, _)| target.role != Role::Newest && target.linux().is_some())
+        self.targets.iter().filter(|(target, _)| target.role != Role::Newest)
     }
 
     pub fn context(&self) -> Context<'_> {

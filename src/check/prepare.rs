@@ -119,7 +119,7 @@ impl<'a> Check<'a> {
     fn aim_at_own_tags(&mut self, tags: &Tags, siblings: &Siblings) {
         let (Some(arch), libc) = self.built_for() else {
             return self
-                .add_targets(tags.platforms.iter().filter_map(other_than_linux).collect(), None);
+                .add_targets(tags.platforms.iter().flat_map(other_than_linux).collect(), None);
         };
         for tag in &tags.platforms {
             // The wheel's own impossible tag is a finding; the files are still checked.

@@ -4,9 +4,37 @@
 //! on and records them all.
 
 mod linux;
+mod macos;
 mod object;
 mod process;
+mod windows;
 
-pub use linux::{Loader, binds, entry_to, expand, misfit, smallest_failing_page};
-pub use object::{Body, Files, Object, PythonExports, is_python_name};
+use std::rc::Rc;
+
+pub use linux::{binds, entry_to, expand, misfit, smallest_failing_page};
+pub use object::{Body, Files, Listed, Object, PythonExports, is_python_name};
 pub use process::{Assumption, Failure, Fault, Loaded, Misfit, Opening, Process, Refusal, Via};
+
+use crate::system::target::{System, Target};
+
+pub trait Model {
+    /// Starts a program: an executable of the input, or the interpreter.
+    fn start(&mut self, program: Rc<Object>) -> Process;
+
+    /// Opens a library as `import` and `ctypes` do, binding every symbol at once.
+    fn dlopen(&mut self, interpreter: &Process, library: Rc<Object>) -> Process;
+
+    /// What `dlopen` or `LoadLibrary` finds for a bare name.
+    fn find(&self, interpreter: &Process, name: &str) -> Option<Rc<Object>>;
+
+    /// The directories that are searched for an object's libraries before the system's.
+    fn search_directories(&self, process: &Process, requester: usize) -> Vec<String>;
+}
+
+pub fn model<'a>(target: &'a Target, files: &'a dyn Files) -> Box<dyn Model + 'a> {
+    match &target.system {
+        System::Linux(linux) => Box::new(linux::Loader::new(linux, files)),
+        System::Macos(macos) => Box::new(macos::Loader::new(macos, files)),
+        System::Windows(windows) => Box::new(windows::Loader::new(windows, files)),
+    }
+}

@@ -29,9 +29,15 @@ pub struct Object {
     pub body: Body,
 }
 
+/// A library of macOS or Windows, of which only names are known.
+pub trait Listed {
+    fn defines(&self, name: &[u8]) -> bool;
+}
+
 pub enum Body {
     File(Content),
     Described(database::Library),
+    Listed(Box<dyn Listed>),
     /// An interpreter that is not at hand, with the libraries that every build links.
     Python {
         exports: PythonExports,
@@ -72,6 +78,9 @@ impl PythonExports {
     }
 }
 
+const UNVERSIONED: Definition<'_> =
+    Definition { version: None, hidden: false, first_version: false };
+
 impl Object {
     /// [`Content::Other`] for what is no file.
     pub fn content(&self) -> &Content {
@@ -96,6 +105,7 @@ impl Object {
         match &self.body {
             Body::File(content) => content.needed().iter().map(String::as_str).collect(),
             Body::Described(library) => library.needed(),
+            Body::Listed(_) => Vec::new(),
             Body::Python { needed, .. } => needed.to_vec(),
         }
     }
@@ -121,10 +131,8 @@ impl Object {
                 content.symbols().is_some_and(|symbols| symbols.definitions(name, hash).any(test))
             }
             Body::Described(library) => library.definitions(name, hash).any(test),
-            Body::Python { exports, .. } => {
-                exports.has(name, hash)
-                    && test(Definition { version: None, hidden: false, first_version: false })
-            }
+            Body::Listed(library) => library.defines(name) && test(UNVERSIONED),
+            Body::Python { exports, .. } => exports.has(name, hash) && test(UNVERSIONED),
         }
     }
 

@@ -9,7 +9,7 @@ use super::versions;
 use crate::binary::Content;
 use crate::diagnostic::{Diagnostic, Problem, Subject, Symbol};
 use crate::install::{FileId, Kind, NativeFile, PackageId};
-use crate::loader::{Loader, Object, Process};
+use crate::loader::{self, Object, Process};
 use crate::rules::loaded_file::LoadedFile;
 use crate::rules::{LoadedRoot, RootKind, Run, fitness};
 use crate::text;
@@ -143,12 +143,12 @@ fn copies_by_name<'a>(run: &'a Run<'_>) -> BTreeMap<&'a str, Vec<Rival<'a>>> {
 
 /// Whether its soname, looked up in its directory, leads to it. A spare file has no such link.
 fn is_found_by_soname(run: &Run<'_>, object: &Object) -> bool {
-    let (Some(soname), Some(linux)) = (object.content().soname(), run.target.linux()) else {
+    let (Some(soname), Some(_)) = (object.content().soname(), run.target.linux()) else {
         return true;
     };
     let link = text::join(text::parent(&object.path), soname);
     link == object.path
-        || Loader::new(linux, &run.filesystem)
+        || loader::model(run.target, &run.filesystem)
             .find(&run.interpreter, &link)
             .is_some_and(|found| found.id == object.id)
 }

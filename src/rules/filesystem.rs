@@ -5,13 +5,14 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+use crate::binary::Content;
 use crate::input::{Entry, Tree, resolve};
 use crate::install::{FileId, Installation, Interpreter};
 use crate::loader::{Body, Files, Object, Process, PythonExports};
 use crate::platform::Libc;
 use crate::rules::fitness;
 use crate::system::machine::Runtime;
-use crate::system::target::{Libraries, Target};
+use crate::system::target::{Libraries, System, Target};
 use crate::text;
 
 /// What every CPython has loaded before its first import; librt and libstdc++ are not among them.
@@ -51,7 +52,14 @@ impl<'a> Filesystem<'a> {
 
     pub(super) fn file(&self, id: FileId) -> Rc<Object> {
         let file = self.installation.file(id);
-        self.object(&file.path, || Body::File(file.content.clone()))
+        self.object(&file.path, || self.body(file.content.clone()))
+    }
+
+    fn body(&self, content: Content) -> Body {
+        match self.target.foreign_code() {
+            Some((_, arch)) => Body::File(content.for_arch(arch)),
+            None => Body::File(content),
+        }
     }
 
     pub fn interpreter(&self, interpreter: &Interpreter) -> Rc<Object> {
@@ -77,7 +85,7 @@ impl<'a> Filesystem<'a> {
         // Nearly every try ends here, without walking the path again.
         tree.entry(&format!("{real_directory}/{}", text::file_name(path))).ok()??;
         match resolve(tree, path) {
-            Ok((real, Entry::File)) => Some(self.object(&real, || Body::File(tree.content(&real)))),
+            Ok((real, Entry::File)) => Some(self.object(&real, || self.body(tree.content(&real)))),
             _ => None,
         }
     }
@@ -138,13 +146,15 @@ impl Files for Filesystem<'_> {
     }
 
     fn system(&self, name: &str) -> Vec<(Rc<Object>, Rc<str>)> {
-        match self.target.linux().map(|linux| &linux.libraries) {
-            Some(Libraries::Real(_, runtime)) => self.on_machine(runtime, name),
-            Some(Libraries::Described(system)) if let Some(library) = system.library(name) => {
-                vec![(self.object(name, || Body::Described(library)), "".into())]
-            }
-            _ => Vec::new(),
-        }
+        let body = match &self.target.system {
+            System::Linux(linux) => match &linux.libraries {
+                Libraries::Real(_, runtime) => return self.on_machine(runtime, name),
+                Libraries::Described(system) => system.library(name).map(Body::Described),
+            },
+            System::Macos(macos) => macos.library(name).map(Body::Listed),
+            System::Windows(windows) => windows.library(name).map(Body::Listed),
+        };
+        Vec::from_iter(body.map(|body| (self.object(name, || body), "".into())))
     }
 
     /// The requester's own package first, then its requirements, then the rest.

@@ -10,10 +10,11 @@ use crate::rules::{Run, in_file};
 use crate::system::target::{Linux, Target};
 
 pub(super) fn fits(content: &Content, target: &Target) -> bool {
-    match (content.elf(), target.linux()) {
-        (Some(elf), Some(linux)) => misfit(elf, linux).is_none(),
-        _ => false,
+    if let Some((format, arch)) = target.foreign_code() {
+        let has_slice = content.in_format(format).is_some_and(|foreign| foreign.has_slice(arch));
+        return has_slice && content.symbols().is_some();
     }
+    content.elf().zip(target.linux()).is_some_and(|(elf, linux)| misfit(elf, linux).is_none())
 }
 
 pub(super) fn usable<'a>(

@@ -3,7 +3,7 @@
 use crate::binary::Content;
 use crate::diagnostic::{Diagnostic, Exposure, Problem};
 use crate::install::{Kind, PackageId};
-use crate::loader::{Loader, Object, Process, Via};
+use crate::loader::{self, Object, Process, Via};
 use crate::rules::{Root, Run, exposure};
 
 #[derive(Clone, Copy)]
@@ -58,10 +58,8 @@ impl<'a> LoadedFile<'a> {
 
     /// The directories that the loader searches for its libraries before the system's.
     pub fn search_directories(self) -> Vec<String> {
-        let Some(linux) = self.run.target.linux() else { return Vec::new() };
-        let searched =
-            Loader::new(linux, &self.run.filesystem).directories(self.process, self.position);
-        searched.into_iter().map(|(directory, _)| directory).collect()
+        loader::model(self.run.target, &self.run.filesystem)
+            .search_directories(self.process, self.position)
     }
 
     /// A diagnostic in this file, with the chain that led here.

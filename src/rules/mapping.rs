@@ -14,8 +14,8 @@ use crate::system::target::{Linux, Role};
 const MODEST_STATIC_TLS: u64 = 512;
 
 pub(super) fn refused(file: LoadedFile<'_>, fault: &Fault) -> Option<Diagnostic> {
-    let (linux, elf) = (file.run.target.linux()?, file.content().elf());
-    let is_musl = linux.libc == Libc::Musl;
+    let (target, elf) = (file.run.target, file.content().elf());
+    let is_musl = target.libc() == Some(Libc::Musl);
     Some(match fault {
         Fault::MissingLibrary { skipped: Some((found, misfit)), .. } => {
             unusable(file, found, &Refusal::Misfit(misfit.clone()))
@@ -31,9 +31,9 @@ pub(super) fn refused(file: LoadedFile<'_>, fault: &Fault) -> Option<Diagnostic>
         Fault::RelrUnsupported => {
             // Alpine's toolchain has packed relocations since 3.19, and the official musllinux_1_2
             // images with it, so the ecosystem takes that tag to mean musl 1.2.4.
-            let is_usual = is_musl
-                && file.run.target.role == Role::Floor
-                && linux.release >= Release::new(1, 2);
+            let linux = target.linux()?;
+            let is_usual =
+                is_musl && target.role == Role::Floor && linux.release >= Release::new(1, 2);
             file.has(Problem::RelrUnsupported { libc: linux.libc })
                 .doubted(is_usual.then_some(Doubt::OnlySome(Systems::EarlyMusl)))
         }

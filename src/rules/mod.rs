@@ -14,6 +14,7 @@ mod headers;
 pub mod imports;
 mod libraries;
 mod loaded_file;
+mod macos;
 mod mapping;
 mod modules;
 mod numpy;
@@ -25,6 +26,7 @@ mod roots;
 mod symbols;
 mod tags;
 mod versions;
+mod windows;
 
 use std::collections::BTreeSet;
 
@@ -35,10 +37,10 @@ use rustc_hash::FxHashSet;
 use crate::binary::Import;
 use crate::diagnostic::{Diagnostic, Diagnostics, Problem};
 use crate::install::{FileId, Installation, Interpreter, PackageId};
-use crate::loader::{Fault, Loader, Object, Process};
+use crate::loader::{self, Fault, Object, Process};
 use crate::rules::filesystem::Filesystem;
 use crate::rules::loaded_file::LoadedFile;
-use crate::system::target::Target;
+use crate::system::target::{System, Target};
 
 /// Unchecked symbols can number tens of thousands, so they are listed only where wanted.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -53,7 +55,7 @@ pub struct Run<'a> {
     pub target: &'a Target,
     pub roots: Vec<LoadedRoot>,
     python: &'a Interpreter,
-    /// The process that imports; empty where the target's loader is not modelled.
+    /// The process that imports.
     interpreter: Process,
     imports: imports::Imports,
     filesystem: Filesystem<'a>,
@@ -70,27 +72,27 @@ impl<'a> Run<'a> {
         only: Option<&BTreeSet<&str>>,
     ) -> Run<'a> {
         let filesystem = Filesystem::new(installation, target);
-        let (mut interpreter, mut imports, mut roots) = Default::default();
-        if let Some(linux) = target.linux() {
-            let mut loader = Loader::new(linux, &filesystem);
-            interpreter = loader.start(filesystem.interpreter(python));
-            imports = imports::Imports::follow(&filesystem, linux, &mut loader, &interpreter);
-            roots = roots::load_all(&filesystem, &mut loader, &interpreter, &imports, only);
-        }
+        let mut loader = loader::model(target, &filesystem);
+        let interpreter = loader.start(filesystem.interpreter(python));
+        let imports = imports::Imports::follow(&filesystem, &mut *loader, &interpreter);
+        let roots = roots::load_all(&filesystem, &mut *loader, &interpreter, &imports, only);
+        drop(loader);
         Run { installation, target, roots, python, interpreter, imports, filesystem, exclude }
     }
 
     /// Everything that depends on the target.
     pub fn diagnostics(&self, detail: Detail) -> Diagnostics {
-        let Some(linux) = self.target.linux() else {
-            return headers::check(self).into_iter().collect();
+        let (fitness, risks) = match &self.target.system {
+            System::Linux(linux) => (fitness::check(self, linux), mapping::risks(self, linux)),
+            System::Macos(macos) => (macos::check(self, macos), Vec::new()),
+            System::Windows(windows) => (windows::check(self, windows), Vec::new()),
         };
         let families = [
-            fitness::check(self, linux),
+            fitness,
             modules::check(self),
             python::check(self),
             self.loads(detail),
-            mapping::risks(self, linux),
+            risks,
             conflicts::check(self),
             contents::check(self),
             other_builds::on_pypy(self),
@@ -183,7 +185,10 @@ impl<'a> Run<'a> {
 
     /// Whether a reference binds to an object under the target's loader.
     fn binds(&self, import: &Import<'_>, object: &Object) -> bool {
-        self.target.libc().is_some_and(|libc| object.satisfies(import, libc))
+        match self.target.libc() {
+            Some(libc) => object.satisfies(import, libc),
+            None => object.any_definition(import.name, import.hash, |_| true),
+        }
     }
 
     /// Each judged file that some root loads, once, with the most exposed kind of root that does.

@@ -10,7 +10,7 @@ use crate::rules::loaded_file::LoadedFile;
 use crate::system::database::python::{
     Presence, {self},
 };
-use crate::system::target::{KNOWN_CPYTHONS, any_cpython_has};
+use crate::system::target::{KNOWN_CPYTHONS, Target};
 use crate::text;
 
 /// The loader model lets any CPython's symbol bind; here each admitted build is asked.
@@ -37,16 +37,16 @@ pub(super) fn check(run: &Run<'_>) -> Vec<Diagnostic> {
         for import in &imports {
             let diagnostic = match obsolete(run.installation, import) {
                 Some(problem) => Some(file.has(problem)),
-                None if unknown.is_some() || !any_cpython_has(import.name, import.hash) => None,
+                None if unknown.is_some() || !is_pythons(run.target, import) => None,
                 None if builds.promise == Promise::StableAbi => {
-                    builds.stable_abi(import).map(|problem| file.has(problem))
+                    builds.stable_abi(run.target, import).map(|problem| file.has(problem))
                 }
                 None => builds.exports(file, import),
             };
             if let Some(diagnostic) = diagnostic
                 && !is_bundled(file, import)
             {
-                let subject = subject(&diagnostic.problem, import);
+                let subject = subject(run.target, &diagnostic.problem, import);
                 found.push(diagnostic.about(subject));
             }
         }
@@ -54,16 +54,26 @@ pub(super) fn check(run: &Run<'_>) -> Vec<Diagnostic> {
     found
 }
 
+fn is_pythons(target: &Target, import: &Import<'_>) -> bool {
+    KNOWN_CPYTHONS
+        .iter()
+        .rev()
+        .any(|&known| target.python_exports(known, import) != Presence::Never)
+}
+
 /// Whether a library other than the interpreter defines it.
 pub(super) fn is_bundled(file: LoadedFile<'_>, import: &Import<'_>) -> bool {
-    let mut libraries = file.process.loaded.iter().filter(|loaded| loaded.parent.is_some());
+    let mut libraries =
+        file.process.loaded.iter().filter(|loaded| {
+            loaded.parent.is_some() && loaded.object.content().symbols().is_some()
+        });
     libraries.any(|loaded| file.run.binds(import, &loaded.object))
 }
 
-fn subject(problem: &Problem, import: &Import<'_>) -> Subject {
+fn subject(target: &Target, problem: &Problem, import: &Import<'_>) -> Subject {
     let since = match problem {
         Problem::StableSinceLater { .. } => python::stable_abi_since(&text::decode(import.name)),
-        _ => first_export(import),
+        _ => first_export(target, import),
     };
     let since = since.map(|version| format!("Python {version}"));
     Subject::Symbol(Symbol { since, ..Symbol::named(import.name) })
@@ -104,10 +114,12 @@ impl Builds {
     }
 
     fn exports(&self, file: LoadedFile<'_>, import: &Import<'_>) -> Option<Diagnostic> {
+        let target = file.run.target;
         let each_is_promised = self.promise == Promise::Exact;
-        let lacking = with_presence(import, &self.admitted, Presence::Never);
+        let lacking = with_presence(target, import, &self.admitted, Presence::Never);
         let Some(&last) = lacking.last() else {
-            let varies = !with_presence(import, &self.admitted, Presence::SomeReleases).is_empty();
+            let varies =
+                !with_presence(target, import, &self.admitted, Presence::SomeReleases).is_empty();
             return (each_is_promised && varies).then(|| file.has(Problem::InSomePatchReleases));
         };
         // A private name of a later version may be backported in a patch release.
@@ -115,15 +127,17 @@ impl Builds {
             python.version > last.version && python.free_threaded == last.free_threaded
         };
         let may_arrive = import.name.starts_with(b"_")
-            && with_presence(import, &KNOWN_CPYTHONS, Presence::Always).iter().any(is_later);
+            && with_presence(target, import, &KNOWN_CPYTHONS, Presence::Always)
+                .iter()
+                .any(is_later);
         let is_certain = !may_arrive && (each_is_promised || lacking.len() == self.admitted.len());
         let doubt = (!is_certain).then_some(Doubt::OnlySome(Systems::Pythons));
         Some(file.has(Problem::NotInPython { pythons: lacking }).doubted(doubt))
     }
 
-    fn stable_abi(&self, import: &Import<'_>) -> Option<Problem> {
+    fn stable_abi(&self, target: &Target, import: &Import<'_>) -> Option<Problem> {
         let promised = self.admitted.first()?.version;
-        let lacking = with_presence(import, &self.admitted, Presence::Never);
+        let lacking = with_presence(target, import, &self.admitted, Presence::Never);
         match python::stable_abi_since(&text::decode(import.name)) {
             Some(since) if since > promised => Some(Problem::StableSinceLater { promised }),
             Some(_) if lacking.is_empty() => None,
@@ -134,15 +148,19 @@ impl Builds {
     }
 }
 
-fn with_presence(import: &Import<'_>, admitted: &[Cpython], wanted: Presence) -> Vec<Cpython> {
+fn with_presence(
+    target: &Target,
+    import: &Import<'_>,
+    admitted: &[Cpython],
+    wanted: Presence,
+) -> Vec<Cpython> {
     let known = admitted.iter().copied().filter(|python| KNOWN_CPYTHONS.contains(python));
-    known.filter(|&python| python::presence(python, import.name, import.hash) == wanted).collect()
+    known.filter(|&python| target.python_exports(python, import) == wanted).collect()
 }
 
 /// The version that added a symbol, if the database sees it being added.
-fn first_export(import: &Import<'_>) -> Option<Release> {
-    let has_it =
-        |python: &&Cpython| python::presence(**python, import.name, import.hash) != Presence::Never;
+fn first_export(target: &Target, import: &Import<'_>) -> Option<Release> {
+    let has_it = |python: &&Cpython| target.python_exports(**python, import) != Presence::Never;
     KNOWN_CPYTHONS
         .iter()
         .find(has_it)
@@ -158,8 +176,8 @@ pub(super) fn undefined(file: LoadedFile<'_>, import: &Import<'_>) -> Option<Pro
     let Builds { admitted, promise } = Builds::loading(file);
     let is_private = import.name.starts_with(b"_Py");
     if !matches!(file.run.python, Interpreter::Described) {
-        let is_pythons = is_private || any_cpython_has(import.name, import.hash);
-        return is_pythons.then_some(Problem::NotInPython { pythons: admitted });
+        let is_known = is_private || is_pythons(file.run.target, import);
+        return is_known.then_some(Problem::NotInPython { pythons: admitted });
     }
     let is_measured =
         promise != Promise::Any && admitted.iter().any(|python| KNOWN_CPYTHONS.contains(python));

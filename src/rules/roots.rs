@@ -8,7 +8,7 @@ use super::fitness;
 use super::imports::Imports;
 use crate::diagnostic::Exposure;
 use crate::install::{FileId, Installation, Kind, ModuleName, NativeFile, PackageId, Place};
-use crate::loader::{Loader, Process};
+use crate::loader::{Model, Process};
 use crate::rules::filesystem::Filesystem;
 use crate::system::target::Target;
 use crate::text;
@@ -81,7 +81,7 @@ impl Root {
 /// reached, so that no file goes unchecked.
 pub(super) fn load_all(
     filesystem: &Filesystem<'_>,
-    loader: &mut Loader<'_>,
+    loader: &mut dyn Model,
     interpreter: &Process,
     imports: &Imports,
     only: Option<&BTreeSet<&str>>,
@@ -170,7 +170,7 @@ fn ever_loaded<'a>(
     };
     let is_found =
         |module: ModuleName<'_>| match (installation.kind, &installation.pythons.admitted[..]) {
-            (Kind::Environment, &[python]) if target.linux().is_some() => {
+            (Kind::Environment, &[python]) => {
                 installation.pythons.finds(python, module.suffix, &target.os())
             }
             _ => true,

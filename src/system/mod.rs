@@ -4,4 +4,6 @@ pub mod backports;
 pub mod database;
 pub mod ecosystem;
 pub mod machine;
+pub mod macos;
 pub mod target;
+pub mod windows;

@@ -66,7 +66,7 @@ pub struct Import<'a> {
     pub name: &'a [u8],
     pub hash: u32,
     pub version: Option<&'a str>,
-    /// The library that the version is needed from.
+    /// The library that it is sought in: in ELF, the one that its version is needed from.
     pub library: Option<&'a str>,
     pub flags: ImportFlags,
 }
@@ -81,6 +81,7 @@ impl Import<'_> {
 pub(super) struct StoredImport {
     pub name: Range<u32>,
     pub hash: u32,
+    /// An index among the versions, or among the libraries if the format has no versions.
     pub version: u16,
     pub flags: ImportFlags,
 }
@@ -88,6 +89,7 @@ pub(super) struct StoredImport {
 #[derive(Debug, Default)]
 pub struct Symbols {
     strings: Vec<u8>,
+    libraries: Vec<String>,
     versions: Versions,
     imports: Vec<StoredImport>,
     exports: Exports,
@@ -105,7 +107,7 @@ impl Symbols {
         if exports.longest_run() > MOST_PER_HASH {
             return Err(Cause::OverLimit(format!("over {MOST_PER_HASH} symbols share a hash")));
         }
-        Ok(Symbols { strings: strings.bytes, versions, imports, exports })
+        Ok(Symbols { strings: strings.bytes, libraries: Vec::new(), versions, imports, exports })
     }
 
     pub fn imports(&self) -> impl ExactSizeIterator<Item = Import<'_>> {
@@ -114,7 +116,10 @@ impl Symbols {
 
     pub fn import(&self, position: usize) -> Import<'_> {
         let import = &self.imports[position];
-        let (version, library) = self.versions.get(import.version);
+        let (version, mut library) = self.versions.get(import.version);
+        if let Some(position) = usize::from(import.version).checked_sub(2) {
+            library = library.or(self.libraries.get(position).map(String::as_str));
+        }
         let name = &self.strings[import.name.start as usize..import.name.end as usize];
         Import { name, hash: import.hash, version, library, flags: import.flags }
     }
@@ -169,9 +174,10 @@ impl Symbols {
     }
 }
 
-/// Rebuilds [`Symbols`] from what its accessors returned, as a snapshot stores it.
+/// Builds [`Symbols`] from names: those of a snapshot, or of a format other than ELF.
 pub struct SymbolsBuilder {
     strings: Vec<u8>,
+    libraries: Vec<String>,
     versions: Versions,
     imports: Vec<StoredImport>,
     exports: Vec<Export>,
@@ -189,7 +195,19 @@ impl SymbolsBuilder {
         for (need, index) in needs.into_iter().zip(indices) {
             versions.need(index, need);
         }
-        SymbolsBuilder { strings: Vec::new(), versions, imports: Vec::new(), exports: Vec::new() }
+        SymbolsBuilder {
+            strings: Vec::new(),
+            libraries: Vec::new(),
+            versions,
+            imports: Vec::new(),
+            exports: Vec::new(),
+        }
+    }
+
+    /// For Mach-O and PE, whose imports name a library in place of a version: `version` is then a
+    /// position among these.
+    pub fn without_versions(libraries: Vec<String>) -> SymbolsBuilder {
+        SymbolsBuilder { libraries, ..SymbolsBuilder::new(None, Vec::new()) }
     }
 
     pub fn import(&mut self, name: &[u8], version: Option<u16>, flags: ImportFlags) {
@@ -212,7 +230,9 @@ impl SymbolsBuilder {
     }
 
     pub fn finish(self) -> Result<Symbols, Cause> {
-        Symbols::new(Strings::new(self.strings), self.versions, self.imports, &self.exports)
+        let symbols =
+            Symbols::new(Strings::new(self.strings), self.versions, self.imports, &self.exports)?;
+        Ok(Symbols { libraries: self.libraries, ..symbols })
     }
 }
 

@@ -8,8 +8,6 @@ use crate::system::ecosystem::system_packages;
 use crate::system::target::Role;
 use crate::text::{count, list, shell_word, stem, version_numbers};
 
-const BUNDLE: &str = "bundle it with `auditwheel repair`";
-
 pub fn missing(case: &Case<'_>) -> Advice {
     let are = case.subjects_are("library");
     let advice = if case.reader == Reader::Installer || case.has_role(Role::Machine) {
@@ -47,8 +45,9 @@ fn bundle(case: &Case<'_>) -> String {
     // A library that an import lacks leaves no best tag, unless a later policy allows it.
     let retag = case.retag.filter(|_| !case.is_unexposed && case.doubt.is_none());
     let retag = retag.map(|tag| format!(", or retag as {tag}")).unwrap_or_default();
+    let repair = case.repair_command();
     format!(
-        "{BUNDLE}{retag}; if another wheel ships it, pass that with --with; if users install it \
+        "bundle it with `{repair}`{retag}; if another wheel ships it, pass that with --with; if users install it \
          themselves, name it with --exclude"
     )
 }

@@ -21,7 +21,7 @@ pub(super) mod unverified;
 use std::cell::Cell;
 
 use super::{Doubt, Problem, Subject};
-use crate::platform::PlatformTag;
+use crate::platform::{Platform, PlatformTag};
 use crate::system::target::Role;
 use crate::text;
 
@@ -139,6 +139,21 @@ impl Case<'_> {
         if self.targets.is_empty() { String::new() } else { format!(" on {}", self.target()) }
     }
 
+    /// The tag of the oldest system promised, where the target is one.
+    fn floor(&self) -> Option<PlatformTag> {
+        let floor = self.targets.iter().find(|(_, role)| *role == Role::Floor);
+        floor.map(|(tag, _)| PlatformTag::parse(tag))
+    }
+
+    /// The command that bundles a wheel's libraries.
+    fn repair_command(&self) -> &'static str {
+        match self.floor().map(|tag| tag.platform) {
+            Some(Platform::Macos { .. }) => "delocate-wheel",
+            Some(Platform::Windows { .. }) => "delvewheel repair",
+            _ => "auditwheel repair",
+        }
+    }
+
     fn has_role(&self, wanted: Role) -> bool {
         self.targets.iter().any(|&(_, role)| role == wanted)
     }
@@ -207,8 +222,7 @@ impl Case<'_> {
                  target (pip's --no-binary){newer}"
             );
         }
-        let floor = self.targets.iter().find(|(_, role)| *role == Role::Floor);
-        let mut fix = match floor.and_then(|(tag, _)| PlatformTag::parse(tag).official_image()) {
+        let mut fix = match self.floor().and_then(|tag| tag.official_image()) {
             Some(image) => format!("build in the {image} image"),
             None => "build on the oldest system that it must run on".to_owned(),
         };

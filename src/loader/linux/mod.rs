@@ -15,7 +15,7 @@ pub use bind::binds;
 pub use mapping::{misfit, smallest_failing_page};
 pub use search::{entry_to, expand};
 
-use super::{Assumption, Failure, Loaded, Opening};
+use super::{Assumption, Failure, Loaded, Model, Opening};
 use crate::loader::{Fault, Files, Object, Process, Via};
 use crate::platform::Libc;
 use crate::system::target::Linux;
@@ -36,48 +36,6 @@ pub struct Loader<'a> {
 impl<'a> Loader<'a> {
     pub fn new(target: &'a Linux, files: &'a dyn Files) -> Loader<'a> {
         Loader { target, files, bindings: Default::default(), steps: Cell::new(0) }
-    }
-
-    /// Starts a program: an executable of the input, or the interpreter.
-    pub fn start(&mut self, program: Rc<Object>) -> Process {
-        let mut process = Process::default();
-        self.add_root(&mut process, program.clone(), None);
-        if program.elf().is_some_and(|elf| elf.interpreter.is_none()) {
-            self.check_mapping(&mut process);
-            return process;
-        }
-        let configured = self.target.runtime().map_or(&[][..], |runtime| &runtime.preload);
-        for name in self.target.preload.iter().chain(configured) {
-            // One that cannot be preloaded is skipped, with a warning at most.
-            if let Ok(found) = self.search(&process, 0, name) {
-                self.add(&mut process, search::Found { via: Via::Preload, ..found }, name, Some(0));
-            }
-        }
-        if self.target.libc == Libc::Musl {
-            self.need(&mut process, 0, "libc.so", true);
-        }
-        self.finish(&mut process);
-        process
-    }
-
-    /// `dlopen(path, RTLD_NOW)`, as `import` and `ctypes` call it.
-    pub fn dlopen(&mut self, interpreter: &Process, library: Rc<Object>) -> Process {
-        let (loaded, names) = (interpreter.loaded.clone(), interpreter.names.clone());
-        let (root, opening) = (loaded.len(), Opening::Dlopen);
-        let mut process = Process { root, opening, loaded, names, ..Process::default() };
-        if let Some(refusal) = self.refusal(&process, &library) {
-            let (name, file) = (text::file_name(&library.path).to_owned(), library.clone());
-            process.fail(process.root, Fault::Refused { name, file, refusal });
-        }
-        self.add_root(&mut process, library, Some(0));
-        self.finish(&mut process);
-        process
-    }
-
-    /// What `dlopen` finds for a bare name.
-    pub fn find(&self, interpreter: &Process, name: &str) -> Option<Rc<Object>> {
-        let loaded = interpreter.find(name).map(|at| interpreter.loaded[at].object.clone());
-        loaded.or_else(|| Some(self.search(interpreter, 0, name).ok()?.object))
     }
 
     fn add_root(&self, process: &mut Process, object: Rc<Object>, parent: Option<usize>) {
@@ -167,5 +125,50 @@ impl<'a> Loader<'a> {
         process.loaded.push(loaded);
         process.exporters = Rc::default();
         index
+    }
+}
+
+impl Model for Loader<'_> {
+    fn start(&mut self, program: Rc<Object>) -> Process {
+        let mut process = Process::default();
+        self.add_root(&mut process, program.clone(), None);
+        if program.elf().is_some_and(|elf| elf.interpreter.is_none()) {
+            self.check_mapping(&mut process);
+            return process;
+        }
+        let configured = self.target.runtime().map_or(&[][..], |runtime| &runtime.preload);
+        for name in self.target.preload.iter().chain(configured) {
+            // One that cannot be preloaded is skipped, with a warning at most.
+            if let Ok(found) = self.search(&process, 0, name) {
+                self.add(&mut process, search::Found { via: Via::Preload, ..found }, name, Some(0));
+            }
+        }
+        if self.target.libc == Libc::Musl {
+            self.need(&mut process, 0, "libc.so", true);
+        }
+        self.finish(&mut process);
+        process
+    }
+
+    fn dlopen(&mut self, interpreter: &Process, library: Rc<Object>) -> Process {
+        let (loaded, names) = (interpreter.loaded.clone(), interpreter.names.clone());
+        let (root, opening) = (loaded.len(), Opening::Dlopen);
+        let mut process = Process { root, opening, loaded, names, ..Process::default() };
+        if let Some(refusal) = self.refusal(&process, &library) {
+            let (name, file) = (text::file_name(&library.path).to_owned(), library.clone());
+            process.fail(process.root, Fault::Refused { name, file, refusal });
+        }
+        self.add_root(&mut process, library, Some(0));
+        self.finish(&mut process);
+        process
+    }
+
+    fn find(&self, interpreter: &Process, name: &str) -> Option<Rc<Object>> {
+        let loaded = interpreter.find(name).map(|at| interpreter.loaded[at].object.clone());
+        loaded.or_else(|| Some(self.search(interpreter, 0, name).ok()?.object))
+    }
+
+    fn search_directories(&self, process: &Process, requester: usize) -> Vec<String> {
+        self.directories(process, requester).into_iter().map(|(directory, _)| directory).collect()
     }
 }

@@ -22,7 +22,7 @@ pub fn shadow(
     Some(Shadow {
         library: name.to_owned(),
         loaded: run.provider(&loaded.object),
-        hidden: hidden.described().is_none().then(|| run.provider(&hidden)),
+        hidden: hidden.content().symbols().is_some().then(|| run.provider(&hidden)),
         through_variable: matches!(loaded.via, Via::LibraryPath | Via::Preload),
     })
 }

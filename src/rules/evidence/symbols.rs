@@ -126,8 +126,8 @@ impl<'a> Search<'a> {
         symbol: &mut Symbol,
     ) -> (Problem, Option<Doubt>) {
         let (file, run) = (self.file, self.file.run);
-        // A version ties a symbol to one library, so other libraries' absence does not excuse it.
-        let library = import.library.filter(|_| run.target.is_glibc());
+        // Except on musl, a reference can be tied to one library, and then other libraries' absence does not excuse it.
+        let library = import.library.filter(|_| run.target.libc() != Some(Libc::Musl));
         let named = library.and_then(|name| file.process.find(name));
         if library.is_some() && named.is_none() {
             return (Problem::UncheckedSymbol, None);

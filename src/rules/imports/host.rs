@@ -1,4 +1,4 @@
-//! A Linux target and an installation, as the Python code that is followed sees them.
+//! A target and an installation, as the Python code that is followed sees them.
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use crate::input::{Entry, Tree, Unresolved, resolve};
 use crate::install::source::{Answer, Host, Library};
 use crate::install::{Installation, Kind, PackageId, Place};
-use crate::loader::{Files, Loader, Process};
+use crate::loader::{Files, Model, Process};
 use crate::platform::{Os, Release};
 use crate::rules::filesystem::Filesystem;
 use crate::system::target::Linux;
@@ -18,10 +18,9 @@ const USUALLY_SET: [&str; 6] = ["PATH", "HOME", "USER", "LANG", "VIRTUAL_ENV", "
 /// Parts of the C library, whose symbols the interpreter has whether or not they are found.
 const C_LIBRARY: [&str; 6] = ["c", "m", "dl", "rt", "pthread", "util"];
 
-pub struct LinuxHost<'a, 'l> {
+pub struct TargetHost<'a, 'l> {
     pub filesystem: &'a Filesystem<'a>,
-    pub linux: &'a Linux,
-    pub loader: RefCell<&'a mut Loader<'l>>,
+    pub loader: RefCell<&'a mut (dyn Model + 'l)>,
     pub interpreter: &'a Process,
     pub package: PackageId,
     /// The names in the system's library directories and its cache.
@@ -47,7 +46,7 @@ fn list(tree: &dyn Tree, directory: &str) -> Option<Vec<String>> {
     Some(entries.into_iter().map(|(name, _)| name).collect())
 }
 
-impl LinuxHost<'_, '_> {
+impl TargetHost<'_, '_> {
     fn installation(&self) -> &Installation {
         self.filesystem.installation
     }
@@ -55,7 +54,7 @@ impl LinuxHost<'_, '_> {
     fn tree_for(&self, path: &str) -> Option<&dyn Tree> {
         match self.installation().holds(path) {
             true => Some(&*self.installation().tree),
-            false => Some(&*self.linux.machine()?.tree),
+            false => Some(&*self.filesystem.target.linux()?.machine()?.tree),
         }
     }
 
@@ -73,7 +72,7 @@ impl LinuxHost<'_, '_> {
     }
 }
 
-impl Host for LinuxHost<'_, '_> {
+impl Host for TargetHost<'_, '_> {
     fn os(&self) -> Os {
         self.filesystem.target.os()
     }
@@ -113,9 +112,9 @@ impl Host for LinuxHost<'_, '_> {
     }
 
     fn variable(&self, name: &str) -> Answer<String> {
-        match name {
-            "LD_LIBRARY_PATH" if !self.linux.library_path.is_empty() => {
-                Answer::Yes(self.linux.library_path.join(":"))
+        match (name, self.filesystem.target.linux()) {
+            ("LD_LIBRARY_PATH", Some(linux)) if !linux.library_path.is_empty() => {
+                Answer::Yes(linux.library_path.join(":"))
             }
             _ if USUALLY_SET.contains(&name) => Answer::Unknown,
             _ => Answer::No,
@@ -140,9 +139,10 @@ impl Host for LinuxHost<'_, '_> {
     }
 
     fn find_library(&self, name: &str) -> Answer<String> {
+        // Elsewhere it searches PATH, or directories that Homebrew fills.
+        let Some(linux) = self.filesystem.target.linux() else { return Answer::Unknown };
         let (installation, start) = (self.installation(), format!("lib{name}."));
-        let names =
-            self.system_names.get_or_init(|| system_names(self.linux)).range(start.clone()..);
+        let names = self.system_names.get_or_init(|| system_names(linux)).range(start.clone()..);
         let names = names.take_while(|found| found.starts_with(&start));
         let versioned = names.filter(|found| text::is_library_name(found));
         if let Some(found) = versioned.min_by_key(|found| (found.ends_with(".so"), found.len())) {

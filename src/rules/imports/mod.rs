@@ -13,9 +13,9 @@ use super::{Run, evidence};
 use crate::diagnostic::{Diagnostic, Doubt, Exposure, Problem, Subject};
 use crate::install::source::{Need, Opened, Trace};
 use crate::install::{Installation, Kind, PackageId};
-use crate::loader::{Files, Loader, Process};
+use crate::loader::{Files, Model, Process};
 use crate::system::ecosystem::system_packages;
-use crate::system::target::{Linux, Role};
+use crate::system::target::Role;
 use crate::text;
 
 /// What importing each judged package does on one target.
@@ -33,15 +33,13 @@ pub fn opening_packages(installation: &Installation) -> Vec<PackageId> {
 impl Imports {
     pub fn follow(
         filesystem: &Filesystem<'_>,
-        linux: &Linux,
-        loader: &mut Loader<'_>,
+        loader: &mut dyn Model,
         interpreter: &Process,
     ) -> Imports {
         let (names, mut traces) = (OnceCell::new(), BTreeMap::new());
         for package in opening_packages(filesystem.installation) {
-            let host = host::LinuxHost {
+            let host = host::TargetHost {
                 filesystem,
-                linux,
                 loader: RefCell::new(loader),
                 interpreter,
                 package,

@@ -7,10 +7,14 @@ mod spec;
 
 pub use linux::{Libraries, Linux, Variables};
 pub use python::{KNOWN_CPYTHONS, any_cpython_has};
-pub use spec::{TargetSpec, other_than_linux};
+pub use spec::TargetSpec;
 
-use crate::platform::{Libc, Os, Release};
+use crate::binary::{Format, Import};
+use crate::platform::{Cpython, Libc, Os, Platform, PlatformTag, Release, macos_slices};
 use crate::system::database;
+use crate::system::database::python::Presence;
+use crate::system::macos::Macos;
+use crate::system::windows::Windows;
 
 #[derive(Clone)]
 pub struct Target {
@@ -22,14 +26,8 @@ pub struct Target {
 #[derive(Clone)]
 pub enum System {
     Linux(Linux),
-    /// `arch` is as in the tag, so it may stand for several.
-    Macos {
-        release: Release,
-        arch: String,
-    },
-    Windows {
-        arch: String,
-    },
+    Macos(Macos),
+    Windows(Windows),
 }
 
 /// Why a system is checked against, which decides how its failures are worded.
@@ -80,12 +78,54 @@ impl Target {
         self.role == Role::Machine
     }
 
+    /// The format and architecture of its binaries, unless those are ELF.
+    pub fn foreign_code(&self) -> Option<(Format, &str)> {
+        match &self.system {
+            System::Linux(_) => None,
+            System::Macos(macos) => Some((Format::MachO, &macos.arch)),
+            System::Windows(windows) => Some((Format::Pe, &windows.arch)),
+        }
+    }
+
+    /// Whether a CPython exports one of Python's own names here.
+    pub fn python_exports(&self, python: Cpython, import: &Import<'_>) -> Presence {
+        match &self.system {
+            System::Linux(_) => database::python::presence(python, import.name, import.hash),
+            System::Macos(macos) => macos.python_exports(python, import.name, import.hash),
+            System::Windows(windows) => windows.python_exports(python, import.name, import.hash),
+        }
+    }
+
     /// What an installer knows of it.
     pub fn os(&self) -> Os {
         match &self.system {
             &System::Linux(Linux { libc, release, arch, .. }) => Os::Linux { libc, release, arch },
-            System::Macos { release, arch } => Os::Macos { release: *release, arch: arch.clone() },
-            System::Windows { arch } => Os::Windows { arch: arch.clone() },
+            System::Macos(Macos { release, arch }) => {
+                Os::Macos { release: *release, arch: arch.clone() }
+            }
+            System::Windows(Windows { arch }) => Os::Windows { arch: arch.clone() },
         }
+    }
+}
+
+/// The systems of a macOS or Windows tag: one for each architecture that it promises.
+pub fn other_than_linux(tag: &PlatformTag) -> Vec<Target> {
+    /// Apple silicon began with macOS 11, whatever a universal2 tag says for Intel.
+    const FIRST_ARM_MACOS: Release = Release::new(11, 0);
+    let target = |label, system| Target { label, role: Role::Floor, system };
+    match &tag.platform {
+        Platform::Macos { release, arch } => {
+            let slice = |arch: &str| {
+                let release =
+                    if arch == "arm64" { FIRST_ARM_MACOS.max(*release) } else { *release };
+                let label = format!("macosx_{}_{}_{arch}", release.major, release.minor);
+                target(label, System::Macos(Macos { release, arch: arch.to_owned() }))
+            };
+            macos_slices(arch).into_iter().map(slice).collect()
+        }
+        Platform::Windows { arch } => {
+            vec![target(tag.text.clone(), System::Windows(Windows { arch: arch.clone() }))]
+        }
+        _ => Vec::new(),
     }
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use super::{Role, System, Target};
+use super::{Role, System, Target, other_than_linux};
 use crate::error::{Cause, Error, invalid};
 use crate::platform::{Arch, LEGACY_NAMES, Libc, Platform, PlatformTag, Release, macos_slices};
 use crate::system::database;
@@ -118,7 +118,7 @@ impl TargetSpec {
             TargetSpec::Tag(tag) => match tag.platform {
                 Platform::Portable { libc, release, arch } => both_ends(libc, release, arch),
                 Platform::Linux(arch) => Ok(newest_policy(arch, libc.unwrap_or(Libc::Glibc))),
-                _ => Ok(Vec::from_iter(other_than_linux(tag))),
+                _ => Ok(other_than_linux(tag)),
             },
             TargetSpec::Policy(libc, release) => both_ends(*libc, *release, arch),
             TargetSpec::Distribution { name, arch: chosen } => {
@@ -164,16 +164,6 @@ fn both_ends(libc: Libc, release: Release, arch: Arch) -> Result<Vec<Target>, Ca
     let floor = Target { label: tag.text, ..Target::described(floor, Role::Floor) };
     let newest = database::newest(arch, libc).map(|newest| Target::described(newest, Role::Newest));
     Ok([floor].into_iter().chain(newest).collect())
-}
-
-/// The system of a macOS or Windows tag.
-pub fn other_than_linux(tag: &PlatformTag) -> Option<Target> {
-    let system = match tag.platform.clone() {
-        Platform::Macos { release, arch } => System::Macos { release, arch },
-        Platform::Windows { arch } => System::Windows { arch },
-        _ => return None,
-    };
-    Some(Target { label: tag.text.clone(), role: Role::Floor, system })
 }
 
 /// For what promises nothing.

@@ -1,16 +1,24 @@
 //! The architecture and minimum system of a Mach-O file. Its symbols are not read.
 
+use std::sync::Arc;
+
 use goblin::mach::constants::cputype;
 use goblin::mach::load_command::{CommandVariant, LoadCommand, PLATFORM_MACOS};
 use goblin::mach::{fat, header as mach};
 
-use super::{Foreign, Format, Slice, read_header};
+use super::foreign::read_header;
+use super::{Foreign, Format, Slice};
 use crate::binary::Source;
 use crate::error::Cause;
 use crate::platform::Release;
 
 /// Java class files share the fat magic; their version stands where this count does.
 const MOST_SLICES: usize = 20;
+
+#[derive(Debug)]
+pub struct Details {
+    pub minimum: Option<Release>,
+}
 
 pub(super) fn read(source: &mut dyn Source, head: &[u8]) -> Result<Option<Foreign>, Cause> {
     let Some(&magic) = head.first_chunk::<4>() else { return Ok(None) };
@@ -59,7 +67,7 @@ fn read_slices(source: &mut dyn Source, offsets: &[u32]) -> Result<Option<Foreig
             mach::MH_EXECUTE => {}
             _ => return Ok(None),
         }
-        file.slices.push(slice);
+        file.slices.push(Arc::new(slice));
     }
     Ok(Some(file))
 }
@@ -95,5 +103,6 @@ fn read_slice(bytes: &[u8]) -> Option<(u32, Slice)> {
         _ => "an unknown processor",
     };
     let release = |packed: u32| Release::new((packed >> 16) as u16, (packed >> 8) as u16 & 0xff);
-    Some((kind, Slice { arch, minimum_macos: minimum.map(release) }))
+    let details = super::Details::MachO(Details { minimum: minimum.map(release) });
+    Some((kind, Slice { arch, needed: Vec::new(), own_name: None, symbols: None, details }))
 }

@@ -1,0 +1,33 @@
+//! The loader of Windows.
+
+use std::rc::Rc;
+
+use super::Model;
+use crate::loader::{Files, Object, Process};
+use crate::system::windows::Windows;
+
+pub struct Loader {}
+
+impl Loader {
+    pub fn new(_: &Windows, _: &dyn Files) -> Loader {
+        Loader {}
+    }
+}
+
+impl Model for Loader {
+    fn start(&mut self, _: Rc<Object>) -> Process {
+        Process::default()
+    }
+
+    fn dlopen(&mut self, _: &Process, _: Rc<Object>) -> Process {
+        Process::default()
+    }
+
+    fn find(&self, _: &Process, _: &str) -> Option<Rc<Object>> {
+        None
+    }
+
+    fn search_directories(&self, _: &Process, _: usize) -> Vec<String> {
+        Vec::new()
+    }
+}

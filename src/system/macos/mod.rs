@@ -1,0 +1,23 @@
+//! What Macos and its CPythons export.
+
+use crate::loader::Listed;
+use crate::platform::{Cpython, Release};
+use crate::system::database::python::{self, Presence};
+
+#[derive(Clone)]
+pub struct Macos {
+    pub release: Release,
+    /// As wheel tags spell it.
+    pub arch: String,
+}
+
+impl Macos {
+    /// A library that every such system has.
+    pub fn library(&self, _name: &str) -> Option<Box<dyn Listed>> {
+        None
+    }
+
+    pub fn python_exports(&self, python: Cpython, name: &[u8], hash: u32) -> Presence {
+        python::presence(python, name, hash)
+    }
+}
