@@ -74,6 +74,49 @@ pub(super) fn read_all<const N: usize>(
     Ok(contents)
 }
 
+/// The parts of a file that were read, for the parsers of `object`, to which the rest is out of
+/// bounds. A structure must lie within one part.
+pub(super) struct Pieces {
+    size: u64,
+    /// Sorted by offset.
+    parts: Vec<(u64, Vec<u8>)>,
+}
+
+impl Pieces {
+    pub fn new(size: u64) -> Pieces {
+        Pieces { size, parts: Vec::new() }
+    }
+
+    pub fn add(&mut self, offset: u64, bytes: Vec<u8>) {
+        let at = self.parts.partition_point(|&(start, _)| start <= offset);
+        self.parts.insert(at, (offset, bytes));
+    }
+
+    /// The longest run of bytes that is held from an offset on. There are only a few parts.
+    fn from(&self, offset: u64) -> Option<&[u8]> {
+        let parts = self.parts.iter().take_while(|&&(start, _)| start <= offset);
+        let rests =
+            parts.filter_map(|(start, bytes)| bytes.get(usize::try_from(offset - start).ok()?..));
+        rests.max_by_key(|rest| rest.len())
+    }
+}
+
+impl<'a> object::ReadRef<'a> for &'a Pieces {
+    fn len(self) -> Result<u64, ()> {
+        Ok(self.size)
+    }
+
+    fn read_bytes_at(self, offset: u64, size: u64) -> Result<&'a [u8], ()> {
+        self.from(offset).unwrap_or_default().read_bytes_at(0, size)
+    }
+
+    fn read_bytes_at_until(self, range: Range<u64>, delimiter: u8) -> Result<&'a [u8], ()> {
+        let rest = self.from(range.start).ok_or(())?;
+        let length = range.end.checked_sub(range.start).ok_or(())?.min(rest.len() as u64);
+        rest.read_bytes_at_until(0..length, delimiter)
+    }
+}
+
 /// As many whole records as the bytes hold.
 pub(super) fn records<T: object::Pod>(bytes: &[u8]) -> &[T] {
     let count = bytes.len() / size_of::<T>();

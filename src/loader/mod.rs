@@ -12,7 +12,7 @@ mod windows;
 use std::rc::Rc;
 
 pub use linux::{binds, entry_to, expand, misfit, smallest_failing_page};
-pub use object::{Body, Files, Listed, Object, PythonExports, is_python_name};
+pub use object::{Body, Files, Object, PythonExports, is_python_name};
 pub use process::{Assumption, Failure, Fault, Loaded, Misfit, Opening, Process, Refusal, Via};
 
 use crate::system::target::{System, Target};

@@ -29,15 +29,9 @@ pub struct Object {
     pub body: Body,
 }
 
-/// A library of macOS or Windows, of which only names are known.
-pub trait Listed {
-    fn defines(&self, name: &[u8]) -> bool;
-}
-
 pub enum Body {
     File(Content),
     Described(database::Library),
-    Listed(Box<dyn Listed>),
     /// An interpreter that is not at hand, with the libraries that every build links.
     Python {
         exports: PythonExports,
@@ -105,7 +99,6 @@ impl Object {
         match &self.body {
             Body::File(content) => content.needed().iter().map(String::as_str).collect(),
             Body::Described(library) => library.needed(),
-            Body::Listed(_) => Vec::new(),
             Body::Python { needed, .. } => needed.to_vec(),
         }
     }
@@ -131,7 +124,6 @@ impl Object {
                 content.symbols().is_some_and(|symbols| symbols.definitions(name, hash).any(test))
             }
             Body::Described(library) => library.definitions(name, hash).any(test),
-            Body::Listed(library) => library.defines(name) && test(UNVERSIONED),
             Body::Python { exports, .. } => exports.has(name, hash) && test(UNVERSIONED),
         }
     }

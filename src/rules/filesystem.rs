@@ -146,15 +146,17 @@ impl Files for Filesystem<'_> {
     }
 
     fn system(&self, name: &str) -> Vec<(Rc<Object>, Rc<str>)> {
-        let body = match &self.target.system {
+        let library = match &self.target.system {
             System::Linux(linux) => match &linux.libraries {
                 Libraries::Real(_, runtime) => return self.on_machine(runtime, name),
-                Libraries::Described(system) => system.library(name).map(Body::Described),
+                Libraries::Described(system) => system.library(name),
             },
-            System::Macos(macos) => macos.library(name).map(Body::Listed),
-            System::Windows(windows) => windows.library(name).map(Body::Listed),
+            System::Macos(macos) => macos.library(name),
+            System::Windows(windows) => windows.library(name),
         };
-        Vec::from_iter(body.map(|body| (self.object(name, || body), "".into())))
+        Vec::from_iter(
+            library.map(|library| (self.object(name, || Body::Described(library)), "".into())),
+        )
     }
 
     /// The requester's own package first, then its requirements, then the rest.

@@ -1,6 +1,7 @@
 //! Finds a symbol's records in the packed hash table.
 
 use super::layout::{Record, Slot, first_slot};
+use super::tables::{Package, SHELVES};
 
 type PackedRecord = [u8; Record::SIZE];
 
@@ -22,10 +23,15 @@ pub fn records_on(shelf: u16, name: &[u8], gnu_hash: u32) -> impl Iterator<Item 
     all[start..].iter().map(Record::from_bytes).take_while(move |record| record.shelf == shelf)
 }
 
-/// Every name, in no useful order.
+/// Every name on Linux, in no useful order.
 pub fn symbol_names() -> impl Iterator<Item = &'static str> {
+    // Linux's shelves come first, so a name's first record tells.
+    let is_on_linux = |slot: &Slot| {
+        let first = Record::from_bytes(&RECORDS[slot.first_record as usize]);
+        SHELVES[usize::from(first.shelf)].package != Package::Foreign
+    };
     let slots = SLOTS.iter().map(Slot::from_bytes).filter(|slot| !slot.is_empty());
-    slots.filter_map(|slot| std::str::from_utf8(name_of(slot)).ok())
+    slots.filter(is_on_linux).filter_map(|slot| std::str::from_utf8(name_of(slot)).ok())
 }
 
 fn find(name: &[u8], hash: u32) -> &'static [PackedRecord] {

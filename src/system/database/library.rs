@@ -4,7 +4,9 @@ use std::fmt;
 
 use super::index;
 use super::layout::NO_VERSION;
-use super::tables::{LIBRARIES, LibraryRow, NEEDED_LISTS, SHELVES, VERSION_LISTS, version_name};
+use super::tables::{
+    FOREIGN, LIBRARIES, LibraryRow, NEEDED_LISTS, SHELVES, VERSION_LISTS, version_name,
+};
 use crate::binary::Definition;
 
 /// Systems that have the very same library share one value.
@@ -23,6 +25,28 @@ pub enum Provenance {
 }
 
 impl Library {
+    /// A library of macOS or Windows in one edition. `package` names its file in `data/exports`.
+    pub fn of(package: &str, arch: &str, soname: &str, edition: &str) -> Option<Library> {
+        Library::editions(package, arch, soname).find(|library| library.edition() == edition)
+    }
+
+    /// The same in every edition that has it, oldest first. What the data gives for the
+    /// architecture `any` stands in where it has nothing for this one.
+    pub fn editions(
+        package: &str,
+        arch: &str,
+        soname: &str,
+    ) -> impl DoubleEndedIterator<Item = Library> + use<> {
+        let find =
+            |arch| FOREIGN.binary_search_by(|(key, _)| key.cmp(&(package, soname, arch))).ok();
+        let rows = find(arch).or_else(|| find("any")).map_or(&[][..], |at| FOREIGN[at].1);
+        rows.iter().map(|&row| Library(row))
+    }
+
+    pub fn edition(self) -> &'static str {
+        SHELVES[usize::from(self.row().shelf)].editions[usize::from(self.row().edition)]
+    }
+
     pub fn soname(self) -> &'static str {
         SHELVES[usize::from(self.row().shelf)].soname
     }
@@ -75,7 +99,6 @@ impl Library {
 
 impl fmt::Debug for Library {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let editions = SHELVES[usize::from(self.row().shelf)].editions;
-        write!(f, "{} ({})", self.soname(), editions[usize::from(self.row().edition)])
+        write!(f, "{} ({})", self.soname(), self.edition())
     }
 }

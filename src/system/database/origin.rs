@@ -21,7 +21,7 @@ pub struct Origin {
 pub fn origins(arch: Arch, symbol: &str) -> Vec<Origin> {
     let name = symbol.as_bytes();
     let mut records: Vec<Record> = index::records(name, gnu_hash(name))
-        .filter(|record| shelf(record).package != Package::Python)
+        .filter(|record| !matches!(shelf(record).package, Package::Python | Package::Foreign))
         .filter(|record| shelf(record).arch.is_none_or(|own| own == arch))
         .collect();
     records.sort_by_key(|record| (record.shelf, first_edition(record), record.hidden));

@@ -1,8 +1,6 @@
 //! The small tables that the build script makes from `data/`, and the types of their rows.
 
-use super::Provenance::{
-    Approximate, Derived, Measured, {self},
-};
+use super::Provenance::{self, Approximate, Derived, Measured};
 use crate::platform::{Arch, Cpython, Libc, Release};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -39,7 +37,13 @@ pub(super) enum Package {
     Desktop,
     Musl,
     Python,
+    /// Any file about macOS or Windows.
+    Foreign,
 }
+
+/// A library of macOS or Windows: its package, name and architecture, and its indices into
+/// `LIBRARIES`, oldest first.
+pub(super) type ForeignRow = ((&'static str, &'static str, &'static str), &'static [u16]);
 
 /// One library on one architecture, in all its editions.
 pub(super) struct ShelfRow {

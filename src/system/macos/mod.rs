@@ -1,7 +1,7 @@
 //! What Macos and its CPythons export.
 
-use crate::loader::Listed;
 use crate::platform::{Cpython, Release};
+use crate::system::database::Library;
 use crate::system::database::python::{self, Presence};
 
 #[derive(Clone)]
@@ -13,7 +13,7 @@ pub struct Macos {
 
 impl Macos {
     /// A library that every such system has.
-    pub fn library(&self, _name: &str) -> Option<Box<dyn Listed>> {
+    pub fn library(&self, _name: &str) -> Option<Library> {
         None
     }
 

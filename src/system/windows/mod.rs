@@ -1,7 +1,7 @@
 //! What Windows and its CPythons export.
 
-use crate::loader::Listed;
 use crate::platform::Cpython;
+use crate::system::database::Library;
 use crate::system::database::python::{self, Presence};
 
 #[derive(Clone)]
@@ -12,7 +12,7 @@ pub struct Windows {
 
 impl Windows {
     /// A library that every such system has.
-    pub fn library(&self, _name: &str) -> Option<Box<dyn Listed>> {
+    pub fn library(&self, _name: &str) -> Option<Library> {
         None
     }
 

@@ -12,14 +12,16 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 const DATA: &str = "src/system/database/data";
-const PACKAGES: [&str; 8] =
+const LINUX_PACKAGES: [&str; 8] =
     ["glibc", "libstdc++", "libgcc", "libatomic", "zlib", "desktop", "musl", "python"];
 
 fn main() {
     println!("cargo::rerun-if-changed={DATA}");
-    let texts = PACKAGES.map(|package| read(&format!("exports/{package}.txt")));
+    let packages = packages();
+    let texts = packages.iter().map(|package| read(&format!("exports/{package}.txt")));
+    let texts: Vec<String> = texts.collect();
     let mut exports = exports::Exports::default();
-    for (package, text) in PACKAGES.iter().zip(&texts) {
+    for (package, text) in packages.iter().zip(&texts) {
         exports.add_package(package, text);
     }
 
@@ -33,6 +35,17 @@ fn main() {
         tables::stable_abi(&read("stable-abi.tsv")),
     ];
     write("tables.rs", source.concat().as_bytes());
+}
+
+/// Every file of `exports`: those of Linux, then those of macOS and Windows.
+fn packages() -> Vec<String> {
+    let files = fs::read_dir(Path::new(DATA).join("exports")).expect("the data has exports");
+    let names = files.filter_map(|file| file.ok()?.file_name().into_string().ok());
+    let mut others: Vec<String> =
+        names.filter_map(|name| Some(name.strip_suffix(".txt")?.to_owned())).collect();
+    others.retain(|name| !LINUX_PACKAGES.contains(&name.as_str()));
+    others.sort_unstable();
+    LINUX_PACKAGES.map(str::to_owned).into_iter().chain(others).collect()
 }
 
 fn read(name: &str) -> String {

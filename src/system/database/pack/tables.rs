@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::fmt::Debug;
 
-use crate::content_lines;
-use crate::exports::{Exports, position};
+use crate::exports::{Exports, Shelf, position};
 use crate::interner::Interner;
 use crate::layout::NO_VERSION;
+use crate::{LINUX_PACKAGES, content_lines};
 
 #[derive(Default)]
 struct Policy<'a> {
@@ -39,6 +39,7 @@ pub fn systems<'a>(exports: &'a Exports<'a>, systems: &'a str, policies: &'a str
     [
         table("SYSTEMS", "SystemRow", systems),
         table("PYTHONS", "(Cpython, u16)", python_rows(&mut libraries)),
+        table("FOREIGN", "ForeignRow", foreign_rows(&mut libraries)),
         table("SHELVES", "ShelfRow", shelf_rows(exports)),
         table("LIBRARIES", "LibraryRow", libraries.rows.values),
         table("NEEDED_LISTS", "&[&str]", libraries.needed_lists.values.iter().map(slice)),
@@ -107,17 +108,22 @@ impl<'a> Libraries<'a> {
             let fits = shelf.package == package && (shelf.arch == arch || shelf.arch == "any");
             if fits && allowed.contains(&shelf.soname) {
                 let edition = position(exports.editions(shelf.package, shelf.arch), label);
-                rows.extend(self.row(number, edition, allowed));
+                rows.extend(self.row(number, edition, |soname| allowed.contains(soname)));
             }
         }
         rows
     }
 
-    fn row(&mut self, shelf: u16, edition: usize, allowed: &[&str]) -> Option<u16> {
+    fn row(
+        &mut self,
+        shelf: u16,
+        edition: usize,
+        is_allowed: impl Fn(&&str) -> bool,
+    ) -> Option<u16> {
         let facts = |key| self.exports.facts(shelf, edition, key);
         let provenance = variant(facts("source").first()?);
         let needed = facts("needs").into_iter().flat_map(|list| list.split(','));
-        let needed = needed.filter(|soname| allowed.contains(soname)).collect();
+        let needed = needed.filter(is_allowed).collect();
         let first = facts("first").first().map_or(NO_VERSION, |name| self.version_numbers[name]);
         let mut versions = facts("version");
         versions.sort_unstable();
@@ -139,16 +145,34 @@ fn python_rows(libraries: &mut Libraries) -> Vec<String> {
     labels.iter().map(row).collect()
 }
 
+/// The libraries of macOS and Windows, sorted, each with its row in every edition that has it.
+fn foreign_rows(libraries: &mut Libraries) -> Vec<String> {
+    let exports = libraries.exports;
+    let mut shelves: Vec<_> = exports.shelves.values.iter().zip(0..).collect();
+    shelves.retain(|(shelf, _)| !LINUX_PACKAGES.contains(&shelf.package));
+    shelves.sort_by_key(|(shelf, _)| (shelf.package, shelf.soname, shelf.arch));
+    let mut rows = Vec::new();
+    for (Shelf { package, arch, soname }, number) in shelves {
+        let editions = 0..exports.editions(package, arch).len();
+        let editions: Vec<u16> =
+            editions.filter_map(|edition| libraries.row(number, edition, |_| true)).collect();
+        rows.push(format!("(({package:?}, {soname:?}, {arch:?}), &{editions:?})"));
+    }
+    rows
+}
+
 fn shelf_rows<'a>(exports: &'a Exports<'a>) -> impl Iterator<Item = String> {
     exports.shelves.values.iter().map(|shelf| {
-        let arch = match shelf.arch {
-            "any" => "None".to_owned(),
-            arch => format!("Some(Arch::{})", variant(arch)),
+        let is_foreign = !LINUX_PACKAGES.contains(&shelf.package);
+        let package = if is_foreign { "foreign" } else { shelf.package };
+        let arch = match is_foreign || shelf.arch == "any" {
+            true => "None".to_owned(),
+            false => format!("Some(Arch::{})", variant(shelf.arch)),
         };
         format!(
             "ShelfRow {{ soname: {:?}, arch: {arch}, package: Package::{}, editions: &{:?} }}",
             shelf.soname,
-            variant(&shelf.package.replace('+', "x")),
+            variant(&package.replace('+', "x")),
             exports.editions(shelf.package, shelf.arch),
         )
     })
