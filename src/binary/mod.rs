@@ -28,6 +28,8 @@ pub enum Content {
     Elf(Arc<Elf>),
     /// Mach-O or PE.
     Foreign(Foreign),
+    /// Known by its first bytes alone.
+    WebAssembly,
     /// One short line that could be a path: what is left of a symlink stored in a zip.
     LinkText(String),
     /// It begins as ELF but cannot be read as such, or its bytes cannot be had.
@@ -118,6 +120,16 @@ impl Content {
         self
     }
 
+    /// Whether it is, or stands in the place of, something that a loader may be given.
+    pub fn is_native_code(&self, path: &str) -> bool {
+        match self {
+            Content::Other => false,
+            // Packages for any system carry such modules as data, for a browser or a runtime.
+            Content::WebAssembly => path.ends_with(".so"),
+            _ => true,
+        }
+    }
+
     pub fn is_program(&self) -> bool {
         match self {
             Content::Elf(elf) => elf.is_executable(),
@@ -142,6 +154,7 @@ impl Content {
         match self {
             Content::Elf(_) => Some("Linux"),
             Content::Foreign(foreign) => Some(foreign.format.system()),
+            Content::WebAssembly => Some("WebAssembly"),
             _ => None,
         }
     }
@@ -177,6 +190,9 @@ fn classify(source: &mut dyn Source, budget: &Budget) -> Result<Content, Cause> 
         let tables = foreign.slices.iter().filter_map(|slice| slice.symbols.as_ref());
         budget.spend(tables.map(Symbols::bytes_held).sum())?;
         return Ok(Content::Foreign(foreign));
+    }
+    if head.starts_with(b"\0asm") {
+        return Ok(Content::WebAssembly);
     }
     let line = head.trim_ascii_end();
     let is_path = size < HEAD_BYTES && line.iter().all(u8::is_ascii_graphic);

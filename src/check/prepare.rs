@@ -329,8 +329,12 @@ impl<'a> Check<'a> {
                 _ => None,
             })
         };
-        let is_for_linux = platforms()
-            .all(|platform| !matches!(platform, Platform::Macos { .. } | Platform::Windows { .. }));
+        let is_for_linux = platforms().all(|platform| {
+            !matches!(
+                platform,
+                Platform::Macos { .. } | Platform::Windows { .. } | Platform::Embedded(_)
+            )
+        });
         let arch = arches()
             .find(|&tagged| Some(tagged) == arch)
             .or(arches().next())

@@ -31,7 +31,7 @@ pub fn platforms(tags: &Tags, libc: Libc) -> BTreeSet<String> {
             macos_slices(arch).iter().map(|slice| format!("macOS {slice}")).collect()
         }
         Platform::Windows { arch } => vec![format!("Windows {arch}")],
-        Platform::Unknown => vec![tag.label().to_string()],
+        Platform::Embedded(_) | Platform::Unknown => vec![tag.label().to_string()],
     });
     named.collect()
 }

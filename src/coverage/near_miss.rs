@@ -103,6 +103,7 @@ fn family_and_arch(platform: &Platform) -> (&'static str, &str) {
         Platform::Linux(arch) => ("plain Linux", arch.name()),
         Platform::Macos { arch, .. } => ("macOS", arch),
         Platform::Windows { arch } => ("Windows", arch),
+        Platform::Embedded(embedded) => (embedded.system(), embedded.arch()),
         Platform::Any | Platform::Unknown => ("other platforms", ""),
     }
 }

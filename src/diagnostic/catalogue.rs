@@ -255,6 +255,10 @@ catalogue! {
         MacosVersion { needs: Release, promised: Release, arch: String }
             => BreaksPolicy [] packaging::macos_version;
     }
+        MinimumRelease "minimum-release" {
+        /// `setting` is the variable that makes a build keep the tag's promise.
+        NeedsLater { needs: String, setting: String } => BreaksPolicy [] packaging::needs_later;
+    }
     BinaryInPurelib "binary-in-purelib" {
         UnderPurelib => Risk [Acceptable] packaging::under_purelib;
         RootIsPurelib => Information [Acceptable] packaging::root_is_purelib;

@@ -116,6 +116,7 @@ fn platform(tag: &PlatformTag) -> Option<TagFacts> {
         }
         Platform::Macos { release, arch } => format!("macOS {release} and later, on {arch}"),
         Platform::Windows { arch } => format!("Windows on {arch}"),
+        Platform::Embedded(embedded) => embedded.to_string(),
         Platform::Unknown => return None,
     };
     Some(meaning(&tag.text, sentence))

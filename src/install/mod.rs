@@ -26,7 +26,7 @@ use crate::binary::elf::Elf;
 /// One package: a wheel, an installed package, or files that belong to none.
 pub struct Package {
     pub metadata: Metadata,
-    /// Every file that is not [`Content::Other`], sorted by name.
+    /// Every file that [is native code](Content::is_native_code), sorted by name.
     pub files: Vec<NativeFile>,
     pub code: PythonCode,
 }

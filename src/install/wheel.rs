@@ -104,7 +104,7 @@ impl Wheel {
                 true => held_to_name(name, content.clone()),
                 false => content.clone(),
             };
-            if !matches!(content, Content::Other) {
+            if content.is_native_code(name) {
                 files.push(NativeFile { name: name.to_owned(), path, place, content });
             }
         }

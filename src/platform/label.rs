@@ -26,17 +26,14 @@ impl PlatformTag {
             Platform::Linux(arch) => (1, "linux", arch.to_string()),
             Platform::Macos { arch, .. } => (2, "macOS", arch.clone()),
             Platform::Windows { arch } => (3, "Windows", arch.clone()),
-            // Android's and iOS's tags hold a release too.
+            Platform::Embedded(it) => (4, it.system(), it.arch().to_owned()),
+            // The tags of the BSDs hold a release too.
             Platform::Unknown => {
                 let mut words = self.text.split('_').filter(|word| word.parse::<u32>().is_err());
                 let family = words.next().unwrap_or(&self.text);
                 let rest = self.text.split_once(family).map_or("", |(_, rest)| rest);
                 let is_release = |character: char| character == '_' || character.is_ascii_digit();
-                (
-                    4,
-                    if family == "ios" { "iOS" } else { family },
-                    rest.trim_start_matches(is_release).to_owned(),
-                )
+                (4, family, rest.trim_start_matches(is_release).to_owned())
             }
             Platform::Any => (5, "any", String::new()),
         };
@@ -86,7 +83,7 @@ mod tests {
             ("cp314-cp314t-manylinux2014_i686.manylinux_2_28_i686", "manylinux i686", "3.14t"),
             ("cp39-abi3-macosx_10_9_x86_64.macosx_11_0_arm64", "macOS arm64+x86_64", "3.9+"),
             ("pp310-pypy310_pp73-win32", "Windows x86", "pp310"),
-            ("cp313-cp313-ios_13_0_x86_64_iphoneos", "iOS x86_64_iphoneos", "3.13"),
+            ("cp313-cp313-ios_13_0_x86_64_iphonesimulator", "iOS simulator x86_64", "3.13"),
             ("py2.py3-none-any", "any", "py2.py3"),
         ] {
             let tags = Tags::parse(tags).unwrap();

@@ -2,6 +2,7 @@
 
 mod arch;
 mod constraint;
+mod embedded;
 mod label;
 mod os;
 mod python;
@@ -11,6 +12,7 @@ mod wheel_name;
 
 pub use arch::{Arch, InstructionSet, Libc};
 pub use constraint::{Constraint, is_tame};
+pub use embedded::Embedded;
 pub use label::{PlatformLabel, PythonLabel};
 pub use os::{Os, macos_formats, macos_slices};
 pub use python::{Cpython, PythonTag};

@@ -36,7 +36,7 @@ impl Os {
                 (release >= oldest).then_some(Os::Macos { release, arch })
             }
             Platform::Windows { arch } => Some(Os::Windows { arch }),
-            Platform::Any | Platform::Linux(_) | Platform::Unknown => None,
+            Platform::Any | Platform::Linux(_) | Platform::Embedded(_) | Platform::Unknown => None,
         }
     }
 

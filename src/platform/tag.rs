@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::release::{Release, number};
-use super::{Arch, Libc};
+use super::{Arch, Embedded, Libc};
 
 /// What a platform tag promises.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -25,6 +25,7 @@ pub enum Platform {
     Windows {
         arch: String,
     },
+    Embedded(Embedded),
     /// Kept, so that a report can say that it was not checked.
     Unknown,
 }
@@ -108,7 +109,7 @@ impl Platform {
                 .map(|(release, arch)| Platform::Macos { release, arch: arch.to_owned() }),
             ("win32", "") => Some(Platform::Windows { arch: "x86".to_owned() }),
             ("win", "amd64" | "arm64") => Some(Platform::Windows { arch: rest.to_owned() }),
-            _ => None,
+            _ => Embedded::parse(family, rest).map(Platform::Embedded),
         }
     }
 
@@ -121,7 +122,7 @@ impl Platform {
     }
 }
 
-fn release_and_arch(text: &str) -> Option<(Release, &str)> {
+pub(super) fn release_and_arch(text: &str) -> Option<(Release, &str)> {
     let mut parts = text.splitn(3, '_');
     let release = Release::new(number(parts.next()?)?, number(parts.next()?)?);
     Some((release, parts.next()?))
@@ -147,7 +148,7 @@ mod tests {
 
     #[test]
     fn an_unknown_tag_keeps_its_text() {
-        for text in ["android_21_arm64_v8a", "manylinux_2_x86_64", "manylinux_2_+17_i686"] {
+        for text in ["freebsd_14_0_release_amd64", "manylinux_2_x86_64", "manylinux_2_+17_i686"] {
             let tag = PlatformTag::parse(text);
             assert_eq!((tag.text.as_str(), tag.platform), (text, Platform::Unknown));
         }

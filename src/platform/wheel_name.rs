@@ -17,7 +17,7 @@ pub struct Tags {
 }
 
 impl Tags {
-    /// Whether every platform is a Linux, a macOS or a Windows.
+    /// Whether every platform names a system whose binaries are recognised.
     pub fn are_for_known_systems(&self) -> bool {
         self.platforms.iter().all(|tag| !matches!(tag.platform, Platform::Any | Platform::Unknown))
     }

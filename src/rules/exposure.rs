@@ -91,6 +91,17 @@ impl<'a> Usable<'a> {
         }
     }
 
+    /// For a file that does not fit Android, iOS or Pyodide, where an app starts no programs.
+    pub fn on_embedded(&self, file: &NativeFile) -> Exposure {
+        if self.replaces(file) || file.content.is_program() {
+            Exposure::Spare
+        } else if file.extension().is_some() || self.stems.is_empty() {
+            Exposure::Imported
+        } else {
+            Exposure::Standalone
+        }
+    }
+
     /// For a file that lacks this architecture, on the system that has this format.
     pub fn on_other_system(&self, format: Format, arch: &str, file: &NativeFile) -> Exposure {
         let is_own_format = is_format(file, format);

@@ -5,6 +5,7 @@
 
 mod conflicts;
 mod contents;
+mod embedded;
 pub mod environment;
 mod evidence;
 mod exposure;

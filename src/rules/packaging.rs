@@ -28,6 +28,13 @@ pub fn check_wheel(
         found.push(Diagnostic::new(Problem::NoNativeCode));
     }
     found.extend(super::other_builds::in_none_wheel(&wheel.tags, installation));
+    for tag in &wheel.tags.platforms {
+        if let Platform::Embedded(platform) = &tag.platform
+            && platform.why_no_installer_takes().is_none()
+        {
+            found.extend(super::embedded::check(installation, platform));
+        }
+    }
 
     found.extend(
         installation.judged_files().filter_map(|(id, _)| placement(wheel, installation, id)),

@@ -57,6 +57,7 @@ fn why_no_installer_takes(tag: &PlatformTag) -> Option<&'static str> {
         Platform::Macos { release, arch } if arch == "arm64" && release.major < 11 => {
             Some("arm64 tags begin with macosx_11_0")
         }
+        Platform::Embedded(embedded) => embedded.why_no_installer_takes(),
         Platform::Unknown
             if is_linux && FOREIGN_ARCH_NAMES.iter().any(|name| text.ends_with(name)) =>
         {
@@ -83,7 +84,10 @@ fn platform_tag(tag: &PlatformTag) -> Option<Problem> {
         Platform::Linux(_) => Some(Problem::PlainLinuxTag),
         Platform::Unknown => Some(Problem::UnknownPlatform),
         Platform::Portable { libc, release, arch } => portable_tag(tag, libc, release, arch),
-        Platform::Any | Platform::Macos { .. } | Platform::Windows { .. } => None,
+        Platform::Any
+        | Platform::Macos { .. }
+        | Platform::Windows { .. }
+        | Platform::Embedded(_) => None,
     }
 }
 

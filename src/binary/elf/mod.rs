@@ -38,6 +38,8 @@ pub struct Elf {
     pub tls: Option<Tls>,
     /// The x86-64 level (1 to 4) that a note demands; 0 without one.
     pub isa_level: u8,
+    /// The API level that Android's NDK built it for.
+    pub android_api: Option<u32>,
     pub dynamic: Dynamic,
     pub symbols: Symbols,
     /// Its own thread-local data is addressed in the initial-exec model.

@@ -6,7 +6,7 @@ use object::{Endianness, U16, elf};
 use super::dynamic::Entries;
 use super::exports::Export;
 use super::relocations::Uses;
-use super::segments::{Segments, isa_level};
+use super::segments::{Segments, android_api, isa_level};
 use super::symbols::{StoredImport, Strings};
 use super::versions::{HIDDEN, Versions};
 use super::{Elf, Header, ImportFlags, Segment, Stack, Symbols, Tls, hash};
@@ -114,17 +114,26 @@ fn read_loadable<H: Class>(
             && (kind == elf::PT_GNU_PROPERTY || aligned_note)
     };
     let note = headers.iter().find(is_property_note);
-    let note_range = note.map(|note| note.file_range(endian));
-    let note_range =
-        note_range.and_then(|(at, size)| span(source, "a note", at, size.min(4096)).ok());
+    // Android's note follows the headers; one that a tool has moved is not worth a second pass.
+    let is_early_note = |header: &&H::ProgramHeader| {
+        header.p_type(endian) == elf::PT_NOTE
+            && header.p_align(endian).into() <= 4
+            && header.p_offset(endian).into() < 4096
+    };
+    let range_of = |note: Option<&H::ProgramHeader>| {
+        let (at, size) = note.map(|note| note.file_range(endian)).unwrap_or_default();
+        span(source, "a note", at, size.min(4096)).unwrap_or_default()
+    };
+    let (note_range, early_range) = (range_of(note), range_of(headers.iter().find(is_early_note)));
     let interpreter = small("the interpreter's name", segments.last(elf::PT_INTERP))?;
-    let [dynamic, interpreter, notes] =
-        read_all(source, [dynamic, interpreter, note_range.unwrap_or(0..0)])?;
+    let [dynamic, interpreter, notes, early_notes] =
+        read_all(source, [dynamic, interpreter, note_range, early_range])?;
     source.keep(Vec::new());
 
     let name = interpreter.split(|&byte| byte == 0).next().filter(|name| !name.is_empty());
     summary.interpreter = name.map(|name| crate::text::decode(name).into_owned());
     summary.isa_level = note.map_or(0, |note| isa_level::<H>(&notes, note.p_align(endian), endian));
+    summary.android_api = android_api::<H>(&early_notes, endian);
     let entries = Entries::new::<H::Dyn>(records(&dynamic), endian);
     read_tables::<H>(source, &segments, &entries, endian, summary)?;
     Ok(true)

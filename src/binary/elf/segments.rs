@@ -180,6 +180,17 @@ pub(super) fn isa_level<H: FileHeader<Endian = Endianness>>(
         .unwrap_or(0)
 }
 
+/// The first word of `.note.android.ident`, which the NDK's `crtbrand.S` writes.
+pub(super) fn android_api<H: FileHeader<Endian = Endianness>>(
+    notes: &[u8],
+    endian: Endianness,
+) -> Option<u32> {
+    let mut notes =
+        NoteIterator::<H>::new(endian, H::Word::default(), notes).ok()?.map_while(Result::ok);
+    let note = notes.find(|note| note.name() == b"Android" && note.n_type(endian).0 == 1)?;
+    Some(u32::from_le_bytes(*note.desc().first_chunk()?))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

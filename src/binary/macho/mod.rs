@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use goblin::mach::constants::cputype;
-use goblin::mach::load_command::{CommandVariant, LoadCommand, PLATFORM_MACOS};
+use goblin::mach::load_command::{CommandVariant, LoadCommand};
 use goblin::mach::{fat, header as mach};
 
 use super::foreign::read_header;
@@ -17,6 +17,7 @@ const MOST_SLICES: usize = 20;
 
 #[derive(Debug)]
 pub struct Details {
+    pub platform: Option<u32>,
     pub minimum: Option<Release>,
 }
 
@@ -84,12 +85,12 @@ fn read_slice(bytes: &[u8]) -> Option<(u32, Slice)> {
     };
     let (cpu, kind, commands) = (word(4)?, word(12)?, word(16)?);
     let mut offset = if context.is_big() { mach::SIZEOF_HEADER_64 } else { mach::SIZEOF_HEADER_32 };
-    let mut minimum = None;
+    let (mut platform, mut minimum) = (None, None);
     for _ in 0..commands.min(4096) {
         match LoadCommand::parse(bytes, &mut offset, context.le).ok()?.command {
             CommandVariant::VersionMinMacosx(command) => minimum = Some(command.version),
-            CommandVariant::BuildVersion(command) if command.platform == PLATFORM_MACOS => {
-                minimum = Some(command.minos);
+            CommandVariant::BuildVersion(command) => {
+                (platform, minimum) = (Some(command.platform), Some(command.minos));
             }
             _ => {}
         }
@@ -103,6 +104,6 @@ fn read_slice(bytes: &[u8]) -> Option<(u32, Slice)> {
         _ => "an unknown processor",
     };
     let release = |packed: u32| Release::new((packed >> 16) as u16, (packed >> 8) as u16 & 0xff);
-    let details = super::Details::MachO(Details { minimum: minimum.map(release) });
+    let details = super::Details::MachO(Details { platform, minimum: minimum.map(release) });
     Some((kind, Slice { arch, needed: Vec::new(), own_name: None, symbols: None, details }))
 }

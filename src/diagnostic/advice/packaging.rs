@@ -96,6 +96,11 @@ pub fn macos_version(case: &Case<'_>, needs: &Release, promised: &Release, arch:
     ))
 }
 
+pub fn needs_later(case: &Case<'_>, needs: &str, setting: &str) -> Advice {
+    Advice::new(format!("{} built for {needs}, later than the tag promises", case.files_are()))
+        .help(format!("build it, bundled libraries too, with {setting}, or retag"))
+}
+
 pub fn missing_slice(case: &Case<'_>, wanted: &str) -> Advice {
     Advice::new(format!("{} no {wanted} code, which the tag promises", case.files_have()))
         .help("build every binary for each architecture in the tag, or retag")

@@ -54,7 +54,7 @@ pub fn unknown_platform(case: &Case<'_>) -> Advice {
         "{} not known, so nothing was checked against it",
         case.subjects_are("platform")
     ))
-    .help("name a system to check against with --target")
+    .help("import it once on that system; if the tag is mistyped, retag with `wheel tags`")
 }
 
 pub fn beyond_database(case: &Case<'_>, newest: &str) -> Advice {

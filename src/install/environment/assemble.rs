@@ -116,7 +116,7 @@ fn read_contents<'a>(
         .into_iter()
         .par_bridge()
         .map(|(spot, real)| (spot, held_to_name(&spot.path, tree.content(real))));
-    contents.filter(|(_, content)| !matches!(content, Content::Other)).collect()
+    contents.filter(|(spot, content)| content.is_native_code(&spot.path)).collect()
 }
 
 fn packages(

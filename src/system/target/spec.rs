@@ -42,7 +42,7 @@ impl TargetSpec {
             return Ok(TargetSpec::host());
         }
         let tag = PlatformTag::parse(&name);
-        if !matches!(tag.platform, Platform::Unknown | Platform::Any) {
+        if !matches!(tag.platform, Platform::Unknown | Platform::Any | Platform::Embedded(_)) {
             let spec = TargetSpec::Tag(tag.clone());
             if let Some(arch) = tag.platform.linux_arch() {
                 spec.targets(arch, None).map_err(Error::usage)?;

@@ -139,7 +139,7 @@ impl StoredContent {
             Content::Damaged(cause) => StoredContent::Damaged(cause),
             Content::OverLimit(cause) => StoredContent::OverLimit(cause),
             Content::Unreadable(cause) => StoredContent::Unreadable(cause),
-            Content::Foreign(_) | Content::Other => StoredContent::Other,
+            Content::Foreign(_) | Content::WebAssembly | Content::Other => StoredContent::Other,
         }
     }
 
