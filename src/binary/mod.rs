@@ -4,6 +4,7 @@ pub mod contents;
 pub mod elf;
 mod macho;
 mod pe;
+mod placeholder;
 mod source;
 
 use std::io;
@@ -11,6 +12,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 pub use elf::{Definition, Import, Symbols};
+pub use placeholder::Placeholder;
 pub use source::Source;
 
 use crate::binary::elf::Elf;
@@ -29,6 +31,8 @@ pub enum Content {
     Foreign(Foreign),
     /// One short line that could be a path: what is left of a symlink stored in a zip.
     LinkText(String),
+    /// No fault in itself, as any file may be empty; it is one under a binary's name.
+    Placeholder(Placeholder),
     /// It begins as ELF but cannot be read as such, or its bytes cannot be had.
     Damaged(String),
     /// It is past a stated limit, so it was not checked.
@@ -131,6 +135,7 @@ impl Content {
             Content::Damaged(cause) | Content::OverLimit(cause) | Content::Unreadable(cause) => {
                 Some(cause)
             }
+            Content::Placeholder(placeholder) => Some(placeholder.cause()),
             _ => None,
         }
     }
@@ -154,6 +159,9 @@ fn classify(source: &mut dyn Source, budget: &Budget) -> Result<Content, Cause> 
     }
     if let Some(foreign) = read_foreign(source, &head)? {
         return Ok(Content::Foreign(foreign));
+    }
+    if let Some(placeholder) = Placeholder::of(&head) {
+        return Ok(Content::Placeholder(placeholder));
     }
     let line = head.trim_ascii_end();
     let is_path = size < HEAD_BYTES && line.iter().all(u8::is_ascii_graphic);

@@ -19,7 +19,7 @@ impl Check<'_> {
 
     /// The oldest policy that nothing holds the input back from.
     pub fn best_policy(&self) -> Option<System> {
-        if self.installation.kind == Kind::Environment || self.is_outside_every_policy() {
+        if self.installation.kind == Kind::Environment {
             return None;
         }
         let serves = |policy: &System| self.blockers(*policy).is_empty();
@@ -34,14 +34,6 @@ impl Check<'_> {
             return None;
         }
         later.into_iter().find(serves)
-    }
-
-    /// Policies ask for the baseline processor, and for a Python without `--with-fpectl`.
-    fn is_outside_every_policy(&self) -> bool {
-        let mut files = self.installation.judged_files().filter_map(|(_, file)| file.elf());
-        files.any(|elf| {
-            elf.isa_level > 1 || elf.symbols.imports().any(|import| import.name == b"PyFPE_jbuf")
-        })
     }
 
     /// A quick test that spares most policies a full run: some file is for this system, and none
@@ -71,7 +63,10 @@ impl Check<'_> {
                 _ => false,
             };
         let target = Target::described(policy, Role::Floor);
-        let mut found = self.run(&target, &Interpreter::Described).load_diagnostics().into_vec();
+        let run = self.run(&target, &Interpreter::Described);
+        let mut found = run.beyond_every_policy();
+        found.extend(run.load_diagnostics().into_vec());
+        let mut found = found.into_vec();
         found.retain(|one| one.has(Trait::Tag) && (one.is_failure() || needs_later_library(one)));
         found
     }

@@ -21,8 +21,8 @@ pub(super) fn on(environment: &Environment, target: &Linux) -> Interpreter {
         .machine()
         .is_some_and(|machine| machine.is_host || Arc::ptr_eq(&machine.tree, &environment.tree));
     // conda's and other standalone interpreters travel with the environment.
-    let travels = !["", "/", "/usr"].contains(&environment.prefix.as_str())
-        && text::is_within(path, &environment.prefix);
+    let prefix = environment.conda_base().unwrap_or(&environment.prefix);
+    let travels = !["", "/", "/usr"].contains(&prefix) && text::is_within(path, prefix);
     let is_libpython = |name: &&String| {
         ["libpython", "libpypy"].iter().any(|prefix| text::file_name(name).starts_with(prefix))
     };
@@ -31,9 +31,9 @@ pub(super) fn on(environment: &Environment, target: &Linux) -> Interpreter {
         libpythons.map(|name| find_library(environment, path, program, name, target)).collect();
     // `venv --copies` leaves libpython with the base installation, of which a description of a
     // system knows nothing.
-    let is_whole = libraries.iter().all(|library| {
-        library.as_ref().is_some_and(|(path, _)| text::is_within(path, &environment.prefix))
-    });
+    let is_whole = libraries
+        .iter()
+        .all(|library| library.as_ref().is_some_and(|(path, _)| text::is_within(path, prefix)));
     if is_at_home || (travels && (is_whole || target.runtime().is_some())) {
         return Interpreter::Program(path.clone());
     }

@@ -81,7 +81,7 @@ catalogue! {
         /// The wheel installs by another of its tags.
         UselessPlatformTag { reason: &'static str }
             => Risk [Upload] packaging::impossible_platform;
-        RefusedByPypi => Risk [Upload] packaging::refused_by_pypi;
+        RefusedByPypi { reason: &'static str } => Risk [Upload] packaging::refused_by_pypi;
         PlainLinuxTag => Risk [Upload] packaging::plain_linux_tag;
     }
     WrongArchitecture "wrong-architecture" {
@@ -180,7 +180,7 @@ catalogue! {
     ForbiddenSymbol "forbidden-symbol" {
         Forbidden => BreaksPolicy [Tag, Acceptable] symbols::forbidden;
         GlibcPrivate => BreaksPolicy [Tag, Acceptable] symbols::glibc_private;
-        Fpectl => BreaksPolicy [Acceptable] python::fpectl;
+        Fpectl => BreaksPolicy [Tag, Acceptable] python::fpectl;
     }
     Abi3Violation "abi3-violation" {
         StableSinceLater { promised: Release } => BreaksPolicy [] python::stable_since_later;
@@ -216,7 +216,7 @@ catalogue! {
         TextRelocations => Refused [] mapping::text_relocations;
     }
     IsaLevel "isa-level" {
-        IsaLevel { level: Option<u8> } => Refused [Acceptable] mapping::isa_level;
+        IsaLevel { level: Option<u8> } => Refused [Tag, Acceptable] mapping::isa_level;
     }
     NumpyAbi "numpy-abi" {
         BuiltForNumpy1 { installed: String } => Refused [Acceptable] contents::built_for_numpy_1;

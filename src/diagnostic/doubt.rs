@@ -22,8 +22,10 @@ pub enum Doubt {
     LoadedFirst(Preloader),
     /// Most of the package's extensions load without the library.
     OptionalBackEnd,
-    /// These could define any symbol.
-    UnseenLibraries(Vec<String>),
+    /// These could define any symbol. Every such symbol has a copy, so the list is cut short.
+    UnseenLibraries {
+        names: String,
+    },
     /// A program fails only when it calls the function.
     LazyBinding,
     WeakReference,
@@ -45,6 +47,8 @@ pub enum Preloader {
     PythonCode,
     /// Whatever opens a plugin.
     Host,
+    /// A program other than Python, which exports symbols to its plugins.
+    Program,
 }
 
 /// The part of what a target admits on which a fault shows.

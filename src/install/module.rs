@@ -1,5 +1,6 @@
 //! Extension modules: how a file's name and its init hook tie it to an `import`.
 
+use super::environment::is_named_like_library;
 use super::{NativeFile, Suffix};
 use crate::binary::{Content, Symbols};
 use crate::platform::{Cpython, Release};
@@ -94,7 +95,7 @@ impl<'a> ModuleName<'a> {
 }
 
 /// What a file holds, held to its name: text under an extension's suffix is a damaged extension.
-/// A plain `.so` promises nothing, as linker scripts are named so.
+/// Under a plain `.so` only a placeholder counts, as linker scripts are named so.
 pub(super) fn held_to_name(path: &str, content: Content) -> Content {
     let suffix =
         text::file_name(path).split_once('.').and_then(|(_, ending)| Suffix::parse(ending));
@@ -106,13 +107,14 @@ pub(super) fn held_to_name(path: &str, content: Content) -> Content {
         _ => false,
     };
     let is_text = match &content {
-        Content::Other => true,
+        Content::Other | Content::Placeholder(_) => true,
         // A flattened link to a library has a code of its own.
         Content::LinkText(link) => !text::is_library_name(link),
         _ => false,
     };
     if !(promises_binary && is_text) {
-        return content;
+        let is_data = matches!(content, Content::Placeholder(_)) && !is_named_like_library(path);
+        return if is_data { Content::Other } else { content };
     }
     Content::Damaged(
         "it is named as an extension but is no loadable binary; it may be empty, a Git LFS pointer \

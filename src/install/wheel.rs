@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
+use super::environment::path_line;
 use super::metadata::MOST_FIELDS;
 use super::module::held_to_name;
 use super::source::SourceFile;
@@ -91,6 +92,26 @@ impl Wheel {
         })
     }
 
+    /// The directories of its own that its `.pth` files put on `sys.path`.
+    pub fn directories_on_path(&self, site_packages: &str) -> Vec<String> {
+        /// Real wheels have one or two. Past this, modules are named from site-packages.
+        const MOST_DIRECTORIES: usize = 64;
+        let is_path_file = |&index: &usize| {
+            let name = self.bundle.name(index);
+            name.ends_with(".pth")
+                && text::parent(&installed_place(name, site_packages, "").0) == site_packages
+        };
+        let mut directories = Vec::new();
+        for index in self.bundle.indices().filter(is_path_file).take(MOST_DIRECTORIES) {
+            let source = text::of_file(&self.bundle.text(index).unwrap_or_default());
+            let named = source.lines().filter_map(path_line).take(MOST_DIRECTORIES);
+            directories.extend(named.map(|line| text::join(site_packages, line)));
+        }
+        directories.retain(|directory| text::is_within(directory, site_packages));
+        directories.truncate(MOST_DIRECTORIES);
+        directories
+    }
+
     /// Lays the members into a tree as an installer would.
     pub fn install(&self, site_packages: &str, tree: &mut MemoryTree) -> Package {
         let mut files = Vec::new();
@@ -102,6 +123,7 @@ impl Wheel {
             // Pure wheels carry stand-ins for their tests, and unknown platforms have other formats.
             let content = match self.tags.are_for_known_systems() {
                 true => held_to_name(name, content.clone()),
+                false if matches!(content, Content::Placeholder(_)) => continue,
                 false => content.clone(),
             };
             if !matches!(content, Content::Other) {

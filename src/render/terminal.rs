@@ -213,9 +213,11 @@ fn first_failing_file(findings: &[&Finding]) -> String {
     let Some(root) = errors.filter_map(|finding| finding.chain.first()).next() else {
         return String::new();
     };
+    let in_prefix = ["bin", "lib", "lib64"];
     match root
         .split_once('/')
-        .filter(|(top, _)| top.chars().all(|c| c.is_alphanumeric() || c == '_') && *top != "bin")
+        .filter(|(top, _)| top.chars().all(|c| c.is_alphanumeric() || c == '_'))
+        .filter(|(top, _)| !in_prefix.contains(top))
     {
         Some((top, _)) => {
             format!(": {root} cannot be loaded, so `import {top}` fails or loses what is in it")

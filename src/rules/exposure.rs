@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::binary::Format;
+use crate::binary::{Content, Format, Placeholder};
 use crate::diagnostic::{BinaryKind, Exposure};
 use crate::install::{Installation, Kind, NativeFile, PackageId, Place};
 use crate::rules::loaded_file::LoadedFile;
@@ -30,12 +30,18 @@ pub(super) fn of_program(file: LoadedFile<'_>, loader: &str) -> Exposure {
     file.exposure()
 }
 
-/// Installed test suites hold broken binaries on purpose.
+/// Where an import needs a damaged library, the loader model says so as well.
 pub(super) fn of_damaged(installation: &Installation, file: &NativeFile) -> Exposure {
-    if installation.kind == Kind::Environment && !text::is_library_name(&file.path) {
-        return Exposure::Standalone;
-    }
-    Exposure::Imported
+    let mut directories = text::parent(&file.name).split('/');
+    let is_test_data = directories.any(|name| ["test", "tests", "testdata"].contains(&name));
+    let is_deliberate = match file.content {
+        Content::Placeholder(_) if is_test_data => true,
+        // An empty library can stand in for one that a linker asks for. A module cannot.
+        Content::Placeholder(Placeholder::Empty) => text::stem(&file.path).starts_with("lib"),
+        // Installed test suites hold broken binaries on purpose.
+        _ => installation.kind == Kind::Environment && !text::is_library_name(&file.path),
+    };
+    if is_deliberate { Exposure::Standalone } else { Exposure::Imported }
 }
 
 /// Pure wheels carry Windows speed-ups and launchers that no other system ever looks for.

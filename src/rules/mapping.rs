@@ -11,7 +11,7 @@ use crate::rules::{Run, evidence, fitness};
 use crate::system::target::{Linux, Role};
 
 /// glibc sets this much of its static TLS reserve aside as optional; more starves other imports.
-const MODEST_STATIC_TLS: u64 = 512;
+const MODEST_STATIC_TLS: u64 = crate::system::machine::static_tls::OPTIONAL;
 
 pub(super) fn refused(file: LoadedFile<'_>, fault: &Fault) -> Option<Diagnostic> {
     let (linux, elf) = (file.run.target.linux()?, file.content().elf());

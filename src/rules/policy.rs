@@ -1,7 +1,7 @@
 //! What manylinux and musllinux forbid even where it would load, and program interpreters.
 
 use super::versions;
-use crate::diagnostic::{Diagnostic, Doubt, Exposure, Problem, Subject, Symbol};
+use crate::diagnostic::{Diagnostic, Diagnostics, Doubt, Exposure, Problem, Subject, Symbol};
 use crate::install::Kind;
 use crate::loader::Files;
 use crate::rules::loaded_file::LoadedFile;
@@ -25,6 +25,27 @@ pub(super) fn check(run: &Run<'_>) -> Vec<Diagnostic> {
         found.extend(approximate_libraries(file));
     }
     found
+}
+
+impl Run<'_> {
+    /// Every policy asks for the baseline processor, and for a Python without `--with-fpectl`,
+    /// whether or not its own loader would notice.
+    pub fn beyond_every_policy(&self) -> Diagnostics {
+        let mut found = Vec::new();
+        for file in self.loaded_files() {
+            if let Some(elf) = file.content().elf().filter(|elf| elf.isa_level > 1) {
+                found.push(file.has(Problem::IsaLevel { level: Some(elf.isa_level) }));
+            }
+            for import in file.content().imports().filter(|import| !import.flags.weak) {
+                if Problem::of_obsolete_symbol(&text::decode(import.name)) == Some(Problem::Fpectl)
+                {
+                    let symbol = Subject::Symbol(Symbol::named(import.name));
+                    found.push(file.has(Problem::Fpectl).about(symbol));
+                }
+            }
+        }
+        found.into_iter().map(|diagnostic| diagnostic.on(self.target)).collect()
+    }
 }
 
 /// The database's library that a name stands for, if no file does.

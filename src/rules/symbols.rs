@@ -1,12 +1,14 @@
 //! Symbols that nothing in scope defines.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashMap;
 
 use super::Detail;
-use super::evidence::Explained;
+use super::evidence::{Explained, Surroundings};
 use crate::binary::Import;
 use crate::diagnostic::{Diagnostic, Problem, Subject};
-use crate::loader::Fault;
+use crate::loader::{Fault, Process};
 use crate::rules::loaded_file::LoadedFile;
 use crate::rules::{RootKind, evidence};
 
@@ -16,7 +18,8 @@ struct Failure {
     object: usize,
     root: RootKind,
     imports: Vec<usize>,
-    unseen: Vec<String>,
+    /// The number of its set of unseen libraries.
+    unseen: usize,
 }
 
 pub(super) struct Undefined {
@@ -24,20 +27,30 @@ pub(super) struct Undefined {
     /// A shared library fails the same way under many roots. Only its failures need listing again,
     /// for the sake of the imports that they break.
     known: FxHashMap<Failure, Vec<Explained>>,
+    /// Of the process that was last asked about, with the number of its unseen libraries.
+    latest: Option<(*const Process, Surroundings, usize)>,
+    unseen_sets: FxHashMap<BTreeSet<String>, usize>,
 }
 
 impl Undefined {
     pub fn new(detail: Detail) -> Undefined {
-        Undefined { detail, known: FxHashMap::default() }
+        let (known, latest, unseen_sets) = Default::default();
+        Undefined { detail, known, latest, unseen_sets }
     }
 
     /// `imports` are positions among the file's own.
     pub fn check(&mut self, file: LoadedFile<'_>, imports: &[usize]) -> Vec<Diagnostic> {
+        self.latest.take_if(|(process, ..)| !std::ptr::eq(*process, file.process));
+        let (_, surroundings, unseen) = self.latest.get_or_insert_with(|| {
+            let (surroundings, next) = (Surroundings::of(file), self.unseen_sets.len());
+            let number = *self.unseen_sets.entry(surroundings.unseen.clone()).or_insert(next);
+            (file.process, surroundings, number)
+        });
         let failure = Failure {
             object: file.object().id,
             root: file.root.kind,
             imports: imports.to_vec(),
-            unseen: unseen_libraries(file),
+            unseen: *unseen,
         };
         let template = file.has(Problem::UncheckedSymbol);
         let diagnostic = |explained: &Explained| Diagnostic {
@@ -51,7 +64,7 @@ impl Undefined {
         }
         let (mut found, mut failures) = (Vec::new(), Vec::new());
         for explained in
-            evidence::explain(file, &without_missing_versions(file, imports), &failure.unseen)
+            evidence::explain(file, &without_missing_versions(file, imports), surroundings)
         {
             if self.detail == Detail::Alarms && explained.problem == Problem::UncheckedSymbol {
                 continue;
@@ -80,12 +93,4 @@ fn without_missing_versions<'a>(file: LoadedFile<'a>, positions: &[usize]) -> Ve
     }
     let imports = positions.iter().map(|&position| symbols.import(position));
     imports.filter(|import| !missing.iter().any(|need| import.asks_for(need))).collect()
-}
-
-/// The libraries of a process whose exports could not be looked at.
-fn unseen_libraries(file: LoadedFile<'_>) -> Vec<String> {
-    match file.process.is_dlopen() {
-        true => file.process.absent.union(&file.run.interpreter.absent).cloned().collect(),
-        false => file.process.absent.iter().cloned().collect(),
-    }
 }

@@ -15,13 +15,16 @@ pub(super) fn check(tags: &Tags, platforms: &[PlatformTag]) -> Vec<Diagnostic> {
     let mut found = python_tags(tags);
     let installs = platforms.iter().any(|tag| why_no_installer_takes(tag).is_none());
     for tag in platforms {
-        let problem = match why_no_installer_takes(tag) {
-            Some(reason) if installs => Some(Problem::UselessPlatformTag { reason }),
-            Some(reason) => Some(Problem::ImpossiblePlatformTag { reason }),
-            None => platform_tag(tag),
+        let problems = match why_no_installer_takes(tag) {
+            Some(reason) if installs => [Some(Problem::UselessPlatformTag { reason }), None],
+            Some(reason) => [Some(Problem::ImpossiblePlatformTag { reason }), None],
+            None => [
+                why_pypi_refuses(tag).map(|reason| Problem::RefusedByPypi { reason }),
+                platform_tag(tag),
+            ],
         };
         let about = |problem| Diagnostic::new(problem).about(Subject::Item(tag.text.clone()));
-        found.extend(problem.map(about));
+        found.extend(problems.into_iter().flatten().map(about));
     }
     found
 }
@@ -46,7 +49,6 @@ fn python_tags(tags: &Tags) -> Vec<Diagnostic> {
 
 fn why_no_installer_takes(tag: &PlatformTag) -> Option<&'static str> {
     let text = tag.text.as_str();
-    let is_linux = ["manylinux", "musllinux", "linux_"].iter().any(|name| text.starts_with(name));
     match &tag.platform {
         Platform::Macos { arch, .. } if !is_macos_arch(arch) => {
             Some("macOS tags name their architecture as x86_64, arm64 or universal2")
@@ -58,7 +60,7 @@ fn why_no_installer_takes(tag: &PlatformTag) -> Option<&'static str> {
             Some("arm64 tags begin with macosx_11_0")
         }
         Platform::Unknown
-            if is_linux && FOREIGN_ARCH_NAMES.iter().any(|name| text.ends_with(name)) =>
+            if is_linux(text) && FOREIGN_ARCH_NAMES.iter().any(|name| text.ends_with(name)) =>
         {
             Some("Linux tags name their architecture as x86_64, aarch64 or i686")
         }
@@ -67,6 +69,30 @@ fn why_no_installer_takes(tag: &PlatformTag) -> Option<&'static str> {
         {
             Some("the Windows tags are win_amd64, win_arm64 and win32")
         }
+        _ => None,
+    }
+}
+
+fn is_linux(tag: &str) -> bool {
+    ["manylinux", "musllinux", "linux_"].iter().any(|name| tag.starts_with(name))
+}
+
+/// A plain `linux_` tag of a known architecture has a problem of its own.
+fn why_pypi_refuses(tag: &PlatformTag) -> Option<&'static str> {
+    const ARCHITECTURE: &str = "installers take it, but PyPI does not list that architecture";
+    match &tag.platform {
+        Platform::Portable { arch: Arch::Loongarch64, .. }
+        | Platform::Portable { libc: Libc::Musl, arch: Arch::Ppc64, .. } => Some(ARCHITECTURE),
+        Platform::Portable { release, .. } if release.minor >= 17 && !tag.alias_exists() => {
+            Some("the names from before PEP 600 were defined only for older architectures")
+        }
+        Platform::Unknown if is_linux(&tag.text) && tag.text != "linux_armv6l" => Some(
+            "PyPI takes Linux tags only in the usual form, for the architectures that it lists",
+        ),
+        Platform::Macos { release, .. } if (16..26).contains(&release.major) => {
+            Some("macOS went from 15 to 26, and PyPI lists no release between them")
+        }
+        Platform::Macos { arch, .. } if arch == "fat32" => Some("PyPI spells that format fat3"),
         _ => None,
     }
 }
@@ -93,7 +119,9 @@ fn portable_tag(tag: &PlatformTag, libc: Libc, release: Release, arch: Arch) -> 
     // Installers count down to 2.17 on every architecture, also on those that are younger.
     let is_offered = libc == Libc::Glibc && release.major == 2 && release.minor >= 17;
     match oldest {
-        Some(_) if is_offered && !tag.alias_exists() => Some(Problem::RefusedByPypi),
+        Some(_) if is_offered && !tag.alias_exists() => None,
+        // musl runs there and installers take its tags, though no policy was ever written.
+        None if libc == Libc::Musl && release.major == 1 => Some(Problem::UnknownPlatform),
         Some(oldest) if is_offered && !has_policy => Some(Problem::BeforeDatabase { oldest }),
         oldest if !has_policy || !tag.alias_exists() => Some(Problem::NoSuchPlatform { oldest }),
         _ => {

@@ -19,7 +19,6 @@ const BEYOND_A_WHEEL: &[&str] = &[
     "unreadable-wheel",
     "unsupported-environment",
     "unused-ignore",
-    "no-native-code",
     "release-mismatch",
     "floor-raised",
     "distributions-lost",

@@ -7,6 +7,7 @@ Rows:
   inflate     against inflating each ELF member as far as its tables reach, on the same threads
   venv        `wheelabi venv` against `ldd -r` on every shared object of a large environment
   folder      a folder of 1,000 wheels against one of 10,000
+  growth      processor time for ten times the failing files, libraries or locked packages
 
 Needs Linux and GNU time. Wheels (1.7 GB), auditwheel and the environment (9 GB) are fetched on
 first use. `ldd` runs the loader on the environment's files.
@@ -23,6 +24,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from tools.benchmark import growth
 from tools.benchmark.measure import GNU_TIME, Command, Cost, compare, run_once
 from tools.corpus import __main__ as corpus
 from tools.environments import build as environments
@@ -160,11 +162,18 @@ def growing_folder(bench: Bench) -> None:
     )
 
 
+def growing_faults(bench: Bench) -> None:
+    print_head("input", "count", "processor time", "for ten times as many", "ratio")
+    for shape, few, many in growth.measure(bench.binary, bench.scratch, bench.runs):
+        print_row(shape.what, str(shape.size), f"{few:.3f} s", f"{many:.3f} s", f"{many / few:.1f}")
+
+
 ROWS: dict[str, Callable[[Bench], None]] = {
     "auditwheel": against_auditwheel,
     "inflate": against_inflating,
     "venv": against_ldd,
     "folder": growing_folder,
+    "growth": growing_faults,
 }
 
 

@@ -45,6 +45,7 @@ RECIPES = {
     ),
     "torchvision-mismatch": Recipe("torch==2.7.1 numpy==2.1.3 pillow", "torch torchvision"),
     "conda": Recipe("python=3.12 numpy", "numpy ssl sqlite3", "conda"),
+    "conda-libpq": Recipe("python=3.12 psycopg2", "psycopg2", "conda"),
 }
 # Installed last and without their requirements, since a resolver refuses the pair.
 FORCED = {"torchvision-mismatch": "torchvision==0.21.0"}

@@ -135,6 +135,30 @@ def old_libstdcxx_in_conda(wheelabi: Wheelabi, scratch: Path) -> None:
         environment.audit("--package", "app").holds_only("error missing-version | shadows | conda")
 
 
+def venv_on_conda_on_another_machine(wheelabi: Wheelabi, scratch: Path) -> None:
+    """The sysroot has no libfoo, and the interpreter's RPATH leads to conda's."""
+    build("conda")
+    conda = scratch / "conda"
+    shutil.copytree(CACHE / "conda", conda, symlinks=True, copy_function=os.link)
+    venv = Environment.venv(wheelabi, scratch / "venv", python=conda / "bin/python")
+    libfoo = library(conda / "lib/libfoo.so", NEW)
+    extension(venv.package("app", "2.0"), USES_NEW, libfoo)
+    elsewhere = ["--target", str(Sysroot("trixie-x86_64").root)]
+    venv.imports("app.ext", OK)
+    venv.audit(*elsewhere).holds_only()
+    libfoo.unlink()
+    venv.imports("app.ext", NOT_FOUND)
+    venv.audit(*elsewhere).holds_only(MISSING)
+
+
+def plugins_of_a_server_in_conda(wheelabi: Wheelabi, _: Path) -> None:
+    """libpq brings PostgreSQL's plugins without the server whose symbols they use."""
+    build("conda-libpq")
+    conda = Environment(wheelabi, CACHE / "conda-libpq")
+    conda.imports("psycopg2", OK)
+    conda.audit("--package", "libpq", "--package", "psycopg2").holds_only()
+
+
 def left_by_another_python(wheelabi: Wheelabi, scratch: Path) -> None:
     venv = Environment.venv(wheelabi, scratch / "venv")
     site, file = venv.site, extension(venv.package("app", "2.0"), "")
@@ -195,6 +219,8 @@ ALL: list[Check] = [
     variable_breaks,
     old_libstdcxx_on_the_path,
     old_libstdcxx_in_conda,
+    venv_on_conda_on_another_machine,
+    plugins_of_a_server_in_conda,
     left_by_another_python,
     broken_links_and_permissions,
     editable_install_by_uv,

@@ -3,7 +3,6 @@
 use super::{Advice, Case};
 use crate::diagnostic::{Doubt, Preloader, Subject, Systems};
 use crate::system::ecosystem::system_packages;
-use crate::text::list;
 
 /// A doubt about something out of sight takes the place of the problem's own advice.
 pub(super) fn qualify(advice: Advice, doubt: &Doubt, case: &Case<'_>) -> Advice {
@@ -24,10 +23,11 @@ pub(super) fn qualify(advice: Advice, doubt: &Doubt, case: &Case<'_>) -> Advice 
                 .help(format!("install it there{commands}"))
         }
         Doubt::LeftToProgram => left_to_program(case),
+        Doubt::LoadedFirst(Preloader::Program) => left_to_host(case),
         Doubt::LoadedFirst(preloader) => advice.note(loaded_first(*preloader, case)),
         Doubt::OptionalBackEnd => advice
             .note("the package's other extensions load, so this is probably an optional back end"),
-        Doubt::UnseenLibraries(names) => unseen(advice, names, case),
+        Doubt::UnseenLibraries { names } => unseen(advice, names, case),
         Doubt::LazyBinding => advice.note("the program starts, and dies when it first calls one"),
         Doubt::WeakReference => {
             advice.note("the references are weak, so the file loads without them")
@@ -41,6 +41,7 @@ pub(super) fn qualify(advice: Advice, doubt: &Doubt, case: &Case<'_>) -> Advice 
         Doubt::MayNotRun => {
             advice.note("only a part of the file is built so, and it may never run")
         }
+        Doubt::OnlySome(Systems::FirstAlpines) => first_alpines(advice, case),
         Doubt::OnlySome(systems) => advice.note(only_some(*systems)),
     }
 }
@@ -84,6 +85,12 @@ fn left_to_program(case: &Case<'_>) -> Advice {
     .help("link that runtime, if the file is ever opened on its own")
 }
 
+fn left_to_host(case: &Case<'_>) -> Advice {
+    Advice::new(format!("{} left to the program that opens the file", case.subjects_are("symbol")))
+        .note("no import leads to it and nothing can link it, so it is probably a program's plugin")
+        .help("nothing, unless Python code opens the file")
+}
+
 fn loaded_first(preloader: Preloader, case: &Case<'_>) -> String {
     let how = match case.subjects {
         [Subject::Symbol(_), ..] => "that file has been opened with RTLD_GLOBAL",
@@ -92,18 +99,15 @@ fn loaded_first(preloader: Preloader, case: &Case<'_>) -> String {
     let evidence = match preloader {
         Preloader::Extension => "as another extension of the package does",
         Preloader::PythonCode => "as the package's Python code may do",
-        Preloader::Host => "as whatever opens this file may do",
+        Preloader::Host | Preloader::Program => "as whatever opens this file may do",
     };
     format!("it loads only after {how}, {evidence}")
 }
 
-fn unseen(advice: Advice, names: &[String], case: &Case<'_>) -> Advice {
+fn unseen(advice: Advice, names: &str, case: &Case<'_>) -> Advice {
     let fix = advice.help.clone();
     advice
-        .note(format!(
-            "it loads only if a library not seen here happens to export them: {}",
-            list(names, 2)
-        ))
+        .note(format!("it loads only if a library not seen here happens to export them: {names}"))
         .fix(
             case,
             format!(
@@ -111,6 +115,15 @@ fn unseen(advice: Advice, names: &[String], case: &Case<'_>) -> Advice {
             ),
             &fix,
         )
+}
+
+fn first_alpines(advice: Advice, case: &Case<'_>) -> Advice {
+    advice.note(only_some(Systems::FirstAlpines)).fix(
+        case,
+        "if you do not support those, say so with `--oldest alpine:3.16`; if you do, build on \
+         Alpine 3.15 or older",
+        "nothing, unless it must run on those",
+    )
 }
 
 fn only_some(systems: Systems) -> &'static str {
@@ -122,7 +135,9 @@ fn only_some(systems: Systems) -> &'static str {
         Systems::EarlyMusl => {
             "the official musllinux_1_2 images build it so, and an updated Alpine 3.13 or later loads it"
         }
-        Systems::FirstAlpines => "Alpine 3.16 and later have it, and no tag can ask for them",
+        Systems::FirstAlpines => {
+            "only Alpine 3.15 and older lack it, and no tag can leave them out"
+        }
         Systems::EarlyMacos => "from macOS 11 on, a tag cannot name a minor release",
         Systems::Pythons => "that holds for only some of the Pythons that may load it",
     }

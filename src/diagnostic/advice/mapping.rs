@@ -4,6 +4,7 @@ use super::{ASK_PUBLISHER, Advice, Case, MUSL_BUILD, REPAIR_AGAIN};
 use crate::binary::elf::Tls;
 use crate::diagnostic::Doubt;
 use crate::platform::Libc;
+use crate::system::machine::static_tls::{ALIGNMENT, OPTIONAL, RESERVE};
 
 const EDITED: &str =
     "a segment's address and file offset disagree: strip or patchelf damaged it after linking";
@@ -91,19 +92,19 @@ pub fn static_tls_too_large(case: &Case<'_>, tls: &Tls) -> Advice {
     Advice::new(format!(
         "initial-exec TLS of {size} bytes, aligned to {align}, does not fit glibc's reserve"
     ))
-    .note(
-        "the reserve has under 1792 bytes, aligned to 64; the import fails with \"cannot allocate \
-         memory in static TLS block\"",
-    )
+    .note(format!(
+        "the reserve has under {RESERVE} bytes, aligned to {ALIGNMENT}; the import fails with \
+         \"cannot allocate memory in static TLS block\""
+    ))
     .fix(case, DYNAMIC_TLS, preload_or_widen(tls))
 }
 
 /// The tunable widens the reserve, but cannot raise its alignment.
 fn preload_or_widen(tls: &Tls) -> String {
-    if tls.align > 64 {
+    if tls.align > ALIGNMENT {
         return PRELOAD.to_owned();
     }
-    let size = tls.size.saturating_add(512);
+    let size = tls.size.saturating_add(OPTIONAL);
     format!(
         "{PRELOAD}; from glibc 2.32 on, GLIBC_TUNABLES=glibc.rtld.optional_static_tls={size} also \
          works"

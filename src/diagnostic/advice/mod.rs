@@ -20,7 +20,7 @@ pub(super) mod unverified;
 
 use std::cell::Cell;
 
-use super::{Doubt, Problem, Subject};
+use super::{Doubt, Problem, Subject, Systems};
 use crate::platform::PlatformTag;
 use crate::system::target::Role;
 use crate::text;
@@ -152,7 +152,9 @@ impl Case<'_> {
     }
 
     fn distributions(&self) -> Option<String> {
-        if self.fails_on.is_empty() {
+        // That doubt names the distributions itself.
+        let is_told = self.doubt == Some(&Doubt::OnlySome(Systems::FirstAlpines));
+        if self.fails_on.is_empty() || is_told {
             return None;
         }
         // A symbol that both ends lack is lacking between them; a page size is not so orderly.

@@ -120,10 +120,10 @@ pub fn impossible_platform(case: &Case<'_>, reason: &str) -> Advice {
         .help("retag with `wheel tags --platform-tag`")
 }
 
-pub fn refused_by_pypi(case: &Case<'_>) -> Advice {
+pub fn refused_by_pypi(case: &Case<'_>, reason: &str) -> Advice {
     Advice::new(format!("{} refused by PyPI", case.subjects_are("tag")))
-        .note("the names from before PEP 600 were defined only for older architectures")
-        .help(format!("retag as {}", case.retag.unwrap_or("manylinux_X_Y")))
+        .note(reason)
+        .help("retag with `wheel tags --platform-tag`, if another tag fits; else use another index")
 }
 
 pub fn before_database(case: &Case<'_>, oldest: &str) -> Advice {

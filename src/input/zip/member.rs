@@ -4,7 +4,7 @@ use std::io::{self, Read};
 
 use super::{Deflated, Member, Reading, inflate};
 use crate::binary::contents::{self, MOST_SCANNED_BYTES};
-use crate::binary::{Budget, Content, Source};
+use crate::binary::{Budget, Content, Placeholder, Source};
 use crate::input::Stream;
 use crate::input::blob::Blob;
 use crate::text;
@@ -16,7 +16,7 @@ type Inflating = Box<dyn Read>;
 
 pub(super) fn content(member: &Member, packed: Blob, budget: &Budget, reading: Reading) -> Content {
     if member.size == 0 {
-        return Content::Other;
+        return Content::Placeholder(Placeholder::Empty);
     }
     if reading == Reading::InOrder || is_worth_reading_whole(member, &packed) {
         return match member.deflated {

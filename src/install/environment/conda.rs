@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::files::is_metadata_directory;
 use super::records::Record;
-use super::{TroubleKind, read_file};
+use super::{Environment, TroubleKind, directory_at, read_file};
 use crate::input::Tree;
 use crate::install::Metadata;
 use crate::platform::normalize_name;
@@ -18,6 +18,16 @@ struct Meta {
     version: String,
     depends: Option<Vec<String>>,
     files: Option<Vec<String>>,
+}
+
+impl Environment {
+    /// The conda prefix that a venv was made from. The venv starts only where that prefix is too,
+    /// and its interpreter's `DT_RPATH` offers conda's libraries to the venv's extensions.
+    pub fn conda_base(&self) -> Option<&str> {
+        let base = parent(parent(self.interpreter.as_deref()?));
+        let is_conda = directory_at(&*self.tree, &format!("{base}/conda-meta")).is_some();
+        (self.is_venv && is_conda && !["", "/usr"].contains(&base)).then_some(base)
+    }
 }
 
 /// The fields that are read, without the far longer list of hashes.

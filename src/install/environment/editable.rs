@@ -37,7 +37,8 @@ pub(super) fn pointers_in(tree: &dyn Tree, site: &str, name: &str) -> Option<Vec
     Some(found.into_iter().map(pointer).collect())
 }
 
-fn path_line(line: &str) -> Option<&str> {
+/// The directory that a line of a `.pth` file puts on `sys.path`.
+pub(in crate::install) fn path_line(line: &str) -> Option<&str> {
     let line = line.trim_end();
     if line.starts_with("import ") || line.starts_with("import\t") {
         let (_, argument) = line.split_once("addsitedir(")?;

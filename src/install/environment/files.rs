@@ -22,7 +22,7 @@ pub(super) fn is_source(name: &str) -> bool {
 }
 
 /// `x.so` or `libx.so.1.2`, but not `libx.so.debug`.
-pub(super) fn is_named_like_library(path: &str) -> bool {
+pub(in crate::install) fn is_named_like_library(path: &str) -> bool {
     path.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.').ends_with(".so")
 }
 

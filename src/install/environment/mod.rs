@@ -15,6 +15,8 @@ mod walk;
 use std::path::Path;
 use std::sync::Arc;
 
+pub(super) use editable::path_line;
+pub(super) use files::is_named_like_library;
 pub use files::keep;
 use layout::Layout;
 

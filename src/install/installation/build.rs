@@ -44,9 +44,10 @@ impl Installation {
         let mut packages: Vec<Package> =
             others.map(|other| other.install(&site_packages, &mut tree)).collect();
         packages.insert(0, wheel.install(&site_packages, &mut tree));
+        let on_path = wheel.directories_on_path(&site_packages);
         Installation {
             own_directories: vec![wheel::PREFIX.to_owned()],
-            import_roots: vec![site_packages],
+            import_roots: [site_packages].into_iter().chain(on_path).collect(),
             ..Installation::new(Kind::Wheel, Arc::new(tree), packages, pythons)
         }
     }
@@ -105,6 +106,7 @@ impl Installation {
         if !["", "/", "/usr"].contains(&environment.prefix.as_str()) {
             own_directories.push(environment.prefix.clone());
         }
+        own_directories.extend(environment.conda_base().map(str::to_owned));
         Installation {
             own_directories,
             import_roots: environment.import_roots.clone(),

@@ -10,7 +10,7 @@ pub use pythons::{Promise, Pythons};
 use rustc_hash::FxHashMap;
 
 use crate::binary::elf::{Elf, Exporters};
-use crate::input::{Entry, Tree};
+use crate::input::{Entry, Tree, resolve};
 use crate::install::{ModuleName, NativeFile, Package};
 use crate::platform::{Arch, Libc, normalize_name};
 use crate::text;
@@ -190,13 +190,44 @@ impl Installation {
         self.tree.entry(path).ok().flatten()
     }
 
-    /// The dotted name under which a module is imported.
+    /// The dotted name that users import to load a module.
     pub fn import_name(&self, module: &ModuleName<'_>) -> String {
         let roots = self.import_roots.iter().filter(|root| text::is_within(module.base, root));
-        let below = roots
-            .max_by_key(|root| root.len())
-            .map(|root| module.base[root.len()..].trim_start_matches('/'));
-        below.unwrap_or(module.stem).trim_end_matches("/__init__").replace('/', ".")
+        let Some(root) = roots.max_by_key(|root| root.len()) else {
+            return module.stem.to_owned();
+        };
+        let path =
+            if self.is_behind_package(module) { text::parent(module.base) } else { module.base };
+        let mut parts: Vec<&str> = below(root, path).split('/').collect();
+        // No import passes through `python-3.11`; something puts such a directory on `sys.path`.
+        let directories = &parts[..parts.len() - 1];
+        if let Some(last) = directories.iter().rposition(|part| part.contains(['-', '.', ' '])) {
+            parts.drain(..=last);
+        }
+        parts.join(".")
+    }
+
+    /// The dotted name by which its package's Python source knows a module.
+    pub fn name_in_source(&self, module: &ModuleName<'_>) -> String {
+        let root = self.import_roots.iter().find(|root| text::is_within(module.base, root));
+        root.map_or(module.stem, |root| below(root, module.base)).replace('/', ".")
+    }
+
+    /// Whether it is named as its package is, whose `__init__.py` is a front for it: `cv2/cv2.so`.
+    fn is_behind_package(&self, module: &ModuleName<'_>) -> bool {
+        let directory = text::parent(module.base);
+        if text::file_name(directory) != text::file_name(module.base)
+            || self.import_roots.iter().any(|root| root == directory)
+        {
+            return false;
+        }
+        let Ok((init, _)) = resolve(&*self.tree, &format!("{directory}/__init__.py")) else {
+            return false;
+        };
+        // A wheel's tree holds no text, and there the layout alone tells.
+        let Ok(source) = self.tree.read(&init) else { return true };
+        let source = text::of_file(&source);
+        source.lines().any(|line| line.contains("import") && line.contains(module.stem))
     }
 
     /// The architecture and C library that most of the judged files were built for. Extensions
@@ -221,4 +252,9 @@ impl Installation {
             linked.or_else(|| self.judged_files().filter_map(named).find(|&it| it == Libc::Musl)),
         )
     }
+}
+
+/// The path of a module or package from the directory that it is imported from.
+fn below<'a>(root: &str, path: &'a str) -> &'a str {
+    path[root.len()..].trim_start_matches('/').trim_end_matches("/__init__")
 }

@@ -4,13 +4,9 @@ use super::Loader;
 use crate::binary::elf::{Elf, Stack};
 use crate::loader::{Fault, Misfit, Process};
 use crate::platform::{Arch, Libc, Release};
-use crate::system::machine::Tunables;
+use crate::system::machine::{Tunables, static_tls};
 use crate::system::target::Linux;
 
-/// glibc reserves 1664 bytes, and alignment can leave up to two more blocks of 64.
-const STATIC_TLS_RESERVE: u64 = 1792;
-/// The alignment of the static TLS block, which a library cannot raise later.
-const STATIC_TLS_ALIGNMENT: u64 = 64;
 const RELR_MARKER: &str = "GLIBC_ABI_DT_RELR";
 
 pub fn misfit(elf: &Elf, target: &Linux) -> Option<Misfit> {
@@ -118,10 +114,10 @@ impl Loader<'_> {
             process.static_tls.iter().filter_map(|&at| Some((at, tls(at)?))).collect();
         if self.target.libc == Libc::Glibc {
             let total = users.iter().fold(0u64, |sum, (_, tls)| sum.saturating_add(tls.size));
-            let reserve = STATIC_TLS_RESERVE.saturating_add(self.tunables().extra_static_tls);
+            let reserve = static_tls::RESERVE.saturating_add(self.tunables().extra_static_tls);
             let largest = users.iter().max_by_key(|(_, tls)| tls.size).map(|&(at, _)| at);
             users.retain(|&(at, tls)| {
-                tls.align > STATIC_TLS_ALIGNMENT || (total >= reserve && largest == Some(at))
+                tls.align > static_tls::ALIGNMENT || (total >= reserve && largest == Some(at))
             });
         }
         for (at, _) in users {

@@ -5,10 +5,12 @@ mod libraries;
 mod overloads;
 mod shadow;
 mod suppliers;
+mod surroundings;
 mod symbols;
 
 pub(super) use libraries::{Extensions, declared, on_borrowed, on_missing, on_unreachable};
 pub(super) use shadow::shadow;
+pub(super) use surroundings::Surroundings;
 pub(super) use symbols::{Explained, explain};
 
 use crate::binary::Content;

@@ -1,18 +1,21 @@
 //! The likeliest cause of each symbol that nothing in scope defines.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::FxHashMap;
 
 use super::overloads::{
     Overload, {self},
 };
-use super::shadow;
+use super::surroundings::family;
+use super::{Surroundings, shadow};
 use crate::binary::Import;
-use crate::diagnostic::symbol::{is_cxx, uses_cxx11_abi};
+use crate::diagnostic::symbol::uses_cxx11_abi;
 use crate::diagnostic::{
     Doubt, Effect, Exposure, Preloader, Problem, Reference, Shadow, Symbol, Systems,
 };
-use crate::install::PackageId;
+use crate::install::{Kind, PackageId, Place};
 use crate::loader::{Files, Object, Via};
 use crate::platform::{Libc, Release};
 use crate::rules::loaded_file::LoadedFile;
@@ -27,20 +30,46 @@ pub struct Explained {
     pub symbol: Symbol,
 }
 
-/// `unseen` are the libraries of the process whose exports could not be looked at.
 pub fn explain<'a>(
     file: LoadedFile<'a>,
     imports: &[Import<'a>],
-    unseen: &'a [String],
+    surroundings: &'a Surroundings,
 ) -> Vec<Explained> {
-    let search = Search::new(file, unseen);
+    let search = Search::new(file, surroundings);
     let overloads = overloads::find(file.process, search.suspects(), imports);
     let mut all: Vec<Explained> =
         imports.iter().map(|import| search.explain(import, overloads.get(import.name))).collect();
     if file.root.kind == RootKind::Library {
         excuse_runtime_of_layer(&mut all);
     }
+    if is_plugin_of_a_program(file) {
+        excuse_symbols_of_program(&mut all);
+    }
     all
+}
+
+/// conda's packages put the plugins of any program into the prefix, even where the program is in
+/// another package: libpq brings those of PostgreSQL's server. No import leads to them, and unlike
+/// libraries they have no `lib` soname to be linked by.
+fn is_plugin_of_a_program(file: LoadedFile<'_>) -> bool {
+    let installation = file.run.installation;
+    let Some(root) = file.root.file.map(|id| installation.file(id)) else { return false };
+    installation.kind == Kind::Environment
+        && root.place == Place::Elsewhere
+        && file.root.kind == RootKind::Library
+        && !file.root.is_essential
+        && !root.content.soname().is_some_and(|soname| soname.starts_with("lib"))
+}
+
+fn excuse_symbols_of_program(all: &mut [Explained]) {
+    for one in all {
+        let has_no_cause =
+            matches!(one.problem, Problem::NoProvider | Problem::NotInDependencies { .. });
+        if has_no_cause && one.doubt.is_none() {
+            one.problem = Problem::NoProvider;
+            one.doubt = Some(Doubt::LoadedFirst(Preloader::Program));
+        }
+    }
 }
 
 /// A library that takes symbols from siblings which it does not link is one layer of several, put
@@ -60,9 +89,13 @@ fn excuse_runtime_of_layer(all: &mut [Explained]) {
 /// The search for causes in one file.
 struct Search<'a> {
     file: LoadedFile<'a>,
-    unseen: &'a [String],
+    surroundings: &'a Surroundings,
     /// The libraries that it names itself, other than the system's.
     linked: Vec<usize>,
+    /// The labels of the other packages that ship those.
+    dependencies: OnceCell<Vec<String>>,
+    /// Who is to blame for each family of names.
+    blamed: RefCell<FxHashMap<Option<Vec<u8>>, Option<Problem>>>,
     /// It names a library that was not seen, which could define anything.
     links_unseen: bool,
     /// The other packages whose files may export what it lacks.
@@ -74,19 +107,29 @@ struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    fn new(file: LoadedFile<'a>, unseen: &'a [String]) -> Search<'a> {
+    fn new(file: LoadedFile<'a>, surroundings: &'a Surroundings) -> Search<'a> {
         let needed = file.content().needed();
         let linked = needed.iter().filter_map(|name| file.process.find(name));
         let linked = linked.filter(|&at| file.process.loaded[at].via != Via::System).collect();
-        let links_unseen = needed.iter().any(|name| unseen.binary_search(name).is_ok());
+        let links_unseen = needed.iter().any(|name| surroundings.unseen.contains(name));
         let mut names = BTreeMap::new();
         for name in needed {
             if let Some(position) = file.process.find(name) {
                 names.entry(position).or_insert(name.as_str());
             }
         }
-        let (related, doubled) = Default::default();
-        Search { file, unseen, linked, links_unseen, related, doubled, names }
+        let (dependencies, blamed, related, doubled) = Default::default();
+        Search {
+            file,
+            surroundings,
+            linked,
+            dependencies,
+            blamed,
+            links_unseen,
+            related,
+            doubled,
+            names,
+        }
     }
 
     /// The libraries that may be blamed for a reference which names none.
@@ -135,10 +178,10 @@ impl<'a> Search<'a> {
         if let Some(shadow) = self.shadow(import, named) {
             return (Problem::SymbolShadowed { shadow }, None);
         }
-        let is_uncertain = named.is_none() && !self.unseen.is_empty();
+        let is_uncertain = named.is_none() && !self.surroundings.unseen.is_empty();
         let is_of_system = named.is_none_or(|at| run.package_of(file.loaded(at)).is_none());
         if is_of_system && let Some(problem) = self.in_database(import, symbol, is_uncertain) {
-            let unseen = is_uncertain.then(|| Doubt::UnseenLibraries(self.unseen.to_vec()));
+            let unseen = is_uncertain.then(|| self.surroundings.doubt.clone());
             let doubt = unseen.or_else(|| self.only_first_alpines(&problem, symbol));
             return (problem, doubt);
         }
@@ -157,7 +200,10 @@ impl<'a> Search<'a> {
         if let Some(problem) = python::undefined(file, import) {
             return (problem, None);
         }
-        match self.release_to_blame(import) {
+        let family = family(import.name);
+        let mut blamed = self.blamed.borrow_mut();
+        let entry = blamed.entry(family.map(<[u8]>::to_vec));
+        match entry.or_insert_with(|| self.release_to_blame(family)).clone() {
             Some(problem) => (problem, None),
             None => (Problem::NoProvider, self.binds_lazily(import).then_some(Doubt::LazyBinding)),
         }
@@ -290,16 +336,10 @@ impl<'a> Search<'a> {
     }
 
     /// A library from elsewhere is blamed if it exports other names of the same family.
-    fn release_to_blame(&self, import: &Import<'_>) -> Option<Problem> {
+    fn release_to_blame(&self, family: Option<&[u8]>) -> Option<Problem> {
         let file = self.file;
-        let is_related = |&position: &usize| match (
-            file.loaded(position).content().symbols(),
-            family(import.name),
-        ) {
-            (Some(symbols), Some(family)) => symbols.exports(family).next().is_some(),
-            _ => false,
-        };
-        for position in self.linked.iter().copied().filter(is_related) {
+        let related = self.surroundings.exporters_of(file, family).iter().copied();
+        for position in related.clone().filter(|position| self.names.contains_key(position)) {
             if self.other_package(position).is_some() {
                 return Some(Problem::NotIn { provider: self.provider(position) });
             }
@@ -308,18 +348,17 @@ impl<'a> Search<'a> {
             }
         }
         // An underlinked file gets a compiler's runtime through the libraries that it does link.
-        let later = file.position + 1..file.process.loaded.len();
-        if let Some(position) =
-            later.filter(|&position| self.is_bundled_copy(position)).find(is_related)
-        {
+        let mut later = related.filter(|&position| position > file.position);
+        if let Some(position) = later.find(|&position| self.is_bundled_copy(position)) {
             return Some(Problem::OldBundledCopy { provider: self.provider(position) });
         }
-        let packages = self.linked.iter().filter_map(|&position| self.other_package(position));
-        let packages: BTreeSet<String> = packages.map(|package| file.run.label(package)).collect();
+        let packages = self.dependencies.get_or_init(|| {
+            let packages = self.linked.iter().filter_map(|&position| self.other_package(position));
+            Vec::from_iter(BTreeSet::from_iter(packages.map(|package| file.run.label(package))))
+        });
         // A program may live on without a function, which `NoProvider` allows for.
-        let packages = Vec::from_iter(packages);
         (file.process.is_dlopen() && !packages.is_empty())
-            .then_some(Problem::NotInDependencies { packages })
+            .then(|| Problem::NotInDependencies { packages: packages.clone() })
     }
 
     /// Whether a repair tool put a library into the file's own package.
@@ -351,10 +390,4 @@ fn too_new(
 /// musl systems take these from GCC too, though their policy makes wheels bundle them.
 fn is_compiler_runtime(library: &str) -> bool {
     ["libstdc++", "libgcc_s", "libatomic"].iter().any(|name| library.starts_with(name))
-}
-
-/// The start of a name that the rest of its library shares: a namespace, or a C prefix.
-fn family(name: &[u8]) -> Option<&[u8]> {
-    let prefix = || Some(name.iter().skip(2).position(|&byte| byte == b'_')? + 3);
-    name.get(..if is_cxx(name) { 6 } else { prefix()? })
 }

@@ -12,7 +12,7 @@ use super::loaded_file::LoadedFile;
 use super::{Run, evidence};
 use crate::diagnostic::{Diagnostic, Doubt, Exposure, Problem, Subject};
 use crate::install::source::{Need, Opened, Trace};
-use crate::install::{Installation, Kind, PackageId};
+use crate::install::{Installation, Kind, ModuleName, PackageId};
 use crate::loader::{Files, Loader, Process};
 use crate::system::ecosystem::system_packages;
 use crate::system::target::{Linux, Role};
@@ -71,8 +71,10 @@ impl Imports {
         let Some(trace) = file.root.package().and_then(|package| self.traces.get(&package)) else {
             return Vec::new();
         };
-        match &file.root.import {
-            Some(module) => trace.opened_before_module(module),
+        let installation = file.run.installation;
+        let extension = file.root.file.filter(|_| file.root.import.is_some());
+        match extension.and_then(|id| ModuleName::of(installation.file(id))) {
+            Some(module) => trace.opened_before_module(&installation.name_in_source(&module)),
             None => trace.opened_before_library(&file.loaded(file.process.root).path),
         }
     }

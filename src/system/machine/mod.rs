@@ -7,6 +7,7 @@ mod marks;
 mod open;
 mod runtime;
 mod snapshot;
+pub mod static_tls;
 #[cfg(test)]
 pub(crate) mod tests;
 mod tunables;

@@ -1,7 +1,6 @@
 //! The entries of `GLIBC_TUNABLES` that decide whether a library loads.
 
-/// What glibc adds to its static TLS reserve unless it is told otherwise.
-const USUAL_OPTIONAL_TLS: u64 = 512;
+use super::static_tls;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Tunables {
@@ -23,12 +22,25 @@ impl Tunables {
             match (name, number) {
                 ("glibc.rtld.execstack", Ok(mode)) => tunables.executable_stack = mode == 2,
                 ("glibc.rtld.optional_static_tls", Ok(size)) => {
-                    tunables.extra_static_tls = size.saturating_sub(USUAL_OPTIONAL_TLS);
+                    tunables.extra_static_tls = size.saturating_sub(static_tls::OPTIONAL);
                 }
                 _ => {}
             }
         }
         tunables
+    }
+
+    /// A value that [`Tunables::parse`] reads back.
+    pub fn spelled(self) -> String {
+        let mut entries = Vec::new();
+        if self.executable_stack {
+            entries.push("glibc.rtld.execstack=2".to_owned());
+        }
+        if self.extra_static_tls > 0 {
+            let size = self.extra_static_tls.saturating_add(static_tls::OPTIONAL);
+            entries.push(format!("glibc.rtld.optional_static_tls={size}"));
+        }
+        entries.join(":")
     }
 }
 
@@ -42,6 +54,7 @@ mod tests {
                      rtld.optional_static_tls=0x1000";
         let expected = Tunables { executable_stack: true, extra_static_tls: 4096 - 512 };
         assert_eq!(Tunables::parse(value), expected);
+        assert_eq!(Tunables::parse(&expected.spelled()), expected);
         assert_eq!(Tunables::parse("glibc.rtld.execstack=1:junk"), Tunables::default());
     }
 }

@@ -14,7 +14,7 @@ use crate::binary::elf::{
 };
 use crate::binary::{Budget, Content};
 use crate::input::Node;
-use crate::system::machine::Machine;
+use crate::system::machine::{Machine, Tunables};
 use crate::text;
 
 #[derive(Serialize, Deserialize)]
@@ -30,6 +30,9 @@ pub(super) struct Settings {
     isa_level: Option<u8>,
     library_path: Option<String>,
     preload: Vec<String>,
+    /// As `GLIBC_TUNABLES` spells those that bear on loading.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    tunables: String,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -93,13 +96,15 @@ struct StoredSymbols {
 impl Settings {
     pub fn of(machine: &Machine) -> Settings {
         let Machine { page_size, isa_level, library_path, preload, .. } = machine.clone();
-        Settings { page_size, isa_level, library_path, preload }
+        let tunables = machine.tunables.spelled();
+        Settings { page_size, isa_level, library_path, preload, tunables }
     }
 
     pub fn apply(self, machine: Machine) -> Machine {
-        let Settings { page_size, isa_level, library_path, preload } = self;
+        let Settings { page_size, isa_level, library_path, preload, tunables } = self;
+        let tunables = Tunables::parse(&tunables);
         let page_size = page_size.filter(|size| size.is_power_of_two());
-        Machine { page_size, isa_level, library_path, preload, ..machine }
+        Machine { page_size, isa_level, library_path, preload, tunables, ..machine }
     }
 }
 
@@ -139,7 +144,7 @@ impl StoredContent {
             Content::Damaged(cause) => StoredContent::Damaged(cause),
             Content::OverLimit(cause) => StoredContent::OverLimit(cause),
             Content::Unreadable(cause) => StoredContent::Unreadable(cause),
-            Content::Foreign(_) | Content::Other => StoredContent::Other,
+            Content::Foreign(_) | Content::Placeholder(_) | Content::Other => StoredContent::Other,
         }
     }
 
