@@ -5,6 +5,7 @@ pub mod elf;
 mod foreign;
 pub mod macho;
 pub mod pe;
+mod placeholder;
 mod source;
 
 use std::io;
@@ -13,6 +14,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 pub use elf::{Definition, Import, Symbols};
 pub use foreign::{Details, Foreign, Format, Slice};
+pub use placeholder::Placeholder;
 pub use source::Source;
 
 use crate::binary::elf::Elf;
@@ -32,6 +34,8 @@ pub enum Content {
     WebAssembly,
     /// One short line that could be a path: what is left of a symlink stored in a zip.
     LinkText(String),
+    /// No fault in itself, as any file may be empty; it is one under a binary's name.
+    Placeholder(Placeholder),
     /// It begins as ELF but cannot be read as such, or its bytes cannot be had.
     Damaged(String),
     /// It is past a stated limit, so it was not checked.
@@ -165,6 +169,7 @@ impl Content {
             Content::Damaged(cause) | Content::OverLimit(cause) | Content::Unreadable(cause) => {
                 Some(cause)
             }
+            Content::Placeholder(placeholder) => Some(placeholder.cause()),
             _ => None,
         }
     }
@@ -193,6 +198,9 @@ fn classify(source: &mut dyn Source, budget: &Budget) -> Result<Content, Cause> 
     }
     if head.starts_with(b"\0asm") {
         return Ok(Content::WebAssembly);
+    }
+    if let Some(placeholder) = Placeholder::of(&head) {
+        return Ok(Content::Placeholder(placeholder));
     }
     let line = head.trim_ascii_end();
     let is_path = size < HEAD_BYTES && line.iter().all(u8::is_ascii_graphic);
