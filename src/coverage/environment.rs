@@ -5,7 +5,7 @@ use pep508_rs::{MarkerValueString, MarkerValueVersion};
 use rustc_hash::FxHashMap;
 
 use crate::coverage::targets::System;
-use crate::platform::{Cpython, Os, Tags};
+use crate::platform::{Cpython, MarkerValues, Os, Tags};
 
 /// Lower is better: whether the platform is `any`, then the places of the Python and ABI
 /// pair and of the platform. This sorts as the list of `packaging.tags.sys_tags` does.
@@ -59,8 +59,10 @@ impl Environment {
             allowed(abi) && tags.pythons.contains(python) && tags.abis.contains(abi)
         })
     }
+}
 
-    pub fn version_marker(&self, key: &MarkerValueVersion) -> Version {
+impl MarkerValues for Environment {
+    fn version_marker(&self, key: &MarkerValueVersion) -> Version {
         match key {
             MarkerValueVersion::PythonVersion => Version::new(&self.full_version.release()[..2]),
             _ => self.full_version.clone(),
@@ -68,7 +70,7 @@ impl Environment {
     }
 
     /// `None` for what a target does not settle: the kernel's release and build.
-    pub fn string_marker(&self, key: &MarkerValueString) -> Option<String> {
+    fn string_marker(&self, key: &MarkerValueString) -> Option<String> {
         use MarkerValueString as Key;
         let (os_name, sys_platform, platform_system) = match self.system.os {
             Os::Linux { .. } => ("posix", "linux", "Linux"),

@@ -4,13 +4,13 @@ use std::cell::Cell as Counter;
 use std::collections::BTreeMap;
 
 use super::environment::Environment;
-use super::marker::Selection;
 use super::project::Project;
 use super::report::{Cell, Column, Gap, Row, Status, describe};
 use super::targets::System;
 use crate::check::Overrides;
 use crate::diagnostic::advice::{Case, advise};
 use crate::diagnostic::{Diagnostic, Problem, Severity, Subject};
+use crate::platform::Selection;
 use crate::text;
 use crate::text::Text;
 

@@ -6,8 +6,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::choice::{best_version, best_wheel};
 use super::environment::Environment;
-use super::marker::{Part, Selection};
 use super::project::{Edge, Project};
+use crate::platform::{Part, Selection};
 
 /// Real chains have about ten steps. Without a limit, a report grows with the square of the lock.
 const LONGEST_CHAIN: usize = 24;

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use super::marker::{Marker, Part};
 use crate::platform::{Constraint, WheelName};
+use crate::platform::{Marker, Part};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Kind {

@@ -5,10 +5,10 @@ use super::environment::Environment;
 use super::graph::{
     Needed, {self},
 };
-use super::marker::Selection;
 use super::near_miss;
 use super::project::{Fallback, Package, Project};
 use super::report::{Cell, Column, Row, Status};
+use crate::platform::Selection;
 use crate::text::Text;
 
 pub fn rows(project: &Project, columns: &[(Column, Environment)], parts: &Selection) -> Vec<Row> {

@@ -237,6 +237,7 @@ catalogue! {
     }
     LeakedRuntime "leaked-runtime" {
         LeakedRuntime => Risk [Acceptable] contents::leaked_runtime;
+        LoggedBadCast => Refused [] logged::bad_cast;
     }
     BundledFips "bundled-fips" {
         BundledFips => Risk [Acceptable] contents::bundled_fips;
@@ -244,6 +245,7 @@ catalogue! {
     }
     NotExecutable "not-executable" {
         NotExecutable => Risk [Acceptable] contents::not_executable;
+        LoggedNotExecutable => Refused [] logged::not_executable;
     }
     FastMath "fast-math" {
         FlushesSubnormals => Risk [Acceptable] contents::flushes_subnormals;
@@ -338,6 +340,9 @@ catalogue! {
             => Information [] unverified::absent_entries;
         /// A configured target or floor that is not for this wheel.
         NotCheckedOn { system: String } => Information [] release::not_checked_on;
+        SourceUnreadable => Information [] imports::source_unreadable;
+        SourceUnparsed => Information [] imports::source_unparsed;
+        SourceOverLimit => Information [] imports::source_over_limit;
         NoFilesInLock => Risk [] coverage::no_files_in_lock;
     }
     UnusedIgnore "unused-ignore" {

@@ -78,8 +78,13 @@ impl LoaderError {
             Fault::Symbol { name, version, by_name } => {
                 let facts =
                     symbol.insert(SymbolFacts::look_up(name, version.as_deref(), arch, &[libc]));
-                let problem =
-                    cause::of_symbol(facts, libc, paths().find_map(place::cpython), *by_name);
+                let is_pypy = paths().any(|path| path.contains(".pypy3"));
+                let problem = match facts.python.is_some() && is_pypy && !*by_name {
+                    true => Problem::NotInPypy { for_cpython: true },
+                    false => {
+                        cause::of_symbol(facts, libc, paths().find_map(place::cpython), *by_name)
+                    }
+                };
                 (problem, Some(Subject::Symbol(Symbol::named(name.as_bytes()))))
             }
             Fault::Version { name, provider } => {

@@ -3,6 +3,8 @@
 mod arch;
 mod constraint;
 mod label;
+mod marker;
+mod marker_text;
 mod os;
 mod python;
 mod release;
@@ -12,6 +14,7 @@ mod wheel_name;
 pub use arch::{Arch, InstructionSet, Libc};
 pub use constraint::{Constraint, is_tame};
 pub use label::{PlatformLabel, PythonLabel};
+pub use marker::{Marker, MarkerValues, Part, Selection};
 pub use os::{Os, macos_formats, macos_slices};
 pub use python::{Cpython, PythonTag};
 pub use release::Release;

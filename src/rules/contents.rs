@@ -54,7 +54,7 @@ fn processor<'a>(
         return None;
     }
     let diagnostic = file.has(Problem::Instructions { set });
-    if variants.has_alternative(file) {
+    if instructions::is_in_kernels(contents) || variants.has_alternative(file) {
         return Some(diagnostic.exposed(Exposure::Spare));
     }
     Some(diagnostic.doubted(match is_there {

@@ -4,10 +4,9 @@ use pep440_rs::Version;
 use rustc_hash::FxHashMap;
 
 use crate::binary::contents::NumpyBuild;
-use crate::coverage::Marker;
 use crate::diagnostic::{Diagnostic, Exposure, Problem};
 use crate::install::{Installation, Kind, Metadata, PackageId};
-use crate::platform::{Constraint, Release, normalize_name};
+use crate::platform::{Constraint, Marker, Release, normalize_name};
 use crate::rules::loaded_file::LoadedFile;
 
 const NUMPY: &str = "numpy";

@@ -106,9 +106,9 @@ fn pypy_does_not_open_a_stray_module_for_cpython() {
 fn a_pypy_that_was_not_measured_refuses_only_a_cpython_build() {
     let on_later_pypy = |name: &str| {
         let wheel =
-            Zip::read(&fixture(name)).edit_text("/WHEEL", |text| text.replace("39", "311")).bytes();
+            Zip::read(&fixture(name)).edit_text("/WHEEL", |text| text.replace("39", "310")).bytes();
         raised(
-            &check("a-1.0-pp311-pypy311_pp73-manylinux_2_17_x86_64.whl", wheel),
+            &check("a-1.0-pp310-pypy310_pp73-manylinux_2_17_x86_64.whl", wheel),
             "undefined-symbol",
         )
     };

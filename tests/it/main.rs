@@ -12,6 +12,7 @@ mod diff;
 mod explain;
 mod fixtures;
 mod formats;
+mod imports;
 mod inputs;
 mod large_members;
 mod own_files;

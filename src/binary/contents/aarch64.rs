@@ -41,6 +41,9 @@ const FLUSH_TO_ZERO: Pattern = Pattern(0x7fff_ffe0, 0x52a0_2000);
 /// `msr fpcr, xN`
 const SET_FPCR: Pattern = Pattern(0xffff_ffe0, 0xd51b_4400);
 
+/// `ptrue pN.T`, with which nearly every SVE loop begins.
+const ALL_LANES: Pattern = Pattern(0xff3f_fff0, 0x2518_e3e0);
+
 /// How many words on each side of an atomic instruction are looked at.
 const NEARBY: usize = 12;
 
@@ -67,6 +70,7 @@ fn is_of_interest(word: u32) -> bool {
     is_lse(word)
         | (word == PAGE_SIZE_ARGUMENT)
         | FLUSH_TO_ZERO.matches(word)
+        | ALL_LANES.matches(word)
         | LOAD_NUMPY_VERSION_FUNCTION.matches(word)
 }
 
@@ -83,7 +87,10 @@ fn examine(words: &[[u8; 4]], index: usize, offset: u64, seen: &mut Instructions
             seen.has_guarded_lse = true;
         } else if !has_fallback(before, after) && is_code(before, after) {
             seen.unguarded_lse = seen.unguarded_lse.saturating_add(1);
+            seen.lse_span.add(offset);
         }
+    } else if ALL_LANES.matches(word) {
+        seen.sve_span.add(offset);
     } else if word == PAGE_SIZE_ARGUMENT {
         seen.page_limit = seen.page_limit.max(page_limit(after));
     } else if FLUSH_TO_ZERO.matches(word) {

@@ -41,6 +41,22 @@ pub struct Contents {
     pub unguarded_lse: u32,
     /// Others do follow such a test, so part of the file was compiled for any processor.
     pub has_guarded_lse: bool,
+    /// In the file, from the first of the unguarded ones to the last.
+    pub lse_span: Span,
+    /// The same for code that uses SVE, which only processors with LSE have.
+    pub sve_span: Span,
+    pub code_bytes: u64,
+}
+
+/// The offsets of the first and the last of something, if there is any.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Span(pub Option<(u64, u64)>);
+
+impl Span {
+    fn add(&mut self, offset: u64) {
+        let (first, last) = self.0.unwrap_or((offset, offset));
+        self.0 = Some((first.min(offset), last.max(offset)));
+    }
 }
 
 /// The NumPy headers that a file was compiled with.

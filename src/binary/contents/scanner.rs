@@ -6,7 +6,7 @@ use std::ops::Range;
 use memchr::memmem::Finder;
 
 use super::strings::Strings;
-use super::{Contents, Layout, NumpyBuild, Zeroing, aarch64, x86};
+use super::{Contents, Layout, NumpyBuild, Span, Zeroing, aarch64, x86};
 use crate::binary::Source;
 use crate::platform::Arch;
 
@@ -56,6 +56,8 @@ pub(super) struct Instructions {
     pub zeroing: Zeroing,
     pub unguarded_lse: u32,
     pub has_guarded_lse: bool,
+    pub lse_span: Span,
+    pub sve_span: Span,
     /// The largest size that the result of `sysconf(_SC_PAGESIZE)` is tested against.
     pub page_limit: Option<u64>,
     /// The lowest version that NumPy's own is tested against.
@@ -100,6 +102,12 @@ impl Scanner {
             (self.held_offset, self.examined) = (offset, 0);
         }
         for piece in bytes.chunks(PIECE_BYTES) {
+            if !self.may_tell(piece.len()) {
+                self.held_offset += (self.held.len() + piece.len()) as u64;
+                self.held.clear();
+                self.examined = 0;
+                continue;
+            }
             self.held.extend_from_slice(piece);
             self.examine(self.held.len().saturating_sub(MARGIN));
             let spent = self.examined.saturating_sub(MARGIN);
@@ -109,13 +117,26 @@ impl Scanner {
         }
     }
 
+    /// Whether what is held, and so many bytes more, hold any code or constants.
+    fn may_tell(&self, more: usize) -> bool {
+        let (start, end) = (self.held_offset, self.held_offset + (self.held.len() + more) as u64);
+        let Layout { code, constants, .. } = &self.layout;
+        let mut ranges = code.iter().map(|(range, _)| range).chain(constants);
+        constants.is_empty() || ranges.any(|range| range.start < end && start < range.end)
+    }
+
     fn examine(&mut self, end: usize) {
         if end <= self.examined {
             return;
         }
         let own = self.examined..end;
         let window = Window { bytes: &self.held, own, offset: self.held_offset };
-        self.strings.search(&window);
+        if self.layout.constants.is_empty() {
+            self.strings.search(&window, self.layout.arch);
+        }
+        for constants in self.layout.constants.iter().filter_map(|range| window.within(range)) {
+            self.strings.search(&constants, self.layout.arch);
+        }
         for code in self.layout.code.iter().filter_map(|(range, _)| window.within(range)) {
             match self.layout.arch {
                 Some(Arch::X86_64) => x86::search(&code, &mut self.instructions),
@@ -148,6 +169,9 @@ impl Scanner {
             zeroing: instructions.zeroing,
             unguarded_lse: instructions.unguarded_lse,
             has_guarded_lse: instructions.has_guarded_lse,
+            lse_span: instructions.lse_span,
+            sve_span: instructions.sve_span,
+            code_bytes: layout.code.iter().map(|(range, _)| range.end - range.start).sum(),
             ..Contents::default()
         })
     }

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use memchr::memmem::Finder;
 
 use super::scanner::Window;
+use crate::platform::Arch;
 
 #[derive(Clone, Copy)]
 enum Mark {
@@ -34,8 +35,11 @@ pub(super) struct Strings {
 }
 
 impl Strings {
-    pub fn search(&mut self, window: &Window<'_>) {
-        for (seen, finder) in self.seen.iter_mut().zip(FINDERS.iter()) {
+    pub fn search(&mut self, window: &Window<'_>, arch: Option<Arch>) {
+        // jemalloc's size is read only from aarch64 code.
+        let wanted =
+            if arch == Some(Arch::Aarch64) { TEXTS.len() } else { Mark::JemallocPageTest as usize };
+        for (seen, finder) in self.seen.iter_mut().zip(&FINDERS[..wanted]) {
             *seen = *seen || window.find(finder).next().is_some();
         }
     }

@@ -90,6 +90,27 @@ fn an_atomic_counts_only_unguarded_and_among_code() {
 }
 
 #[test]
+fn the_first_and_last_use_of_sve_are_noted() {
+    let (ptrue_bytes, ptrue_words, nop) = (0x2518_e3e0, 0x2598_e3e1, 0xd503_201f);
+    assert_eq!(arm(&[nop, ptrue_bytes, nop, ptrue_words, nop], &[]).sve_span, Span(Some((4, 12))));
+}
+
+#[test]
+fn only_the_constants_are_searched_for_strings() {
+    let bytes = [&[0; 1000], NUMPY_1, &[0; 1000]].concat();
+    for (constants, is_found) in [(1000..1100, true), (0..900, false), (1100..2000, false)] {
+        let layout = Layout { constants: vec![constants], ..Layout::default() };
+        for size in [1, 7, 500, 1005, bytes.len()] {
+            let mut scanner = Scanner::new(&layout);
+            for (number, piece) in bytes.chunks(size).enumerate() {
+                scanner.feed((number * size) as u64, piece);
+            }
+            assert_eq!(scanner.finish(&layout, &mut &bytes[..]).unwrap().numpy.is_some(), is_found);
+        }
+    }
+}
+
+#[test]
 fn a_page_size_test_counts_only_in_jemalloc() {
     let test = [0x5280_03c0, 0x9400_0010, 0xf140_101f, 0x5400_0048];
     let message = b"<jemalloc>: Unsupported system page size\n";
@@ -100,7 +121,9 @@ fn a_page_size_test_counts_only_in_jemalloc() {
 #[test]
 fn the_parser_the_scan_and_the_crc_share_one_pass() {
     let mut file = crate::input::patched_library();
-    file.extend([&vec![0; 300_000], NUMPY_1].concat());
+    // Within its first segment, after the headers and an empty symbol.
+    file[0x1d0..0x1d0 + NUMPY_1.len()].copy_from_slice(NUMPY_1);
+    file.extend(vec![0; 300_000]);
     let rewinds = Cell::new(0);
     let mut stream = Stream::new(&file[..], file.len() as u64, |reader: &mut &[u8]| {
         rewinds.set(rewinds.get() + 1);

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 
 use pep508_rs::pep440_rs::Version;
 
-use crate::coverage::marker::{Marker, Part};
 use crate::coverage::project::{Edge, Package, Project};
 use crate::error::{Cause, invalid};
 use crate::platform::{Constraint, normalize_name};
+use crate::platform::{Marker, Part};
 
 /// The packages of each name, in the order pip tries them: newest first, pre-releases last.
 pub struct Index(BTreeMap<String, Vec<(usize, Option<Version>)>>);

@@ -12,10 +12,10 @@ use super::poetry_roots::{
     Dependencies, Extras, edges, {self},
 };
 use super::{from_toml, in_package, package_name, python_constraint};
-use crate::coverage::marker::{Marker, Part};
 use crate::coverage::project::{Fallback, Kind, Package, Project};
 use crate::error::{Cause, invalid};
 use crate::platform::normalize_name;
+use crate::platform::{Marker, Part};
 
 #[derive(Deserialize)]
 struct Lock {

@@ -7,11 +7,11 @@ use serde::Deserialize;
 
 use super::from_toml;
 use super::links::{Index, Requirement};
-use crate::coverage::marker::{Marker, Part};
 use crate::coverage::project::Edge;
 use crate::error::Cause;
 use crate::input::read_text;
 use crate::platform::{Constraint, normalize_name};
+use crate::platform::{Marker, Part};
 
 pub type Dependencies = BTreeMap<String, Declared>;
 /// The requirements that each extra turns on.

@@ -8,9 +8,9 @@ use serde::de::IgnoredAny;
 use super::files::Location;
 use super::links::{Index, add_missing_roots};
 use super::{from_toml, in_package, package_name, python_constraint};
-use crate::coverage::marker::{Marker, Part};
 use crate::coverage::project::{Edge, Fallback, Kind, Package, Project};
 use crate::error::{Cause, invalid};
+use crate::platform::{Marker, Part};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]

@@ -8,10 +8,10 @@ use serde::Deserialize;
 use super::files::{Location, is_wheel};
 use super::links::Index;
 use super::{from_toml, in_package, package_name, python_constraint};
-use crate::coverage::marker::{Marker, Part};
 use crate::coverage::project::{Edge, Fallback, Kind, Package, Project};
 use crate::error::{Cause, invalid};
 use crate::platform::Constraint;
+use crate::platform::{Marker, Part};
 
 type Lists = BTreeMap<String, Vec<Dependency>>;
 

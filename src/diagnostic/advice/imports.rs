@@ -3,6 +3,8 @@
 use super::{Advice, Case, REINSTALL, libraries};
 use crate::system::ecosystem::system_packages;
 
+const TRY_IT: &str = "import the package once on the target";
+
 pub fn library_missing(case: &Case<'_>, place: &str) -> Advice {
     let fails =
         if case.is_unexposed { "importing these modules fails" } else { "the import fails" };
@@ -29,4 +31,25 @@ pub fn system_library(case: &Case<'_>, place: &str) -> Advice {
     ))
     .note(format!("{place} looks for it, and the import fails without it"))
     .help(format!("tell users to install it{commands}, or bundle it"))
+}
+
+fn unfollowed(message: String) -> Advice {
+    Advice::new(message).note("a library that the import opens from there on was not checked")
+}
+
+pub fn source_unreadable(case: &Case<'_>) -> Advice {
+    unfollowed(format!("{} run on import, but could not be read", case.files_are())).fix(
+        case,
+        "check the wheel with --verify, and build it again if it is damaged",
+        REINSTALL,
+    )
+}
+
+pub fn source_unparsed(case: &Case<'_>) -> Advice {
+    unfollowed(format!("{} run on import, but could not be parsed as Python 3", case.files_are()))
+        .help(TRY_IT)
+}
+
+pub fn source_over_limit(_: &Case<'_>) -> Advice {
+    unfollowed("the import runs more Python source than wheelabi follows".to_owned()).help(TRY_IT)
 }

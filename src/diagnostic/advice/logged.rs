@@ -54,3 +54,23 @@ pub fn bad_crc(case: &Case<'_>) -> Advice {
         "download it again (pip's --no-cache-dir); if that fails too, install another release",
     )
 }
+
+pub fn bad_cast(case: &Case<'_>) -> Advice {
+    Advice::new("two copies of libstdc++ may be sharing their locale data")
+        .note("that is likely if it depends on what else is imported; a bug in C++ code ends alike")
+        .fix(
+            case,
+            "link a static libstdc++ with -Wl,--exclude-libs,ALL, or link it dynamically",
+            format!("install another release; {FIND_IT}"),
+        )
+}
+
+pub fn not_executable(case: &Case<'_>) -> Advice {
+    Advice::new("a program that Python started most likely lacks the permission to run")
+        .note("a file system that is mounted with noexec gives the same error")
+        .fix(
+            case,
+            "run `chmod +x` on it just before the wheel is built",
+            "run `chmod +x` on the installed file; `wheelabi check` on the wheel names it",
+        )
+}

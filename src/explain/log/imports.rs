@@ -9,7 +9,7 @@ use crate::platform::Libc;
 use crate::text;
 
 /// Each phrase, with what is shown for it. Phrases that come together are shown alike.
-pub(super) const FAILURES: [(&str, &str, Problem); 11] = [
+pub(super) const FAILURES: [(&str, &str, Problem); 14] = [
     ("compiled using NumPy 1.x cannot be run in", OLD_NUMPY, Problem::LoggedOldNumpy),
     ("numpy.dtype size changed, may indicate binary", OLD_NUMPY, Problem::LoggedOldNumpy),
     ("_ARRAY_API not found", OLD_NUMPY, Problem::LoggedOldNumpy),
@@ -18,6 +18,13 @@ pub(super) const FAILURES: [(&str, &str, Problem); 11] = [
     ("module was compiled against NumPy C-API version 0x", OTHER_NUMPY, Problem::LoggedOtherNumpy),
     ("numpy.ndarray size changed, may indicate binary", OTHER_NUMPY, Problem::LoggedOtherNumpy),
     ("Illegal instruction", "Illegal instruction", Problem::LoggedIllegalInstruction),
+    ("illegal hardware instruction  ", "Illegal instruction", Problem::LoggedIllegalInstruction),
+    ("throwing an instance of 'std::bad_cast'", "std::bad_cast", Problem::LoggedBadCast),
+    (
+        "PermissionError: [Errno 13] Permission denied",
+        "Permission denied",
+        Problem::LoggedNotExecutable,
+    ),
     (
         "<jemalloc>: Unsupported system page size",
         "Unsupported system page size",
@@ -39,14 +46,18 @@ fn line_before(before: &[u8]) -> Option<&[u8]> {
 
 pub(super) fn failure(row: usize, before: &[u8], after: &[u8]) -> Option<Message> {
     let ((phrase, text, problem), line) = (&FAILURES[row], line_before(before)?);
-    // Prose speaks of illegal instructions too; a shell or Python ends the line with the words.
-    let is_last = matches!(
-        after,
-        [] | [b'\n' | b'\r', ..] | [b' ', b'(' | b' ', ..] | [b':', b' ', b'4', ..]
-    );
+    // Prose speaks of illegal instructions too; a shell, gdb or Python ends the line with the words.
+    let is_last = line.ends_with(b"SIGILL, ")
+        || matches!(
+            after,
+            [] | [b'\n' | b'\r', ..] | [b' ', b'(' | b' ', ..] | [b':', b' ', b'4', ..]
+        );
     // Cython only warns where the size has grown.
     let is_warning = phrase.contains("size changed") && line.ends_with(b"Warning: ");
-    if is_warning || (*problem == Problem::LoggedIllegalInstruction && !is_last) {
+    if is_warning || (*phrase == "Illegal instruction" && !is_last) {
+        return None;
+    }
+    if *problem == Problem::LoggedNotExecutable && !was_starting_a_program(before) {
         return None;
     }
     let quoted = after.strip_prefix(b"'").filter(|_| *problem == Problem::LoggedBadCrc);
@@ -56,6 +67,15 @@ pub(super) fn failure(row: usize, before: &[u8], after: &[u8]) -> Option<Message
         file,
         fault: Fault::Refused { text, problem: problem.clone() },
     })
+}
+
+/// Whether the last lines of a traceback are those of `os.exec*` or of `subprocess`.
+fn was_starting_a_program(before: &[u8]) -> bool {
+    // The source line, the marks below it, and the start of the error's own line.
+    let mut lines =
+        before[before.len().saturating_sub(400)..].rsplit(|&byte| byte == b'\n').take(3);
+    let calls = ["os.exec", "raise child_exception_type("];
+    lines.any(|line| calls.iter().any(|call| memmem::find(line, call.as_bytes()).is_some()))
 }
 
 fn is_name_byte(byte: &u8) -> bool {

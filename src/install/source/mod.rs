@@ -3,6 +3,7 @@
 //! `skim` picks the modules that can matter, `follow` works through them with the values that are
 //! known, and `trace` finds which library each failure is for want of. See `docs/imports.md`.
 
+mod answers;
 mod follow;
 mod modules;
 mod skim;
@@ -11,14 +12,27 @@ mod syntax;
 mod tests;
 mod trace;
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
+use answers::{Answers, Recorder};
 use modules::Modules;
 pub use skim::excerpt;
 pub use trace::{Need, Opened, Trace};
 
 use super::Preloads;
 use crate::platform::{Os, Release};
+
+/// How many systems that answer differently have their trace of a package kept.
+const MOST_KEPT_TRACES: usize = 16;
+
+/// Why source that an import runs was not followed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Obstacle {
+    Unreadable,
+    /// It is not Python 3, or is nested too deeply.
+    Unparsed,
+    OverLimit,
+}
 
 /// What a system says to a question.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,6 +43,7 @@ pub enum Answer<T> {
 }
 
 /// A library that a name or a path leads to.
+#[derive(Clone, PartialEq)]
 pub struct Library {
     pub path: String,
     /// Whether the loader accepts it and its dependencies.
@@ -70,6 +85,7 @@ struct Code {
     files: Vec<SourceFile>,
     modules: Modules,
     preloads: OnceLock<Preloads>,
+    traces: Mutex<Vec<Arc<(Answers, Trace)>>>,
 }
 
 impl PythonCode {
@@ -81,7 +97,12 @@ impl PythonCode {
         files.retain(|file| can_run_on_import(&file.name));
         let names = files.iter().map(|file| (file.name.as_str(), file.key.as_str()));
         let modules = Modules::new(names, Box::new(read));
-        PythonCode(Arc::new(Code { files, modules, preloads: OnceLock::new() }))
+        PythonCode(Arc::new(Code {
+            files,
+            modules,
+            preloads: OnceLock::new(),
+            traces: Mutex::default(),
+        }))
     }
 
     pub fn none() -> PythonCode {
@@ -107,12 +128,25 @@ impl PythonCode {
 
     /// Whether [`PythonCode::trace`] can find anything, on any system.
     pub fn may_open_libraries(&self) -> bool {
-        !self.0.modules.outline().entries.is_empty()
+        let outline = self.0.modules.outline();
+        !outline.entries.is_empty() || outline.stopped_at.is_some()
     }
 
-    /// What importing the package opens on a system.
+    /// What importing the package opens on a system. Systems that answer alike share one trace.
     pub fn trace(&self, host: &dyn Host) -> Trace {
-        trace::trace(&self.0.modules, host)
+        // The lock is never held while a system is asked, as that may run another job of rayon's.
+        let earlier = self.0.traces.lock().map(|traces| traces.clone()).unwrap_or_default();
+        if let Some(same) = earlier.iter().find(|kept| kept.0.hold_on(host)) {
+            return same.1.clone();
+        }
+        let recorder = Recorder::new(host);
+        let trace = trace::trace(&self.0.modules, &recorder);
+        if let Ok(mut traces) = self.0.traces.lock()
+            && traces.len() < MOST_KEPT_TRACES
+        {
+            traces.push(Arc::new((recorder.into_answers(), trace.clone())));
+        }
+        trace
     }
 }
 

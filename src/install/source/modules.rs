@@ -5,12 +5,15 @@ use std::sync::OnceLock;
 
 use ruff_python_ast::{Stmt, Suite};
 
-use super::{skim, syntax};
+use super::{Obstacle, skim, syntax};
 use crate::text;
 
 /// Of one package, nearest to its top first.
 const MOST_SKIMMED_MODULES: usize = 250;
 const MOST_SKIMMED_BYTES: usize = 4 << 20;
+const MOST_IMPORTED_NAMES: usize = 50_000;
+/// No real module lies deeper.
+const MOST_LEVELS: usize = 32;
 /// Generated bindings reach half of this.
 pub const MOST_MODULE_BYTES: usize = 2 << 20;
 
@@ -21,7 +24,7 @@ pub struct Module {
     pub file: String,
     /// What the reader knows it by.
     key: String,
-    parsed: OnceLock<Option<Parsed>>,
+    parsed: OnceLock<Result<Parsed, Obstacle>>,
 }
 
 pub struct Parsed {
@@ -56,6 +59,8 @@ pub struct Outline {
     pub loading: BTreeSet<String>,
     /// The dotted names that each module seems to import.
     pub imports: BTreeMap<String, Vec<String>>,
+    /// The first file that the limits left unread.
+    pub stopped_at: Option<String>,
 }
 
 pub struct Modules {
@@ -70,7 +75,7 @@ pub fn parent(name: &str) -> &str {
 
 /// `a`, `a.b` and `a.b.c`, for the last.
 pub fn lineage(name: &str) -> impl Iterator<Item = &str> {
-    name.match_indices('.').map(|(at, _)| &name[..at]).chain([name])
+    name.match_indices('.').take(MOST_LEVELS).map(|(at, _)| &name[..at]).chain([name])
 }
 
 /// The module that `from ..rest import` names, in a module of this package.
@@ -118,14 +123,18 @@ impl Modules {
         (self.read)(key)
     }
 
-    pub fn parsed<'m>(&self, module: &'m Module) -> Option<&'m Parsed> {
+    pub fn parsed<'m>(&self, module: &'m Module) -> Result<&'m Parsed, Obstacle> {
         let parse = || {
-            let bytes = self.read(&module.key).filter(|bytes| bytes.len() <= MOST_MODULE_BYTES)?;
+            let bytes = self.read(&module.key).ok_or(Obstacle::Unreadable)?;
+            if bytes.len() > MOST_MODULE_BYTES {
+                return Err(Obstacle::OverLimit);
+            }
             let source = text::of_file(&bytes);
             let line_ends = memchr::memchr_iter(b'\n', source.as_bytes()).collect();
-            Some(Parsed { body: syntax::parse(&source)?, size: source.len(), line_ends })
+            let body = syntax::parse(&source).ok_or(Obstacle::Unparsed)?;
+            Ok(Parsed { body, size: source.len(), line_ends })
         };
-        module.parsed.get_or_init(parse).as_ref()
+        module.parsed.get_or_init(parse).as_ref().map_err(|&obstacle| obstacle)
     }
 
     pub fn outline(&self) -> &Outline {
@@ -136,25 +145,33 @@ impl Modules {
         let is_top =
             |name: &&String| lineage(parent(name)).all(|above| !self.by_name.contains_key(above));
         let tops: Vec<&String> = self.by_name.keys().filter(is_top).collect();
-        let (mut outline, mut bytes) = (Outline::default(), 0);
+        let (mut outline, mut bytes, mut names) = (Outline::default(), 0, 0);
         let mut ahead: VecDeque<&str> = tops.iter().map(|name| name.as_str()).collect();
         let mut importers: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
         let (mut loading, mut bare) = (Vec::new(), BTreeSet::new());
         while let Some(name) = ahead.pop_front() {
-            if outline.imports.len() >= MOST_SKIMMED_MODULES || bytes > MOST_SKIMMED_BYTES {
-                break;
-            }
             let module = &self.by_name[name];
             if outline.imports.contains_key(name) {
                 continue;
             }
-            let source = self.read(&module.key).unwrap_or_default();
-            bytes += source.len();
-            if skim::may_load(&source) {
+            if outline.imports.len() >= MOST_SKIMMED_MODULES || bytes > MOST_SKIMMED_BYTES {
+                outline.stopped_at = Some(module.file.clone());
+                break;
+            }
+            let source = self.read(&module.key);
+            // What cannot be read may hold anything. It is reported if an import reaches it.
+            if source.as_ref().is_none_or(|source| skim::may_load(source)) {
                 loading.push(name);
             }
+            let source = source.unwrap_or_default();
+            bytes += source.len();
             let package = if module.is_package() { name } else { parent(name) };
             let imported = imported_names(package, &source);
+            names += imported.len();
+            if names > MOST_IMPORTED_NAMES {
+                outline.stopped_at = Some(module.file.clone());
+                break;
+            }
             let is_above = |other: &str| lineage(name).any(|above| above == other);
             let own = imported.iter().flat_map(|name| lineage(name)).filter(|one| !is_above(one));
             let own: BTreeSet<&str> = own.filter_map(|one| Some(self.get(one)?.0)).collect();
@@ -200,18 +217,21 @@ impl Modules {
 
     fn is_inert(&self, name: &str) -> bool {
         let is_plain = |statement: &Stmt| matches!(statement, Stmt::Expr(_) | Stmt::Assign(_));
-        self.parsed(&self.by_name[name]).is_some_and(|parsed| parsed.body.iter().all(is_plain))
+        self.parsed(&self.by_name[name]).is_ok_and(|parsed| parsed.body.iter().all(is_plain))
     }
 
     fn offers_nothing(&self, name: &str) -> bool {
         let defines = |statement: &Stmt| matches!(statement, Stmt::ClassDef(_));
-        self.parsed(&self.by_name[name]).is_some_and(|parsed| !parsed.body.iter().any(defines))
+        self.parsed(&self.by_name[name]).is_ok_and(|parsed| !parsed.body.iter().any(defines))
     }
 }
 
 fn imported_names(package: &str, source: &[u8]) -> Vec<String> {
     let mut names = Vec::new();
     for import in skim::imports(source) {
+        if names.len() > MOST_IMPORTED_NAMES {
+            break;
+        }
         let Some(from) = import.from else {
             names.extend(import.names().map(str::to_owned));
             continue;

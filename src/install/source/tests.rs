@@ -42,8 +42,7 @@ fn code(source: &str) -> PythonCode {
 }
 
 fn needs(source: &str) -> Vec<String> {
-    let linux = Os::Linux { libc: Libc::Glibc, release: Release::new(2, 36), arch: Arch::X86_64 };
-    let needs = code(source).trace(&Bare(linux)).needs;
+    let needs = code(source).trace(&linux(36)).needs;
     needs.iter().map(|need| format!("{}:{}", need.name, need.line)).collect()
 }
 
@@ -91,4 +90,64 @@ fn dll_directories_are_those_of_windows() {
 fn comments_and_strings_are_no_evidence() {
     assert_eq!(code("# CDLL(x)\n'RTLD_GLOBAL'").preloads(), Preloads::default());
     assert!(code("def f(x): CDLL(x)").preloads().libraries);
+}
+
+fn linux(minor: u16) -> Bare {
+    Bare(Os::Linux { libc: Libc::Glibc, release: Release::new(2, minor), arch: Arch::X86_64 })
+}
+
+#[test]
+fn a_spent_limit_is_told() {
+    let long = "n".repeat(100_000);
+    for source in [
+        "def f(): f(); f()\nf()".to_owned(),
+        "a = 1\n".repeat(100_000),
+        format!("for n in range(999):\n for m in range(999): {long} = 1"),
+        format!("for n in range(999):\n for m in range(999): del {}", "a,".repeat(100_000)),
+        (0..50).map(|number| format!("CDLL('lib{number}.so')\n")).collect(),
+    ] {
+        let unfollowed = Vec::from_iter(code(&source).trace(&linux(36)).unfollowed);
+        assert_eq!(unfollowed, [("p/__init__.py".to_owned(), Obstacle::OverLimit)]);
+    }
+    assert!(code("CDLL('liba.so')").trace(&linux(36)).unfollowed.is_empty());
+}
+
+#[test]
+fn a_package_too_large_to_skim_is_told() {
+    let file = |name: String| SourceFile { key: name.clone(), name };
+    let files = (0..300).map(|number| file(format!("m{number}.py"))).collect();
+    let code = PythonCode::new(files, |_| Some(Vec::new()));
+    assert!(code.may_open_libraries());
+    assert_eq!(Vec::from_iter(code.trace(&linux(36)).unfollowed.values()), [&Obstacle::OverLimit]);
+}
+
+#[test]
+fn only_systems_that_answer_alike_share_a_trace() {
+    let code = code("if os.name == 'posix':\n CDLL('liba.so')");
+    let windows = Bare(Os::Windows { arch: "amd64".into() });
+    assert_eq!(
+        [linux(17), linux(36), windows].map(|host| code.trace(&host).needs.len()),
+        [1, 1, 0]
+    );
+    assert_eq!(code.0.traces.lock().unwrap().len(), 2);
+}
+
+#[test]
+fn an_extension_is_global_only_if_first_imported_under_certain_flags() {
+    let is_global = |source: &str| {
+        let trace = code(&format!("{source}\nfrom . import user")).trace(&linux(36));
+        trace.global_before_module("p.user").contains(&"p.core")
+    };
+    let set = "sys.setdlopenflags(sys.getdlopenflags() | os.RTLD_GLOBAL)";
+    assert!(is_global(&format!("{set}\nfrom . import core\nsys.setdlopenflags(2)")));
+    assert!(is_global(&format!("if hasattr(sys, 'setdlopenflags'): {set}\nimport p.core")));
+    for source in [
+        format!("from . import core\n{set}\nfrom . import core"),
+        format!("from . import user\n{set}\nfrom . import core"),
+        format!("if other.wanted: {set}\nfrom . import core"),
+        format!("{set}\nif other.wanted: from . import core"),
+        format!("{set}\nsys.setdlopenflags(other.flags)\nfrom . import core"),
+    ] {
+        assert!(!is_global(&source), "{source}");
+    }
 }

@@ -6,16 +6,16 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Host;
 use super::follow::{self, Attempt, Budget, Failure, Outcome};
 use super::modules::{Modules, lineage};
+use super::{Host, Obstacle};
 use crate::text;
 
 /// How often the imports of one package are followed, each time with another assumption.
 const MOST_PASSES: usize = 40;
 const MOST_SUSPECTS: usize = 6;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Trace {
     /// In order, on the way that the import takes once its needs are met.
     pub opened: Vec<Opened>,
@@ -25,10 +25,21 @@ pub struct Trace {
     pub dll_directories: Vec<String>,
     /// The real paths of libraries that do not load, and that the import does without.
     pub dispensable: BTreeSet<String>,
-    /// For each dotted name, how many libraries were open when it was first imported.
-    imported_after: BTreeMap<String, usize>,
+    /// The files that the import runs, or may run, and that were not followed to their end.
+    pub unfollowed: BTreeMap<String, Obstacle>,
+    /// The modules that are certainly first imported while `sys.setdlopenflags` asks for
+    /// `RTLD_GLOBAL`, in order, each with the module whose import does that.
+    global_modules: Vec<(String, String)>,
+    imported_after: BTreeMap<String, Progress>,
     /// The top-level modules that were followed.
     tops: Vec<String>,
+}
+
+/// How many libraries were open, and modules global, when a dotted name was first imported.
+#[derive(Clone, Copy)]
+pub struct Progress {
+    pub opened: usize,
+    pub global_modules: usize,
 }
 
 #[derive(Clone)]
@@ -45,6 +56,7 @@ pub struct Opened {
 }
 
 /// A library without which an import fails.
+#[derive(Clone)]
 pub struct Need {
     /// A name or a path, as the code gives it; `libfoo.so` for `find_library("foo")`.
     pub name: String,
@@ -60,16 +72,26 @@ pub struct Need {
 impl Trace {
     /// The libraries that are certainly open by the time that a module is imported.
     pub fn opened_before_module(&self, module: &str) -> Vec<&Opened> {
-        let count = self.imported_after.get(module).copied();
-        let runs_first = |top: &str| {
-            lineage(module).any(|above| above == top)
-                || (count.is_some() && self.tops.iter().any(|known| known == top))
-        };
-        let before = self.opened.iter().take(count.unwrap_or(usize::MAX));
-        before.filter(|opened| opened.is_certain && runs_first(&opened.entry)).collect()
+        let count = self.imported_after.get(module).map_or(usize::MAX, |then| then.opened);
+        let before = self.opened.iter().take(count);
+        before.filter(|one| one.is_certain && self.runs_before(&one.entry, module)).collect()
     }
 
-    /// The same for a library that the import opens.
+    /// The modules whose symbols are certainly global by then, if they are extensions.
+    pub fn global_before_module(&self, module: &str) -> Vec<&str> {
+        let count = self.imported_after.get(module).map_or(usize::MAX, |then| then.global_modules);
+        let before = self.global_modules.iter().take(count);
+        let before = before.filter(|(_, entry)| self.runs_before(entry, module));
+        before.map(|(name, _)| name.as_str()).collect()
+    }
+
+    fn runs_before(&self, entry: &str, module: &str) -> bool {
+        lineage(module).any(|above| above == entry)
+            || (self.imported_after.contains_key(module)
+                && self.tops.iter().any(|top| top == entry))
+    }
+
+    /// The libraries that are certainly open by the time that the import opens this one.
     pub fn opened_before_library(&self, path: &str) -> Vec<&Opened> {
         let count = self.opened.iter().position(|opened| opened.path == path).unwrap_or(0);
         self.opened[..count].iter().filter(|opened| opened.is_certain).collect()
@@ -86,6 +108,7 @@ pub fn trace(modules: &Modules, host: &dyn Host) -> Trace {
             for suspect in suspects(&outcome, &failure) {
                 passes += 1;
                 if passes > MOST_PASSES {
+                    budget.unfollowed.insert(suspect.file, Obstacle::OverLimit);
                     break 'failures;
                 }
                 let mut with = assumed.clone();
@@ -114,8 +137,14 @@ pub fn trace(modules: &Modules, host: &dyn Host) -> Trace {
         }
     }
     let tops = entries.iter().filter(|entry| !entry.is_submodule);
+    let mut unfollowed = budget.unfollowed;
+    if let Some(file) = &modules.outline().stopped_at {
+        unfollowed.insert(file.clone(), Obstacle::OverLimit);
+    }
     Trace {
         needs,
+        unfollowed,
+        global_modules: outcome.global_modules,
         opened: outcome.opened,
         dll_directories: outcome.dll_directories,
         dispensable: outcome.attempts.into_iter().filter_map(|attempt| attempt.found).collect(),

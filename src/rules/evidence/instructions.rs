@@ -44,6 +44,20 @@ pub fn assumed(contents: &Contents) -> Option<InstructionSet> {
     (contents.unguarded_lse >= FEWEST_LSE).then_some(InstructionSet::Lse)
 }
 
+/// Whether the atomics lie among kernels for newer processors, which the file chooses at run time.
+///
+/// A linker keeps the objects that were compiled alike together. Where a file for any processor has
+/// one small stretch with SVE, it must test the processor before it enters that stretch. Objects
+/// without vector loops lie beside those with them, so the stretch is widened by its own length.
+pub fn is_in_kernels(contents: &Contents) -> bool {
+    let (Some(sve), Some(lse)) = (contents.sve_span.0, contents.lse_span.0) else { return false };
+    let length = sve.1 - sve.0;
+    contents.has_guarded_lse
+        && length <= contents.code_bytes / 4
+        && sve.0.saturating_sub(length) <= lse.0
+        && lse.1 <= sve.1.saturating_add(length)
+}
+
 /// For each package, the stems of its files that run on any processor.
 #[derive(Default)]
 pub struct Variants<'a>(FxHashMap<PackageId, FxHashSet<&'a str>>);
@@ -80,4 +94,24 @@ fn names_a_processor(path: &str) -> bool {
         let mut rests = PROCESSOR_WORDS.iter().filter_map(|known| word.strip_prefix(known));
         rests.any(|rest| matches!(rest.as_bytes(), [] | [b'x'] | [b'0'..=b'9', ..]))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::binary::contents::Span;
+
+    #[test]
+    fn only_atomics_beside_a_small_stretch_of_sve_are_in_kernels() {
+        let judge = |lse, sve, has_guarded_lse| {
+            let (lse_span, sve_span) = (Span(Some(lse)), Span(sve));
+            let plain = Contents { code_bytes: 1000, ..Contents::default() };
+            is_in_kernels(&Contents { lse_span, sve_span, has_guarded_lse, ..plain })
+        };
+        assert!(judge((750, 850), Some((800, 900)), true));
+        assert!(!judge((750, 850), Some((800, 900)), false));
+        assert!(!judge((100, 850), Some((800, 900)), true));
+        assert!(!judge((750, 850), Some((100, 900)), true));
+        assert!(!judge((750, 850), None, true));
+    }
 }

@@ -12,7 +12,7 @@ use crate::rules::filesystem::Filesystem;
 use crate::system::target::Linux;
 use crate::text;
 
-/// Set wherever Python is started, to values that are not known here. Others are taken as unset.
+/// Set as Python is started, or by activating its environment, to values that are not known here.
 const USUALLY_SET: [&str; 6] = ["PATH", "HOME", "USER", "LANG", "VIRTUAL_ENV", "CONDA_PREFIX"];
 
 /// Parts of the C library, whose symbols the interpreter has whether or not they are found.
@@ -57,6 +57,13 @@ impl LinuxHost<'_, '_> {
             true => Some(&*self.installation().tree),
             false => Some(&*self.linux.machine()?.tree),
         }
+    }
+
+    /// The code in hand chooses the variable, and can make its value part of a name that is
+    /// reported. So only a switch, or paths that exist, are handed over.
+    fn is_no_secret(&self, value: &str) -> bool {
+        let exists = |path: &str| matches!(self.is_directory(path), Answer::Yes(_));
+        value.len() <= "false".len() || value.split(':').all(exists)
     }
 
     /// Beside a wheel there will be other packages, and its own parts share its directories.
@@ -114,11 +121,14 @@ impl Host for LinuxHost<'_, '_> {
 
     fn variable(&self, name: &str) -> Answer<String> {
         match name {
-            "LD_LIBRARY_PATH" if !self.linux.library_path.is_empty() => {
-                Answer::Yes(self.linux.library_path.join(":"))
-            }
+            "LD_LIBRARY_PATH" if self.linux.library_path.is_empty() => Answer::No,
+            "LD_LIBRARY_PATH" => Answer::Yes(self.linux.library_path.join(":")),
             _ if USUALLY_SET.contains(&name) => Answer::Unknown,
-            _ => Answer::No,
+            _ => match self.linux.machine().and_then(|machine| machine.variable(name)) {
+                None => Answer::No,
+                Some(value) if self.is_no_secret(&value) => Answer::Yes(value),
+                Some(_) => Answer::Unknown,
+            },
         }
     }
 

@@ -4,6 +4,7 @@ mod host;
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
 
@@ -11,9 +12,9 @@ use super::filesystem::Filesystem;
 use super::loaded_file::LoadedFile;
 use super::{Run, evidence};
 use crate::diagnostic::{Diagnostic, Doubt, Exposure, Problem, Subject};
-use crate::install::source::{Need, Opened, Trace};
+use crate::install::source::{Need, Obstacle, Opened, Trace};
 use crate::install::{Installation, Kind, PackageId};
-use crate::loader::{Files, Loader, Process};
+use crate::loader::{Files, Loader, Object, Process};
 use crate::system::ecosystem::system_packages;
 use crate::system::target::{Linux, Role};
 use crate::text;
@@ -86,10 +87,35 @@ impl Imports {
             && objects.any(|object| object.content().soname() == Some(soname))
     }
 
-    /// Those of a file's undefined imports that no library opened with `RTLD_GLOBAL` defines.
+    /// What the import has certainly put into the global scope before a file's root is loaded.
+    fn global_before(&self, file: LoadedFile<'_>) -> Vec<Rc<Object>> {
+        let libraries = self.opened_before(file).into_iter().filter(|one| one.is_global);
+        let mut global: Vec<_> =
+            libraries.filter_map(|one| file.run.filesystem.open(&one.path)).collect();
+        let trace = file.root.package().and_then(|package| self.traces.get(&package));
+        let modules = match (trace, &file.root.import) {
+            (Some(trace), Some(module)) => trace.global_before_module(module),
+            _ => Vec::new(),
+        };
+        if global.is_empty() && modules.is_empty() {
+            return global;
+        }
+        // The flag holds for all that such a file needs as well.
+        let opened: Vec<usize> = global.iter().map(|object| object.id).collect();
+        for loaded in &file.run.roots {
+            let objects = &loaded.process.loaded[loaded.process.root..];
+            if objects.first().is_some_and(|first| opened.contains(&first.object.id))
+                || loaded.root.import.as_deref().is_some_and(|name| modules.contains(&name))
+            {
+                global.extend(objects.iter().map(|one| one.object.clone()));
+            }
+        }
+        global
+    }
+
+    /// Those of a file's undefined imports that nothing opened with `RTLD_GLOBAL` defines.
     pub fn still_undefined(&self, file: LoadedFile<'_>, imports: &[usize]) -> Vec<usize> {
-        let global = self.opened_before(file).into_iter().filter(|one| one.is_global);
-        let global: Vec<_> = global.filter_map(|one| file.run.filesystem.open(&one.path)).collect();
+        let global = self.global_before(file);
         let is_defined = |position: usize| {
             let import = file.content().symbols().map(|symbols| symbols.import(position));
             import.is_some_and(|import| global.iter().any(|object| file.run.binds(&import, object)))
@@ -98,14 +124,28 @@ impl Imports {
     }
 }
 
-/// The libraries that are not there at all. One that is there and fails has a root of its own.
+/// The libraries that are not there at all, and the source that was not followed. A library that is
+/// there and fails has a root of its own.
 pub fn check(run: &Run<'_>) -> Vec<Diagnostic> {
     let mut found = Vec::new();
     for (&package, trace) in &run.imports.traces {
         let absent = trace.needs.iter().filter(|need| need.found.is_none());
         found.extend(absent.filter_map(|need| missing(run, package, need)));
+        found.extend(unfollowed(package, trace));
     }
     found
+}
+
+/// This holds on any system.
+pub(super) fn unfollowed(package: PackageId, trace: &Trace) -> impl Iterator<Item = Diagnostic> {
+    trace.unfollowed.iter().map(move |(file, obstacle)| {
+        let problem = match obstacle {
+            Obstacle::Unreadable => Problem::SourceUnreadable,
+            Obstacle::Unparsed => Problem::SourceUnparsed,
+            Obstacle::OverLimit => Problem::SourceOverLimit,
+        };
+        Diagnostic::new(problem).of_package(package).in_file(file)
+    })
 }
 
 fn missing(run: &Run<'_>, package: PackageId, need: &Need) -> Option<Diagnostic> {

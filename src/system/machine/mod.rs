@@ -14,6 +14,7 @@ mod tunables;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod checks;
 
+use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
@@ -46,6 +47,8 @@ pub struct Machine {
     /// `LD_PRELOAD`.
     pub preload: Vec<String>,
     pub tunables: Tunables,
+    /// All that an image sets. A snapshot keeps none, as any of them may be a secret.
+    pub variables: BTreeMap<String, String>,
 }
 
 impl Machine {
@@ -71,16 +74,28 @@ impl Machine {
             library_path: None,
             preload: Vec::new(),
             tunables: Tunables::default(),
+            variables: BTreeMap::new(),
         }
     }
 
     /// Takes the loader's variables as they stand in a process's environment.
     pub fn set_variable(&mut self, name: &str, value: &str) {
+        self.variables.insert(name.to_owned(), value.to_owned());
         match name {
             "LD_LIBRARY_PATH" => self.library_path = (!value.is_empty()).then(|| value.to_owned()),
             "GLIBC_TUNABLES" => self.tunables = Tunables::parse(value),
             "LD_PRELOAD" => self.preload = text::words(value, &[' ', ':']),
             _ => {}
+        }
+    }
+
+    /// As a process on it would see it, where that is known.
+    pub fn variable(&self, name: &str) -> Option<String> {
+        match self.is_host {
+            true => {
+                std::env::var_os(name).map(|value| text::decode(value.as_encoded_bytes()).into())
+            }
+            false => self.variables.get(name).cloned(),
         }
     }
 

@@ -16,6 +16,7 @@ type Written = BTreeMap<(ScopeId, Rc<str>), Value>;
 
 impl Follower<'_> {
     pub(super) fn set(&mut self, scope: ScopeId, name: &str, value: Value) {
+        self.pay_for(name);
         let name: Rc<str> = name.into();
         let old = self.scopes[scope].names.insert(name.clone(), value);
         self.changes.push(Change::Name(scope, name, old));

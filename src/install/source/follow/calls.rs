@@ -94,7 +94,7 @@ impl<'a> Follower<'a> {
     pub(super) fn call(&mut self, callee: &Value, mut arguments: Arguments<'a>) -> Flow<Value> {
         match *callee {
             Value::Outside(ref name) => self.step(|this| this.call_outside(name, &arguments)),
-            _ if self.is_statement_spent() => Ok(self.guess()),
+            _ if self.gives_up_statement() => Ok(self.guess()),
             Value::Function(index, bound) => {
                 arguments.positional.splice(0..0, bound.map(Value::Object));
                 self.step(|this| this.call_function(this.functions[index], &arguments))
@@ -168,6 +168,7 @@ impl<'a> Follower<'a> {
                 (None, Some(default)) => self.eval(default)?,
                 (None, None) => Value::Unknown,
             };
+            self.pay_for(name);
             self.steps += 1 + arguments.named.len() / 8;
             self.scopes[scope].names.insert(name.into(), value);
             names.push(name);

@@ -5,7 +5,7 @@ use ruff_python_ast::{
     InterpolatedStringElement, Number, UnaryOp,
 };
 
-use super::value::{Body, MOST_ITEMS, ScopeKind, Value};
+use super::value::{Body, MOST_ITEMS, ScopeKind, Value, append};
 use super::{Flow, Follower, Jump};
 
 impl<'a> Follower<'a> {
@@ -151,33 +151,36 @@ impl<'a> Follower<'a> {
     fn interpolate(&mut self, node: &'a ast::ExprFString) -> Flow<Value> {
         let mut text = String::new();
         for part in &node.value {
-            let elements = match part {
-                FStringPart::FString(inner) => &inner.elements,
-                FStringPart::Literal(literal) => {
-                    text += &literal.value;
-                    continue;
-                }
+            self.steps += 1;
+            let is_known = match part {
+                FStringPart::FString(inner) => self.fill_in(inner, &mut text)?,
+                FStringPart::Literal(literal) => append(&mut text, &literal.value).is_some(),
             };
-            for element in elements {
-                match element {
-                    InterpolatedStringElement::Literal(literal) => text += &literal.value,
-                    InterpolatedStringElement::Interpolation(field) => {
-                        let is_plain = field.format_spec.is_none()
-                            && field.debug_text.is_none()
-                            && matches!(
-                                field.conversion,
-                                ConversionFlag::None | ConversionFlag::Str
-                            );
-                        match self.eval(&field.expression)?.shown() {
-                            Some(shown) if is_plain => text += &shown,
-                            _ => return Ok(Value::Unknown),
-                        }
-                    }
-                }
+            if !is_known {
+                return Ok(Value::Unknown);
             }
         }
-        self.steps += text.len() / 256;
         Ok(Value::text(text))
+    }
+
+    /// Tells whether all of it is known.
+    fn fill_in(&mut self, string: &'a ast::FString, text: &mut String) -> Flow<bool> {
+        for element in &string.elements {
+            let added = match element {
+                InterpolatedStringElement::Literal(literal) => append(text, &literal.value),
+                InterpolatedStringElement::Interpolation(field) => {
+                    let is_plain = field.format_spec.is_none()
+                        && field.debug_text.is_none()
+                        && matches!(field.conversion, ConversionFlag::None | ConversionFlag::Str);
+                    let shown = self.eval(&field.expression)?.shown().filter(|_| is_plain);
+                    shown.and_then(|shown| append(text, &shown))
+                }
+            };
+            if added.is_none() {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     fn comprehension(&mut self, item: &'a Expr, clauses: &'a [Comprehension]) -> Flow<Value> {
@@ -205,7 +208,7 @@ impl<'a> Follower<'a> {
         let over = self.eval(&clause.iter)?;
         let Some(elements) = self.exactly(&over) else { return Ok(false) };
         'elements: for element in elements {
-            if self.is_statement_spent() {
+            if self.gives_up_statement() {
                 return Ok(false);
             }
             self.assign(&clause.target, element)?;

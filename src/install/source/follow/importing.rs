@@ -7,8 +7,9 @@ use ruff_python_stdlib::sys::is_known_standard_library;
 
 use super::value::{ScopeId, ScopeKind, Value};
 use super::{Flow, Follower, Jump, MOST_PARSED_BYTES, MOST_STEPS_IN_STATEMENT, Raised, Source};
-use crate::install::source::Answer;
 use crate::install::source::modules::{absolute, lineage, parent};
+use crate::install::source::trace::Progress;
+use crate::install::source::{Answer, Obstacle};
 use crate::platform::Os;
 use crate::text;
 
@@ -45,8 +46,8 @@ impl<'a> Follower<'a> {
         let module = self.import(&from)?;
         for alias in &node.names {
             let (name, full) = (alias.name.as_str(), format!("{from}.{}", alias.name));
-            self.steps += 1;
-            self.note_import(&full);
+            self.pay_for(&full);
+            self.note_own_import(&full);
             let value = match &module {
                 _ if name == "*" => {
                     let globals = self.frame().source.globals;
@@ -81,9 +82,9 @@ impl<'a> Follower<'a> {
 
     pub(super) fn import(&mut self, name: &str) -> Flow<Value> {
         self.steps += name.len() / 16;
-        self.note_import(name);
-        for module in lineage(name).take(32).filter(|module| self.modules.get(module).is_some()) {
-            if self.modules.outline().loading.contains(module) {
+        self.note_own_import(name);
+        for module in lineage(name).filter(|module| self.modules.get(module).is_some()) {
+            if self.modules.outline().loading.contains(module) || self.opens_globally() {
                 self.globals_of(module)?;
             } else {
                 self.put_off(module);
@@ -124,8 +125,22 @@ impl<'a> Follower<'a> {
     }
 
     fn note_import(&mut self, name: &str) {
-        let open = self.outcome.opened.len();
-        self.outcome.imported_after.entry(name.to_owned()).or_insert(open);
+        let (opened, global_modules) =
+            (self.outcome.opened.len(), self.outcome.global_modules.len());
+        let progress = Progress { opened, global_modules };
+        self.outcome.imported_after.entry(name.to_owned()).or_insert(progress);
+    }
+
+    /// For an import in code that is followed. Only the first import of an extension opens it.
+    fn note_own_import(&mut self, name: &str) {
+        if self.outcome.imported_after.contains_key(name) {
+            return;
+        }
+        self.note_import(name);
+        if self.opens_globally() && self.is_certain() {
+            let entry = &self.modules.outline().entries[self.entry];
+            self.outcome.global_modules.push((name.to_owned(), entry.name.clone()));
+        }
     }
 
     /// The extensions that it seems to import count as imported here, before any later load.
@@ -202,10 +217,11 @@ impl<'a> Follower<'a> {
     fn source(&mut self, name: &str) -> Option<Source<'a>> {
         let (name, module) = self.modules.get(name)?;
         let is_new = !self.budget.parsed.contains(name);
-        if is_new && self.budget.parsed_bytes > MOST_PARSED_BYTES {
-            return None;
-        }
-        let parsed = self.modules.parsed(module)?;
+        let parsed = match is_new && self.budget.parsed_bytes > MOST_PARSED_BYTES {
+            true => Err(Obstacle::OverLimit),
+            false => self.modules.parsed(module),
+        };
+        let parsed = parsed.inspect_err(|&why| self.note_unfollowed(&module.file, why)).ok()?;
         if self.budget.parsed.insert(name.to_owned()) {
             self.budget.parsed_bytes += parsed.size;
         }
@@ -224,7 +240,7 @@ impl<'a> Follower<'a> {
 
     pub(super) fn resolve(&mut self, value: Value) -> Flow<Value> {
         let Value::Deferred(module, name) = value else { return Ok(value) };
-        if self.is_statement_spent() {
+        if self.gives_up_statement() {
             return Ok(Value::Unknown);
         }
         let found = self.step(|this| this.module_attribute(&module, &name))?;
@@ -251,6 +267,7 @@ impl<'a> Follower<'a> {
     pub(super) fn starred(&mut self, globals: ScopeId, name: &str) -> Flow<Option<Value>> {
         // Taken out meanwhile, as modules may take `*` from each other.
         let modules = std::mem::take(&mut self.scopes[globals].bases);
+        self.steps += modules.len() / 4;
         let mut found = Ok(None);
         for module in modules.iter().rev() {
             found = match module {

@@ -9,6 +9,7 @@ use crate::text;
 
 /// As on Linux. Only the code in hand ever sees the number.
 pub const RTLD_GLOBAL: i64 = 0x100;
+pub const RTLD_NOW: i64 = 2;
 
 const CTYPES_NAMES: [&str; 8] =
     ["CDLL", "PyDLL", "cdll", "pydll", "RTLD_GLOBAL", "RTLD_LOCAL", "util", "util.find_library"];
@@ -42,12 +43,22 @@ impl<'a> Follower<'a> {
             "ffi.cdef" | "ffi.include" | "ffi.set_source" => Value::None,
             _ if name.ends_with("ffi.dlopen") => self.open_with_cffi(first, is_global("flags"))?,
             "numpy.ctypeslib.load_library" => self.open_with_numpy(arguments)?,
+            "sys.getdlopenflags" => self.dlopen_flags.map_or(Value::Unknown, Value::Int),
+            "sys.setdlopenflags" => {
+                self.dlopen_flags = arguments.at(0).as_int().filter(|_| self.is_certain());
+                Value::None
+            }
             "os.add_dll_directory" => {
                 self.outcome.dll_directories.extend(arguments.at(0).as_str().map(str::to_owned));
                 Value::Unknown
             }
             _ => return Ok(None),
         }))
+    }
+
+    /// Whether an extension that is imported now certainly puts its symbols into the global scope.
+    pub(super) fn opens_globally(&self) -> bool {
+        self.dlopen_flags.is_some_and(|flags| flags & RTLD_GLOBAL != 0)
     }
 
     fn is_assumed(&mut self, name: &str) -> bool {

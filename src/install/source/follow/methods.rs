@@ -3,7 +3,7 @@
 use super::Follower;
 use super::branches::Change;
 use super::calls::Arguments;
-use super::value::{MOST_ITEMS, Value};
+use super::value::{MOST_ITEMS, Value, append};
 use crate::install::source::Answer;
 
 impl<'a> Follower<'a> {
@@ -122,11 +122,11 @@ impl<'a> Follower<'a> {
 fn format(template: &str, arguments: &Arguments<'_>) -> Option<Value> {
     let mut parts = template.split('{');
     let mut text = parts.next()?.to_owned();
-    for (position, part) in parts.enumerate().take_while(|(position, _)| *position < 1024) {
+    for (position, part) in parts.enumerate() {
         let (field, rest) = part.split_once('}')?;
         let position =
             if field.is_empty() { position } else { field.parse().unwrap_or(usize::MAX) };
-        text += &arguments.get(position, field)?.shown()?;
+        append(&mut text, &arguments.get(position, field)?.shown()?)?;
         text += rest;
     }
     Some(Value::text(text))

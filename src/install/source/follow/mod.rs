@@ -26,7 +26,8 @@ use rustc_hash::FxHashMap;
 use value::{Function, Items, Scope, ScopeId, ScopeKind, Value};
 
 use super::modules::{Modules, Parsed};
-use super::{Host, Opened};
+use super::trace::Progress;
+use super::{Host, Obstacle, Opened};
 use crate::platform::Os;
 
 /// A step is one statement or expression. These are for one package on one system.
@@ -42,6 +43,8 @@ pub struct Budget {
     steps: usize,
     parsed: BTreeSet<String>,
     parsed_bytes: usize,
+    /// The files that some pass could not follow to their end.
+    pub unfollowed: BTreeMap<String, Obstacle>,
 }
 
 /// A search or a load that failed.
@@ -72,7 +75,8 @@ pub struct Outcome {
     pub attempts: Vec<Attempt>,
     pub opened: Vec<Opened>,
     pub dll_directories: Vec<String>,
-    pub imported_after: BTreeMap<String, usize>,
+    pub global_modules: Vec<(String, String)>,
+    pub imported_after: BTreeMap<String, Progress>,
     /// The calls that led to each exception that no library could be blamed for.
     passed_over: BTreeSet<Vec<usize>>,
     used_assumptions: BTreeSet<String>,
@@ -168,6 +172,8 @@ struct Follower<'a> {
     /// Code that was not followed may have made files.
     may_have_written: bool,
     last_search_failed: bool,
+    /// What extensions are opened with, if that is known.
+    dlopen_flags: Option<i64>,
 }
 
 /// One pass over a package's entries, with the `assumed` libraries taken to load.
@@ -202,6 +208,7 @@ pub fn imports(
         guesses: 0,
         may_have_written: false,
         last_search_failed: false,
+        dlopen_flags: Some(loading::RTLD_NOW),
     };
     let entries = &modules.outline().entries;
     for (index, entry) in entries.iter().enumerate() {
@@ -225,6 +232,7 @@ impl<'a> Follower<'a> {
         self.steps += 1;
         let is_spent = self.steps > MOST_STEPS_IN_PASS || self.budget.steps > MOST_STEPS;
         if is_spent || self.depth > MOST_DEPTH {
+            self.note_limit();
             return Err(Jump::OutOfSteps);
         }
         self.depth += 1;
@@ -233,8 +241,30 @@ impl<'a> Follower<'a> {
         result
     }
 
-    fn is_statement_spent(&self) -> bool {
-        self.steps > self.statement_ends_at || self.depth > MOST_DEPTH / 2
+    /// Names are copied and hashed, so one of absurd length counts as more steps.
+    fn pay_for(&mut self, name: &str) {
+        self.steps += name.len() / 64;
+    }
+
+    /// Whether the rest of the module-level statement is to be passed over, which is then noted.
+    fn gives_up_statement(&mut self) -> bool {
+        let is_spent = self.steps > self.statement_ends_at || self.depth > MOST_DEPTH / 2;
+        if is_spent {
+            self.note_limit();
+        }
+        is_spent
+    }
+
+    fn note_limit(&mut self) {
+        if let Some(file) = self.frames.last().map(|frame| frame.source.file) {
+            self.note_unfollowed(file, Obstacle::OverLimit);
+        }
+    }
+
+    fn note_unfollowed(&mut self, file: &str, obstacle: Obstacle) {
+        if !self.budget.unfollowed.contains_key(file) {
+            self.budget.unfollowed.insert(file.to_owned(), obstacle);
+        }
     }
 
     fn frame(&mut self) -> &mut Frame<'a> {

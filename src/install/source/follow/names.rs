@@ -11,6 +11,7 @@ const MOST_ANCESTORS: usize = 32;
 
 impl<'a> Follower<'a> {
     pub(super) fn name(&mut self, name: &str) -> Flow<Value> {
+        self.pay_for(name);
         let innermost = self.frame().scope;
         let mut next = Some(innermost);
         while let Some(at) = next {
@@ -30,6 +31,7 @@ impl<'a> Follower<'a> {
 
     pub(super) fn bind(&mut self, name: &str, value: Value) {
         let scope = self.frame().scope;
+        self.steps += self.scopes[scope].declared.len() / 16;
         let declared = self.scopes[scope].declared.iter().find(|(known, _)| *known == name);
         self.set(declared.map_or(scope, |&(_, home)| home), name, value);
     }
@@ -76,6 +78,7 @@ impl<'a> Follower<'a> {
     }
 
     pub(super) fn set_attribute(&mut self, owner: &Value, name: &str, value: Value) -> Flow {
+        self.pay_for(name);
         match owner {
             Value::Object(scope) => self.set(*scope, name, value),
             Value::Module(module) => {
@@ -152,6 +155,7 @@ impl<'a> Follower<'a> {
     }
 
     pub(super) fn attribute(&mut self, owner: &Value, name: &str) -> Flow<Value> {
+        self.pay_for(name);
         let value = match owner {
             Value::Module(module) => self.module_attribute(module, name)?,
             Value::Outside(outer) => Some(self.outside(&format!("{outer}.{name}"))?),

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use ruff_python_ast::{CmpOp, Operator};
 
-use super::value::Value;
+use super::value::{Value, append};
 use super::{Flow, Follower, paths};
 use crate::install::source::Answer;
 
@@ -166,7 +166,7 @@ fn percent_format(template: &str, values: &[Value]) -> Option<Value> {
     let (mut parts, mut values) = (template.split('%'), values.iter());
     let mut text = parts.next()?.to_owned();
     for part in parts {
-        text += &values.next()?.shown()?;
+        append(&mut text, &values.next()?.shown()?)?;
         text += part.strip_prefix(['s', 'd', 'i'])?;
     }
     Some(Value::text(text))

@@ -2,7 +2,7 @@
 
 use super::Follower;
 use super::calls::Arguments;
-use super::value::Value;
+use super::value::{Value, append};
 use crate::install::source::Answer;
 use crate::text;
 
@@ -16,7 +16,7 @@ pub fn join(parts: &[Value]) -> Option<String> {
         } else if !path.is_empty() && !path.ends_with('/') {
             path.push('/');
         }
-        path += part;
+        append(&mut path, part)?;
     }
     Some(path)
 }

@@ -22,7 +22,7 @@ impl<'a> Follower<'a> {
             Stmt::Assign(node) => {
                 let value = self.eval(&node.value)?;
                 for target in &node.targets {
-                    self.assign(target, value.clone())?;
+                    self.step(|this| this.assign(target, value.clone()))?;
                 }
             }
             Stmt::AnnAssign(ast::StmtAnnAssign { target, value: Some(value), .. }) => {
@@ -36,7 +36,7 @@ impl<'a> Follower<'a> {
             }
             Stmt::Delete(node) => {
                 for target in &node.targets {
-                    self.assign(target, Value::Unknown)?;
+                    self.step(|this| this.assign(target, Value::Unknown))?;
                 }
             }
             Stmt::If(node) => self.branch(&node.test, &node.body, &node.elif_else_clauses)?,
@@ -139,7 +139,7 @@ impl<'a> Follower<'a> {
                 Ok(()) | Err(Jump::Continue) => {}
                 Err(jump) => break Err(jump),
             }
-            if self.is_statement_spent() {
+            if self.gives_up_statement() {
                 self.frame().may_have_jumped = true;
                 break Ok(());
             }

@@ -1,7 +1,7 @@
 //! What `sys`, `os`, `platform` and their like tell of the system.
 
 use super::calls::Arguments;
-use super::loading::RTLD_GLOBAL;
+use super::loading::{RTLD_GLOBAL, RTLD_NOW};
 use super::value::Value;
 use super::{Flow, Follower};
 use crate::install::source::Answer;
@@ -17,6 +17,8 @@ const ONLY_ON_WINDOWS: [&str; 8] = [
     "ctypes.WINFUNCTYPE",
     "ctypes.WinError",
 ];
+
+const NOT_ON_WINDOWS: [&str; 2] = ["sys.getdlopenflags", "sys.setdlopenflags"];
 
 /// Of frozen programs, other implementations and Pythons that are gone.
 const NOWHERE: [&str; 6] = [
@@ -39,8 +41,12 @@ impl<'a> Follower<'a> {
 
     /// `None` unless it is known whether the standard library has this attribute here.
     pub(super) fn exists(&self, name: &str) -> Option<bool> {
+        let is_windows = matches!(self.os, Os::Windows { .. });
         if ONLY_ON_WINDOWS.contains(&name) {
-            return Some(matches!(self.os, Os::Windows { .. }));
+            return Some(is_windows);
+        }
+        if NOT_ON_WINDOWS.contains(&name) {
+            return Some(!is_windows);
         }
         NOWHERE.contains(&name).then_some(false)
     }
@@ -67,7 +73,7 @@ impl<'a> Follower<'a> {
                 Some("RTLD_GLOBAL") => Value::Int(RTLD_GLOBAL),
                 Some("RTLD_LOCAL") => Value::Int(0),
                 Some("RTLD_LAZY") => Value::Int(1),
-                Some("RTLD_NOW") => Value::Int(2),
+                Some("RTLD_NOW") => Value::Int(RTLD_NOW),
                 _ => Value::Outside(name.into()),
             },
         })

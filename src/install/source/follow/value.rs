@@ -135,6 +135,11 @@ impl Value {
     }
 }
 
+/// Adds to a text that is being built. `None` once it would be too long to be kept.
+pub fn append(text: &mut String, part: &str) -> Option<()> {
+    (text.len() + part.len() <= LONGEST_TEXT).then(|| text.push_str(part))
+}
+
 impl From<Option<bool>> for Value {
     fn from(truth: Option<bool>) -> Value {
         truth.map_or(Value::Unknown, Value::Bool)

@@ -3,13 +3,13 @@
 use std::fmt;
 use std::sync::Arc;
 
-use pep508_rs::pep440_rs::VersionSpecifier;
+use pep508_rs::pep440_rs::{Version, VersionSpecifier};
 use pep508_rs::{
-    MarkerExpression, MarkerTree, MarkerTreeKind, MarkerValueVersion, MarkerWarningKind,
+    MarkerExpression, MarkerTree, MarkerTreeKind, MarkerValueString, MarkerValueVersion,
+    MarkerWarningKind,
 };
 use rustc_hash::FxHashSet;
 
-use super::environment::Environment;
 use super::marker_text::{nesting, split, values};
 use crate::error::{Cause, invalid};
 use crate::platform::{Constraint, is_tame, normalize_name};
@@ -21,6 +21,13 @@ const MOST_BYTES: usize = 1 << 20;
 const MOST_VALUE_BYTES: usize = 1024;
 /// A decision diagram can double with every two comparisons, so longer markers are kept in pieces.
 const MOST_IN_DIAGRAM: usize = 16;
+
+/// What a marker's variables stand for, on one interpreter and system.
+pub trait MarkerValues {
+    fn version_marker(&self, key: &MarkerValueVersion) -> Version;
+    /// `None` for what is not settled.
+    fn string_marker(&self, key: &MarkerValueString) -> Option<String>;
+}
 
 /// An optional part of a project, by its normalised name.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -238,7 +245,7 @@ impl Marker {
     }
 
     /// Whether it holds for some value of what the environment and the selection leave open.
-    pub fn may_hold(&self, environment: &Environment, selection: &Selection) -> bool {
+    pub fn may_hold(&self, environment: &dyn MarkerValues, selection: &Selection) -> bool {
         let mut pending = match self {
             Marker::Diagram { tree, .. } => vec![tree.clone()],
             Marker::Pieces(join, pieces) => {
@@ -282,7 +289,11 @@ fn diagram(text: &str) -> Result<MarkerTree, Cause> {
 }
 
 /// The branches of a decision diagram's node that the environment does not rule out.
-fn branches(node: &MarkerTree, environment: &Environment, parts: &Selection) -> Vec<MarkerTree> {
+fn branches(
+    node: &MarkerTree,
+    environment: &dyn MarkerValues,
+    parts: &Selection,
+) -> Vec<MarkerTree> {
     fn taken(
         known: Option<bool>,
         all: impl Iterator<Item = (bool, MarkerTree)>,
