@@ -13,6 +13,7 @@ mod explain;
 mod false_alarms;
 mod fixtures;
 mod formats;
+mod imports;
 mod inputs;
 mod large_members;
 mod own_files;

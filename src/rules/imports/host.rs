@@ -12,7 +12,7 @@ use crate::rules::filesystem::Filesystem;
 use crate::system::target::Linux;
 use crate::text;
 
-/// Set wherever Python is started, to values that are not known here. Others are taken as unset.
+/// Set as Python is started, or by activating its environment, to values that are not known here.
 const USUALLY_SET: [&str; 6] = ["PATH", "HOME", "USER", "LANG", "VIRTUAL_ENV", "CONDA_PREFIX"];
 
 /// Parts of the C library, whose symbols the interpreter has whether or not they are found.
@@ -56,6 +56,13 @@ impl TargetHost<'_, '_> {
             true => Some(&*self.installation().tree),
             false => Some(&*self.filesystem.target.linux()?.machine()?.tree),
         }
+    }
+
+    /// The code in hand chooses the variable, and can make its value part of a name that is
+    /// reported. So only a switch, or paths that exist, are handed over.
+    fn is_no_secret(&self, value: &str) -> bool {
+        let exists = |path: &str| matches!(self.is_directory(path), Answer::Yes(_));
+        value.len() <= "false".len() || value.split(':').all(exists)
     }
 
     /// Beside a wheel there will be other packages, and its own parts share its directories.
@@ -112,12 +119,16 @@ impl Host for TargetHost<'_, '_> {
     }
 
     fn variable(&self, name: &str) -> Answer<String> {
-        match (name, self.filesystem.target.linux()) {
-            ("LD_LIBRARY_PATH", Some(linux)) if !linux.library_path.is_empty() => {
-                Answer::Yes(linux.library_path.join(":"))
-            }
+        let target = self.filesystem.target;
+        match (name, target.linux()) {
+            ("LD_LIBRARY_PATH", Some(linux)) if linux.library_path.is_empty() => Answer::No,
+            ("LD_LIBRARY_PATH", Some(linux)) => Answer::Yes(linux.library_path.join(":")),
             _ if USUALLY_SET.contains(&name) => Answer::Unknown,
-            _ => Answer::No,
+            _ => match target.machine().and_then(|machine| machine.variable(name)) {
+                None => Answer::No,
+                Some(value) if self.is_no_secret(&value) => Answer::Yes(value),
+                Some(_) => Answer::Unknown,
+            },
         }
     }
 
