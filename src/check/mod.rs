@@ -5,20 +5,24 @@ mod best_tag;
 mod distributions;
 mod findings;
 mod interpreter;
+mod machines;
+mod misbuilt;
 mod open;
 pub mod overrides;
 mod overview;
 mod prepare;
+mod python;
 pub mod release;
 mod settings;
 mod siblings;
+mod system_packages;
 mod variables;
 
 use std::path::Path;
 
 pub use batch::together;
 pub use findings::Context;
-pub use open::for_each;
+pub use open::{for_each, is_zip};
 pub use overrides::Overrides;
 use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
 pub use settings::{Settings, glob_set, read_companions};
@@ -81,6 +85,7 @@ impl Check<'_> {
             let found = self.run(target, interpreter).diagnostics(detail);
             let mut all = variables::changes(self, target, interpreter, &found);
             all.extend(found.into_vec());
+            self.drop_consequences(target, &mut all);
             all
         };
         let by_target: Vec<Vec<Diagnostic>> = self.targets.par_iter().map(on_target).collect();
@@ -98,7 +103,10 @@ impl Check<'_> {
             Kind::Environment => InputKind::Environment,
         };
         let context = Context { best_tag: best_tag.as_deref(), ..self.context() };
-        let report = self.settings.overrides.report(&self.label, kind, diagnostics, &context);
+        let system_packages = self.system_packages(&diagnostics, &context);
+        let mut report = self.settings.overrides.report(&self.label, kind, diagnostics, &context);
+        self.join_misbuilt(&mut report.findings, &context);
+        let (architectures, pythons) = self.checked_for();
         let files = self.installation.judged_files();
         Report {
             targets: Text::all(self.named_targets().map(|(target, _)| &target.label)),
@@ -111,6 +119,9 @@ impl Check<'_> {
                 .filter(|(_, file)| file.content.contents().is_some_and(|read| read.is_partial))
                 .count(),
             best_tag,
+            architectures,
+            pythons,
+            system_packages,
             ..report
         }
     }

@@ -8,6 +8,7 @@ use crate::binary::elf;
 use crate::error::{Cause, invalid};
 use crate::input::discover::{has_ending, head, is_named_as_sdist, is_wheel_name, is_zipped_sdist};
 use crate::input::{Archive, Bundle, Disk, Input, Tree};
+use crate::install::environment::{Origin, is_zipped_environment};
 use crate::install::wheel::{Wheel, dist_info};
 use crate::text;
 
@@ -26,10 +27,14 @@ pub fn for_each<'a>(
         Input::Unreadable(_, cause) => Err(invalid!("{cause}")),
         Input::UnpackedWheel(path) => Wheel::open(path, settings.verify)
             .and_then(|wheel| Check::of_wheel(&label, &wheel, settings, siblings)),
-        Input::Environment(path) => environment_on_disk(path)
-            .and_then(|(tree, path)| Check::of_environment(&label, tree, &path, false, settings)),
+        Input::Environment(path) if is_zip(path) => {
+            Archive::open(path).and_then(|archive| Check::of_zip(&label, archive, settings))
+        }
+        Input::Environment(path) => environment_on_disk(path).and_then(|(tree, path)| {
+            Check::of_environment(&label, tree, &path, Origin::Disk, settings)
+        }),
         Input::Inside { tree, path, .. } => {
-            Check::of_environment(&label, tree.clone(), path, true, settings)
+            Check::of_environment(&label, tree.clone(), path, Origin::Image, settings)
         }
         Input::File(path) => match head(path) {
             Ok(head) if head.starts_with(elf::MAGIC) && !is_wheel_name(&label) => {
@@ -65,6 +70,9 @@ fn for_each_in_zip<'a>(
             siblings,
         )
     };
+    if !is_wheel_name(name) && !is_zipped_sdist(&archive) && is_zipped_environment(&archive) {
+        return visit(label, Check::of_zip(label, archive, settings));
+    }
     let bundle = Bundle::Zipped(archive);
     let is_wheel = is_wheel_name(name) || dist_info(&bundle, None).is_some();
     let Bundle::Zipped(archive) = &bundle else { return };
@@ -92,6 +100,10 @@ fn for_each_in_zip<'a>(
             }),
         );
     }
+}
+
+pub fn is_zip(path: &Path) -> bool {
+    path.is_file() && head(path).is_ok_and(|head| head.starts_with(b"PK"))
 }
 
 pub(super) fn on_disk(path: &Path) -> Result<(Arc<dyn Tree>, String), Cause> {

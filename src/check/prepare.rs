@@ -1,27 +1,24 @@
 //! Pairs an input with the systems that it is checked against.
 
-use std::collections::BTreeSet;
-use std::path::Path;
-use std::sync::Arc;
-
-use super::open::{Opened, on_disk};
+use super::open::Opened;
 use super::{Settings, Siblings, interpreter, release, siblings};
-use crate::binary::elf::Elf;
 use crate::check::Check;
 use crate::diagnostic::{Diagnostic, Effect, Problem};
-use crate::error::{Cause, damaged, invalid};
-use crate::input::Tree;
+use crate::error::{Cause, invalid};
 use crate::install::environment::Environment;
 use crate::install::wheel::Wheel;
 use crate::install::{Installation, Interpreter, PackageId};
-use crate::platform::{Arch, Libc, Platform, PlatformTag, Tags, normalize_name};
+use crate::platform::{Arch, Libc, Platform, PlatformTag, Tags};
 use crate::rules::{self, Detail};
 use crate::system::database;
-use crate::system::target::{Linux, Role, Target, TargetSpec, other_than_linux};
-use crate::text;
+use crate::system::target::{Role, Target, TargetSpec, other_than_linux};
 
 impl<'a> Check<'a> {
-    fn new(label: &str, installation: Installation, settings: &'a Settings) -> Check<'a> {
+    pub(super) fn new(
+        label: &str,
+        installation: Installation,
+        settings: &'a Settings,
+    ) -> Check<'a> {
         let general = rules::packaging::check_files(&installation);
         Check {
             label: label.to_owned(),
@@ -57,6 +54,7 @@ impl<'a> Check<'a> {
                 );
             }
         }
+        check.hold_wheel_to_pythons(wheel);
         Ok(Some(check))
     }
 
@@ -89,7 +87,7 @@ impl<'a> Check<'a> {
         let mut specs: Vec<&TargetSpec> = settings.targets.iter().collect();
         specs.retain(|spec| siblings.applies(spec, tags));
         if arch.is_none() && tags.platforms.iter().any(|tag| tag.platform == Platform::Any) {
-            if let Some(arch) = self.arch_for_source() {
+            if let Some(arch) = self.arch_for_source(settings.targets.is_empty()) {
                 self.aim_source(&specs, arch, libc)?;
                 return Ok(tags.platforms.clone());
             }
@@ -189,97 +187,15 @@ impl<'a> Check<'a> {
         }
     }
 
-    pub(super) fn of_file(label: &str, path: &Path, settings: &'a Settings) -> Opened<'a> {
-        let (tree, inside) = on_disk(path)?;
-        let content = tree.content(&inside);
-        if let Some(cause) = content.failure() {
-            return damaged(cause);
-        }
-        let Some(Elf { header, .. }) = content.elf().map(|elf| &**elf) else {
-            return Err(invalid!(
-                "it is an object file, a core dump, device code or debug information, which no \
-                 loader takes"
-            ));
-        };
-        if header.arch().is_none() {
-            return Err(invalid!("it is for a {}, which no wheel tag covers", header.arch_name()));
-        }
-        let mut check = Check::new(
-            label,
-            Installation::of_file(tree, &inside, label, &settings.companions),
-            settings,
-        );
-        check.aim_at_machines(None)?;
-        Ok(Some(check))
-    }
-
-    pub(super) fn of_environment(
-        label: &str,
-        tree: Arc<dyn Tree>,
-        path: &str,
-        is_sealed: bool,
-        settings: &'a Settings,
-    ) -> Opened<'a> {
-        let mut environment = Environment::read(tree, path)?;
-        let mut installation = Installation::of_environment(&mut environment);
-        if !settings.packages.is_empty() {
-            installation.judged = chosen_packages(&installation, &settings.packages)?;
-        }
-        let mut check = Check::new(label, installation, settings);
-        check.general.extend(rules::environment::check(
-            &check.installation,
-            &environment.troubles,
-            is_sealed && environment.is_venv,
-        ));
-        check.aim_at_machines(Some(&environment))?;
-        Ok(Some(check))
-    }
-
-    /// Targets for what has no tags of its own: those asked for, or this machine.
-    fn aim_at_machines(&mut self, environment: Option<&Environment>) -> Result<(), Cause> {
-        let (built_for, libc) = self.built_for();
-        let program = environment.and_then(|environment| {
-            environment.tree.content(environment.interpreter.as_ref()?).elf().cloned()
-        });
-        let program_arch = program.as_ref().and_then(|program| program.header.arch());
-        let arch = built_for.or(program_arch).or_else(|| self.arch_for_source());
-        for spec in &self.settings.targets {
-            let targets = systems_of(spec, arch, libc)?;
-            if !targets.iter().any(|target| target.linux().is_some()) {
-                return Err(invalid!(
-                    "only a Linux system can be the target of an ELF file or an environment"
-                ));
-            }
-            self.add_targets(targets, environment);
-        }
-        if let Some(arch) = arch.filter(|_| self.settings.targets.is_empty()) {
-            // Here, the interpreter decides what can be imported.
-            let (arch, libc) =
-                (program_arch.unwrap_or(arch), program.and_then(|program| program.libc()).or(libc));
-            let host = TargetSpec::host().targets(arch, libc).unwrap_or_default();
-            let runs_it =
-                |host: &Linux| host.arch == arch && libc.is_none_or(|libc| libc == host.libc);
-            if host.iter().filter_map(Target::linux).any(runs_it) {
-                self.add_targets(host, environment);
-            } else if let Some(newest) = database::newest(arch, libc.unwrap_or(Libc::Glibc)) {
-                let newest = Target::described(newest, Role::Distribution);
-                self.general.push(Diagnostic::new(Problem::ForeignHost).on(&newest));
-                self.add_targets(vec![newest], environment);
-            }
-        }
-        Ok(())
-    }
-
     /// Python source that opens libraries is checked even where there is no native file.
-    fn arch_for_source(&self) -> Option<Arch> {
+    pub(super) fn arch_for_source(&self, is_for_host: bool) -> Option<Arch> {
         let opens = !rules::imports::opening_packages(&self.installation).is_empty();
-        let own =
-            Arch::from_name(std::env::consts::ARCH).filter(|_| self.settings.targets.is_empty());
+        let own = Arch::from_name(std::env::consts::ARCH).filter(|_| is_for_host);
         let is_environment = self.installation.kind == crate::install::Kind::Environment;
         opens.then(|| own.filter(|_| is_environment).unwrap_or(Arch::X86_64))
     }
 
-    fn add_targets(&mut self, targets: Vec<Target>, environment: Option<&Environment>) {
+    pub(super) fn add_targets(&mut self, targets: Vec<Target>, environment: Option<&Environment>) {
         let arch = |target: &Target| target.linux().map(|linux| linux.arch);
         for mut target in targets {
             if self
@@ -297,11 +213,17 @@ impl<'a> Check<'a> {
                 remarks.extend(notes.map(|remark| Problem::MachineRemark { remark }));
                 if let Some(environment) = environment {
                     interpreter = interpreter::on(environment, linux);
+                    if linux.image.as_ref().is_some_and(|image| image.is_lambda) {
+                        linux.last_directories = environment.lambda_directories();
+                    }
                 }
             }
             let has_interpreter =
                 environment.is_some_and(|environment| environment.interpreter.is_some());
+            // On another architecture nothing loads, whichever interpreter tries.
+            let is_foreign = arch(&target) != self.built_for().0 && self.built_for().0.is_some();
             if has_interpreter
+                && !is_foreign
                 && !matches!(interpreter, Interpreter::Program(_))
                 && target.role != Role::Newest
             {
@@ -340,7 +262,7 @@ impl<'a> Check<'a> {
 }
 
 /// Never empty. An input without Linux code has no architecture, and fares alike on every one.
-fn systems_of(
+pub(super) fn systems_of(
     spec: &TargetSpec,
     arch: Option<Arch>,
     libc: Option<Libc>,
@@ -358,21 +280,4 @@ fn stand_in(arch: Arch, libc: Option<Libc>) -> Vec<Target> {
     let spec =
         oldest.map(|policy| TargetSpec::Policy(policy.libc(), policy.release().without_patch()));
     spec.and_then(|spec| spec.targets(arch, libc).ok()).unwrap_or_default()
-}
-
-fn chosen_packages(
-    installation: &Installation,
-    wanted: &[String],
-) -> Result<BTreeSet<PackageId>, Cause> {
-    let wanted: Vec<String> = wanted.iter().map(|name| normalize_name(name)).collect();
-    let names: Vec<(PackageId, String)> = installation
-        .packages()
-        .map(|(id, package)| (id, normalize_name(&package.metadata.name)))
-        .collect();
-    if let Some(absent) = wanted.iter().find(|name| !installation.has_package(name)) {
-        let closest = text::closest(absent, names.iter().map(|(_, name)| name.as_str()));
-        let hint = closest.map(|name| format!("; did you mean `{name}`?")).unwrap_or_default();
-        return Err(invalid!("it has no package named `{absent}`{hint}"));
-    }
-    Ok(names.into_iter().filter(|(_, name)| wanted.contains(name)).map(|(id, _)| id).collect())
 }

@@ -10,6 +10,7 @@ use crate::error::{At, Error, invalid};
 use crate::input::Input;
 use crate::input::discover::is_named_as_sdist;
 use crate::install::wheel::Wheel;
+use crate::platform::Cpython;
 use crate::system::target::{TargetSpec, Variables};
 
 /// What a run checks against, as ready objects.
@@ -32,6 +33,8 @@ pub struct Settings {
     pub variables: Variables,
     /// In an environment, only these packages.
     pub packages: Vec<String>,
+    /// The Python that will import, in place of what a target implies.
+    pub python: Option<Cpython>,
     pub overrides: Arc<Overrides>,
 }
 

@@ -57,14 +57,17 @@ impl Siblings {
 }
 
 pub(super) fn is_for(target: &TargetSpec, tags: &Tags) -> bool {
-    tags.platforms.iter().any(|tag| target.is_for(&tag.platform))
+    target.admits_python_of(tags) && tags.platforms.iter().any(|tag| target.is_for(&tag.platform))
 }
 
 /// Leaves the targets that none of these wheels is for.
 pub(super) fn drop_fitted(targets: &mut Vec<&TargetSpec>, wheels: &[Named]) {
-    let tags = wheels.iter().flat_map(|wheel| &wheel.name.tags.platforms);
-    let platforms: BTreeSet<&Platform> = tags.map(|tag| &tag.platform).collect();
-    targets.retain(|target| !platforms.iter().any(|platform| target.is_for(platform)));
+    targets.retain(|target| {
+        let wheels = wheels.iter().filter(|wheel| target.admits_python_of(&wheel.name.tags));
+        let tags = wheels.flat_map(|wheel| &wheel.name.tags.platforms);
+        let platforms: BTreeSet<&Platform> = tags.map(|tag| &tag.platform).collect();
+        !platforms.iter().any(|platform| target.is_for(platform))
+    });
 }
 
 pub(super) fn project_of(input: &Input) -> Option<String> {

@@ -9,8 +9,8 @@ use crate::system::target::{TargetSpec, Variables};
 #[derive(clap::Args)]
 #[command(next_help_heading = "What to check against")]
 pub struct Against {
-    /// A platform tag, a distribution (centos:7), `host`, or the path of a sysroot, image or
-    /// snapshot; repeatable [default: a wheel's own tags; otherwise this machine]
+    /// A platform tag, a distribution (centos:7), a known image (python:3.12-slim), `host`, or the
+    /// path of a sysroot, image or snapshot; repeatable [default: a wheel's own tags; otherwise this machine]
     #[arg(short, long, value_name = "TARGET")]
     pub target: Vec<String>,
     /// The oldest distribution that you support, such as alpine:3.20. It replaces the floor of

@@ -22,6 +22,7 @@ const EXAMPLES: &str = "\
 Examples:
   wheelabi target list
   wheelabi target show centos:7/aarch64
+  wheelabi target show python:3.12-slim
   wheelabi target capture cluster.snapshot      on the cluster; then, anywhere:
   wheelabi venv .venv --target cluster.snapshot";
 
@@ -38,7 +39,7 @@ pub struct Arguments {
 
 #[derive(clap::Subcommand)]
 enum Action {
-    /// List the tags and distributions that --target takes
+    /// List the tags, distributions and images that --target takes
     List,
     /// Describe one target: its C library and what it lets a wheel rely on
     Show {

@@ -1,5 +1,7 @@
 //! `wheelabi venv`.
 
+use std::collections::BTreeSet;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -9,12 +11,16 @@ use super::check::{
 use super::configured::Section;
 use super::settings::Against;
 use super::{Console, Status};
-use crate::check::Settings;
+use crate::check::{Settings, Siblings, is_zip, reports};
+use crate::coverage::Python;
+use crate::diagnostic::{Code, Severity};
 use crate::error::{Error, invalid};
 use crate::input::{Image, Input};
 use crate::install::environment::Environment;
+use crate::platform::Arch;
+use crate::report::{Finding, Verdict};
 use crate::system::machine::Machine;
-use crate::system::target::TargetSpec;
+use crate::system::target::{Linux, TargetSpec};
 use crate::text;
 
 const EXAMPLES: &str = "\
@@ -22,6 +28,8 @@ Examples:
   wheelabi venv
   wheelabi venv .venv --package torch --package torchvision
   wheelabi venv .venv --target cluster.snapshot
+  wheelabi venv function.zip --target lambda:python3.12/arm64
+  apt-get install $(wheelabi venv .venv --target python:3.12-slim --system-packages)
   wheelabi venv app-image.tar
   wheelabi venv /opt/venv --in app-image.tar";
 
@@ -29,8 +37,8 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// A venv, conda environment or --target directory, or an image that holds one
-    /// [default: the active environment, then ./.venv]
+    /// A venv, conda environment or --target directory, a Lambda zip or layer, or an image that
+    /// holds one [default: the active environment, then ./.venv]
     path: Option<PathBuf>,
     /// Look for PATH inside this image or sysroot, which is then also the default target
     #[arg(long = "in", value_name = "IMAGE")]
@@ -38,6 +46,13 @@ pub struct Arguments {
     /// Audit only this package and what it loads; repeatable
     #[arg(short, long, value_name = "NAME")]
     package: Vec<String>,
+    /// The Python that will import, such as 3.12, where no interpreter says [default: the
+    /// target's, or else the one that the packages were built for]
+    #[arg(long, value_name = "X.Y")]
+    python: Option<Python>,
+    /// Print only the system packages to install on the target, one a line
+    #[arg(long, conflicts_with_all = ["format", "output", "write_baseline"])]
+    system_packages: bool,
     #[command(flatten)]
     against: Against,
     #[command(flatten)]
@@ -62,7 +77,8 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error>
     if let Some(path) = arguments.inside.as_ref().or(arguments.path.as_ref()) {
         destinations.spare(&Machine::path_in(path), "an input")?;
     }
-    let mut settings = Settings { packages: arguments.package, ..settings };
+    let python = arguments.python.map(|python| python.build);
+    let mut settings = Settings { packages: arguments.package, python, ..settings };
     settings.layout = arguments.reporting.wants_layout();
     if !settings.companions.is_empty() {
         return Err(Error::usage(invalid!(
@@ -77,7 +93,69 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error>
         (None, Some(path)) => vec![Input::Environment(path)],
         (None, None) => vec![Input::Environment(default_environment()?)],
     };
+    if arguments.system_packages {
+        return print_system_packages(&inputs, &settings, console);
+    }
     check::report(inputs, std::iter::empty(), &settings, reporting, &destinations, console)
+}
+
+/// Fails only for errors that installing the packages will not mend, so that `set -e` lets it by.
+fn print_system_packages(
+    inputs: &[Input],
+    settings: &Settings,
+    console: &mut Console,
+) -> Result<Status, Error> {
+    require_package_manager(&settings.targets, inputs)?;
+    let (mut packages, mut status) = (BTreeSet::new(), Status::Clean);
+    for report in inputs.iter().flat_map(|input| reports(input, settings, &Siblings::default())) {
+        if let Some(cause) = &report.error {
+            console.complain(format!("{}: {cause}", report.input));
+            status = Status::Trouble;
+        }
+        for lacking in &report.system_packages {
+            packages.extend(lacking.packages.iter().cloned());
+            for library in &lacking.unknown {
+                console.remark(&format!("no package of {} is known for {library}", lacking.target));
+            }
+        }
+        let is_mended = |finding: &Finding| {
+            let is_known =
+                |library| report.system_packages.iter().any(|it| !it.unknown.contains(library));
+            finding.code == Code::MissingLibrary && finding.libraries.iter().all(is_known)
+        };
+        let errors = report.findings.iter().filter(|finding| finding.severity == Severity::Error);
+        let others = errors.filter(|finding| !is_mended(finding)).count();
+        if others > 0 {
+            console.complain(format!(
+                "{}: {} will remain; run this without --system-packages for the report",
+                report.input,
+                text::count(others, "error")
+            ));
+            status = status.max(Verdict::Fail.into());
+        }
+    }
+    if status != Status::Trouble {
+        packages.iter().try_for_each(|package| writeln!(console, "{package}"))?;
+    }
+    Ok(status)
+}
+
+fn require_package_manager(targets: &[TargetSpec], inputs: &[Input]) -> Result<(), Error> {
+    let spec = match (targets, inputs) {
+        // A zip goes to Lambda, whose package manager is known.
+        ([], [Input::Environment(path)]) if is_zip(path) => return Ok(()),
+        ([], _) => TargetSpec::host(),
+        ([only], _) => only.clone(),
+        _ => return Err(Error::usage(invalid!("--system-packages needs exactly one target"))),
+    };
+    let systems = spec.targets(Arch::X86_64, None).unwrap_or_default();
+    if systems.iter().any(|system| system.linux().and_then(Linux::package_manager).is_some()) {
+        return Ok(());
+    }
+    Err(Error::usage(invalid!(
+        "no package manager is known for {}; name a distribution or an image with --target",
+        spec.name()
+    )))
 }
 
 fn default_environment() -> Result<PathBuf, Error> {
@@ -106,7 +184,9 @@ fn is_machine(path: &Path) -> bool {
                     && !Environment::is_at(path))
         }
         false => {
-            path.is_file() && !path.parent().is_some_and(|directory| directory.ends_with("bin"))
+            path.is_file()
+                && !is_zip(path)
+                && !path.parent().is_some_and(|directory| directory.ends_with("bin"))
         }
     }
 }

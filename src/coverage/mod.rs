@@ -57,7 +57,7 @@ pub fn survey(request: &Request) -> Result<Report, Error> {
     let input = text::from_path(&path);
     let project = read::read(&path).at(&input)?;
     let mut pythons = request.pythons.clone();
-    if pythons.is_empty() {
+    if pythons.is_empty() && systems.iter().any(|system| system.spec.python().is_none()) {
         let origin;
         (pythons, origin) = pythons::defaults(&project, &path);
         let names: Vec<String> = pythons.iter().map(Python::to_string).collect();
@@ -69,7 +69,7 @@ pub fn survey(request: &Request) -> Result<Report, Error> {
     let parts = selection(&project, &request.parts, &mut assumptions).map_err(Error::usage)?;
     let mut report = Report::new(Text::new(input), project.kind.name(), Text::all(assumptions));
     let judge = gaps::Judge::new(&request.overrides, &systems);
-    let environments = admit(&mut report, &project, &systems, &pythons, &judge);
+    let environments = admit(&mut report, &project, &systems, &pythons, request, &judge);
     report.packages = table::rows(&project, &environments, &parts);
     if request.check {
         native::check(&mut report, &environments, request);
@@ -109,15 +109,18 @@ fn admit(
     project: &Project,
     systems: &[System],
     pythons: &[Python],
+    request: &Request,
     judge: &gaps::Judge,
 ) -> Vec<(Column, Environment)> {
     let (mut asked, mut admitted, mut refusals) = (Vec::new(), Vec::new(), Vec::new());
     for system in systems {
-        for python in pythons {
+        // An image brings its own Python, unless others are asked for.
+        let own = system.spec.python().filter(|_| request.pythons.is_empty()).map(Python::from);
+        for python in if own.is_some() { own.as_slice() } else { pythons } {
+            let system = System { spec: system.spec.with_python(python.build), ..system.clone() };
             let column =
                 Column { target: Text::new(&system.name), python: Text::new(python.to_string()) };
-            let environment =
-                Environment::new(system.clone(), python.build, python.patch_for(project));
+            let environment = Environment::new(system, python.build, python.patch_for(project));
             asked.push(column.clone());
             match gaps::refusal(project, &environment) {
                 Some(cause) => refusals.push((column, cause)),

@@ -30,7 +30,8 @@ pub fn check(report: &mut Report, environments: &[(Column, Environment)], reques
     let (mut alone, mut missing) = (Results::new(), BTreeSet::new());
     for (place, (column, environment)) in environments.iter().enumerate() {
         // The Pythons of one target follow each other, and share many wheels.
-        if place > 0 && environments[place - 1].0.target != column.target {
+        let has_python = environment.system.spec.python().is_some();
+        if has_python || (place > 0 && environments[place - 1].0.target != column.target) {
             alone.clear();
         }
         let cells = report.packages.iter().map(|row| &row.coverage[place]);

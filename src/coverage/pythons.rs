@@ -41,6 +41,12 @@ impl FromStr for Python {
     }
 }
 
+impl From<Cpython> for Python {
+    fn from(build: Cpython) -> Python {
+        Python { build, patch: None }
+    }
+}
+
 impl std::fmt::Display for Python {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let patch = self.patch.map(|patch| format!(".{patch}")).unwrap_or_default();

@@ -43,6 +43,9 @@ fn system(name: &str, spec: TargetSpec) -> Result<(System, Option<String>), Caus
         TargetSpec::Distribution { name, arch: given } => {
             (format!("{name}/{arch}"), target.release, given.is_none())
         }
+        TargetSpec::Image { ref image, arch: given } => {
+            (format!("{}/{arch}", image.name), target.release, given.is_none())
+        }
         _ => (name.to_owned(), target.release, false),
     };
     let assumption = is_assumed.then(|| format!("that {name} means {full_name}"));

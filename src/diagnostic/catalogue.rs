@@ -4,8 +4,8 @@
 //! and diagnostics with equal problems become one finding.
 
 use super::advice::{
-    Advice, Case, contents, coverage, environment, files, imports, libraries, logged, mapping,
-    packaging, python, release, symbols, unverified,
+    Advice, Case, Misbuilt, contents, coverage, environment, files, imports, libraries, logged,
+    mapping, packaging, python, release, symbols, unverified,
 };
 use super::{BinaryKind, Effect, Reference, Shadow, Trait};
 use crate::binary::elf::Tls;
@@ -71,6 +71,8 @@ catalogue! {
         DamagedRecord { cause: String } => Risk [] environment::damaged_record;
         /// The environment runs this Python, and the directory is another's.
         LeftBehind { python: Cpython } => Risk [] environment::left_behind;
+        /// Its packages lie where only `own` looks for them.
+        OtherPython { own: Cpython, python: Cpython } => Refused [] environment::other_python;
         CannotOpen { reason: String } => Refused [] environment::cannot_open;
         CannotMap => Refused [] environment::cannot_map;
     }
@@ -87,10 +89,12 @@ catalogue! {
     WrongArchitecture "wrong-architecture" {
         OtherArchitecture { arch: String } => Refused [Tag, Misbuilt] files::other_architecture;
         OtherSystem { system: &'static str } => Refused [Tag, Misbuilt] files::other_system;
+        AllForOtherArchitecture { how: Box<Misbuilt> } => Refused [] environment::misbuilt;
         MissingSlice { wanted: String } => Refused [Misbuilt] packaging::missing_slice;
     }
     WrongLibc "wrong-libc" {
         OtherLibc { libc: Libc } => Refused [Tag, Misbuilt] files::other_libc;
+        AllForOtherLibc { how: Box<Misbuilt> } => Refused [] environment::misbuilt;
     }
     FloatAbi "float-abi" {
         SoftFloat => Refused [Tag, Misbuilt] files::soft_float;
@@ -101,6 +105,7 @@ catalogue! {
     ExtensionSuffix "extension-suffix" {
         /// `expected` is the suffix that the first of those Pythons looks for.
         Suffix { not_found_by: Vec<String>, expected: String } => Refused [] python::suffix;
+        AllForOtherPython { how: Box<Misbuilt> } => Refused [] environment::misbuilt;
     }
     MissingInitHook "missing-init-hook" {
         MissingHook { has_other: bool } => Refused [] python::missing_hook;
@@ -268,6 +273,7 @@ catalogue! {
         ExtensionInNoneWheel => Risk [] contents::extension_in_none_wheel;
         TagsDiffer { declared: Option<String> } => Risk [] packaging::tags_differ;
         Renamed { proper: String } => Risk [Upload] packaging::renamed;
+        NotForPython { python: Cpython } => Refused [] environment::not_for_python;
         NotInstallable => Information [] packaging::not_installable;
     }
     ReleaseMismatch "release-mismatch" {

@@ -6,6 +6,8 @@ pub enum Doubt {
     Excluded,
     /// The library comes with a device's driver.
     Driver,
+    /// A named image has the library, of which only the name is known.
+    InImage,
     /// A package that is not at hand probably ships the library.
     Supplied {
         by: String,
@@ -70,6 +72,7 @@ impl Doubt {
             self,
             Doubt::Excluded
                 | Doubt::Driver
+                | Doubt::InImage
                 | Doubt::Supplied { .. }
                 | Doubt::InOtherPackage { .. }
                 | Doubt::NotAlwaysInstalled

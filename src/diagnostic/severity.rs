@@ -138,7 +138,7 @@ impl Doubt {
     /// Where someone has said that the library will be there, nothing is left to decide.
     fn ceiling(&self) -> Severity {
         match self {
-            Doubt::Excluded | Doubt::Driver => Severity::Note,
+            Doubt::Excluded | Doubt::Driver | Doubt::InImage => Severity::Note,
             Doubt::InOtherPackage { required: true, .. } => Severity::Note,
             // No Alpine that has had its updates is among them.
             Doubt::OnlySome(Systems::EarlyMusl) => Severity::Note,

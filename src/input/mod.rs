@@ -11,6 +11,7 @@ mod stream;
 mod text_file;
 mod tree;
 mod zip;
+mod zipped;
 
 pub use bundle::Bundle;
 pub use discover::Input;
@@ -25,3 +26,4 @@ pub use tree::{Entry, Tree, Unresolved, resolve};
 #[cfg(any(test, fuzzing))]
 pub use zip::Deflated;
 pub use zip::{Archive, MOST_MEMBERS, Reading};
+pub use zipped::Zipped;

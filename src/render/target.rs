@@ -10,20 +10,26 @@ use crate::text;
 use crate::text::count;
 
 pub fn write_list(targets: &[Listed], out: &mut dyn Write) -> io::Result<()> {
-    writeln!(out, "{BOLD}{:18}  {:11}  architectures{BOLD:#}", "target", "C library")?;
+    writeln!(out, "{BOLD}{:20}  {:11}  architectures{BOLD:#}", "target", "C library")?;
     for target in targets {
-        writeln!(
-            out,
-            "{:18}  {:11}  {}",
-            target.name,
-            target.libc,
-            target.architectures.join(" ")
-        )?;
+        let mut rest = match target.base {
+            Some(base) => format!("those of {base}"),
+            None => target.architectures.join(" "),
+        };
+        if !target.aliases.is_empty() {
+            rest += &format!("  (also {})", target.aliases.join(", "));
+        }
+        writeln!(out, "{:20}  {:11}  {rest}", target.name, target.libc)?;
     }
     writeln!(
         out,
         "\nThe architecture comes from the input, unless given: manylinux_2_28_aarch64, \
-         centos:7/aarch64."
+         centos:7/aarch64,\nubi9/arm64."
+    )?;
+    writeln!(
+        out,
+        "A python: tag may name its release and base: python:3.12.4-slim-bookworm, \
+         python:3.12-alpine3.20."
     )?;
     writeln!(
         out,
@@ -35,6 +41,8 @@ pub fn write_list(targets: &[Listed], out: &mut dyn Write) -> io::Result<()> {
 pub fn write(target: &Description, verbosity: Verbosity, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "{BOLD}{}{BOLD:#}: {}, {}", target.name, target.architecture, target.libc)?;
     let facts = [
+        ("built on", target.base.unwrap_or_default().to_owned()),
+        ("Python", target.python.map(|python| python.to_string()).unwrap_or_default()),
         ("loader", target.program_interpreter.to_string()),
         (
             "page size",

@@ -1,6 +1,6 @@
 //! The terminal report: a few lines per cause, and a verdict on each input or on the release.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{
     Write, {self},
 };
@@ -15,7 +15,8 @@ use super::{Renderer, Verbosity};
 use crate::diagnostic::{Code, Severity};
 use crate::report::release::{Fault, Release, State};
 use crate::report::{Finding, InputKind, Report, Verdict};
-use crate::text::{count, list};
+use crate::system::ecosystem::system_packages;
+use crate::text::{Text, count, list};
 
 /// What the faults, notes and grid of a release should fit in: with the verdict, one tall screen.
 const RELEASE_LINES: usize = 51;
@@ -23,11 +24,13 @@ const RELEASE_LINES: usize = 51;
 pub(super) struct Terminal {
     verbosity: Verbosity,
     gatherer: Gatherer,
+    /// The system packages that all inputs lack, by target and command.
+    lacking: BTreeMap<(Text, &'static str), BTreeSet<String>>,
 }
 
 impl Terminal {
     pub fn new(verbosity: Verbosity) -> Terminal {
-        Terminal { verbosity, gatherer: Gatherer::new(verbosity) }
+        Terminal { verbosity, gatherer: Gatherer::new(verbosity), lacking: BTreeMap::new() }
     }
 
     /// Of a wheel's notes, those on what was not checked are always shown; the rest are counted.
@@ -178,6 +181,11 @@ fn write_verdict(verdict: Verdict, text: &str, block: &mut Block<'_>) -> io::Res
 
 impl Renderer for Terminal {
     fn report(&mut self, report: &Report, out: &mut dyn Write) -> io::Result<()> {
+        let is_shown = self.verbosity > Verbosity::Quiet || report.verdict != Verdict::Pass;
+        for one in report.system_packages.iter().filter(|it| is_shown && !it.packages.is_empty()) {
+            let lacking = self.lacking.entry((one.target.clone(), one.command)).or_default();
+            lacking.extend(one.packages.iter().cloned());
+        }
         let parts = self.gatherer.add(report);
         self.write(parts, out)
     }
@@ -185,6 +193,18 @@ impl Renderer for Terminal {
     fn finish(&mut self, out: &mut dyn Write) -> io::Result<()> {
         let parts = self.gatherer.finish();
         self.write(parts, out)?;
+        self.write_tally(out)?;
+        // Never wrapped, so that it can be copied.
+        for ((target, command), packages) in &self.lacking {
+            let packages = system_packages::words(packages);
+            writeln!(out, "{BOLD}to install on {target}:{BOLD:#} {command} {packages}")?;
+        }
+        Ok(())
+    }
+}
+
+impl Terminal {
+    fn write_tally(&self, out: &mut dyn Write) -> io::Result<()> {
         let tally = &self.gatherer.tally;
         if tally.has_several_wheels() {
             if self.verbosity == Verbosity::Quiet && tally.verdict() == Verdict::Pass {
@@ -233,7 +253,7 @@ pub(super) fn summary(report: &Report, some_hidden: bool) -> String {
     let on = if report.targets.is_empty() {
         String::new()
     } else {
-        format!(" on {}", list(&report.targets, 2))
+        format!(" on {}{}", list(&report.targets, 2), checked_for(report))
     };
     let mut parts = vec![match report.kind {
         InputKind::Configuration => "ignores checked".to_owned(),
@@ -270,6 +290,19 @@ pub(super) fn summary(report: &Report, some_hidden: bool) -> String {
     }
     parts.extend(report.best_tag.iter().map(|tag| format!("best tag {tag}")));
     parts.join("; ")
+}
+
+/// ` (aarch64, Python 3.12)`, which a target's name may leave open.
+fn checked_for(report: &Report) -> String {
+    if report.architectures.is_empty() {
+        return String::new();
+    }
+    let pythons = match &report.pythons[..] {
+        [] => "any Python".to_owned(),
+        [other] if other.starts_with(char::is_alphabetic) => other.to_string(),
+        versions => format!("Python {}", list(versions, 4)),
+    };
+    format!(" ({}, {pythons})", list(&report.architectures, 4))
 }
 
 pub(super) fn word(verdict: Verdict) -> &'static str {

@@ -4,6 +4,7 @@ mod finding;
 pub mod overview;
 pub mod release;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 pub use finding::{Finding, Sameness, SymbolEntry, Wording};
@@ -54,6 +55,14 @@ pub struct Report {
     /// The oldest manylinux or musllinux tag whose systems have all that it needs.
     pub best_tag: Option<String>,
     pub(crate) targets: Vec<Text>,
+    /// Those of the targets; empty for a wheel on tags, like `pythons`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) architectures: Vec<&'static str>,
+    /// Empty where any will do.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) pythons: Vec<Text>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) system_packages: Vec<SystemPackages>,
     pub(crate) packages: usize,
     pub(crate) native_files: usize,
     /// How many of those were too large to be read to the end and scanned.
@@ -70,6 +79,17 @@ pub struct Report {
     pub(crate) layout: Option<Arc<overview::Layout>>,
 }
 
+/// What to install on one target, for the libraries that an environment's imports lack there.
+#[derive(Clone, Debug, Serialize)]
+pub struct SystemPackages {
+    pub target: Text,
+    /// Such as `apt-get install -y`.
+    pub command: &'static str,
+    pub packages: BTreeSet<String>,
+    /// The libraries for which no package is known.
+    pub unknown: BTreeSet<Text>,
+}
+
 impl Report {
     pub(crate) fn new(input: &str, kind: InputKind, findings: Vec<Finding>) -> Report {
         let fails = findings.iter().any(|finding| finding.severity == Severity::Error);
@@ -80,6 +100,9 @@ impl Report {
             error: None,
             best_tag: None,
             targets: Vec::new(),
+            architectures: Vec::new(),
+            pythons: Vec::new(),
+            system_packages: Vec::new(),
             packages: 0,
             native_files: 0,
             partly_read: 0,

@@ -138,12 +138,15 @@ impl Files for Filesystem<'_> {
     }
 
     fn system(&self, name: &str) -> Vec<(Rc<Object>, Rc<str>)> {
-        match self.target.linux().map(|linux| &linux.libraries) {
-            Some(Libraries::Real(_, runtime)) => self.on_machine(runtime, name),
-            Some(Libraries::Described(system)) if let Some(library) = system.library(name) => {
+        let Some(linux) = self.target.linux() else { return Vec::new() };
+        match &linux.libraries {
+            Libraries::Real(_, runtime) => self.on_machine(runtime, name),
+            _ if let Some(library) = linux.described_library(name) => {
                 vec![(self.object(name, || Body::Described(library)), "".into())]
             }
-            _ => Vec::new(),
+            _ => (linux.last_directories.iter())
+                .filter_map(|it| Some((self.open(&format!("{it}/{name}"))?, it.as_str().into())))
+                .collect(),
         }
     }
 

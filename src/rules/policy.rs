@@ -37,6 +37,7 @@ fn approximate_libraries(file: LoadedFile<'_>) -> Vec<Diagnostic> {
     // A distribution offers libGL and the like, but its slim images and servers come without.
     let may_be_slim = run.installation.kind == Kind::Environment
         && run.target.role == Role::Distribution
+        && !run.target.knows_its_libraries()
         && file.exposure() == Exposure::Imported;
     let mut found = Vec::new();
     for library in file.content().needed().iter().filter_map(|name| system_library(file, name)) {

@@ -29,14 +29,17 @@ impl Backports {
 
     pub fn of_os_release(bytes: &[u8]) -> Backports {
         let content = text::decode(bytes);
-        let field = |key: &str| {
-            let value = content.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix('='));
-            value.unwrap_or_default().trim().trim_matches(['"', '\''])
-        };
+        let field = |key| os_release_field(&content, key);
         // Every rebuild of RHEL states this, whatever it calls itself.
         match field("PLATFORM_ID").strip_prefix("platform:el") {
             Some(version) => Backports::of("rhel", version),
             None => Backports::of(field("ID"), field("VERSION_ID")),
         }
     }
+}
+
+/// Empty if it is absent.
+pub fn os_release_field<'a>(content: &'a str, key: &str) -> &'a str {
+    let value = content.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix('='));
+    value.unwrap_or_default().trim().trim_matches(['"', '\''])
 }

@@ -8,6 +8,7 @@ mod batch;
 mod config;
 mod contents;
 mod coverage;
+mod deployments;
 mod diff;
 mod explain;
 mod fixtures;

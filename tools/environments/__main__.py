@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tools.environments import cases, published
+from tools.environments import cases, deployed, published
 from tools.environments.audit import Mismatch, Wheelabi
 from tools.environments.build import CACHE
 from tools.packages import BuildError
@@ -24,7 +24,8 @@ def main() -> int:
     parser.add_argument("--large", action="store_true", help="add the two with torch (9 GB)")
     parser.add_argument("--only", default="", help="keep the checks whose name holds this text")
     args = parser.parse_args()
-    checks = [*cases.ALL, *published.SMALL, *(published.LARGE if args.large else [])]
+    checks = [*cases.ALL, *published.SMALL, *deployed.SMALL]
+    checks += [*published.LARGE, *deployed.LARGE] if args.large else []
     checks = [check for check in checks if args.only in check.__name__]
     CACHE.mkdir(parents=True, exist_ok=True)
     passed = 0

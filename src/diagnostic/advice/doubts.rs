@@ -1,8 +1,7 @@
 //! The evidence for each doubt, and what would settle it.
 
-use super::{Advice, Case};
+use super::{Advice, Case, environment};
 use crate::diagnostic::{Doubt, Preloader, Subject, Systems};
-use crate::system::ecosystem::system_packages;
 use crate::text::list;
 
 /// A doubt about something out of sight takes the place of the problem's own advice.
@@ -12,13 +11,14 @@ pub(super) fn qualify(advice: Advice, doubt: &Doubt, case: &Case<'_>) -> Advice 
         Doubt::Excluded => Advice::new(format!("{} excluded, and so not checked", are()))
             .help("make sure that users have it"),
         Doubt::Driver => driver(case),
+        Doubt::InImage => environment::in_image(case),
         Doubt::Supplied { by } => {
             Advice::new(format!("{} not in the wheel, but probably supplied by {by}", are()))
                 .help("pass that wheel with --with to check against it")
         }
         Doubt::InOtherPackage { package, required } => in_other_package(case, package, *required),
         Doubt::NotAlwaysInstalled => {
-            let commands = system_packages::install_commands(case.names());
+            let commands = environment::install_commands(case);
             let commands = commands.map(|commands| format!(": {commands}")).unwrap_or_default();
             Advice::new(format!("{} not part of every installation of {}", are(), case.target()))
                 .help(format!("install it there{commands}"))

@@ -2,7 +2,81 @@
 
 use super::{Advice, Case};
 use crate::platform::Cpython;
-use crate::text::list;
+use crate::system::ecosystem::system_packages;
+use crate::system::target::{Role, TargetSpec};
+use crate::text::{count, list};
+
+/// How an environment differs from its target, and what an installer must be told instead.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Misbuilt {
+    /// Such as `aarch64`, `glibc` or `Python 3.11`.
+    pub built_for: String,
+    pub wanted: String,
+    pub packages: Vec<String>,
+    /// The platform tags to give pip, best first.
+    pub platforms: Vec<String>,
+    pub python: Option<Cpython>,
+}
+
+pub fn misbuilt(case: &Case<'_>, how: &Misbuilt) -> Advice {
+    let Misbuilt { built_for, wanted, packages, platforms, python } = how;
+    let mut flags: Vec<String> = platforms.iter().map(|tag| format!("--platform {tag}")).collect();
+    flags.extend(python.map(|python| format!("--python-version {}", python.version)));
+    let has = if wanted.starts_with("Python") { "imports with" } else { "needs" };
+    Advice::new(format!(
+        "the environment was installed for {built_for}, but {} {has} {wanted}",
+        case.target()
+    ))
+    .note(format!("{} cannot be loaded: {}", count(packages.len(), "package"), list(packages, 6)))
+    .help(format!(
+        "install the packages again on that system, or for it with `pip install --target DIRECTORY \
+         --only-binary :all: {}`",
+        flags.join(" ")
+    ))
+}
+
+pub fn other_python(case: &Case<'_>, own: &Cpython, python: &Cpython) -> Advice {
+    Advice::new(format!(
+        "the environment is for Python {own}, but {} imports with Python {python}",
+        case.target()
+    ))
+    .note(format!("Python {python} does not look in lib/python{own}, so it finds no package"))
+    .help(format!("create it again with Python {python}, or run it with Python {own}"))
+}
+
+pub fn not_for_python(case: &Case<'_>, python: &Cpython) -> Advice {
+    Advice::new(format!("the wheel is not for Python {python}, which {} has", case.target()))
+        .note("its tags or its Requires-Python leave that version out, so installers refuse it")
+        .fix(
+            case,
+            format!("build a wheel for Python {python}, or name an image with the wheel's Python"),
+            format!("install a wheel for Python {python}"),
+        )
+}
+
+pub(super) fn in_image(case: &Case<'_>) -> Advice {
+    let are = case.subjects_are("library");
+    Advice::new(format!("{are} in {}, but only known by name", case.target()))
+        .help("to check the symbols too, save the image and give that file to --target")
+}
+
+/// The command of the target's own package manager where its name tells that, and else the usual ones.
+pub(super) fn install_commands(case: &Case<'_>) -> Option<String> {
+    let linux = match case.targets {
+        [(name, Role::Distribution)] => TargetSpec::described(name),
+        _ => None,
+    };
+    let Some((linux, manager)) = linux.as_ref().and_then(|it| Some((it, it.package_manager()?)))
+    else {
+        return system_packages::install_commands(case.names());
+    };
+    let command = manager.command(&case.names())?;
+    case.named_target.set(true);
+    Some(match linux.image.as_ref().is_some_and(|image| image.is_lambda) {
+        true => format!("{command} in an image; for a zip, copy it from there into the zip's lib"),
+        false => command,
+    })
+}
 
 pub fn missing_interpreter(_: &Case<'_>, cause: &str) -> Advice {
     Advice::new(format!("the environment's interpreter is missing: {cause}"))

@@ -4,7 +4,6 @@ use super::{ASK_PUBLISHER, Advice, Case, MATCHING_RELEASES, REINSTALL, Reader, s
 use crate::diagnostic::{Shadow, Subject};
 use crate::platform::Libc;
 use crate::system::ecosystem;
-use crate::system::ecosystem::system_packages;
 use crate::system::target::Role;
 use crate::text::{count, list, shell_word, stem, version_numbers};
 
@@ -32,7 +31,7 @@ pub fn missing(case: &Case<'_>) -> Advice {
 }
 
 pub(super) fn install(case: &Case<'_>) -> String {
-    if let Some(commands) = system_packages::install_commands(case.names()) {
+    if let Some(commands) = super::environment::install_commands(case) {
         return format!("run {commands}");
     }
     let supplier = case.names().into_iter().find_map(ecosystem::usual_supplier);

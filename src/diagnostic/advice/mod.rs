@@ -20,6 +20,8 @@ pub(super) mod unverified;
 
 use std::cell::Cell;
 
+pub use environment::Misbuilt;
+
 use super::{Doubt, Problem, Subject};
 use crate::platform::PlatformTag;
 use crate::system::target::Role;

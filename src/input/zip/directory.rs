@@ -26,6 +26,8 @@ pub struct Member {
     pub(super) deflated: bool,
     /// Whether installers let it be run.
     pub(super) is_executable: bool,
+    /// `unzip` makes a link of it; installers of wheels do not.
+    pub is_link: bool,
     /// The name as the directory spells it, where that is not `name`.
     raw_name: Option<Box<[u8]>>,
     pub(super) header_start: u64,
@@ -71,6 +73,7 @@ impl Member {
         let mode = entry.external_attributes() >> 16;
         Ok(Member {
             is_executable: mode & 0o170_000 == 0o100_000 && mode & 0o111 != 0,
+            is_link: mode & 0o170_000 == 0o120_000,
             raw_name: (raw_name != name.as_bytes()).then(|| raw_name.into()),
             name,
             size,

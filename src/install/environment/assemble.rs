@@ -89,9 +89,11 @@ pub(super) fn environment(tree: Arc<dyn Tree>, layout: Layout) -> Environment {
         .map(|flavour| flavour.python)
         .or_else(|| commonest_python(&packages));
     let implementation = layout.implementation();
+    let is_for_any_python = layout.kind == Kind::TargetDirectory && layout.flavour.is_none();
     let Layout { prefix, interpreter, kind, .. } = layout;
     Environment {
         is_venv: kind == Kind::Venv,
+        is_for_any_python,
         tree,
         prefix,
         import_roots,

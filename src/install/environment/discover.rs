@@ -5,9 +5,11 @@ use std::cmp::Reverse;
 use super::Kind;
 use super::files::{is_metadata_directory, is_site_packages};
 use super::layout::{
-    Layout, {self},
+    Flavour, Layout, {self},
 };
-use crate::input::{Entry, Tree};
+use crate::input::{Entry, Tree, resolve};
+use crate::platform::Cpython;
+use crate::text::file_name;
 
 /// `/home/user/.cache/pypoetry/virtualenvs/NAME` lies six deep.
 const DEEPEST: usize = 7;
@@ -25,6 +27,10 @@ const NEVER_ENTERED: [&str; 9] = [
 /// Caches hold unpacked packages and tools' own throwaway environments.
 const CACHES: [&str; 7] =
     ["pkgs", "node_modules", ".git", "archive-v0", "builds-v0", "__pycache__", "include"];
+
+/// Where images keep the Python that they run, in the order of their `PATH`.
+const PROGRAM_DIRECTORIES: [&str; 4] =
+    ["/var/lang/bin", "/opt/conda/bin", "/usr/local/bin", "/usr/bin"];
 
 pub(super) fn kind_of(tree: &dyn Tree, directory: &str) -> Option<Kind> {
     let entry = |name: &str| tree.entry(&format!("{directory}/{name}")).ok().flatten();
@@ -90,6 +96,29 @@ pub(super) fn find_in(tree: &dyn Tree) -> Vec<String> {
     }
     found.sort();
     found.into_iter().map(|(_, _, directory)| directory).collect()
+}
+
+/// `preferred` if the image has it anywhere, and else the Python that `python3` would start.
+pub(super) fn python_in(tree: &dyn Tree, preferred: Option<Cpython>) -> Option<Cpython> {
+    let pythons_in = |directory: &str| {
+        let real = super::directory_at(tree, directory);
+        let entries = real.and_then(|real| tree.list(&real).ok()).unwrap_or_default();
+        let names = entries.into_iter().map(|(name, _)| name);
+        let names = ["python3".to_owned()].into_iter().chain(names);
+        let programs = names
+            .filter(|name| name.starts_with("python3"))
+            .filter_map(|name| resolve(tree, &format!("{directory}/{name}")).ok());
+        Vec::from_iter(
+            programs.filter_map(|(real, _)| Some(Flavour::parse(file_name(&real))?.python)),
+        )
+    };
+    let mut found = Vec::from_iter(PROGRAM_DIRECTORIES.into_iter().flat_map(pythons_in));
+    if found.is_empty() || preferred.is_some_and(|python| !found.contains(&python)) {
+        let layouts = find_in(tree).into_iter().filter_map(|path| Layout::read(tree, &path).ok());
+        let working = layouts.filter(|layout| layout.interpreter.is_some());
+        found.extend(working.filter_map(|layout| Some(layout.flavour?.python)));
+    }
+    preferred.filter(|python| found.contains(python)).or(found.first().copied())
 }
 
 fn subdirectories(tree: &dyn Tree, directory: &str) -> impl Iterator<Item = String> + use<> {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::discover::kind_of;
 use super::files::{is_metadata_directory, is_site_packages};
+use super::lambda::LAYER_PACKAGES;
 use super::{Kind, Trouble, TroubleKind, directory_at, optional_text, read_file};
 use crate::error::{Cause, invalid};
 use crate::input::{Entry, Tree, Unresolved, resolve};
@@ -59,12 +60,10 @@ impl Settings {
 impl Layout {
     pub fn read(tree: &dyn Tree, path: &str) -> Result<Layout, Cause> {
         let (prefix, kind, named) = locate(tree, path)?;
-        let (sites, troubles) = (Vec::new(), Vec::new());
-        let mut layout = Layout { prefix, kind, sites, flavour: None, interpreter: None, troubles };
         if kind == Kind::TargetDirectory {
-            layout.sites.push(layout.prefix.clone());
-            return Ok(layout);
+            return Ok(Layout::of_directory(&prefix));
         }
+        let mut layout = Layout { kind, sites: Vec::new(), ..Layout::of_directory(&prefix) };
         let settings = layout.read_settings(tree);
         layout.flavour = choose_flavour(tree, &layout.prefix, named, settings.version());
         if let Some(flavour) = &layout.flavour {
@@ -87,6 +86,41 @@ impl Layout {
         layout.find_interpreter(tree);
         layout.find_left_behind(tree);
         Ok(layout)
+    }
+
+    /// A directory that packages were installed into.
+    pub fn of_directory(directory: &str) -> Layout {
+        Layout {
+            prefix: directory.to_owned(),
+            kind: Kind::TargetDirectory,
+            sites: vec![directory.to_owned()],
+            flavour: None,
+            interpreter: None,
+            troubles: Vec::new(),
+        }
+    }
+
+    /// Lambda imports from a layer's `python/lib/pythonX.Y/site-packages`, and then from `python`.
+    pub fn of_layer(tree: &dyn Tree, path: &str, wanted: Option<Cpython>) -> Option<Layout> {
+        let prefix = directory_at(tree, path)?;
+        let packages = directory_at(tree, &format!("{prefix}/{LAYER_PACKAGES}"))?;
+        let flavours = flavours_in(tree, &packages).into_iter();
+        let flavour = flavours
+            .filter(|flavour| !sites_of(tree, &packages, flavour).is_empty())
+            .max_by_key(|flavour| Some(flavour.python) == wanted);
+        let mut sites = Vec::from_iter(flavour.iter().flat_map(|it| sites_of(tree, &packages, it)));
+        // Walking it for nothing but `lib` would take in the packages for other Pythons.
+        let mut names = tree.list(&packages).ok()?.into_iter().map(|(name, _)| name);
+        let has_more = names.any(|name| is_metadata_directory(&name) || name.ends_with(".py"));
+        if sites.is_empty() || has_more {
+            sites.push(packages);
+        }
+        Some(Layout { sites, flavour, ..Layout::of_directory(&prefix) })
+    }
+
+    pub fn holds_packages(&self, tree: &dyn Tree) -> bool {
+        let mut entries = self.sites.iter().flat_map(|site| tree.list(site).unwrap_or_default());
+        entries.any(|(name, _)| is_metadata_directory(&name))
     }
 
     /// `None` for CPython.

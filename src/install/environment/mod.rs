@@ -5,6 +5,7 @@ mod conda;
 mod discover;
 mod editable;
 mod files;
+mod lambda;
 mod layout;
 mod records;
 mod sources;
@@ -16,11 +17,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use files::keep;
+pub use lambda::holds_installed as is_zipped_environment;
 use layout::Layout;
 
 use super::Package;
 use crate::error::{Cause, invalid};
-use crate::input::{Disk, Entry, Tree, Unresolved, resolve};
+use crate::input::{Archive, Disk, Entry, Tree, Unresolved, Zipped, resolve};
 use crate::install::PackageId;
 use crate::platform::{Cpython, Tags};
 use crate::text;
@@ -37,10 +39,21 @@ pub struct Environment {
     pub interpreter: Option<String>,
     /// A venv runs through its own `bin/python` alone; other prefixes may be served from elsewhere.
     pub is_venv: bool,
+    /// Nothing in its layout names a Python, so `python` is only what its packages were built for.
+    pub is_for_any_python: bool,
     /// Sorted by name. Where a file is only a link to a store outside the environment, its path
     /// is the link's, since the loader takes `$ORIGIN` from there.
     pub packages: Vec<Installed>,
     pub troubles: Vec<Trouble>,
+}
+
+/// What an environment lies in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    Disk,
+    /// An image or a sysroot, out of which no link leads.
+    Image,
+    Zip,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,7 +63,7 @@ enum Kind {
     Conda,
     /// A plain Python installation, such as `/usr/local`.
     Prefix,
-    /// Made by `pip install --target`.
+    /// Made by `pip install --target`, as Lambda's functions and layers are.
     TargetDirectory,
 }
 
@@ -100,9 +113,47 @@ impl Environment {
     }
 
     /// Also takes an environment's site-packages, or its `bin/python` with that link not followed.
-    pub fn read(tree: Arc<dyn Tree>, path: &str) -> Result<Environment, Cause> {
-        let layout = Layout::read(&*tree, path)?;
+    /// Of a Lambda layer with packages for several Pythons, it reads those for `wanted`.
+    pub fn read_for(
+        tree: Arc<dyn Tree>,
+        path: &str,
+        wanted: Option<Cpython>,
+    ) -> Result<Environment, Cause> {
+        let layout = match Layout::read(&*tree, path) {
+            Ok(layout) => layout,
+            Err(cause) => Layout::of_layer(&*tree, path, wanted)
+                .filter(|layout| layout.holds_packages(&*tree))
+                .ok_or(cause)?,
+        };
         Ok(assemble::environment(tree, layout))
+    }
+
+    #[cfg(any(test, fuzzing))]
+    pub fn read(tree: Arc<dyn Tree>, path: &str) -> Result<Environment, Cause> {
+        Environment::read_for(tree, path, None)
+    }
+
+    /// A Lambda function or layer, where Lambda would unpack it. Its `.dist-info` may be stripped.
+    pub fn of_zip(archive: Archive, wanted: Option<Cpython>) -> Result<Environment, Cause> {
+        let is_code = |name: &str| name.ends_with(".py") || files::is_named_like_library(name);
+        if !archive.members.iter().any(|member| is_code(&member.name)) {
+            return Err(invalid!("it is a zip without Python code, so no function or layer"));
+        }
+        let (is_layer, directory) = (lambda::is_layer(&archive), lambda::directory_for(&archive));
+        let tree = Arc::new(Zipped::new(archive, directory)?);
+        let layer = Layout::of_layer(&*tree, directory, wanted).filter(|_| is_layer);
+        Ok(assemble::environment(tree, layer.unwrap_or_else(|| Layout::of_directory(directory))))
+    }
+
+    /// The directories of it that Lambda has on `LD_LIBRARY_PATH`, after the system's own.
+    pub fn lambda_directories(&self) -> Vec<String> {
+        let function = self.import_roots.iter().filter(|root| **root == self.prefix);
+        function.cloned().chain([format!("{}/lib", self.prefix)]).collect()
+    }
+
+    /// The Python of the image that it lies in. Of several, the one that it was built for.
+    pub fn python_of_image(&self) -> Option<Cpython> {
+        discover::python_in(&*self.tree, self.python)
     }
 
     /// The environments inside an image or a sysroot, likeliest first.

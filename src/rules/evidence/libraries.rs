@@ -56,6 +56,9 @@ pub fn declared(run: &Run<'_>, name: &str) -> Option<Doubt> {
     if run.exclude.is_match(name) {
         return Some(Doubt::Excluded);
     }
+    if run.target.linux().is_some_and(|linux| linux.has_undescribed(name)) {
+        return Some(Doubt::InImage);
+    }
     ecosystem::is_driver(name).then_some(Doubt::Driver)
 }
 
@@ -64,7 +67,7 @@ pub fn on_missing(file: LoadedFile<'_>, name: &str, extensions: &Extensions) -> 
     if kind == Kind::Wheel {
         return suppliers::find(file, name).map(|by| Doubt::Supplied { by });
     }
-    if !file.run.target.is_real() && system_packages::is_known(name) {
+    if !file.run.target.knows_its_libraries() && system_packages::is_known(name) {
         return Some(Doubt::NotAlwaysInstalled);
     }
     // No system has a name that a repair tool gave to a bundled copy.

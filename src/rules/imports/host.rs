@@ -31,8 +31,8 @@ pub struct LinuxHost<'a, 'l> {
 }
 
 fn system_names(linux: &Linux) -> BTreeSet<String> {
-    if let Some(system) = linux.described_system() {
-        return system.libraries().into_iter().map(|library| library.soname().to_owned()).collect();
+    if let Some(names) = linux.described_names() {
+        return names.into_iter().map(str::to_owned).collect();
     }
     let (Some(machine), Some(runtime)) = (linux.machine(), linux.runtime()) else {
         return BTreeSet::new();
@@ -171,7 +171,9 @@ impl Host for LinuxHost<'_, '_> {
             // A library that is loaded already answers to its soname.
             let is_absent = match name.contains('/') {
                 true => self.is_directory(name) == Answer::No,
-                false => installation.files_named(name).is_empty(),
+                false => {
+                    installation.files_named(name).is_empty() && !self.linux.has_undescribed(name)
+                }
             };
             return if is_absent { Answer::No } else { Answer::Unknown };
         };

@@ -126,7 +126,7 @@ fn missing(run: &Run<'_>, package: PackageId, need: &Need) -> Option<Diagnostic>
             (Problem::OpensSystemLibrary { place }, None)
         }
         None => {
-            let doubt = (!run.target.is_real()).then_some(Doubt::NotAlwaysInstalled);
+            let doubt = (!run.target.knows_its_libraries()).then_some(Doubt::NotAlwaysInstalled);
             (Problem::OpenedLibraryMissing { place }, doubt)
         }
     };

@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use crate::platform::{Arch, Libc};
+use super::{Image, names};
+use crate::platform::{Arch, Cpython, Libc};
 use crate::system::database;
 use crate::system::target::{Libraries, Linux};
 use crate::text::{
@@ -12,10 +13,16 @@ use crate::text::{
 /// A name that `--target` takes.
 #[derive(Serialize)]
 pub struct Listed {
-    pub name: &'static str,
+    pub name: String,
     pub kind: &'static str,
     pub libc: String,
     pub architectures: Vec<&'static str>,
+    /// Other spellings of a distribution's name.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub aliases: Vec<String>,
+    /// The distribution that an image is built on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub base: Option<&'static str>,
 }
 
 pub fn listed() -> Vec<Listed> {
@@ -34,12 +41,27 @@ pub fn listed() -> Vec<Listed> {
         (family(system), system.libc(), number(system), system.arch())
     });
     let listed = |systems: &[database::System]| Listed {
-        name: systems[0].name(),
+        name: systems[0].name().to_owned(),
+        aliases: names::aliases(systems[0].name()),
+        base: None,
         kind: if systems[0].is_distribution() { "distribution" } else { "policy" },
         libc: format!("{} {}", systems[0].libc(), systems[0].release()),
         architectures: systems.iter().map(|system| system.arch().name()).collect(),
     };
-    systems.chunk_by(|a, b| a.name() == b.name()).map(listed).collect()
+    let mut all: Vec<Listed> = systems.chunk_by(|a, b| a.name() == b.name()).map(listed).collect();
+    let official = Image::official_names().into_iter().filter_map(|name| Image::parse(&name)?.ok());
+    for image in official.chain(Image::lambdas()) {
+        let Some(base) = all.iter().find(|it| it.name == image.distribution) else { continue };
+        all.push(Listed {
+            name: image.name,
+            kind: "image",
+            libc: base.libc.clone(),
+            architectures: base.architectures.clone(),
+            aliases: Vec::new(),
+            base: Some(image.distribution),
+        });
+    }
+    all
 }
 
 #[derive(Serialize)]
@@ -47,6 +69,11 @@ pub struct Description {
     pub name: Text,
     pub architecture: &'static str,
     pub libc: String,
+    /// The distribution that a named image is built on, and its Python.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub base: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub python: Option<Cpython>,
     pub program_interpreter: Text,
     pub page_size: Option<u64>,
     pub ld_library_path: Vec<Text>,
@@ -59,7 +86,8 @@ pub struct Description {
 #[derive(Serialize)]
 pub struct Library {
     pub soname: Text,
-    /// `measured`, `derived` or `approximate` for the database's; the path for a machine's.
+    /// `measured`, `derived` or `approximate` for the database's; `listed` where only the name is
+    /// known; the path for a machine's.
     pub source: Text,
     /// The newest version of each family, and the versions without a number.
     pub versions: Vec<&'static str>,
@@ -70,7 +98,7 @@ impl Linux {
         let (program_interpreter, mut libraries): (&str, Vec<Library>) = match &self.libraries {
             Libraries::Described(system) => (
                 system.program_interpreter(),
-                system.libraries().into_iter().map(described).collect(),
+                self.described_names().into_iter().flatten().map(|it| self.library(it)).collect(),
             ),
             Libraries::Real(_, runtime) => {
                 (&runtime.loader, runtime.cache.iter().filter_map(cached).collect())
@@ -82,6 +110,8 @@ impl Linux {
             name: Text::new(label),
             architecture: self.arch.name(),
             libc: format!("{} {}", self.libc, self.release),
+            base: self.image.as_ref().map(|image| image.distribution),
+            python: self.image.as_ref().map(|image| image.python),
             program_interpreter: Text::new(program_interpreter),
             page_size: self.page_size,
             ld_library_path: Text::all(&self.library_path),
@@ -89,6 +119,12 @@ impl Linux {
             default_directories: Text::all(directories),
             libraries,
         }
+    }
+
+    fn library(&self, soname: &str) -> Library {
+        let source = Text::new("listed");
+        let listed = || Library { soname: Text::new(soname), source, versions: Vec::new() };
+        self.described_library(soname).map_or_else(listed, described)
     }
 }
 

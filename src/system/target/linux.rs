@@ -1,10 +1,14 @@
 //! A Linux system as its loader sees it: a C library, other libraries, a kernel and a processor.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use super::Image;
+use crate::input::resolve;
 use crate::platform::{Arch, Libc, Release};
 use crate::system::backports::{Backports, ENTERPRISE};
 use crate::system::database;
+use crate::system::ecosystem::system_packages::Manager;
 use crate::system::machine::{Machine, Runtime};
 use crate::text;
 
@@ -15,6 +19,10 @@ pub struct Linux {
     pub release: Release,
     pub backports: Backports,
     pub libraries: Libraries,
+    /// An image known by its name, which has only some of its distribution's libraries, and others.
+    pub image: Option<Arc<Image>>,
+    /// Directories of the input that are searched after the described libraries.
+    pub last_directories: Vec<String>,
     /// The largest page size that must work; `None` if the kernel is not known.
     pub page_size: Option<u64>,
     /// The x86-64 level that every CPU has; `None` if the CPU is not known.
@@ -49,6 +57,8 @@ impl Linux {
             release: system.release(),
             backports: Backports::of(family, version),
             libraries: Libraries::Described(system),
+            image: None,
+            last_directories: Vec::new(),
             page_size,
             isa_level: Some(isa_level),
             library_path: Vec::new(),
@@ -65,6 +75,8 @@ impl Linux {
             release: runtime.release,
             backports: runtime.backports,
             libraries: Libraries::Real(machine.clone(), Arc::new(runtime)),
+            image: None,
+            last_directories: Vec::new(),
             page_size: machine.page_size,
             isa_level: machine.isa_level,
             library_path: Vec::new(),
@@ -103,6 +115,50 @@ impl Linux {
         match self.libraries {
             Libraries::Described(system) => Some(system),
             Libraries::Real(..) => None,
+        }
+    }
+
+    /// The database's description of a library that it has.
+    pub fn described_library(&self, soname: &str) -> Option<database::Library> {
+        self.described_system()?.library(soname).filter(|_| self.image_has(soname) != Some(false))
+    }
+
+    /// `None` unless it is a named image whose libraries are known.
+    pub fn image_has(&self, soname: &str) -> Option<bool> {
+        self.image.as_ref()?.has(soname)
+    }
+
+    /// Whether it has a library of which nothing but the name is known.
+    pub fn has_undescribed(&self, soname: &str) -> bool {
+        self.image_has(soname) == Some(true) && self.described_library(soname).is_none()
+    }
+
+    /// The names of the libraries of a system that is not at hand.
+    pub fn described_names(&self) -> Option<BTreeSet<&'static str>> {
+        let all = self.described_system()?.libraries().into_iter().map(|library| library.soname());
+        let mut names: BTreeSet<_> = all.filter(|it| self.image_has(it) != Some(false)).collect();
+        let listed = self.image.iter().flat_map(|image| image.libraries.iter().flatten());
+        names.extend(listed.filter(|name| name.starts_with("lib")));
+        Some(names)
+    }
+
+    /// Whether a library that is not found is certainly absent.
+    pub fn knows_its_libraries(&self) -> bool {
+        self.machine().is_some() || self.image.as_ref().is_some_and(|it| it.libraries.is_some())
+    }
+
+    /// `None` for a tag, and for a machine of a family that is not known.
+    pub fn package_manager(&self) -> Option<Manager> {
+        match &self.libraries {
+            Libraries::Described(system) => {
+                let (family, version) = system.name().split_once(':')?;
+                Manager::of(family, version)
+            }
+            Libraries::Real(machine, _) => {
+                let mut paths = ["/etc/os-release", "/usr/lib/os-release"].into_iter();
+                let (real, _) = paths.find_map(|path| resolve(&*machine.tree, path).ok())?;
+                Manager::of_os_release(&text::decode(&machine.tree.read(&real).ok()?))
+            }
         }
     }
 

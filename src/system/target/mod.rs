@@ -1,10 +1,13 @@
 //! One system to check against: a policy's floor, a distribution, a real machine or a tag.
 
 pub mod description;
+mod image;
 mod linux;
+mod names;
 mod python;
 mod spec;
 
+pub use image::Image;
 pub use linux::{Libraries, Linux, Variables};
 pub use python::{KNOWN_CPYTHONS, any_cpython_has};
 pub use spec::{TargetSpec, other_than_linux};
@@ -75,9 +78,9 @@ impl Target {
         self.libc() == Some(Libc::Glibc)
     }
 
-    /// Whether its files are at hand, rather than a description of them.
-    pub fn is_real(&self) -> bool {
-        self.role == Role::Machine
+    /// Whether a library that is not found is certainly absent.
+    pub fn knows_its_libraries(&self) -> bool {
+        self.linux().is_some_and(Linux::knows_its_libraries)
     }
 
     /// What an installer knows of it.

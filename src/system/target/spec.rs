@@ -3,9 +3,11 @@
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use super::{Role, System, Target};
+use super::{Image, Role, System, Target, names};
 use crate::error::{Cause, Error, invalid};
-use crate::platform::{Arch, LEGACY_NAMES, Libc, Platform, PlatformTag, Release, macos_slices};
+use crate::platform::{
+    Arch, Cpython, LEGACY_NAMES, Libc, Platform, PlatformTag, Release, Tags, macos_slices,
+};
 use crate::system::database;
 use crate::system::machine::Machine;
 use crate::system::target::Linux;
@@ -21,6 +23,11 @@ pub enum TargetSpec {
         name: &'static str,
         arch: Option<Arch>,
     },
+    /// `python:3.12-slim`, or `lambda:python3.12/arm64`.
+    Image {
+        image: Arc<Image>,
+        arch: Option<Arch>,
+    },
     Machine(Arc<Machine>),
 }
 
@@ -30,7 +37,8 @@ impl TargetSpec {
         TargetSpec::Machine(HOST.get_or_init(|| Arc::new(Machine::host())).clone())
     }
 
-    /// A name wins over a file of that name, which `./NAME` still reaches.
+    /// A tag or a distribution's own name wins over a file of that name, which `./NAME` still
+    /// reaches. A file wins over any other spelling, so that a sysroot named `ubi9` stays one.
     pub fn parse(text: &str) -> Result<TargetSpec, Error> {
         TargetSpec::parse_in(text, Path::new(""))
     }
@@ -54,26 +62,64 @@ impl TargetSpec {
         {
             return Ok(TargetSpec::Policy(libc, release));
         }
-        let with_arch = name
-            .split_once('/')
-            .and_then(|(name, arch)| Some((name, Some(Arch::from_name(arch)?))));
-        let (bare, arch) = with_arch.unwrap_or((&name, None));
-        if let Some(name) = database::distribution_names().into_iter().find(|known| *known == bare)
-        {
-            return Ok(TargetSpec::Distribution { name, arch });
-        }
+        let (bare, arch) = names::split_arch(&name);
+        let distribution = names::distribution(names::without_host(bare));
+        let spec = distribution.map(|name| TargetSpec::Distribution { name, arch });
         let path = directory.join(text);
-        if Machine::path_in(&path).exists() {
-            return Ok(TargetSpec::Machine(Arc::new(Machine::open(&path)?)));
+        match spec {
+            Some(spec) if spec.name() == name => return Ok(spec),
+            _ if Machine::path_in(&path).exists() => {
+                return Ok(TargetSpec::Machine(Arc::new(Machine::open(&path)?)));
+            }
+            Some(spec) => return Ok(spec),
+            None => {}
         }
-        let names = known_names();
-        let hint = match text::closest(bare, names.iter().map(String::as_str)) {
-            Some(closest) => format!("did you mean `{closest}`?"),
-            None => "it is no tag, distribution or existing path;".to_owned(),
+        let of_tag = arch.map(|arch| PlatformTag::parse(&format!("{bare}_{arch}")));
+        if let Some(tag) = of_tag.filter(|tag| matches!(tag.platform, Platform::Portable { .. })) {
+            return TargetSpec::parse(&tag.text);
+        }
+        match Image::parse(names::without_host(bare)) {
+            Some(Ok(image)) => Ok(TargetSpec::Image { image: Arc::new(image), arch }),
+            Some(Err(cause)) if arch.is_some() || !has_mistyped_arch(bare) => {
+                Err(Error::usage(cause.within(format!("unknown target `{text}`"))))
+            }
+            _ => Err(Error::usage(invalid!(
+                "unknown target `{text}`: {} `wheelabi target list` shows all names",
+                hint(&name)
+            ))),
+        }
+    }
+
+    /// The system that the label of a distribution or of a named image stands for, on x86-64.
+    pub fn described(label: &str) -> Option<Linux> {
+        let spec = match names::distribution(label) {
+            Some(name) => TargetSpec::Distribution { name, arch: None },
+            None => TargetSpec::Image { image: Arc::new(Image::parse(label)?.ok()?), arch: None },
         };
-        let cause =
-            invalid!("unknown target `{text}`: {hint} `wheelabi target list` shows all names");
-        Err(Error::usage(cause))
+        spec.targets(Arch::X86_64, None).ok()?.first()?.linux().cloned()
+    }
+
+    /// The Python that its name implies.
+    pub fn python(&self) -> Option<Cpython> {
+        match self {
+            TargetSpec::Image { image, .. } => Some(image.python),
+            _ => None,
+        }
+    }
+
+    /// The same system, with another Python installed than its name implies.
+    pub fn with_python(&self, python: Cpython) -> TargetSpec {
+        match self {
+            TargetSpec::Image { image, arch } => {
+                let image = Arc::new(Image { python, ..Image::clone(image) });
+                TargetSpec::Image { image, arch: *arch }
+            }
+            other => other.clone(),
+        }
+    }
+
+    pub fn admits_python_of(&self, tags: &Tags) -> bool {
+        self.python().is_none_or(|python| tags.python_tags().iter().any(|it| it.1.admits(python)))
     }
 
     /// As the user would write it.
@@ -85,6 +131,8 @@ impl TargetSpec {
             }
             TargetSpec::Distribution { name, arch: Some(arch) } => format!("{name}/{arch}"),
             TargetSpec::Distribution { name, arch: None } => (*name).to_owned(),
+            TargetSpec::Image { image, arch: Some(arch) } => format!("{}/{arch}", image.name),
+            TargetSpec::Image { image, arch: None } => image.name.clone(),
             TargetSpec::Machine(machine) => machine.label.clone(),
         }
     }
@@ -128,6 +176,18 @@ impl TargetSpec {
                 let system = system.ok_or_else(|| invalid!("{name} does not exist for {arch}"))?;
                 Ok(vec![Target::described(system, Role::Distribution)])
             }
+            TargetSpec::Image { image, arch: chosen } => {
+                let (name, arch) = (image.distribution, chosen.unwrap_or(arch));
+                let targets = TargetSpec::Distribution { name, arch: None }.targets(arch, libc);
+                let mut targets = targets.map_err(|cause| cause.within(&image.name))?;
+                for target in &mut targets {
+                    target.label.clone_from(&image.name);
+                    if let Some(linux) = target.linux_mut() {
+                        linux.image = Some(image.clone());
+                    }
+                }
+                Ok(targets)
+            }
             TargetSpec::Machine(machine) => {
                 let label = machine.label.clone();
                 let linux = Linux::real(machine, arch, libc)
@@ -141,16 +201,19 @@ impl TargetSpec {
     /// The distribution that `--oldest` names.
     pub fn parse_oldest(text: &str) -> Result<TargetSpec, Cause> {
         let name = text.to_ascii_lowercase();
-        let bare = name.split('/').next().unwrap_or_default();
-        let names = database::distribution_names();
-        if !names.contains(&bare) {
-            let closest = text::closest(bare, names.iter().copied());
-            let hint = closest.map(|name| format!(" did you mean `{name}`?")).unwrap_or_default();
+        let (bare, arch) = names::split_arch(&name);
+        let Some(name) = names::distribution(names::without_host(bare)) else {
+            let closest = text::closest(bare, database::distribution_names());
+            let suffix = &name[bare.len()..];
+            let hint = closest
+                .filter(|_| !has_mistyped_arch(bare))
+                .map(|name| format!(" did you mean `{name}{suffix}`?"));
             return Err(invalid!(
-                "`{text}` is not a known distribution;{hint} `wheelabi target list` shows them"
+                "`{text}` is not a known distribution;{} `wheelabi target list` shows them",
+                hint.unwrap_or_default()
             ));
-        }
-        Ok(TargetSpec::parse(text)?)
+        };
+        Ok(TargetSpec::Distribution { name, arch })
     }
 }
 
@@ -182,14 +245,47 @@ fn newest_policy(arch: Arch, libc: Libc) -> Vec<Target> {
     policy.and_then(|policy| both_ends(libc, policy.release(), arch).ok()).unwrap_or_default()
 }
 
-fn known_names() -> Vec<String> {
-    let mut names: Vec<String> =
-        database::distribution_names().into_iter().map(str::to_owned).collect();
-    names.push("host".into());
+/// Whether something follows the tag, where only an architecture may.
+fn has_mistyped_arch(name: &str) -> bool {
+    name.split_once(':').is_some_and(|(_, tag)| tag.contains('/'))
+}
+
+/// A suggestion keeps the architecture: one that dropped it would check another, and might pass.
+fn hint(typed: &str) -> String {
+    let nothing = || "it is no tag, distribution, known image or existing path;".to_owned();
+    let (mut bare, mut arch) = names::split_arch(typed);
+    let mut suffix = typed[bare.len()..].to_owned();
+    let is_ubi = bare.starts_with("ubi") && bare.contains('/');
+    if arch.is_none()
+        && (has_mistyped_arch(bare) || is_ubi)
+        && let Some((before, last)) = bare.rsplit_once('/')
+    {
+        let spellings = Vec::from_iter(names::architectures().map(|(spelling, _)| spelling));
+        let Some(closest) = text::closest(last, spellings.iter().copied()) else {
+            let spellings = text::list(&spellings, 99);
+            return format!("`{last}` is no architecture, of which there are {spellings};");
+        };
+        (bare, suffix) = (before.trim_end_matches("/linux"), format!("/{closest}"));
+        arch = names::split_arch(&suffix).1;
+    }
+    let names = known_names(arch.is_none());
+    let closest = text::closest(names::without_host(bare), names.iter().map(String::as_str));
+    closest.map_or_else(nothing, |closest| format!("did you mean `{closest}{suffix}`?"))
+}
+
+/// `with_whole` adds those that no architecture may follow.
+fn known_names(with_whole: bool) -> Vec<String> {
+    let distributions = database::distribution_names();
+    let mut names: Vec<String> = distributions.iter().map(|name| name.to_string()).collect();
+    names.extend(distributions.into_iter().flat_map(names::aliases));
+    names.extend(Image::official_names());
+    names.extend(Image::lambdas().map(|image| image.name));
+    names.extend(with_whole.then(|| "host".to_owned()));
     for arch in Arch::ALL {
         let policies = Libc::ALL.into_iter().flat_map(|libc| database::policies(arch, libc));
         for name in policies.map(|policy| policy.name()).chain(LEGACY_NAMES.map(|(name, _)| name)) {
-            names.extend([name.to_owned(), format!("{name}_{arch}")]);
+            names.push(name.to_owned());
+            names.extend(with_whole.then(|| format!("{name}_{arch}")));
         }
     }
     names

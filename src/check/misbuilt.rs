@@ -1,0 +1,134 @@
+//! An environment that was installed for another architecture, C library or Python as a whole.
+//! Every package then has the same fault, and one command mends them all.
+
+use std::collections::BTreeSet;
+
+use super::{Check, Context};
+use crate::diagnostic::advice::Misbuilt;
+use crate::diagnostic::{Code, Diagnostic, Problem, Severity, Trait};
+use crate::install::Kind;
+use crate::platform::{Cpython, Libc, PlatformTag, Release};
+use crate::report::Finding;
+use crate::system::target::{Linux, Role, Target};
+use crate::text::{self, Text};
+
+impl Check<'_> {
+    /// The code of the fault that most native files of the environment have on a target.
+    fn misbuilt_on(&self, linux: &Linux) -> Option<Code> {
+        if self.installation.kind != Kind::Environment {
+            return None;
+        }
+        match self.installation.built_for() {
+            (Some(arch), _) if arch != linux.arch => Some(Code::WrongArchitecture),
+            (_, Some(libc)) if libc != linux.libc => Some(Code::WrongLibc),
+            _ => None,
+        }
+    }
+
+    /// musl goes on to load what was built for glibc. What it then misses has the same cause.
+    pub(super) fn drop_consequences(&self, target: &Target, found: &mut Vec<Diagnostic>) {
+        let Some(code) = target.linux().and_then(|linux| self.misbuilt_on(linux)) else { return };
+        let misbuilt = found.iter().filter(|one| one.code() == code && one.is_failure());
+        let packages: BTreeSet<_> = misbuilt.map(|one| one.package).collect();
+        found.retain(|one| one.has(Trait::Misbuilt) || !packages.contains(&one.package));
+    }
+
+    /// Joins findings, not diagnostics, so that ignores and baselines still go by package.
+    pub(super) fn join_misbuilt(&self, findings: &mut Vec<Finding>, context: &Context<'_>) {
+        if self.installation.kind != Kind::Environment {
+            return;
+        }
+        for (target, _) in self.targets.iter().filter(|(it, _)| it.role != Role::Newest) {
+            let Some(linux) = target.linux() else { continue };
+            let Some(code) = self.misbuilt_on(linux).or(self.is_for_other_python()) else {
+                continue;
+            };
+            let is_part = |finding: &Finding| {
+                finding.code == code
+                    && finding.distribution.is_some()
+                    && finding.targets.contains(&Text::new(&target.label))
+            };
+            let parts: Vec<&Finding> = findings.iter().filter(|it| is_part(it)).collect();
+            let is_failure = parts.iter().any(|part| part.severity == Severity::Error);
+            if let Some(position) = findings.iter().position(is_part).filter(|_| is_failure) {
+                let joined = self.joined(code, &parts, target, linux, context);
+                findings.retain(|finding| !is_part(finding));
+                findings.insert(position, joined);
+            }
+        }
+    }
+
+    /// Whether no extension that names a Python names one of those that will import it.
+    fn is_for_other_python(&self) -> Option<Code> {
+        let (built_for, admitted) = (self.suffix_pythons(), &self.installation.pythons.admitted);
+        let is_other = built_for.len() == 1 && !admitted.iter().any(|it| built_for.contains(it));
+        is_other.then_some(Code::ExtensionSuffix)
+    }
+
+    fn suffix_pythons(&self) -> BTreeSet<Cpython> {
+        let files = self.installation.judged_files();
+        files.filter_map(|(_, file)| file.extension()?.suffix.python()).collect()
+    }
+
+    fn joined(
+        &self,
+        code: Code,
+        parts: &[&Finding],
+        target: &Target,
+        linux: &Linux,
+        context: &Context<'_>,
+    ) -> Finding {
+        let packages: BTreeSet<&String> =
+            parts.iter().flat_map(|part| &part.distribution).collect();
+        let (arch, libc) = self.installation.built_for();
+        let admitted = &self.installation.pythons.admitted;
+        let pythons = |all: Vec<Cpython>| {
+            format!("Python {}", text::list(&Vec::from_iter(all.iter().map(Cpython::to_string)), 4))
+        };
+        let (built_for, wanted) = match (code, arch, libc) {
+            (Code::WrongArchitecture, Some(arch), _) => (arch.to_string(), linux.arch.to_string()),
+            (Code::WrongLibc, _, Some(libc)) => (libc.to_string(), linux.libc.to_string()),
+            _ => (pythons(Vec::from_iter(self.suffix_pythons())), pythons(admitted.clone())),
+        };
+        let how = Box::new(Misbuilt {
+            built_for,
+            wanted,
+            packages: packages.iter().map(|name| name.to_string()).collect(),
+            platforms: platforms_for(linux),
+            python: admitted.first().copied().filter(|_| admitted.len() == 1),
+        });
+        let problem = match code {
+            Code::WrongArchitecture => Problem::AllForOtherArchitecture { how },
+            Code::WrongLibc => Problem::AllForOtherLibc { how },
+            _ => Problem::AllForOtherPython { how },
+        };
+        let whole = Diagnostic::new(problem).on(target);
+        let mut joined = context.finding(&[&whole]);
+        let files: BTreeSet<&Text> = parts.iter().flat_map(|part| &part.files).collect();
+        let imports: BTreeSet<&Text> = parts.iter().flat_map(|part| &part.imports).collect();
+        joined.file.clone_from(&parts[0].file);
+        joined.files = files.into_iter().cloned().collect();
+        joined.imports = imports.into_iter().cloned().collect();
+        joined.libraries = parts.iter().flat_map(|part| part.libraries.iter().cloned()).collect();
+        joined.targets.clone_from(&parts[0].targets);
+        joined.fingerprint = context.fingerprint(&[&whole]);
+        if packages.len() == 1 {
+            joined.distribution.clone_from(&parts[0].distribution);
+            joined.package_version.clone_from(&parts[0].package_version);
+        }
+        joined
+    }
+}
+
+/// pip takes a platform's older `manylinux_X_Y` tags only if each is named, so the two usual ones are.
+fn platforms_for(linux: &Linux) -> Vec<String> {
+    let usual: &[(u16, u16)] = match linux.libc {
+        Libc::Glibc => &[(2, 28), (2, 17)],
+        Libc::Musl => &[(1, 2), (1, 1)],
+    };
+    let releases = usual.iter().map(|&(major, minor)| Release::new(major, minor));
+    let tags = releases.filter(|release| *release <= linux.release);
+    let tags = tags.map(|release| PlatformTag::portable(linux.libc, release, linux.arch));
+    tags.map(|tag| tag.legacy_name().map_or(tag.text.clone(), |it| format!("{it}_{}", linux.arch)))
+        .collect()
+}
