@@ -149,14 +149,16 @@ impl Files for Filesystem<'_> {
         let library = match &self.target.system {
             System::Linux(linux) => match &linux.libraries {
                 Libraries::Real(_, runtime) => return self.on_machine(runtime, name),
-                Libraries::Described(system) => system.library(name),
+                Libraries::Described(_) => linux.described_library(name),
             },
             System::Macos(macos) => macos.library(name),
             System::Windows(windows) => windows.library(name),
         };
-        Vec::from_iter(
-            library.map(|library| (self.object(name, || Body::Described(library)), "".into())),
-        )
+        if let Some(library) = library {
+            return vec![(self.object(name, || Body::Described(library)), "".into())];
+        }
+        let directories = self.target.linux().into_iter().flat_map(|linux| &linux.last_directories);
+        directories.filter_map(|it| Some((self.open(&format!("{it}/{name}"))?, it.as_str().into()))).collect()
     }
 
     /// The requester's own package first, then its requirements, then the rest.
