@@ -37,6 +37,7 @@ def conda_package(downloads: Path, spec: str, subdir: str) -> tuple[Path, str]:
         # Nothing here runs against the host's glibc, so its version must not matter.
         env = os.environ | {
             "CONDA_OVERRIDE_GLIBC": "2.99",
+            "CONDA_OVERRIDE_OSX": "99",
             "MAMBA_ROOT_PREFIX": str(downloads / "mamba"),
         }
         create = ["micromamba", "create", "--yes", "--no-deps", "--platform", subdir]

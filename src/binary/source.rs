@@ -117,6 +117,19 @@ impl<'a> object::ReadRef<'a> for &'a Pieces {
     }
 }
 
+/// Sorted, and joined where they touch.
+pub(super) fn joined(mut ranges: Vec<Range<u64>>) -> Vec<Range<u64>> {
+    ranges.sort_unstable_by_key(|range| range.start);
+    ranges.dedup_by(|next, last| {
+        let touches = next.start <= last.end;
+        if touches {
+            last.end = last.end.max(next.end);
+        }
+        touches
+    });
+    ranges
+}
+
 /// As many whole records as the bytes hold.
 pub(super) fn records<T: object::Pod>(bytes: &[u8]) -> &[T] {
     let count = bytes.len() / size_of::<T>();

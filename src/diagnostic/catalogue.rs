@@ -4,8 +4,8 @@
 //! and diagnostics with equal problems become one finding.
 
 use super::advice::{
-    Advice, Case, contents, coverage, environment, files, imports, libraries, logged, mapping,
-    packaging, python, release, symbols, unverified,
+    Advice, Case, contents, coverage, environment, files, imports, libraries, logged, macos,
+    mapping, packaging, python, release, symbols, unverified,
 };
 use super::{BinaryKind, Effect, Reference, Shadow, Trait};
 use crate::binary::elf::Tls;
@@ -116,6 +116,13 @@ catalogue! {
         IsExecutable => Refused [Tag] files::is_executable;
         NoOpen => Refused [Tag] files::no_open;
         NotRelocated => Refused [] mapping::not_relocated;
+        /// A Mach-O file names one library or run path twice.
+        RepeatedCommand => Refused [] macos::repeated_command;
+    }
+    CodeSignature "code-signature" {
+        Unsigned => Refused [] macos::unsigned;
+        BrokenSignature => Refused [] macos::broken_signature;
+        LoggedRefusedSignature => Refused [] macos::refused_signature;
     }
     MissingLibrary "missing-library" {
         MissingLibrary => Refused [Tag, Acceptable] libraries::missing;
@@ -145,6 +152,7 @@ catalogue! {
             => Refused [System, Tag] symbols::too_new;
         /// A log does not tell which of the two it is.
         TooNewOrNotLinked { library: String } => Refused [] symbols::too_new_or_not_linked;
+        NewerThanMacos => Refused [] macos::newer_than_macos;
         /// Newer glibc hides it from references without a version.
         Withdrawn => Refused [System, Tag] symbols::withdrawn;
         NotLinked { library: String } => Refused [System, Tag] symbols::not_linked;
@@ -176,6 +184,7 @@ catalogue! {
         /// Two copies under one soname; the import order decides which is used.
         Conflict { soname: String, own: String, rival: String, other: Option<String>, is_mutual: bool }
             => Risk [] libraries::conflict;
+        SecondPython => Refused [] macos::second_python;
     }
     ForbiddenSymbol "forbidden-symbol" {
         Forbidden => BreaksPolicy [Tag, Acceptable] symbols::forbidden;

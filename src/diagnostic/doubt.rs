@@ -36,6 +36,25 @@ pub enum Doubt {
     /// Only a part of the file is at fault.
     MayNotRun,
     OnlySome(Systems),
+    OnMacos(MacosDoubt),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum MacosDoubt {
+    /// A run path leads into Homebrew or MacPorts.
+    PackageManager,
+    /// The release that added a symbol was not measured on macOS.
+    Dates,
+    /// Only some releases of dyld refuse it.
+    SomeReleases,
+    /// Python's framework builds load CoreFoundation, and much of the system with it.
+    FrameworkPython,
+    /// A flat import may be found in a system framework,
+    Frameworks,
+    /// in whatever opens a plugin,
+    Host,
+    /// or in this requirement.
+    Requirement(String),
 }
 
 /// What may have loaded a library before it is needed.

@@ -12,7 +12,7 @@ pub mod symbol;
 use std::collections::BTreeSet;
 
 pub use catalogue::{Code, Problem};
-pub use doubt::{Doubt, Preloader, Systems};
+pub use doubt::{Doubt, MacosDoubt, Preloader, Systems};
 pub use identity::{Identity, Occurrence, fingerprint, stable_path};
 use rustc_hash::FxHashMap;
 pub use severity::{Effect, Exposure, Severity};

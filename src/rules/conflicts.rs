@@ -50,7 +50,10 @@ pub(super) fn check(run: &Run<'_>) -> Vec<Diagnostic> {
             let unjudged = unjudged_copies(run, name);
             for rival in copies.get(name.as_str()).into_iter().flatten().chain(&unjudged) {
                 let (object, content) = (&rival.object, file.content());
-                if run.package_of(object) == run.package_of(own)
+                // dyld takes a loaded library for another only by its install name.
+                let answers = content.macho().is_none() || object.content().soname() == Some(name);
+                if !answers
+                    || run.package_of(object) == run.package_of(own)
                     || lacking(run, content, name, own, object, &[]).is_empty()
                 {
                     continue;

@@ -7,6 +7,9 @@ use crate::rules::evidence;
 use crate::rules::loaded_file::LoadedFile;
 
 pub(super) fn missing(file: LoadedFile<'_>, name: &str, extensions: &Extensions) -> Diagnostic {
+    if file.content().macho().is_some() {
+        return super::macos::missing(file, name, extensions);
+    }
     let diagnostic = if let Some(doubt) = evidence::declared(file.run, name) {
         file.has(Problem::MissingLibrary).doubted(doubt)
     } else if let Some(problem) = Problem::of_runtime_library(name, file.run.target.libc()) {
@@ -29,7 +32,8 @@ pub(super) fn assumed(
     }
     let copy = installation.file_at(&file.loaded(assumption.copy).path)?;
     let package = file.package().or(file.root.package())?;
-    let diagnostic = if file.run.exclude.is_match(name) {
+    let exclude = file.run.exclude;
+    let diagnostic = if exclude.is_match(name) || exclude.is_match(crate::text::file_name(name)) {
         file.has(Problem::MissingLibrary).doubted(Doubt::Excluded)
     } else if copy.package == package {
         let entry = entry_to(&file.object().path, &installation.file(copy).path);

@@ -1,14 +1,51 @@
-//! What only Macos refuses.
+//! What only macOS refuses.
 
-use crate::binary::{Details, Format};
-use crate::diagnostic::{Diagnostic, Doubt, Problem, Systems};
-use crate::install::Installation;
-use crate::rules::{Run, in_file};
-use crate::system::macos::Macos;
+use super::evidence::{self, Extensions};
+use super::loaded_file::LoadedFile;
+use crate::binary::Format;
+use crate::binary::macho::{Details, Signature};
+use crate::diagnostic::{Diagnostic, Doubt, Exposure, MacosDoubt, Problem, Subject, Systems};
+use crate::install::{Installation, Kind};
+use crate::loader::{entry_to, is_python_name};
+use crate::platform::Release;
+use crate::rules::{RootKind, Run, in_file};
+use crate::system::macos::{self, Macos};
+use crate::text;
+
+/// The SDKs from which dyld-1284 refused a library or a run path that is named twice.
+const STRICT_ON_LIBRARIES: Release = Release::new(15, 0);
+const STRICT_ON_RUN_PATHS: Release = Release::new(15, 4);
+/// Later releases of dyld refuse either only from this SDK on.
+const ALWAYS_STRICT: Release = Release::new(26, 0);
 
 pub(super) fn check(run: &Run<'_>, macos: &Macos) -> Vec<Diagnostic> {
     let mut found = super::headers::check(run, Format::MachO, &macos.arch);
     found.extend(too_new(run.installation, macos));
+    // A wheel without extensions was made for the sake of its other files.
+    let is_all_it_has = run.installation.kind == Kind::Wheel
+        && run.roots.iter().all(|loaded| loaded.root.kind != RootKind::Extension);
+    let files = run.loaded_files();
+    let is_for_macos = |file: &LoadedFile<'_>| file.content().macho().is_some_and(Details::is_for_macos);
+    let has_own_code = files.iter().any(is_for_macos);
+    for &file in &files {
+        let Some(details) = file.content().macho() else { continue };
+        if !details.is_for_macos() {
+            let exposure = match file.exposure() {
+                Exposure::Standalone if has_own_code => Exposure::Spare,
+                _ => Exposure::Imported,
+            };
+            let system = platform_name(details.platform);
+            found.push(file.has(Problem::OtherSystem { system }).exposed(exposure));
+            continue;
+        }
+        if let Some(problem) = signature(details).filter(|_| macos.arch == "arm64") {
+            let exposure = if is_all_it_has { Exposure::Imported } else { file.exposure() };
+            found.push(file.has(problem).exposed(exposure));
+        }
+        found.extend(repeated(file, file.content().needed(), details, STRICT_ON_LIBRARIES));
+        found.extend(repeated(file, &details.run_paths, details, STRICT_ON_RUN_PATHS));
+        found.extend(second_python(file));
+    }
     found
 }
 
@@ -19,7 +56,9 @@ fn too_new(installation: &Installation, macos: &Macos) -> Vec<Diagnostic> {
         let Some(slice) = content.slice().filter(|slice| slice.arch == macos.arch) else {
             continue;
         };
-        let Details::MachO(details) = &slice.details else { continue };
+        let Some(details) = content.macho().filter(|details| details.is_for_macos()) else {
+            continue;
+        };
         let Some(needs) = details.minimum.filter(|&needs| needs > promised) else { continue };
         // From macOS 11 on, a tag cannot name a minor release.
         let is_minor = needs.major >= 11 && needs.major == promised.major;
@@ -28,4 +67,83 @@ fn too_new(installation: &Installation, macos: &Macos) -> Vec<Diagnostic> {
         found.push(in_file(installation, id, problem).doubted(doubt));
     }
     found
+}
+
+fn platform_name(platform: Option<u32>) -> &'static str {
+    use object::macho;
+    match platform.map(macho::Platform) {
+        Some(macho::PLATFORM_IOS) => "iOS",
+        Some(macho::PLATFORM_IOSSIMULATOR) => "the iOS simulator",
+        Some(macho::PLATFORM_MACCATALYST) => "Mac Catalyst",
+        _ => "another of Apple's systems",
+    }
+}
+
+fn signature(details: &Details) -> Option<Problem> {
+    match details.signature {
+        Signature::Absent => Some(Problem::Unsigned),
+        Signature::Malformed | Signature::Stale => Some(Problem::BrokenSignature),
+        Signature::Valid | Signature::Unchecked => None,
+    }
+}
+
+/// The first name that the load commands give twice, where the file's SDK makes that fatal.
+fn repeated(
+    file: LoadedFile<'_>,
+    names: &[String],
+    details: &Details,
+    strict_from: Release,
+) -> Option<Diagnostic> {
+    let sdk = details.sdk.filter(|&sdk| sdk >= strict_from)?;
+    let mut seen = rustc_hash::FxHashSet::default();
+    let name = names.iter().find(|&name| !seen.insert(name))?;
+    let doubt = (sdk < ALWAYS_STRICT).then_some(Doubt::OnMacos(MacosDoubt::SomeReleases));
+    Some(file.has(Problem::RepeatedCommand).doubted(doubt).about(Subject::Item(name.clone())))
+}
+
+/// An extension that takes Python's functions from a bundled copy calls into an interpreter that
+/// was never started.
+fn second_python(file: LoadedFile<'_>) -> Option<Diagnostic> {
+    if file.root.kind != RootKind::Extension || file.position != file.process.root {
+        return None;
+    }
+    let imports = file.content().imports().filter(|import| is_python_name(import.name));
+    let name = imports.filter_map(|import| import.library).find(|&name| macos::is_python_library(name))?;
+    let position = file.process.find(name).filter(|&at| at > file.process.root)?;
+    let copy = file.loaded(position);
+    // Where a program of the package starts that copy, the extension is made for it.
+    let mut programs = file.run.roots.iter().filter(|loaded| !loaded.process.is_dlopen());
+    if file.run.installation.kind != Kind::Wheel
+        || programs.any(|program| program.process.loaded.iter().any(|it| it.object.id == copy.id))
+    {
+        return None;
+    }
+    let subject = Subject::Library { name: name.to_owned(), copy: Some(file.run.name(copy)) };
+    Some(file.has(Problem::SecondPython).about(subject))
+}
+
+/// A library that no search finds. Its name is a path, so the tables are asked for the last part.
+pub(super) fn missing(file: LoadedFile<'_>, name: &str, extensions: &Extensions) -> Diagnostic {
+    let (run, leaf) = (file.run, text::file_name(name));
+    let about = |diagnostic: Diagnostic| diagnostic.about(Subject::library(name));
+    if let Some(doubt) = evidence::declared(run, name).or_else(|| evidence::declared(run, leaf)) {
+        return about(file.has(Problem::MissingLibrary).doubted(doubt));
+    }
+    // A copy under another install name serves no one, even once it is loaded.
+    let mut copies = run.installation.files_named(leaf).iter().filter(|id| {
+        let content = &run.installation.file(**id).content;
+        Some(id.package) == file.package() && super::fitness::fits(content, run.target)
+    });
+    match copies.next().map(|&id| run.installation.file(id)) {
+        _ if macos::is_python_library(name) => about(file.has(Problem::Libpython)),
+        Some(copy) => {
+            let entry = entry_to(&file.object().path, &copy.path);
+            let subject = Subject::Library { name: name.to_owned(), copy: Some(copy.name.clone()) };
+            file.has(Problem::Unreachable { entry }).about(subject)
+        }
+        None => {
+            let doubt = evidence::macos::on_missing(file, name, extensions);
+            about(file.has(Problem::MissingLibrary).doubted(doubt))
+        }
+    }
 }

@@ -6,6 +6,7 @@ use std::ops::Range;
 use super::scanner::Scanner;
 use super::{Contents, Layout, MOST_SCANNED_BYTES, Zeroing};
 use crate::binary::elf::Elf;
+use crate::binary::source::joined;
 use crate::binary::{Budget, Content, Source};
 use crate::platform::Arch;
 
@@ -93,19 +94,6 @@ fn scan_ranges(
         }
     }
     scanner.finish(layout, source)
-}
-
-/// Sorted, and joined where they touch.
-fn joined(mut ranges: Vec<Range<u64>>) -> Vec<Range<u64>> {
-    ranges.sort_unstable_by_key(|range| range.start);
-    ranges.dedup_by(|next, last| {
-        let touches = next.start <= last.end;
-        if touches {
-            last.end = last.end.max(next.end);
-        }
-        touches
-    });
-    ranges
 }
 
 fn total(ranges: &[Range<u64>]) -> u64 {

@@ -1,108 +1,141 @@
-//! The architecture and minimum system of a Mach-O file. Its symbols are not read.
+//! Byte ranges of a Mach-O file in, an owned summary of each slice out.
+//!
+//! Only what dyld reads is parsed: the load commands, and the tables that they point to. All of
+//! those lie in file order, so a stream is read once.
 
+mod commands;
+mod names;
+mod signature;
+mod slice;
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
 use std::sync::Arc;
 
-use goblin::mach::constants::cputype;
-use goblin::mach::load_command::{CommandVariant, LoadCommand, PLATFORM_MACOS};
-use goblin::mach::{fat, header as mach};
+use goblin::mach::fat;
+use object::{BigEndian, macho};
+pub use signature::Signature;
 
-use super::foreign::read_header;
-use super::{Foreign, Format, Slice};
-use crate::binary::Source;
-use crate::error::Cause;
+use super::source::{records, span};
+use super::{Content, Foreign, Format, Slice, Source};
+use crate::error::{Cause, damaged};
 use crate::platform::Release;
 
 /// Java class files share the fat magic; their version stands where this count does.
 const MOST_SLICES: usize = 20;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Details {
+    pub kind: Kind,
+    /// The `PLATFORM_*` that it was built for. macOS wins, if it names several.
+    pub platform: Option<u32>,
+    /// The oldest release of that platform that it was built for.
     pub minimum: Option<Release>,
+    /// The release of the SDK that it was linked with, on which dyld's strictness depends.
+    pub sdk: Option<Release>,
+    /// One for each of [`Slice::needed`].
+    pub links: Vec<Link>,
+    pub run_paths: Vec<String>,
+    /// It was linked with `-flat_namespace`, so none of its imports names a library.
+    pub is_flat: bool,
+    pub signature: Signature,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Kind {
+    #[default]
+    Dylib,
+    /// It can be opened, but not linked.
+    Bundle,
+    Program,
+}
+
+/// How a library is needed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Link {
+    /// The load goes on without it.
+    pub is_weak: bool,
+    /// Its exports count as the file's own.
+    pub is_reexported: bool,
+}
+
+impl Details {
+    /// A file that names no platform predates all the others.
+    pub fn is_for_macos(&self) -> bool {
+        self.platform.is_none_or(|platform| platform == macho::PLATFORM_MACOS.0)
+    }
+}
+
+impl Content {
+    /// Of the slice that is looked at.
+    pub fn macho(&self) -> Option<&Details> {
+        match &self.slice()?.details {
+            super::Details::MachO(details) => Some(details),
+            super::Details::Pe(_) => None,
+        }
+    }
+}
+
+/// `None` for another format, and for Mach-O that dyld never loads, such as objects and archives.
 pub(super) fn read(source: &mut dyn Source, head: &[u8]) -> Result<Option<Foreign>, Cause> {
     let Some(&magic) = head.first_chunk::<4>() else { return Ok(None) };
-    match u32::from_be_bytes(magic) {
-        fat::FAT_MAGIC => read_universal(source, head),
-        mach::MH_MAGIC | mach::MH_CIGAM | mach::MH_MAGIC_64 | mach::MH_CIGAM_64 => {
-            read_slices(source, &[0])
+    let ranges = match u32::from_be_bytes(magic) {
+        macho::FAT_MAGIC | macho::FAT_MAGIC_64 => universal_slices(source, head)?,
+        macho::MH_MAGIC | macho::MH_CIGAM | macho::MH_MAGIC_64 | macho::MH_CIGAM_64 => {
+            Vec::from_iter(Some(0..source.size()))
         }
-        _ => Ok(None),
+        _ => return Ok(None),
+    };
+    let (mut slices, mut room) = (Vec::new(), names::Room::new(source.size()));
+    for range in ranges {
+        let Some(slice) = slice::read(source, range, &mut room)? else { return Ok(None) };
+        slices.push(Arc::new(slice));
     }
-}
-
-fn read_universal(source: &mut dyn Source, head: &[u8]) -> Result<Option<Foreign>, Cause> {
-    let count = fat::FatHeader::parse(head).map_or(0, |header| header.nfat_arch as usize);
-    if count == 0 || count > MOST_SLICES {
-        return Ok(None);
-    }
-    let table = read_header(source, 0)?;
-    let entry = |index| fat::SIZEOF_FAT_HEADER + index * fat::SIZEOF_FAT_ARCH;
-    let offsets =
-        (0..count).map(|index| fat::FatArch::parse(&table, entry(index)).map(|arch| arch.offset));
-    let Ok(mut offsets) = offsets.collect::<Result<Vec<_>, _>>() else { return Ok(None) };
-    offsets.sort_unstable();
-    read_slices(source, &offsets)
-}
-
-fn read_slices(source: &mut dyn Source, offsets: &[u32]) -> Result<Option<Foreign>, Cause> {
-    let mut file = Foreign {
+    let is_library = |slice: &Arc<Slice>| {
+        matches!(&slice.details, super::Details::MachO(details) if details.kind != Kind::Program)
+    };
+    Ok((!slices.is_empty()).then(|| Foreign {
         format: Format::MachO,
-        is_library: false,
-        slices: Vec::new(),
+        is_library: slices.iter().any(is_library),
+        slices,
         contents: Default::default(),
-    };
-    for &offset in offsets {
-        let bytes = read_header(source, offset.into())?;
-        if bytes.starts_with(b"!<arch>") {
-            return Ok(None);
-        }
-        let Some((kind, slice)) = read_slice(&bytes) else {
-            return Err(Cause::Damaged(format!(
-                "its Mach-O header at offset {offset:#x} is invalid"
-            )));
-        };
-        match kind {
-            mach::MH_DYLIB | mach::MH_BUNDLE => file.is_library = true,
-            mach::MH_EXECUTE => {}
-            _ => return Ok(None),
-        }
-        file.slices.push(Arc::new(slice));
-    }
-    Ok(Some(file))
+    }))
 }
 
-fn read_slice(bytes: &[u8]) -> Option<(u32, Slice)> {
-    let context = goblin::mach::parse_magic_and_ctx(bytes, 0).ok()?.1?;
-    let word = |at: usize| {
-        let word = *bytes.get(at..)?.first_chunk()?;
-        Some(if context.is_little_endian() {
-            u32::from_le_bytes(word)
-        } else {
-            u32::from_be_bytes(word)
-        })
-    };
-    let (cpu, kind, commands) = (word(4)?, word(12)?, word(16)?);
-    let mut offset = if context.is_big() { mach::SIZEOF_HEADER_64 } else { mach::SIZEOF_HEADER_32 };
-    let mut minimum = None;
-    for _ in 0..commands.min(4096) {
-        match LoadCommand::parse(bytes, &mut offset, context.le).ok()?.command {
-            CommandVariant::VersionMinMacosx(command) => minimum = Some(command.version),
-            CommandVariant::BuildVersion(command) if command.platform == PLATFORM_MACOS => {
-                minimum = Some(command.minos);
-            }
-            _ => {}
-        }
+/// In file order; none if the file only shares the magic.
+fn universal_slices(source: &mut dyn Source, head: &[u8]) -> Result<Vec<Range<u64>>, Cause> {
+    let Ok(header) = fat::FatHeader::parse(head) else { return Ok(Vec::new()) };
+    let is_wide = header.magic == macho::FAT_MAGIC_64;
+    let entry_bytes = if is_wide { size_of::<macho::FatArch64>() } else { fat::SIZEOF_FAT_ARCH };
+    let count = header.nfat_arch as usize;
+    if count > MOST_SLICES {
+        return Ok(Vec::new());
     }
-    let arch = match cpu {
-        cputype::CPU_TYPE_X86_64 => "x86_64",
-        cputype::CPU_TYPE_ARM64 => "arm64",
-        cputype::CPU_TYPE_I386 => "i386",
-        cputype::CPU_TYPE_POWERPC => "ppc",
-        cputype::CPU_TYPE_POWERPC64 => "ppc64",
-        _ => "an unknown processor",
+    let start = fat::SIZEOF_FAT_HEADER as u64;
+    let Ok(table) = span(source, "", start, (count * entry_bytes) as u64) else {
+        return Ok(Vec::new());
     };
-    let release = |packed: u32| Release::new((packed >> 16) as u16, (packed >> 8) as u16 & 0xff);
-    let details = super::Details::MachO(Details { minimum: minimum.map(release) });
-    Some((kind, Slice { arch, needed: Vec::new(), own_name: None, symbols: None, details }))
+    let mut ranges = Vec::new();
+    for entry in source.read(table)?.chunks_exact(entry_bytes) {
+        // goblin reads only the narrow form.
+        let (offset, size) = match (records::<macho::FatArch64>(entry), fat::FatArch::parse(entry, 0)) {
+            ([wide], _) => (wide.offset.get(BigEndian), wide.size.get(BigEndian)),
+            (_, Ok(narrow)) => (narrow.offset.into(), narrow.size.into()),
+            _ => return Ok(Vec::new()),
+        };
+        ranges.push(span(source, "a slice", offset, size)?);
+    }
+    ranges.sort_unstable_by_key(|range| range.start);
+    if ranges.windows(2).any(|pair| pair[0].end > pair[1].start) {
+        return damaged("its slices overlap");
+    }
+    Ok(ranges)
+}
+
+fn invalid(error: object::Error) -> Cause {
+    let text = error.to_string();
+    let mut letters = text.chars();
+    let first = letters.next().into_iter().flat_map(char::to_lowercase);
+    Cause::Damaged(first.chain(letters).collect())
 }

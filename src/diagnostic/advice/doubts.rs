@@ -42,6 +42,7 @@ pub(super) fn qualify(advice: Advice, doubt: &Doubt, case: &Case<'_>) -> Advice 
             advice.note("only a part of the file is built so, and it may never run")
         }
         Doubt::OnlySome(systems) => advice.note(only_some(*systems)),
+        Doubt::OnMacos(doubt) => super::macos::qualify(advice, doubt),
     }
 }
 

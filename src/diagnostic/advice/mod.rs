@@ -11,6 +11,7 @@ pub(super) mod files;
 pub(super) mod imports;
 pub(super) mod libraries;
 pub(super) mod logged;
+pub(super) mod macos;
 pub(super) mod mapping;
 pub(super) mod packaging;
 pub(super) mod python;
@@ -53,6 +54,8 @@ pub struct Case<'a> {
     pub is_unexposed: bool,
     pub subjects: &'a [Subject],
     pub files: usize,
+    /// It holds even where the targets are left out of the wording.
+    pub is_on_macos: bool,
     pub targets: &'a [(String, Role)],
     pub fails_on: &'a [&'a str],
     /// A tag on which the input loads, other than the one it was checked against.
@@ -72,7 +75,8 @@ pub struct Advice {
 }
 
 pub fn advise(problem: &Problem, case: &Case<'_>) -> Advice {
-    let mut advice = problem.advice(case);
+    let reworded = case.is_on_macos.then(|| macos::reworded(problem, case)).flatten();
+    let mut advice = reworded.unwrap_or_else(|| problem.advice(case));
     if let Some(doubt) = case.doubt {
         advice = doubts::qualify(advice, doubt, case);
     }

@@ -82,6 +82,10 @@ fn tables(member: &Deflated, budget: &Budget) -> Content {
 
 /// True only if the dynamic table and the strings were both read from their right places.
 fn names_its_libraries(content: &Content) -> bool {
+    // Mach-O's tables are programs and tries, which do not parse once shifted.
+    if content.macho().is_some() {
+        return content.imports().next().is_some();
+    }
     let needed = content.elf().map_or(&[][..], |elf| &elf.dynamic.needed);
     !needed.is_empty() && needed.iter().all(|name| name.contains(".so"))
 }

@@ -88,7 +88,7 @@ pub fn on_unreachable(
     }
     // musl does not take a library opened by its path for one needed by name.
     let by_hand =
-        run.target.is_glibc() && run.installation.package(package).code.preloads().libraries;
+        run.target.reuses_loaded() && run.installation.package(package).code.preloads().libraries;
     by_hand.then_some(Doubt::LoadedFirst(Preloader::PythonCode))
 }
 

@@ -2,6 +2,7 @@
 
 pub(super) mod instructions;
 mod libraries;
+pub(super) mod macos;
 mod overloads;
 mod shadow;
 mod suppliers;

@@ -40,7 +40,7 @@ pub fn explain<'a>(
     if file.root.kind == RootKind::Library {
         excuse_runtime_of_layer(&mut all);
     }
-    all
+    super::macos::revise(file, imports, all)
 }
 
 /// A library that takes symbols from siblings which it does not link is one layer of several, put

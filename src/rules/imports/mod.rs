@@ -80,7 +80,7 @@ impl Imports {
         let opened = self.opened_before(file).into_iter();
         let mut objects = opened.filter_map(|one| file.run.filesystem.open(&one.path));
         // musl does not take a library opened by its path for one needed by name.
-        file.run.target.is_glibc()
+        file.run.target.reuses_loaded()
             && objects.any(|object| object.content().soname() == Some(soname))
     }
 

@@ -23,6 +23,11 @@ pub fn suppliers(soname: &str) -> Vec<&'static str> {
     row.map_or(Vec::new(), |row| row[1..].to_vec())
 }
 
+/// Whether a requirement is known to ship libraries that others use.
+pub fn is_supplier(requirement: &str) -> bool {
+    text::rows(SUPPLIERS).any(|row| row[1..].iter().any(|mark| requirement.starts_with(mark)))
+}
+
 pub fn usual_supplier(soname: &str) -> Option<&'static str> {
     suppliers(soname).first().map(|name| name.trim_end_matches('-'))
 }

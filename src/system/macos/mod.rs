@@ -1,8 +1,25 @@
-//! What Macos and its CPythons export.
+//! What macOS and its CPythons export. docs/macos.md tells where that knowledge ends.
+
+mod since;
+
+use std::sync::LazyLock;
+
+pub use since::Since;
 
 use crate::platform::{Cpython, Release};
 use crate::system::database::Library;
 use crate::system::database::python::{self, Presence};
+use crate::text;
+
+pub const LIBSYSTEM: &str = "/usr/lib/libSystem.B.dylib";
+pub const LIBCXX: &str = "/usr/lib/libc++.1.dylib";
+/// libSystem loads the others, so every process has them.
+pub const ALWAYS_LOADED: [&str; 3] = [LIBSYSTEM, LIBCXX, "/usr/lib/libobjc.A.dylib"];
+
+type Table = LazyLock<Vec<Vec<&'static str>>>;
+
+static LIBRARIES: Table = LazyLock::new(|| text::rows(include_str!("libraries.tsv")).collect());
+static FRAMEWORKS: Table = LazyLock::new(|| text::rows(include_str!("frameworks.tsv")).collect());
 
 #[derive(Clone)]
 pub struct Macos {
@@ -12,12 +29,136 @@ pub struct Macos {
 }
 
 impl Macos {
-    /// A library that every such system has.
-    pub fn library(&self, _name: &str) -> Option<Library> {
-        None
+    /// The system's library at a path. Only Apple can write there, so whatever a file was linked
+    /// with is taken to exist. The exports of all but libSystem and libc++ are not listed.
+    pub fn library(&self, path: &str) -> Option<Library> {
+        let is_sealed = ["/usr/lib/", "/System/"].iter().any(|top| path.starts_with(top));
+        if !is_sealed || is_python_library(path) || path.contains("/../") {
+            return None;
+        }
+        listed(path).or_else(|| in_database("unlisted"))
     }
 
     pub fn python_exports(&self, python: Cpython, name: &[u8], hash: u32) -> Presence {
-        python::presence(python, name, hash)
+        match only_system_with(name, hash) {
+            Some("linux") => Presence::Never,
+            Some(_) => Presence::SomeReleases,
+            None => python::presence(python, name, hash),
+        }
+    }
+}
+
+fn in_database(name: &str) -> Option<Library> {
+    Library::of("macos", "any", name, "any")
+}
+
+/// The library at a path, if its exports are listed.
+pub fn listed(path: &str) -> Option<Library> {
+    match path {
+        LIBSYSTEM | "/usr/lib/libSystem.dylib" => in_database(LIBSYSTEM),
+        LIBCXX | "/usr/lib/libc++.dylib" => in_database(LIBCXX),
+        _ => None,
+    }
+}
+
+/// Which listed library has a name in any release, and since when.
+pub fn origin(name: &[u8], hash: u32) -> Option<(Library, Option<Since>)> {
+    let mut libraries = [LIBSYSTEM, LIBCXX].into_iter().filter_map(listed);
+    libraries.find_map(|library| Some((library, Since::of(library, name, hash)?)))
+}
+
+fn only_system_with(name: &[u8], hash: u32) -> Option<&'static str> {
+    in_database("python")?.definitions(name, hash).next()?.version
+}
+
+/// One of Python's names that no build for Linux has.
+pub fn is_pythons_only_here(name: &[u8], hash: u32) -> bool {
+    only_system_with(name, hash) == Some("macos")
+}
+
+/// `Python.framework/Versions/3.12/Python` or `libpython3.12.dylib`, wherever it lies.
+pub fn is_python_library(path: &str) -> bool {
+    let name = text::file_name(path);
+    let version = name.strip_prefix("libpython");
+    matches!(name, "Python" | "Python3" | "PythonT")
+        || version.is_some_and(|rest| rest.starts_with(['2', '3', '.']) && rest.ends_with(".dylib"))
+}
+
+fn row_of(path: &str) -> Option<&'static [&'static str]> {
+    let name = path.strip_prefix("/usr/lib/")?;
+    LIBRARIES.iter().find(|row| row[0] == name).map(Vec::as_slice)
+}
+
+/// Whether a search may count on a path that no file was seen to be linked with.
+pub fn is_known(path: &str) -> bool {
+    row_of(path).is_some() || path.starts_with("/usr/lib/swift/libswift")
+}
+
+/// Whether a library of the system may load others that are not known.
+pub fn loads_more(path: &str) -> bool {
+    row_of(path).is_none_or(|row| row[1] != "alone")
+}
+
+/// An unlisted part of the system, to which a name belongs by its spelling.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Owner {
+    /// By its file name.
+    Library(&'static str),
+    Framework(&'static str),
+}
+
+impl Owner {
+    pub fn of(name: &[u8]) -> Option<Owner> {
+        let begins = |starts: &[&str]| starts.iter().any(|start| name.starts_with(start.as_bytes()));
+        let library = LIBRARIES.iter().find(|row| begins(&row[2..]));
+        let framework = || FRAMEWORKS.iter().find(|row| begins(&row[1..]));
+        library.map(|row| Owner::Library(row[0])).or_else(|| Some(Owner::Framework(framework()?[0])))
+    }
+
+    /// Whether it is, or may be loaded by, the system's library at a path.
+    pub fn comes_with(self, path: &str) -> bool {
+        loads_more(path) || matches!(self, Owner::Library(name) if name == text::file_name(path))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::platform::gnu_hash;
+
+    fn lacks(release: &str, name: &str) -> bool {
+        let (_, since) = origin(name.as_bytes(), gnu_hash(name.as_bytes())).unwrap();
+        since.is_some_and(|since| since.is_after(Release::parse(release).unwrap()))
+    }
+
+    /// Apple's headers and LLVM's state these dates apart from the builds that were measured.
+    #[test]
+    fn dates_agree_with_the_headers() {
+        let dates = [
+            ("clock_gettime", "10.11", "10.12"),
+            ("utimensat", "10.12", "10.13"),
+            ("preadv", "10.15", "11.0"),
+            ("mkfifoat", "12.0", "13.0"),
+            ("_ZNSt3__123__cxx_atomic_notify_allEPVKv", "10.15", "11.0"),
+            ("_ZNSt3__18to_charsEPcS0_d", "13.0", "13.3"),
+            ("_ZNSt3__13pmr20get_default_resourceEv", "13.3", "14.0"),
+        ];
+        for (name, before, first) in dates {
+            assert!(lacks(before, name) && !lacks(first, name), "{name}");
+        }
+        assert!(!lacks("10.4", "malloc") && !lacks("10.9", "__cxa_throw"));
+    }
+
+    #[test]
+    fn only_sealed_directories_hold_system_libraries() {
+        let macos = Macos { release: Release::new(11, 0), arch: "arm64".to_owned() };
+        assert!(macos.library("/System/Library/Frameworks/Metal.framework/Metal").is_some());
+        for path in [
+            "/usr/local/lib/libz.1.dylib",
+            "/usr/lib/../local/lib/libz.1.dylib",
+            "/System/Library/Frameworks/Python.framework/Versions/2.7/Python",
+        ] {
+            assert!(macos.library(path).is_none(), "{path}");
+        }
     }
 }

@@ -73,6 +73,11 @@ impl Target {
         self.libc() == Some(Libc::Glibc)
     }
 
+    /// Whether a library that was opened by its path then serves those who need it by name.
+    pub fn reuses_loaded(&self) -> bool {
+        self.libc() != Some(Libc::Musl)
+    }
+
     /// Whether its files are at hand, rather than a description of them.
     pub fn is_real(&self) -> bool {
         self.role == Role::Machine

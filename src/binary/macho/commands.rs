@@ -1,0 +1,159 @@
+//! The header and load commands of one slice.
+
+use std::ops::Range;
+
+use object::Endianness;
+use object::macho::{self, DyldInfoCommand, LinkeditDataCommand, SymtabCommand};
+use object::read::macho::{LoadCommandData, LoadCommandVariant, MachHeader, Segment};
+
+use super::{Details, Kind, Link, invalid};
+use crate::error::{Cause, damaged};
+use crate::platform::Release;
+use crate::text;
+
+/// dyld's own limit.
+const MOST_LIBRARIES: usize = 4096;
+
+/// Offsets count from the start of the slice.
+#[derive(Default)]
+pub(super) struct Commands {
+    pub needed: Vec<String>,
+    pub install_name: Option<String>,
+    pub details: Details,
+    pub dyld_info: Option<DyldInfoCommand<Endianness>>,
+    pub chained_fixups: Option<LinkeditDataCommand<Endianness>>,
+    pub exports_trie: Option<LinkeditDataCommand<Endianness>>,
+    pub symbol_table: Option<SymtabCommand<Endianness>>,
+    pub signature: Option<Range<u64>>,
+    /// Where the last segment ends.
+    pub end: u64,
+}
+
+pub(super) fn kind(filetype: macho::FileType) -> Option<Kind> {
+    match filetype {
+        macho::MH_DYLIB => Some(Kind::Dylib),
+        macho::MH_BUNDLE => Some(Kind::Bundle),
+        macho::MH_EXECUTE => Some(Kind::Program),
+        _ => None,
+    }
+}
+
+pub(super) fn arch(cpu: macho::CpuType, subtype: macho::CpuSubtype) -> &'static str {
+    match cpu {
+        macho::CPU_TYPE_X86_64 => "x86_64",
+        // An ordinary process cannot load code that signs its pointers.
+        macho::CPU_TYPE_ARM64 if subtype.id() == macho::CPU_SUBTYPE_ARM64E => "arm64e",
+        macho::CPU_TYPE_ARM64 => "arm64",
+        macho::CPU_TYPE_X86 => "i386",
+        macho::CPU_TYPE_POWERPC => "ppc",
+        macho::CPU_TYPE_POWERPC64 => "ppc64",
+        _ => "an unknown processor",
+    }
+}
+
+impl Commands {
+    /// `bytes` are the header and all commands.
+    pub fn parse<Mach: MachHeader<Endian = Endianness>>(
+        header: &Mach,
+        endian: Endianness,
+        bytes: &[u8],
+    ) -> Result<Commands, Cause> {
+        let mut commands = Commands::default();
+        commands.details.is_flat = !header.flags(endian).contains(macho::MH_TWOLEVEL);
+        for command in header.load_commands(endian, bytes, 0).map_err(invalid)? {
+            commands.add(endian, command.map_err(invalid)?).map_err(invalid)?;
+        }
+        if commands.needed.len() > MOST_LIBRARIES {
+            return damaged(format!("it links over {MOST_LIBRARIES} libraries"));
+        }
+        Ok(commands)
+    }
+
+    fn add(
+        &mut self,
+        endian: Endianness,
+        command: LoadCommandData<'_, Endianness>,
+    ) -> object::Result<()> {
+        let string = |at| command.string(endian, at).map(|name| text::decode(name).into_owned());
+        match command.variant()? {
+            LoadCommandVariant::Segment32(segment, _) => self.add_segment(segment.file_range(endian)),
+            LoadCommandVariant::Segment64(segment, _) => self.add_segment(segment.file_range(endian)),
+            LoadCommandVariant::Dylib(library) => {
+                let flags = command.dylib_use_flags(endian, library)?;
+                let has = |flag| flags.is_some_and(|flags| flags.contains(flag));
+                let is_reexported =
+                    command.cmd() == macho::LC_REEXPORT_DYLIB || has(macho::DYLIB_USE_REEXPORT);
+                // A lazy library is opened by the code that first calls into it.
+                let is_weak =
+                    matches!(command.cmd(), macho::LC_LOAD_WEAK_DYLIB | macho::LC_LAZY_LOAD_DYLIB)
+                        || has(macho::DYLIB_USE_WEAK_LINK);
+                self.needed.push(string(library.dylib.name)?);
+                self.details.links.push(Link { is_weak: is_weak && !is_reexported, is_reexported });
+            }
+            LoadCommandVariant::IdDylib(own) => self.install_name = Some(string(own.dylib.name)?),
+            LoadCommandVariant::Rpath(entry) => self.details.run_paths.push(string(entry.path)?),
+            LoadCommandVariant::DyldInfo(info) => self.dyld_info = Some(*info),
+            LoadCommandVariant::Symtab(table) => self.symbol_table = Some(*table),
+            LoadCommandVariant::LinkeditData(data) => match command.cmd() {
+                macho::LC_DYLD_CHAINED_FIXUPS => self.chained_fixups = Some(*data),
+                macho::LC_DYLD_EXPORTS_TRIE => self.exports_trie = Some(*data),
+                macho::LC_CODE_SIGNATURE => self.signature = Some(data_range(endian, data)),
+                _ => {}
+            },
+            LoadCommandVariant::BuildVersion(build, _) => {
+                let platform = build.platform.get(endian);
+                self.add_platform(platform, build.minos.get(endian), build.sdk.get(endian));
+            }
+            LoadCommandVariant::VersionMin(build) => {
+                let platform = match command.cmd() {
+                    macho::LC_VERSION_MIN_IPHONEOS => macho::PLATFORM_IOS,
+                    macho::LC_VERSION_MIN_TVOS => macho::PLATFORM_TVOS,
+                    macho::LC_VERSION_MIN_WATCHOS => macho::PLATFORM_WATCHOS,
+                    _ => macho::PLATFORM_MACOS,
+                };
+                self.add_platform(platform, build.version.get(endian), build.sdk.get(endian));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn add_segment(&mut self, (offset, size): (u64, u64)) {
+        if size > 0 {
+            self.end = self.end.max(offset.saturating_add(size));
+        }
+    }
+
+    fn add_platform(
+        &mut self,
+        platform: macho::Platform,
+        minimum: macho::Version,
+        sdk: macho::Version,
+    ) {
+        let release = |packed: macho::Version| Release::new(packed.major(), packed.minor().into());
+        // A library that also serves Mac Catalyst has a command for each.
+        if self.details.platform.is_none() || platform == macho::PLATFORM_MACOS {
+            self.details.platform = Some(platform.0);
+            (self.details.minimum, self.details.sdk) = (Some(release(minimum)), Some(release(sdk)));
+        }
+    }
+}
+
+/// Before `LC_BUILD_VERSION`, only the processor told a simulator from a device.
+pub(super) fn platform_on(arch: &str, platform: u32) -> u32 {
+    let simulator = match macho::Platform(platform) {
+        macho::PLATFORM_IOS => macho::PLATFORM_IOSSIMULATOR,
+        macho::PLATFORM_TVOS => macho::PLATFORM_TVOSSIMULATOR,
+        macho::PLATFORM_WATCHOS => macho::PLATFORM_WATCHOSSIMULATOR,
+        other => other,
+    };
+    if matches!(arch, "x86_64" | "i386") { simulator.0 } else { platform }
+}
+
+pub(super) fn range(offset: u32, size: impl Into<u64>) -> Range<u64> {
+    offset.into()..u64::from(offset) + size.into()
+}
+
+pub(super) fn data_range(endian: Endianness, data: &LinkeditDataCommand<Endianness>) -> Range<u64> {
+    range(data.dataoff.get(endian), data.datasize.get(endian))
+}

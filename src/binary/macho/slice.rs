@@ -1,0 +1,179 @@
+//! Reads one slice from its header to its signature, in file order.
+
+use std::ops::Range;
+
+use object::Endianness;
+use object::macho::{self, MachHeader32, MachHeader64};
+use object::read::macho::MachHeader;
+
+use super::commands::{self, Commands};
+use super::names::{self, Room};
+use super::signature::{self, Pages};
+use super::{Details, Signature, invalid};
+use crate::binary::source::{MOST_TABLE_BYTES, Pieces};
+use crate::binary::{Slice, Source};
+use crate::error::{Cause, damaged};
+
+/// Real files have tens of kilobytes.
+const MOST_COMMAND_BYTES: u64 = 4 << 20;
+const STEP_BYTES: u64 = 128 << 10;
+/// In a slice under this size, the signature's own size does not tell its page size.
+const AMBIGUOUS_BYTES: u64 = 8 << 20;
+
+/// The part of a file that one slice takes.
+struct Part<'a> {
+    source: &'a mut dyn Source,
+    range: Range<u64>,
+}
+
+pub(super) fn read(
+    source: &mut dyn Source,
+    range: Range<u64>,
+    room: &mut Room,
+) -> Result<Option<Slice>, Cause> {
+    let mut part = Part { source, range };
+    let head = part.read(0..part.size().min(size_of::<MachHeader64<Endianness>>() as u64))?;
+    match head.first_chunk().map(|&magic| u32::from_be_bytes(magic)) {
+        Some(macho::MH_MAGIC_64 | macho::MH_CIGAM_64) => part.parse::<MachHeader64<_>>(head, room),
+        Some(macho::MH_MAGIC | macho::MH_CIGAM) => part.parse::<MachHeader32<_>>(head, room),
+        // Static libraries and LLVM's bitcode can be universal too.
+        _ if head.starts_with(b"!<arch>") || head.starts_with(b"\xde\xc0\x17\x0b") => Ok(None),
+        _ => damaged(format!("its Mach-O header at offset {:#x} is invalid", part.range.start)),
+    }
+}
+
+impl Part<'_> {
+    fn size(&self) -> u64 {
+        self.range.end - self.range.start
+    }
+
+    fn require(&self, what: &str, end: u64) -> Result<(), Cause> {
+        if end > self.size() {
+            return damaged(format!("it ends after {} bytes, but {what} need {end}", self.size()));
+        }
+        Ok(())
+    }
+
+    fn read(&mut self, range: Range<u64>) -> Result<Vec<u8>, Cause> {
+        Ok(self.source.read(self.range.start + range.start..self.range.start + range.end)?)
+    }
+
+    fn parse<Mach: MachHeader<Endian = Endianness> + Copy>(
+        &mut self,
+        mut head: Vec<u8>,
+        room: &mut Room,
+    ) -> Result<Option<Slice>, Cause> {
+        let header = *Mach::parse(&head[..], 0).map_err(invalid)?;
+        let endian = header.endian().map_err(invalid)?;
+        let Some(kind) = commands::kind(header.filetype(endian)) else { return Ok(None) };
+        let end = size_of::<Mach>() as u64 + u64::from(header.sizeofcmds(endian));
+        self.require("its load commands", end)?;
+        if end > MOST_COMMAND_BYTES {
+            let limit = MOST_COMMAND_BYTES >> 20;
+            return Err(Cause::OverLimit(format!("its load commands take over {limit} MiB")));
+        }
+        head.extend(self.read(end.min(head.len() as u64)..end)?);
+        let commands = Commands::parse(&header, endian, &head)?;
+        self.require("its segments", commands.end)?;
+
+        let arch = commands::arch(header.cputype(endian), header.cpusubtype(endian));
+        let tables = self.joined(names::tables::<Mach>(&commands, endian))?;
+        let (pieces, signature) = match commands.signature.clone() {
+            None => (self.read_tables(tables)?, Signature::Absent),
+            // Only Apple silicon enforces a signature.
+            Some(_) if arch != "arm64" => (self.read_tables(tables)?, Signature::Unchecked),
+            Some(range) if range.end > self.size() => {
+                (self.read_tables(tables)?, Signature::Malformed)
+            }
+            Some(range) => self.read_signed(head, tables, range)?,
+        };
+        let symbols = Some(names::read::<Mach>(&commands, endian, &pieces, room)?);
+        let Commands { needed, install_name: own_name, details, .. } = commands;
+        let platform = details.platform.map(|platform| commands::platform_on(arch, platform));
+        let details = Details { kind, platform, signature, ..details };
+        let details = crate::binary::Details::MachO(details);
+        Ok(Some(Slice { arch, needed, own_name, symbols, details }))
+    }
+
+    /// Sorted, and joined where they touch.
+    fn joined(&self, mut tables: Vec<Range<u64>>) -> Result<Vec<Range<u64>>, Cause> {
+        tables.retain(|table| !table.is_empty());
+        let tables = crate::binary::source::joined(tables);
+        self.require("its tables", tables.last().map_or(0, |table| table.end))?;
+        within_limit(tables.iter().map(|table| table.end - table.start).sum())?;
+        Ok(tables)
+    }
+
+    fn read_tables(&mut self, tables: Vec<Range<u64>>) -> Result<Pieces, Cause> {
+        self.source.keep(Vec::new());
+        let mut pieces = Pieces::new(self.size());
+        for table in tables {
+            pieces.add(table.start, self.read(table)?);
+        }
+        Ok(pieces)
+    }
+
+    /// Hashes the pages and picks the tables out as they go by.
+    fn read_signed(
+        &mut self,
+        head: Vec<u8>,
+        tables: Vec<Range<u64>>,
+        at: Range<u64>,
+    ) -> Result<(Pieces, Signature), Cause> {
+        within_limit(at.end - at.start)?;
+        let may_go_back = self.size() < AMBIGUOUS_BYTES;
+        self.source.keep(Vec::from_iter(may_go_back.then(|| self.range.clone())));
+        let mut pages = Pages::new(signature::likely_page_size(&at));
+        let mut copies = vec![Vec::new(); tables.len()];
+        let end = tables.last().map_or(0, |table| table.end).max(at.start);
+        self.each_step(&head, end, |offset, bytes| {
+            pages.add(overlap(offset, bytes, &(0..at.start)));
+            for (table, copy) in tables.iter().zip(&mut copies) {
+                copy.extend_from_slice(overlap(offset, bytes, table));
+            }
+        })?;
+        let mut pieces = Pieces::new(self.size());
+        for (table, copy) in tables.iter().zip(copies) {
+            pieces.add(table.start, copy);
+        }
+
+        let blob = self.read(at.clone())?;
+        let directory = match signature::directory(&blob, at.start) {
+            Ok(directory) => directory,
+            Err(verdict) => return Ok((pieces, verdict)),
+        };
+        if (directory.page_size, directory.limit) != (pages.size(), at.start) {
+            pages = Pages::new(directory.page_size);
+            self.each_step(&head, directory.limit, |_, bytes| pages.add(bytes))?;
+        }
+        Ok((pieces, directory.judge(pages)))
+    }
+
+    /// Shows every byte before `end` once, with its offset. `head` has been read already.
+    fn each_step(
+        &mut self,
+        head: &[u8],
+        end: u64,
+        mut visit: impl FnMut(u64, &[u8]),
+    ) -> Result<(), Cause> {
+        visit(0, overlap(0, head, &(0..end)));
+        for start in (head.len() as u64..end).step_by(STEP_BYTES as usize) {
+            visit(start, &self.read(start..end.min(start + STEP_BYTES))?);
+        }
+        Ok(())
+    }
+}
+
+/// Of the bytes at an offset, those that lie in a range.
+fn overlap<'a>(offset: u64, bytes: &'a [u8], range: &Range<u64>) -> &'a [u8] {
+    let place = |at: u64| at.saturating_sub(offset).min(bytes.len() as u64) as usize;
+    &bytes[place(range.start)..place(range.end)]
+}
+
+fn within_limit(bytes: u64) -> Result<(), Cause> {
+    if bytes > MOST_TABLE_BYTES {
+        let (size, limit) = (bytes >> 20, MOST_TABLE_BYTES >> 20);
+        return Err(Cause::OverLimit(format!("its tables take {size} MiB; the limit is {limit} MiB")));
+    }
+    Ok(())
+}

@@ -1,0 +1,109 @@
+//! From the name of a library to a file.
+
+use std::rc::Rc;
+
+use super::Loader;
+use crate::binary::macho::Kind;
+use crate::binary::{Content, Format};
+use crate::loader::{Fault, Misfit, Object, Process, Refusal, Via};
+use crate::platform::Release;
+use crate::system::macos;
+use crate::text;
+
+/// A file that was linked with this SDK or a later one gets no fallback directories.
+const FIRST_WITHOUT_FALLBACK: Release = Release::new(13, 0);
+
+/// A path in one of an object's load commands, made absolute. `None` if it depends on the working
+/// directory, or on where an interpreter lies that is not at hand.
+pub(super) fn expand(process: &Process, object: usize, path: &str) -> Option<String> {
+    let (first, rest) = path.split_at(path.find('/').unwrap_or(path.len()));
+    let directory = match first {
+        "" if !rest.is_empty() => "",
+        "@loader_path" => &process.loaded[object].origin,
+        "@executable_path" if process.loaded[0].object.content().macho().is_some() => {
+            &process.loaded[0].origin
+        }
+        _ => return None,
+    };
+    Some(format!("{directory}{rest}"))
+}
+
+impl Loader<'_> {
+    /// dyld passes over a file that it cannot use, and tells of it only if it finds no other.
+    pub(super) fn search(
+        &self,
+        process: &Process,
+        requester: usize,
+        name: &str,
+    ) -> Result<(Rc<Object>, Via), Fault> {
+        let mut passed_over = None;
+        for path in self.paths(process, requester, name) {
+            let Some(object) = self.at(&path, path == name) else { continue };
+            if object.described().is_some() {
+                return Ok((object, Via::System));
+            }
+            match self.refusal(object.content()) {
+                None => return Ok((object, Via::SearchPath)),
+                Some(refusal) => passed_over = passed_over.or(Some((object, refusal))),
+            }
+        }
+        let name = name.to_owned();
+        Err(match passed_over {
+            Some((file, refusal)) => Fault::Refused { name, file, refusal },
+            None => Fault::MissingLibrary { name, skipped: None },
+        })
+    }
+
+    /// `was_linked`: the linker found a library at this very path.
+    pub(super) fn at(&self, path: &str, was_linked: bool) -> Option<Rc<Object>> {
+        self.step(1);
+        if was_linked || macos::is_known(path) {
+            let system = self.files.system(path).pop();
+            return system.map(|(object, _)| object).or_else(|| self.files.open(path));
+        }
+        self.files.open(path)
+    }
+
+    pub(super) fn paths(&self, process: &Process, requester: usize, name: &str) -> Vec<String> {
+        let mut paths = match name.strip_prefix("@rpath/") {
+            Some(rest) => {
+                let directories = self.run_paths(process, requester).into_iter();
+                let join = |directory: String| format!("{}/{rest}", directory.trim_end_matches('/'));
+                self.step(directories.len() * (rest.len() >> 8));
+                directories.take_while(|_| !self.is_exhausted(process)).map(join).collect()
+            }
+            None => Vec::from_iter(expand(process, requester, name)),
+        };
+        let details = process.loaded[requester].object.content().macho();
+        if details.is_some_and(|details| details.sdk < Some(FIRST_WITHOUT_FALLBACK)) {
+            // The other fallback, /usr/local/lib, is empty on a new system.
+            paths.push(format!("/usr/lib/{}", text::file_name(name)));
+        }
+        paths
+    }
+
+    /// The object's own, then those of each object that led to it, and last the program's.
+    pub(super) fn run_paths(&self, process: &Process, requester: usize) -> Vec<String> {
+        let mut directories = Vec::new();
+        for position in std::iter::successors(Some(requester), |&at| process.loaded[at].parent) {
+            let Some(details) = process.loaded[position].object.content().macho() else { continue };
+            self.step(details.run_paths.iter().map(|entry| 1 + (entry.len() >> 8)).sum());
+            if self.is_exhausted(process) {
+                break;
+            }
+            let entries = details.run_paths.iter();
+            directories.extend(entries.filter_map(|entry| expand(process, position, entry)));
+        }
+        directories
+    }
+
+    fn refusal(&self, content: &Content) -> Option<Refusal> {
+        let (Some(file), Some(details)) = (content.in_format(Format::MachO), content.macho()) else {
+            return Some(Refusal::NotElf);
+        };
+        if !file.has_slice(&self.target.arch) {
+            return Some(Refusal::Misfit(Misfit::Arch(content.slice()?.arch.to_owned())));
+        }
+        (details.kind != Kind::Dylib).then_some(Refusal::Executable)
+    }
+}
