@@ -44,6 +44,7 @@ pub(super) fn qualify(advice: Advice, doubt: &Doubt, case: &Case<'_>) -> Advice 
         }
         Doubt::OnlySome(Systems::FirstAlpines) => first_alpines(advice, case),
         Doubt::OnlySome(systems) => advice.note(only_some(*systems)),
+        Doubt::OnMacos(doubt) => super::macos::qualify(advice, doubt),
     }
 }
 

@@ -45,7 +45,7 @@ pub fn explain<'a>(
     if is_plugin_of_a_program(file) {
         excuse_symbols_of_program(&mut all);
     }
-    all
+    super::macos::revise(file, imports, all)
 }
 
 /// conda's packages put the plugins of any program into the prefix, even where the program is in

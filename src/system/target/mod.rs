@@ -76,6 +76,11 @@ impl Target {
         self.libc() == Some(Libc::Glibc)
     }
 
+    /// Whether a library that was opened by its path then serves those who need it by name.
+    pub fn reuses_loaded(&self) -> bool {
+        self.libc() != Some(Libc::Musl)
+    }
+
     /// Whether a library that is not found is certainly absent.
     pub fn knows_its_libraries(&self) -> bool {
         self.linux().is_some_and(Linux::knows_its_libraries)
