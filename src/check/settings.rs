@@ -51,7 +51,12 @@ pub fn read_companions(path: &Path) -> Result<Vec<Wheel>, Error> {
 }
 
 pub fn glob_set(patterns: &[String]) -> Result<GlobSet, Error> {
-    let globs: Result<Vec<Glob>, _> = patterns.iter().map(|pattern| Glob::new(pattern)).collect();
+    // Each file spells the name of a DLL its own way.
+    let glob = |pattern: &String| {
+        let is_dll = crate::system::windows::is_dll_name(pattern);
+        globset::GlobBuilder::new(pattern).case_insensitive(is_dll).build()
+    };
+    let globs: Result<Vec<Glob>, _> = patterns.iter().map(glob).collect();
     globs.and_then(GlobSet::new).map_err(|error| Error::usage(invalid!("{error}")))
 }
 

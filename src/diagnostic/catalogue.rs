@@ -5,7 +5,7 @@
 
 use super::advice::{
     Advice, Case, contents, coverage, environment, files, imports, libraries, logged, mapping,
-    packaging, python, release, symbols, unverified,
+    packaging, python, release, symbols, unverified, windows,
 };
 use super::{BinaryKind, Effect, Reference, Shadow, Trait};
 use crate::binary::elf::Tls;
@@ -88,6 +88,7 @@ catalogue! {
         OtherArchitecture { arch: String } => Refused [Tag, Misbuilt] files::other_architecture;
         OtherSystem { system: &'static str } => Refused [Tag, Misbuilt] files::other_system;
         MissingSlice { wanted: String } => Refused [Misbuilt] packaging::missing_slice;
+        LoggedBadImage => Refused [] windows::logged_bad_image;
     }
     WrongLibc "wrong-libc" {
         OtherLibc { libc: Libc } => Refused [Tag, Misbuilt] files::other_libc;
@@ -116,6 +117,9 @@ catalogue! {
         IsExecutable => Refused [Tag] files::is_executable;
         NoOpen => Refused [Tag] files::no_open;
         NotRelocated => Refused [] mapping::not_relocated;
+        NotADll => Refused [] windows::not_a_dll;
+        LoggedDllInitialization => Refused [] windows::logged_initialization;
+        LoggedDllFailure => Refused [] windows::logged_failure;
     }
     MissingLibrary "missing-library" {
         MissingLibrary => Refused [Tag, Acceptable] libraries::missing;
@@ -129,6 +133,17 @@ catalogue! {
         OpenedLibraryMissing { place: String } => Refused [Acceptable] imports::library_missing;
         OpenedFileMissing { place: String } => Refused [Acceptable] imports::file_missing;
         OpensSystemLibrary { place: String } => Information [Acceptable] imports::system_library;
+        NeedsRedistributable => Risk [Acceptable] windows::redistributable;
+        NeedsVisualStudio => Refused [Acceptable] windows::visual_studio;
+        NeedsGnuRuntime => Refused [Acceptable] windows::gnu_runtime;
+        UnknownApiSet => Refused [Acceptable] windows::unknown_api_set;
+        /// `pythons` are the admitted ones that lack the DLL.
+        OtherPythonDll { pythons: Vec<Cpython> } => Refused [] windows::other_python_dll;
+        DebugPythonDll => Refused [] windows::debug_python_dll;
+        /// Native code may still add the directory, which no check of Python's shows.
+        DllOutOfReach => Risk [Acceptable] windows::out_of_reach;
+        DelayedDllMissing => Information [Acceptable] windows::delayed;
+        LoggedDllNotFound => Refused [] windows::logged_not_found;
     }
     MissingVersion "missing-version" {
         /// The system's library is too old.
@@ -171,11 +186,14 @@ catalogue! {
         /// A private name that no known CPython of the admitted versions exports.
         UnknownPrivate => Risk [System] python::unknown_private;
         LoadedOutsidePython => Refused [] python::loaded_outside_python;
+        LoggedNoProcedure => Refused [] windows::logged_no_procedure;
     }
     LibraryConflict "library-conflict" {
         /// Two copies under one soname; the import order decides which is used.
         Conflict { soname: String, own: String, rival: String, other: Option<String>, is_mutual: bool }
             => Risk [] libraries::conflict;
+        OldCxxRuntime { copy: String, version: Release, is_own: bool }
+            => Risk [Acceptable] windows::old_cxx_runtime;
     }
     ForbiddenSymbol "forbidden-symbol" {
         Forbidden => BreaksPolicy [Tag, Acceptable] symbols::forbidden;
@@ -339,6 +357,7 @@ catalogue! {
         /// A configured target or floor that is not for this wheel.
         NotCheckedOn { system: String } => Information [] release::not_checked_on;
         NoFilesInLock => Risk [] coverage::no_files_in_lock;
+        DllInOtherDirectory => Information [] windows::in_other_directory;
     }
     UnusedIgnore "unused-ignore" {
         UnusedIgnore => Risk [] packaging::unused_ignore;

@@ -35,6 +35,8 @@ pub enum Doubt {
     Allocator,
     /// Only a part of the file is at fault.
     MayNotRun,
+    /// No import is seen to load the file.
+    MaybeUnused,
     OnlySome(Systems),
 }
 
@@ -61,6 +63,7 @@ pub enum Systems {
     FirstAlpines,
     EarlyMacos,
     Pythons,
+    Windows,
 }
 
 impl Doubt {

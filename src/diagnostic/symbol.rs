@@ -3,6 +3,7 @@
 use std::fmt;
 
 use cpp_demangle::DemangleOptions;
+use msvc_demangler::DemangleFlags;
 
 use crate::diagnostic::Problem;
 use crate::platform::Libc;
@@ -35,6 +36,9 @@ pub fn demangle(name: &str) -> Option<String> {
     if !is_cxx(name.as_bytes()) || name.len() > LONGEST_DEMANGLED {
         return None;
     }
+    if name.starts_with('?') {
+        return demangle_msvc(name);
+    }
     let mut text = Capped(String::new());
     let symbol = cpp_demangle::Symbol::new(name.as_bytes()).ok()?;
     symbol.structured_demangle(&mut text, &DemangleOptions::default()).ok()?;
@@ -48,14 +52,51 @@ pub fn demangle(name: &str) -> Option<String> {
     Some(text)
 }
 
+fn demangle_msvc(name: &str) -> Option<String> {
+    /// The demangler recurses, at worst once for each byte.
+    const STACK_BYTES: usize = 32 << 20;
+    const MOST_EXPANDED: usize = 1 << 21;
+    if most_expansion(name) > MOST_EXPANDED {
+        return None;
+    }
+    let flags = DemangleFlags::NO_ACCESS_SPECIFIERS
+        | DemangleFlags::NO_FUNCTION_RETURNS
+        | DemangleFlags::NO_MEMBER_TYPE
+        | DemangleFlags::NO_MS_KEYWORDS
+        | DemangleFlags::NO_CLASS_TYPE
+        | DemangleFlags::SPACE_AFTER_COMMA
+        | DemangleFlags::HUG_TYPE;
+    let room = STACK_BYTES / LONGEST_DEMANGLED * name.len();
+    let text = stacker::maybe_grow(room, STACK_BYTES, || msvc_demangler::demangle(name, flags).ok());
+    let text = SHORTER.iter().fold(text?, |text, (long, short)| text.replace(long, short));
+    (text.len() <= LONGEST_DEMANGLED).then_some(text)
+}
+
+/// The demangler copies what a digit refers back to, and has no limit of its own. So each run of
+/// digits may repeat all that came before it, unless it is within a word.
+fn most_expansion(name: &str) -> usize {
+    let (mut size, mut repeated, mut in_word) = (0usize, 0, false);
+    for byte in name.bytes() {
+        if byte.is_ascii_digit() && !in_word {
+            size = size.saturating_add(repeated);
+        } else {
+            size = size.saturating_add(1);
+            repeated = size;
+            in_word = byte.is_ascii_lowercase() || (in_word && byte != b'@');
+        }
+    }
+    size
+}
+
 pub fn readable(name: &str) -> String {
     demangle(name).unwrap_or_else(|| name.to_owned())
 }
 
 /// `_ZGV` followed by an instruction set's letter and `N` or `M` is a vector function of C.
+/// Microsoft's names begin with `?`.
 pub fn is_cxx(name: &[u8]) -> bool {
-    name.starts_with(b"_Z")
-        && !matches!(name, [b'_', b'Z', b'G', b'V', b'a'..=b'z', b'N' | b'M', ..])
+    let is_vector = matches!(name, [b'_', b'Z', b'G', b'V', b'a'..=b'z', b'N' | b'M', ..]);
+    name.starts_with(b"?") || (name.starts_with(b"_Z") && !is_vector)
 }
 
 /// Whether the name belongs to libstdc++'s C++11 ABI rather than its older one.
@@ -65,6 +106,11 @@ pub fn uses_cxx11_abi(name: &[u8]) -> bool {
 
 /// The mangled qualified name of a function, without its parameters: what overloads share.
 pub fn function_stem(name: &[u8]) -> Option<&[u8]> {
+    if name.starts_with(b"?") {
+        // A template's arguments end as the name does, and are not parsed here.
+        let stem = &name[..memchr::memmem::find(name, b"@@")?];
+        return (!stem.contains(&b'$')).then_some(stem);
+    }
     let rest = name.strip_prefix(b"_Z")?;
     let (nested, rest) = rest.strip_prefix(b"N").map_or((false, rest), |rest| (true, rest));
     let qualifiers = rest.iter().take_while(|byte| nested && b"rVKRO".contains(byte)).count();
@@ -122,6 +168,25 @@ mod tests {
         assert_eq!(readable(vtable), "vtable for std::__cxx11::ostringstream");
         assert_eq!(readable("_ZdlPvm"), "operator delete(void*, unsigned long)");
         assert_eq!(readable("_ZGVbN2v_cos"), "_ZGVbN2v_cos");
+    }
+
+    #[test]
+    fn microsofts_names_read_alike() {
+        let old = "?setFeature@QFont@@QEAAXII@Z";
+        assert_eq!(readable(old), "QFont::setFeature(unsigned int, unsigned int)");
+        let text = "?f@c10@@YAXAEBV?$basic_string@DU?$char_traits@D@std@@V?$allocator@D@2@@std@@@Z";
+        assert_eq!(readable(text), "c10::f(std::string const&)");
+        let new = b"?setFeature@QFont@@QEAAXUTag@1@I@Z";
+        assert_eq!(function_stem(old.as_bytes()), function_stem(new));
+    }
+
+    #[test]
+    fn a_name_of_microsofts_that_explodes_or_nests_stays_raw() {
+        let level = |type_number: u32| format!("P6AX{}@Z", type_number.to_string().repeat(90));
+        assert_eq!(demangle(&format!("?f@@YAXPAH{}@Z", String::from_iter((0..9).map(level)))), None);
+        for unit in ["PA", "P6A", "V?$a@"] {
+            assert_eq!(demangle(&format!("?f@@YAX{}", unit.repeat(4000 / unit.len()))), None);
+        }
     }
 
     #[test]

@@ -127,6 +127,9 @@ impl NativeFile {
         let name = ModuleName::of(self)?;
         let is_extension = match &self.content {
             Content::Elf(elf) if elf.dynamic.present => name.has_hook_in(&elf.symbols),
+            Content::Foreign(_) if let Some(symbols) = self.content.symbols() => {
+                name.has_hook_in(symbols)
+            }
             Content::Elf(_) | Content::Foreign(_) => name.is_tagged(),
             _ => false,
         };

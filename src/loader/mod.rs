@@ -29,6 +29,9 @@ pub trait Model {
 
     /// The directories that are searched for an object's libraries before the system's.
     fn search_directories(&self, process: &Process, requester: usize) -> Vec<String>;
+
+    /// What `os.add_dll_directory` has been given, for the loads that follow.
+    fn set_dll_directories(&mut self, _directories: &[String]) {}
 }
 
 pub fn model<'a>(target: &'a Target, files: &'a dyn Files) -> Box<dyn Model + 'a> {

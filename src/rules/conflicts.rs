@@ -12,6 +12,7 @@ use crate::install::{FileId, Kind, NativeFile, PackageId};
 use crate::loader::{self, Object, Process};
 use crate::rules::loaded_file::LoadedFile;
 use crate::rules::{LoadedRoot, RootKind, Run, fitness};
+use crate::system::database::{Library, Provenance};
 use crate::text;
 
 /// Each of these can be the first one loaded; a real environment has two or three.
@@ -191,10 +192,17 @@ fn lacking(
         }
     }
     for import in content.imports().filter(|import| !import.flags.weak) {
+        // Windows looks in the one DLL, and the exports of its own are not recorded.
+        let is_tied = content.pe().is_some();
+        let is_unrecorded = |library: Library| library.provenance() == Provenance::Approximate;
+        if is_tied && (import.library != Some(name) || rival.described().is_some_and(is_unrecorded))
+        {
+            continue;
+        }
         if !import.version.is_some_and(rival_lacks)
             && run.binds(&import, own)
             && !run.binds(&import, rival)
-            && !scope.iter().any(|object| run.binds(&import, object))
+            && (is_tied || !scope.iter().any(|object| run.binds(&import, object)))
         {
             let (version, library) = (import.version.map(str::to_owned), Some(name.to_owned()));
             subjects.push(Subject::Symbol(Symbol {

@@ -10,7 +10,7 @@ use crate::input::{Entry, Tree, resolve};
 use crate::install::{FileId, Installation, Interpreter};
 use crate::loader::{Body, Files, Object, Process, PythonExports};
 use crate::platform::Libc;
-use crate::rules::fitness;
+use crate::rules::{evidence, fitness, windows};
 use crate::system::machine::Runtime;
 use crate::system::target::{Libraries, System, Target};
 use crate::text;
@@ -140,6 +140,8 @@ fn remember<T: Clone>(
 impl Files for Filesystem<'_> {
     fn open(&self, path: &str) -> Option<Rc<Object>> {
         remember(&self.opened, path, || match self.installation.holds(path) {
+            true if self.target.windows().is_some() => windows::files::open(self, path)
+                .or_else(|| self.open_in(&*self.installation.tree, path)),
             true => self.open_in(&*self.installation.tree, path),
             false => self.open_in(&*self.target.linux()?.machine()?.tree, path),
         })
@@ -170,12 +172,18 @@ impl Files for Filesystem<'_> {
         let owner =
             |at: usize| installation.file_at(&process.loaded[at].object.path).map(|id| id.package);
         let (package, root_package) = (owner(requester), owner(process.root));
+        let is_windows = self.target.windows().is_some();
+        let name = &if is_windows { name.to_ascii_lowercase() } else { name.to_owned() };
         let usable = installation.files_named(name).iter().filter(|&&id| {
             let content = &installation.file(id).content;
             // What glibc finds by name in another package's memory is the soname.
             let answers =
                 Some(id.package) == package || content.soname().is_none_or(|soname| soname == name);
-            answers && fitness::fits(content, self.target) && !content.is_program()
+            let is_usable = match is_windows {
+                true => Some(id.package) == package || evidence::windows::may_borrow(name),
+                false => !content.is_program(),
+            };
+            answers && fitness::fits(content, self.target) && is_usable
         });
         let rank = |id: &&FileId| match package.or(root_package) {
             Some(package) if package == id.package => 0,
@@ -185,7 +193,11 @@ impl Files for Filesystem<'_> {
         };
         // A program starts with nothing loaded, and so does the interpreter.
         let best = usable
-            .min_by_key(|id| (rank(id), text::file_name(&installation.file(**id).path) != name))
+            .min_by_key(|id| {
+                let copy = installation.file(**id);
+                let distance = evidence::windows::distance(process, requester, copy);
+                (rank(id), distance, text::file_name(&copy.path) != name)
+            })
             .filter(|id| process.is_dlopen() || rank(id) < 3 && root_package.is_some());
         best.map(|&id| self.file(id))
     }

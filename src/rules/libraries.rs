@@ -3,12 +3,14 @@
 use super::evidence::Extensions;
 use crate::diagnostic::{Diagnostic, Doubt, Problem, Subject};
 use crate::loader::{Assumption, entry_to};
-use crate::rules::evidence;
 use crate::rules::loaded_file::LoadedFile;
+use crate::rules::{evidence, windows};
 
 pub(super) fn missing(file: LoadedFile<'_>, name: &str, extensions: &Extensions) -> Diagnostic {
     let diagnostic = if let Some(doubt) = evidence::declared(file.run, name) {
         file.has(Problem::MissingLibrary).doubted(doubt)
+    } else if let Some(diagnostic) = windows::libraries::missing(file, name) {
+        diagnostic
     } else if let Some(problem) = Problem::of_runtime_library(name, file.run.target.libc()) {
         file.has(problem)
     } else {
@@ -31,6 +33,8 @@ pub(super) fn assumed(
     let package = file.package().or(file.root.package())?;
     let diagnostic = if file.run.exclude.is_match(name) {
         file.has(Problem::MissingLibrary).doubted(Doubt::Excluded)
+    } else if copy.package == package && file.run.target.windows().is_some() {
+        windows::libraries::out_of_reach(file, name, copy, extensions)
     } else if copy.package == package {
         let entry = entry_to(&file.object().path, &installation.file(copy).path);
         file.has(Problem::Unreachable { entry })

@@ -58,8 +58,11 @@ impl<'a> LoadedFile<'a> {
 
     /// The directories that the loader searches for its libraries before the system's.
     pub fn search_directories(self) -> Vec<String> {
-        loader::model(self.run.target, &self.run.filesystem)
-            .search_directories(self.process, self.position)
+        let mut loader = loader::model(self.run.target, &self.run.filesystem);
+        if let Some(package) = self.root.package() {
+            loader.set_dll_directories(self.run.imports.dll_directories(package));
+        }
+        loader.search_directories(self.process, self.position)
     }
 
     /// A diagnostic in this file, with the chain that led here.

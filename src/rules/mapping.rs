@@ -61,6 +61,9 @@ fn unusable(file: LoadedFile<'_>, found: &Object, refusal: &Refusal) -> Diagnost
         (Refusal::NotElf, Content::Foreign(foreign)) => {
             Problem::OtherSystem { system: foreign.format.system() }
         }
+        (Refusal::NotElf, Content::Other) if file.run.target.windows().is_some() => {
+            Problem::NotADll
+        }
         (Refusal::NotElf, other) => other
             .failure()
             .map_or(Problem::NotElf, |cause| Problem::Damaged { cause: cause.to_owned() }),

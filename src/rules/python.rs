@@ -94,14 +94,14 @@ fn obsolete(installation: &Installation, import: &Import<'_>) -> Option<Problem>
 }
 
 /// The builds of Python that load a file.
-struct Builds {
-    admitted: Vec<Cpython>,
-    promise: Promise,
+pub(super) struct Builds {
+    pub admitted: Vec<Cpython>,
+    pub promise: Promise,
 }
 
 impl Builds {
     /// The one that its root's suffix names, or all admitted ones.
-    fn loading(file: LoadedFile<'_>) -> Builds {
+    pub fn loading(file: LoadedFile<'_>) -> Builds {
         let installation = file.run.installation;
         let module = file.root.file.and_then(|id| ModuleName::of(installation.file(id)));
         let pythons = &installation.pythons;

@@ -89,6 +89,7 @@ pub(super) fn load_all(
     let installation = filesystem.installation;
     let mut roots = Vec::new();
     for &package in &installation.judged {
+        loader.set_dll_directories(imports.dll_directories(package));
         let mut files = ever_loaded(installation, package, filesystem.target);
         files.retain(|(_, file)| only.is_none_or(|only| only.contains(&*file.name)));
         let needs = files.iter().flat_map(|(_, file)| file.content.needed());
@@ -120,7 +121,8 @@ pub(super) fn load_all(
                 false => loader.dlopen(interpreter, object),
             };
             reached.extend(process.loaded.iter().map(|loaded| loaded.object.id));
-            if root.kind == RootKind::Library {
+            // Windows looks for the hook in the module alone.
+            if root.kind == RootKind::Library && filesystem.target.windows().is_none() {
                 promote(installation, id, &mut root, &process);
             }
             roots.push(LoadedRoot { root, process });

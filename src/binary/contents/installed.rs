@@ -19,11 +19,23 @@ const INITIALISER_BYTES: u64 = 48;
 
 pub fn read_installed(source: &mut dyn Source, budget: &Budget) -> Content {
     let content = Content::read(source, budget);
-    match content.elf().map(|elf| scan(elf, source)) {
+    match content.elf().map(|elf| scan(elf, source)).or_else(|| scan_pe(&content, source)) {
         None => content,
         Some(Ok(contents)) => content.with_contents(contents),
         Some(Err(error)) => Content::from_io_error(&error),
     }
+}
+
+/// Of a PE file, only its use of NumPy is asked for.
+fn scan_pe(content: &Content, source: &mut dyn Source) -> Option<io::Result<Contents>> {
+    let layout = &content.pe()?.layout;
+    content.imports().find(|import| import.name.ends_with(b"PyCapsule_GetPointer"))?;
+    let code: Vec<_> = layout.code.iter().map(|(range, _)| range.clone()).collect();
+    let whole = joined([&code[..], &layout.constants].concat());
+    Some(match total(&whole) < MOST_SCANNED_BYTES {
+        true => scan_ranges(whole, layout, source),
+        false => Ok(Contents { is_partial: true, ..Contents::default() }),
+    })
 }
 
 fn scan(elf: &Elf, source: &mut dyn Source) -> io::Result<Contents> {

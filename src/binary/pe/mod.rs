@@ -1,45 +1,176 @@
-//! The architecture of a PE file. Its symbols are not read.
+//! Byte ranges of a PE file in, an owned summary out: what it imports from which DLL, and what it
+//! exports.
 
+mod exports;
+mod image;
+mod imports;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use goblin::pe::{characteristic, header as pe};
+use object::read::pe::{ImageNtHeaders, ImageOptionalHeader, optional_header_magic};
+use object::{LittleEndian as LE, pe};
 
-use super::foreign::read_header;
-use super::{Foreign, Format, Slice};
+use self::image::Image;
+use super::contents::Layout;
+use super::elf::{ImportFlags, SymbolsBuilder};
+use super::source::Pieces;
+use super::{Content, Foreign, Format, Slice};
 use crate::binary::Source;
 use crate::error::Cause;
+use crate::platform::{Arch, Release};
 
-#[derive(Debug)]
-pub struct Details {}
+#[derive(Debug, Default)]
+pub struct Details {
+    /// Microsoft's linker has the version of its toolset, such as 14.40.
+    pub linker: (u8, u8),
+    /// The DLLs that are loaded only when one of their functions is first called.
+    pub delayed: Vec<String>,
+    /// The ordinals that it exports, sorted.
+    ordinals: Vec<u16>,
+    /// By exported name, and by ordinal as [`ordinal_name`] spells it.
+    forwarders: BTreeMap<Vec<u8>, Forwarder>,
+    pub layout: Layout,
+}
 
-pub(super) fn read(source: &mut dyn Source) -> Result<Option<Foreign>, Cause> {
-    Ok(parse(&read_header(source, 0)?))
+/// An export that stands for one of another DLL.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Forwarder {
+    pub library: String,
+    pub name: Vec<u8>,
+}
+
+impl Details {
+    pub fn has_ordinal(&self, ordinal: u16) -> bool {
+        self.ordinals.binary_search(&ordinal).is_ok()
+    }
+
+    pub fn forwarder(&self, name: &[u8]) -> Option<&Forwarder> {
+        self.forwarders.get(name)
+    }
+
+    /// The release of Visual C++ that linked it, if that is 2015 or later.
+    pub fn toolset(&self) -> Option<Release> {
+        let (major, minor) = self.linker;
+        (major == 14).then(|| Release::new(major.into(), minor.into()))
+    }
+}
+
+impl Content {
+    pub fn pe(&self) -> Option<&Details> {
+        match &self.slice()?.details {
+            super::Details::Pe(details) => Some(details),
+            super::Details::MachO(_) => None,
+        }
+    }
+}
+
+/// An import by number goes by the name `#7`, as it does in a forwarder.
+fn ordinal_name(ordinal: u16) -> Vec<u8> {
+    format!("#{ordinal}").into_bytes()
+}
+
+pub fn ordinal_of(name: &[u8]) -> Option<u16> {
+    str::from_utf8(name.strip_prefix(b"#")?).ok()?.parse().ok()
 }
 
 /// Text may begin with `MZ` too, so a header that does not parse is no damage.
-fn parse(bytes: &[u8]) -> Option<Foreign> {
-    let header = pe::Header::parse(bytes).ok()?;
-    let directories = header.optional_header.map(|optional| optional.data_directories);
-    // .NET assemblies say x86 and run anywhere.
-    if directories.is_some_and(|directories| directories.get_clr_runtime_header().is_some()) {
-        return None;
+pub(super) fn read(source: &mut dyn Source) -> Result<Option<Foreign>, Cause> {
+    /// Linkers put the headers and the section table into the first page.
+    const USUAL_BYTES: u64 = 4096;
+    const MOST_BYTES: u64 = 256 << 10;
+    for length in [USUAL_BYTES, MOST_BYTES] {
+        let mut head = Pieces::new(source.size());
+        head.add(0, source.read(0..source.size().min(length))?);
+        let headers = match optional_header_magic(&head) {
+            Ok(pe::IMAGE_NT_OPTIONAL_HDR32_MAGIC) => Headers::parse::<pe::ImageNtHeaders32>(&head),
+            _ => Headers::parse::<pe::ImageNtHeaders64>(&head),
+        };
+        if let Some(headers) = headers {
+            return summarize(source, &headers);
+        }
     }
-    let arch = match header.coff_header.machine {
-        pe::COFF_MACHINE_X86_64 => "amd64",
-        pe::COFF_MACHINE_X86 => "x86",
-        pe::COFF_MACHINE_ARM64 => "arm64",
-        _ => "an unknown processor",
+    Ok(None)
+}
+
+/// What the 32-bit and the 64-bit form have in common.
+struct Headers<'a> {
+    file: &'a pe::ImageFileHeader,
+    is_64_bit: bool,
+    linker: (u8, u8),
+    size: u32,
+    directories: object::read::pe::DataDirectories<'a>,
+    sections: object::read::pe::SectionTable<'a>,
+}
+
+impl<'a> Headers<'a> {
+    fn parse<Nt: ImageNtHeaders>(head: &'a Pieces) -> Option<Headers<'a>> {
+        let mut offset = pe::ImageDosHeader::parse(head).ok()?.nt_headers_offset().into();
+        let (headers, directories) = Nt::parse(head, &mut offset).ok()?;
+        let optional = headers.optional_header();
+        Some(Headers {
+            file: headers.file_header(),
+            is_64_bit: headers.is_type_64(),
+            linker: (optional.major_linker_version(), optional.minor_linker_version()),
+            size: optional.size_of_headers(),
+            directories,
+            sections: headers.sections(head, offset).ok()?,
+        })
+    }
+
+    /// The address and size of one of the tables, if the file has it.
+    fn table(&self, index: usize) -> Option<(u32, u32)> {
+        self.directories.get(index).map(pe::ImageDataDirectory::address_range)
+    }
+}
+
+fn summarize(source: &mut dyn Source, headers: &Headers<'_>) -> Result<Option<Foreign>, Cause> {
+    let (arch, scanned_as) = match headers.file.machine.get(LE) {
+        pe::IMAGE_FILE_MACHINE_AMD64 => ("amd64", Some(Arch::X86_64)),
+        pe::IMAGE_FILE_MACHINE_I386 => ("x86", None),
+        pe::IMAGE_FILE_MACHINE_ARM64 => ("arm64", Some(Arch::Aarch64)),
+        _ => ("an unknown processor", None),
     };
-    Some(Foreign {
-        contents: Default::default(),
+    let mut image = Image::new(source, headers)?;
+    let layout = image.lay_out(scanned_as);
+    if is_managed(&mut image, headers)? {
+        return Ok(None);
+    }
+    let mut details = Details { linker: headers.linker, layout, ..Details::default() };
+    let libraries = imports::read(&mut image, headers)?;
+    let needed: Vec<String> = libraries.iter().map(|library| library.name.clone()).collect();
+    let mut symbols = SymbolsBuilder::without_versions(needed.clone());
+    for (library, position) in libraries.iter().zip(0..) {
+        for name in &library.imports {
+            symbols.import(name, Some(position), ImportFlags::default());
+        }
+    }
+    details.delayed = imports::delayed(&mut image, headers)?;
+    exports::read(&mut image, headers, &mut symbols, &mut details)?;
+    source.keep(Vec::new());
+    let slice = Slice {
+        arch,
+        needed,
+        // A loaded DLL answers to its file's name, whatever its export table says.
+        own_name: None,
+        symbols: Some(symbols.finish()?),
+        details: super::Details::Pe(details),
+    };
+    Ok(Some(Foreign {
         format: Format::Pe,
-        is_library: characteristic::is_dll(header.coff_header.characteristics),
-        slices: vec![Arc::new(Slice {
-            arch,
-            needed: Vec::new(),
-            own_name: None,
-            symbols: None,
-            details: super::Details::Pe(Details {}),
-        })],
-    })
+        is_library: headers.file.characteristics.get(LE).contains(pe::IMAGE_FILE_DLL),
+        slices: vec![Arc::new(slice)],
+        contents: Default::default(),
+    }))
+}
+
+/// .NET loads its assemblies itself, and most say x86 and run anywhere. C++/CLI is native code too.
+fn is_managed(image: &mut Image<'_>, headers: &Headers<'_>) -> Result<bool, Cause> {
+    let Some((address, _)) = headers.table(pe::IMAGE_DIRECTORY_ENTRY_COM_DESCRIPTOR) else {
+        return Ok(false);
+    };
+    let flags = image.record::<pe::ImageCor20Header>("the .NET header", address, 0)?.flags.get(LE);
+    Ok(flags.contains(pe::COMIMAGE_FLAGS_ILONLY) || flags.contains(pe::COMIMAGE_FLAGS_IL_LIBRARY))
 }

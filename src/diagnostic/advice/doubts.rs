@@ -41,6 +41,7 @@ pub(super) fn qualify(advice: Advice, doubt: &Doubt, case: &Case<'_>) -> Advice 
         Doubt::MayNotRun => {
             advice.note("only a part of the file is built so, and it may never run")
         }
+        Doubt::MaybeUnused => advice.note("no import is seen to load the file"),
         Doubt::OnlySome(systems) => advice.note(only_some(*systems)),
     }
 }
@@ -65,14 +66,18 @@ fn driver(case: &Case<'_>) -> Advice {
 
 fn in_other_package(case: &Case<'_>, package: &str, required: bool) -> Advice {
     let unrequired = if required { "" } else { " and this package does not require that one" };
+    let (unreached, lead) = match case.is_windows() {
+        true => ("its directory is not seen to be added", "call os.add_dll_directory for it"),
+        false => ("no search path leads there", "give the file a search path to it"),
+    };
     Advice::new(format!(
         "{} taken from {package}, which must be imported first",
         case.subjects_are("library")
     ))
     .note(format!(
-        "no search path leads there{unrequired}; the symbols were checked against that copy"
+        "{unreached}{unrequired}; the symbols were checked against that copy"
     ))
-    .help("import that package before this one, or give the file a search path to it")
+    .help(format!("import that package before this one, or {lead}"))
 }
 
 fn left_to_program(case: &Case<'_>) -> Advice {
@@ -124,6 +129,7 @@ fn only_some(systems: Systems) -> &'static str {
         }
         Systems::FirstAlpines => "Alpine 3.16 and later have it, and no tag can ask for them",
         Systems::EarlyMacos => "from macOS 11 on, a tag cannot name a minor release",
+        Systems::Windows => "other versions of it are known, so some releases may have this one",
         Systems::Pythons => "that holds for only some of the Pythons that may load it",
     }
 }

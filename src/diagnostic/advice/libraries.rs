@@ -35,10 +35,11 @@ pub(super) fn install(case: &Case<'_>) -> String {
     }
     let supplier = case.names().into_iter().find_map(ecosystem::usual_supplier);
     let hint = supplier.map(|name| format!(" (`{name}` packages ship libraries named like it)"));
-    format!(
-        "install the package that provides it{}, or add its directory to LD_LIBRARY_PATH",
-        hint.unwrap_or_default()
-    )
+    let by_hand = match case.is_windows() {
+        true => "give its directory to os.add_dll_directory before the import",
+        false => "add its directory to LD_LIBRARY_PATH",
+    };
+    format!("install the package that provides it{}, or {by_hand}", hint.unwrap_or_default())
 }
 
 fn bundle(case: &Case<'_>) -> String {
@@ -196,6 +197,8 @@ pub fn shadowed(case: &Case<'_>, shadow: &Shadow) -> Advice {
         "take that directory out of LD_LIBRARY_PATH or LD_PRELOAD, or update the copy in it"
     } else if stem(&shadow.library) == "libstdc++" {
         "update that copy (in conda: `conda install -c conda-forge libstdcxx-ng`), or remove it"
+    } else if case.is_windows() {
+        "update or remove the copy that is found first, or give the two different names"
     } else {
         "update or remove the copy that is loaded first, or give the two different sonames"
     };

@@ -17,6 +17,7 @@ pub(super) mod python;
 pub(super) mod release;
 pub(super) mod symbols;
 pub(super) mod unverified;
+pub(super) mod windows;
 
 use std::cell::Cell;
 
@@ -149,7 +150,7 @@ impl Case<'_> {
     fn repair_command(&self) -> &'static str {
         match self.floor().map(|tag| tag.platform) {
             Some(Platform::Macos { .. }) => "delocate-wheel",
-            Some(Platform::Windows { .. }) => "delvewheel repair",
+            _ if self.is_windows() => "delvewheel repair",
             _ => "auditwheel repair",
         }
     }

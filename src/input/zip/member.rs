@@ -7,6 +7,7 @@ use crate::binary::contents::{self, MOST_SCANNED_BYTES};
 use crate::binary::{Budget, Content, Source};
 use crate::input::Stream;
 use crate::input::blob::Blob;
+use crate::system::windows::is_dll_name;
 use crate::text;
 
 /// Every binary under this size is read to its end.
@@ -82,6 +83,10 @@ fn tables(member: &Deflated, budget: &Budget) -> Content {
 
 /// True only if the dynamic table and the strings were both read from their right places.
 fn names_its_libraries(content: &Content) -> bool {
+    if content.pe().is_some() {
+        let needed = content.needed();
+        return !needed.is_empty() && needed.iter().all(|name| is_dll_name(name));
+    }
     let needed = content.elf().map_or(&[][..], |elf| &elf.dynamic.needed);
     !needed.is_empty() && needed.iter().all(|name| name.contains(".so"))
 }

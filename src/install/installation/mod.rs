@@ -13,6 +13,7 @@ use crate::binary::elf::{Elf, Exporters};
 use crate::input::{Entry, Tree};
 use crate::install::{ModuleName, NativeFile, Package};
 use crate::platform::{Arch, Libc, normalize_name};
+use crate::system::windows::is_dll_name;
 use crate::text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -93,7 +94,10 @@ impl Index {
                 index.by_path.entry(native.path.clone()).or_insert(id);
                 let name = text::file_name(&native.path);
                 let soname = native.content.soname().filter(|&soname| soname != name);
-                for name in [name].into_iter().chain(soname) {
+                // Windows ignores case, so its files are asked for in lower case.
+                let folded = is_dll_name(name).then(|| name.to_ascii_lowercase());
+                let folded = folded.as_deref().filter(|&folded| folded != name);
+                for name in [name].into_iter().chain(soname).chain(folded) {
                     index.by_name.entry(name.to_owned()).or_default().push(id);
                 }
             }

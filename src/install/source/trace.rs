@@ -21,7 +21,6 @@ pub struct Trace {
     pub opened: Vec<Opened>,
     pub needs: Vec<Need>,
     /// What `os.add_dll_directory` is given, for the Windows loader.
-    #[cfg_attr(not(test), allow(dead_code))]
     pub dll_directories: Vec<String>,
     /// The real paths of libraries that do not load, and that the import does without.
     pub dispensable: BTreeSet<String>,

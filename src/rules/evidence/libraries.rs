@@ -46,6 +46,11 @@ impl Extensions {
         extensions
     }
 
+    /// Whether one of a package's extensions finds a DLL by itself.
+    pub(super) fn find(&self, package: PackageId, dll: &str) -> bool {
+        self.found.get(&package).into_iter().flatten().any(|name| name.eq_ignore_ascii_case(dll))
+    }
+
     fn mostly_load(&self, package: PackageId) -> bool {
         self.balance.get(&package).is_some_and(|&balance| balance > 0)
     }

@@ -6,6 +6,7 @@ mod overloads;
 mod shadow;
 mod suppliers;
 mod symbols;
+pub(super) mod windows;
 
 pub(super) use libraries::{Extensions, declared, on_borrowed, on_missing, on_unreachable};
 pub(super) use shadow::shadow;

@@ -37,7 +37,7 @@ pub(super) fn find<'a>(
     }
     for &provider in providers {
         let Some(symbols) = process.loaded[provider].object.content().symbols() else { continue };
-        for (name, _) in symbols.exports(b"_Z") {
+        for (name, _) in symbols.exports(b"_Z").chain(symbols.exports(b"?")) {
             let Some(names) = function_stem(name).and_then(|stem| by_stem.get(stem)) else {
                 continue;
             };

@@ -115,6 +115,7 @@ impl<'a> Search<'a> {
             ..Symbol::named(import.name)
         };
         let (problem, doubt) = self.cause(import, overload, &mut symbol);
+        let doubt = doubt.or_else(|| super::windows::on_undefined(self.file, &problem));
         Explained { problem, doubt, symbol }
     }
 
@@ -147,6 +148,12 @@ impl<'a> Search<'a> {
         }
         if is_uncertain {
             return (Problem::UncheckedSymbol, None);
+        }
+        // On Windows, a reference names the interpreter as it does any library.
+        if named == Some(0)
+            && let Some(problem) = python::undefined(file, import)
+        {
+            return (problem, None);
         }
         if let Some(position) = named {
             return (Problem::NotIn { provider: self.provider(position) }, None);

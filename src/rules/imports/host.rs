@@ -9,6 +9,7 @@ use crate::install::{Installation, Kind, PackageId, Place};
 use crate::loader::{Files, Model, Process};
 use crate::platform::{Os, Release};
 use crate::rules::filesystem::Filesystem;
+use crate::rules::windows::files;
 use crate::system::target::Linux;
 use crate::text;
 
@@ -162,6 +163,11 @@ impl Host for TargetHost<'_, '_> {
 
     fn open(&self, name: &str) -> Answer<Library> {
         let installation = self.installation();
+        let name = &match self.filesystem.target.windows().map(|_| files::as_opened(name)) {
+            Some(Some(name)) => name,
+            Some(None) => return Answer::Unknown,
+            None => name.to_owned(),
+        };
         let found = match name.contains('/') {
             true if name.starts_with('/') => self.filesystem.open(name),
             true => return Answer::Unknown,

@@ -16,6 +16,7 @@ use crate::install::{Installation, Kind, PackageId};
 use crate::loader::{Files, Model, Process};
 use crate::system::ecosystem::system_packages;
 use crate::system::target::Role;
+use crate::system::windows::is_dll_name;
 use crate::text;
 
 /// What importing each judged package does on one target.
@@ -59,6 +60,11 @@ impl Imports {
         trace.needs.iter().any(is_needed) || trace.opened.iter().any(is_opened)
     }
 
+    /// What the import of a package gives to `os.add_dll_directory`.
+    pub fn dll_directories(&self, package: PackageId) -> &[String] {
+        self.traces.get(&package).map_or(&[], |trace| &trace.dll_directories)
+    }
+
     /// Whether the import tries this file, and goes on without it.
     pub fn does_without(&self, package: PackageId, path: &str) -> bool {
         self.traces.get(&package).is_some_and(|trace| trace.dispensable.contains(path))
@@ -79,6 +85,9 @@ impl Imports {
     pub fn has_preloaded(&self, file: LoadedFile<'_>, soname: &str) -> bool {
         let opened = self.opened_before(file).into_iter();
         let mut objects = opened.filter_map(|one| file.run.filesystem.open(&one.path));
+        if file.run.target.windows().is_some() {
+            return objects.any(|one| text::file_name(&one.path).eq_ignore_ascii_case(soname));
+        }
         // musl does not take a library opened by its path for one needed by name.
         file.run.target.is_glibc()
             && objects.any(|object| object.content().soname() == Some(soname))
@@ -108,9 +117,13 @@ pub fn check(run: &Run<'_>) -> Vec<Diagnostic> {
 
 fn missing(run: &Run<'_>, package: PackageId, need: &Need) -> Option<Diagnostic> {
     let installation = run.installation;
-    let name = text::file_name(&need.name);
+    let name = need.name.rsplit(['/', '\\']).next().unwrap_or_default();
     // A module for another system fails here, and nobody imports it here.
-    if !text::is_library_name(name) {
+    let is_for_target = match run.target.windows() {
+        Some(_) => is_dll_name(name),
+        None => text::is_library_name(name),
+    };
+    if !is_for_target {
         return None;
     }
     let is_known = system_packages::is_known(name);

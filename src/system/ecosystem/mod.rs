@@ -2,14 +2,25 @@
 
 pub mod system_packages;
 
+use crate::system::windows::is_dll_name;
 use crate::text;
 
 const SUPPLIERS: &str = include_str!("suppliers.tsv");
 const PLUGGABLE: &str = include_str!("pluggable.tsv");
 const DRIVERS: &str = include_str!("drivers.tsv");
+const DLL_SUPPLIERS: &str = include_str!("dll_suppliers.tsv");
+const DLL_DRIVERS: &str = include_str!("dll_drivers.tsv");
+
+/// The row that a name begins with. DLLs have tables of their own, and their names no case.
+fn row(name: &str, table: &'static str, for_dlls: &'static str) -> Option<Vec<&'static str>> {
+    match is_dll_name(name) {
+        true => text::rows(for_dlls).find(|row| name.to_ascii_lowercase().starts_with(row[0])),
+        false => text::rows(table).find(|row| name.starts_with(row[0])),
+    }
+}
 
 pub fn is_driver(soname: &str) -> bool {
-    text::rows(DRIVERS).any(|row| soname.starts_with(row[0]))
+    row(soname, DRIVERS, DLL_DRIVERS).is_some()
 }
 
 /// Whether the symbol belongs to a runtime of which the final program picks an implementation.
@@ -19,8 +30,7 @@ pub fn is_pluggable(symbol: &str) -> bool {
 
 /// Parts of the names of the Python packages that are known to ship a library.
 pub fn suppliers(soname: &str) -> Vec<&'static str> {
-    let row = text::rows(SUPPLIERS).find(|row| soname.starts_with(row[0]));
-    row.map_or(Vec::new(), |row| row[1..].to_vec())
+    row(soname, SUPPLIERS, DLL_SUPPLIERS).map_or(Vec::new(), |row| row[1..].to_vec())
 }
 
 pub fn usual_supplier(soname: &str) -> Option<&'static str> {

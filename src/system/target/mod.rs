@@ -14,7 +14,7 @@ use crate::platform::{Cpython, Libc, Os, Platform, PlatformTag, Release, macos_s
 use crate::system::database;
 use crate::system::database::python::Presence;
 use crate::system::macos::Macos;
-use crate::system::windows::Windows;
+use crate::system::windows::{self, Windows};
 
 #[derive(Clone)]
 pub struct Target {
@@ -64,6 +64,13 @@ impl Target {
         }
     }
 
+    pub fn windows(&self) -> Option<&Windows> {
+        match &self.system {
+            System::Windows(windows) => Some(windows),
+            _ => None,
+        }
+    }
+
     pub fn libc(&self) -> Option<Libc> {
         self.linux().map(|linux| linux.libc)
     }
@@ -92,7 +99,7 @@ impl Target {
         match &self.system {
             System::Linux(_) => database::python::presence(python, import.name, import.hash),
             System::Macos(macos) => macos.python_exports(python, import.name, import.hash),
-            System::Windows(windows) => windows.python_exports(python, import.name, import.hash),
+            System::Windows(Windows { arch }) => windows::python_exports(arch, python, import),
         }
     }
 

@@ -1,0 +1,48 @@
+//! Whether the DLL that a file takes Python from is that of each Python which loads it.
+
+use super::files;
+use crate::diagnostic::{Diagnostic, Doubt, Exposure, Problem, Subject, Systems};
+use crate::install::Promise;
+use crate::platform::Cpython;
+use crate::rules::loaded_file::LoadedFile;
+use crate::rules::python::Builds;
+use crate::rules::{RootKind, evidence};
+use crate::system::windows::PythonDll;
+
+pub(super) fn check(file: LoadedFile<'_>) -> Vec<Diagnostic> {
+    let mut found = Vec::new();
+    for name in file.content().needed().iter().filter(|_| file.process.is_dlopen()) {
+        let Some(dll) = PythonDll::parse(&name.to_ascii_lowercase()) else { continue };
+        // A package may embed another Python, but CPython refuses a module that links one.
+        let is_module = file.root.kind == RootKind::Extension && file.position == file.process.root;
+        if !is_module && !files::named(file.run.installation, name).is_empty() {
+            continue;
+        }
+        let Some(mut diagnostic) = mismatch(file, dll) else { continue };
+        if evidence::windows::is_built_for_each_python(file) {
+            diagnostic = diagnostic.exposed(Exposure::Spare);
+        }
+        let doubt = evidence::declared(file.run, name).or(diagnostic.doubt.take());
+        found.push(diagnostic.doubted(doubt).about(Subject::library(name)));
+    }
+    found
+}
+
+fn mismatch(file: LoadedFile<'_>, dll: PythonDll) -> Option<Diagnostic> {
+    let Builds { admitted, promise } = Builds::loading(file);
+    match (dll, &promise) {
+        (PythonDll::Other, Promise::Other(_) | Promise::Any) => return None,
+        (_, Promise::Other(_)) => return Some(file.has(Problem::OtherPythonDll { pythons: admitted })),
+        (PythonDll::Debug, _) if file.run.installation.pythons.may_be_debug => return None,
+        (PythonDll::Debug, _) => return Some(file.has(Problem::DebugPythonDll)),
+        _ => {}
+    }
+    let mut pythons: Vec<Cpython> = admitted.clone();
+    pythons.retain(|&python| !dll.comes_with(python));
+    if pythons.is_empty() {
+        return None;
+    }
+    let is_vague = promise == Promise::Any && pythons.len() < admitted.len();
+    let doubt = is_vague.then_some(Doubt::OnlySome(Systems::Pythons));
+    Some(file.has(Problem::OtherPythonDll { pythons }).doubted(doubt))
+}

@@ -1,0 +1,93 @@
+//! What each CPython exports on Windows.
+
+use super::PythonDll;
+use crate::binary::Import;
+use crate::platform::Cpython;
+use crate::system::database::Library;
+use crate::system::database::python::{self, Presence};
+use crate::system::target::KNOWN_CPYTHONS;
+use crate::text;
+
+const PACKAGE: &str = "windows-python";
+
+/// The data is from 64-bit builds. `Include/pythonrun.h` declares this for 32-bit ones alone.
+const ONLY_ON_X86: &[u8] = b"PyOS_CheckStack";
+
+/// Whether a CPython has one of Python's own names in the DLL that the import takes it from.
+pub fn python_exports(arch: &str, python: Cpython, import: &Import<'_>) -> Presence {
+    if arch == "x86" && import.name == ONLY_ON_X86 {
+        return Presence::Always;
+    }
+    let dll = import.library.and_then(|name| PythonDll::parse(&name.to_ascii_lowercase()));
+    let is_stable = matches!(dll, Some(PythonDll::Stable { .. }));
+    let dll = if is_stable { "python3" } else { "python" };
+    let on_linux = |python| python::presence(python, import.name, import.hash);
+    if let Some(library) = Library::of(PACKAGE, "any", dll, &python.to_string()) {
+        return match presence(library, import) {
+            // More patch releases were read for Linux.
+            Presence::Never if !is_stable && on_linux(python) == Presence::SomeReleases => {
+                Presence::SomeReleases
+            }
+            found => found,
+        };
+    }
+    // A version that was not read differs from the latest that was as it does on Linux.
+    let latest = Library::editions(PACKAGE, "any", dll).rev().find_map(|library| {
+        let build = Cpython::from_dotted(library.edition())?;
+        (build.free_threaded == python.free_threaded).then_some((library, build))
+    });
+    let Some((library, latest)) = latest else { return on_linux(python) };
+    if is_stable {
+        let since = python::stable_abi_since(&text::decode(import.name));
+        let is_new = since.is_some_and(|since| latest.version < since && since <= python.version);
+        return if is_new { Presence::Always } else { presence(library, import) };
+    }
+    match on_linux(python) {
+        same if same == on_linux(latest) => presence(library, import),
+        changed => changed,
+    }
+}
+
+fn presence(library: Library, import: &Import<'_>) -> Presence {
+    match library.definitions(import.name, import.hash).next() {
+        Some(found) if found.version == Some("always") => Presence::Always,
+        Some(_) => Presence::SomeReleases,
+        None => Presence::Never,
+    }
+}
+
+pub fn any_cpython_has(arch: &str, import: &Import<'_>) -> bool {
+    KNOWN_CPYTHONS.iter().any(|&python| python_exports(arch, python, import) != Presence::Never)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::platform::gnu_hash;
+
+    #[test]
+    fn exports_go_by_version_and_by_dll() {
+        use Presence::{Always, Never};
+        for (name, library, python, expected) in [
+            ("PyErr_SetFromWindowsErr", "python311.dll", "3.11", Always),
+            ("PyErr_SetFromWindowsErr", "python315.dll", "3.15", Always),
+            ("PyOS_AfterFork_Child", "python311.dll", "3.11", Never),
+            ("PyOS_AfterFork_Child", "python315.dll", "3.15", Never),
+            ("PyUnicode_AsUTF8AndSize", "python39.dll", "3.9", Always),
+            ("PyUnicode_AsUTF8AndSize", "PYTHON3.DLL", "3.9", Never),
+            ("PyUnicode_AsUTF8AndSize", "python3.dll", "3.10", Always),
+            ("PyABIInfo_Check", "python3.dll", "3.14", Never),
+            ("PyABIInfo_Check", "python3.dll", "3.15", Always),
+        ] {
+            let import = Import {
+                name: name.as_bytes(),
+                hash: gnu_hash(name.as_bytes()),
+                version: None,
+                library: Some(library),
+                flags: Default::default(),
+            };
+            let found = python_exports("amd64", Cpython::from_dotted(python).unwrap(), &import);
+            assert_eq!(found, expected, "{name} from {library} on {python}");
+        }
+    }
+}
