@@ -39,6 +39,8 @@ pub enum Doubt {
     Allocator,
     /// Only a part of the file is at fault.
     MayNotRun,
+    /// No import is seen to load the file.
+    MaybeUnused,
     OnlySome(Systems),
     OnMacos(MacosDoubt),
 }
@@ -86,6 +88,7 @@ pub enum Systems {
     FirstAlpines,
     EarlyMacos,
     Pythons,
+    Windows,
 }
 
 impl Doubt {

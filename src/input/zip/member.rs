@@ -7,6 +7,7 @@ use crate::binary::contents::{self, MOST_SCANNED_BYTES};
 use crate::binary::{Budget, Content, Placeholder, Source};
 use crate::input::Stream;
 use crate::input::blob::Blob;
+use crate::system::windows::is_dll_name;
 use crate::text;
 
 /// Every binary under this size is read to its end.
@@ -85,6 +86,10 @@ fn names_its_libraries(content: &Content) -> bool {
     // Mach-O's tables are programs and tries, which do not parse once shifted.
     if content.macho().is_some() {
         return content.imports().next().is_some();
+    }
+    if content.pe().is_some() {
+        let needed = content.needed();
+        return !needed.is_empty() && needed.iter().all(|name| is_dll_name(name));
     }
     let needed = content.elf().map_or(&[][..], |elf| &elf.dynamic.needed);
     !needed.is_empty() && needed.iter().all(|name| name.contains(".so"))

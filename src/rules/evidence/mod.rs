@@ -8,6 +8,7 @@ mod shadow;
 mod suppliers;
 mod surroundings;
 mod symbols;
+pub(super) mod windows;
 
 pub(super) use libraries::{Extensions, declared, on_borrowed, on_missing, on_unreachable};
 pub(super) use shadow::shadow;
