@@ -1,0 +1,278 @@
+//! One GET request, with its redirects, credentials, time limits and retries.
+//!
+//! This is the only file that opens connections.
+
+use std::collections::BTreeMap;
+use std::io::{self, Read};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::time::{Duration, Instant, SystemTime};
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use ureq::http::{HeaderMap, StatusCode};
+
+use super::agents::Agents;
+use super::settings::Installers;
+use super::{Address, locked};
+use crate::error::{Cause, invalid};
+use crate::text;
+
+pub const MOST_CONNECTIONS: usize = 16;
+const MOST_REDIRECTS: usize = 10;
+const FIRST_PAUSE: Duration = Duration::from_millis(250);
+const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+/// A reply that drips would otherwise never time out.
+const LEAST_BYTES_PER_SECOND: u64 = 4 << 10;
+
+/// Why a request brought nothing.
+#[derive(Clone, Debug)]
+pub enum Failure {
+    /// With the pause that the server asks for.
+    Status(StatusCode, Option<Duration>),
+    /// Another try may go better.
+    Passing(String),
+    Lasting(String),
+}
+
+impl Failure {
+    pub fn status(&self) -> Option<u16> {
+        let Failure::Status(status, _) = self else { return None };
+        Some(status.as_u16())
+    }
+
+    fn may_pass(&self) -> bool {
+        matches!(self, Failure::Passing(_))
+            || matches!(self.status(), Some(408 | 429 | 500 | 502..=504 | 520..=527))
+    }
+}
+
+impl From<Failure> for Cause {
+    fn from(failure: Failure) -> Cause {
+        match failure {
+            Failure::Status(status, _) if matches!(status.as_u16(), 401 | 403) => invalid!(
+                "the server answered {status}; check the credentials in the index's URL or in netrc"
+            ),
+            Failure::Status(status, _) => invalid!("the server answered {status}"),
+            Failure::Passing(cause) | Failure::Lasting(cause) => Cause::Invalid(cause),
+        }
+    }
+}
+
+/// For reading a reply.
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Failure {
+        ureq::Error::from(error).into()
+    }
+}
+
+impl From<ureq::Error> for Failure {
+    fn from(error: ureq::Error) -> Failure {
+        let insecure = |error: &dyn std::fmt::Display| {
+            Failure::Lasting(format!(
+                "no secure connection: {error}; SSL_CERT_FILE can name the certificates to trust"
+            ))
+        };
+        match error {
+            ureq::Error::Timeout(_) => Failure::Passing("the server timed out".to_owned()),
+            ureq::Error::Rustls(error) => insecure(&error),
+            ureq::Error::Io(error) => match error.get_ref() {
+                Some(inner) if inner.is::<rustls::Error>() => insecure(inner),
+                _ if error.kind() == io::ErrorKind::UnexpectedEof => {
+                    Failure::Passing("the reply is cut short".to_owned())
+                }
+                _ => Failure::Passing(text::cause(&error)),
+            },
+            // Its text would repeat the query.
+            ureq::Error::BadUri(_) => Failure::Lasting("the URL is not valid".to_owned()),
+            other => Failure::Passing(other.to_string()),
+        }
+    }
+}
+
+/// A reply with the status 200 or 206.
+pub struct Reply<'a> {
+    pub is_partial: bool,
+    /// After redirects.
+    pub address: Address,
+    headers: HeaderMap,
+    body: ureq::BodyReader<'static>,
+    http: &'a Http,
+    started: Instant,
+    bytes: u64,
+}
+
+impl Reply<'_> {
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name)?.to_str().ok()
+    }
+}
+
+impl Read for Reply<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let earned = Duration::from_secs(self.bytes / LEAST_BYTES_PER_SECOND);
+        if self.started.elapsed() > 2 * self.http.installers.timeout + earned {
+            return Err(io::Error::other("the server is too slow, and timed out"));
+        }
+        let length = self.body.read(buffer)?;
+        self.bytes += length as u64;
+        self.http.fetched.fetch_add(length as u64, Ordering::Relaxed);
+        Ok(length)
+    }
+}
+
+pub struct Http {
+    installers: Installers,
+    agents: Agents,
+    /// Their credentials also serve for the files on their servers.
+    indexes: Mutex<Vec<Address>>,
+    /// Servers that did not answer at all, so that the next 200 requests need not wait for them.
+    given_up: Mutex<BTreeMap<String, Failure>>,
+    running: Mutex<usize>,
+    has_ended: Condvar,
+    pub fetched: Arc<AtomicU64>,
+}
+
+/// The right to one of the connections.
+struct Turn<'a>(&'a Http);
+
+impl Drop for Turn<'_> {
+    fn drop(&mut self) {
+        *locked(&self.0.running) -= 1;
+        self.0.has_ended.notify_one();
+    }
+}
+
+impl Http {
+    pub fn new(installers: Installers) -> Http {
+        Http {
+            installers,
+            agents: Agents::default(),
+            indexes: Mutex::default(),
+            given_up: Mutex::default(),
+            running: Mutex::default(),
+            has_ended: Condvar::new(),
+            fetched: Arc::default(),
+        }
+    }
+
+    /// Only for indexes that the user names.
+    pub fn trust(&self, indexes: &[Address]) {
+        locked(&self.indexes).extend_from_slice(indexes);
+    }
+
+    /// `read` is called again after a failure that may pass, its own included.
+    pub fn get<T>(
+        &self,
+        address: &Address,
+        headers: &[(&str, &str)],
+        mut read: impl FnMut(&mut Reply<'_>) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
+        let _turn = self.wait_for_turn();
+        let (mut tries, mut has_answered) = (0, false);
+        loop {
+            if let Some(failure) = locked(&self.given_up).get(&address.server()) {
+                return Err(failure.clone());
+            }
+            let reply = self.follow(address, headers);
+            has_answered |= !matches!(reply, Err(Failure::Passing(_)));
+            let failure = match reply.and_then(|mut reply| read(&mut reply)) {
+                Err(failure) if failure.may_pass() => failure,
+                settled => return settled,
+            };
+            let pause = match failure {
+                Failure::Status(_, Some(asked)) => asked,
+                _ => LONGEST_PAUSE.min(FIRST_PAUSE * (1 << tries.min(10))),
+            };
+            tries += 1;
+            let cause = Cause::from(failure);
+            if pause > LONGEST_PAUSE {
+                let seconds = pause.as_secs();
+                return Err(Failure::Lasting(format!("{cause}, and asks to wait {seconds} seconds")));
+            }
+            if tries > self.installers.retries {
+                let failure = Failure::Lasting(format!("{cause} ({})", text::count(tries, "try")));
+                if !has_answered {
+                    locked(&self.given_up).insert(address.server(), failure.clone());
+                }
+                return Err(failure);
+            }
+            std::thread::sleep(pause);
+        }
+    }
+
+    fn wait_for_turn(&self) -> Turn<'_> {
+        let free = self.has_ended.wait_while(locked(&self.running), |it| *it >= MOST_CONNECTIONS);
+        *free.unwrap_or_else(PoisonError::into_inner) += 1;
+        Turn(self)
+    }
+
+    /// Redirects are followed here, so that each server gets its own credentials and no others.
+    fn follow(&self, first: &Address, headers: &[(&str, &str)]) -> Result<Reply<'_>, Failure> {
+        let mut address = first.clone();
+        for _ in 0..=MOST_REDIRECTS {
+            let mut request = self.agents.get(&address, &self.installers)?.get(address.requested());
+            for (name, value) in headers {
+                request = request.header(*name, *value);
+            }
+            if let Some(credentials) = self.credentials(&address) {
+                let value = format!("Basic {}", STANDARD.encode(credentials));
+                request = request.header("Authorization", value);
+            }
+            let (head, body) = request.call()?.into_parts();
+            let header = |name: &str| head.headers.get(name).and_then(|it| it.to_str().ok());
+            match head.status.as_u16() {
+                status @ (200 | 206) => {
+                    return Ok(Reply {
+                        is_partial: status == 206,
+                        address,
+                        headers: head.headers,
+                        body: body.into_reader(),
+                        http: self,
+                        started: Instant::now(),
+                        bytes: 0,
+                    });
+                }
+                301..=303 | 307 | 308 => address = redirected(&address, header("location"))?,
+                _ => return Err(Failure::Status(head.status, header("retry-after").and_then(pause))),
+            }
+        }
+        Err(Failure::Lasting(format!("the server redirects more than {MOST_REDIRECTS} times")))
+    }
+
+    fn credentials(&self, address: &Address) -> Option<Vec<u8>> {
+        let indexes = locked(&self.indexes);
+        let mut own: Vec<&Address> =
+            indexes.iter().filter(|index| index.server() == address.server()).collect();
+        // One server may hold several indexes, each with a password of its own.
+        own.sort_by_key(|index| !address.is_below(index));
+        let given = [address].into_iter().chain(own.iter().copied()).find_map(Address::credentials);
+        given.or_else(|| {
+            let hosts = &self.installers.netrc.hosts;
+            // netrc's `default` is not for whichever host a link or a redirect leads to.
+            let default = hosts.get("default").filter(|_| !own.is_empty());
+            let entry = hosts.get(address.host()).or(default)?;
+            Some(format!("{}:{}", entry.login, entry.password).into_bytes())
+        })
+    }
+}
+
+fn redirected(from: &Address, location: Option<&str>) -> Result<Address, Failure> {
+    let refusal = |to: &str| Failure::Lasting(format!("the server redirects to {to}"));
+    match location.and_then(|location| from.join(location)) {
+        None => Err(refusal("something that is no HTTP URL")),
+        Some(to) if from.is_encrypted() && !to.is_encrypted() => {
+            Err(refusal(&format!("{to}, which is not encrypted")))
+        }
+        Some(to) => Ok(to),
+    }
+}
+
+/// `Retry-After` holds seconds or a date.
+fn pause(value: &str) -> Option<Duration> {
+    if let Ok(seconds) = value.trim().parse() {
+        return Some(Duration::from_secs(seconds));
+    }
+    let date = httpdate::parse_http_date(value).ok()?;
+    Some(date.duration_since(SystemTime::now()).unwrap_or_default())
+}

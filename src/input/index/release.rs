@@ -1,0 +1,100 @@
+//! What an argument such as `NAME==VERSION`, `NAME@latest` or a URL stands for.
+
+use std::sync::Arc;
+
+use pep508_rs::pep440_rs::Version;
+
+use super::{Address, Client, Link, Listing, Remote};
+use crate::error::{Cause, invalid};
+use crate::platform::{Constraint, is_tame, normalize_name};
+use crate::text;
+
+pub enum Published {
+    /// As it was typed, which may not be a valid URL.
+    File(String),
+    /// No version stands for the latest.
+    Release { name: String, version: Option<String> },
+}
+
+impl Published {
+    pub fn parse(argument: &str) -> Option<Published> {
+        if Address::is_meant(argument) {
+            return Some(Published::File(argument.to_owned()));
+        }
+        let (name, version) = match argument.split_once("==").or(argument.split_once('@'))? {
+            (name, "latest") => (name, None),
+            (name, version) => (name, Some(version.trim())),
+        };
+        // Extras do not change which files a release has.
+        let name = name.split('[').next()?.trim();
+        let is_name = name.starts_with(|c: char| c.is_ascii_alphanumeric())
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
+        let is_version = version.is_none_or(|it| is_tame(it) && it.parse::<Version>().is_ok());
+        let (name, version) = (normalize_name(name), version.map(str::to_owned));
+        (is_name && is_version).then_some(Published::Release { name, version })
+    }
+
+    /// It holds no credentials.
+    pub fn label(&self) -> String {
+        match self {
+            Published::File(url) => Address::parse(url).map_or("a URL".into(), |it| it.to_string()),
+            Published::Release { name, version: Some(version) } => format!("{name}=={version}"),
+            Published::Release { name, version: None } => format!("{name}@latest"),
+        }
+    }
+
+    /// Never empty.
+    pub fn wheels(&self, client: &Arc<Client>) -> Result<Vec<Remote>, Cause> {
+        let (name, version) = match self {
+            Published::Release { name, version } => (name, version),
+            Published::File(url) => {
+                let link = Link::new(Address::parse(url)?);
+                return Ok(vec![Remote::at_its_address(client, &link)]);
+            }
+        };
+        let listing = client.listing(name, &client.indexes(None))?;
+        let (version, links) = match version {
+            Some(version) => listing.pinned(&Constraint::parse(&format!("=={version}"))?)?,
+            None => listing.latest()?,
+        };
+        if links.iter().all(|link| link.is_yanked) {
+            client.remark(format!("{name} {version} was yanked from the index"));
+        }
+        let remote = |link: Link| {
+            let label = format!("{name}=={version}/{}", link.file);
+            Remote::new(client, link, label)
+        };
+        let wheels: Vec<Remote> = links.into_iter().filter(Link::is_wheel).map(remote).collect();
+        if wheels.is_empty() {
+            return Err(invalid!("{name} {version} has no wheel, only source"));
+        }
+        Ok(wheels)
+    }
+}
+
+impl Listing {
+    /// The files that a pin admits, those of local versions such as `1.0+cpu` among them.
+    /// Yanked files count only if there are no others (PEP 592).
+    pub fn pinned(&self, pin: &Constraint) -> Result<(Version, Vec<Link>), Cause> {
+        let admitted: Vec<_> = self.releases.iter().filter(|(it, _)| pin.admits(it)).collect();
+        let Some(&(version, _)) = admitted.first() else {
+            let newest: Vec<String> = self.releases.keys().rev().map(Version::to_string).collect();
+            let (name, pin, newest) = (&self.name, &pin.text, text::list(&newest, 5));
+            return Err(invalid!("the index has no {name}{pin}, only {newest}"));
+        };
+        let mut links: Vec<Link> = admitted.iter().flat_map(|(_, it)| it.iter().cloned()).collect();
+        if !links.iter().all(|link| link.is_yanked) {
+            links.retain(|link| !link.is_yanked);
+        }
+        Ok((version.clone(), links))
+    }
+
+    /// A pre-release counts only if there is nothing else, and a yanked release never.
+    fn latest(&self) -> Result<(Version, Vec<Link>), Cause> {
+        let offered = self.releases.iter().filter(|(_, it)| it.iter().any(|link| !link.is_yanked));
+        let latest = offered.max_by_key(|(version, _)| (!version.any_prerelease(), *version));
+        let (version, links) =
+            latest.ok_or_else(|| invalid!("every release of {} was yanked", self.name))?;
+        Ok((version.clone(), links.iter().filter(|link| !link.is_yanked).cloned().collect()))
+    }
+}

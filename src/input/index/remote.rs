@@ -1,0 +1,106 @@
+//! A published wheel as an input.
+
+use std::sync::{Arc, Mutex};
+
+use sha2::{Digest, Sha256};
+
+use super::cache::hex;
+use super::http::Failure;
+use super::ranged::{Ranged, check_hash};
+use super::{Client, Link, locked, page};
+use crate::error::Cause;
+use crate::input::Archive;
+
+/// Nothing is fetched before it is asked for.
+pub struct Remote {
+    pub label: String,
+    pub link: Link,
+    client: Arc<Client>,
+    /// While it is open. A failure is kept, so that it is not waited for twice.
+    file: Mutex<Option<Result<Arc<Ranged>, Failure>>>,
+}
+
+impl Remote {
+    pub fn new(client: &Arc<Client>, link: Link, label: String) -> Remote {
+        Remote { label, link, client: client.clone(), file: Mutex::default() }
+    }
+
+    pub fn at_its_address(client: &Arc<Client>, link: &Link) -> Remote {
+        Remote::new(client, link.clone(), link.address.to_string())
+    }
+
+    fn file(&self) -> Result<Arc<Ranged>, Failure> {
+        let open = || Ranged::open(&self.client, &self.link).map(Arc::new);
+        locked(&self.file).get_or_insert_with(open).clone()
+    }
+
+    /// 0 until it is open.
+    pub fn size(&self) -> u64 {
+        let file = locked(&self.file);
+        file.iter().flatten().next().map_or(0, |file| file.blob().size())
+    }
+
+    /// Fetches no more than the zip directory.
+    pub fn archive(&self) -> Result<Archive, Cause> {
+        let file = self.file()?;
+        let archive = Archive::new(file.blob());
+        file.has_not_failed()?;
+        archive
+    }
+
+    /// Fetches what a check is known to read, so that the threads which compute need not wait.
+    /// An error is the server's: a damaged wheel is left for [`Remote::read`] to tell.
+    pub fn prepare(&self, whole: bool) -> Result<(), Cause> {
+        let file = self.file()?;
+        let ranges = match whole {
+            true => Vec::from_iter([0..u64::MAX]),
+            false => Archive::new(file.blob()).map(|it| it.ranges_to_read()).unwrap_or_default(),
+        };
+        file.fetch(ranges)?;
+        Ok(file.has_not_failed()?)
+    }
+
+    /// Reads it and closes it. The outer error is the server's, and the inner one the wheel's.
+    ///
+    /// Damage may be the server's doing, so it is believed only once the whole file has its hash.
+    pub fn read<T>(
+        &self,
+        whole: bool,
+        read: impl FnOnce(Archive) -> Result<T, Cause>,
+        is_damaged: impl FnOnce(&T) -> bool,
+    ) -> Result<Result<T, Cause>, Cause> {
+        let file = self.file();
+        *locked(&self.file) = None;
+        let file = file?;
+        let result = Archive::new(file.blob()).and_then(|archive| {
+            let all = Vec::from_iter([0..u64::MAX]);
+            file.fetch(if whole { all } else { archive.ranges_to_read() })?;
+            read(archive)
+        });
+        if result.as_ref().map_or(true, is_damaged) {
+            file.fetch_for_hash()?;
+        }
+        file.conclude()?;
+        Ok(result)
+    }
+
+    /// Its `METADATA`: from the index where that offers it (PEP 658), or else from the wheel.
+    pub fn metadata(&self) -> Result<Vec<u8>, Cause> {
+        if let Some(hash) = &self.link.metadata {
+            let address = self.link.address.of_metadata();
+            match self.client.http.get(&address, &[], page::whole_body) {
+                // Mirrors copy the promise without the file.
+                Err(failure) if failure.status() == Some(404) => {}
+                Err(failure) => return Err(Cause::from(failure).within("its metadata")),
+                Ok(bytes) => {
+                    if hash.is_some() {
+                        check_hash(&hex(&Sha256::digest(&bytes)), hash.as_slice())
+                            .map_err(|failure| Cause::from(failure).within("its metadata"))?;
+                    }
+                    return Ok(bytes);
+                }
+            }
+        }
+        self.archive()?.metadata()
+    }
+}
