@@ -59,10 +59,3 @@ impl Foreign {
 pub(super) fn read(source: &mut dyn Source, head: &[u8]) -> Result<Option<Foreign>, Cause> {
     if head.starts_with(b"MZ") { pe::read(source) } else { macho::read(source, head) }
 }
-
-pub(super) fn read_header(source: &mut dyn Source, offset: u64) -> Result<Vec<u8>, Cause> {
-    /// Headers and load commands fit in this many bytes.
-    const HEADER_BYTES: u64 = 256 << 10;
-    let size = source.size();
-    Ok(source.read(offset.min(size)..size.min(offset + HEADER_BYTES))?)
-}

@@ -4,7 +4,8 @@
 //! and diagnostics with equal problems become one finding.
 
 use super::advice::{
-Advice, Case, Misbuilt, contents, coverage, environment, files, imports, libraries, logged, macos, mapping, packaging, python, release, symbols, unverified, windows,
+    Advice, Case, Misbuilt, contents, coverage, environment, files, imports, libraries, logged,
+    macos, mapping, packaging, python, release, symbols, unverified, windows,
 };
 use super::{BinaryKind, Effect, Reference, Shadow, Trait};
 use crate::binary::elf::Tls;
@@ -288,7 +289,7 @@ catalogue! {
         MacosVersion { needs: Release, promised: Release, arch: String }
             => BreaksPolicy [] packaging::macos_version;
     }
-        MinimumRelease "minimum-release" {
+    MinimumRelease "minimum-release" {
         /// `setting` is the variable that makes a build keep the tag's promise.
         NeedsLater { needs: String, setting: String } => BreaksPolicy [] packaging::needs_later;
     }

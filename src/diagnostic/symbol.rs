@@ -67,7 +67,8 @@ fn demangle_msvc(name: &str) -> Option<String> {
         | DemangleFlags::SPACE_AFTER_COMMA
         | DemangleFlags::HUG_TYPE;
     let room = STACK_BYTES / LONGEST_DEMANGLED * name.len();
-    let text = stacker::maybe_grow(room, STACK_BYTES, || msvc_demangler::demangle(name, flags).ok());
+    let text =
+        stacker::maybe_grow(room, STACK_BYTES, || msvc_demangler::demangle(name, flags).ok());
     let text = SHORTER.iter().fold(text?, |text, (long, short)| text.replace(long, short));
     (text.len() <= LONGEST_DEMANGLED).then_some(text)
 }
@@ -183,7 +184,10 @@ mod tests {
     #[test]
     fn a_name_of_microsofts_that_explodes_or_nests_stays_raw() {
         let level = |type_number: u32| format!("P6AX{}@Z", type_number.to_string().repeat(90));
-        assert_eq!(demangle(&format!("?f@@YAXPAH{}@Z", String::from_iter((0..9).map(level)))), None);
+        assert_eq!(
+            demangle(&format!("?f@@YAXPAH{}@Z", String::from_iter((0..9).map(level)))),
+            None
+        );
         for unit in ["PA", "P6A", "V?$a@"] {
             assert_eq!(demangle(&format!("?f@@YAX{}", unit.repeat(4000 / unit.len()))), None);
         }

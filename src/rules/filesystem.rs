@@ -160,7 +160,9 @@ impl Files for Filesystem<'_> {
             return vec![(self.object(name, || Body::Described(library)), "".into())];
         }
         let directories = self.target.linux().into_iter().flat_map(|linux| &linux.last_directories);
-        directories.filter_map(|it| Some((self.open(&format!("{it}/{name}"))?, it.as_str().into()))).collect()
+        directories
+            .filter_map(|it| Some((self.open(&format!("{it}/{name}"))?, it.as_str().into())))
+            .collect()
     }
 
     /// The requester's own package first, then its requirements, then the rest.

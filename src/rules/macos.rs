@@ -25,7 +25,8 @@ pub(super) fn check(run: &Run<'_>, macos: &Macos) -> Vec<Diagnostic> {
     let is_all_it_has = run.installation.kind == Kind::Wheel
         && run.roots.iter().all(|loaded| loaded.root.kind != RootKind::Extension);
     let files = run.loaded_files();
-    let is_for_macos = |file: &LoadedFile<'_>| file.content().macho().is_some_and(Details::is_for_macos);
+    let is_for_macos =
+        |file: &LoadedFile<'_>| file.content().macho().is_some_and(Details::is_for_macos);
     let has_own_code = files.iter().any(is_for_macos);
     for &file in &files {
         let Some(details) = file.content().macho() else { continue };
@@ -108,7 +109,8 @@ fn second_python(file: LoadedFile<'_>) -> Option<Diagnostic> {
         return None;
     }
     let imports = file.content().imports().filter(|import| is_python_name(import.name));
-    let name = imports.filter_map(|import| import.library).find(|&name| macos::is_python_library(name))?;
+    let name =
+        imports.filter_map(|import| import.library).find(|&name| macos::is_python_library(name))?;
     let position = file.process.find(name).filter(|&at| at > file.process.root)?;
     let copy = file.loaded(position);
     // Where a program of the package starts that copy, the extension is made for it.

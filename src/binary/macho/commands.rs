@@ -76,8 +76,12 @@ impl Commands {
     ) -> object::Result<()> {
         let string = |at| command.string(endian, at).map(|name| text::decode(name).into_owned());
         match command.variant()? {
-            LoadCommandVariant::Segment32(segment, _) => self.add_segment(segment.file_range(endian)),
-            LoadCommandVariant::Segment64(segment, _) => self.add_segment(segment.file_range(endian)),
+            LoadCommandVariant::Segment32(segment, _) => {
+                self.add_segment(segment.file_range(endian))
+            }
+            LoadCommandVariant::Segment64(segment, _) => {
+                self.add_segment(segment.file_range(endian))
+            }
             LoadCommandVariant::Dylib(library) => {
                 let flags = command.dylib_use_flags(endian, library)?;
                 let has = |flag| flags.is_some_and(|flags| flags.contains(flag));

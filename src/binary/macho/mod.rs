@@ -92,9 +92,7 @@ pub(super) fn read(source: &mut dyn Source, head: &[u8]) -> Result<Option<Foreig
         let Some(slice) = slice::read(source, range, &mut room)? else { return Ok(None) };
         slices.push(Arc::new(slice));
     }
-    let is_library = |slice: &Arc<Slice>| {
-        matches!(&slice.details, super::Details::MachO(details) if details.kind != Kind::Program)
-    };
+    let is_library = |slice: &Arc<Slice>| matches!(&slice.details, super::Details::MachO(details) if details.kind != Kind::Program);
     Ok((!slices.is_empty()).then(|| Foreign {
         format: Format::MachO,
         is_library: slices.iter().any(is_library),
@@ -119,11 +117,12 @@ fn universal_slices(source: &mut dyn Source, head: &[u8]) -> Result<Vec<Range<u6
     let mut ranges = Vec::new();
     for entry in source.read(table)?.chunks_exact(entry_bytes) {
         // goblin reads only the narrow form.
-        let (offset, size) = match (records::<macho::FatArch64>(entry), fat::FatArch::parse(entry, 0)) {
-            ([wide], _) => (wide.offset.get(BigEndian), wide.size.get(BigEndian)),
-            (_, Ok(narrow)) => (narrow.offset.into(), narrow.size.into()),
-            _ => return Ok(Vec::new()),
-        };
+        let (offset, size) =
+            match (records::<macho::FatArch64>(entry), fat::FatArch::parse(entry, 0)) {
+                ([wide], _) => (wide.offset.get(BigEndian), wide.size.get(BigEndian)),
+                (_, Ok(narrow)) => (narrow.offset.into(), narrow.size.into()),
+                _ => return Ok(Vec::new()),
+            };
         ranges.push(span(source, "a slice", offset, size)?);
     }
     ranges.sort_unstable_by_key(|range| range.start);

@@ -136,10 +136,18 @@ impl<'a> Names<'a> {
         Ok(())
     }
 
-    fn import(&mut self, name: &'a [u8], library: BindDylib, flags: ImportFlags) -> Result<(), Cause> {
+    fn import(
+        &mut self,
+        name: &'a [u8],
+        library: BindDylib,
+        flags: ImportFlags,
+    ) -> Result<(), Cause> {
         self.room.take(name)?;
         if usize::try_from(library.0).is_ok_and(|number| number > self.commands.needed.len()) {
-            return damaged(format!("an import names library {}, which it does not link", library.0));
+            return damaged(format!(
+                "an import names library {}, which it does not link",
+                library.0
+            ));
         }
         if library != macho::BIND_SPECIAL_DYLIB_SELF {
             self.imports.push(Pending { name, library, flags });
@@ -149,12 +157,17 @@ impl<'a> Names<'a> {
 
     fn import_listed(&mut self, name: &'a [u8], about: macho::SymbolDesc) -> Result<(), Cause> {
         let number = about.library().index().filter(|_| !self.commands.details.is_flat);
-        let library = number.map_or(macho::BIND_SPECIAL_DYLIB_FLAT_LOOKUP, |at| BindDylib(at as i32));
+        let library =
+            number.map_or(macho::BIND_SPECIAL_DYLIB_FLAT_LOOKUP, |at| BindDylib(at as i32));
         let weak = about.contains(macho::N_WEAK_REF);
         self.import(name, library, ImportFlags { weak, ..ImportFlags::default() })
     }
 
-    fn bind(&mut self, mut operations: BindOperationIterator<'a>, is_lazy: bool) -> Result<(), Cause> {
+    fn bind(
+        &mut self,
+        mut operations: BindOperationIterator<'a>,
+        is_lazy: bool,
+    ) -> Result<(), Cause> {
         let (mut library, mut symbol, mut is_new) = (macho::BIND_SPECIAL_DYLIB_SELF, None, false);
         while let Some((_, operation)) = operations.next().map_err(invalid)? {
             match operation {

@@ -173,7 +173,9 @@ fn overlap<'a>(offset: u64, bytes: &'a [u8], range: &Range<u64>) -> &'a [u8] {
 fn within_limit(bytes: u64) -> Result<(), Cause> {
     if bytes > MOST_TABLE_BYTES {
         let (size, limit) = (bytes >> 20, MOST_TABLE_BYTES >> 20);
-        return Err(Cause::OverLimit(format!("its tables take {size} MiB; the limit is {limit} MiB")));
+        return Err(Cause::OverLimit(format!(
+            "its tables take {size} MiB; the limit is {limit} MiB"
+        )));
     }
     Ok(())
 }

@@ -116,7 +116,8 @@ impl<'a> Image<'a> {
             return Err(Cause::OverLimit(text));
         }
         // What overlaps would be kept twice.
-        for other in self.places.extract_if(.., |o| o.start <= place.end && place.start <= o.end) {
+        let Range { start, end } = place;
+        for other in self.places.extract_if(.., |other| other.start <= end && start <= other.end) {
             place = place.start.min(other.start)..place.end.max(other.end);
         }
         self.places.push(place);

@@ -3,7 +3,6 @@
 use super::{Advice, Case, environment};
 use crate::diagnostic::{Doubt, Preloader, Subject, Systems};
 
-
 /// A doubt about something out of sight takes the place of the problem's own advice.
 pub(super) fn qualify(advice: Advice, doubt: &Doubt, case: &Case<'_>) -> Advice {
     let are = || case.subjects_are("library");
@@ -77,9 +76,7 @@ fn in_other_package(case: &Case<'_>, package: &str, required: bool) -> Advice {
         "{} taken from {package}, which must be imported first",
         case.subjects_are("library")
     ))
-    .note(format!(
-        "{unreached}{unrequired}; the symbols were checked against that copy"
-    ))
+    .note(format!("{unreached}{unrequired}; the symbols were checked against that copy"))
     .help(format!("import that package before this one, or {lead}"))
 }
 

@@ -4,7 +4,8 @@ use super::{ASK_PUBLISHER, Advice, Case, REINSTALL, Reader, symbols};
 use crate::diagnostic::{MacosDoubt, Problem, Subject};
 use crate::text::{self, shell_word};
 
-const SIGN: &str = "sign the file with `codesign --force --sign - FILE` after the last tool that edits it";
+const SIGN: &str =
+    "sign the file with `codesign --force --sign - FILE` after the last tool that edits it";
 const LOOK_UP: &str = "link the extension with `-undefined dynamic_lookup`, and not with Python's \
                        library (in CMake: Python::Module)";
 
@@ -66,13 +67,20 @@ fn python_library(case: &Case<'_>) -> Advice {
         "{} needed, but each Python keeps its library elsewhere, or has none",
         case.subjects_are("library")
     ))
-    .fix(case, LOOK_UP, format!("{ASK_PUBLISHER}, or build it from source (pip's --no-binary)"))
+    .fix(
+        case,
+        LOOK_UP,
+        format!("{ASK_PUBLISHER}, or build it from source (pip's --no-binary)"),
+    )
 }
 
 pub fn second_python(case: &Case<'_>) -> Advice {
-    Advice::new(format!("{} Python's functions from a bundled copy of Python", case.files("takes", "take")))
-        .note("that copy was never started, so the import crashes")
-        .fix(case, LOOK_UP, ASK_PUBLISHER)
+    Advice::new(format!(
+        "{} Python's functions from a bundled copy of Python",
+        case.files("takes", "take")
+    ))
+    .note("that copy was never started, so the import crashes")
+    .fix(case, LOOK_UP, ASK_PUBLISHER)
 }
 
 fn unreachable(case: &Case<'_>, entry: &str) -> Advice {
@@ -97,13 +105,18 @@ fn not_linked(case: &Case<'_>, library: &str) -> Advice {
         Some(name) => format!("-l{}", text::stem(name)),
         None => format!("-framework {library}"),
     };
-    Advice::new(format!("{} named like those of {library}, which is not linked", symbols::are(case)))
-        .fix(case, format!("link with {option}"), ASK_PUBLISHER)
+    Advice::new(format!(
+        "{} named like those of {library}, which is not linked",
+        symbols::are(case)
+    ))
+    .fix(case, format!("link with {option}"), ASK_PUBLISHER)
 }
 
 fn no_provider(case: &Case<'_>) -> Advice {
-    let is_openmp = |name: &&str| ["__kmpc_", "GOMP_", "omp_"].iter().any(|start| name.starts_with(start));
-    let advice = Advice::new(format!("{} defined by nothing that the file links", symbols::are(case)));
+    let is_openmp =
+        |name: &&str| ["__kmpc_", "GOMP_", "omp_"].iter().any(|start| name.starts_with(start));
+    let advice =
+        Advice::new(format!("{} defined by nothing that the file links", symbols::are(case)));
     if case.names().iter().all(is_openmp) {
         return advice.note("these belong to OpenMP's runtime, which macOS does not have").fix(
             case,
@@ -143,9 +156,12 @@ pub fn unsigned(case: &Case<'_>) -> Advice {
 }
 
 pub fn broken_signature(case: &Case<'_>) -> Advice {
-    Advice::new(format!("{} a code signature that does not match the arm64 code", case.files_have()))
-        .note("a tool changed the file after it was signed; macOS refuses it, or kills the process")
-        .fix(case, SIGN, format!("{SIGN}, and tell its publisher"))
+    Advice::new(format!(
+        "{} a code signature that does not match the arm64 code",
+        case.files_have()
+    ))
+    .note("a tool changed the file after it was signed; macOS refuses it, or kills the process")
+    .fix(case, SIGN, format!("{SIGN}, and tell its publisher"))
 }
 
 pub fn refused_signature(case: &Case<'_>) -> Advice {

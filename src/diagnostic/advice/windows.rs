@@ -82,8 +82,10 @@ pub fn other_python_dll(case: &Case<'_>, pythons: &[Cpython]) -> Advice {
     };
     let link = match pythons {
         &[only] => format!("build with CPython {only}, to link {}", PythonDll::name_for(only)),
-        _ => "build with each Python that the tag admits, or with Py_LIMITED_API to link python3.dll"
-            .to_owned(),
+        _ => {
+            "build with each Python that the tag admits, or with Py_LIMITED_API to link python3.dll"
+                .to_owned()
+        }
     };
     Advice::new(format!("{} linked, but no part of {python}", are(case)))
         .note("the file was built for another Python, or the build found another one's libraries")
@@ -164,7 +166,11 @@ pub fn logged_no_procedure(case: &Case<'_>) -> Advice {
 pub fn logged_bad_image(case: &Case<'_>) -> Advice {
     Advice::new("the file or a DLL that it needs is for another architecture, or is damaged")
         .note("most often 32-bit and 64-bit code are mixed")
-        .fix(case, format!("{CHECK}, which names the file"), format!("{VENV}, which names the file"))
+        .fix(
+            case,
+            format!("{CHECK}, which names the file"),
+            format!("{VENV}, which names the file"),
+        )
 }
 
 pub fn logged_initialization(case: &Case<'_>) -> Advice {
@@ -178,6 +184,9 @@ pub fn logged_initialization(case: &Case<'_>) -> Advice {
 }
 
 pub fn logged_failure(case: &Case<'_>) -> Advice {
-    Advice::new("Windows refused the file or a DLL that it needs, and does not say which")
-        .fix(case, format!("{CHECK}, which names the DLL"), format!("{VENV}, which names the DLL"))
+    Advice::new("Windows refused the file or a DLL that it needs, and does not say which").fix(
+        case,
+        format!("{CHECK}, which names the DLL"),
+        format!("{VENV}, which names the DLL"),
+    )
 }

@@ -16,7 +16,8 @@ impl Loader<'_> {
     pub(super) fn bind(&mut self, process: &mut Process, dependents: &Dependents) {
         for position in process.root..process.loaded.len() {
             let object = process.loaded[position].object.clone();
-            let (Some(symbols), Some(details)) = (object.content().symbols(), object.content().macho())
+            let (Some(symbols), Some(details)) =
+                (object.content().symbols(), object.content().macho())
             else {
                 continue;
             };
@@ -90,7 +91,9 @@ impl Loader<'_> {
     fn has_linked(&self, library: Option<&Object>, import: &Import<'_>) -> bool {
         let Some(library) = library else { return true };
         match library.described() {
-            Some(system) => self.is_old_enough(Since::of(system, import.name, import.hash).flatten()),
+            Some(system) => {
+                self.is_old_enough(Since::of(system, import.name, import.hash).flatten())
+            }
             None => library.any_definition(import.name, import.hash, |_| true),
         }
     }
@@ -125,7 +128,8 @@ impl Loader<'_> {
             Some(owner) => unlisted.iter().any(|path| owner.comes_with(path)),
             None if is_python_name(name) || macos::origin(name, hash).is_some() => false,
             None => {
-                is_flat && unlisted.iter().any(|path| !macos::ALWAYS_LOADED.contains(&path.as_str()))
+                is_flat
+                    && unlisted.iter().any(|path| !macos::ALWAYS_LOADED.contains(&path.as_str()))
             }
         }
     }

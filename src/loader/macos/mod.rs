@@ -129,7 +129,8 @@ fn is_install_name(name: &str) -> bool {
 fn add(process: &mut Process, object: Rc<Object>, name: &str, requester: usize, via: Via) -> usize {
     // The same file under another name is not loaded again.
     let known = process.loaded.iter().position(|loaded| loaded.object.id == object.id);
-    let position = known.unwrap_or_else(|| push(process, object, name.into(), Some(requester), via));
+    let position =
+        known.unwrap_or_else(|| push(process, object, name.into(), Some(requester), via));
     if via == Via::Assumed {
         process.assumed.push(Assumption { requester, name: name.into(), copy: position });
     }
@@ -176,7 +177,8 @@ impl Model for Loader<'_> {
     fn search_directories(&self, process: &Process, requester: usize) -> Vec<String> {
         let needed = process.loaded[requester].object.content().needed();
         let beside = needed.iter().filter(|name| name.starts_with("@loader_path/"));
-        let beside = beside.filter_map(|name| search::expand(process, requester, text::parent(name)));
+        let beside =
+            beside.filter_map(|name| search::expand(process, requester, text::parent(name)));
         self.run_paths(process, requester).into_iter().chain(beside).collect()
     }
 }

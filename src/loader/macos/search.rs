@@ -68,7 +68,8 @@ impl Loader<'_> {
         let mut paths = match name.strip_prefix("@rpath/") {
             Some(rest) => {
                 let directories = self.run_paths(process, requester).into_iter();
-                let join = |directory: String| format!("{}/{rest}", directory.trim_end_matches('/'));
+                let join =
+                    |directory: String| format!("{}/{rest}", directory.trim_end_matches('/'));
                 self.step(directories.len() * (rest.len() >> 8));
                 directories.take_while(|_| !self.is_exhausted(process)).map(join).collect()
             }
@@ -98,7 +99,8 @@ impl Loader<'_> {
     }
 
     fn refusal(&self, content: &Content) -> Option<Refusal> {
-        let (Some(file), Some(details)) = (content.in_format(Format::MachO), content.macho()) else {
+        let (Some(file), Some(details)) = (content.in_format(Format::MachO), content.macho())
+        else {
             return Some(Refusal::NotElf);
         };
         if !file.has_slice(&self.target.arch) {

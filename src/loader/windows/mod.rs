@@ -125,7 +125,9 @@ impl Model for Loader<'_> {
         for directory in directories.iter().map(|directory| directory.replace('\\', "/")) {
             let is_absolute = directory.starts_with('/');
             let directory = text::join("", &directory);
-            if is_absolute && self.added.len() < MOST_DIRECTORIES && !self.added.contains(&directory)
+            if is_absolute
+                && self.added.len() < MOST_DIRECTORIES
+                && !self.added.contains(&directory)
             {
                 self.added.push(directory);
             }

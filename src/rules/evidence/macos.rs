@@ -27,7 +27,8 @@ pub fn on_missing(file: LoadedFile<'_>, name: &str, extensions: &Extensions) -> 
             || is_machines.iter().any(|top| name.starts_with(top)));
     let supplied = super::on_missing(file, as_library, extensions).filter(|_| may_be_supplied);
     let is_managed = |entry: &String| PACKAGE_MANAGERS.iter().any(|top| entry.starts_with(top));
-    let is_searched = name.starts_with("@rpath/") && file.search_directories().iter().any(is_managed);
+    let is_searched =
+        name.starts_with("@rpath/") && file.search_directories().iter().any(is_managed);
     supplied.or(is_searched.then_some(Doubt::OnMacos(MacosDoubt::PackageManager)))
 }
 
@@ -46,7 +47,9 @@ pub(super) fn revise(
             Some(_) => named.is_some_and(|at| file.loaded(at).described().is_some()),
             None => true,
         };
-        if is_of_system && let Some((library, Some(since))) = macos::origin(import.name, import.hash) {
+        if is_of_system
+            && let Some((library, Some(since))) = macos::origin(import.name, import.hash)
+        {
             // A file that states a newer macOS has a diagnostic for that.
             if details.minimum.is_some_and(|minimum| !since.is_after(minimum)) {
                 continue;
@@ -67,7 +70,12 @@ pub(super) fn revise(
     revised
 }
 
-fn flat(file: LoadedFile<'_>, import: &Import<'_>, cause: &mut Explained, elsewhere: &Option<Doubt>) {
+fn flat(
+    file: LoadedFile<'_>,
+    import: &Import<'_>,
+    cause: &mut Explained,
+    elsewhere: &Option<Doubt>,
+) {
     if matches!(cause.problem, Problem::OutOfScope { .. }) {
         let exporters = exporters(file, import);
         if exporters.is_empty() {
@@ -92,14 +100,16 @@ fn flat(file: LoadedFile<'_>, import: &Import<'_>, cause: &mut Explained, elsewh
 fn exporters(file: LoadedFile<'_>, import: &Import<'_>) -> Vec<FileId> {
     let (run, installation) = (file.run, file.run.installation);
     let packages = installation.packages().map(|(package, _)| package);
-    let files = packages.flat_map(|package| installation.exporters(package, import.name, import.hash));
+    let files =
+        packages.flat_map(|package| installation.exporters(package, import.name, import.hash));
     files.filter(|&id| run.binds(import, &run.filesystem.file(id))).collect()
 }
 
 /// `import` opens an extension and its libraries for all to see, as that is dyld's default.
 fn is_loaded_by_import(file: LoadedFile<'_>, id: FileId) -> bool {
     let object = file.run.filesystem.file(id);
-    let mut extensions = file.run.roots.iter().filter(|loaded| loaded.root.kind == RootKind::Extension);
+    let mut extensions =
+        file.run.roots.iter().filter(|loaded| loaded.root.kind == RootKind::Extension);
     let is_loaded = !file.run.installation.judged.contains(&id.package)
         || extensions.any(|root| root.process.loaded.iter().any(|it| it.object.id == object.id));
     is_loaded && file.process.is_dlopen()
@@ -107,8 +117,11 @@ fn is_loaded_by_import(file: LoadedFile<'_>, id: FileId) -> bool {
 
 /// What else may define the flat imports that nothing in sight does.
 fn elsewhere(file: LoadedFile<'_>, imports: &[Import<'_>]) -> Option<Doubt> {
-    let flat: Vec<&[u8]> =
-        imports.iter().filter(|import| import.library.is_none()).map(|import| import.name).collect();
+    let flat: Vec<&[u8]> = imports
+        .iter()
+        .filter(|import| import.library.is_none())
+        .map(|import| import.name)
+        .collect();
     if flat.is_empty() {
         return None;
     }
@@ -118,7 +131,8 @@ fn elsewhere(file: LoadedFile<'_>, imports: &[Import<'_>]) -> Option<Doubt> {
     if file.exposure() == Exposure::Standalone && file.process.is_dlopen() {
         return Some(Doubt::OnMacos(MacosDoubt::Host));
     }
-    let mut system = file.process.loaded.iter().filter(|loaded| loaded.object.described().is_some());
+    let mut system =
+        file.process.loaded.iter().filter(|loaded| loaded.object.described().is_some());
     let loads_more = system.any(|loaded| macos::loads_more(&loaded.object.path));
     loads_more.then_some(Doubt::OnMacos(MacosDoubt::Frameworks))
 }
@@ -129,15 +143,19 @@ fn supplier(file: LoadedFile<'_>, names: &[&[u8]]) -> Option<String> {
     const SHORTEST_NAME: usize = 3;
     const MOST_COMPARED: usize = 256;
     let installation = file.run.installation;
-    let requires = &installation.package(file.root.package().unwrap_or(PackageId::INPUT)).metadata.requires;
+    let requires =
+        &installation.package(file.root.package().unwrap_or(PackageId::INPUT)).metadata.requires;
     let has_cxx = names.iter().any(|name| is_cxx(name));
     let is_mentioned = |requirement: &str| {
         let word = requirement.trim_start_matches("lib").split('-').next().unwrap_or_default();
         // In C++ as a whole namespace or class, in C as a prefix.
         let (scope, prefix) = (format!("{}{word}", word.len()), format!("{word}_"));
-        let mut names = names.iter().take(MOST_COMPARED).map(|name| text::decode(name).to_lowercase());
-        word.len() >= SHORTEST_NAME && names.any(|name| name.contains(&scope) || name.starts_with(&prefix))
+        let mut names =
+            names.iter().take(MOST_COMPARED).map(|name| text::decode(name).to_lowercase());
+        word.len() >= SHORTEST_NAME
+            && names.any(|name| name.contains(&scope) || name.starts_with(&prefix))
     };
-    let mut absent = requires.iter().filter(|name| !installation.has_package(name)).take(MOST_COMPARED);
+    let mut absent =
+        requires.iter().filter(|name| !installation.has_package(name)).take(MOST_COMPARED);
     absent.find(|name| (has_cxx && ecosystem::is_supplier(name)) || is_mentioned(name)).cloned()
 }

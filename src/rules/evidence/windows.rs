@@ -40,7 +40,9 @@ pub fn may_borrow(name: &str) -> bool {
 /// the file which needs it, and then one that has what that file imports.
 pub fn distance(process: &Process, requester: usize, copy: &NativeFile) -> (bool, bool) {
     let Loaded { object, origin, .. } = &process.loaded[requester];
-    let Some(symbols) = copy.content.pe().and(copy.content.symbols()) else { return (false, false) };
+    let Some(symbols) = copy.content.pe().and(copy.content.symbols()) else {
+        return (false, false);
+    };
     let name = text::file_name(&copy.path);
     let mut imports = object.content().imports().take(MOST_COMPARED_IMPORTS);
     let lacks_one = imports.any(|import| {
@@ -70,6 +72,7 @@ pub fn is_built_for_each_python(file: LoadedFile<'_>) -> bool {
     };
     let mut others = installation.files_of(package).take(MOST_COMPARED_FILES);
     others.any(|(_, other)| {
-        letters(&other.path) == name && python_dll(other.content.needed()).is_some_and(is_for_admitted)
+        letters(&other.path) == name
+            && python_dll(other.content.needed()).is_some_and(is_for_admitted)
     })
 }

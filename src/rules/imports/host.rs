@@ -125,7 +125,7 @@ impl Host for TargetHost<'_, '_> {
             ("LD_LIBRARY_PATH", Some(linux)) if linux.library_path.is_empty() => Answer::No,
             ("LD_LIBRARY_PATH", Some(linux)) => Answer::Yes(linux.library_path.join(":")),
             _ if USUALLY_SET.contains(&name) => Answer::Unknown,
-            _ => match target.machine().and_then(|machine| machine.variable(name)) {
+            _ => match target.linux().and_then(|linux| linux.machine()?.variable(name)) {
                 None => Answer::No,
                 Some(value) if self.is_no_secret(&value) => Answer::Yes(value),
                 Some(_) => Answer::Unknown,
@@ -189,7 +189,9 @@ impl Host for TargetHost<'_, '_> {
             let is_absent = match name.contains('/') {
                 true => self.is_directory(name) == Answer::No,
                 false => {
-                    installation.files_named(name).is_empty() && !self.linux.has_undescribed(name)
+                    let linux = self.filesystem.target.linux();
+                    installation.files_named(name).is_empty()
+                        && !linux.is_some_and(|linux| linux.has_undescribed(name))
                 }
             };
             return if is_absent { Answer::No } else { Answer::Unknown };

@@ -32,7 +32,9 @@ fn mismatch(file: LoadedFile<'_>, dll: PythonDll) -> Option<Diagnostic> {
     let Builds { admitted, promise } = Builds::loading(file);
     match (dll, &promise) {
         (PythonDll::Other, Promise::Other(_) | Promise::Any) => return None,
-        (_, Promise::Other(_)) => return Some(file.has(Problem::OtherPythonDll { pythons: admitted })),
+        (_, Promise::Other(_)) => {
+            return Some(file.has(Problem::OtherPythonDll { pythons: admitted }));
+        }
         (PythonDll::Debug, _) if file.run.installation.pythons.may_be_debug => return None,
         (PythonDll::Debug, _) => return Some(file.has(Problem::DebugPythonDll)),
         _ => {}

@@ -24,7 +24,8 @@ pub(super) fn redistributable(file: LoadedFile<'_>) -> Vec<Diagnostic> {
             file.process.find(spelled).is_some_and(|at| file.loaded(at).described().is_some());
         let admitted = &file.run.installation.pythons.admitted;
         if is_left_to_system && is_redistributed(&name, admitted) {
-            let doubt = evidence::declared(file.run, spelled).or_else(|| in_requirement(file, &name));
+            let doubt =
+                evidence::declared(file.run, spelled).or_else(|| in_requirement(file, &name));
             let diagnostic = file.has(Problem::NeedsRedistributable).doubted(doubt);
             found.push(diagnostic.about(Subject::library(&name)));
         }

@@ -109,10 +109,13 @@ pub enum Owner {
 
 impl Owner {
     pub fn of(name: &[u8]) -> Option<Owner> {
-        let begins = |starts: &[&str]| starts.iter().any(|start| name.starts_with(start.as_bytes()));
+        let begins =
+            |starts: &[&str]| starts.iter().any(|start| name.starts_with(start.as_bytes()));
         let library = LIBRARIES.iter().find(|row| begins(&row[2..]));
         let framework = || FRAMEWORKS.iter().find(|row| begins(&row[1..]));
-        library.map(|row| Owner::Library(row[0])).or_else(|| Some(Owner::Framework(framework()?[0])))
+        library
+            .map(|row| Owner::Library(row[0]))
+            .or_else(|| Some(Owner::Framework(framework()?[0])))
     }
 
     /// Whether it is, or may be loaded by, the system's library at a path.

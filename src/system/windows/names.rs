@@ -67,11 +67,14 @@ impl PythonDll {
             return Some(PythonDll::Other);
         }
         let version = stem.strip_prefix("python")?;
-        let (version, is_debug) = version.strip_suffix("_d").map_or((version, false), |v| (v, true));
+        let (version, is_debug) =
+            version.strip_suffix("_d").map_or((version, false), |v| (v, true));
         let digits = version.strip_suffix('t').unwrap_or(version);
         let dll = match digits {
             "3" => PythonDll::Stable { free_threaded: digits != version },
-            _ if digits.parse::<u16>().is_ok() => PythonDll::Version(Cpython::from_compact(version)?),
+            _ if digits.parse::<u16>().is_ok() => {
+                PythonDll::Version(Cpython::from_compact(version)?)
+            }
             _ => return None,
         };
         Some(if is_debug { PythonDll::Debug } else { dll })

@@ -144,7 +144,10 @@ impl StoredContent {
             Content::Damaged(cause) => StoredContent::Damaged(cause),
             Content::OverLimit(cause) => StoredContent::OverLimit(cause),
             Content::Unreadable(cause) => StoredContent::Unreadable(cause),
-            Content::Foreign(_) | Content::WebAssembly | Content::Placeholder(_) | Content::Other => StoredContent::Other,
+            Content::Foreign(_)
+            | Content::WebAssembly
+            | Content::Placeholder(_)
+            | Content::Other => StoredContent::Other,
         }
     }
 
