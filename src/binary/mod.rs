@@ -182,6 +182,15 @@ impl Content {
     }
 }
 
+/// Whether a file begins as ELF, PE or Mach-O do. Some other files begin so too.
+pub fn has_magic(head: &[u8]) -> bool {
+    use object::macho::{FAT_MAGIC, FAT_MAGIC_64, MH_CIGAM, MH_CIGAM_64};
+    let mach_o = [FAT_MAGIC, FAT_MAGIC_64, MH_CIGAM, MH_CIGAM_64].map(u32::to_be_bytes);
+    head.starts_with(elf::MAGIC)
+        || head.starts_with(b"MZ")
+        || mach_o.iter().any(|it| head.starts_with(it))
+}
+
 fn classify(source: &mut dyn Source, budget: &Budget) -> Result<Content, Cause> {
     let size = source.size();
     let head = source.read(0..size.min(HEAD_BYTES))?;

@@ -1,4 +1,4 @@
-//! Pairs what has no tags of its own, an ELF file or an environment, with its systems.
+//! Pairs what has no tags of its own, a bare binary or an environment, with its systems.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::open::{Opened, on_disk};
 use super::prepare::systems_of;
 use super::{Check, Settings, python};
-use crate::binary::elf::Elf;
+use crate::binary::Content;
 use crate::diagnostic::{Diagnostic, Problem};
 use crate::error::{Cause, damaged, invalid};
 use crate::input::{Archive, Tree};
@@ -26,21 +26,25 @@ impl<'a> Check<'a> {
         if let Some(cause) = content.failure() {
             return damaged(cause);
         }
-        let Some(Elf { header, .. }) = content.elf().map(|elf| &**elf) else {
+        let arch = content.elf().map(|elf| (elf.header.arch(), elf.header.arch_name()));
+        if content.symbols().is_none() {
             return Err(invalid!(
-                "it is an object file, a core dump, device code or debug information, which no \
-                 loader takes"
+                "it is an object file, a core dump, device code, debug information or a .NET \
+                 assembly, which no loader takes"
             ));
-        };
-        if header.arch().is_none() {
-            return Err(invalid!("it is for a {}, which no wheel tag covers", header.arch_name()));
+        }
+        if let Some((None, name)) = arch {
+            return Err(invalid!("it is for a {name}, which no wheel tag covers"));
         }
         let mut check = Check::new(
             label,
             Installation::of_file(tree, &inside, label, &settings.companions),
             settings,
         );
-        check.aim_at_machines(&settings.targets, None)?;
+        match &content {
+            Content::Foreign(file) => check.aim_foreign_file(file)?,
+            _ => check.aim_at_machines(&settings.targets, None)?,
+        }
         check.hold_file_to_pythons();
         Ok(Some(check))
     }
@@ -82,7 +86,12 @@ impl<'a> Check<'a> {
             &environment.troubles,
             origin == Origin::Image && environment.is_venv,
         ));
-        check.aim_at_machines(&specs, Some(&environment))?;
+        match environment.foreign {
+            Some(format) if !is_for_linux(&specs, origin) => {
+                check.aim_foreign_environment(format, &specs)?
+            }
+            _ => check.aim_at_machines(&specs, Some(&environment))?,
+        }
         check.hold_environment_to_pythons(&environment, origin);
         Ok(Some(check))
     }
@@ -102,9 +111,7 @@ impl<'a> Check<'a> {
         for spec in specs {
             let targets = systems_of(spec, arch, libc)?;
             if !targets.iter().any(|target| target.linux().is_some()) {
-                return Err(invalid!(
-                    "only a Linux system can be the target of an ELF file or an environment"
-                ));
+                return Err(invalid!("it is for Linux, so {} cannot be its target", spec.name()));
             }
             self.add_targets(targets, environment);
         }
@@ -125,6 +132,11 @@ impl<'a> Check<'a> {
         }
         Ok(())
     }
+}
+
+/// Packages for macOS or Windows fail on such a target, which is then the finding.
+fn is_for_linux(specs: &[TargetSpec], origin: Origin) -> bool {
+    origin != Origin::Disk || specs.iter().any(|spec| spec.foreign_systems().is_empty())
 }
 
 /// The runtime for the Python that a zip was built for, or else the newest.

@@ -4,6 +4,7 @@ mod batch;
 mod best_tag;
 mod distributions;
 mod findings;
+mod foreign;
 mod interpreter;
 mod machines;
 mod misbuilt;

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{Check, Settings, Siblings};
-use crate::binary::elf;
+use crate::binary;
 use crate::error::{Cause, invalid};
 use crate::input::discover::{has_ending, head, is_named_as_sdist, is_wheel_name, is_zipped_sdist};
 use crate::input::{Archive, Bundle, Disk, Input, Tree};
@@ -37,7 +37,7 @@ pub fn for_each<'a>(
             Check::of_environment(&label, tree.clone(), path, Origin::Image, settings)
         }
         Input::File(path) => match head(path) {
-            Ok(head) if head.starts_with(elf::MAGIC) && !is_wheel_name(&label) => {
+            Ok(head) if binary::has_magic(&head) && !is_wheel_name(&label) => {
                 Check::of_file(&label, path, settings)
             }
             Ok(head) if head.starts_with(b"\x1f\x8b") && is_named_as_sdist(path) => Ok(None),

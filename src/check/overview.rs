@@ -36,6 +36,8 @@ impl Check<'_> {
         let platforms = self.tags.iter().flat_map(|tags| &tags.platforms);
         Layout {
             tags: Text::all(platforms.map(|tag| &tag.text)),
+            is_foreign: !self.targets.is_empty()
+                && self.targets.iter().all(|(it, _)| it.linux().is_none()),
             held_back: self.held_back(best_tag),
             roots,
             distributions: self.on_distributions().iter().map(|one| self.row(one)).collect(),

@@ -181,8 +181,11 @@ impl<'a> Check<'a> {
         match &self.tags {
             Some(tags) => tags.platforms.iter().map(|tag| tag.text.clone()).collect(),
             None => {
-                let mut systems = self.targets.iter().filter_map(|(target, _)| target.linux());
-                Vec::from_iter(systems.next().map(|linux| format!("linux_{}", linux.arch)))
+                let plain = |(target, _): &(Target, _)| match target.linux() {
+                    Some(linux) => format!("linux_{}", linux.arch),
+                    None => target.label.clone(),
+                };
+                Vec::from_iter(self.targets.first().map(plain))
             }
         }
     }

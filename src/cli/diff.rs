@@ -66,7 +66,7 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error>
         let (old, new) = (arguments.old.display(), arguments.new.display());
         return Err(Error::new(
             format!("{old} and {new}"),
-            invalid!("a wheel cannot be compared with an ELF file"),
+            invalid!("a wheel cannot be compared with a bare binary"),
         ));
     }
     let comparison = diff::compare(old, new);
@@ -113,7 +113,7 @@ fn builds(
     if let Input::Environment(_) = input {
         return vec![Err(Error::new(
             input.label(),
-            invalid!("it is an environment; only wheels and ELF files are compared"),
+            invalid!("it is an environment; only wheels and binaries are compared"),
         ))];
     }
     let mut builds = Vec::new();

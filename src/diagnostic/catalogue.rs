@@ -377,6 +377,8 @@ catalogue! {
             => Information [] unverified::absent_entries;
         /// A configured target or floor that is not for this wheel.
         NotCheckedOn { system: String } => Information [] release::not_checked_on;
+        /// The system of an environment for macOS or Windows is known only by its description.
+        SystemNotRead { system: &'static str } => Information [] unverified::system_not_read;
         SourceUnreadable => Information [] imports::source_unreadable;
         SourceUnparsed => Information [] imports::source_unparsed;
         SourceOverLimit => Information [] imports::source_over_limit;

@@ -1,10 +1,11 @@
-//! What is kept of one wheel or ELF file, to compare it once its audit is gone.
+//! What is kept of one wheel or binary, to compare it once its audit is gone.
 
+use crate::system::windows::is_dll_name;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::floor::Floor;
-use crate::binary::elf::Elf;
+use crate::binary::Content;
 use crate::check::{Check, Context, Overrides, release};
 use crate::diagnostic::{Diagnostic, Identity, Severity};
 use crate::install::{Kind, Metadata, NativeFile, PackageId};
@@ -17,9 +18,9 @@ use crate::text::{
 
 pub struct Build {
     pub(super) label: Text,
-    /// A wheel's normalised name, or an ELF file's stem.
+    /// A wheel's normalised name, or a bare binary's stem.
     pub(super) project: Text,
-    /// `None` for an ELF file.
+    /// `None` for a bare binary.
     pub(super) tags: Option<Tags>,
     pub(super) system: Option<(Arch, Libc)>,
     /// Those that its tags and `Requires-Python` admit.
@@ -48,24 +49,47 @@ pub(super) struct Library {
     /// Nothing shows that it is meant for linking, rather than for ctypes and the like: its
     /// soname has no version, and no file of the wheel links to it.
     pub is_only_opened: bool,
-    pub elf: Arc<Elf>,
+    pub content: Content,
 }
 
 impl Library {
-    fn of(file: &NativeFile, kind: Kind, linked: &BTreeSet<&str>) -> Option<Library> {
-        let elf = file.elf().filter(|elf| !elf.is_executable() && file.extension().is_none())?;
-        let (file_name, soname) = (text::file_name(&file.path), elf.dynamic.soname.as_deref());
-        let name = soname.unwrap_or(file_name);
-        let is_hashed = [file_name, name].iter().any(|name| text::without_hash(name) != *name);
+    /// `arch` picks the slice of a universal file.
+    fn of(file: &NativeFile, kind: Kind, linked: &BTreeSet<String>, arch: &str) -> Option<Library> {
+        let content = file.content.clone().for_arch(arch);
+        if content.symbols().is_none() || content.is_program() || file.extension().is_some() {
+            return None;
+        }
+        let file_name = text::file_name(&file.path);
+        let name = comparable(text::file_name(content.soname().unwrap_or(file_name)));
+        let directory = text::file_name(text::parent(&file.name));
+        // Repair tools mark the copies that they bundle by a hash, or by their directory.
+        let is_private = [file_name, &name].iter().any(|name| text::without_hash(name) != *name)
+            || (content.elf().is_none()
+                && (directory == ".dylibs" || directory.ends_with(".libs")));
         // A plugin has neither a soname nor a name that `-l` finds.
-        let is_linkable = kind == Kind::File || soname.is_some() || name.starts_with("lib");
+        let is_linkable = kind == Kind::File
+            || content.soname().is_some()
+            || name.starts_with("lib")
+            || name.ends_with(".dll");
+        let is_unversioned =
+            name.ends_with(".so") || (content.elf().is_none() && name.matches('.').count() == 1);
         Some(Library {
             path: Text::new(&file.name),
-            name: Text::new(text::without_hash(name)),
-            is_public: is_linkable && !is_hashed,
-            is_only_opened: kind != Kind::File && name.ends_with(".so") && !linked.contains(name),
-            elf: elf.clone(),
+            name: Text::new(text::without_hash(&name)),
+            is_public: is_linkable && !is_private,
+            is_only_opened: kind != Kind::File && is_unversioned && !linked.contains(&name),
+            content,
         })
+    }
+}
+
+/// A needed name as it stays from build to build. Windows ignores case, and a path that dyld
+/// expands says only where the file lies.
+pub(super) fn comparable(name: &str) -> String {
+    match name.starts_with('@') {
+        true => text::file_name(name).to_owned(),
+        false if is_dll_name(name) => name.to_ascii_lowercase(),
+        false => name.to_owned(),
     }
 }
 
@@ -79,7 +103,8 @@ impl Build {
             copies.iter().any(|copy| installation.judged.contains(&copy.package))
         };
         let needed = files().flat_map(|file| file.content.needed());
-        let linked: BTreeSet<&str> = needed.map(String::as_str).collect();
+        let linked: BTreeSet<String> = needed.map(|name| comparable(name)).collect();
+        let slice = check.targets.iter().find_map(|(target, _)| Some(target.foreign_code()?.1));
         let needed = linked.iter().filter(|name| !is_held(name));
         let (overrides, context) = (&check.settings.overrides, check.context());
         let apply = |one: Diagnostic| {
@@ -92,7 +117,8 @@ impl Build {
             (one.system.title(), one.outcome == Outcome::Loads || is_accepted)
         });
         let is_extension = |file: &&NativeFile| {
-            installation.kind == Kind::Wheel && (file.elf().is_none() || file.extension().is_some())
+            installation.kind == Kind::Wheel
+                && (file.content.symbols().is_none() || file.extension().is_some())
         };
         let extensions = files()
             .filter(is_extension)
@@ -112,7 +138,9 @@ impl Build {
             floor: Floor::of(check, &diagnostics, earlier.iter().map(|build| &build.floor)),
             needed: needed.map(|name| Text::new(text::without_hash(name))).collect(),
             libraries: files()
-                .filter_map(|file| Library::of(file, installation.kind, &linked))
+                .filter_map(|file| {
+                    Library::of(file, installation.kind, &linked, slice.unwrap_or_default())
+                })
                 .collect(),
             distributions: distributions.collect(),
             extensions: extensions.collect(),

@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use super::Build;
-use super::build::Library;
-use crate::binary::elf::{Definition, Elf};
+use super::build::{Library, comparable};
+use crate::binary::{Content, Definition};
 use crate::diagnostic::symbol::{demangle, is_cxx};
 use crate::loader::binds;
 use crate::platform::{Libc, gnu_hash};
@@ -67,13 +67,20 @@ fn successor<'a>(library: &Library, new: &'a Build) -> Option<&'a Library> {
 fn compare(library: &Library, old: &Build, new: &Build) -> RemovedExports {
     let successor = successor(library, new);
     // What has moved into one of its own dependencies is still found.
-    let needed = successor.iter().flat_map(|successor| &successor.elf.dynamic.needed);
-    let needed: Vec<Text> = Text::all(needed.map(|name| text::without_hash(name)));
-    let dependencies = new.libraries.iter().filter(|other| needed.contains(&other.name));
+    let needed = successor.iter().flat_map(|successor| successor.content.needed());
+    let needed: Vec<Text> = Text::all(needed.map(|name| text::without_hash(&comparable(name))));
+    // Windows and dyld look only in the library that an import names, and in what that re-exports.
+    let is_searched = |other: &&Library| {
+        let links = successor.and_then(|it| it.content.macho()).map(|details| &details.links);
+        let is_reexported = |at: usize| links.is_some_and(|links| links[at].is_reexported);
+        let position = needed.iter().position(|name| *name == other.name);
+        position.is_some_and(|at| other.content.elf().is_some() || is_reexported(at))
+    };
+    let dependencies = new.libraries.iter().filter(is_searched);
     let scope: Vec<&Library> = successor.into_iter().chain(dependencies).collect();
     let (mut symbols, mut incidental) = (Vec::new(), 0);
-    for (name, was) in library.elf.symbols.exports(b"") {
-        if scope.iter().any(|other| still_defines(&other.elf, name, was)) {
+    for (name, was) in library.content.symbols().into_iter().flat_map(|it| it.exports(b"")) {
+        if scope.iter().any(|other| still_defines(&other.content, name, was)) {
             continue;
         }
         let name = text::decode(name);
@@ -95,7 +102,7 @@ fn compare(library: &Library, old: &Build, new: &Build) -> RemovedExports {
     }
     symbols.sort_unstable();
     // Without sonames, two files that were given by hand are one library under two names.
-    let has_no_soname = |one: &Library| one.elf.dynamic.soname.is_none() && !new.is_wheel();
+    let has_no_soname = |one: &Library| one.content.soname().is_none() && !new.is_wheel();
     let new_soname =
         successor.map(|one| if has_no_soname(one) { &library.name } else { &one.name });
     // A new soname is the accepted way to say that the interface has changed.
@@ -116,8 +123,10 @@ fn compare(library: &Library, old: &Build, new: &Build) -> RemovedExports {
 }
 
 /// Whether a reference that was bound to the old definition binds in this file.
-fn still_defines(elf: &Elf, name: &[u8], was: Definition<'_>) -> bool {
-    elf.symbols.definitions(name, gnu_hash(name)).any(|now| binds(was.version, now, Libc::Glibc))
+fn still_defines(content: &Content, name: &[u8], was: Definition<'_>) -> bool {
+    let mut definitions =
+        content.symbols().into_iter().flat_map(|it| it.definitions(name, gnu_hash(name)));
+    definitions.any(|now| binds(was.version, now, Libc::Glibc))
 }
 
 /// Templates' instances and functions' local statics come and go with the optimiser, and each

@@ -16,7 +16,7 @@ pub struct Offer {
     pub project: Text,
     /// Such as `manylinux x86_64`, `macOS arm64` or `any`.
     pub platform: String,
-    /// Empty for an ELF file.
+    /// Empty for a bare binary.
     pub pythons: Vec<String>,
     /// The other side has no build for this platform at all.
     pub whole_platform: bool,

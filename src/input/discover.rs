@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::pattern::{expand, is_pattern};
-use crate::binary::{Content, elf};
+use crate::binary::{self, Content};
 use crate::input::{Archive, Tree};
 use crate::text;
 
@@ -19,7 +19,7 @@ pub(super) const MOST_DEPTH: usize = 64;
 
 #[derive(Clone)]
 pub enum Input {
-    /// A wheel, an ELF file, a source distribution or a zip of wheels; its bytes decide.
+    /// A wheel, a binary, a source distribution or a zip of wheels; its bytes decide.
     File(PathBuf),
     UnpackedWheel(PathBuf),
     Environment(PathBuf),
@@ -62,7 +62,7 @@ pub fn discover(path: &Path, is_environment: fn(&Path) -> bool) -> Vec<Input> {
             walk(path, 0, is_environment, &mut inputs);
             if inputs.iter().all(|input| matches!(input, Input::File(path) if is_sdist(path))) {
                 return unreadable(
-                    "nothing to check: the directory holds no wheel, ELF file or environment",
+                    "nothing to check: the directory holds no wheel, binary or environment",
                 );
             }
             inputs
@@ -139,10 +139,13 @@ fn is_worth_checking(path: &Path) -> bool {
     let is_wheel_part = |name: &str| name.ends_with(".dist-info/WHEEL") || is_wheel_name(name);
     match head(path) {
         // Object files and debug information are ELF too, and plenty in a build tree.
-        Ok(head) if head.starts_with(elf::MAGIC) => !matches!(
-            crate::input::read_file(path, &crate::binary::Budget::for_wheel()),
-            Content::Other
-        ),
+        Ok(head) if binary::has_magic(&head) => {
+            match crate::input::read_file(path, &binary::Budget::for_wheel()) {
+                // Installers and launchers are no part of what Python loads.
+                Content::Foreign(file) => file.is_library,
+                content => !matches!(content, Content::Other),
+            }
+        }
         Ok(head) if head.starts_with(b"PK") => Archive::open(path)
             .map_or(has_ending(path, ".zip"), |archive| {
                 archive.members.iter().any(|member| is_wheel_part(&member.name))

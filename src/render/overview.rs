@@ -18,6 +18,7 @@ use crate::text::{count, list};
 
 const TREES_SHOWN: usize = 8;
 const NAMES_WIDTH: usize = 76;
+const SYSTEM_NAMES_WIDTH: usize = 88;
 
 pub fn write(overview: &Overview, verbosity: Verbosity, out: &mut dyn Write) -> io::Result<()> {
     let Overview { report, layout } = overview;
@@ -27,6 +28,7 @@ pub fn write(overview: &Overview, verbosity: Verbosity, out: &mut dyn Write) -> 
     }
     match &report.best_tag {
         Some(tag) => writeln!(out, "  best tag  {GOOD}{tag}{GOOD:#}")?,
+        None if layout.is_foreign => {}
         None if layout.roots.is_empty() => writeln!(
             out,
             "  best tag  none: it holds nothing that a Linux system of its architecture loads"
@@ -156,7 +158,10 @@ fn write_branches<'a>(
         .filter(|branch| branch.found == Found::System);
     let system: std::collections::BTreeSet<&str> = system.map(|branch| &*branch.name).collect();
     if !system.is_empty() {
-        writeln!(out, "    {}  {DIM}system{DIM:#}", Vec::from_iter(system).join(" "))?;
+        let names = Vec::from_iter(system.into_iter().map(text::file_name));
+        for line in fill(&names, SYSTEM_NAMES_WIDTH) {
+            writeln!(out, "    {line}  {DIM}system{DIM:#}")?;
+        }
     }
     Ok(())
 }

@@ -17,6 +17,9 @@ pub struct Overview {
 #[derive(Debug, Default, Serialize)]
 pub struct Layout {
     pub tags: Vec<Text>,
+    /// It was checked on no Linux system, and only those have policies to choose a tag from.
+    #[serde(skip)]
+    pub is_foreign: bool,
     /// Each policy older than the best tag, newest first.
     pub held_back: Vec<HeldBack>,
     pub roots: Vec<RootTree>,

@@ -90,6 +90,12 @@ impl<'a> Filesystem<'a> {
         }
     }
 
+    fn first_in(&self, directories: &[String], name: &str) -> Option<(Rc<Object>, Rc<str>)> {
+        directories
+            .iter()
+            .find_map(|it| Some((self.open(&format!("{it}/{name}"))?, it.as_str().into())))
+    }
+
     fn on_machine(&self, runtime: &Runtime, name: &str) -> Vec<(Rc<Object>, Rc<str>)> {
         let is_loader = match runtime.libc {
             Libc::Musl => name == "libc.so",
@@ -154,15 +160,19 @@ impl Files for Filesystem<'_> {
                 Libraries::Described(_) => linux.described_library(name),
             },
             System::Macos(macos) => macos.library(name),
+            System::Windows(_)
+                if let Some(own) = self.first_in(&self.installation.dll_directories, name) =>
+            {
+                return vec![own];
+            }
             System::Windows(windows) => windows.library(name),
         };
         if let Some(library) = library {
             return vec![(self.object(name, || Body::Described(library)), "".into())];
         }
-        let directories = self.target.linux().into_iter().flat_map(|linux| &linux.last_directories);
-        directories
-            .filter_map(|it| Some((self.open(&format!("{it}/{name}"))?, it.as_str().into())))
-            .collect()
+        Vec::from_iter(
+            self.target.linux().and_then(|linux| self.first_in(&linux.last_directories, name)),
+        )
     }
 
     /// The requester's own package first, then its requirements, then the rest.

@@ -9,13 +9,16 @@ pub fn version_numbers(version: &str) -> Option<(&str, Vec<u32>)> {
 }
 
 /// A library's name without the hashes that repair tools add: `libz-558a5e64.so.1` is `libz.so.1`.
+/// auditwheel writes 8 digits, and delvewheel 32.
 pub fn without_hash(name: &str) -> String {
     let mut parts = name.split('-');
     let mut plain = parts.next().unwrap_or_default().to_owned();
     for part in parts {
         let digits = part.bytes().take_while(u8::is_ascii_hexdigit).count();
         match part.split_at(digits) {
-            (hash, rest) if hash.len() == 8 && (rest.is_empty() || rest.starts_with('.')) => {
+            (hash, rest)
+                if matches!(hash.len(), 8 | 32) && (rest.is_empty() || rest.starts_with('.')) =>
+            {
                 plain.push_str(rest)
             }
             _ => plain.extend(["-", part]),

@@ -73,6 +73,14 @@ pub fn foreign_host(case: &Case<'_>) -> Advice {
     .help("name the machine that it is for with --target")
 }
 
+pub fn system_not_read(case: &Case<'_>, system: &str) -> Advice {
+    Advice::new(format!(
+        "the files of {system} and of Python were not read, so {} stood in",
+        case.target()
+    ))
+    .help("to hold the environment to another release or architecture, give its tag to --target")
+}
+
 pub fn machine_remark(case: &Case<'_>, remark: &str) -> Advice {
     Advice::new(format!("on {}: {remark}", case.target())).help(REAL_SYSTEM)
 }

@@ -28,6 +28,6 @@ fn describe(head: &[u8]) -> &'static str {
     } else if head.starts_with(crate::binary::elf::MAGIC) {
         "it is an ELF file under the name of a wheel"
     } else {
-        "it is not a wheel (a zip archive), an ELF file or a source distribution"
+        "it is not a wheel (a zip archive), a binary or a source distribution"
     }
 }

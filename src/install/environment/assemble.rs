@@ -15,12 +15,12 @@ use super::sources::{
 };
 use super::walk::{Area, Spot};
 use super::{Environment, Installed, Kind, Trouble, TroubleKind};
-use crate::binary::Content;
+use crate::binary::{Content, Format};
 use crate::input::Tree;
 use crate::install::module::held_to_name;
 use crate::install::source::SourceFile;
-use crate::install::{Metadata, NativeFile, Package, PackageId, Place, PythonCode};
-use crate::platform::{Cpython, PythonTag, normalize_name};
+use crate::install::{Metadata, ModuleName, NativeFile, Package, PackageId, Place, PythonCode};
+use crate::platform::{Cpython, Platform, PythonTag, normalize_name};
 use crate::text::{file_name, is_within, parent};
 
 /// Whom a file belongs to.
@@ -90,10 +90,21 @@ pub(super) fn environment(tree: Arc<dyn Tree>, layout: Layout) -> Environment {
         .or_else(|| commonest_python(&packages));
     let implementation = layout.implementation();
     let is_for_any_python = layout.kind == Kind::TargetDirectory && layout.flavour.is_none();
+    let foreign = layout
+        .foreign
+        .or_else(|| commonest_format(&packages).filter(|_| layout.interpreter.is_none()));
+    // Windows searches the directory of `python.exe`, and conda's Python adds its own.
+    let has_dlls = layout.foreign == Some(Format::Pe) && layout.kind != Kind::Venv;
+    let dll_directories =
+        ["", "/Library/bin", "/Library/mingw-w64/bin"].iter().filter(|_| has_dlls);
+    let dll_directories =
+        dll_directories.map(|below| format!("{}{below}", layout.prefix)).collect();
     let Layout { prefix, interpreter, kind, .. } = layout;
     Environment {
         is_venv: kind == Kind::Venv,
         is_for_any_python,
+        foreign,
+        dll_directories,
         tree,
         prefix,
         import_roots,
@@ -160,11 +171,8 @@ fn packages(
 fn commonest_python(packages: &[Installed]) -> Option<Cpython> {
     let mut votes = BTreeMap::<Cpython, usize>::new();
     for Installed { package, tags } in packages {
-        let by_suffix = package.files.iter().filter_map(|file| {
-            Cpython::from_compact(
-                file_name(&file.name).split_once(".cpython-")?.1.split(['-', '.']).next()?,
-            )
-        });
+        let by_suffix =
+            package.files.iter().filter_map(|file| ModuleName::of(file)?.suffix.python());
         let by_tag =
             tags.iter().flat_map(|tags| tags.python_tags()).filter_map(|(_, tag)| match tag {
                 PythonTag::Exact(python) => Some(python),
@@ -175,6 +183,22 @@ fn commonest_python(packages: &[Installed]) -> Option<Cpython> {
         }
     }
     votes.into_iter().max_by_key(|(_, count)| *count).map(|(python, _)| python)
+}
+
+/// The format of the system that most wheels with a platform were installed for, unless that is Linux.
+fn commonest_format(packages: &[Installed]) -> Option<Format> {
+    let platforms =
+        packages.iter().filter_map(|it| Some(&it.tags.as_ref()?.platforms.first()?.platform));
+    let formats: Vec<Option<Format>> = platforms
+        .filter(|platform| **platform != Platform::Any)
+        .map(|platform| match platform {
+            Platform::Macos { .. } => Some(Format::MachO),
+            Platform::Windows { .. } => Some(Format::Pe),
+            _ => None,
+        })
+        .collect();
+    let votes = |format: &Option<Format>| formats.iter().filter(|other| *other == format).count();
+    [Some(Format::Pe), Some(Format::MachO), None].into_iter().max_by_key(votes).flatten()
 }
 
 /// Answers where a path lies and whose it is.
@@ -199,7 +223,7 @@ impl<'a> Places<'a> {
         let top_names = records.flat_map(|(index, record)| {
             record.top_names.iter().map(move |name| (name.as_str(), index))
         });
-        let (bin, hidden) = (format!("{}/bin", layout.prefix), sources::owners(&sites.hidden));
+        let (bin, hidden) = (layout.scripts(), sources::owners(&sites.hidden));
         Places { layout, sites, import_roots, bin, owners, hidden, top_names: top_names.collect() }
     }
 

@@ -40,6 +40,8 @@ pub(super) fn kind_of(tree: &dyn Tree, directory: &str) -> Option<Kind> {
         Some(Kind::Conda)
     } else if entry("bin") == Some(Entry::Directory) && layout::is_prefix(tree, directory) {
         Some(Kind::Prefix)
+    } else if entry("python.exe").is_some() && layout::windows_site(tree, directory).is_some() {
+        Some(Kind::Prefix)
     } else {
         (is_site_packages(directory) || holds_installed(tree, directory))
             .then_some(Kind::TargetDirectory)

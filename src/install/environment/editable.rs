@@ -22,19 +22,30 @@ pub(super) struct Pointer {
 pub(super) fn pointers_in(tree: &dyn Tree, site: &str, name: &str) -> Option<Vec<Pointer>> {
     let from = format!("{site}/{name}");
     let text = || optional_text(tree, &from);
-    let on_path = |directory: &str| (join(site, directory), None);
+    let on_path = |directory: &str| (join(site, &with_slashes(directory)), None);
     let found: Vec<(String, Option<String>)> = match name.rsplit_once('.') {
         Some((_, "pth")) if !name.starts_with('.') => {
             text().lines().filter_map(path_line).map(on_path).collect()
         }
         Some((_, "egg-link")) => text().lines().take(1).map(on_path).collect(),
-        _ if is_editable_hook(name) => {
-            hooked(tree, &text())?.into_iter().map(|(name, target)| (target, Some(name))).collect()
-        }
+        _ if is_editable_hook(name) => hooked(tree, &text())?
+            .into_iter()
+            .map(|(name, target)| (with_slashes(&target), Some(name)))
+            .collect(),
         _ => Vec::new(),
     };
     let pointer = |(target, imported_as)| Pointer { from: from.clone(), target, imported_as };
     Some(found.into_iter().map(pointer).collect())
+}
+
+/// A path on a drive of Windows, as the tree of that drive spells it. Any other path stays.
+fn with_slashes(path: &str) -> String {
+    match path.as_bytes() {
+        [drive, b':', b'\\' | b'/', ..] if drive.is_ascii_alphabetic() => {
+            join("", &path[2..].replace('\\', "/"))
+        }
+        _ => path.to_owned(),
+    }
 }
 
 /// The directory that a line of a `.pth` file puts on `sys.path`.

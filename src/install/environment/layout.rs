@@ -1,5 +1,7 @@
 //! Where an environment keeps its packages, and which interpreter it belongs to.
 
+use crate::binary::Format;
+use crate::system::windows::PythonDll;
 use std::collections::BTreeSet;
 
 use super::discover::kind_of;
@@ -18,6 +20,8 @@ pub(super) struct Layout {
     pub sites: Vec<String>,
     pub flavour: Option<Flavour>,
     pub interpreter: Option<String>,
+    /// Where its directories or its interpreter are those of macOS or Windows.
+    pub foreign: Option<Format>,
     /// Their paths are still absolute.
     pub troubles: Vec<Trouble>,
 }
@@ -78,14 +82,51 @@ impl Layout {
                     .extend(base.iter().flat_map(|home| sites_of(tree, parent(home), flavour)));
             }
         }
+        if layout.sites.is_empty() && windows_site(tree, &prefix).is_some() {
+            layout.read_for_windows(tree, &settings);
+            return Ok(layout);
+        }
         if layout.sites.is_empty() && kind != Kind::Conda {
-            return Err(invalid!(
-                "it has no lib/python*/site-packages, as environments for Linux do"
-            ));
+            return Err(invalid!("it has neither lib/python*/site-packages nor Lib/site-packages"));
         }
         layout.find_interpreter(tree);
         layout.find_left_behind(tree);
         Ok(layout)
+    }
+
+    /// No directory names the Python there, so a venv's settings or an installation's DLL must.
+    fn read_for_windows(&mut self, tree: &dyn Tree, settings: &Settings) {
+        let names = |directory: &str| {
+            tree.list(directory).unwrap_or_default().into_iter().map(|(name, _)| name)
+        };
+        let of_dll = names(&self.prefix).find_map(|name| match PythonDll::parse(&name)? {
+            PythonDll::Version(python) => Some(python),
+            _ => None,
+        });
+        let of_venv = settings.version().map(|version| {
+            let program = format!("python{version}t.exe");
+            let free_threaded =
+                names(&format!("{}/Scripts", self.prefix)).any(|name| name == program);
+            Cpython { version, free_threaded }
+        });
+        let family = settings
+            .get("implementation")
+            .map(str::to_ascii_lowercase)
+            .filter(|name| name != "cpython");
+        let family = family.unwrap_or_else(|| "python".to_owned());
+        self.flavour =
+            of_venv.or(of_dll).map(|python| Flavour { python, name: format!("{family}{python}") });
+        self.sites.extend(windows_site(tree, &self.prefix));
+        self.foreign = Some(Format::Pe);
+    }
+
+    /// Where its commands lie.
+    pub fn scripts(&self) -> String {
+        format!(
+            "{}/{}",
+            self.prefix,
+            if self.foreign == Some(Format::Pe) { "Scripts" } else { "bin" }
+        )
     }
 
     /// A directory that packages were installed into.
@@ -96,6 +137,7 @@ impl Layout {
             sites: vec![directory.to_owned()],
             flavour: None,
             interpreter: None,
+            foreign: None,
             troubles: Vec::new(),
         }
     }
@@ -155,6 +197,7 @@ impl Layout {
         let present = paths.iter().find(|path| resolve(tree, path) != Err(Unresolved::Absent));
         let path = present.unwrap_or(&paths[0]).clone();
         match self.interpreter_at(tree, &path) {
+            Ok(real) if tree.content(&real).macho().is_some() => self.foreign = Some(Format::MachO),
             Ok(real) => self.interpreter = Some(real),
             Err(cause) => {
                 let kind = TroubleKind::MissingInterpreter(cause.to_string());
@@ -181,8 +224,9 @@ impl Layout {
 
     fn interpreter_at(&self, tree: &dyn Tree, path: &str) -> Result<String, Cause> {
         let (real, _) = resolve(tree, path)?;
-        if tree.content(&real).elf().is_none() {
-            return Err(invalid!("{real} is not a Linux program that can be read"));
+        let content = tree.content(&real);
+        if content.elf().is_none() && content.macho().is_none() {
+            return Err(invalid!("{real} is not a program that can be read"));
         }
         // After a system upgrade, `/usr/bin/python3` is a Python that does not see these packages.
         match (Flavour::parse(file_name(&real)), &self.flavour) {
@@ -210,7 +254,7 @@ fn locate(tree: &dyn Tree, path: &str) -> Result<(String, Kind, Option<Flavour>)
             return Err(cause.into());
         }
         _ => directory_at(tree, parent(path))
-            .filter(|directory| file_name(directory) == "bin")
+            .filter(|directory| matches!(file_name(directory), "bin" | "Scripts"))
             .and_then(|bin| prefix_at(parent(&bin), path)),
     };
     found.ok_or_else(|| {
@@ -229,6 +273,10 @@ fn flavours_in(tree: &dyn Tree, prefix: &str) -> Vec<Flavour> {
     let mut flavours: Vec<_> = directories.filter_map(|(name, _)| Flavour::parse(&name)).collect();
     flavours.sort();
     flavours
+}
+
+pub(super) fn windows_site(tree: &dyn Tree, prefix: &str) -> Option<String> {
+    directory_at(tree, &format!("{prefix}/Lib/site-packages"))
 }
 
 pub(super) fn is_prefix(tree: &dyn Tree, directory: &str) -> bool {

@@ -13,6 +13,7 @@ mod sources;
 mod tests;
 mod walk;
 
+use crate::binary::Format;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -43,6 +44,10 @@ pub struct Environment {
     pub is_venv: bool,
     /// Nothing in its layout names a Python, so `python` is only what its packages were built for.
     pub is_for_any_python: bool,
+    /// The format of its system's binaries, if that is macOS or Windows.
+    pub foreign: Option<Format>,
+    /// Where every import on Windows looks for DLLs, before the system's directories.
+    pub dll_directories: Vec<String>,
     /// Sorted by name. Where a file is only a link to a store outside the environment, its path
     /// is the link's, since the loader takes `$ORIGIN` from there.
     pub packages: Vec<Installed>,

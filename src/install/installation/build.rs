@@ -1,5 +1,6 @@
 //! Installations from wheels, bare files and environments.
 
+use crate::binary::Format;
 use std::sync::Arc;
 
 use super::{Index, Installation, Kind, Pythons};
@@ -13,6 +14,9 @@ use crate::install::{
 };
 use crate::text;
 
+/// What was built on a Mac links what its owner installed there, by absolute paths.
+const MACOS_LOCAL: [&str; 5] = ["/opt", "/usr/local", "/Library", "/Applications", "/Users"];
+
 impl Installation {
     fn new(
         kind: Kind,
@@ -21,12 +25,13 @@ impl Installation {
         pythons: Pythons,
     ) -> Installation {
         let index = Index::new(&packages);
-        let (own_directories, import_roots) = Default::default();
+        let (own_directories, import_roots, dll_directories) = Default::default();
         Installation {
             kind,
             tree,
             own_directories,
             import_roots,
+            dll_directories,
             packages,
             judged: [PackageId::INPUT].into(),
             pythons,
@@ -107,9 +112,13 @@ impl Installation {
             own_directories.push(environment.prefix.clone());
         }
         own_directories.extend(environment.conda_base().map(str::to_owned));
+        if environment.foreign == Some(Format::MachO) {
+            own_directories.extend(MACOS_LOCAL.map(str::to_owned));
+        }
         Installation {
             own_directories,
             import_roots: environment.import_roots.clone(),
+            dll_directories: environment.dll_directories.clone(),
             judged: (0..packages.len()).map(PackageId).collect(),
             ..Installation::new(Kind::Environment, environment.tree.clone(), packages, pythons)
         }

@@ -3,6 +3,7 @@
 mod build;
 mod pythons;
 
+use crate::binary::Format;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -56,6 +57,8 @@ pub struct Installation {
     /// Paths below these come from `tree`; all others from the target.
     own_directories: Vec<String>,
     pub import_roots: Vec<String>,
+    /// Searched on Windows before the system's directories.
+    pub dll_directories: Vec<String>,
     packages: Vec<Package>,
     /// The packages whose files are checked; the others only supply libraries.
     pub judged: BTreeSet<PackageId>,
@@ -234,21 +237,22 @@ impl Installation {
         source.lines().any(|line| line.contains("import") && line.contains(module.stem))
     }
 
+    /// The architecture that most of the judged libraries in a format have code for.
+    pub fn foreign_arch(&self, format: Format) -> Option<&'static str> {
+        let files = self.judged_files().filter(|(_, file)| !file.content.is_program());
+        commonest(files.flat_map(|(_, file)| {
+            let slices = file.content.in_format(format).into_iter().flat_map(|it| &it.slices);
+            slices.map(|slice| (Some(slice.arch), weight(file)))
+        }))
+    }
+
     /// The architecture and C library that most of the judged files were built for. Extensions
     /// outweigh other files, which may be strays.
     pub fn built_for(&self) -> (Option<Arch>, Option<Libc>) {
-        fn commonest<T: Ord + Copy>(votes: impl Iterator<Item = (Option<T>, u64)>) -> Option<T> {
-            let mut tally = std::collections::BTreeMap::new();
-            for (choice, weight) in votes.filter_map(|(choice, weight)| Some((choice?, weight))) {
-                *tally.entry(choice).or_insert(0) += weight;
-            }
-            tally.into_iter().rev().max_by_key(|&(_, votes)| votes).map(|(choice, _)| choice)
-        }
-        let weigh = |file: &NativeFile| if file.extension().is_some() { 1 << 20 } else { 1 };
         let files: Vec<_> =
-            self.judged_files().filter_map(|(_, file)| Some((file.elf()?, weigh(file)))).collect();
-        let arch = commonest(files.iter().map(|(elf, weight)| (elf.header.arch(), *weight)));
-        let linked = commonest(files.iter().map(|(elf, weight)| (elf.libc(), *weight)));
+            self.judged_files().filter_map(|(_, file)| Some((file.elf()?, weight(file)))).collect();
+        let arch = commonest(files.iter().map(|(elf, votes)| (elf.header.arch(), *votes)));
+        let linked = commonest(files.iter().map(|(elf, votes)| (elf.libc(), *votes)));
         // An extension that calls nothing in the C library still names it in its suffix.
         let named = |(_, file): (FileId, &NativeFile)| Some(file.extension()?.suffix.linux()?.1);
         (
@@ -256,6 +260,18 @@ impl Installation {
             linked.or_else(|| self.judged_files().filter_map(named).find(|&it| it == Libc::Musl)),
         )
     }
+}
+
+fn weight(file: &NativeFile) -> u64 {
+    if file.extension().is_some() { 1 << 20 } else { 1 }
+}
+
+fn commonest<T: Ord + Copy>(votes: impl Iterator<Item = (Option<T>, u64)>) -> Option<T> {
+    let mut tally = std::collections::BTreeMap::new();
+    for (choice, weight) in votes.filter_map(|(choice, weight)| Some((choice?, weight))) {
+        *tally.entry(choice).or_insert(0) += weight;
+    }
+    tally.into_iter().rev().max_by_key(|&(_, votes)| votes).map(|(choice, _)| choice)
 }
 
 /// The path of a module or package from the directory that it is imported from.

@@ -99,6 +99,14 @@ impl TargetSpec {
         spec.targets(Arch::X86_64, None).ok()?.first()?.linux().cloned()
     }
 
+    /// Empty unless it is a tag of macOS or Windows.
+    pub fn foreign_systems(&self) -> Vec<Target> {
+        match self {
+            TargetSpec::Tag(tag) => other_than_linux(tag),
+            _ => Vec::new(),
+        }
+    }
+
     /// The Python that its name implies.
     pub fn python(&self) -> Option<Cpython> {
         match self {

@@ -1,0 +1,84 @@
+//! The systems for a bare binary or an environment of macOS or Windows, which no tag names.
+
+use super::Check;
+use super::prepare::systems_of;
+use crate::binary::{Details, Foreign, Format};
+use crate::diagnostic::{Diagnostic, Problem};
+use crate::error::{Cause, invalid};
+use crate::platform::{Os, PlatformTag, Release};
+use crate::system::target::{Target, TargetSpec, other_than_linux};
+
+/// An environment does not say which release its Mac has, so none of its files is too new.
+const NEWEST_MACOS: Release = Release::new(26, 0);
+
+impl Check<'_> {
+    /// Without a target, each slice is held to the oldest system that it states.
+    pub(super) fn aim_foreign_file(&mut self, file: &Foreign) -> Result<(), Cause> {
+        if !self.settings.targets.is_empty() {
+            return self.aim_at_named(file.format, &self.settings.targets);
+        }
+        for slice in &file.slices {
+            let minimum = match &slice.details {
+                Details::MachO(details) => details.minimum,
+                Details::Pe(_) => None,
+            };
+            let targets = described(file.format, slice.arch, minimum.unwrap_or(NEWEST_MACOS));
+            self.add_targets(targets, None);
+        }
+        if self.targets.is_empty() {
+            return Err(invalid!("it is for a processor that no wheel tag covers"));
+        }
+        Ok(())
+    }
+
+    pub(super) fn aim_foreign_environment(
+        &mut self,
+        format: Format,
+        specs: &[TargetSpec],
+    ) -> Result<(), Cause> {
+        if !specs.is_empty() {
+            return self.aim_at_named(format, specs);
+        }
+        let usual = if format == Format::Pe { "amd64" } else { "arm64" };
+        let arch = self.installation.foreign_arch(format).unwrap_or(usual);
+        for target in described(format, arch, NEWEST_MACOS) {
+            self.general.push(
+                Diagnostic::new(Problem::SystemNotRead { system: format.system() }).on(&target),
+            );
+            self.add_targets(vec![target], None);
+        }
+        Ok(())
+    }
+
+    fn aim_at_named(&mut self, format: Format, specs: &[TargetSpec]) -> Result<(), Cause> {
+        for spec in specs {
+            let targets = systems_of(spec, None, None)?;
+            if targets
+                .iter()
+                .any(|target| target.foreign_code().map(|(own, _)| own) != Some(format))
+            {
+                return Err(invalid!(
+                    "it is for {}, so {} cannot be its target",
+                    format.system(),
+                    spec.name()
+                ));
+            }
+            self.add_targets(targets, None);
+        }
+        Ok(())
+    }
+}
+
+/// `release` counts for macOS alone. Empty for a processor that has no tag.
+fn described(format: Format, arch: &str, release: Release) -> Vec<Target> {
+    let tag = match (format, arch) {
+        (Format::Pe, "amd64" | "x86" | "arm64") => {
+            Os::Windows { arch: arch.to_owned() }.suffix_platform()
+        }
+        (Format::MachO, "x86_64" | "arm64") => {
+            format!("macosx_{}_{}_{arch}", release.major, release.minor)
+        }
+        _ => return Vec::new(),
+    };
+    other_than_linux(&PlatformTag::parse(&tag))
+}
