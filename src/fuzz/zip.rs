@@ -7,7 +7,7 @@ use flate2::{Compress, Compression, FlushCompress};
 
 use super::describe;
 use crate::binary::{Budget, Content, Source};
-use crate::input::{Archive, Deflated, Reading, Stream};
+use crate::input::{Archive, Deflated, Stream};
 
 /// A few kilobytes can inflate to megabytes, which would only slow the fuzzer down.
 const MOST_INFLATED_BYTES: u64 = 1 << 20;
@@ -27,7 +27,7 @@ fn check_members(archive: &Archive) {
     assert!(archive.members.is_sorted_by(|a, b| a.name < b.name));
     for member in &archive.members {
         assert!(member.name.split(['/', '\\']).all(|part| !matches!(part, "" | "." | "..")));
-        let in_place = archive.content(member, &Budget::for_wheel(), Reading::Quick);
+        let in_place = archive.content(member, &Budget::for_wheel());
         let Ok(reader) = archive.reader(member) else {
             assert!(matches!(in_place, Content::Damaged(_)));
             continue;

@@ -1,5 +1,6 @@
 //! The files of one wheel, whether it is zipped or unpacked in a directory.
 
+use super::zip::Watched;
 use std::fs::{
     File, {self},
 };
@@ -10,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use super::blob::Blob;
 use super::disk::MOST_TEXT_BYTES;
-use super::{Archive, Node, Reading, read_bounded, read_file};
+use super::{Archive, Node, Watcher, read_bounded, read_file};
 use crate::binary::{Budget, Content, contents};
 use crate::text;
 
@@ -112,30 +113,45 @@ impl Bundle {
         }
     }
 
-    pub fn node(&self, index: usize, budget: &Budget, reading: Reading) -> Node {
+    pub fn node(&self, index: usize, budget: &Budget) -> Node {
+        match self {
+            Bundle::Zipped(archive) => Node::file(archive.content(&archive.members[index], budget)),
+            Bundle::Unpacked(files) => files[index].node(|path| read_file(path, budget)),
+        }
+    }
+
+    /// As [`Archive::watch`].
+    pub fn watch(
+        &self,
+        index: usize,
+        budget: &Budget,
+        watcher: Watcher<'_>,
+    ) -> (Node, io::Result<()>) {
         match self {
             Bundle::Zipped(archive) => {
-                Node::file(archive.content(&archive.members[index], budget, reading))
+                let (content, seen) = archive.watch(&archive.members[index], budget, watcher);
+                (Node::file(content), seen)
             }
-            Bundle::Unpacked(files) => match &files[index].link {
-                Some(target) => Node::Link(target.clone()),
-                None => Node::file(files[index].content(budget, reading)),
-            },
+            Bundle::Unpacked(files) => {
+                let node = files[index].node(|path| match Blob::open(path) {
+                    Ok(mut file) => contents::read_whole(&mut file, budget).0,
+                    Err(error) => Content::from_io_error(&error),
+                });
+                let show = |reader| Watched::new(reader, watcher).finish(files[index].size);
+                (node, self.reader(index).and_then(show))
+            }
         }
     }
 }
 
 impl LooseFile {
-    fn content(&self, budget: &Budget, reading: Reading) -> Content {
-        if !self.path.is_file() {
-            return Content::Unreadable("it is a pipe, a socket or a device".to_owned());
-        }
-        if reading == Reading::Quick {
-            return read_file(&self.path, budget);
-        }
-        match Blob::open(&self.path) {
-            Ok(mut file) => contents::read_whole(&mut file, budget).0,
-            Err(error) => Content::from_io_error(&error),
+    fn node(&self, read: impl FnOnce(&Path) -> Content) -> Node {
+        match &self.link {
+            Some(target) => Node::Link(target.clone()),
+            None if self.path.is_file() => Node::file(read(&self.path)),
+            None => {
+                Node::file(Content::Unreadable("it is a pipe, a socket or a device".to_owned()))
+            }
         }
     }
 }

@@ -25,5 +25,5 @@ pub use text_file::{line_at, open_pipe, read_named_text, read_text};
 pub use tree::{Entry, Tree, Unresolved, resolve};
 #[cfg(any(test, fuzzing))]
 pub use zip::Deflated;
-pub use zip::{Archive, MOST_MEMBERS, Reading};
+pub use zip::{Archive, MOST_MEMBERS, Watcher};
 pub use zipped::Zipped;

@@ -3,7 +3,7 @@
 use std::io;
 use std::sync::OnceLock;
 
-use super::{Archive, Bundle, Entry, MemoryTree, Node, Reading, Tree};
+use super::{Archive, Bundle, Entry, MemoryTree, Node, Tree};
 use crate::binary::{Budget, Content};
 use crate::error::Cause;
 use crate::text;
@@ -66,7 +66,7 @@ impl Tree for Zipped {
         if let Some(known) = self.contents[index].get() {
             return known.clone();
         }
-        let content = match self.bundle.node(index, &self.budget, Reading::Quick) {
+        let content = match self.bundle.node(index, &self.budget) {
             Node::File { content, .. } => content,
             _ => Content::Other,
         };

@@ -1,9 +1,8 @@
 //! Reads every member of a wheel to its end, against its CRC and its line in `RECORD`.
 
+use crate::binary::Budget;
 use std::collections::BTreeMap;
-use std::io::{
-    Read, {self},
-};
+use std::io;
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
@@ -14,12 +13,14 @@ use sha3::{Sha3_256, Sha3_384, Sha3_512};
 use super::record;
 use super::wheel::largest_first;
 use crate::error::{Cause, damaged, invalid};
-use crate::input::Bundle;
+use crate::input::{Bundle, Node, Watcher};
 
 /// Past so many, the files that only `RECORD` knows are counted instead of named.
 const MOST_ABSENT_NAMED: usize = 1000;
 
-type Measure = fn(&mut dyn Read) -> io::Result<(u64, u32, String)>;
+/// Shows a member's data to a watcher.
+type Show<'a> = &'a mut dyn FnMut(Watcher<'_>) -> io::Result<()>;
+type Measure = fn(Show<'_>) -> io::Result<(u64, u32, String)>;
 
 /// `RECORD` may name any of Python's `hashlib.algorithms_guaranteed`, and a wheel's must be
 /// "sha256 or better". That leaves out the shorter ones, and SHAKE, which has no length of its own.
@@ -42,20 +43,29 @@ struct Record {
     absent_count: usize,
 }
 
-/// Each member that is not as the wheel says, with its fault.
-pub(super) fn mismatches(bundle: &Bundle, dist_info: &str) -> Vec<(String, String)> {
+/// What each member is, and those that are not as the wheel says, each with its fault.
+pub(super) fn read(
+    bundle: &Bundle,
+    dist_info: &str,
+    budget: &Budget,
+) -> (Vec<Node>, Vec<(String, String)>) {
     let record_name = format!("{dist_info}/RECORD");
     let record = read_record(bundle, &record_name);
     // RECORD cannot list its own hash, nor those of its signatures.
     let is_exempt =
         |name: &str| matches!(name.strip_prefix(&record_name), Some("" | ".jws" | ".p7s"));
     let lines_for = |name: &str| record.as_ref().ok().filter(|_| !is_exempt(name));
-    let faults = largest_first(bundle, |index| {
-        let name = bundle.name(index);
-        check(bundle, index, lines_for(name))
-            .err()
-            .map(|fault| (name.to_owned(), fault.to_string()))
+    let checked = largest_first(bundle, |index| {
+        let (name, mut node) = (bundle.name(index), None);
+        let mut show = |watcher: Watcher<'_>| {
+            let (read, seen) = bundle.watch(index, budget, watcher);
+            node = Some(read);
+            seen
+        };
+        let fault = check(bundle, index, lines_for(name), &mut show).err();
+        (node, fault.map(|fault| (name.to_owned(), fault.to_string())))
     });
+    let (nodes, faults): (Vec<_>, Vec<_>) = checked.into_iter().unzip();
     let mut faults: Vec<_> = faults.into_iter().flatten().collect();
     match &record {
         Ok(Record { absent_count: count, .. }) if *count > MOST_ABSENT_NAMED => {
@@ -70,7 +80,7 @@ pub(super) fn mismatches(bundle: &Bundle, dist_info: &str) -> Vec<(String, Strin
         }
         Err(fault) => faults.push((record_name.clone(), fault.to_string())),
     }
-    faults
+    (nodes.into_iter().flatten().collect(), faults)
 }
 
 fn read_record(bundle: &Bundle, name: &str) -> Result<Record, Cause> {
@@ -91,14 +101,20 @@ fn read_record(bundle: &Bundle, name: &str) -> Result<Record, Cause> {
     Ok(listed)
 }
 
-fn check(bundle: &Bundle, index: usize, record: Option<&Record>) -> Result<(), Cause> {
+/// It calls `show` exactly once.
+fn check(
+    bundle: &Bundle,
+    index: usize,
+    record: Option<&Record>,
+    show: Show<'_>,
+) -> Result<(), Cause> {
     let line = record.map(|record| record.lines.get(&index));
     let (algorithm, expected) =
         line.flatten().and_then(|(hash, _)| hash.split_once('=')).unwrap_or_default();
     let stated_size = bundle.size(index);
     let known = ALGORITHMS.iter().find(|(name, _)| *name == algorithm);
     let (_, measure) = known.unwrap_or(&ALGORITHMS[0]);
-    let (size, crc, hash) = measure(&mut bundle.reader(index)?.take(stated_size + 1))?;
+    let (size, crc, hash) = measure(show)?;
     if size != stated_size {
         return damaged(format!("its data does not have the stated {stated_size} bytes"));
     }
@@ -122,13 +138,12 @@ fn check(bundle: &Bundle, index: usize, record: Option<&Record>) -> Result<(), C
 }
 
 /// The size, CRC-32 and `RECORD`-style hash of the data.
-fn measure<D: Digest>(reader: &mut dyn Read) -> io::Result<(u64, u32, String)> {
+fn measure<D: Digest>(show: Show<'_>) -> io::Result<(u64, u32, String)> {
     let (mut size, mut crc, mut digest) = (0, flate2::Crc::new(), D::new());
-    let mut buffer = vec![0; 64 << 10];
-    while let length @ 1.. = reader.read(&mut buffer)? {
-        size += length as u64;
-        crc.update(&buffer[..length]);
-        digest.update(&buffer[..length]);
-    }
+    show(&mut |bytes| {
+        size += bytes.len() as u64;
+        crc.update(bytes);
+        digest.update(bytes);
+    })?;
     Ok((size, crc.sum(), URL_SAFE_NO_PAD.encode(digest.finalize())))
 }

@@ -14,7 +14,7 @@ use super::source::SourceFile;
 use super::{Headers, Metadata, NativeFile, Package, Place, PythonCode, verify};
 use crate::binary::{Budget, Content};
 use crate::error::{Cause, invalid};
-use crate::input::{Archive, Bundle, MemoryTree, Node, Reading};
+use crate::input::{Archive, Bundle, MemoryTree, Node};
 use crate::platform::{Cpython, Platform, Tags, WheelName, normalize_name};
 use crate::text;
 
@@ -72,8 +72,12 @@ impl Wheel {
         let tags = (name.map(|name| name.tags).or_else(|| declared_tags.clone()))
             .ok_or_else(|| invalid!("neither its file name nor its WHEEL file holds valid tags"))?;
 
-        let nodes = read_members(&bundle, if verify { Reading::InOrder } else { Reading::Quick })?;
-        let mismatches = if verify { verify::mismatches(&bundle, &info) } else { Vec::new() };
+        let budget = Budget::for_wheel();
+        let (nodes, mismatches) = match verify {
+            true => verify::read(&bundle, &info, &budget),
+            false => (largest_first(&bundle, |index| bundle.node(index, &budget)), Vec::new()),
+        };
+        require_read(&bundle, &nodes, &budget)?;
         let root_is_purelib =
             headers.get("Root-Is-Purelib").is_some_and(|value| value.eq_ignore_ascii_case("true"));
         let bundle = Arc::new(bundle);
@@ -168,9 +172,7 @@ fn names_a_platform(tags: &Tags) -> bool {
     tags.platforms.iter().any(|tag| tag.platform != Platform::Unknown)
 }
 
-fn read_members(bundle: &Bundle, reading: Reading) -> Result<Vec<Node>, Cause> {
-    let budget = Budget::for_wheel();
-    let nodes = largest_first(bundle, |index| bundle.node(index, &budget, reading));
+fn require_read(bundle: &Bundle, nodes: &[Node], budget: &Budget) -> Result<(), Cause> {
     // No member is named for this: which one exhausts the budget depends on the threads.
     budget.spend(0)?;
     for (index, node) in nodes.iter().enumerate() {
@@ -181,7 +183,7 @@ fn read_members(bundle: &Bundle, reading: Reading) -> Result<Vec<Node>, Cause> {
             return Err(invalid!("its member {} was not read: {cause}", bundle.name(index)));
         }
     }
-    Ok(nodes)
+    Ok(())
 }
 
 pub fn site_packages(python: Option<Cpython>) -> String {

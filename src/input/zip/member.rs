@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 
-use super::{Deflated, Member, Reading, inflate};
+use super::{Deflated, Member, Watched, Watcher, inflate};
 use crate::binary::contents::{self, MOST_SCANNED_BYTES};
 use crate::binary::{Budget, Content, Placeholder, Source};
 use crate::input::Stream;
@@ -15,11 +15,11 @@ const SMALL_BYTES: u64 = 32 << 20;
 
 type Inflating = Box<dyn Read>;
 
-pub(super) fn content(member: &Member, packed: Blob, budget: &Budget, reading: Reading) -> Content {
+pub(super) fn content(member: &Member, packed: Blob, budget: &Budget) -> Content {
     if member.size == 0 {
         return Content::Placeholder(Placeholder::Empty);
     }
-    if reading == Reading::InOrder || is_worth_reading_whole(member, &packed) {
+    if is_worth_reading_whole(member, &packed) {
         return match member.deflated {
             true => whole(member, &mut stream(&packed, member.size), budget),
             false => whole(member, &mut packed.clone(), budget),
@@ -30,6 +30,27 @@ pub(super) fn content(member: &Member, packed: Blob, budget: &Budget, reading: R
         false => Content::read(&mut packed.clone(), budget),
     };
     tables.read_in_part()
+}
+
+pub(super) fn watch(
+    member: &Member,
+    packed: &Blob,
+    budget: &Budget,
+    watcher: Watcher<'_>,
+) -> (Content, io::Result<()>) {
+    let open = || -> Inflating {
+        if member.deflated { inflate(packed) } else { Box::new(packed.reader()) }
+    };
+    let mut watched = Watched::new(open(), watcher);
+    let rewind = |watched: &mut &mut Watched<'_, Inflating>| {
+        watched.start_again(open());
+        Ok(())
+    };
+    let content = match member.size {
+        0 => Content::Placeholder(Placeholder::Empty),
+        size => whole(member, &mut Stream::new(&mut watched, size, rewind), budget),
+    };
+    (content, watched.finish(member.size))
 }
 
 /// Larger files are worth their time where faults are common: NumPy's ABI in modules, and atomics

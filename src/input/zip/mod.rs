@@ -8,6 +8,7 @@ mod not_zip;
 mod skip;
 #[cfg(test)]
 mod tests;
+mod watched;
 
 use std::io::{self, BufReader, Read};
 use std::path::Path;
@@ -16,6 +17,7 @@ use directory::LOCAL_HEADER_BYTES;
 pub use directory::{MOST_MEMBERS, Member};
 use flate2::bufread::DeflateDecoder;
 pub use skip::Deflated;
+pub use watched::{Watched, Watcher};
 use zip::unstable::format::blocks::ZipLocalEntryBlock;
 
 use super::blob::Blob;
@@ -29,15 +31,6 @@ pub struct Archive {
     bytes: Blob,
     /// Files only, sorted by name.
     pub members: Vec<Member>,
-}
-
-/// How a large binary is read.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Reading {
-    /// Only its tables, skipping its middle where that can be done.
-    Quick,
-    /// From its first byte to its last, as an installer reads it.
-    InOrder,
 }
 
 impl Archive {
@@ -77,15 +70,27 @@ impl Archive {
         Ok(if member.deflated { inflate(&packed) } else { Box::new(packed.reader()) })
     }
 
-    pub fn content(&self, member: &Member, budget: &Budget, reading: Reading) -> Content {
-        let mut content = match self.packed(member) {
-            Ok(packed) => member::content(member, packed, budget, reading),
-            Err(error) => Content::from_io_error(&error),
-        };
-        if let Some(contents) = content.contents_mut() {
-            contents.lacks_run_bit = !member.is_executable;
+    /// Of a large binary only the tables are read, skipping its middle where that can be done.
+    pub fn content(&self, member: &Member, budget: &Budget) -> Content {
+        let content = self.packed(member).map(|packed| member::content(member, packed, budget));
+        with_run_bit(content.unwrap_or_else(|error| Content::from_io_error(&error)), member)
+    }
+
+    /// Reads it from its first byte to its last, as an installer does, for the parser and the
+    /// watcher in one pass. The error says why the watcher did not see all.
+    pub fn watch(
+        &self,
+        member: &Member,
+        budget: &Budget,
+        watcher: Watcher<'_>,
+    ) -> (Content, io::Result<()>) {
+        match self.packed(member) {
+            Ok(packed) => {
+                let (content, seen) = member::watch(member, &packed, budget, watcher);
+                (with_run_bit(content, member), seen)
+            }
+            Err(error) => (Content::from_io_error(&error), Err(error)),
         }
-        content
     }
 
     /// The header before the data. Python's `zipfile` refuses one that spells the name differently.
@@ -112,6 +117,13 @@ impl Archive {
         }
         Ok(packed)
     }
+}
+
+fn with_run_bit(mut content: Content, member: &Member) -> Content {
+    if let Some(contents) = content.contents_mut() {
+        contents.lacks_run_bit = !member.is_executable;
+    }
+    content
 }
 
 fn damaged_header(cause: impl std::fmt::Display) -> io::Error {
