@@ -21,6 +21,8 @@ jobs:
         include:
           - { host: ubuntu-24.04, target: x86_64-unknown-linux-gnu, tag: manylinux_2_17 }
           - { host: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu, tag: manylinux_2_17 }
+          - { host: ubuntu-24.04, target: x86_64-unknown-linux-musl, tag: musllinux_1_2 }
+          - { host: ubuntu-24.04-arm, target: aarch64-unknown-linux-musl, tag: musllinux_1_2 }
           - { host: macos-15, target: aarch64-apple-darwin }
           - { host: macos-15-intel, target: x86_64-apple-darwin }
           - { host: windows-2025, target: x86_64-pc-windows-msvc }
@@ -28,6 +30,8 @@ jobs:
     env:
       TARGET: ${{ matrix.target }}
       TAG: ${{ matrix.tag }}
+      # A program in Scripts does not find the C runtime that lies beside python.exe.
+      CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_RUSTFLAGS: -C target-feature=+crt-static
     steps:
       - uses: actions/checkout@v5
         with:
@@ -44,7 +48,11 @@ jobs:
         run: maturin build --release --out dist --target "$TARGET" ${TAG:+--zig --compatibility "$TAG"}
       - id: built
         run: echo "wheel=$(echo dist/*.whl)" >>"$GITHUB_OUTPUT"
+      - name: Check the wheel with its static program, as pip here does not take it
+        if: endsWith(matrix.target, 'musl')
+        run: '"target/$TARGET/release/wheelabi" check --upload --strict dist'
       - name: Check the wheel with itself
+        if: ${{ !endsWith(matrix.target, 'musl') }}
         uses: ./
         with:
           requirement: ${{ steps.built.outputs.wheel }}

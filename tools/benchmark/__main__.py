@@ -5,11 +5,14 @@
 Rows:
   auditwheel  `wheelabi check` against `auditwheel show`, on each wheel
   inflate     against inflating each ELF member as far as its tables reach, on the same threads
+  foreign     against `delvewheel show` on a Windows wheel, and abi3audit on one for macOS
+  verify      `check --verify` against `unzip -t`, and against only inflating and hashing
+  target      a wheel against a far older tag, on which much fails, and against its own
   venv        `wheelabi venv` against `ldd -r` on every shared object of a large environment
   folder      a folder of 1,000 wheels against one of 10,000
   growth      processor time for ten times the failing files, libraries or locked packages
 
-Needs Linux and GNU time. Wheels (1.7 GB), auditwheel and the environment (9 GB) are fetched on
+Needs Linux, unzip and GNU time. Wheels (1.8 GB), the peers and the environment (9 GB) are fetched on
 first use. `ldd` runs the loader on the environment's files.
 """
 
@@ -31,7 +34,7 @@ from tools.environments import build as environments
 from tools.packages import BuildError, run
 
 ROOT = Path(__file__).parents[2]
-AUDITWHEEL = "auditwheel==6.8.2"
+PEERS = {"auditwheel": "6.8.2", "delvewheel": "1.13.2", "abi3audit": "0.0.26"}
 WHEELS = {
     "orjson": "orjson-3.13.0-cp311-cp311-manylinux_2_17_x86_64",
     "numpy": "numpy-2.1.3-cp311-cp311-manylinux_2_17_x86_64",
@@ -41,6 +44,9 @@ WHEELS = {
     "torch": "torch-2.7.1-cp311-cp311-manylinux_2_28_x86_64",
     "tensorflow": "tensorflow-2.19.0-cp311-cp311-manylinux_2_17_x86_64",
 }
+PYWIN32 = "pywin32-311-cp311-cp311-win_amd64"
+PYQT6 = "PyQt6-6.7.1-cp38-abi3-macosx_11_0_universal2"
+PYSIDE6 = "PySide6_Essentials-6.8.3-cp39-abi3-manylinux_2_28_x86_64"
 
 
 @dataclass(frozen=True)
@@ -52,19 +58,26 @@ class Bench:
     runs: int
     scratch: Path
 
-    def wheelabi(self, subcommand: str, path: Path) -> Command:
-        return Command([self.binary, subcommand, path, f"--jobs={self.threads}"], (0, 1))
+    def wheelabi(self, subcommand: str, path: Path, *options: str) -> Command:
+        return Command([self.binary, subcommand, path, *options, f"--jobs={self.threads}"], (0, 1))
 
     def wheels(self) -> Iterator[tuple[str, Path]]:
         for name in self.wheel_names:
-            path = fetch(name)
-            run_once(Command(["cat", path]))  # into the page cache
-            yield " ".join(path.name.split("-")[:2]), path
+            path = fetch(WHEELS[name])
+            yield label_of(path), path
 
 
-def fetch(name: str) -> Path:
-    cases = json.loads((ROOT / "tools/corpus/wheels.json").read_text())
-    return corpus.fetch(next(case for case in cases if case["file"].startswith(WHEELS[name])))
+def label_of(wheel: Path) -> str:
+    return " ".join(wheel.name.split("-")[:2])
+
+
+def fetch(start: str) -> Path:
+    """The wheel of the corpus whose name begins so, read into the page cache."""
+    manifests = [ROOT / f"tools/corpus/{name}.json" for name in ("wheels", "windows-macos")]
+    cases = [case for path in manifests for case in json.loads(path.read_text())]
+    path = corpus.fetch(next(case for case in cases if case["file"].startswith(start)))
+    run_once(Command(["cat", path]))
+    return path
 
 
 def cargo_build(*selection: str) -> Path:
@@ -75,12 +88,12 @@ def cargo_build(*selection: str) -> Path:
     return Path(next(path for path in reversed(built) if path))
 
 
-def install_auditwheel() -> Path:
-    prefix = environments.CACHE_HOME / "wheelabi-benchmark" / AUDITWHEEL.replace("==", "-")
-    if not (prefix / "bin/auditwheel").exists():
+def install_peer(name: str) -> Path:
+    prefix = environments.CACHE_HOME / "wheelabi-benchmark" / f"{name}-{PEERS[name]}"
+    if not (prefix / "bin" / name).exists():
         run(sys.executable, "-m", "venv", prefix)
-        run(prefix / "bin/python", "-m", "pip", "install", AUDITWHEEL)
-    return prefix / "bin/auditwheel"
+        run(prefix / "bin/python", "-m", "pip", "install", f"{name}=={PEERS[name]}")
+    return prefix / "bin" / name
 
 
 def print_row(*cells: str) -> None:
@@ -98,7 +111,7 @@ def cells(cost: Cost) -> tuple[str, str]:
 
 
 def against_auditwheel(bench: Bench) -> None:
-    auditwheel, ratios = install_auditwheel(), []
+    auditwheel, ratios = install_peer("auditwheel"), []
     print_head("wheel", "wheelabi", "peak", "`auditwheel show`", "peak", "times faster")
     for label, wheel in bench.wheels():
         commands = [bench.wheelabi("check", wheel), Command([auditwheel, "show", wheel])]
@@ -118,6 +131,37 @@ def against_inflating(bench: Bench) -> None:
         ours, theirs = compare([bench.wheelabi("check", wheel), peer], bench.runs)
         ratio = ours.seconds / theirs.seconds
         print_row(label, f"{needed / 2**20:.1f} MiB", *cells(ours), *cells(theirs), f"{ratio:.2f}")
+
+
+def against_foreign_peers(bench: Bench) -> None:
+    print_head("wheel", "wheelabi", "peak", "peer", "its time", "peak", "times faster")
+    for start, name, words in [(PYWIN32, "delvewheel", ["show"]), (PYQT6, "abi3audit", [])]:
+        wheel = fetch(start)
+        peer = Command([install_peer(name), *words, wheel], (0, 1))
+        ours, theirs = compare([bench.wheelabi("check", wheel), peer], bench.runs)
+        ratio = theirs.seconds / ours.seconds
+        print_row(label_of(wheel), *cells(ours), name, *cells(theirs), f"{ratio:.1f}")
+
+
+def against_unzip(bench: Bench) -> None:
+    wheel, inflate = fetch(WHEELS["torch"]), cargo_build("--example=inflate")
+    commands = {
+        "`check --verify`": bench.wheelabi("check", wheel, "--verify"),
+        "`unzip -t`": Command(["unzip", "-tq", wheel]),
+        "inflating and hashing alone": Command([inflate, "hash", wheel, str(bench.threads)]),
+    }
+    costs = compare(list(commands.values()), bench.runs)
+    print_head(label_of(wheel), "time", "peak", "times as long as `--verify`")
+    for name, cost in zip(commands, costs):
+        print_row(name, *cells(cost), f"{cost.seconds / costs[0].seconds:.2f}")
+
+
+def against_own_tag(bench: Bench) -> None:
+    wheel = fetch(PYSIDE6)
+    older = bench.wheelabi("check", wheel, "--target=manylinux_2_5")
+    own, old = compare([bench.wheelabi("check", wheel), older], bench.runs)
+    print_head("wheel", "its own tag", "peak", "`manylinux_2_5`", "peak", "times as long")
+    print_row(label_of(wheel), *cells(own), *cells(old), f"{old.seconds / own.seconds:.2f}")
 
 
 def shared_objects(prefix: Path) -> Iterator[Path]:
@@ -145,7 +189,7 @@ def against_ldd(bench: Bench) -> None:
 
 
 def growing_folder(bench: Bench) -> None:
-    wheel = Path(shutil.copy(fetch("orjson"), bench.scratch))
+    wheel = Path(shutil.copy(fetch(WHEELS["orjson"]), bench.scratch))
     counts, folders = (1_000, 10_000), []
     for count in counts:
         folders.append(bench.scratch / str(count))
@@ -171,6 +215,9 @@ def growing_faults(bench: Bench) -> None:
 ROWS: dict[str, Callable[[Bench], None]] = {
     "auditwheel": against_auditwheel,
     "inflate": against_inflating,
+    "foreign": against_foreign_peers,
+    "verify": against_unzip,
+    "target": against_own_tag,
     "venv": against_ldd,
     "folder": growing_folder,
     "growth": growing_faults,

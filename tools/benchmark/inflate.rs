@@ -2,7 +2,9 @@
 //!
 //! `inflate plan WHEEL` prints, largest first, where each member's data lies and how much of it is
 //! needed. `inflate run WHEEL PLAN THREADS` inflates just that; only this step is timed.
+//! `inflate hash WHEEL THREADS` inflates and hashes every member, which `--verify` cannot do without.
 
+use sha2::{Digest, Sha256};
 use std::cmp::Reverse;
 use std::error::Error;
 use std::fs::{
@@ -24,7 +26,8 @@ fn main() -> Result<()> {
     match Vec::from_iter(arguments.iter().map(String::as_str))[..] {
         ["plan", wheel] => plan(wheel),
         ["run", wheel, plan, threads] => run(wheel, &fs::read_to_string(plan)?, threads.parse()?),
-        _ => Err("usage: inflate plan WHEEL | inflate run WHEEL PLAN THREADS".into()),
+        ["hash", wheel, threads] => hash(wheel, threads.parse()?),
+        _ => Err("usage: inflate plan WHEEL | run WHEEL PLAN THREADS | hash WHEEL THREADS".into()),
     }
 }
 
@@ -87,6 +90,29 @@ fn tables_end<H: FileHeader<Endian = Endianness>>(data: &[u8]) -> Option<u64> {
     let ends = sized.into_iter().filter_map(|(start, size)| Some(offset(start)? + value(size)?));
     let (start, size) = dynamic.file_range(endian);
     ends.chain(others.into_iter().filter_map(offset)).chain(hash).chain([start + size]).max()
+}
+
+fn hash(wheel: &str, threads: usize) -> Result<()> {
+    rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global()?;
+    let mut archive = zip::ZipArchive::new(BufReader::new(File::open(wheel)?))?;
+    let mut members = Vec::new();
+    for index in 0..archive.len() {
+        let member = archive.by_index_raw(index)?;
+        if member.compression() == zip::CompressionMethod::DEFLATE {
+            members
+                .push((Reverse(member.size()), member.data_start().ok_or("a member has no data")?));
+        }
+    }
+    members.sort_unstable();
+    members.into_iter().par_bridge().try_for_each(|(_, offset)| {
+        let (mut reader, mut buffer) = (inflater(wheel, offset)?, vec![0; 128 << 10]);
+        let mut digest = Sha256::new();
+        while let length @ 1.. = reader.read(&mut buffer)? {
+            digest.update(&buffer[..length]);
+        }
+        std::hint::black_box(digest.finalize());
+        Ok(())
+    })
 }
 
 fn run(wheel: &str, plan: &str, threads: usize) -> Result<()> {
