@@ -27,7 +27,8 @@ SLIM = "apt ca-certificates netbase tzdata"
 LINKED = "libbz2-1.0 liblzma5 libncursesw6 libsqlite3-0 libuuid1 zlib1g libcrypt1"
 BY_SUITE = {
     "bullseye": "libdb5.3 libffi7 libgdbm6 libreadline8 libssl1.1",
-    "bookworm": "libdb5.3 libffi8 libgdbm6 libreadline8 libssl3",
+    # Without the last, apt would pick usrmerge and with it all of Perl, which the image lacks.
+    "bookworm": "libdb5.3 libffi8 libgdbm6 libreadline8 libssl3 usr-is-merged",
     "trixie": "libdb5.3t64 libffi8 libgdbm6t64 libreadline8t64 libssl3t64",
 }
 # The three Dockerfiles of docker-library/buildpack-deps at 8330ca1d, and then Python's own.
@@ -39,7 +40,10 @@ FULL = """ca-certificates curl gnupg netbase wget git mercurial openssh-client s
     libtool libwebp-dev libxml2-dev libxslt1-dev libyaml-dev make patch unzip xz-utils zlib1g-dev
     libbluetooth-dev tk-dev uuid-dev"""
 
-LIBRARY = re.compile(r"(?:\./)?(?:usr/)?lib/(?:x86_64-linux-gnu/)?([^/ ]+\.so[.\w]*)")
+# OpenBLAS has a directory of its own, from which update-alternatives links it.
+LIBRARY = re.compile(
+    r"(?:\./)?(?:usr/)?lib/(?:x86_64-linux-gnu/(?:openblas-pthread/)?)?([^/ ]+\.so[.\w]*)"
+)
 
 
 class Archive:
@@ -62,7 +66,9 @@ class Archive:
         keys |= {"ShortDescription": "Contents", "Description": "Contents"}
         target = "Acquire::IndexTargets::deb::Contents-deb"
         run(*self.apt, *(f"-o{target}::{key}={value}" for key, value in keys.items()), "update")
-        text = run("/usr/lib/apt/apt-helper", "cat-file", *self.state.glob("lists/*Contents-amd64*"))
+        text = run(
+            "/usr/lib/apt/apt-helper", "cat-file", *self.state.glob("lists/*Contents-amd64*")
+        )
         for line in text.splitlines():
             if ".so" in line and (found := LIBRARY.fullmatch(line.split()[0])):
                 owners = line.split()[-1].split(",")
@@ -91,11 +97,12 @@ class Archive:
 
 
 def library_rows(suite: str, archive: Archive) -> list[str]:
-    slim = archive.libraries([*LINKED.split(), *BY_SUITE[suite].split()])
-    sets = {"slim": slim, "full": archive.libraries(FULL.split()) - slim}
+    kept = [*LINKED.split(), *BY_SUITE[suite].split()]
+    slim = archive.libraries(kept)
+    sets = {"slim": slim, "full": archive.libraries([*kept, *FULL.split()]) - slim}
     # From trixie on, libc6-dev no longer brings the headers that the nis module needs.
     if SUITES[suite] < 13:
-        sets["nis"] = archive.libraries(["libnsl2"]) - slim
+        sets["nis"] = archive.libraries([*kept, "libnsl2"]) - slim
     return [
         f"{variant}\tdebian:{SUITES[suite]}\t{line}"
         for variant, names in sets.items()
@@ -136,6 +143,12 @@ def rewrite(path: Path, rows: list[str]) -> None:
     path.write_text("\n".join([*comment, *rows, mark + by_hand]))
 
 
+def candidates(lines: list[str]) -> set[str]:
+    """The packages in Debian's columns, also as Debian 13 renamed many for 64-bit time."""
+    names = {name for line in lines for name in line.split("\t")[1 : 1 + len(SUITES)]}
+    return names | {re.sub(r"(b|v5)?$", "t64", name, count=1) for name in names}
+
+
 def package_row(line: str, archives: list[Archive]) -> str:
     """Where several packages have the file, the one in the table stays, or else the shortest."""
     soname, *columns = line.split("\t")
@@ -143,9 +156,6 @@ def package_row(line: str, archives: list[Archive]) -> str:
         return line
     names: list[str] = []
     for archive, before in zip(archives, columns, strict=False):
-        # Debian 13 renamed many packages for 64-bit time.
-        renamed = [re.sub(r"(b|v5)?$", "t64", name, count=1) for name in names]
-        archive.read_packages({before, *names, *renamed})
         owners = archive.owners[soname]
         shortest = min(sorted(owners), key=len, default="-")
         names.append(before if before in owners else shortest)
@@ -160,14 +170,17 @@ def main() -> None:
     parser.add_argument("--downloads", type=Path, help="keep Debian's lists in this directory")
     args = parser.parse_args()
     rewrite(SYSTEM / "target/python_images.tsv", tag_rows(args.clone))
+    table = SYSTEM / "ecosystem/system_packages.tsv"
+    lines = table.read_text().splitlines()
     with tempfile.TemporaryDirectory() as scratch:
         archives = {suite: Archive(args.downloads or Path(scratch), suite) for suite in SUITES}
         rows = [row for suite, archive in archives.items() for row in library_rows(suite, archive)]
+        for archive in archives.values():
+            archive.read_packages(candidates(lines))
     rewrite(SYSTEM / "target/image_libraries.tsv", rows)
-    table = SYSTEM / "ecosystem/system_packages.tsv"
     lines = [
         line if line.startswith("#") else package_row(line, list(archives.values()))
-        for line in table.read_text().splitlines()
+        for line in lines
     ]
     table.write_text("\n".join(lines) + "\n")
 
