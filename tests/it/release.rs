@@ -310,7 +310,7 @@ fn the_example_of_the_manual_passes_a_whole_release() {
     copy(&scratch, "dist", "mended/macos_architecture");
     let run = scratch.write("pyproject.toml", example).check(&["dist"]);
     let expected = json!([
-        [],
+        ["macosx_11_0_arm64"],
         ["manylinux_2_28_x86_64"],
         ["ubuntu:22.04"],
         ["manylinux_2_39_riscv64"],

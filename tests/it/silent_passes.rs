@@ -256,7 +256,7 @@ fn a_placeholder_under_a_plain_name_is_reported() {
     assert!(with("libm.so", b"/* GNU ld script */\nGROUP ( libm.so.6 )\n").is_empty());
 
     let run = check(HEALTHY, healthy().edit(LIBRARY, |file| file.data.clear()).bytes());
-    assert_eq!(run.findings().len(), 1);
+    assert_eq!(severities(&run, "damaged-file"), ["error"]);
     run.assert_fails(&["damaged-file", "it is empty"]);
 }
 

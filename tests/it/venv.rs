@@ -37,7 +37,7 @@ fn a_healthy_environment_gets_one_line() {
     let run = scratch.run(&["venv", "env", "-t", "root"]);
     assert_eq!(
         (run.code, &*run.stdout),
-        (0, "ok: env: 2 native files of 1 package checked on root\n")
+        (0, "ok: env: 2 native files of 1 package checked on root (x86_64, Python 3.11)\n")
     );
 }
 

@@ -29,10 +29,10 @@ pub fn executable_stack(case: &Case<'_>, unmarked: &bool) -> Advice {
         .fix(
             case,
             "compile with -Wtrampolines and rewrite what it reports; only then link with \
-             -Wl,-z,noexecstack, or run `patchelf --clear-execstack` on the file",
+             -Wl,-z,noexecstack, or run `patchelf --clear-execstack` (0.18 or later) on the file",
             "install a later release, or set GLIBC_TUNABLES=glibc.rtld.execstack=2; if the code \
              has no trampolines (its publisher can tell with -Wtrampolines), run `patchelf \
-             --clear-execstack` on the file",
+             --clear-execstack` (0.18 or later) on the file",
         )
 }
 
