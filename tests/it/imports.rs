@@ -32,7 +32,9 @@ fn an_import_is_followed_through_a_large_module_of_an_image() {
     let large = format!("from . import _native\n{}", "def f(): pass\n".repeat(1000));
     let files = [("__init__.py", &*large), ("_native.py", OPENS_FOO)];
     in_image(environment(&files), &[]).assert_fails(&[LIBFOO, "pkg/_native.py:3"]);
-    in_image(environment(&files), &["LD_LIBRARY_PATH=/opt/foo"]).assert_clean();
+    let run = in_image(environment(&files), &["LD_LIBRARY_PATH=/opt/foo"]);
+    let [finding] = &run.findings()[..] else { panic!("{run:?}") };
+    assert_eq!((text(&finding["code"]), run.code), ("loader-variable", 0));
 }
 
 #[test]
@@ -83,6 +85,16 @@ fn crashes_and_refusals_are_explained_in_their_several_wordings() {
     let denied = "PermissionError: [Errno 13] Permission denied";
     for (log, words) in [
         ("[1]    160 illegal hardware instruction  app run", "cpu-instructions"),
+        ("Illegal instruction (core dumped)", "cpu-instructions"),
+        ("qemu: uncaught target signal 4 (Illegal instruction) - core dumped", "cpu-instructions"),
+        ("exit code 132 (interrupted by signal 4: SIGILL)", "cpu-instructions"),
+        ("Command 'x' died with <Signals.SIGILL: 4>.", "cpu-instructions"),
+        ("cause: Bad CRC (got 0000000a, expected 0000000b) for file: a/b.so", "--> a/b.so"),
+        (
+            "RuntimeError: cannot load MPI library\n/v/lib: cannot open shared object file\n\
+             libmpi.so: cannot open shared object file",
+            "1 distinct",
+        ),
         ("Program received signal SIGILL, Illegal instruction.", "cpu-instructions"),
         ("terminate called after throwing an instance of 'std::bad_cast'", "leaked-runtime"),
         (
@@ -94,4 +106,5 @@ fn crashes_and_refusals_are_explained_in_their_several_wordings() {
         assert!(explained(log).contains(words), "{log}: {}", explained(log));
     }
     assert!(!explained(&format!("    open(path)\n{denied}")).contains("not-executable"));
+    assert!(!explained("frame: Bad CRC (got 0a, expected 0b)").contains("damaged-file"));
 }

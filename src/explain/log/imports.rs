@@ -9,7 +9,7 @@ use crate::platform::Libc;
 use crate::text;
 
 /// Each phrase, with what is shown for it. Phrases that come together are shown alike.
-pub(super) const FAILURES: [(&str, &str, Problem); 14] = [
+pub(super) const FAILURES: [(&str, &str, Problem); 17] = [
     ("compiled using NumPy 1.x cannot be run in", OLD_NUMPY, Problem::LoggedOldNumpy),
     ("numpy.dtype size changed, may indicate binary", OLD_NUMPY, Problem::LoggedOldNumpy),
     ("_ARRAY_API not found", OLD_NUMPY, Problem::LoggedOldNumpy),
@@ -19,6 +19,8 @@ pub(super) const FAILURES: [(&str, &str, Problem); 14] = [
     ("numpy.ndarray size changed, may indicate binary", OTHER_NUMPY, Problem::LoggedOtherNumpy),
     ("Illegal instruction", "Illegal instruction", Problem::LoggedIllegalInstruction),
     ("illegal hardware instruction  ", "Illegal instruction", Problem::LoggedIllegalInstruction),
+    ("signal 4: SIGILL)", "Illegal instruction", Problem::LoggedIllegalInstruction),
+    ("died with <Signals.SIGILL", "Illegal instruction", Problem::LoggedIllegalInstruction),
     ("throwing an instance of 'std::bad_cast'", "std::bad_cast", Problem::LoggedBadCast),
     (
         "PermissionError: [Errno 13] Permission denied",
@@ -32,8 +34,10 @@ pub(super) const FAILURES: [(&str, &str, Problem); 14] = [
     ),
     ("FATAL FIPS SELFTEST FAILURE", "FATAL FIPS SELFTEST FAILURE", Problem::LoggedFipsFailure),
     ("Bad CRC-32 for file ", "Bad CRC-32", Problem::LoggedBadCrc),
+    (BAD_CRC_OF_UV, "Bad CRC-32", Problem::LoggedBadCrc),
 ];
 
+const BAD_CRC_OF_UV: &str = "Bad CRC (got ";
 const OLD_NUMPY: &str = "a module compiled for NumPy 1 was run with NumPy 2";
 const OTHER_NUMPY: &str = "a module was compiled against another NumPy than is installed";
 
@@ -48,6 +52,7 @@ pub(super) fn failure(row: usize, before: &[u8], after: &[u8]) -> Option<Message
     let ((phrase, text, problem), line) = (&FAILURES[row], line_before(before)?);
     // Prose speaks of illegal instructions too; a shell, gdb or Python ends the line with the words.
     let is_last = line.ends_with(b"SIGILL, ")
+        || line.ends_with(b"signal 4 (")
         || matches!(
             after,
             [] | [b'\n' | b'\r', ..] | [b' ', b'(' | b' ', ..] | [b':', b' ', b'4', ..]
@@ -61,7 +66,12 @@ pub(super) fn failure(row: usize, before: &[u8], after: &[u8]) -> Option<Message
         return None;
     }
     let quoted = after.strip_prefix(b"'").filter(|_| *problem == Problem::LoggedBadCrc);
-    let file = quoted.map(|rest| owned(super::words::path_at_start(rest, b'\'').0));
+    let mut file = quoted.map(|rest| owned(super::words::path_at_start(rest, b'\'').0));
+    if *phrase == BAD_CRC_OF_UV {
+        // Programs that speak of serial lines begin so too, but name no file.
+        let rest = after.split(|byte| b"\r\n".contains(byte)).next()?;
+        file = Some(str::from_utf8(rest).ok()?.split_once(") for file: ")?.1.to_owned());
+    }
     Some(Message {
         libc: Libc::Glibc,
         file,
