@@ -60,14 +60,12 @@ impl Terminal {
             if let Some(name) = &findings[0].distribution {
                 let version = findings[0].package_version.as_deref().unwrap_or_default();
                 let errors = findings.iter().filter(|finding| finding.severity == Severity::Error);
-                let imports: BTreeSet<String> = errors
-                    .flat_map(|finding| &finding.imports)
-                    .map(|name| format!("`import {name}`"))
-                    .collect();
+                let imports = outermost(errors.flat_map(|finding| &finding.imports));
+                let imports = Vec::from_iter(imports.iter().map(|name| format!("`import {name}`")));
                 let outcome = match imports.len() {
                     0 => first_failing_file(findings),
-                    1 => format!(": {} fails", list(&Vec::from_iter(imports), 2)),
-                    _ => format!(": {} fail", list(&Vec::from_iter(imports), 2)),
+                    1 => format!(": {} fails", list(&imports, 2)),
+                    _ => format!(": {} fail", list(&imports, 2)),
                 };
                 writeln!(out, "{BOLD}{}{BOLD:#}{outcome}", format!("{name} {version}").trim_end())?;
             }
@@ -225,6 +223,13 @@ impl Terminal {
         }
         Ok(())
     }
+}
+
+/// Where a package cannot be imported, no module in it can, so those go without saying.
+fn outermost<'a>(modules: impl Iterator<Item = &'a Text>) -> BTreeSet<&'a str> {
+    let all: BTreeSet<&str> = modules.map(|name| &**name).collect();
+    let is_inside = |name: &str| name.split_once('.').is_some_and(|(top, _)| all.contains(top));
+    all.iter().copied().filter(|name| !is_inside(name)).collect()
 }
 
 /// For a package whose errors are in files that Python opens by other means than `import`.

@@ -75,6 +75,29 @@ fn a_module_named_as_its_package_is_told_by_the_package_that_imports_it() {
 }
 
 #[test]
+fn the_headline_names_a_package_only_if_its_import_is_sure_to_reach_the_module() {
+    for (init, failing) in [
+        ("from .api import run\n", "`import app` fails"),
+        ("import app.ext\n", "`import app` fails"),
+        (
+            "try:\n    from .api import run\nexcept ImportError:\n    pass\n",
+            "`import app.ext` fails",
+        ),
+        ("def run():\n    from . import api\n", "`import app.ext` fails"),
+        ("\"\"\"\nimport app.ext\n\"\"\"\n", "`import app.ext` fails"),
+    ] {
+        let files = [
+            ("ext.so", extension(NEW, "$ORIGIN").0),
+            ("api.py", "from .ext import run\n".into()),
+            ("__init__.py", init.into()),
+        ];
+        let scratch = with_root(&Files::venv([Files::package("app 2.0", &files)]));
+        let run = scratch.run(&["venv", "env", "-t", "root"]);
+        assert!(run.stdout.contains(&format!("app 2.0: {failing}\n")), "{init}: {run:?}");
+    }
+}
+
+#[test]
 fn a_module_is_named_from_the_directory_on_the_path() {
     let ext = || extension(NEW, "$ORIGIN").0;
     let package = Files::package("app 2.0", &[("modules/tool/ext.so", ext())]);

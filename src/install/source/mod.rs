@@ -4,6 +4,7 @@
 //! known, and `trace` finds which library each failure is for want of. See `docs/imports.md`.
 
 mod answers;
+mod certain;
 mod follow;
 mod modules;
 mod skim;
@@ -12,6 +13,7 @@ mod syntax;
 mod tests;
 mod trace;
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use answers::{Answers, Recorder};
@@ -124,6 +126,11 @@ impl PythonCode {
             }
             found
         })
+    }
+
+    /// The dotted names that importing `top` is certain to import.
+    pub fn always_imported_by(&self, top: &str) -> BTreeSet<String> {
+        certain::imported_by(&self.0.modules, top)
     }
 
     /// Whether [`PythonCode::trace`] can find anything, on any system.

@@ -123,9 +123,13 @@ impl Modules {
         (self.read)(key)
     }
 
+    pub fn source(&self, module: &Module) -> Option<Vec<u8>> {
+        self.read(&module.key)
+    }
+
     pub fn parsed<'m>(&self, module: &'m Module) -> Result<&'m Parsed, Obstacle> {
         let parse = || {
-            let bytes = self.read(&module.key).ok_or(Obstacle::Unreadable)?;
+            let bytes = self.source(module).ok_or(Obstacle::Unreadable)?;
             if bytes.len() > MOST_MODULE_BYTES {
                 return Err(Obstacle::OverLimit);
             }
@@ -158,7 +162,7 @@ impl Modules {
                 outline.stopped_at = Some(module.file.clone());
                 break;
             }
-            let source = self.read(&module.key);
+            let source = self.source(module);
             // What cannot be read may hold anything. It is reported if an import reaches it.
             if source.as_ref().is_none_or(|source| skim::may_load(source)) {
                 loading.push(name);
