@@ -3,6 +3,7 @@
 mod batch;
 mod best_tag;
 mod distributions;
+mod failing_imports;
 mod findings;
 mod interpreter;
 mod machines;
@@ -97,6 +98,7 @@ impl Check<'_> {
         let (mut diagnostics, best_tag) =
             (diagnostics.into_vec(), best_policy.map(|policy| policy.tag()));
         self.name_failing_distributions(&mut diagnostics);
+        self.name_failing_packages(&mut diagnostics);
         let kind = match self.installation.kind {
             Kind::Wheel => InputKind::Wheel,
             Kind::File => InputKind::File,

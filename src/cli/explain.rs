@@ -92,7 +92,8 @@ fn open_log<'a>(path: &Path, what: &'a str) -> Option<(&'a str, Log)> {
     fn boxed(reader: impl Read + 'static) -> Box<dyn Read> {
         Box::new(reader)
     }
-    let is_message = what.contains(": ") || what.contains(" => ");
+    let holds_an_error = log::read(what.as_bytes()).is_ok_and(|tally| !tally.entries.is_empty());
+    let is_message = what.contains(": ") || what.contains(" => ") || holds_an_error;
     let is_path =
         what.contains(['/', '\\']) || [".log", ".txt", ".gz"].iter().any(|end| what.ends_with(end));
     Some(match path.metadata() {

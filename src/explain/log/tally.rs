@@ -81,6 +81,14 @@ impl Tally {
                 kept.push(entry);
                 continue;
             };
+            // After its own words, a package may list the paths that it tried.
+            let follows_own_words = kept.last().is_some_and(|last| {
+                matches!(last.message.fault, Fault::NotFound { .. })
+                    && entry.first_line <= last.first_line + NEAR_LINES
+            });
+            if name.contains('/') && entry.frame.is_none() && follows_own_words {
+                continue;
+            }
             let at = *by_family.entry(family(&name).to_lowercase()).or_insert(kept.len());
             let is_near = |first: &Entry| entry.first_line <= first.first_line + NEAR_LINES;
             match kept.get_mut(at).filter(|first| is_near(first) && !name.contains('/')) {
