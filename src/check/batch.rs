@@ -7,7 +7,9 @@ use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
 
 use super::siblings::{self, Named};
 use super::{Settings, Siblings};
+use crate::error::Cause;
 use crate::input::Input;
+use crate::input::index::{self, Remote};
 
 /// Small wheels are checked side by side. A large one has the threads to itself, for its members.
 const BATCH_BYTES: u64 = 32 << 20;
@@ -36,12 +38,13 @@ pub fn together<T: Send>(
     let mut inputs = given.into_iter().chain(listed).peekable();
     while inputs.peek().is_some() {
         let window = next_window(&mut inputs);
+        fetch(&window, |remote| remote.archive().map(drop));
         let wheels = Named::all(&window);
         siblings::drop_fitted(&mut unfitted, &wheels);
         // Until a list ends, a wheel that a target is for may still come.
         let is_settled = is_all_given || inputs.peek().is_none();
         let siblings = Siblings::new(&wheels, if is_settled { &unfitted } else { &[] }, settings);
-        in_order(window.into_iter(), |input| work(input, &siblings), &mut deliver);
+        in_order(window.into_iter(), settings.verify, |input| work(input, &siblings), &mut deliver);
     }
 }
 
@@ -60,8 +63,20 @@ fn next_window(inputs: &mut Peekable<impl Iterator<Item = Input>>) -> Vec<Input>
     window
 }
 
+/// Waits for the servers of several inputs at once. A failure is told when its input is read.
+fn fetch(inputs: &[Input], part: impl Fn(&Remote) -> Result<(), Cause> + Sync) {
+    let mut remotes = Vec::new();
+    for input in inputs {
+        if let Input::Remote(remote) = input {
+            remotes.push(remote);
+        }
+    }
+    let _ = index::each(&remotes, |remote| part(remote));
+}
+
 fn in_order<T: Send>(
     inputs: impl Iterator<Item = Input>,
+    verify: bool,
     work: impl Fn(&Input) -> T + Sync,
     mut deliver: impl FnMut(T),
 ) {
@@ -74,6 +89,7 @@ fn in_order<T: Send>(
             bytes += weight;
             batch.push(input);
         }
+        fetch(&batch, |remote| remote.prepare(verify));
         batch.par_iter().map(&work).collect::<Vec<T>>().into_iter().for_each(&mut deliver);
     }
 }

@@ -1,5 +1,6 @@
 //! Tells by content what an input holds, and opens each thing in it for a check.
 
+use crate::report::Report;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -15,18 +16,26 @@ use crate::text;
 /// A check; `None` for a source distribution; or why the input cannot be read.
 pub type Opened<'a> = Result<Option<Check<'a>>, Cause>;
 
+type Visit<'v> = dyn FnMut(&str, Opened<'_>) + 'v;
+
 /// Visits what an input holds, one at a time: a zip may hold many wheels.
-pub fn for_each<'a>(
-    input: &Input,
-    settings: &'a Settings,
-    siblings: &Siblings,
-    visit: &mut dyn FnMut(&str, Opened<'a>),
-) {
+pub fn for_each(input: &Input, settings: &Settings, siblings: &Siblings, visit: &mut Visit<'_>) {
     let label = input.label();
     let opened = match input {
         Input::Unreadable(_, cause) => Err(invalid!("{cause}")),
-        Input::UnpackedWheel(path) => Wheel::open(path, settings.verify)
-            .and_then(|wheel| Check::of_wheel(&label, &wheel, settings, siblings)),
+        Input::UnpackedWheel(path) => {
+            return visit_wheel(
+                &label,
+                Wheel::open(path, settings.verify),
+                settings,
+                siblings,
+                visit,
+            );
+        }
+        Input::Remote(remote) => {
+            let wheel = Wheel::fetch(remote, settings.verify).flatten();
+            return visit_wheel(&label, wheel, settings, siblings, visit);
+        }
         Input::Environment(path) if is_zip(path) => {
             Archive::open(path).and_then(|archive| Check::of_zip(&label, archive, settings))
         }
@@ -54,22 +63,15 @@ pub fn for_each<'a>(
     visit(&label, opened);
 }
 
-fn for_each_in_zip<'a>(
+fn for_each_in_zip(
     label: &str,
     name: &str,
     archive: Archive,
-    settings: &'a Settings,
+    settings: &Settings,
     siblings: &Siblings,
-    visit: &mut dyn FnMut(&str, Opened<'a>),
+    visit: &mut Visit<'_>,
 ) {
-    let open = |label: &str, name: &str, bundle| {
-        Check::of_wheel(
-            label,
-            &Wheel::read(bundle, Some(name), settings.verify)?,
-            settings,
-            siblings,
-        )
-    };
+    let read = |name: &str, bundle| Wheel::read(bundle, Some(name), settings.verify);
     if !is_wheel_name(name) && !is_zipped_sdist(&archive) && is_zipped_environment(&archive) {
         return visit(label, Check::of_zip(label, archive, settings));
     }
@@ -82,7 +84,7 @@ fn for_each_in_zip<'a>(
     let wheels: Vec<_> =
         archive.members.iter().filter(|member| !is_wheel && is_wheel_name(&member.name)).collect();
     if wheels.is_empty() {
-        return visit(label, open(label, name, bundle));
+        return visit_wheel(label, read(name, bundle), settings, siblings, visit);
     }
     for member in
         archive.members.iter().filter(|member| has_ending(Path::new(&member.name), ".zip"))
@@ -92,13 +94,47 @@ fn for_each_in_zip<'a>(
     }
     for member in wheels {
         let label = format!("{label}/{}", member.name);
-        let nested = archive.nested(member);
-        visit(
-            &label,
-            nested.and_then(|nested| {
-                open(&label, text::file_name(&member.name), Bundle::Zipped(nested))
-            }),
-        );
+        let name = text::file_name(&member.name);
+        let wheel = archive.nested(member).and_then(|nested| read(name, Bundle::Zipped(nested)));
+        visit_wheel(&label, wheel, settings, siblings, visit);
+    }
+}
+
+fn visit_wheel(
+    label: &str,
+    wheel: Result<Wheel, Cause>,
+    settings: &Settings,
+    siblings: &Siblings,
+    visit: &mut Visit<'_>,
+) {
+    let wheel = match wheel {
+        Ok(wheel) => wheel,
+        Err(cause) => return visit(label, Err(cause)),
+    };
+    let Some(find_suppliers) = settings.find_suppliers else {
+        return visit(label, Check::of_wheel(label, &wheel, settings, siblings));
+    };
+    // A supplier may lack the library after all, or pass it on from a requirement of its own.
+    let mut settings = settings.clone();
+    loop {
+        let check = Check::of_wheel(label, &wheel, &settings, siblings);
+        let suppliers = match &check {
+            Ok(Some(check)) => find_suppliers(check),
+            _ => Ok(Vec::new()),
+        };
+        match suppliers {
+            Ok(suppliers) if suppliers.is_empty() => return visit(label, check),
+            Ok(suppliers) => settings.companions.extend(suppliers),
+            Err(cause) => return visit(label, Err(cause)),
+        }
+    }
+}
+
+impl Settings {
+    /// For a wheel that is already read.
+    pub fn report_on(&self, label: &str, wheel: &Wheel) -> Result<Report, Cause> {
+        let check = Check::of_wheel(label, wheel, self, &Siblings::default())?;
+        Ok(check.ok_or_else(|| invalid!("it is not a wheel"))?.report())
     }
 }
 

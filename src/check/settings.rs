@@ -1,20 +1,22 @@
 //! What a run checks against.
 
+use crate::input::index::{Client, Published};
+use crate::text;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use globset::{Glob, GlobSet};
 
-use super::{Overrides, discover};
-use crate::error::{At, Error, invalid};
+use super::{Check, Overrides, discover, siblings};
+use crate::error::{At, Cause, Error, invalid};
 use crate::input::Input;
 use crate::input::discover::is_named_as_sdist;
 use crate::install::wheel::Wheel;
-use crate::platform::Cpython;
+use crate::platform::{Cpython, WheelName};
 use crate::system::target::{TargetSpec, Variables};
 
 /// What a run checks against, as ready objects.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Settings {
     /// Empty for the default: a wheel's own tags, or else this machine.
     pub targets: Vec<TargetSpec>,
@@ -36,7 +38,13 @@ pub struct Settings {
     /// The Python that will import, in place of what a target implies.
     pub python: Option<Cpython>,
     pub overrides: Arc<Overrides>,
+    /// Only with `--online`.
+    pub client: Option<Arc<Client>>,
+    pub find_suppliers: Option<FindSuppliers>,
 }
+
+/// Gives further companions for the libraries that a wheel lacks, and in the end none.
+type FindSuppliers = fn(&Check<'_>) -> Result<Vec<Wheel>, Cause>;
 
 /// The wheels that a `--with` path stands for.
 pub fn read_companions(path: &Path) -> Result<Vec<Wheel>, Error> {
@@ -64,6 +72,44 @@ pub fn glob_set(patterns: &[String]) -> Result<GlobSet, Error> {
 }
 
 impl Settings {
+    /// What an argument stands for: a path, or else a published release or wheel. Never empty.
+    pub fn discover(&self, argument: &Path) -> Vec<Input> {
+        let published = argument.to_str().and_then(Published::parse);
+        let Some(published) = published.filter(|_| !argument.exists()) else {
+            return discover(argument);
+        };
+        let wheels = match &self.client {
+            Some(client) => published.wheels(client),
+            None => Err(invalid!("it is no file here; pass --online to fetch it")),
+        };
+        match wheels {
+            Ok(wheels) => wheels.into_iter().map(|it| Input::Remote(Arc::new(it))).collect(),
+            Err(cause) => vec![Input::Unreadable(published.label().into(), cause.to_string())],
+        }
+    }
+
+    /// As [`Settings::discover`], but of a release only the wheels that a target is for, if it has
+    /// any. The others would cost minutes, and answer nothing that was asked.
+    pub fn discover_for_targets(&self, argument: &Path) -> Vec<Input> {
+        let is_wanted = |input: &Input| {
+            let Input::Remote(remote) = input else { return false };
+            WheelName::parse(&remote.link.file).is_some_and(|name| {
+                self.targets.iter().any(|target| siblings::is_for(target, &name.tags))
+            })
+        };
+        let mut inputs = self.discover(argument);
+        let (all, wanted) = (inputs.len(), inputs.iter().filter(|it| is_wanted(it)).count());
+        if let Some(client) = &self.client
+            && !self.are_targets_configured
+            && (1..all).contains(&wanted)
+        {
+            inputs.retain(is_wanted);
+            let (release, others) = (argument.display(), text::count(all - wanted, "wheel"));
+            client.remark(format!("left out {others} of {release} that no target is for"));
+        }
+        inputs
+    }
+
     /// Opens the targets and companions.
     pub fn new(
         targets: &[String],

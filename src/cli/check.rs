@@ -17,7 +17,7 @@ use crate::check::{
 use crate::error::{At, Error, invalid};
 use crate::input::Input;
 use crate::render::Format;
-use crate::text;
+use crate::{coverage, text};
 
 /// Twice the longest path that Windows takes.
 const MOST_LINE_BYTES: u64 = 64 << 10;
@@ -30,13 +30,15 @@ Examples:
   wheelabi check build/libfoo.so --target centos:7
   wheelabi check dist/ --strict --ignore missing-library:libtbb.so.12
   wheelabi check dist/ --output sarif=wheelabi.sarif --output junit=wheelabi.xml
+  wheelabi check --online grpcio==1.51.1 --target centos:7/aarch64
   find index -name '*.whl' | wheelabi check --files-from - --format jsonl";
 
 /// Check that wheels, ELF files or environments will load
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// Wheels, ELF files, zips of wheels, environments, or directories that hold them
+    /// Wheels, ELF files, zips of wheels, environments, or directories that hold them; with
+    /// --online also NAME==VERSION, NAME@latest or the URL of a wheel
     #[arg(value_name = "PATH", required_unless_present = "files_from")]
     paths: Vec<PathBuf>,
     /// Read more paths from a file, one per line; `-` is standard input
@@ -93,11 +95,12 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error>
     )?;
     let settings =
         Settings { verify: verify || upload, layout: reporting.wants_layout(), ..settings };
-    let given: Vec<Input> = paths.iter().flat_map(|path| check::discover(path)).collect();
+    let given: Vec<Input> =
+        paths.iter().flat_map(|path| settings.discover_for_targets(path)).collect();
     if let Some(list) = &files_from {
         destinations.spare(list, "the list of files")?;
     }
-    let listed = files_from.as_deref().map(listed_inputs).transpose()?;
+    let listed = files_from.as_deref().map(|list| listed_inputs(list, &settings)).transpose()?;
     let mut listed = listed.into_iter().flatten().peekable();
     if given.is_empty() && listed.peek().is_none() {
         return Err(Error::usage(invalid!("nothing to check: the list of files is empty")));
@@ -106,7 +109,10 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error>
 }
 
 /// Reads the list as the work goes on, so that its length does not matter.
-fn listed_inputs(list: &Path) -> Result<impl Iterator<Item = Input> + use<>, Error> {
+fn listed_inputs<'a>(
+    list: &Path,
+    settings: &'a Settings,
+) -> Result<impl Iterator<Item = Input> + use<'a>, Error> {
     let file: Box<dyn Read> = match list == Path::new("-") {
         true => Box::new(io::stdin()),
         false => Box::new(File::open(list).at(list.display())?),
@@ -119,7 +125,7 @@ fn listed_inputs(list: &Path) -> Result<impl Iterator<Item = Input> + use<>, Err
         }
         Some(match next_line(&mut reader).transpose()? {
             Ok(path) if path.is_empty() => Vec::new(),
-            Ok(path) => check::discover(&text::to_path(&path)),
+            Ok(path) => settings.discover_for_targets(&text::to_path(&path)),
             Err(error) => {
                 has_failed = true;
                 vec![Input::Unreadable(list.clone(), text::cause(&error))]
@@ -164,7 +170,12 @@ pub fn report(
         given,
         listed,
         settings,
-        |input, siblings| check::reports(input, settings, siblings),
+        |input, siblings| match input {
+            Input::Environment(_) | Input::Inside { .. } if settings.client.is_some() => {
+                coverage::reports_with_remedies(input, settings)
+            }
+            _ => check::reports(input, settings, siblings),
+        },
         |reports| {
             for report in reports {
                 status = status.max(report.verdict.into());

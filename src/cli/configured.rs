@@ -18,7 +18,7 @@ use crate::input::{read_named_text, read_text};
 use crate::render::Verbosity;
 use crate::system::machine::Machine;
 use crate::system::target::TargetSpec;
-use crate::{check, text};
+use crate::{check, coverage, text};
 
 #[derive(Clone, Copy)]
 pub enum Section {
@@ -95,7 +95,7 @@ impl Configuring {
     ) -> Result<Settings, Error> {
         let config = self.open(console)?;
         let overrides = Arc::new(overrides(&config, ignores));
-        Ok(Settings { overrides, ..combine(against, &config, section)? })
+        Ok(Settings { overrides, ..combine(against, &config, section, console)? })
     }
 }
 
@@ -104,11 +104,20 @@ pub fn overrides(config: &Config, ignores: &[Ignore]) -> Overrides {
 }
 
 /// `--target`, `--oldest` and `--with` replace the file's; `--exclude` adds.
-fn combine(mut against: Against, config: &Config, section: Section) -> Result<Settings, Error> {
+fn combine(
+    mut against: Against,
+    config: &Config,
+    section: Section,
+    console: &Console,
+) -> Result<Settings, Error> {
     let (scope, directory) = (section.of(config), config.directory());
     let has_with = !against.with.is_empty();
     against.exclude.extend(config.exclude.iter().cloned());
-    let mut settings = against.settings()?;
+    let client = against.network.client(config, console)?;
+    let mut settings = Settings { client, ..against.settings()? };
+    if settings.client.is_some() {
+        settings.find_suppliers = Some(coverage::find_suppliers);
+    }
     if settings.targets.is_empty() {
         settings.are_targets_configured = true;
         for target in &scope.targets {
@@ -150,7 +159,7 @@ impl Accepting {
             destinations.add(path, Written::Baseline)?;
         }
         destinations.spare(&config.path, "the configuration")?;
-        let settings = combine(against, &config, section)?;
+        let settings = combine(against, &config, section, console)?;
         for target in &settings.targets {
             if let TargetSpec::Machine(machine) = target
                 && !machine.is_host

@@ -3,12 +3,15 @@
 use std::io::{
     BufWriter, IsTerminal, Stdout, Write, {self},
 };
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use anstream::AutoStream;
 use clap::ColorChoice;
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{HumanBytes, ProgressBar, ProgressState, ProgressStyle};
 
+use crate::input::index::Client;
 use crate::render::Verbosity;
 use crate::render::style::BAD;
 use crate::text;
@@ -21,6 +24,7 @@ pub struct Console {
     out: BufWriter<AutoStream<Stdout>>,
     closed: bool,
     progress: Option<ProgressBar>,
+    client: OnceLock<Arc<Client>>,
 }
 
 impl Console {
@@ -36,6 +40,7 @@ impl Console {
             out: BufWriter::new(anstream::stdout()),
             closed: false,
             progress: None,
+            client: OnceLock::new(),
         }
     }
 
@@ -53,17 +58,43 @@ impl Console {
         let _ = writeln!(anstream::stderr(), "note: {}", Text::new(message));
     }
 
+    /// Makes the progress bar count what the client fetches.
+    pub fn watch(&self, client: &Arc<Client>) {
+        self.client.get_or_init(|| client.clone());
+    }
+
+    /// Says what is left to say of the indexes. True if one failed.
+    pub fn tell_of_index(&self) -> bool {
+        let Some(client) = self.client.get() else { return false };
+        let remarks = client.finish();
+        if self.verbosity > Verbosity::Quiet {
+            remarks.notes.iter().for_each(|note| self.remark(note));
+        }
+        if self.verbosity == Verbosity::Verbose {
+            self.remark(&format!("fetched {} bytes", client.fetched().load(Ordering::Relaxed)));
+        }
+        remarks.failures.iter().for_each(|failure| self.complain(failure));
+        !remarks.failures.is_empty()
+    }
+
     /// Shows a bar on a terminal, once the work has lasted long enough to need one.
     pub fn start_progress(&mut self, total: Option<usize>) {
         if !io::stderr().is_terminal() || self.verbosity == Verbosity::Quiet {
             return;
         }
         let template = match total {
-            Some(2..) => "{spinner} {wide_bar} {pos}/{len} inputs, {elapsed}",
-            Some(_) => "{spinner} checking, {elapsed}",
-            None => "{spinner} {pos} inputs, {elapsed}",
+            Some(2..) => "{spinner} {wide_bar} {pos}/{len} inputs, {fetched}{elapsed}",
+            Some(_) => "{spinner} checking, {fetched}{elapsed}",
+            None => "{spinner} {pos} inputs, {fetched}{elapsed}",
         };
         let Ok(style) = ProgressStyle::with_template(template) else { return };
+        let fetched = self.client.get().map(|client| client.fetched());
+        let style =
+            style.with_key("fetched", move |_: &ProgressState, out: &mut dyn std::fmt::Write| {
+                if let Some(bytes) = &fetched {
+                    let _ = write!(out, "{} fetched, ", HumanBytes(bytes.load(Ordering::Relaxed)));
+                }
+            });
         let bar = ProgressBar::with_draw_target(
             total.map(|total| total as u64),
             indicatif::ProgressDrawTarget::hidden(),

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::configured::{self, Configuring};
+use super::network::Network;
 use super::{Console, Plain, Status};
 use crate::check::overrides::Ignore;
 use crate::coverage::{
@@ -16,16 +17,18 @@ const EXAMPLES: &str = "\
 Examples:
   wheelabi coverage uv.lock --target manylinux_2_28_aarch64 --python 3.12 --python 3.13t
   wheelabi coverage poetry.lock --target centos:7/ppc64le --target win_amd64 --main-only
+  wheelabi coverage --online requirements.txt --target python:3.12-slim/arm64 --strict
   wheelabi coverage wheelhouse/ --target alpine:3.20/aarch64 -v";
 
-/// Find the dependencies that have no wheel for a platform
+/// Find the dependencies that have no wheel for a platform, or one that will not load there
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// A pylock.toml, uv.lock or poetry.lock, or a directory of wheels
+    /// A pylock.toml, uv.lock or poetry.lock, a directory of wheels, or with --online a pinned
+    /// requirements.txt
     path: PathBuf,
-    /// A platform tag, a distribution (centos:7/aarch64), `host`, or the path of a sysroot, image
-    /// or snapshot; repeatable [default: manylinux_2_28 on x86_64 and aarch64]
+    /// A platform tag, a distribution (centos:7/aarch64), a known image (python:3.12-slim), `host`,
+    /// or the path of a sysroot, image or snapshot; repeatable [default: manylinux_2_28 on x86_64 and aarch64]
     #[arg(short, long)]
     target: Vec<String>,
     /// A CPython, such as 3.12 or 3.13t; repeatable [default: taken from the input]
@@ -40,7 +43,7 @@ pub struct Arguments {
     /// Judge no extra and no dependency group
     #[arg(long, conflicts_with_all = ["extra", "group"])]
     main_only: bool,
-    /// Do not check the native code of the chosen wheels that are on disk
+    /// Do not check the native code of the chosen wheels
     #[arg(long)]
     no_check: bool,
     /// For that check, a library that users provide themselves, such as 'libcuda*'; repeatable
@@ -50,8 +53,13 @@ pub struct Arguments {
     /// GLOB; repeatable
     #[arg(long, value_name = "CODE[:GLOB]", value_parser = Ignore::from_flag, help_heading = "What to accept")]
     ignore: Vec<Ignore>,
+    /// Fail on warnings too, such as a package that must be built from source
+    #[arg(long, help_heading = "What to accept")]
+    strict: bool,
     #[command(flatten)]
     configuring: Configuring,
+    #[command(flatten)]
+    network: Network,
     /// The format of the report
     #[arg(short, long, value_enum, default_value_t, help_heading = "Output")]
     format: Plain,
@@ -62,7 +70,11 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error>
     let parts: Vec<Part> = extras.chain(arguments.group.iter().map(|it| Part::group(it))).collect();
     let is_narrowed = arguments.main_only || !parts.is_empty();
     let config = arguments.configuring.open(console)?;
+    let ignores = Vec::from_iter(arguments.ignore.iter().map(|ignore| &ignore.label));
     let request = Request {
+        client: arguments.network.client(&config, console)?,
+        accepted: format!("{:?}", (&config.text, ignores, &arguments.exclude)),
+        strict: arguments.strict,
         path: arguments.path,
         targets: arguments.target,
         pythons: arguments.python,

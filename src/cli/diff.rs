@@ -12,12 +12,14 @@ use crate::diff::{
 };
 use crate::error::{At, Error, invalid};
 use crate::input::Input;
+use crate::input::index::Published;
 use crate::render;
 
 const EXAMPLES: &str = "\
 Examples:
   wheelabi diff old/x-1.0-*.whl dist/x-1.1-*.whl
   wheelabi diff last-release/ dist/ --ignore python-lost:3.9
+  wheelabi diff --online pillow@latest dist/
   wheelabi diff old/libfoo.so.1 build/libfoo.so.1 --format json
 
 Exit status: 0 no regression; 1 a raised floor, a lost distribution, platform or Python, a removed
@@ -27,7 +29,8 @@ extension or export, or a new error; 2 an input could not be read.";
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// The earlier wheel, ELF file or directory of them
+    /// The earlier wheel, ELF file or directory of them; with --online also NAME==VERSION,
+    /// NAME@latest or the URL of a wheel
     old: PathBuf,
     /// The later one
     new: PathBuf,
@@ -63,7 +66,7 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error>
         return Ok(Status::Trouble);
     }
     if !old.iter().any(|old| new.iter().any(|new| old.is_wheel() == new.is_wheel())) {
-        let (old, new) = (arguments.old.display(), arguments.new.display());
+        let (old, new) = (shown(&arguments.old), shown(&arguments.new));
         return Err(Error::new(
             format!("{old} and {new}"),
             invalid!("a wheel cannot be compared with an ELF file"),
@@ -77,6 +80,12 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error>
     Ok(if comparison.regression { Status::Errors } else { Status::Clean })
 }
 
+/// A URL may hold a password.
+fn shown(argument: &Path) -> String {
+    let published = argument.to_str().and_then(Published::parse);
+    published.map_or_else(|| argument.display().to_string(), |it| it.label())
+}
+
 fn read(
     path: &Path,
     settings: &Settings,
@@ -86,7 +95,7 @@ fn read(
 ) -> Vec<Build> {
     let mut results = Vec::new();
     check::together(
-        check::discover(path),
+        settings.discover(path),
         std::iter::empty(),
         settings,
         |input, siblings| builds(input, settings, siblings, earlier),

@@ -8,6 +8,7 @@ mod console;
 mod coverage;
 mod diff;
 mod explain;
+mod network;
 mod outputs;
 mod protected;
 mod settings;
@@ -31,6 +32,7 @@ Examples:
   wheelabi show dist/x.whl                 the best tag, and what holds the wheel there
   wheelabi venv                            the active environment, on this machine
   wheelabi venv .venv --target centos:7    the same environment, on another system
+  wheelabi coverage --online uv.lock       every wheel that a lock would install, before installing
   wheelabi explain build.log               the cause of each loader error in a log
   wheelabi diff old/ dist/                 what a release newly demands or stopped offering
 
@@ -105,7 +107,8 @@ pub fn run() -> ExitCode {
         console.complain(failure);
         Status::Trouble
     });
-    ExitCode::from(status as u8)
+    let has_index_failed = console.tell_of_index();
+    ExitCode::from(if has_index_failed { Status::Trouble } else { status } as u8)
 }
 
 fn dispatch(arguments: Arguments, console: &mut Console) -> Result<Status, Error> {

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::network::Network;
 use crate::check::Settings;
 use crate::error::Error;
 use crate::system::target::{TargetSpec, Variables};
@@ -29,6 +30,8 @@ pub struct Against {
     /// The target's LD_PRELOAD; '' clears it [default: the machine's own]
     #[arg(long, value_name = "FILES")]
     pub ld_preload: Option<String>,
+    #[command(flatten)]
+    pub network: Network,
 }
 
 impl Against {

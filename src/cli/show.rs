@@ -29,7 +29,8 @@ It informs and does not judge: the exit status is 0 unless an input cannot be re
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// Wheels, ELF files, or directories that hold them
+    /// Wheels, ELF files, or directories that hold them; with --online also NAME==VERSION,
+    /// NAME@latest or the URL of a wheel
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
     #[command(flatten)]
@@ -59,7 +60,7 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error>
         arguments.configuring.settings(arguments.against, Section::Check, &[], console)?;
     let mut results = Vec::new();
     let inputs: Vec<Input> =
-        arguments.paths.iter().flat_map(|path| check::discover(path)).collect();
+        arguments.paths.iter().flat_map(|path| settings.discover_for_targets(path)).collect();
     console.start_progress(Some(inputs.len()));
     check::together(
         inputs,

@@ -28,6 +28,7 @@ Examples:
   wheelabi venv
   wheelabi venv .venv --package torch --package torchvision
   wheelabi venv .venv --target cluster.snapshot
+  wheelabi venv .venv --target debian:11 --online
   wheelabi venv function.zip --target lambda:python3.12/arm64
   apt-get install $(wheelabi venv .venv --target python:3.12-slim --system-packages)
   wheelabi venv app-image.tar

@@ -9,16 +9,22 @@ use super::project::{Fallback, Kind, Package, Wheel};
 
 /// The wheel with the best tag, and among those the one with the highest build tag, as in pip.
 pub fn best_wheel<'a>(package: &'a Package, environment: &Environment) -> Option<&'a Wheel> {
+    ranked_wheels(package, environment).into_iter().next()
+}
+
+/// All that install, the best first.
+pub fn ranked_wheels<'a>(package: &'a Package, environment: &Environment) -> Vec<&'a Wheel> {
     let python = &environment.full_version;
-    package
+    let mut ranked: Vec<_> = package
         .wheels
         .iter()
         .filter(|wheel| {
             package.requires_python.admits(python) && wheel.requires_python.admits(python)
         })
         .filter_map(|wheel| Some((environment.rank(&wheel.name.tags)?, wheel)))
-        .min_by_key(|(rank, wheel)| (*rank, Reverse(build_order(wheel))))
-        .map(|(_, wheel)| wheel)
+        .collect();
+    ranked.sort_by_key(|(rank, wheel)| (*rank, Reverse(build_order(wheel))));
+    ranked.into_iter().map(|(_, wheel)| wheel).collect()
 }
 
 /// What is left without a wheel. No source helps on a Python that the package excludes.

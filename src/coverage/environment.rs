@@ -5,7 +5,10 @@ use pep508_rs::{MarkerValueString, MarkerValueVersion};
 use rustc_hash::FxHashMap;
 
 use crate::coverage::targets::System;
-use crate::platform::{Cpython, MarkerValues, Os, Tags};
+use crate::platform::{Cpython, MarkerValues, Os, Release, Tags};
+use crate::system::database;
+
+const LATER_THAN_ANY_MACOS: u16 = 50;
 
 /// Lower is better: whether the platform is `any`, then the places of the Python and ABI
 /// pair and of the platform. This sorts as the list of `packaging.tags.sys_tags` does.
@@ -29,6 +32,21 @@ impl Environment {
             system,
             python,
         }
+    }
+
+    /// The same Python on the latest system of its kind that is known.
+    pub fn on_newest_system(&self) -> Environment {
+        let mut system = self.system.clone();
+        match &mut system.os {
+            Os::Linux { libc, release, arch } => {
+                let newest = database::newest(*arch, *libc).map(|newest| newest.release());
+                *release = newest.unwrap_or(*release).max(*release);
+            }
+            Os::Macos { release, .. } => *release = Release::new(LATER_THAN_ANY_MACOS, 0),
+            Os::Windows { .. } => {}
+        }
+        let full_version = self.full_version.clone();
+        Environment { full_version, ..Environment::new(system, self.python, 0) }
     }
 
     /// The rank of the best tag that this environment accepts.

@@ -11,7 +11,7 @@ use crate::check::Overrides;
 use crate::diagnostic::advice::{Case, advise};
 use crate::diagnostic::{Diagnostic, Problem, Severity, Subject};
 use crate::platform::Selection;
-use crate::text;
+
 use crate::text::Text;
 
 const PROBLEMS: [(Status, Problem); 3] = [
@@ -69,7 +69,7 @@ pub fn in_row(row: &Row, columns: &[Column], judge: &Judge) -> Vec<Gap> {
         });
     }
     let unreadable = with_status(Status::Broken).filter_map(|cell| {
-        let (path, cause) = (text::from_path(cell.path.as_ref()?), cell.reason.clone()?.into());
+        let (path, cause) = (cell.place.as_ref()?.label(), cell.reason.clone()?.into());
         Some((&cell.column, Problem::UnreadableWheel { path, cause }))
     });
     gaps.extend(

@@ -1,16 +1,22 @@
-//! Which packages of a lock file or a wheel directory have no wheel on which platform.
+//! Which packages of a lock file or a wheel directory have no wheel that works on which platform,
+//! and which published wheel would.
 
+mod checker;
 mod choice;
 
 mod environment;
 mod gaps;
 mod graph;
+mod installed;
 mod native;
 mod near_miss;
 mod project;
+mod published;
 mod pythons;
 mod read;
+mod remedy;
 pub mod report;
+mod suppliers;
 
 mod table;
 mod targets;
@@ -22,15 +28,18 @@ use std::sync::Arc;
 pub use crate::platform::{Part, Selection};
 use environment::Environment;
 use globset::GlobSet;
+pub use installed::reports_with_remedies;
 use project::{Kind, Project};
 pub use pythons::Python;
 pub use report::Report;
 use report::{Column, Finding, Row, Status};
+pub use suppliers::find_suppliers;
 
 use crate::check::Overrides;
 use crate::coverage::targets::System;
-use crate::diagnostic::Severity;
+
 use crate::error::{At, Cause, Error, invalid};
+use crate::input::index::Client;
 use crate::report::Verdict;
 use crate::text;
 use crate::text::Text;
@@ -41,11 +50,16 @@ pub struct Request {
     pub targets: Vec<String>,
     pub pythons: Vec<Python>,
     pub parts: Selection,
-    /// Whether to check the native code of the chosen wheels that are at hand.
+    /// Whether to check the native code of the chosen wheels that are on disk or can be fetched.
     pub check: bool,
     /// Libraries that the check takes as given.
     pub exclude: GlobSet,
     pub overrides: Arc<Overrides>,
+    /// Spells out `exclude` and `overrides`, to tell which kept results still hold.
+    pub accepted: String,
+    pub strict: bool,
+    /// Only with `--online`.
+    pub client: Option<Arc<Client>>,
 }
 
 pub fn survey(request: &Request) -> Result<Report, Error> {
@@ -53,7 +67,7 @@ pub fn survey(request: &Request) -> Result<Report, Error> {
     let systems = targets::resolve(&request.targets, &mut assumptions)?;
     let path = read::locate(&request.path);
     let input = text::from_path(&path);
-    let project = read::read(&path).at(&input)?;
+    let mut project = read::read(&path).at(&input)?;
     let mut pythons = request.pythons.clone();
     if pythons.is_empty() && systems.iter().any(|system| system.spec.python().is_none()) {
         let origin;
@@ -65,14 +79,21 @@ pub fn survey(request: &Request) -> Result<Report, Error> {
     pythons.sort_unstable();
     pythons.dedup();
     let parts = selection(&project, &request.parts, &mut assumptions).map_err(Error::usage)?;
-    let mut report = Report::new(Text::new(input), project.kind.name(), Text::all(assumptions));
+    let mut report = Report::new(Text::new(&input), project.kind.name(), Text::all(assumptions));
     let judge = gaps::Judge::new(&request.overrides, &systems);
     let environments = admit(&mut report, &project, &systems, &pythons, request, &judge);
+    report.strict = request.strict;
+    let admitted = Vec::from_iter(environments.iter().map(|(_, environment)| environment));
+    published::list_pins(request.client.as_deref(), &mut project, &admitted).at(&input)?;
     report.packages = table::rows(&project, &environments, &parts);
+    let contents = native::Contents::new(&project, &environments, request);
     if request.check {
-        native::check(&mut report, &environments, request);
+        contents.check(&mut report)?;
     }
-    conclude(&mut report, project, &judge);
+    conclude(&mut report, &project, &judge);
+    if request.check {
+        contents.find_remedies(&mut report);
+    }
     Ok(report)
 }
 
@@ -132,14 +153,14 @@ fn admit(
     admitted
 }
 
-fn conclude(report: &mut Report, project: Project, judge: &gaps::Judge) {
+fn conclude(report: &mut Report, project: &Project, judge: &gaps::Judge) {
     report.packages.sort_by_cached_key(|row| (row.worst(), row.name.clone()));
     let gaps =
         report.packages.iter().flat_map(|row| gaps::in_row(row, &report.environments, judge));
     report.findings.extend(gaps.map(Finding::Gap));
     report.findings.sort_by_key(|finding| Reverse(finding.severity()));
     report.notes.extend(project.notes.iter().map(Text::new));
-    report.notes.extend(variants_note(&project).map(Text::new));
+    report.notes.extend(variants_note(project).map(Text::new));
     if judge.ignored() > 0 {
         let cells = text::count(judge.ignored(), "gap");
         report.notes.push(Text::new(format!("ignores accept {cells}")));
@@ -149,7 +170,7 @@ fn conclude(report: &mut Report, project: Project, judge: &gaps::Judge) {
     }
     if report.unreadable_wheels().next().is_some() {
         report.verdict = Verdict::Unreadable;
-    } else if report.count(Severity::Error) > 0 {
+    } else if report.findings.iter().any(|it| it.severity() >= report.least_failing()) {
         report.verdict = Verdict::Fail;
     }
 }

@@ -1,115 +1,207 @@
-//! Checks the native code of the chosen wheels that are at hand, each against its target.
+//! Checks the native code of the chosen wheels, each against its target.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
-
-use super::Request;
+use super::checker::{Checker, Outcomes, Place};
+use super::choice::best_wheel;
 use super::environment::Environment;
-use super::report::{Cell, Column, Finding, Report, Status};
-use crate::check::{
-    Settings, Siblings, {self},
-};
-use crate::diagnostic::Severity;
-use crate::input::Input;
-use crate::install::wheel::Wheel;
-use crate::report::{
-    Verdict, {self as checked},
-};
-use crate::system::target::TargetSpec;
-use crate::text;
-use crate::text::Text;
+use super::project::{Kind, Project};
+use super::read::Requirement;
+use super::remedy::{Search, is_for_system_package};
+use super::report::{Cell, Column, Finding, PlacedRemedy, Report, Row, Status};
+use super::{Request, published};
+use crate::check::Settings;
+use crate::diagnostic::{Code, Severity};
+use crate::error::{At, Cause, Error};
+use crate::input::index::{self, Client};
+use crate::platform::Selection;
+use crate::report::kept::Kept;
+use crate::report::{self as checked};
+use crate::text::{self, Text};
 
-type Results = BTreeMap<PathBuf, checked::Report>;
 /// Where the findings of each wheel are in the report.
 type Positions = BTreeMap<Text, Vec<usize>>;
 
-pub fn check(report: &mut Report, environments: &[(Column, Environment)], request: &Request) {
-    let mut positions = Positions::new();
-    let (mut alone, mut missing) = (Results::new(), BTreeSet::new());
-    for (place, (column, environment)) in environments.iter().enumerate() {
-        // The Pythons of one target follow each other, and share many wheels.
-        let has_python = environment.system.spec.python().is_some();
-        if has_python || (place > 0 && environments[place - 1].0.target != column.target) {
-            alone.clear();
+pub struct Contents<'a> {
+    project: &'a Project,
+    environments: &'a [(Column, Environment)],
+    client: Option<&'a Client>,
+    checkers: Vec<Checker>,
+    /// The position of each environment's checker. The Pythons of one target share many wheels.
+    checker_of: Vec<usize>,
+}
+
+impl<'a> Contents<'a> {
+    pub fn new(
+        project: &'a Project,
+        environments: &'a [(Column, Environment)],
+        request: &'a Request,
+    ) -> Contents<'a> {
+        let settings = Settings {
+            exclude: request.exclude.clone(),
+            overrides: request.overrides.clone(),
+            client: request.client.clone(),
+            ..Settings::default()
+        };
+        let (mut checkers, mut checker_of) = (Vec::new(), Vec::new());
+        for (position, (column, environment)) in environments.iter().enumerate() {
+            let spec = &environment.system.spec;
+            if position == 0
+                || spec.python().is_some()
+                || environments[position - 1].0.target != column.target
+            {
+                checkers.push(Checker::new(&settings, spec, Some(&request.accepted)));
+            }
+            checker_of.push(checkers.len() - 1);
         }
-        let cells = report.packages.iter().map(|row| &row.coverage[place]);
-        let paths =
-            cells.filter(|cell| cell.status == Status::Wheel).flat_map(|it| it.path.clone());
-        let (paths, absent): (Vec<_>, Vec<_>) = paths.partition(|path| path.is_file());
-        missing.extend(absent.iter().map(|path| text::from_path(path)));
-        let checker = Checker { target: &environment.system.spec, request };
-        record(report, &mut positions, place, &checker.check_together(&paths, &mut alone));
-    }
-    let cells = report.packages.iter().flat_map(|row| &row.coverage);
-    let files: BTreeSet<_> = cells.filter(|cell| cell.checked).map(|cell| &cell.file).collect();
-    report.wheels_checked = files.len();
-    if !missing.is_empty() {
-        let paths = text::list(&Vec::from_iter(missing), 5);
-        report.notes.push(Text::new(format!("not where the lock says, so not checked: {paths}")));
-    }
-}
-
-struct Checker<'a> {
-    target: &'a TargetSpec,
-    request: &'a Request,
-}
-
-impl Checker<'_> {
-    fn settings(&self) -> Settings {
-        let (targets, exclude) = (vec![self.target.clone()], self.request.exclude.clone());
-        let overrides = self.request.overrides.clone();
-        Settings { targets, exclude, overrides, ..Settings::default() }
+        Contents { project, environments, client: request.client.as_deref(), checkers, checker_of }
     }
 
-    /// Most wheels load by themselves, so only the rest are laid beside the others.
-    /// `alone` keeps the first results for the next call.
-    fn check_together(&self, paths: &[PathBuf], alone: &mut Results) -> Results {
-        let new: Vec<&PathBuf> = paths.iter().filter(|path| !alone.contains_key(*path)).collect();
-        alone.par_extend(new.into_par_iter().filter_map(|path| check_one(path, &self.settings())));
-        let chosen = paths.iter().filter_map(|path| Some((path.clone(), alone.get(path)?.clone())));
-        let mut results: Results = chosen.collect();
-        let native = results.iter().filter(|(_, result)| result.native_files > 0);
-        let native: Vec<(&PathBuf, bool)> = native
-            .map(|(path, it)| (path, it.findings.iter().any(|it| it.severity > Severity::Note)))
-            .collect();
-        if native.len() < 2 || !native.iter().any(|(_, is_in_doubt)| *is_in_doubt) {
-            return results;
+    /// The one for an environment. Those of other targets close their files.
+    fn checker(&self, position: usize) -> &Checker {
+        let own = self.checker_of[position];
+        let others = self.checkers.iter().enumerate().filter(|&(other, _)| other != own);
+        others.for_each(|(_, checker)| checker.close());
+        &self.checkers[own]
+    }
+
+    pub fn check(&self, report: &mut Report) -> Result<(), Error> {
+        let (mut positions, mut missing, mut unlisted) =
+            (Positions::new(), BTreeSet::new(), BTreeSet::new());
+        for position in 0..self.environments.len() {
+            if let Some(client) = self.client {
+                self.locate(client, &mut report.packages, position).at(&report.input)?;
+            }
+            let (places, absent) = places(report.packages.iter(), position);
+            missing.extend(absent.iter().map(Place::label));
+            let outcomes = self.checker(position).check_together(&places)?;
+            record(report, &mut positions, position, &outcomes);
+            unlisted.extend(self.unlisted(&outcomes, position));
         }
-        let read =
-            |&(path, _): &(&'_ PathBuf, bool)| Some((path.clone(), Wheel::open(path, false).ok()?));
-        let wheels: Vec<_> = native.par_iter().filter_map(read).collect();
-        let in_doubt = native.par_iter().filter(|(_, is_in_doubt)| *is_in_doubt);
-        let settled: Results = in_doubt
-            .filter_map(|&(path, _)| {
-                let others = wheels.iter().filter(|(other, _)| other != path);
-                let companions = others.map(|(_, wheel)| wheel.clone()).collect();
-                check_one(path, &Settings { companions, ..self.settings() })
-            })
-            .collect();
-        results.extend(settled);
-        results
+        let cells = report.packages.iter().flat_map(|row| &row.coverage);
+        let files: BTreeSet<_> = cells.filter(|cell| cell.checked).map(|cell| &cell.file).collect();
+        report.wheels_checked = files.len();
+        let mut cells = report.packages.iter().flat_map(|row| &row.coverage);
+        report.could_fetch = cells.any(|it| it.status == Status::Wheel && it.place.is_none());
+        let mut note = |what: &str, names: BTreeSet<String>, most| {
+            if !names.is_empty() {
+                let names = text::list(&Vec::from_iter(names), most);
+                report.notes.push(Text::new(format!("{what}: {names}")));
+            }
+        };
+        note("not where the lock says, so not checked", missing, 5);
+        note(
+            "required, but not in the file and so not checked (`uv pip compile` adds them)",
+            unlisted,
+            12,
+        );
+        Ok(())
+    }
+
+    /// Finds the chosen wheels that are not on disk.
+    fn locate(&self, client: &Client, rows: &mut [Row], position: usize) -> Result<(), Cause> {
+        let places = index::each(rows, |row| {
+            let (cell, package) = (&row.coverage[position], &self.project.packages[row.package]);
+            if cell.status != Status::Wheel || cell.place.is_some() {
+                return Ok(cell.place.clone());
+            }
+            let wheel = best_wheel(package, &self.environments[position].1);
+            let link = wheel.map(|wheel| published::locate(client, self.project, package, wheel));
+            Ok::<_, Cause>(link.transpose()?.map(|link| Place::Published(Box::new(link))))
+        })?;
+        for (row, place) in rows.iter_mut().zip(places) {
+            row.coverage[position].place = place;
+        }
+        Ok(())
+    }
+
+    /// What the wheels require that a requirements file leaves to the installer.
+    fn unlisted(&self, outcomes: &Outcomes, position: usize) -> Vec<String> {
+        if self.project.kind != Kind::Requirements {
+            return Vec::new();
+        }
+        let listed: BTreeSet<&String> = self.project.packages.iter().map(|it| &it.name).collect();
+        let (environment, no_extras) =
+            (&self.environments[position].1, Selection::Only(Vec::new()));
+        let lines = outcomes.values().flat_map(|outcome| &outcome.requirements);
+        let requirements = lines.filter_map(|line| Requirement::parse(line).ok());
+        let needed = requirements.filter(|it| it.marker.may_hold(environment, &no_extras));
+        needed.map(|it| it.name).filter(|name| !listed.contains(name)).collect()
+    }
+
+    /// Looks for what works wherever a package fails the report.
+    pub fn find_remedies(&self, report: &mut Report) {
+        let Some(client) = self.client else { return };
+        for (position, (column, environment)) in self.environments.iter().enumerate() {
+            for row in &report.packages {
+                let package = &self.project.packages[row.package];
+                let Some(version) =
+                    package.version.as_deref().filter(|_| fails(report, row, position))
+                else {
+                    continue;
+                };
+                let others = report.packages.iter().filter(|other| other.package != row.package);
+                let search = Search {
+                    client,
+                    sources: published::sources(client, self.project, package),
+                    name: &package.name,
+                    version,
+                    failing: best_wheel(package, environment).map(|wheel| &wheel.name.tags),
+                    environment,
+                    checker: self.checker(position),
+                    others: &places(others, position).0,
+                    least: report.least_failing(),
+                    kind: Some(self.project.kind),
+                };
+                let remedy = search.run();
+                match report.remedies.iter_mut().find(|known| known.remedy == remedy) {
+                    Some(known) => known.environments.push(column.clone()),
+                    None => report
+                        .remedies
+                        .push(PlacedRemedy { environments: vec![column.clone()], remedy }),
+                }
+            }
+        }
     }
 }
 
-fn check_one(path: &Path, settings: &Settings) -> Option<(PathBuf, checked::Report)> {
-    Some((
-        path.to_owned(),
-        check::reports(&Input::File(path.to_owned()), settings, &Siblings::default()).pop()?,
-    ))
+/// The chosen wheels that can be read, and those that are not on disk as they should be.
+fn places<'r>(rows: impl Iterator<Item = &'r Row>, position: usize) -> (Vec<Place>, Vec<Place>) {
+    let cells = rows.map(|row| &row.coverage[position]);
+    let readable = cells.filter(|cell| cell.status == Status::Wheel || cell.checked);
+    let places = readable.flat_map(|cell| cell.place.clone());
+    places.partition(|place| !matches!(place, Place::Disk(path) if !path.is_file()))
 }
 
-fn record(report: &mut Report, positions: &mut Positions, place: usize, results: &Results) {
+/// Whether the package fails the report there, in a way that another wheel could mend.
+fn fails(report: &Report, row: &Row, position: usize) -> bool {
+    let cell = &row.coverage[position];
+    let mut failing = report.findings.iter().filter(|it| it.severity() >= report.least_failing());
+    failing.any(|finding| match finding {
+        Finding::Gap(gap) => {
+            matches!(gap.code, Code::NothingToInstall | Code::SourceOnly)
+                && cell.status < Status::Wheel
+                && gap.package.as_ref() == Some(&row.name)
+                && gap.environments.contains(&cell.column)
+        }
+        Finding::InWheel { wheel, environments, finding } => {
+            cell.file.as_ref() == Some(wheel)
+                && environments.contains(&cell.column)
+                && !is_for_system_package(finding)
+        }
+    })
+}
+
+fn record(report: &mut Report, positions: &mut Positions, position: usize, outcomes: &Outcomes) {
     for row in &mut report.packages {
-        let cell = &mut row.coverage[place];
-        let Some(result) = cell.path.as_ref().and_then(|path| results.get(path)) else { continue };
-        cell.checked = result.verdict != Verdict::Unreadable;
-        cell.reason = result.error.as_ref().map(Text::new);
-        if result.verdict != Verdict::Pass {
+        let cell = &mut row.coverage[position];
+        let Some(outcome) = cell.place.as_ref().and_then(|it| outcomes.get(it)) else { continue };
+        cell.checked = outcome.error.is_none();
+        cell.reason.clone_from(&outcome.error);
+        if !cell.checked || outcome.has(Severity::Error) {
             cell.status = Status::Broken;
         }
-        for finding in &result.findings {
+        for Kept(finding) in &outcome.findings {
             add(&mut report.findings, positions, cell, finding);
         }
     }

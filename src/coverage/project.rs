@@ -1,5 +1,7 @@
 //! What every kind of input is read into: packages, their files and who needs whom.
 
+use crate::error::{Cause, invalid};
+use crate::input::index::{Link, Sources};
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
@@ -13,6 +15,7 @@ pub enum Kind {
     Uv,
     Poetry,
     Directory,
+    Requirements,
 }
 
 impl Kind {
@@ -22,6 +25,7 @@ impl Kind {
             Kind::Uv => "uv",
             Kind::Poetry => "poetry",
             Kind::Directory => "folder",
+            Kind::Requirements => "requirements",
         }
     }
 }
@@ -41,6 +45,8 @@ pub struct Project {
     pub parts: BTreeSet<Part>,
     /// Those among them that are installed without being asked for.
     pub default_parts: Vec<Part>,
+    /// The indexes that a requirements file names.
+    pub sources: Sources,
     /// What the reader had to assume or leave out.
     pub notes: Vec<String>,
 }
@@ -55,7 +61,22 @@ pub struct Package {
     /// The lock lists wheel variants too, which are not among `wheels`.
     pub has_variants: bool,
     pub fallback: Fallback,
+    /// The URL of the index that a lock took it from.
+    pub index: Option<String>,
+    /// For a package whose files only an index knows.
+    pub pin: Option<Pin>,
     pub edges: Vec<Edge>,
+}
+
+/// A line of a requirements file.
+#[derive(Debug, Default)]
+pub struct Pin {
+    pub constraint: Constraint,
+    /// If there are any, only files with one of these hashes are taken.
+    pub hashes: Vec<String>,
+    /// `--no-binary` and `--only-binary`.
+    pub refuses_wheels: bool,
+    pub refuses_source: bool,
 }
 
 /// What an installer turns to when no wheel fits.
@@ -80,6 +101,11 @@ pub struct Wheel {
     pub name: WheelName,
     /// Where the input says that the file is on this machine.
     pub path: Option<PathBuf>,
+    /// Where the input says that it is published, and its SHA-256.
+    pub url: Option<String>,
+    pub hash: Option<String>,
+    /// Where an index says so.
+    pub link: Option<Link>,
     pub requires_python: Constraint,
     /// From the wheel's own metadata; the wheels of one release may differ in this.
     pub edges: Option<Vec<Edge>>,
@@ -105,7 +131,37 @@ impl Edge {
     }
 }
 
+impl Wheel {
+    pub fn new(file: String, path: Option<PathBuf>) -> Result<Wheel, Cause> {
+        let name = WheelName::parse(&file).ok_or_else(|| {
+            invalid!(
+                "`{file}` is not a wheel's name, which is NAME-VERSION-PYTHON-ABI-PLATFORM.whl"
+            )
+        })?;
+        let (url, hash, link, requires_python, edges, unreadable) = Default::default();
+        Ok(Wheel { file, name, path, url, hash, link, requires_python, edges, unreadable })
+    }
+}
+
 impl Package {
+    pub fn label(&self) -> String {
+        format!("{} {}", self.name, self.version.as_deref().unwrap_or_default()).trim().to_owned()
+    }
+
+    /// Takes the files that an index lists for its release.
+    pub fn add_links(&mut self, links: impl IntoIterator<Item = Link>) {
+        for link in links {
+            let Ok(wheel) = Wheel::new(link.file.clone(), None) else {
+                self.fallback = Fallback::Sdist(Some(link.file));
+                continue;
+            };
+            // Installers ignore one that is malformed.
+            let required = link.requires_python.as_deref().map(Constraint::parse_python);
+            let requires_python = required.and_then(Result::ok).unwrap_or_default();
+            self.wheels.push(Wheel { requires_python, link: Some(link), ..wheel });
+        }
+    }
+
     pub fn all_edges(&self) -> impl Iterator<Item = &Edge> {
         self.edges.iter().chain(self.wheels.iter().filter_map(|w| w.edges.as_ref()).flatten())
     }

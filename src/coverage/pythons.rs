@@ -11,7 +11,7 @@ use crate::input::read_text;
 use crate::platform::{Cpython, PythonTag, Release};
 
 /// Stands for the latest patch release, whichever that is.
-const LATEST_PATCH: u16 = 99;
+pub const LATEST_PATCH: u16 = 99;
 /// For an input that says nothing about Python.
 const USUAL_MINOR: u16 = 12;
 const MINORS: std::ops::RangeInclusive<u16> = 6..=50;

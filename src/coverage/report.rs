@@ -1,11 +1,10 @@
 //! The result of a survey: a table of package by environment, and findings about its gaps.
 
-use std::path::PathBuf;
-
 use serde::Serialize;
 
+use super::checker::Place;
 use crate::diagnostic::{Code, Severity};
-use crate::report::Verdict;
+use crate::report::{Remedy, Verdict};
 use crate::text::Text;
 
 #[derive(Serialize)]
@@ -22,6 +21,20 @@ pub struct Report {
     /// How many of the chosen wheels were at hand, and checked against a target.
     pub wheels_checked: usize,
     pub notes: Vec<Text>,
+    /// Whether warnings fail it.
+    pub strict: bool,
+    /// Some chosen wheel went unchecked only for want of `--online`.
+    #[serde(skip)]
+    pub could_fetch: bool,
+    /// With `--online`: what works in place of the packages that fail.
+    pub remedies: Vec<PlacedRemedy>,
+}
+
+#[derive(Serialize)]
+pub struct PlacedRemedy {
+    pub environments: Vec<Column>,
+    #[serde(flatten)]
+    pub remedy: Remedy,
 }
 
 #[derive(Clone, PartialEq, Serialize)]
@@ -36,6 +49,9 @@ pub struct Row {
     pub version: Option<Text>,
     /// One for each environment, in the same order.
     pub coverage: Vec<Cell>,
+    /// Its position in the project.
+    #[serde(skip)]
+    pub package: usize,
 }
 
 #[derive(Serialize)]
@@ -52,7 +68,7 @@ pub struct Cell {
     /// Whether the wheel's native code was checked against the target.
     pub checked: bool,
     #[serde(skip)]
-    pub path: Option<PathBuf>,
+    pub place: Option<Place>,
 }
 
 /// Worst first.
@@ -155,7 +171,15 @@ impl Report {
             findings,
             wheels_checked,
             notes,
+            strict: false,
+            could_fetch: false,
+            remedies: Vec::new(),
         }
+    }
+
+    /// The least severity that fails it.
+    pub fn least_failing(&self) -> Severity {
+        if self.strict { Severity::Warning } else { Severity::Error }
     }
 
     pub fn count(&self, severity: Severity) -> usize {

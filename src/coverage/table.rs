@@ -1,5 +1,6 @@
 //! Fills in the table: what an installer takes for each package in each environment.
 
+use super::checker::Place;
 use super::choice::{best_wheel, fallback};
 use super::environment::Environment;
 use super::graph::{
@@ -22,6 +23,7 @@ pub fn rows(project: &Project, columns: &[(Column, Environment)], parts: &Select
             name: Text::new(&package.name),
             version: package.version.as_ref().map(Text::new),
             coverage: cells.collect(),
+            package: index,
         }
     };
     let packages = project.packages.iter().enumerate();
@@ -41,18 +43,18 @@ fn cell(
         reason: None,
         chain: Text::all(chain.into_iter().flatten()),
         checked: false,
-        path: None,
+        place: None,
     };
     if chain.is_none() {
         return blank;
     }
     if let Some(wheel) = best_wheel(package, environment) {
-        let (file, path) = (Some(Text::new(&wheel.file)), wheel.path.clone());
+        let (file, place) = (Some(Text::new(&wheel.file)), wheel.path.clone().map(Place::Disk));
         let status = if wheel.unreadable.is_some() { Status::Broken } else { Status::Wheel };
         return Cell {
             status,
             file,
-            path,
+            place,
             reason: wheel.unreadable.as_ref().map(Text::new),
             ..blank
         };

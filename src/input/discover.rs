@@ -1,5 +1,6 @@
 //! What the paths on a command line stand for: files, directories of them, and unexpanded globs.
 
+use super::index::Remote;
 use std::fs::{
     File, {self},
 };
@@ -29,6 +30,8 @@ pub enum Input {
         tree: Arc<dyn Tree>,
         path: String,
     },
+    /// A wheel on a server.
+    Remote(Arc<Remote>),
     Unreadable(PathBuf, String),
 }
 
@@ -36,6 +39,7 @@ impl Input {
     pub fn label(&self) -> String {
         match self {
             Input::Inside { label, .. } => label.clone(),
+            Input::Remote(remote) => remote.label.clone(),
             Input::File(path)
             | Input::UnpackedWheel(path)
             | Input::Environment(path)
@@ -47,6 +51,7 @@ impl Input {
     pub fn weight(&self) -> u64 {
         match self {
             Input::File(path) => fs::metadata(path).map_or(0, |metadata| metadata.len()),
+            Input::Remote(remote) => remote.size(),
             Input::Unreadable(..) => 0,
             _ => u64::MAX,
         }

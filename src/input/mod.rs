@@ -1,10 +1,11 @@
-//! Bytes and paths: zip archives, directories and images.
+//! Bytes and paths: zip archives, directories, images and package indexes.
 
 mod blob;
 mod bundle;
 pub mod discover;
 mod disk;
 pub mod image;
+pub mod index;
 mod memory;
 mod pattern;
 mod stream;

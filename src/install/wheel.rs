@@ -1,5 +1,6 @@
 //! One wheel: its tags and metadata, what each member is, and where an installer puts it.
 
+use crate::input::index::Remote;
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -46,6 +47,18 @@ impl Wheel {
             return Wheel::read(Bundle::unpacked(path)?, None, verify);
         }
         Wheel::read(Bundle::Zipped(Archive::open(path)?), Some(&text::name_of(path)), verify)
+    }
+
+    /// A wheel on a server. The outer error is the server's, and the inner one the wheel's.
+    pub fn fetch(remote: &Remote, verify: bool) -> Result<Result<Wheel, Cause>, Cause> {
+        let read = |archive| Wheel::read(Bundle::Zipped(archive), Some(&remote.link.file), verify);
+        remote.read(verify, read, Wheel::has_damage)
+    }
+
+    fn has_damage(&self) -> bool {
+        let is_damaged =
+            |node: &Node| matches!(node, Node::File { content: Content::Damaged(_), .. });
+        self.nodes.iter().any(is_damaged)
     }
 
     /// `file_name` is `None` for an unpacked wheel.

@@ -7,11 +7,14 @@ use std::io::{
 
 use anstyle::Style;
 
-use crate::coverage::report::{Cell, Column, Finding, Gap, Report, Row, Status, describe};
+use crate::coverage::report::{
+    Cell, Column, Finding, Gap, PlacedRemedy, Report, Row, Status, describe,
+};
 use crate::diagnostic::{Code, Severity};
 use crate::render::Verbosity;
 use crate::render::block::Block;
 use crate::render::style::{BAD, BOLD, DOUBTFUL, GOOD};
+use crate::report::Verdict;
 use crate::text::{
     Text, {self},
 };
@@ -138,7 +141,7 @@ fn chosen_files(out: &mut dyn Write, report: &Report) -> io::Result<()> {
 }
 
 fn findings(out: &mut dyn Write, report: &Report, verbosity: Verbosity) -> io::Result<()> {
-    for finding in report.findings.iter().filter(|finding| is_shown(finding, verbosity)) {
+    for finding in report.findings.iter().filter(|finding| is_shown(finding, report, verbosity)) {
         match finding {
             Finding::Gap(gap) => write_gap(out, gap, verbosity)?,
             Finding::InWheel { wheel, environments, finding } => {
@@ -148,13 +151,27 @@ fn findings(out: &mut dyn Write, report: &Report, verbosity: Verbosity) -> io::R
             }
         }
     }
+    for PlacedRemedy { environments, remedy } in &report.remedies {
+        let mut block = Block::styled(out);
+        let (style, word) = if remedy.fix.is_some() { (GOOD, "fix") } else { (BOLD, "note") };
+        block.lead(style, word, Style::new(), &remedy.message)?;
+        if environments.len() < report.environments.len() {
+            block.labelled("for", &describe(environments, &report.environments))?;
+        }
+        if let Some(fix) = &remedy.fix {
+            block.verbatim("pin", &fix.requirement)?;
+            block.verbatim("pip", &fix.pip)?;
+            block.verbatim("uv", &fix.uv)?;
+        }
+        block.end()?;
+    }
     Ok(())
 }
 
 /// Notes wait for `-v`, but for those on what was not checked.
-fn is_shown(finding: &Finding, verbosity: Verbosity) -> bool {
+fn is_shown(finding: &Finding, report: &Report, verbosity: Verbosity) -> bool {
     match (verbosity, finding) {
-        (Verbosity::Quiet, _) => finding.severity() == Severity::Error,
+        (Verbosity::Quiet, _) => finding.severity() >= report.least_failing(),
         (Verbosity::Normal, Finding::InWheel { finding, .. }) => {
             finding.severity > Severity::Note || finding.code == Code::Unverified
         }
@@ -186,8 +203,12 @@ fn summary(out: &mut dyn Write, report: &Report, covered: usize, verbose: bool) 
         writeln!(out, "{packages} fully covered for {}{hint}", places)?;
     }
     let (errors, warnings) = (report.count(Severity::Error), report.count(Severity::Warning));
-    let (verdict, style) = if errors > 0 { ("failed", BAD) } else { ("ok", GOOD) };
+    let (verdict, style) =
+        if report.verdict == Verdict::Pass { ("ok", GOOD) } else { ("failed", BAD) };
     let checked = match report.wheels_checked {
+        0 if report.could_fetch => {
+            "no wheel's contents were checked (--online does that)".to_owned()
+        }
         0 => "no wheel's contents were checked".to_owned(),
         count => format!("the contents of {} were checked", text::count(count, "wheel")),
     };

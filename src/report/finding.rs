@@ -5,7 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem::Discriminant;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::{Code, Doubt, Problem, Severity, Subject};
 use crate::text::Text;
@@ -72,7 +72,7 @@ pub struct Sameness {
     pub about: u64,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Wording {
     pub message: String,
     pub notes: Vec<Text>,
@@ -86,7 +86,7 @@ impl Finding {
     }
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SymbolEntry {
     pub name: Text,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -1,13 +1,16 @@
 //! The result of checking one input: findings grouped by cause, in order, and a verdict.
 
 mod finding;
+pub mod kept;
 pub mod overview;
 pub mod release;
+mod remedy;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 pub use finding::{Finding, Sameness, SymbolEntry, Wording};
+pub use remedy::{Fix, Remedy};
 use serde::Serialize;
 
 use crate::diagnostic::Severity;
@@ -63,6 +66,9 @@ pub struct Report {
     pub(crate) pythons: Vec<Text>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) system_packages: Vec<SystemPackages>,
+    /// With `--online`: what works in place of an environment's failing packages.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) remedies: Vec<Remedy>,
     pub(crate) packages: usize,
     pub(crate) native_files: usize,
     /// How many of those were too large to be read to the end and scanned.
@@ -103,6 +109,7 @@ impl Report {
             architectures: Vec::new(),
             pythons: Vec::new(),
             system_packages: Vec::new(),
+            remedies: Vec::new(),
             packages: 0,
             native_files: 0,
             partly_read: 0,

@@ -10,11 +10,22 @@ use super::{Config, Placed, Scope};
 use crate::check::overrides::ignore::{Field, Ignore, parse_code, parse_glob};
 use crate::diagnostic::{Code, Severity};
 use crate::error::{Error, invalid};
+use crate::input::index::Address;
 use crate::system::target::TargetSpec;
 use crate::text::unknown;
 
-pub(super) const TOP: &[&str] =
-    &["targets", "oldest", "exclude", "with", "strict", "baseline", "severity", "ignore", "venv"];
+pub(super) const TOP: &[&str] = &[
+    "targets",
+    "oldest",
+    "exclude",
+    "with",
+    "strict",
+    "baseline",
+    "severity",
+    "ignore",
+    "venv",
+    "index-url",
+];
 const VENV: &[&str] = &["targets", "baseline"];
 const IGNORE: &[&str] =
     &["code", "file", "package", "symbol", "library", "item", "platform", "reason", "allow-unused"];
@@ -31,6 +42,9 @@ pub(super) fn config(source: &Source, table: &DeTable<'_>) -> Result<Config, Err
     }
     if let Some(value) = table.get("oldest") {
         config.oldest = source.each("oldest", value, |text, _| TargetSpec::parse_oldest(text))?;
+    }
+    if let Some(value) = table.get("index-url") {
+        config.indexes = source.each("index-url", value, |text, _| Address::parse(text))?;
     }
     if let Some(value) = table.get("strict") {
         config.strict = source.flag("strict", value)?;

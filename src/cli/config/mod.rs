@@ -12,6 +12,7 @@ use toml::de::DeTable;
 use crate::check::overrides::Ignore;
 use crate::diagnostic::{Code, Severity};
 use crate::error::{At, Cause, Error, invalid};
+use crate::input::index::Address;
 use crate::input::{read_bounded, read_named_text, read_text};
 use crate::platform::normalize_name;
 use crate::system::target::TargetSpec;
@@ -42,10 +43,12 @@ pub struct Scope {
 pub struct Config {
     /// Empty if there is no file.
     pub path: PathBuf,
+    pub text: String,
     pub check: Scope,
     pub venv: Scope,
     pub oldest: Vec<TargetSpec>,
     pub exclude: Vec<String>,
+    pub indexes: Vec<Address>,
     pub strict: bool,
     pub severities: BTreeMap<Code, Severity>,
     pub ignores: Vec<Ignore>,
@@ -114,7 +117,11 @@ fn read(
         None if is_shared => return Ok(None),
         None => &document,
     };
-    Ok(Some(Config { path: path.to_owned(), ..keys::config(&source, table)? }))
+    Ok(Some(Config {
+        path: path.to_owned(),
+        text: source.text.clone(),
+        ..keys::config(&source, table)?
+    }))
 }
 
 /// `[tool.wheelabi]`, which a file of any name may use. A near miss is an error, as the settings

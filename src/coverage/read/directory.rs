@@ -6,18 +6,15 @@ use std::path::{Path, PathBuf};
 use pep508_rs::pep440_rs::Version;
 use rayon::prelude::*;
 
-use super::files::{
-    is_wheel, sdist_stem, {self},
-};
+use super::files::is_wheel;
 use super::links::{Index, Requirement, add_missing_roots};
 use super::{EXPECTED, python_constraint};
 use crate::coverage::project::{Edge, Fallback, Kind, Package, Project, Wheel};
 use crate::error::{Cause, invalid};
-use crate::input::{
-    Archive, {self},
-};
+use crate::input::Archive;
+use crate::input::index::{release_of, sdist_stem};
 use crate::install::Headers;
-use crate::platform::normalize_name;
+
 use crate::text;
 
 /// Without those in subdirectories, which installers do not look into.
@@ -60,16 +57,11 @@ fn packages(paths: &[PathBuf], notes: &mut Vec<String>) -> Vec<Package> {
     let mut misnamed = Vec::new();
     for path in paths {
         let file = text::name_of(path);
-        let wheel = files::wheel(file.clone(), Some(path.clone())).ok();
-        let identity = match (&wheel, sdist_stem(&file)) {
-            (Some(wheel), _) => release(&wheel.name.name, &wheel.name.version.replace('_', "-")),
-            (None, Some(stem)) => {
-                stem.match_indices('-').find_map(|(at, _)| release(&stem[..at], &stem[at + 1..]))
-            }
-            (None, None) if is_wheel(&file) => None,
-            (None, None) => continue,
-        };
-        let Some((name, version)) = identity else {
+        let wheel = Wheel::new(file.clone(), Some(path.clone())).ok();
+        if !is_wheel(&file) && sdist_stem(&file).is_none() {
+            continue;
+        }
+        let Some((name, version)) = release_of(&file) else {
             misnamed.push(file);
             continue;
         };
@@ -90,23 +82,11 @@ fn packages(paths: &[PathBuf], notes: &mut Vec<String>) -> Vec<Package> {
     releases.into_values().collect()
 }
 
-fn release(name: &str, version: &str) -> Option<(String, Version)> {
-    Some((normalize_name(name), version.parse().ok()?))
-}
-
 fn metadata(path: &Path) -> Result<Headers, Cause> {
     if !std::fs::metadata(path)?.is_file() {
         return Err(invalid!("it is a pipe or a device, not a file"));
     }
-    let archive = Archive::open(path)?;
-    let is_metadata = |name: &str| {
-        name.split_once('/')
-            .is_some_and(|(top, rest)| top.ends_with(".dist-info") && rest == "METADATA")
-    };
-    let member = archive.members.iter().find(|member| is_metadata(&member.name));
-    let member = member.ok_or_else(|| invalid!("it has no .dist-info/METADATA"))?;
-    let bytes = archive.reader(member).and_then(input::read_bounded);
-    Ok(Headers::parse(&bytes.map_err(|error| invalid!("{} cannot be read: {error}", member.name))?))
+    Ok(Headers::parse(&Archive::open(path)?.metadata()?))
 }
 
 struct Linker<'a> {

@@ -6,7 +6,8 @@ use percent_encoding::percent_decode_str;
 
 use crate::coverage::project::{Fallback, Package, Wheel};
 use crate::error::{Cause, invalid};
-use crate::platform::{Constraint, WheelName};
+use crate::input::index::{Address, sha256};
+use crate::platform::WheelName;
 
 /// What a lock file says about one file; each format leaves out some of it.
 #[derive(Clone, Copy, Default)]
@@ -14,6 +15,8 @@ pub struct Location<'a> {
     pub name: Option<&'a str>,
     pub url: Option<&'a str>,
     pub path: Option<&'a str>,
+    /// As `sha256:HEX` or `HEX`.
+    pub hash: Option<&'a str>,
 }
 
 impl Location<'_> {
@@ -40,7 +43,11 @@ impl Location<'_> {
         let file = self.file_name().ok_or_else(|| invalid!("a wheel has no name, URL or path"))?;
         match is_variant(&file) {
             true => package.has_variants = true,
-            false => package.wheels.push(wheel(file, self.local_path(base))?),
+            false => package.wheels.push(Wheel {
+                url: self.url.filter(|url| Address::is_meant(url)).map(str::to_owned),
+                hash: self.hash.and_then(sha256),
+                ..Wheel::new(file, self.local_path(base))?
+            }),
         }
         Ok(())
     }
@@ -55,20 +62,6 @@ impl Location<'_> {
     }
 }
 
-pub fn wheel(file: String, path: Option<PathBuf>) -> Result<Wheel, Cause> {
-    let name = WheelName::parse(&file).ok_or_else(|| {
-        invalid!("`{file}` is not a wheel's name, which is NAME-VERSION-PYTHON-ABI-PLATFORM.whl")
-    })?;
-    Ok(Wheel {
-        file,
-        name,
-        path,
-        requires_python: Constraint::default(),
-        edges: None,
-        unreadable: None,
-    })
-}
-
 /// A wheel's name with a label after its tags, which installers without variants pass over.
 fn is_variant(file: &str) -> bool {
     let without_label = |(tags, _)| WheelName::parse(&format!("{tags}.whl"));
@@ -79,14 +72,6 @@ fn is_variant(file: &str) -> bool {
 
 pub fn is_wheel(file: &str) -> bool {
     file.to_ascii_lowercase().ends_with(".whl")
-}
-
-/// The name and version part of a source archive's name; `None` for eggs, installers and the like.
-pub fn sdist_stem(file: &str) -> Option<&str> {
-    let suffixes = [".tar.gz", ".zip", ".tar.bz2", ".tar.xz", ".tgz", ".tbz", ".txz", ".tar"];
-    let lower = file.to_ascii_lowercase();
-    let suffix = suffixes.iter().find(|suffix| lower.ends_with(*suffix))?;
-    Some(&file[..file.len() - suffix.len()])
 }
 
 fn url_path(url: &str) -> String {

@@ -6,10 +6,12 @@ mod links;
 mod poetry;
 mod poetry_roots;
 mod pylock;
+mod requirements;
 mod uv;
 
 use std::path::{Path, PathBuf};
 
+pub use links::Requirement;
 use serde::de::DeserializeOwned;
 
 use super::project::Project;
@@ -18,10 +20,11 @@ use crate::input::{line_at, read_named_text};
 use crate::platform::{Constraint, normalize_name};
 use crate::text;
 
-const LOCK_NAMES: [&str; 3] = ["uv.lock", "poetry.lock", "pylock.toml"];
+const LOCK_NAMES: [&str; 4] = ["uv.lock", "poetry.lock", "pylock.toml", "requirements.txt"];
 /// Parsed TOML takes many times the memory of its text.
 const MOST_BYTES: usize = 32 << 20;
-const EXPECTED: &str = "a pylock.toml, a uv.lock, a poetry.lock or a directory of wheels";
+const EXPECTED: &str =
+    "a pylock.toml, a uv.lock, a poetry.lock, a requirements.txt or a directory of wheels";
 
 /// The path to read: a project's directory stands for the lock file in it.
 pub fn locate(path: &Path) -> PathBuf {
@@ -39,6 +42,9 @@ pub fn read(path: &Path) -> Result<Project, Cause> {
         return directory::read(&[path.to_owned()]);
     }
     let text = read_named_text(path)?;
+    if requirements::is_meant(path, &text) {
+        return requirements::read(path, &text);
+    }
     read_lock(&text, path.parent().unwrap_or(Path::new("")))
 }
 
@@ -86,7 +92,7 @@ fn python_constraint(text: Option<&str>) -> Result<Constraint, Cause> {
 
 fn package_name(name: &str) -> Result<String, Cause> {
     let normalized = normalize_name(name);
-    let is_valid = !normalized.is_empty() && links::Requirement::name_in(name) == name;
+    let is_valid = !normalized.is_empty() && Requirement::name_in(name) == name;
     is_valid.then_some(normalized).ok_or_else(|| invalid!("`{name}` is not a package's name"))
 }
 

@@ -1,12 +1,13 @@
 //! Reads `poetry.lock`. From format 2.1 each package has its own markers; before that they
 //! follow from the dependencies, starting at those in `pyproject.toml`.
 
+use crate::input::index::sdist_stem;
 use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::Deserialize;
 
-use super::files::{Location, is_wheel, sdist_stem};
+use super::files::{Location, is_wheel};
 use super::links::{Index, add_missing_roots};
 use super::poetry_roots::{
     Dependencies, Extras, edges, {self},
@@ -63,6 +64,7 @@ enum Markers {
 #[derive(Deserialize)]
 struct File {
     file: String,
+    hash: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -152,23 +154,28 @@ fn package(entry: &Entry, metadata: &Metadata, base: &Path) -> Result<Package, C
             if files.is_empty() {
                 package.fallback = Fallback::Unlisted;
             }
-            for name in files.into_iter().filter(|it| is_wheel(it) || sdist_stem(it).is_some()) {
-                Location { name: Some(name), ..Location::default() }.add_to(&mut package, base)?;
+            package.index = url.map(str::to_owned);
+            for File { file, hash } in files {
+                if is_wheel(file) || sdist_stem(file).is_some() {
+                    let (name, hash) = (Some(file.as_str()), hash.as_deref());
+                    Location { name, hash, ..Location::default() }.add_to(&mut package, base)?;
+                }
             }
         }
     }
     Ok(package)
 }
 
-fn files<'a>(entry: &'a Entry, metadata: &'a Metadata) -> Vec<&'a str> {
+fn files<'a>(entry: &'a Entry, metadata: &'a Metadata) -> Vec<&'a File> {
     if let Some(files) = &entry.files {
-        return files.iter().map(|it| it.file.as_str()).collect();
+        return files.iter().collect();
     }
-    let listed = metadata.files.get(&normalize_name(&entry.name)).into_iter().flatten();
-    let all: Vec<&str> = listed.map(|it| it.file.as_str()).collect();
-    let is_this_version =
-        |file: &&str| sdist_stem(file).unwrap_or(file).split('-').any(|part| part == entry.version);
-    let own: Vec<&str> = all.iter().copied().filter(is_this_version).collect();
+    let all =
+        Vec::from_iter(metadata.files.get(&normalize_name(&entry.name)).into_iter().flatten());
+    let is_this_version = |File { file, .. }: &&File| {
+        sdist_stem(file).unwrap_or(file).split('-').any(|part| part == entry.version)
+    };
+    let own: Vec<&File> = all.iter().copied().filter(is_this_version).collect();
     // A file name may spell the version another way.
     if own.is_empty() { all } else { own }
 }

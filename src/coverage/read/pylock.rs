@@ -35,6 +35,7 @@ struct Entry {
     name: String,
     version: Option<String>,
     marker: Option<String>,
+    index: Option<String>,
     requires_python: Option<String>,
     #[serde(default)]
     dependencies: Vec<Reference>,
@@ -56,6 +57,13 @@ struct File {
     name: Option<String>,
     url: Option<String>,
     path: Option<String>,
+    #[serde(default)]
+    hashes: Hashes,
+}
+
+#[derive(Default, Deserialize)]
+struct Hashes {
+    sha256: Option<String>,
 }
 
 impl File {
@@ -64,6 +72,7 @@ impl File {
             name: self.name.as_deref(),
             url: self.url.as_deref(),
             path: self.path.as_deref(),
+            hash: self.hashes.sha256.as_deref(),
         }
     }
 }
@@ -103,6 +112,7 @@ fn package(entry: &Entry, base: &Path) -> Result<Package, Cause> {
     let mut package = Package {
         name: package_name(&entry.name)?,
         version: entry.version.clone(),
+        index: entry.index.clone(),
         requires_python: python_constraint(entry.requires_python.as_deref())?,
         marker: Marker::parse_optional(entry.marker.as_deref())?,
         fallback: match &entry.sdist {

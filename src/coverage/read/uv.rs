@@ -82,6 +82,7 @@ struct Dependency {
 #[derive(Deserialize)]
 struct File {
     filename: Option<String>,
+    hash: Option<String>,
     url: Option<String>,
     path: Option<String>,
 }
@@ -95,7 +96,8 @@ impl Source {
     fn base(&self, lock_directory: &Path) -> PathBuf {
         let registry = self.registry.as_deref();
         let path = registry.filter(|registry| !registry.contains("://"));
-        let local = Location { name: None, url: registry, path }.local_path(lock_directory);
+        let local =
+            Location { url: registry, path, ..Location::default() }.local_path(lock_directory);
         local.unwrap_or_else(|| lock_directory.to_owned())
     }
 
@@ -104,6 +106,7 @@ impl Source {
         let field = |pick: fn(&File) -> &Option<String>| file.and_then(|it| pick(it).as_deref());
         Location {
             name: field(|file| &file.filename),
+            hash: field(|file| &file.hash),
             url: field(|file| &file.url).or(self.url.as_deref()),
             path: field(|file| &file.path).or(self.path.as_deref()),
         }
@@ -150,6 +153,7 @@ fn package(entry: &Entry, base: &Path) -> Result<Package, Cause> {
     let mut package = Package {
         name: package_name(&entry.name)?,
         version: entry.version.clone(),
+        index: source.registry.clone(),
         fallback,
         ..Package::default()
     };

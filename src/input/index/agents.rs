@@ -49,8 +49,10 @@ fn agent(
         true => certificates(installers)?,
         false => Vec::new(),
     };
+    #[expect(deprecated, reason = "ring has no post-quantum key exchange, but cross-builds easily")]
+    let provider = Arc::new(rustls::crypto::ring::default_provider());
     let tls = TlsConfig::builder()
-        .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))
+        .unversioned_rustls_crypto_provider(provider)
         .root_certs(RootCerts::new_with_certs(&roots));
     let timeout = Some(installers.timeout);
     let config = Agent::config_builder()

@@ -86,8 +86,8 @@ impl Blocks {
         while sealed.read_exact(fields.as_flattened_mut()).is_ok() {
             let [number, length, _] = fields.map(u32::from_le_bytes);
             let Some(data) = buffer.get_mut(..length as usize) else { break };
-            let is_sound = sealed.read_exact(data).is_ok()
-                && header(number, data) == fields.as_flattened();
+            let is_sound =
+                sealed.read_exact(data).is_ok() && header(number, data) == fields.as_flattened();
             if !is_sound || self.put(number.into(), data).is_err() {
                 break;
             }

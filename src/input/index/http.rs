@@ -188,7 +188,9 @@ impl Http {
             let cause = Cause::from(failure);
             if pause > LONGEST_PAUSE {
                 let seconds = pause.as_secs();
-                return Err(Failure::Lasting(format!("{cause}, and asks to wait {seconds} seconds")));
+                return Err(Failure::Lasting(format!(
+                    "{cause}, and asks to wait {seconds} seconds"
+                )));
             }
             if tries > self.installers.retries {
                 let failure = Failure::Lasting(format!("{cause} ({})", text::count(tries, "try")));
@@ -234,7 +236,12 @@ impl Http {
                     });
                 }
                 301..=303 | 307 | 308 => address = redirected(&address, header("location"))?,
-                _ => return Err(Failure::Status(head.status, header("retry-after").and_then(pause))),
+                _ => {
+                    return Err(Failure::Status(
+                        head.status,
+                        header("retry-after").and_then(pause),
+                    ));
+                }
             }
         }
         Err(Failure::Lasting(format!("the server redirects more than {MOST_REDIRECTS} times")))

@@ -13,9 +13,10 @@ mod release;
 mod remote;
 mod settings;
 
+use rayon::iter::{ParallelBridge, ParallelIterator};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, mpsc};
 
 pub use address::Address;
 use cache::Cache;
@@ -32,7 +33,7 @@ use crate::text;
 
 /// Threads that wait for a server. They are not rayon's, of which there is one for each core.
 const MOST_WAITING: usize = 8;
-const HOW_TO_NAME: &str = "name one with --index-url, with the key `index-url`, or in pip's or \
+pub const HOW_TO_NAME: &str = "name one with --index-url, with the key `index-url`, or in pip's or \
                            uv's settings, such as PIP_INDEX_URL";
 
 type Page = Result<Arc<Vec<Link>>, http::Failure>;
@@ -45,7 +46,15 @@ pub struct Client {
     /// By the configuration, or else by pip's and uv's settings.
     configured: Indexes,
     pages: Mutex<BTreeMap<Address, Arc<OnceLock<Page>>>>,
-    remarks: Mutex<BTreeSet<String>>,
+    remarks: Mutex<Remarks>,
+}
+
+/// What to tell the user beside the report.
+#[derive(Default)]
+pub struct Remarks {
+    pub notes: BTreeSet<String>,
+    /// Of an index, where the report could still be made.
+    pub failures: BTreeSet<String>,
 }
 
 /// Where to look for a project.
@@ -75,7 +84,8 @@ impl Client {
         let installers = Installers::read()?;
         let theirs = [installers.indexes.all(), installers.explicit.all()].concat();
         let named = [&flagged, configured, &theirs].concat();
-        let configured = if configured.is_empty() { installers.indexes.clone() } else { list(configured) };
+        let configured =
+            if configured.is_empty() { installers.indexes.clone() } else { list(configured) };
         let http = Http::new(installers);
         http.trust(&named);
         let (pages, remarks) = Default::default();
@@ -156,13 +166,16 @@ impl Client {
         self.http.fetched.clone()
     }
 
-    /// Something to tell the user beside the report.
-    pub fn remark(&self, remark: String) {
-        locked(&self.remarks).insert(remark);
+    pub fn remark(&self, note: String) {
+        locked(&self.remarks).notes.insert(note);
+    }
+
+    pub fn note_failure(&self, failure: String) {
+        locked(&self.remarks).failures.insert(failure);
     }
 
     /// Tidies the cache, and hands over the remarks.
-    pub fn finish(&self) -> BTreeSet<String> {
+    pub fn finish(&self) -> Remarks {
         self.cache.trim();
         std::mem::take(&mut locked(&self.remarks))
     }
@@ -199,6 +212,27 @@ pub fn each<I: Sync, T: Send, E: Send>(
         take_items();
     });
     results.into_inner().unwrap_or_else(PoisonError::into_inner).into_values().collect()
+}
+
+/// Gives each item to `work` on rayon's threads once `fetch` is done with it, in any order.
+pub fn fetch_ahead<I: Sync, T: Send, E: Send>(
+    items: &[I],
+    fetch: impl Fn(&I) -> Result<(), E> + Sync,
+    work: impl Fn(&I) -> Result<T, E> + Sync + Send,
+) -> Result<Vec<T>, E> {
+    // Each item that waits holds a file open.
+    let (sender, fetched) = mpsc::sync_channel(MOST_WAITING);
+    let (places, fetch) = (Vec::from_iter(0..items.len()), &fetch);
+    std::thread::scope(|scope| {
+        scope.spawn(move || {
+            each(&places, |&place| {
+                let result = fetch(&items[place]).map(|()| &items[place]);
+                let has_failed = result.is_err();
+                if sender.send(result).is_err() || has_failed { Err(()) } else { Ok(()) }
+            })
+        });
+        fetched.into_iter().par_bridge().map(|item| work(item?)).collect()
+    })
 }
 
 pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -205,7 +205,8 @@ mod tests {
 
     #[test]
     fn html_and_json_give_the_same_links() {
-        let (page, hash) = (Address::parse("https://index.example/simple/a/").unwrap(), "f".repeat(64));
+        let (page, hash) =
+            (Address::parse("https://index.example/simple/a/").unwrap(), "f".repeat(64));
         let html = format!(
             "<!-- <a href=old.whl> --><A HREF='../../a-1%2Bcpu-py3-none-any.whl#sha256={hash}' \
              data-requires-python=\"&gt;=3.9\" data-yanked data-core-metadata=true>a</A>"

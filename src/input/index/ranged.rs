@@ -94,7 +94,8 @@ impl Ranged {
         let mut next = 0;
         for range in ranges {
             let end = range.end.div_ceil(BLOCK_BYTES).min(self.block_count());
-            for block in (next.max(range.start / BLOCK_BYTES)..end).filter(|&it| !self.blocks.has(it))
+            for block in
+                (next.max(range.start / BLOCK_BYTES)..end).filter(|&it| !self.blocks.has(it))
             {
                 match runs.last_mut() {
                     Some(run)
@@ -129,11 +130,14 @@ impl Ranged {
 
     /// If it succeeds, the size is known, and the first of the blocks has arrived.
     fn request(&self, run: Range<u64>) -> Result<(), Failure> {
-        let end = self.size.get().map_or(run.end * BLOCK_BYTES, |&it| it.min(run.end * BLOCK_BYTES));
+        let end =
+            self.size.get().map_or(run.end * BLOCK_BYTES, |&it| it.min(run.end * BLOCK_BYTES));
         let range = format!("bytes={}-{}", run.start * BLOCK_BYTES, end - 1);
         let headers = [("Accept-Encoding", "identity"), ("Range", range.as_str())];
         let get = |headers| {
-            self.client.http.get(&self.link.address, headers, |reply| self.receive(reply, run.start))
+            self.client
+                .http
+                .get(&self.link.address, headers, |reply| self.receive(reply, run.start))
         };
         match get(&headers) {
             // Some servers refuse a range where they should ignore it.
@@ -150,7 +154,8 @@ impl Ranged {
         }
         let (mut offset, end) = if reply.is_partial {
             let stated = reply.header("content-range").and_then(content_range);
-            let Some((range, size)) = stated.filter(|(it, _)| it.start == first * BLOCK_BYTES) else {
+            let Some((range, size)) = stated.filter(|(it, _)| it.start == first * BLOCK_BYTES)
+            else {
                 return Err(lasting("the server sends another range than the one asked for"));
             };
             self.learn_size(size)?;
@@ -203,7 +208,9 @@ impl Ranged {
         let known = *self.size.get_or_init(|| size);
         if known != size {
             self.forget();
-            return Err(lasting(format!("the server gave its size as {known}, and then as {size}")));
+            return Err(lasting(format!(
+                "the server gave its size as {known}, and then as {size}"
+            )));
         }
         Ok(())
     }

@@ -74,7 +74,7 @@ impl Published {
 
 impl Listing {
     /// The files that a pin admits, those of local versions such as `1.0+cpu` among them.
-    /// Yanked files count only if there are no others (PEP 592).
+    /// Those come first, as installers prefer them. Yanked files count only if there are no others (PEP 592).
     pub fn pinned(&self, pin: &Constraint) -> Result<(Version, Vec<Link>), Cause> {
         let admitted: Vec<_> = self.releases.iter().filter(|(it, _)| pin.admits(it)).collect();
         let Some(&(version, _)) = admitted.first() else {
@@ -82,7 +82,8 @@ impl Listing {
             let (name, pin, newest) = (&self.name, &pin.text, text::list(&newest, 5));
             return Err(invalid!("the index has no {name}{pin}, only {newest}"));
         };
-        let mut links: Vec<Link> = admitted.iter().flat_map(|(_, it)| it.iter().cloned()).collect();
+        let mut links: Vec<Link> =
+            admitted.iter().rev().flat_map(|(_, it)| it.iter().cloned()).collect();
         if !links.iter().all(|link| link.is_yanked) {
             links.retain(|link| !link.is_yanked);
         }

@@ -36,7 +36,9 @@ impl Indexes {
     pub fn all(&self) -> Vec<Address> {
         let mut all: Vec<Address> = Vec::new();
         for index in self.main.iter().chain(&self.extra) {
-            if all.iter().all(|known| known.project("").to_string() != index.project("").to_string())
+            if all
+                .iter()
+                .all(|known| known.project("").to_string() != index.project("").to_string())
             {
                 all.push(index.clone());
             }
@@ -49,8 +51,12 @@ impl Indexes {
         let mut index = Address::parse(url).ok()?;
         if let Some(name) = name.filter(|_| !index.has_credentials()) {
             let name = name.to_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-            let part = |part| Some(variable(&format!("UV_INDEX_{name}_{part}"))?.replace('%', "%25"));
-            index.set_credentials(&part("USERNAME").unwrap_or_default(), part("PASSWORD").as_deref());
+            let part =
+                |part| Some(variable(&format!("UV_INDEX_{name}_{part}"))?.replace('%', "%25"));
+            index.set_credentials(
+                &part("USERNAME").unwrap_or_default(),
+                part("PASSWORD").as_deref(),
+            );
         }
         match is_main {
             true => drop(self.main.get_or_insert(index.clone())),
@@ -140,11 +146,13 @@ fn pip_files() -> Vec<PathBuf> {
     if named.as_deref() == Some(Path::new(null)) {
         return Vec::new();
     }
-    let mut directories: Vec<PathBuf> = system_directories().iter().map(|it| it.join("pip")).collect();
+    let mut directories: Vec<PathBuf> =
+        system_directories().iter().map(|it| it.join("pip")).collect();
     directories.extend(["/etc", "/Library/Application Support/pip"].map(PathBuf::from));
     if !named.as_ref().is_some_and(|path| path.exists()) {
         let own = [if cfg!(windows) { "pip" } else { ".pip" }, "Library/Application Support/pip"];
-        directories.extend(etcetera::home_dir().iter().flat_map(|home| own.map(|it| home.join(it))));
+        directories
+            .extend(etcetera::home_dir().iter().flat_map(|home| own.map(|it| home.join(it))));
         directories.extend(user_directory().map(|directory| directory.join("pip")));
     }
     directories.extend(variable("VIRTUAL_ENV").map(PathBuf::from));
@@ -231,7 +239,8 @@ fn netrc() -> Result<Netrc, Error> {
     };
     // The parser's message would quote a word of the file, which may be a password.
     let parsed = read_text(&path).and_then(|text| {
-        text.parse().map_err(|_| invalid!("it is not a netrc file; fix it, or name another in NETRC"))
+        text.parse()
+            .map_err(|_| invalid!("it is not a netrc file; fix it, or name another in NETRC"))
     });
     parsed.at(text::from_path(&path))
 }

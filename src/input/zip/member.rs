@@ -1,6 +1,7 @@
 //! Decides how much of a member is read, and reads that much.
 
 use std::io::{self, Read};
+use std::ops::Range;
 
 use super::{Deflated, Member, Reading, inflate};
 use crate::binary::contents::{self, MOST_SCANNED_BYTES};
@@ -12,6 +13,9 @@ use crate::text;
 
 /// Every binary under this size is read to its end.
 const SMALL_BYTES: u64 = 32 << 20;
+
+/// What is read of a member, with its header, to tell that it is no binary.
+const FIRST_PACKED_BYTES: u64 = 68 << 10;
 
 type Inflating = Box<dyn Read>;
 
@@ -30,6 +34,18 @@ pub(super) fn content(member: &Member, packed: Blob, budget: &Budget, reading: R
         false => Content::read(&mut packed.clone(), budget),
     };
     tables.read_in_part()
+}
+
+/// Going by its name alone. Python source is read later, when no failure of a server would be told.
+pub(super) fn range_to_read(member: &Member) -> Range<u64> {
+    let name = member.name.as_str();
+    let ends_with = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
+    let is_binary = text::is_library_name(name) || ends_with(&[".pyd", ".dll", ".dylib", ".exe"]);
+    let is_whole = ends_with(&[".py", ".pth"]) || (is_binary && member.size < SMALL_BYTES);
+    let length =
+        if is_whole { member.packed_size } else { member.packed_size.min(FIRST_PACKED_BYTES) };
+    // Only the header itself knows the length of its extra fields, which are short in practice.
+    member.header_start..member.header_start + name.len() as u64 + 256 + length
 }
 
 /// Larger files are worth their time where faults are common: NumPy's ABI in modules, and atomics

@@ -10,6 +10,7 @@ mod skip;
 mod tests;
 
 use std::io::{self, BufReader, Read};
+use std::ops::Range;
 use std::path::Path;
 
 use directory::LOCAL_HEADER_BYTES;
@@ -19,8 +20,9 @@ pub use skip::Deflated;
 use zip::unstable::format::blocks::ZipLocalEntryBlock;
 
 use super::blob::Blob;
+use super::read_bounded;
 use crate::binary::{Budget, Content};
-use crate::error::Cause;
+use crate::error::{Cause, invalid};
 
 /// A deflated wheel inside an artifact cannot be read in place, so it is held in memory.
 const MOST_NESTED_BYTES: u64 = 2 << 30;
@@ -75,6 +77,23 @@ impl Archive {
     pub fn reader(&self, member: &Member) -> io::Result<Box<dyn Read + '_>> {
         let packed = self.packed(member)?;
         Ok(if member.deflated { inflate(&packed) } else { Box::new(packed.reader()) })
+    }
+
+    /// The bytes that a check is known to read, for fetching them ahead. It may read more.
+    pub fn ranges_to_read(&self) -> Vec<Range<u64>> {
+        self.members.iter().map(member::range_to_read).collect()
+    }
+
+    /// The `METADATA` of a wheel.
+    pub fn metadata(&self) -> Result<Vec<u8>, Cause> {
+        let is_metadata = |name: &str| {
+            name.split_once('/')
+                .is_some_and(|(top, rest)| top.ends_with(".dist-info") && rest == "METADATA")
+        };
+        let member = self.members.iter().find(|member| is_metadata(&member.name));
+        let member = member.ok_or_else(|| invalid!("it has no .dist-info/METADATA"))?;
+        let bytes = self.reader(member).and_then(read_bounded);
+        bytes.map_err(|error| invalid!("{} cannot be read: {error}", member.name))
     }
 
     pub fn content(&self, member: &Member, budget: &Budget, reading: Reading) -> Content {

@@ -1,0 +1,234 @@
+//! Checks wheels against one target, wherever they lie, and keeps the results of published ones.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::check::Settings;
+use crate::diagnostic::Severity;
+use crate::error::{At, Cause, Error};
+use crate::input::index::{self, Client, Link, Remote, locked};
+use crate::install::wheel::Wheel;
+use crate::report::kept::Kept;
+use crate::system::target::TargetSpec;
+use crate::text::{self, Text};
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Place {
+    Disk(PathBuf),
+    Published(Box<Link>),
+}
+
+impl Place {
+    pub fn label(&self) -> String {
+        match self {
+            Place::Disk(path) => text::from_path(path),
+            Place::Published(link) => link.address.to_string(),
+        }
+    }
+
+    /// What stands for its bytes, if anything does.
+    fn identity(&self) -> Option<String> {
+        let Place::Published(link) = self else { return None };
+        link.identity()
+    }
+}
+
+/// What the check of one wheel gave.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Outcome {
+    /// Why the wheel cannot be read.
+    pub error: Option<Text>,
+    pub findings: Vec<Kept>,
+    pub has_native_files: bool,
+    /// From its metadata.
+    pub requirements: Vec<String>,
+    pub requires_python: Option<String>,
+}
+
+impl Outcome {
+    pub fn has(&self, least: Severity) -> bool {
+        self.findings.iter().any(|Kept(finding)| finding.severity >= least)
+    }
+}
+
+pub type Outcomes = BTreeMap<Place, Outcome>;
+
+pub struct Checker {
+    settings: Settings,
+    client: Option<Arc<Client>>,
+    /// All that a result depends on besides the wheels. `None` if that can change unseen.
+    key: Option<String>,
+    alone: Mutex<Outcomes>,
+    /// Those with native code, which others may need beside them.
+    wheels: Mutex<BTreeMap<Place, Wheel>>,
+}
+
+impl Checker {
+    /// `accepted` spells out the excludes, ignores and severities of `settings`.
+    pub fn new(settings: &Settings, target: &TargetSpec, accepted: Option<&str>) -> Checker {
+        let key = accepted
+            .filter(|_| !matches!(target, TargetSpec::Machine(_)))
+            .map(|accepted| format!("{:?}", (target.name(), target.python(), accepted)));
+        let client = settings.client.clone();
+        let settings = Settings {
+            targets: vec![target.clone()],
+            exclude: settings.exclude.clone(),
+            overrides: settings.overrides.clone(),
+            ..Settings::default()
+        };
+        Checker { settings, client, key, alone: Mutex::default(), wheels: Mutex::default() }
+    }
+
+    /// Most wheels load by themselves, so only the rest are laid beside the others.
+    /// An error is a server's.
+    pub fn check_together(&self, places: &[Place]) -> Result<Outcomes, Error> {
+        locked(&self.wheels).retain(|place, _| places.contains(place));
+        let mut outcomes = self.check_alone(places)?;
+        let native = with_native_files(&outcomes);
+        let in_doubt = native.iter().filter(|place| outcomes[place].has(Severity::Warning));
+        let settled = self.check_among(&Vec::from_iter(in_doubt.cloned()), &native)?;
+        outcomes.extend(settled);
+        Ok(outcomes)
+    }
+
+    /// One wheel, and where it does not load by itself, beside those of others that are native.
+    pub fn check_beside(&self, place: &Place, others: &[Place]) -> Result<Outcome, Error> {
+        let place = std::slice::from_ref(place);
+        let mut outcomes = self.check_alone(place)?;
+        if outcomes.values().any(|outcome| outcome.has(Severity::Warning)) {
+            let mut native = with_native_files(&self.check_alone(others)?);
+            native.extend_from_slice(place);
+            outcomes.extend(self.check_among(place, &native)?);
+        }
+        Ok(outcomes.into_values().next().unwrap_or_default())
+    }
+
+    /// Lets go of the wheels, each of which holds a file open.
+    pub fn close(&self) {
+        locked(&self.wheels).clear();
+    }
+
+    fn check_alone(&self, places: &[Place]) -> Result<Outcomes, Error> {
+        let new = Vec::from_iter(places.iter().filter(|it| !locked(&self.alone).contains_key(it)));
+        let (mut outcomes, missing) = self.recall(new, Some(""));
+        outcomes.extend(self.read_each(&missing, |place, wheel| {
+            let outcome = outcome(place, &wheel, &self.settings);
+            self.keep(place, Some(""), &outcome);
+            if let (Ok(wheel), true) = (wheel, outcome.has_native_files) {
+                locked(&self.wheels).insert(place.clone(), wheel);
+            }
+            (place.clone(), outcome)
+        })?);
+        let mut alone = locked(&self.alone);
+        alone.extend(outcomes);
+        Ok(places.iter().filter_map(|it| Some((it.clone(), alone.get(it)?.clone()))).collect())
+    }
+
+    /// `company` includes the `places`.
+    fn check_among(&self, places: &[Place], company: &[Place]) -> Result<Outcomes, Error> {
+        if company.len() < 2 {
+            return Ok(Outcomes::new());
+        }
+        let identities: Option<String> = company.iter().map(Place::identity).collect();
+        let (mut outcomes, missing) = self.recall(places.iter().collect(), identities.as_deref());
+        if missing.is_empty() {
+            return Ok(outcomes);
+        }
+        let closed =
+            Vec::from_iter(company.iter().filter(|it| !locked(&self.wheels).contains_key(it)));
+        let read = self.read_each(&closed, |place, wheel| Some((place.clone(), wheel.ok()?)))?;
+        locked(&self.wheels).extend(read.into_iter().flatten());
+        let wheel = |place: &Place| locked(&self.wheels).get(place).cloned();
+        let companions = company.iter().filter_map(wheel).collect();
+        let settings = Settings { companions, ..self.settings.clone() };
+        outcomes.par_extend(missing.into_par_iter().filter_map(|place| {
+            let outcome = outcome(place, &Ok(wheel(place)?), &settings);
+            self.keep(place, identities.as_deref(), &outcome);
+            Some((place.clone(), outcome))
+        }));
+        Ok(outcomes)
+    }
+
+    fn read_each<T: Send>(
+        &self,
+        places: &[&Place],
+        work: impl Fn(&Place, Result<Wheel, Cause>) -> T + Sync,
+    ) -> Result<Vec<T>, Error> {
+        let (mut local, mut remotes) = (Vec::new(), Vec::new());
+        for &place in places {
+            match (place, &self.client) {
+                (Place::Disk(path), _) => local.push((place, path)),
+                (Place::Published(link), Some(client)) => {
+                    remotes.push((place, Remote::at_its_address(client, link)));
+                }
+                (Place::Published(_), None) => {}
+            }
+        }
+        let mut results = index::fetch_ahead(
+            &remotes,
+            |(_, remote)| remote.prepare(false).at(&remote.label),
+            |(place, remote)| Ok(work(place, Wheel::fetch(remote, false).at(&remote.label)?)),
+        )?;
+        results.par_extend(
+            local.par_iter().map(|(place, path)| work(place, Wheel::open(path, false))),
+        );
+        Ok(results)
+    }
+
+    fn cache_key(&self, place: &Place, company: Option<&str>) -> Option<String> {
+        Some(format!("{} of {} beside {}", self.key.as_ref()?, place.identity()?, company?))
+    }
+
+    /// The results that the cache has, and the places that it has none for.
+    fn recall<'p>(
+        &self,
+        places: Vec<&'p Place>,
+        company: Option<&str>,
+    ) -> (Outcomes, Vec<&'p Place>) {
+        let (mut outcomes, mut missing) = (Outcomes::new(), Vec::new());
+        for place in places {
+            let kept = self.client.as_ref().zip(self.cache_key(place, company));
+            match kept.and_then(|(client, key)| client.cache.result(&key)) {
+                Some(outcome) => drop(outcomes.insert(place.clone(), outcome)),
+                None => missing.push(place),
+            }
+        }
+        (outcomes, missing)
+    }
+
+    fn keep(&self, place: &Place, company: Option<&str>, outcome: &Outcome) {
+        // A wheel may be unreadable for want of memory or of room on the disk.
+        if let (Some(client), Some(key), None) =
+            (&self.client, self.cache_key(place, company), &outcome.error)
+        {
+            client.cache.keep_result(&key, outcome);
+        }
+    }
+}
+
+fn with_native_files(outcomes: &Outcomes) -> Vec<Place> {
+    outcomes.iter().filter(|(_, it)| it.has_native_files).map(|(place, _)| place.clone()).collect()
+}
+
+fn outcome(place: &Place, wheel: &Result<Wheel, Cause>, settings: &Settings) -> Outcome {
+    let unreadable =
+        |cause: &Cause| Outcome { error: Some(Text::new(cause.to_string())), ..Outcome::default() };
+    let wheel = match wheel {
+        Ok(wheel) => wheel,
+        Err(cause) => return unreadable(cause),
+    };
+    match settings.report_on(&place.label(), wheel) {
+        Ok(report) => Outcome {
+            error: None,
+            has_native_files: report.native_files > 0,
+            findings: report.findings.into_iter().map(Kept).collect(),
+            requirements: wheel.metadata.requirements.clone(),
+            requires_python: wheel.metadata.requires_python.clone(),
+        },
+        Err(cause) => unreadable(&cause),
+    }
+}

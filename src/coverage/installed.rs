@@ -1,0 +1,142 @@
+//! Names what works for the failing packages of an installed environment.
+
+use std::collections::BTreeSet;
+
+use super::checker::Checker;
+use super::environment::Environment;
+use super::pythons::LATEST_PATCH;
+use super::remedy::{Search, is_for_system_package};
+use super::targets::System;
+use crate::check::{self, Check, Settings, Siblings};
+use crate::diagnostic::{Code, Severity};
+use crate::input::Input;
+use crate::input::index::Client;
+use crate::install::Headers;
+use crate::platform::{Tags, normalize_name};
+use crate::report::{Finding, Remedy, Report};
+use crate::system::target::{Role, Target, TargetSpec};
+use crate::text::Text;
+
+/// Past this, the environment as a whole is for another system.
+const MOST_SEARCHES: usize = 20;
+/// The fix of these is to install again, or to change the environment.
+const NOT_OF_THE_WHEEL: [Code; 8] = [
+    Code::BrokenEnvironment,
+    Code::DamagedFile,
+    Code::FlattenedSymlink,
+    Code::WrongArchitecture,
+    Code::WrongLibc,
+    Code::ExtensionSuffix,
+    Code::LibraryConflict,
+    Code::LoaderVariable,
+];
+
+/// As [`check::reports`], for an environment.
+pub fn reports_with_remedies(input: &Input, settings: &Settings) -> Vec<Report> {
+    let mut reports = Vec::new();
+    check::for_each(input, settings, &Siblings::default(), &mut |label, opened| match opened {
+        Ok(check) => reports.extend(check.map(|check| with_remedies(&check))),
+        Err(cause) => reports.push(Report::unreadable(label, &cause)),
+    });
+    reports
+}
+
+fn with_remedies(check: &Check<'_>) -> Report {
+    let mut report = check.report();
+    let Some(client) = &check.settings.client else { return report };
+    let mut searched = BTreeSet::new();
+    for finding in report.findings.iter_mut().filter(|finding| is_of_the_wheel(finding)) {
+        let (Some(name), Some(version)) = (&finding.distribution, &finding.package_version) else {
+            continue;
+        };
+        let mut targets = check.targets.iter().map(|(target, _)| target);
+        let failing = targets.clone().find(|it| finding.targets.contains(&Text::new(&it.label)));
+        let Some(target) = failing.or(targets.next()) else { continue };
+        if !searched.insert((normalize_name(name), &target.label)) {
+            continue;
+        }
+        if searched.len() > MOST_SEARCHES {
+            client.remark(format!(
+                "other releases were looked for only for the first {MOST_SEARCHES} packages"
+            ));
+            break;
+        }
+        let Some(remedy) = search(client, check, target, &normalize_name(name), version) else {
+            continue;
+        };
+        finding.help = match remedy.fix {
+            Some(_) => remedy.help(),
+            None => format!("{}; {}", finding.help, remedy.help()),
+        };
+        finding.untargeted.help.clone_from(&finding.help);
+        report.remedies.push(remedy);
+    }
+    report
+}
+
+fn is_of_the_wheel(finding: &Finding) -> bool {
+    finding.severity == Severity::Error
+        && !NOT_OF_THE_WHEEL.contains(&finding.code)
+        && !is_for_system_package(finding)
+}
+
+fn search(
+    client: &Client,
+    check: &Check<'_>,
+    target: &Target,
+    name: &str,
+    version: &str,
+) -> Option<Remedy> {
+    let [python] = check.installation.pythons.admitted[..] else {
+        client.remark("pass --python, so that other releases can be looked for".to_owned());
+        return None;
+    };
+    let spec = spec_of(check, target)?.with_python(python);
+    // The candidates' findings are not this run's, so no baseline may record them.
+    let settings = Settings { overrides: Default::default(), ..check.settings.clone() };
+    let checker = Checker::new(&settings, &spec, None);
+    let system = System { name: target.label.clone(), os: target.os(), spec };
+    let failing = installed_tags(check, name);
+    let search = Search {
+        client,
+        sources: client.indexes(None),
+        name,
+        version,
+        failing: failing.as_ref(),
+        environment: &Environment::new(system, python, LATEST_PATCH),
+        checker: &checker,
+        others: &[],
+        least: Severity::Error,
+        kind: None,
+    };
+    Some(search.run())
+}
+
+/// What was asked for, or else assumed, that the target came from.
+fn spec_of(check: &Check<'_>, target: &Target) -> Option<TargetSpec> {
+    let arch = target.linux().map_or(crate::platform::Arch::X86_64, |linux| linux.arch);
+    let gives_it = |spec: &TargetSpec| {
+        let targets = spec.targets(arch, target.libc()).unwrap_or_default();
+        targets.iter().any(|other| other.label == target.label)
+    };
+    match check.settings.targets.iter().find(|spec| gives_it(spec)) {
+        Some(spec) => Some(spec.clone()),
+        None if target.role == Role::Machine => Some(TargetSpec::host()),
+        None => TargetSpec::parse(&target.label).ok(),
+    }
+}
+
+/// From the package's `WHEEL` file.
+fn installed_tags(check: &Check<'_>, name: &str) -> Option<Tags> {
+    let tree = &check.installation.tree;
+    for root in &check.installation.import_roots {
+        for (directory, _) in tree.list(root).unwrap_or_default() {
+            let project = directory.strip_suffix(".dist-info").and_then(|it| it.rsplit_once('-'));
+            if project.is_some_and(|(project, _)| normalize_name(project) == name) {
+                let file = tree.read(&format!("{root}/{directory}/WHEEL")).ok()?;
+                return Tags::union(Headers::parse(&file).all("Tag"));
+            }
+        }
+    }
+    None
+}

@@ -1,0 +1,1 @@
+"""`--online` against real index servers."""
