@@ -3,10 +3,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::{Settings, release};
 use crate::diagnostic::Diagnostic;
 use crate::input::discover::is_wheel_name;
+use crate::input::index::Remote;
 use crate::input::{Archive, Input};
 use crate::platform::{Os, Platform, PlatformTag, Tags, WheelName, normalize_name};
 use crate::system::target::TargetSpec;
@@ -71,8 +73,12 @@ pub(super) fn drop_fitted(targets: &mut Vec<&TargetSpec>, wheels: &[Named]) {
 }
 
 pub(super) fn project_of(input: &Input) -> Option<String> {
-    let Input::File(path) = input else { return None };
-    WheelName::parse(&text::name_of(path)).map(|name| normalize_name(&name.name))
+    let file_name = match input {
+        Input::File(path) => text::name_of(path),
+        Input::Remote(remote) => remote.link.file.clone(),
+        _ => return None,
+    };
+    WheelName::parse(&file_name).map(|name| normalize_name(&name.name))
 }
 
 /// A wheel with a proper file name, not yet opened.
@@ -82,16 +88,29 @@ pub(super) struct Named {
     path: PathBuf,
     /// Its position among the members, if `path` is a zip of wheels.
     member: Option<usize>,
+    remote: Option<Arc<Remote>>,
 }
 
 impl Named {
     pub fn all(inputs: &[Input]) -> Vec<Named> {
         let mut wheels = Vec::new();
         for input in inputs {
+            if let Input::Remote(remote) = input
+                && let Some(name) = WheelName::parse(&remote.link.file)
+            {
+                let (label, remote) = (input.label(), Some(remote.clone()));
+                wheels.push(Named {
+                    path: label.clone().into(),
+                    label,
+                    name,
+                    member: None,
+                    remote,
+                });
+            }
             let Input::File(path) = input else { continue };
             let (label, file_name) = (input.label(), text::name_of(path));
             if let Some(name) = WheelName::parse(&file_name) {
-                wheels.push(Named { label, name, path: path.clone(), member: None });
+                wheels.push(Named { label, name, path: path.clone(), member: None, remote: None });
             } else if file_name.to_ascii_lowercase().ends_with(".zip") {
                 wheels.extend(Named::in_zip(&label, path));
             }
@@ -107,7 +126,8 @@ impl Named {
             let name = WheelName::parse(text::file_name(&member.name));
             if let Some(name) = name.filter(|_| is_wheel_name(&member.name)) {
                 let label = format!("{label}/{}", member.name);
-                wheels.push(Named { label, name, path: path.to_owned(), member: Some(position) });
+                let (path, member) = (path.to_owned(), Some(position));
+                wheels.push(Named { label, name, path, member, remote: None });
             }
         }
         wheels
@@ -126,6 +146,9 @@ impl Named {
     }
 
     pub fn open(&self) -> Option<Archive> {
+        if let Some(remote) = &self.remote {
+            return remote.archive().ok();
+        }
         let archive = Archive::open(&self.path).ok()?;
         match self.member {
             Some(position) => archive.nested(archive.members.get(position)?).ok(),

@@ -68,7 +68,7 @@ impl Destinations {
             Input::File(path) | Input::UnpackedWheel(path) | Input::Environment(path) => {
                 self.spare(path, "an input")
             }
-            Input::Inside { .. } | Input::Unreadable(..) => Ok(()),
+            Input::Inside { .. } | Input::Remote(_) | Input::Unreadable(..) => Ok(()),
         }
     }
 }

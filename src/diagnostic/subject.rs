@@ -1,12 +1,14 @@
 //! What a diagnostic is about, and the values that problems carry.
 
+use serde::{Deserialize, Serialize};
+
 use crate::platform::Libc;
 use crate::text;
 
 /// How an empty entry of a search path is named.
 pub const EMPTY_ENTRY: &str = "(empty)";
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Subject {
     Symbol(Symbol),
     /// `copy` is a file that would serve, where one is known.
@@ -25,7 +27,7 @@ pub enum Subject {
     Item(String),
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Symbol {
     pub name: String,
     /// The version that the reference asks for.

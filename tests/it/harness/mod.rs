@@ -5,6 +5,7 @@ pub mod machine;
 pub mod recipe;
 mod run;
 mod scratch;
+pub mod server;
 pub mod zip;
 
 use std::fs;

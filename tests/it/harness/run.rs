@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::{list, text};
 
 /// Each of these changes what the tool reads or prints, and a developer's shell may set any of them.
-const CLEARED: [&str; 9] = [
+const CLEARED: [&str; 8] = [
     "GLIBC_TUNABLES",
     "CLICOLOR_FORCE",
     "NO_COLOR",
@@ -18,7 +18,6 @@ const CLEARED: [&str; 9] = [
     "CONDA_PREFIX",
     "LD_LIBRARY_PATH",
     "LD_PRELOAD",
-    "GLIBC_TUNABLES",
 ];
 
 /// `wheelabi` with these arguments, not yet started. Every test gets its command from here.
@@ -27,8 +26,24 @@ pub fn command_in(directory: impl AsRef<Path>, arguments: &[impl AsRef<OsStr>]) 
     for name in CLEARED {
         command.env_remove(name);
     }
+    keep_from_other_servers(&mut command, directory.as_ref());
     command.current_dir(directory).args(arguments);
     command
+}
+
+/// No test may find the developer's own index, proxy, passwords or cache.
+fn keep_from_other_servers(command: &mut Command, directory: &Path) {
+    for (name, _) in std::env::vars_os() {
+        let upper = name.to_string_lossy().to_uppercase();
+        if upper.starts_with("PIP_") || upper.starts_with("UV_") || upper.ends_with("_PROXY") {
+            command.env_remove(name);
+        }
+    }
+    command
+        .env("PIP_CONFIG_FILE", if cfg!(windows) { "nul" } else { "/dev/null" })
+        .env("UV_NO_CONFIG", "1")
+        .env("NETRC", directory.join(".netrc"))
+        .env("WHEELABI_CACHE_DIR", directory.join(".cache"));
 }
 
 pub fn run_in(directory: impl AsRef<Path>, arguments: &[impl AsRef<OsStr>]) -> Run {
