@@ -33,6 +33,10 @@ LLVM_ON_LINUX = (
 )
 LLVM_ON_MACOS = ("16.0.6", "21.1.8", "22.1.3")
 
+# LLVM 18's headers use the additions of LLVM 12 from macOS 12.0 on, and later headers say 12.3.
+# Where they disagree the earlier date counts, as wheels that keep to it did nothing wrong.
+EARLIER_DATES = {12: "12.0"}
+
 PYTHONS = {
     "3.8": "3.8.20",
     "3.9": "3.9.23",
@@ -45,9 +49,11 @@ PYTHONS = {
     "3.14t": "3.14.4",
 }
 
-CREDIT = """Names only. libSystem: the stubs of Apple's SDKs that ziglang {zig} carry; Apple
-# states no licence beside them. libc++: conda-forge's libcxx {linux} for Linux and
-# {macos} for macOS, libcxxabi, and LLVM's availability.h (Apache-2.0 with LLVM exception).
+CREDIT = """Names only.
+# libSystem: the stubs of Apple's SDKs in ziglang {zig}.
+#   Apple states no licence beside them.
+# libc++: conda-forge's libcxx {linux} for Linux and {macos} for macOS,
+#   libcxxabi, and LLVM's availability.h (all Apache-2.0 with LLVM exception).
 # CPython: conda-forge's {pythons} (PSF-2.0)."""
 
 # name -> the first macOS that has it, or UNVERSIONED if that is not known
@@ -122,7 +128,7 @@ def macos_of_llvm(sources: Sources) -> dict[int, str]:
             found |= {int(llvm): found[int(other)] for llvm, other in same}
     if len(found) < 8:
         raise BuildError("LLVM's availability.h has changed its form")
-    return found
+    return found | EARLIER_DATES
 
 
 def libcxx(sources: Sources) -> Dates:
