@@ -92,7 +92,8 @@ fn flat(
         cause.problem = Problem::NotLinked { library: name.to_owned() };
         cause.doubt = Some(Doubt::OnMacos(MacosDoubt::FrameworkPython));
     } else if !is_python_name(import.name) {
-        cause.doubt = cause.doubt.take().or_else(|| elsewhere.clone());
+        let known = cause.doubt.take().or_else(|| elsewhere.clone());
+        cause.doubt = known.or_else(|| in_system(file, import));
     }
 }
 
@@ -128,13 +129,16 @@ fn elsewhere(file: LoadedFile<'_>, imports: &[Import<'_>]) -> Option<Doubt> {
     if let Some(requirement) = supplier(file, &flat) {
         return Some(Doubt::OnMacos(MacosDoubt::Requirement(requirement)));
     }
-    if file.exposure() == Exposure::Standalone && file.process.is_dlopen() {
-        return Some(Doubt::OnMacos(MacosDoubt::Host));
-    }
-    let mut system =
-        file.process.loaded.iter().filter(|loaded| loaded.object.described().is_some());
-    let loads_more = system.any(|loaded| macos::loads_more(&loaded.object.path));
-    loads_more.then_some(Doubt::OnMacos(MacosDoubt::Frameworks))
+    let has_host = file.exposure() == Exposure::Standalone && file.process.is_dlopen();
+    has_host.then_some(Doubt::OnMacos(MacosDoubt::Host))
+}
+
+/// The system's libraries load others, whose exports are not listed.
+fn in_system(file: LoadedFile<'_>, import: &Import<'_>) -> Option<Doubt> {
+    let objects = file.process.loaded.iter().map(|loaded| &loaded.object);
+    let mut system = objects.filter(|object| object.described().is_some());
+    let may_have_it = system.any(|object| macos::may_bring(&object.path, import.name));
+    may_have_it.then_some(Doubt::OnMacos(MacosDoubt::Frameworks))
 }
 
 /// A requirement that is not at hand, and that the names mention or that ships C++ libraries.

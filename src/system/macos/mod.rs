@@ -32,11 +32,7 @@ impl Macos {
     /// The system's library at a path. Only Apple can write there, so whatever a file was linked
     /// with is taken to exist. The exports of all but libSystem and libc++ are not listed.
     pub fn library(&self, path: &str) -> Option<Library> {
-        let is_sealed = ["/usr/lib/", "/System/"].iter().any(|top| path.starts_with(top));
-        if !is_sealed || is_python_library(path) || path.contains("/../") {
-            return None;
-        }
-        listed(path).or_else(|| in_database("unlisted"))
+        is_in_system(path).then(|| listed(path).or_else(|| in_database("unlisted")))?
     }
 
     pub fn python_exports(&self, python: Cpython, name: &[u8], hash: u32) -> Presence {
@@ -46,6 +42,11 @@ impl Macos {
             None => python::presence(python, name, hash),
         }
     }
+}
+
+pub fn is_in_system(path: &str) -> bool {
+    let is_sealed = ["/usr/lib/", "/System/"].iter().any(|top| path.starts_with(top));
+    is_sealed && !is_python_library(path) && !path.contains("/../")
 }
 
 fn in_database(name: &str) -> Option<Library> {
@@ -95,8 +96,17 @@ pub fn is_known(path: &str) -> bool {
 }
 
 /// Whether a library of the system may load others that are not known.
-pub fn loads_more(path: &str) -> bool {
+fn loads_more(path: &str) -> bool {
     row_of(path).is_none_or(|row| row[1] != "alone")
+}
+
+/// Whether what the system's library at a path loads may export a name.
+pub fn may_bring(path: &str, name: &[u8]) -> bool {
+    match row_of(path).map(|row| row[1]) {
+        None => true,
+        Some("alone") => false,
+        Some(starts) => starts.split(' ').any(|start| name.starts_with(start.as_bytes())),
+    }
 }
 
 /// An unlisted part of the system, to which a name belongs by its spelling.
@@ -143,6 +153,7 @@ mod tests {
             ("preadv", "10.15", "11.0"),
             ("mkfifoat", "12.0", "13.0"),
             ("_ZNSt3__123__cxx_atomic_notify_allEPVKv", "10.15", "11.0"),
+            ("_ZNSt3__113basic_filebufIcNS_11char_traitsIcEEE5closeEv", "11.0", "12.0"),
             ("_ZNSt3__18to_charsEPcS0_d", "13.0", "13.3"),
             ("_ZNSt3__13pmr20get_default_resourceEv", "13.3", "14.0"),
         ];
@@ -150,6 +161,14 @@ mod tests {
             assert!(lacks(before, name) && !lacks(first, name), "{name}");
         }
         assert!(!lacks("10.4", "malloc") && !lacks("10.9", "__cxa_throw"));
+    }
+
+    #[test]
+    fn a_framework_may_bring_any_name_and_a_listed_library_only_some() {
+        assert!(may_bring("/System/Library/Frameworks/Cocoa.framework/Cocoa", b"hts_open"));
+        assert!(may_bring("/usr/lib/libcurl.4.dylib", b"EVP_sha256"));
+        assert!(!may_bring("/usr/lib/libcurl.4.dylib", b"hts_open"));
+        assert!(!may_bring(LIBSYSTEM, b"alone"));
     }
 
     #[test]
