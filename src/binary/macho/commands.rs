@@ -27,6 +27,8 @@ pub(super) struct Commands {
     pub signature: Option<Range<u64>>,
     /// Where the last segment ends.
     pub end: u64,
+    /// The segment of code, which holds the strings too, and its address.
+    pub text: Option<(Range<u64>, u64)>,
 }
 
 pub(super) fn kind(filetype: macho::FileType) -> Option<Kind> {
@@ -76,12 +78,8 @@ impl Commands {
     ) -> object::Result<()> {
         let string = |at| command.string(endian, at).map(|name| text::decode(name).into_owned());
         match command.variant()? {
-            LoadCommandVariant::Segment32(segment, _) => {
-                self.add_segment(segment.file_range(endian))
-            }
-            LoadCommandVariant::Segment64(segment, _) => {
-                self.add_segment(segment.file_range(endian))
-            }
+            LoadCommandVariant::Segment32(segment, _) => self.add_segment(endian, segment),
+            LoadCommandVariant::Segment64(segment, _) => self.add_segment(endian, segment),
             LoadCommandVariant::Dylib(library) => {
                 let flags = command.dylib_use_flags(endian, library)?;
                 let has = |flag| flags.is_some_and(|flags| flags.contains(flag));
@@ -122,9 +120,15 @@ impl Commands {
         Ok(())
     }
 
-    fn add_segment(&mut self, (offset, size): (u64, u64)) {
-        if size > 0 {
-            self.end = self.end.max(offset.saturating_add(size));
+    fn add_segment(&mut self, endian: Endianness, segment: &impl Segment<Endian = Endianness>) {
+        let (offset, size) = segment.file_range(endian);
+        if size == 0 {
+            return;
+        }
+        let range = offset..offset.saturating_add(size);
+        self.end = self.end.max(range.end);
+        if segment.name() == b"__TEXT" {
+            self.text.get_or_insert((range, segment.vmaddr(endian).into()));
         }
     }
 

@@ -17,6 +17,7 @@ use goblin::mach::fat;
 use object::{BigEndian, macho};
 pub use signature::Signature;
 
+use super::contents::Layout;
 use super::source::{records, span};
 use super::{Content, Foreign, Format, Slice, Source};
 use crate::error::{Cause, damaged};
@@ -40,6 +41,7 @@ pub struct Details {
     /// It was linked with `-flat_namespace`, so none of its imports names a library.
     pub is_flat: bool,
     pub signature: Signature,
+    pub layout: Layout,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -70,7 +72,13 @@ impl Details {
 impl Content {
     /// Of the slice that is looked at.
     pub fn macho(&self) -> Option<&Details> {
-        match &self.slice()?.details {
+        self.slice()?.macho()
+    }
+}
+
+impl Slice {
+    pub fn macho(&self) -> Option<&Details> {
+        match &self.details {
             super::Details::MachO(details) => Some(details),
             super::Details::Pe(_) => None,
         }
@@ -89,10 +97,11 @@ pub(super) fn read(source: &mut dyn Source, head: &[u8]) -> Result<Option<Foreig
     };
     let (mut slices, mut room) = (Vec::new(), names::Room::new(source.size()));
     for range in ranges {
-        let Some(slice) = slice::read(source, range, &mut room)? else { return Ok(None) };
+        let part = slice::Part { source, range, is_first: slices.is_empty() };
+        let Some(slice) = part.read_slice(&mut room)? else { return Ok(None) };
         slices.push(Arc::new(slice));
     }
-    let is_library = |slice: &Arc<Slice>| matches!(&slice.details, super::Details::MachO(details) if details.kind != Kind::Program);
+    let is_library = |slice: &Arc<Slice>| slice.macho().is_some_and(|it| it.kind != Kind::Program);
     Ok((!slices.is_empty()).then(|| Foreign {
         format: Format::MachO,
         is_library: slices.iter().any(is_library),

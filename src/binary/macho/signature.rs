@@ -9,14 +9,14 @@ use object::{BigEndian, macho};
 use sha2::{Digest, Sha256};
 
 const SMALL_PAGE: u64 = 4 << 10;
-const LARGE_PAGE: u64 = 16 << 10;
+pub(super) const LARGE_PAGE: u64 = 16 << 10;
 const HASH_BYTES: u64 = 32;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Signature {
     #[default]
     Absent,
-    /// It is not for arm64, or is of a kind that current tools do not write.
+    /// It is not for arm64, is of a kind that current tools do not write, or was hashed in part.
     Unchecked,
     Valid,
     Malformed,
@@ -98,6 +98,7 @@ pub(super) fn directory(blob: &[u8], offset: u64) -> Result<Directory<'_>, Signa
 }
 
 impl Directory<'_> {
+    /// The pages are the slice's first, and need not be all.
     pub fn judge(&self, mut pages: Pages) -> Signature {
         pages.end_page();
         if pages.hashes.len() > self.listed.header().n_code_slots.get(BigEndian) as usize {

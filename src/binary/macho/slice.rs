@@ -10,39 +10,42 @@ use super::commands::{self, Commands};
 use super::names::{self, Room};
 use super::signature::{self, Pages};
 use super::{Details, Signature, invalid};
+use crate::binary::contents::Layout;
 use crate::binary::source::{MOST_TABLE_BYTES, Pieces};
 use crate::binary::{Slice, Source};
 use crate::error::{Cause, damaged};
+use crate::platform::Arch;
 
 /// Real files have tens of kilobytes.
 const MOST_COMMAND_BYTES: u64 = 4 << 20;
 const STEP_BYTES: u64 = 128 << 10;
 /// In a slice under this size, the signature's own size does not tell its page size.
 const AMBIGUOUS_BYTES: u64 = 8 << 20;
+/// From this size on a slice is hashed whole only where it is read whole anyway.
+const LARGE_BYTES: u64 = 32 << 20;
 
 /// The part of a file that one slice takes.
-struct Part<'a> {
-    source: &'a mut dyn Source,
-    range: Range<u64>,
-}
-
-pub(super) fn read(
-    source: &mut dyn Source,
-    range: Range<u64>,
-    room: &mut Room,
-) -> Result<Option<Slice>, Cause> {
-    let mut part = Part { source, range };
-    let head = part.read(0..part.size().min(size_of::<MachHeader64<Endianness>>() as u64))?;
-    match head.first_chunk().map(|&magic| u32::from_be_bytes(magic)) {
-        Some(macho::MH_MAGIC_64 | macho::MH_CIGAM_64) => part.parse::<MachHeader64<_>>(head, room),
-        Some(macho::MH_MAGIC | macho::MH_CIGAM) => part.parse::<MachHeader32<_>>(head, room),
-        // Static libraries and LLVM's bitcode can be universal too.
-        _ if head.starts_with(b"!<arch>") || head.starts_with(b"\xde\xc0\x17\x0b") => Ok(None),
-        _ => damaged(format!("its Mach-O header at offset {:#x} is invalid", part.range.start)),
-    }
+pub(super) struct Part<'a> {
+    pub source: &'a mut dyn Source,
+    pub range: Range<u64>,
+    /// Slices are built from one source, so only the first has its code scanned.
+    pub is_first: bool,
 }
 
 impl Part<'_> {
+    pub fn read_slice(mut self, room: &mut Room) -> Result<Option<Slice>, Cause> {
+        let head = self.read(0..self.size().min(size_of::<MachHeader64<Endianness>>() as u64))?;
+        match head.first_chunk().map(|&magic| u32::from_be_bytes(magic)) {
+            Some(macho::MH_MAGIC_64 | macho::MH_CIGAM_64) => {
+                self.parse::<MachHeader64<_>>(head, room)
+            }
+            Some(macho::MH_MAGIC | macho::MH_CIGAM) => self.parse::<MachHeader32<_>>(head, room),
+            // Static libraries and LLVM's bitcode can be universal too.
+            _ if head.starts_with(b"!<arch>") || head.starts_with(b"\xde\xc0\x17\x0b") => Ok(None),
+            _ => damaged(format!("its Mach-O header at offset {:#x} is invalid", self.range.start)),
+        }
+    }
+
     fn size(&self) -> u64 {
         self.range.end - self.range.start
     }
@@ -77,6 +80,10 @@ impl Part<'_> {
         self.require("its segments", commands.end)?;
 
         let arch = commands::arch(header.cputype(endian), header.cpusubtype(endian));
+        let layout = self.layout(&commands, arch);
+        if self.is_first {
+            self.source.lay_out(&layout);
+        }
         let tables = self.joined(names::tables::<Mach>(&commands, endian))?;
         let (pieces, signature) = match commands.signature.clone() {
             None => (self.read_tables(tables)?, Signature::Absent),
@@ -85,14 +92,29 @@ impl Part<'_> {
             Some(range) if range.end > self.size() => {
                 (self.read_tables(tables)?, Signature::Malformed)
             }
+            Some(range) if self.size() >= LARGE_BYTES && !self.source.reads_every_byte() => {
+                self.read_signed_start(head, tables, range)?
+            }
             Some(range) => self.read_signed(head, tables, range)?,
         };
         let symbols = Some(names::read::<Mach>(&commands, endian, &pieces, room)?);
         let Commands { needed, install_name: own_name, details, .. } = commands;
         let platform = details.platform.map(|platform| commands::platform_on(arch, platform));
-        let details = Details { kind, platform, signature, ..details };
+        let details = Details { kind, platform, signature, layout, ..details };
         let details = crate::binary::Details::MachO(details);
         Ok(Some(Slice { arch, needed, own_name, symbols, details }))
+    }
+
+    fn layout(&self, commands: &Commands, arch: &str) -> Layout {
+        let Some((text, address)) = &commands.text else { return Layout::default() };
+        let text = self.range.start + text.start..self.range.start + text.end;
+        let arch = match arch {
+            "x86_64" => Some(Arch::X86_64),
+            "arm64" => Some(Arch::Aarch64),
+            _ => None,
+        };
+        let code = vec![(text.clone(), *address)];
+        Layout { arch, code, constants: vec![text], ..Layout::default() }
     }
 
     /// Sorted, and joined where they touch.
@@ -111,6 +133,29 @@ impl Part<'_> {
             pieces.add(table.start, self.read(table)?);
         }
         Ok(pieces)
+    }
+
+    /// Hashes only the pages of the load commands, which every tool that edits a file rewrites.
+    fn read_signed_start(
+        &mut self,
+        mut head: Vec<u8>,
+        tables: Vec<Range<u64>>,
+        at: Range<u64>,
+    ) -> Result<(Pieces, Signature), Cause> {
+        within_limit(at.end - at.start)?;
+        let end = (head.len() as u64).next_multiple_of(signature::LARGE_PAGE);
+        head.extend(self.read(head.len() as u64..end)?);
+        let pieces = self.read_tables(tables)?;
+        let blob = self.read(at.clone())?;
+        let verdict = signature::directory(&blob, at.start).map(|directory| {
+            let mut pages = Pages::new(directory.page_size);
+            pages.add(overlap(0, &head, &(0..directory.limit)));
+            directory.judge(pages)
+        });
+        Ok(match verdict {
+            Ok(Signature::Valid) => (pieces, Signature::Unchecked),
+            Ok(verdict) | Err(verdict) => (pieces, verdict),
+        })
     }
 
     /// Hashes the pages and picks the tables out as they go by.
