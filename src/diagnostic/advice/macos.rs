@@ -8,10 +8,12 @@ const SIGN: &str =
     "sign the file with `codesign --force --sign - FILE` after the last tool that edits it";
 const LOOK_UP: &str = "link the extension with `-undefined dynamic_lookup`, and not with Python's \
                        library (in CMake: Python::Module)";
+const NEWER_SYSTEM: &str = "update macOS, install an earlier release of the package, or build it \
+                            from source (pip's --no-binary)";
 
 /// `None` where the usual advice holds.
 pub(super) fn reworded(problem: &Problem, case: &Case<'_>) -> Option<Advice> {
-    Some(match problem {
+    let mut advice = match problem {
         Problem::MissingLibrary => missing(case),
         Problem::Libpython => python_library(case),
         Problem::Unreachable { entry } => unreachable(case, entry),
@@ -37,8 +39,47 @@ pub(super) fn reworded(problem: &Problem, case: &Case<'_>) -> Option<Advice> {
             case.files_are()
         ))
         .fix(case, "link it with -dynamiclib", ASK_PUBLISHER),
+        Problem::OtherArchitecture { arch } => other_architecture(case, arch),
         _ => return None,
-    })
+    };
+    advice.notes.extend(only_slice(case));
+    Some(advice)
+}
+
+/// A fault of one half of a universal wheel shows on none of the other half's machines.
+fn only_slice(case: &Case<'_>) -> Option<String> {
+    let is_on = |arch: &str| case.targets.iter().any(|(label, _)| label.ends_with(arch));
+    let is_promised = |arch: &str| {
+        case.platforms.iter().any(|tag| tag.ends_with(arch) || tag.ends_with("universal2"))
+    };
+    let (arch, other) = if is_on("arm64") { ("arm64", "x86_64") } else { ("x86_64", "arm64") };
+    (is_on(arch) && !is_on(other) && is_promised(other))
+        .then(|| format!("this is so only in the {arch} code"))
+}
+
+fn other_architecture(case: &Case<'_>, arch: &str) -> Advice {
+    let message =
+        format!("{} built for {arch}, which {} cannot load", case.files_are(), case.target());
+    Advice::new(message).fix(
+        case,
+        "build it, bundled libraries too, for each architecture of the wheel (ARCHFLAGS, or \
+         CMAKE_OSX_ARCHITECTURES)",
+        format!("{REINSTALL}; a Python under Rosetta needs x86_64 code"),
+    )
+}
+
+pub fn logged_older_library(case: &Case<'_>) -> Advice {
+    Advice::new(format!("{} older than the file was linked with", case.subjects_are("library")))
+        .fix(case, "bundle the library with `delocate-wheel`", "upgrade the library that was found")
+}
+
+pub fn logged_newer_macos(case: &Case<'_>) -> Advice {
+    Advice::new("the file is built for a newer macOS than the one that runs it").fix(
+        case,
+        "build it, bundled libraries too, with MACOSX_DEPLOYMENT_TARGET set to the tag's release, \
+         or retag",
+        NEWER_SYSTEM,
+    )
 }
 
 fn missing(case: &Case<'_>) -> Advice {
@@ -139,13 +180,12 @@ fn no_provider(case: &Case<'_>) -> Advice {
 pub fn newer_than_macos(case: &Case<'_>) -> Advice {
     let place = if case.targets.is_empty() { " from this macOS".to_owned() } else { case.on() };
     Advice::new(format!("{} missing{place}", symbols::are(case)))
-        .note("some of the code was compiled for a newer macOS, or with the headers of a newer libc++")
+        .note("some code was compiled for a newer macOS, or with the headers of a newer libc++")
         .fix(
             case,
             "build everything, static libraries too, with Apple's libc++ headers and \
              MACOSX_DEPLOYMENT_TARGET set to the tag's release, or retag",
-            "update macOS, install an earlier release of the package, or build it from source \
-             (pip's --no-binary)",
+            NEWER_SYSTEM,
         )
 }
 
@@ -206,7 +246,7 @@ pub(super) fn qualify(advice: Advice, doubt: &MacosDoubt) -> Advice {
             advice.note("it loads only in a process that has that library already, as some Pythons do")
         }
         MacosDoubt::Frameworks => {
-            advice.note("it loads only if a system framework, whose exports are not known, has them")
+            advice.note("it loads only if a part of macOS whose exports are not known has them")
         }
         MacosDoubt::Host => advice.note("it loads only if whatever opens the file has them"),
         MacosDoubt::Requirement(name) => advice

@@ -1,0 +1,247 @@
+//! The grammar of dyld's messages, in the words of macOS 11 and earlier and in those since.
+//!
+//! A message runs over several lines, and its reason lists every path that was tried.
+
+use std::fmt;
+
+use memchr::memmem;
+
+use super::Message;
+use super::message::Parser;
+use super::words::{name_at_start, owned, path_at_end};
+use crate::diagnostic::Problem;
+use crate::platform::Libc;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Fault {
+    /// `is_for_newer`: dyld adds that the file was built for a later macOS than it runs on.
+    Library { name: String, is_for_newer: bool },
+    /// The name has its leading underscore. `library` is `None` for flat lookup.
+    Symbol { name: String, library: Option<String>, is_for_newer: bool },
+    /// `text` is dyld's own words, and `item` what they are about.
+    Refused { text: &'static str, item: Option<String>, problem: Problem },
+}
+
+const NOT_LOADED: &str = "Library not loaded: ";
+const NOT_FOUND: &str = "Symbol not found: ";
+const NEWER: &str = "which is newer than running OS";
+const WRONG_ARCHITECTURE: &str = "incompatible architecture";
+
+/// The first four begin a message or stand alone. The others are why a file was passed over.
+pub(super) const GRAMMAR: [(&str, Parser); 16] = [
+    (NOT_LOADED, library),
+    (NOT_FOUND, symbol),
+    ("symbol not found in flat namespace", flat_symbol),
+    (NEWER, newer),
+    ("but is an incompatible architecture", architecture),
+    ("but missing compatible architecture", architecture),
+    ("mach-o, but wrong architecture", architecture),
+    ("no matching architecture in universal wrapper", architecture),
+    ("missing code signature in ", |before, _| {
+        refused(before, "missing code signature", None, Problem::Unsigned)
+    }),
+    ("code signature invalid ", |before, _| {
+        refused(before, "code signature invalid", None, Problem::BrokenSignature)
+    }),
+    (" not valid for use in process", signature),
+    ("duplicate LC_RPATH", |before, after| repeated(before, after, "duplicate LC_RPATH")),
+    ("duplicate linked dylib", |before, after| repeated(before, after, "duplicate linked dylib")),
+    ("not a mach-o file", |before, _| not_macho(before)),
+    ("unknown file type, first eight bytes", |before, _| not_macho(before)),
+    ("(load command 0x", |before, after| {
+        name_at_start(after).1.starts_with(b" is unknown)").then_some(())?;
+        refused(before, "a load command is unknown", None, Problem::LoggedNewerMacos)
+    }),
+];
+const FIRST_REFUSAL: usize = 4;
+
+impl Fault {
+    /// As far as the message itself tells.
+    pub fn problem(&self) -> Problem {
+        match self {
+            Fault::Library { .. } => Problem::MissingLibrary,
+            Fault::Symbol { library: Some(provider), .. } => {
+                Problem::NotIn { provider: crate::text::file_name(provider).to_owned() }
+            }
+            Fault::Symbol { library: None, .. } => Problem::NoProvider,
+            Fault::Refused { problem, .. } => problem.clone(),
+        }
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Fault::Library { name, .. } => write!(f, "{NOT_LOADED}{name}"),
+            Fault::Symbol { name, library: Some(_), .. } => write!(f, "{NOT_FOUND}{name}"),
+            Fault::Symbol { name, .. } => write!(f, "symbol not found in flat namespace: {name}"),
+            Fault::Refused { text, .. } => f.write_str(text),
+        }
+    }
+}
+
+/// dyld has no C library to tell apart, so `libc` says nothing here.
+fn message(file: Option<String>, fault: Fault) -> Option<Message> {
+    Some(Message { libc: Libc::Glibc, file, fault: super::Fault::Dyld(fault) })
+}
+
+fn is_break(byte: &u8) -> bool {
+    b"\r\n".contains(byte)
+}
+
+fn line(text: &[u8]) -> &[u8] {
+    text.split(is_break).next().unwrap_or_default()
+}
+
+/// The lines before a place, the nearest first.
+fn last_lines(before: &[u8]) -> impl Iterator<Item = &[u8]> {
+    before.rsplit(is_break)
+}
+
+fn has(text: &[u8], words: &str) -> bool {
+    memmem::find(text, words.as_bytes()).is_some()
+}
+
+fn following<'a>(text: &'a [u8], words: &str) -> Option<&'a [u8]> {
+    Some(&text[memmem::find(text, words.as_bytes())? + words.len()..])
+}
+
+/// The rest of a message: at most so many lines, and nothing of the next message.
+fn body(after: &[u8], lines: usize) -> &[u8] {
+    let lengths = after.split_inclusive(is_break).scan(0, |seen, line| {
+        *seen += usize::from(line.len() > 1);
+        (*seen <= lines).then_some(line.len())
+    });
+    let text = &after[..lengths.sum()];
+    let next = ["dlopen(", NOT_LOADED, NOT_FOUND].map(|start| memmem::find(text, start.as_bytes()));
+    &text[..next.into_iter().flatten().min().unwrap_or(text.len())]
+}
+
+/// The path that begins the text, after any `<UUID>`, in quotes or not.
+fn path(text: &[u8]) -> Option<String> {
+    let mut text = line(text).trim_ascii_start();
+    if text.starts_with(b"<") {
+        text = following(text, ">")?.trim_ascii_start();
+    }
+    let text = text.strip_prefix(b"'").unwrap_or(text);
+    // A log may have joined the lines of a message.
+    let ends = ["'", "\"", " (", ", ", " in /", " Referenced from:", " Expected in:", " Reason:"];
+    let end = ends.iter().filter_map(|end| memmem::find(text, end.as_bytes())).min();
+    let path = text[..end.unwrap_or(text.len())].trim_ascii_end();
+    (!path.is_empty() && !path.starts_with(b"%") && !path.starts_with(b"{")).then(|| owned(path))
+}
+
+/// The file of the `dlopen(FILE, MODE): ` on this line.
+fn opened(before: &[u8]) -> Option<String> {
+    let line = last_lines(before).next()?;
+    path(&line[memmem::rfind(line, b"dlopen(")? + b"dlopen(".len()..])
+}
+
+fn referrer(before: &[u8], body: &[u8]) -> Option<String> {
+    following(body, "Referenced from: ").and_then(path).or_else(|| opened(before))
+}
+
+fn is_for_newer(body: &[u8]) -> bool {
+    has(body, NEWER) || has(body, "(which was built for Mac OS X")
+}
+
+/// `Library not loaded: NAME / Referenced from: FILE / Reason: WHY`
+fn library(before: &[u8], after: &[u8]) -> Option<Message> {
+    let body = body(after, 4);
+    // The library is there, and the reason tells why it was refused.
+    if GRAMMAR[FIRST_REFUSAL..].iter().any(|(phrase, _)| has(body, phrase)) {
+        return None;
+    }
+    let name = path(after).filter(|name| name.contains('/') || name.ends_with(".dylib"))?;
+    if has(body, "Incompatible library version") {
+        let provider = crate::text::file_name(&name).to_owned();
+        let (text, problem) = ("Incompatible library version", Problem::LoggedOlderLibrary);
+        let fault = Fault::Refused { text, item: Some(provider), problem };
+        return message(referrer(before, body), fault);
+    }
+    message(referrer(before, body), Fault::Library { name, is_for_newer: is_for_newer(body) })
+}
+
+/// In quotes, in brackets or bare, by the release of dyld.
+fn symbol_name(after: &[u8]) -> Option<String> {
+    let start = after.iter().take(2).take_while(|byte| b" '(".contains(byte)).count();
+    Some(name_at_start(&after[start..]).0).filter(|name| name.starts_with('_'))
+}
+
+/// `Symbol not found: NAME / Referenced from: FILE / Expected in: LIBRARY`
+fn symbol(before: &[u8], after: &[u8]) -> Option<Message> {
+    let (name, body) = (symbol_name(after)?, body(after, 3));
+    let library = following(body, "Expected in:").and_then(path);
+    let library = library.filter(|library| !library.starts_with("flat namespace"));
+    let fault = Fault::Symbol { name, library, is_for_newer: is_for_newer(body) };
+    message(referrer(before, body), fault)
+}
+
+fn flat_symbol(before: &[u8], after: &[u8]) -> Option<Message> {
+    let fault = Fault::Symbol { name: symbol_name(after)?, library: None, is_for_newer: false };
+    message(opened(before), fault)
+}
+
+/// Only where the message that it belongs to was cut off.
+fn newer(before: &[u8], _: &[u8]) -> Option<Message> {
+    let mut lines = last_lines(before).filter(|line| !line.is_empty()).take(2);
+    if lines.any(|line| has(line, NOT_LOADED) || has(line, NOT_FOUND)) {
+        return None;
+    }
+    let file = following(last_lines(before).next()?, "Referenced from: ").and_then(path);
+    let text = "built for a macOS which is newer than the running one";
+    message(file, Fault::Refused { text, item: None, problem: Problem::LoggedNewerMacos })
+}
+
+/// `tried: 'FILE' (WHY), ...`, or before macOS 12 `Did find: / FILE: WHY`
+fn refused(
+    before: &[u8],
+    text: &'static str,
+    item: Option<String>,
+    problem: Problem,
+) -> Option<Message> {
+    let line = last_lines(before).next()?;
+    // One file is often tried under several paths.
+    if GRAMMAR[FIRST_REFUSAL..].iter().any(|(phrase, _)| has(line, phrase)) {
+        return None;
+    }
+    let file = match memmem::rfind(line, b"' (").filter(|_| has(line, "tried: ")) {
+        Some(end) => line[..end].rsplit(|&byte| byte == b'\'').next(),
+        None => memmem::rfind(line, b": ").map(|end| path_at_end(&line[..end]).1),
+    };
+    let file = file.filter(|file| file.contains(&b'/')).map(owned).or_else(|| opened(before));
+    message(file, Fault::Refused { text, item, problem })
+}
+
+/// `(have 'x86_64', need 'arm64')`, which older releases leave out
+fn architecture(before: &[u8], after: &[u8]) -> Option<Message> {
+    let have = after.strip_prefix(b" (have ").and_then(|rest| rest.get(1..));
+    let is_listed = |byte: &u8| byte.is_ascii_alphanumeric() || b"_,".contains(byte);
+    let arch = have.and_then(|rest| rest.split(|byte| !is_listed(byte)).next());
+    let arch = arch.filter(|arch| !arch.is_empty()).map(owned);
+    let arch = arch.unwrap_or_else(|| "another architecture".to_owned());
+    refused(before, WRONG_ARCHITECTURE, None, Problem::OtherArchitecture { arch })
+}
+
+/// `code signature in FILE not valid for use in process: WHY`
+fn signature(before: &[u8], after: &[u8]) -> Option<Message> {
+    has(last_lines(before).next()?, "code signature").then_some(())?;
+    let why = line(after).split(|&byte| byte == b'\'').next()?;
+    let is_unsigned = has(why, "unsigned");
+    let problem = if is_unsigned { Problem::Unsigned } else { Problem::LoggedRefusedSignature };
+    refused(before, "code signature not valid for use in process", None, problem)
+}
+
+/// Apple's linker warns in the same words, and drops the repeat.
+fn repeated(before: &[u8], after: &[u8], text: &'static str) -> Option<Message> {
+    (!has(last_lines(before).next()?, "warning")).then_some(())?;
+    let item = path(after).filter(|_| after.starts_with(b" '"));
+    refused(before, text, item, Problem::RepeatedCommand)
+}
+
+/// Other tools say so of any file.
+fn not_macho(before: &[u8]) -> Option<Message> {
+    let mut lines = last_lines(before).take(3);
+    lines.any(|line| has(line, "tried: ") || has(line, "Did find:")).then_some(())?;
+    refused(before, "not a mach-o file", None, Problem::NotElf)
+}
