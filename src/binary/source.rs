@@ -23,6 +23,11 @@ pub trait Source {
         0
     }
 
+    /// Whether passing over a range saves nothing.
+    fn reads_every_byte(&self) -> bool {
+        false
+    }
+
     /// For a source that scans what goes by: where the code lies, as soon as that is known.
     fn lay_out(&mut self, _layout: &Layout) {}
 }

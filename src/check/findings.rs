@@ -79,6 +79,7 @@ impl<'a> Context<'a> {
             subjects: &subjects,
             files: files.len(),
             is_on_macos: targets.iter().any(|(label, _)| label.starts_with("macosx_")),
+            platforms: &self.platforms,
             targets: if self.omits_targets { &[] } else { &targets },
             fails_on: &fails_on,
             retag: self.best_tag.filter(|best| targets.iter().all(|(label, _)| label != best)),

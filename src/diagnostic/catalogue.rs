@@ -155,6 +155,7 @@ catalogue! {
         /// Native code may still add the directory, which no check of Python's shows.
         DllOutOfReach => Risk [Acceptable] windows::out_of_reach;
         DelayedDllMissing => Information [Acceptable] windows::delayed;
+        LoggedOlderLibrary => Refused [] macos::logged_older_library;
         LoggedDllNotFound => Refused [] windows::logged_not_found;
     }
     MissingVersion "missing-version" {
@@ -288,6 +289,7 @@ catalogue! {
     MacosVersion "macos-version" {
         MacosVersion { needs: Release, promised: Release, arch: String }
             => BreaksPolicy [] packaging::macos_version;
+        LoggedNewerMacos => Refused [] macos::logged_newer_macos;
     }
     MinimumRelease "minimum-release" {
         /// `setting` is the variable that makes a build keep the tag's promise.

@@ -30,6 +30,15 @@ impl Advice {
         subject: Option<Subject>,
         availability: Option<&Availability>,
     ) -> Advice {
+        Advice::within(&Case::default(), problem, subject, availability)
+    }
+
+    pub fn within(
+        known: &Case<'_>,
+        problem: &Problem,
+        subject: Option<Subject>,
+        availability: Option<&Availability>,
+    ) -> Advice {
         let is_driver =
             matches!(&subject, Some(Subject::Library { name, .. }) if ecosystem::is_driver(name));
         let retag = availability.and_then(Availability::oldest_manylinux);
@@ -41,7 +50,7 @@ impl Advice {
                 doubt,
                 subjects: subject.as_slice(),
                 retag: retag.as_deref(),
-                ..Case::default()
+                ..known.clone()
             };
             advise(problem, &case)
         };

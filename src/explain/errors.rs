@@ -64,6 +64,9 @@ impl LogReport {
 
 impl LoaderError {
     fn new(entry: &Entry, assumed: Option<Arch>) -> LoaderError {
+        if let Fault::Dyld(fault) = &entry.message.fault {
+            return super::macos::error(entry, fault);
+        }
         let (message, libc) = (&entry.message, entry.message.libc);
         let library = match &message.fault {
             Fault::Version { provider: name, .. }
@@ -105,6 +108,7 @@ impl LoaderError {
             }
             Fault::NotFound { name } => (Problem::MissingLibrary, Some(cause::library_meant(name))),
             Fault::Refused { problem, .. } => (problem.clone(), None),
+            Fault::Dyld(fault) => (fault.problem(), None),
         };
         let advice = Advice::new(&problem, subject, availability(&symbol, &version));
         LoaderError {

@@ -4,6 +4,7 @@ pub mod availability;
 mod cause;
 pub mod errors;
 pub mod log;
+mod macos;
 mod place;
 pub mod symbol;
 pub mod tag;

@@ -59,7 +59,9 @@ pub fn look_up(typed: &str, arch: Option<Arch>) -> Result<Term, Error> {
         let version = version.filter(|version| !version.is_empty());
         let libcs = if version.is_some() { &[Libc::Glibc][..] } else { &Libc::ALL };
         let facts = SymbolFacts::look_up(name, version, arch, libcs);
-        Some(facts).filter(|facts| facts.is_known() || facts.demangled.is_some())
+        let on_macos = (!facts.is_known()).then(|| super::macos::term(name)).flatten();
+        Some(on_macos.unwrap_or(facts))
+            .filter(|facts| facts.is_known() || facts.demangled.is_some())
     };
     let as_tag = || Some(Term::Tag { name: Text::new(typed), tags: tag::look_up(typed, arch)? });
     (as_version().map(Term::Version))

@@ -62,6 +62,11 @@ proptest! {
     }
 
     #[test]
+    fn macho_files(bytes in mutated(seeds("testdata/seeds", "macho"))) {
+        super::macho(&bytes);
+    }
+
+    #[test]
     fn tags(bytes in mutated(seeds("testdata/seeds", "tags"))) {
         super::tags(&bytes);
     }

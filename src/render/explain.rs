@@ -144,6 +144,7 @@ fn write_symbol(symbol: &SymbolFacts, out: &mut dyn Write) -> io::Result<()> {
         Some(known) if known.is_nowhere() && symbol.version.is_some() => {
             "no known distribution has it under that version"
         }
+        None if symbol.libraries.iter().any(|one| one.library.ends_with(".dylib")) => "",
         None if symbol.python.is_none() => "which releases of that library have it is not known",
         _ => "",
     };

@@ -17,6 +17,7 @@ mod formats;
 mod imports;
 mod inputs;
 mod large_members;
+mod macos;
 mod own_files;
 mod recipes;
 mod release;

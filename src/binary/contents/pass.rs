@@ -77,6 +77,10 @@ impl Source for Pass<'_> {
         self.source.position()
     }
 
+    fn reads_every_byte(&self) -> bool {
+        true
+    }
+
     /// Something was scanned before this only where the headers lie far into the file.
     fn lay_out(&mut self, layout: &Layout) {
         (self.scanned, self.scanner) = (0, Scanner::new(layout));

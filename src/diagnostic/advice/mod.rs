@@ -59,6 +59,8 @@ pub struct Case<'a> {
     pub files: usize,
     /// It holds even where the targets are left out of the wording.
     pub is_on_macos: bool,
+    /// All the platform tags of the input.
+    pub platforms: &'a [String],
     pub targets: &'a [(String, Role)],
     pub fails_on: &'a [&'a str],
     /// A tag on which the input loads, other than the one it was checked against.

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::imports::{self, FAILURES};
+use super::macos;
 use super::refusals::REFUSALS;
 use super::words::{
     name_at_end, name_at_start, owned, path_at_end, path_at_start, {self},
@@ -38,6 +39,7 @@ pub enum Fault {
     NotFound {
         name: String,
     },
+    Dyld(macos::Fault),
     /// `text` is the loader's own words.
     Refused {
         text: &'static str,
@@ -45,7 +47,7 @@ pub enum Fault {
     },
 }
 
-type Parser = fn(&[u8], &[u8]) -> Option<Message>;
+pub(super) type Parser = fn(&[u8], &[u8]) -> Option<Message>;
 
 const GRAMMAR: [(&str, Parser); 17] = [
     ("undefined symbol: ", undefined_symbol),
@@ -70,12 +72,19 @@ const GRAMMAR: [(&str, Parser); 17] = [
 ];
 
 pub fn phrases() -> impl Iterator<Item = &'static str> {
-    let loaders = GRAMMAR.iter().map(|row| row.0).chain(REFUSALS.iter().map(|row| row.0));
+    let loaders = macos::GRAMMAR
+        .iter()
+        .chain(&GRAMMAR)
+        .map(|row| row.0)
+        .chain(REFUSALS.iter().map(|row| row.0));
     loaders.chain(FAILURES.iter().map(|row| row.0))
 }
 
 /// `phrase` is a position among the [`phrases`]. `None` if the text only looks like an error.
 pub fn parse(phrase: usize, before: &[u8], after: &[u8]) -> Option<Message> {
+    let Some(phrase) = phrase.checked_sub(macos::GRAMMAR.len()) else {
+        return macos::GRAMMAR[phrase].1(before, after);
+    };
     match GRAMMAR.get(phrase) {
         Some((_, parser)) => parser(before, after),
         None if let Some(row) = phrase.checked_sub(GRAMMAR.len() + REFUSALS.len()) => {
@@ -242,6 +251,7 @@ impl fmt::Display for Message {
                 write!(f, "{name}: cannot open shared object file: {reason}")
             }
             (Fault::NotFound { name }, _) => write!(f, "the library {name} was not found"),
+            (Fault::Dyld(fault), _) => fault.fmt(f),
             (Fault::Refused { text, .. }, _) => f.write_str(text),
         }
     }

@@ -5,6 +5,7 @@
 
 mod clean;
 mod imports;
+pub mod macos;
 mod message;
 mod refusals;
 mod tally;
