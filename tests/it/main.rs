@@ -18,6 +18,7 @@ mod imports;
 mod inputs;
 mod large_members;
 mod online;
+mod macos;
 mod own_files;
 mod recipes;
 mod release;
