@@ -22,14 +22,14 @@ VISUAL_CXX = "14.51.36247"
 
 # The oldest and newest patch release that could be had for win-64.
 CPYTHONS = {
-    "3.8": ("3.8.8", "3.8.20"),
+    "3.8": ("3.8.12", "3.8.20"),
     "3.9": ("3.9.7", "3.9.23"),
     "3.10": ("3.10.9", "3.10.21"),
     "3.11": ("3.11.0", "3.11.16"),
     "3.12": ("3.12.0", "3.12.14"),
     "3.13": ("3.13.0", "3.13.15"),
     "3.13t": ("3.13.12", "3.13.13"),
-    "3.14": ("3.14.2", "3.14.7"),
+    "3.14": ("3.14.2", "3.14.6"),
     "3.14t": ("3.14.3", "3.14.6"),
 }
 
@@ -47,7 +47,7 @@ RUNTIME = """
     vcruntime140.dll vcruntime140_1.dll
 """
 
-API_SET = r"(?:api|ext)-ms-[a-z0-9-]+-l\d+-\d+(?=-\d)"
+API_SET = r"(?:api|ext)-ms-[a-z0-9-]+?-l\d+-\d+(?=-\d)"
 
 
 def library(names: Iterable[str], provenance: str = "measured") -> Exports:
