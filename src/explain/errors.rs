@@ -6,7 +6,7 @@ use super::availability::Availability;
 use super::cause::{
     Advice, {self},
 };
-use super::log::{Entry, Fault, MOST_ERRORS, Tally};
+use super::log::{Entry, Fault, MOST_ERRORS, Tally, WindowsFailure};
 use super::place;
 use super::symbol::SymbolFacts;
 use super::version::VersionFacts;
@@ -68,7 +68,8 @@ impl LoaderError {
         let library = match &message.fault {
             Fault::Version { provider: name, .. }
             | Fault::Library { name, .. }
-            | Fault::NotFound { name } => Some(name),
+            | Fault::NotFound { name }
+            | Fault::Windows(WindowsFailure::Dll { name }) => Some(name),
             _ => None,
         };
         let paths = || message.file.iter().chain(library).chain(&entry.frame).map(String::as_str);
@@ -105,6 +106,13 @@ impl LoaderError {
             }
             Fault::NotFound { name } => (Problem::MissingLibrary, Some(cause::library_meant(name))),
             Fault::Refused { problem, .. } => (problem.clone(), None),
+            Fault::Windows(failure @ WindowsFailure::EntryPoint { name }) => {
+                symbol = Some(SymbolFacts::unknown(name));
+                (failure.problem(), Some(Subject::Symbol(Symbol::named(name.as_bytes()))))
+            }
+            Fault::Windows(failure) => {
+                (failure.problem(), library.map(|name| Subject::library(name)))
+            }
         };
         let advice = Advice::new(&problem, subject, availability(&symbol, &version));
         LoaderError {
@@ -116,7 +124,10 @@ impl LoaderError {
             package: paths().find_map(place::package).as_deref().map(Text::new),
             architecture: told.map(Arch::name),
             python: paths().find_map(place::python).map(Text::new),
-            libc: libc.to_string(),
+            libc: match message.fault {
+                Fault::Windows(_) => "windows".to_owned(),
+                _ => libc.to_string(),
+            },
             library: library.map(Text::new),
             problem,
             symbol,

@@ -103,6 +103,19 @@ impl SymbolFacts {
         }
     }
 
+    /// For a name of another system than Linux, of which only the spelling tells.
+    pub fn unknown(name: &str) -> Self {
+        SymbolFacts {
+            name: Text::new(name),
+            version: None,
+            demangled: demangle(name).map(Text::new),
+            libraries: Vec::new(),
+            availability: None,
+            python: None,
+            withdrawn: false,
+        }
+    }
+
     pub fn is_known(&self) -> bool {
         !self.libraries.is_empty() || self.python.is_some()
     }

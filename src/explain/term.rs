@@ -49,7 +49,8 @@ pub fn look_up(typed: &str, arch: Option<Arch>) -> Result<Term, Error> {
         let text = code.page().ok_or_else(|| invalid!("this code has no page")).at(typed)?;
         return Ok(Term::Code { name: code, text });
     }
-    let (name, version) = match typed.split_once('@') {
+    // In a name that Microsoft's compiler has mangled, `@` begins no version.
+    let (name, version) = match typed.split_once('@').filter(|_| !typed.starts_with('?')) {
         Some((name, version)) => (name, Some(version.trim_start_matches('@'))),
         None => (typed, None),
     };

@@ -2,11 +2,13 @@
 //! tests share these checks; neither is part of a normal build.
 
 mod log;
+mod pe;
 #[cfg(test)]
 mod tests;
 mod zip;
 
 pub use log::log;
+pub use pe::pe;
 pub use zip::{skip, zip};
 
 use crate::binary::elf::Elf;

@@ -62,6 +62,11 @@ proptest! {
     }
 
     #[test]
+    fn pe_files(bytes in mutated(seeds("testdata/seeds", "pe"))) {
+        super::pe(&bytes);
+    }
+
+    #[test]
     fn tags(bytes in mutated(seeds("testdata/seeds", "tags"))) {
         super::tags(&bytes);
     }

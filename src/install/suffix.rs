@@ -40,7 +40,8 @@ impl<'a> Suffix<'a> {
             {
                 Suffix::Pyd(Some((python, platform)))
             }
-            (_, "pyd") => Suffix::Other(tag),
+            // `MPI.msmpi.cp311-win_amd64.pyd` is for a finder of the package's own, as with `.so`.
+            (_, "pyd") if !tag.contains('.') => Suffix::Other(tag),
             _ => return None,
         })
     }

@@ -32,6 +32,9 @@ pub trait Model {
 
     /// What `os.add_dll_directory` has been given, for the loads that follow.
     fn set_dll_directories(&mut self, _directories: &[String]) {}
+
+    /// The paths of the DLLs that Python code has loaded, in order, for the loads that follow.
+    fn set_loaded_dlls(&mut self, _paths: &[&str]) {}
 }
 
 pub fn model<'a>(target: &'a Target, files: &'a dyn Files) -> Box<dyn Model + 'a> {

@@ -22,7 +22,7 @@ const SYMBOLS_SHOWN: usize = 5;
 pub fn write_log(report: &LogReport, verbosity: Verbosity, out: &mut dyn Write) -> io::Result<()> {
     let (input, lines) = (&report.input, count(report.lines as usize, "line"));
     if report.errors.is_empty() {
-        return writeln!(out, "{input}: {GOOD}no loader error{GOOD:#} of glibc or musl in {lines}");
+        return writeln!(out, "{input}: {GOOD}no loader error{GOOD:#} in {lines}");
     }
     let most = |usual: usize| if verbosity == Verbosity::Verbose { usize::MAX } else { usual };
     let causes = by_cause(&report.errors);

@@ -31,7 +31,8 @@ pub(super) fn check(run: &Run<'_>) -> Vec<Diagnostic> {
         if file.process.is_dlopen() && leaks_runtime(file) {
             found.push(file.has(Problem::LeakedRuntime));
         }
-        if contents.lacks_run_bit && is_started_by_path(file) {
+        // Windows has no such permission.
+        if contents.lacks_run_bit && run.target.windows().is_none() && is_started_by_path(file) {
             found.push(file.has(Problem::NotExecutable));
         }
     }

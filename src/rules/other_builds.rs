@@ -65,6 +65,11 @@ pub(super) fn on_pypy(run: &Run<'_>) -> Vec<Diagnostic> {
             if !is_python_name(import.name) || import.flags.weak || pypy.exports(import.name) {
                 continue;
             }
+            // PyPy was measured on Linux.
+            if run.target.windows().is_some() && crate::system::windows::may_be_in_pypy(import.name)
+            {
+                continue;
+            }
             // A PyPy that was not measured may have any new name, but not CPython's whole API.
             let is_certain =
                 pypy.is_measured() || (for_cpython && any_cpython_has(import.name, import.hash));

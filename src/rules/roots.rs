@@ -90,6 +90,7 @@ pub(super) fn load_all(
     let mut roots = Vec::new();
     for &package in &installation.judged {
         loader.set_dll_directories(imports.dll_directories(package));
+        loader.set_loaded_dlls(&imports.opened_paths(package));
         let mut files = ever_loaded(installation, package, filesystem.target);
         files.retain(|(_, file)| only.is_none_or(|only| only.contains(&*file.name)));
         let needs = files.iter().flat_map(|(_, file)| file.content.needed());

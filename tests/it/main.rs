@@ -27,3 +27,4 @@ mod snapshots;
 mod systems;
 mod unreadable;
 mod venv;
+mod windows;

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from tools.database import cpython, desktop, distributions, policies, pypy, text, validate
+from tools.database import cpython, desktop, distributions, policies, pypy, text, validate, windows
 from tools.database.exports import dotted
 from tools.database.sources import ARCHES, Sources
 from tools.database.systems import RUNTIME, Port, System
@@ -75,6 +75,7 @@ def generate(sources: Sources, ports: list[Port], folder: Path) -> None:
     credit = f"The facts are those of CPython's manifest, by way of abi3info {cpython.ABI3INFO}."
     text.write(folder / "stable-abi.tsv", credit, map("\t".join, stable_abi))
     pypy.write(sources, folder)
+    windows.write(sources, folder)
     used = map("\t".join, sorted(sources.used))
     text.write(folder / "sources.tsv", "Every package that was read.", used)
 

@@ -148,13 +148,25 @@ pub fn old_cxx_runtime(case: &Case<'_>, copy: &str, version: &Release, is_own: &
 }
 
 pub fn logged_not_found(case: &Case<'_>) -> Advice {
+    if !case.subjects.is_empty() {
+        return Advice::new(format!("{} in no directory that Windows searches", are(case))).fix(
+            case,
+            BUNDLE,
+            format!("install the program that it belongs to, or {VENV}"),
+        );
+    }
     Advice::new("a DLL that the file needs was not found, and Windows does not say which")
         .note("often it is the Visual C++ redistributable, or a DLL that is only on PATH")
         .fix(case, format!("{CHECK}, which names the DLL"), format!("{VENV}, which names the DLL"))
 }
 
 pub fn logged_no_procedure(case: &Case<'_>) -> Advice {
-    Advice::new("a DLL was found but lacks a function, and Windows names neither")
+    let lacked = if case.subjects.is_empty() {
+        "a function, and Windows names neither"
+    } else {
+        "this function"
+    };
+    Advice::new(format!("a DLL was found but lacks {lacked}"))
         .note("it is another release than the file was linked with, or another package's copy")
         .fix(
             case,

@@ -11,6 +11,7 @@ const SOFT_BREAK: u8 = b'\r';
 pub struct Cleaner {
     /// The start of a sequence whose end may be in the next read.
     pending: Vec<u8>,
+    path: super::windows::DrivePath,
 }
 
 impl Cleaner {
@@ -21,9 +22,15 @@ impl Cleaner {
         loop {
             let plain = memchr::memchr2(ESCAPE, b'\\', rest).unwrap_or(rest.len());
             out.extend_from_slice(&rest[..plain]);
+            self.path.pass(&rest[..plain]);
             rest = &rest[plain..];
             if rest.is_empty() || (rest.len() < LOOKAHEAD && !is_last) {
                 break;
+            }
+            if let Some(length) = self.path.separator(out, rest) {
+                out.push(b'/');
+                rest = &rest[length..];
+                continue;
             }
             rest = &rest[sequence(&rest[..rest.len().min(LOOKAHEAD)], out)..];
         }

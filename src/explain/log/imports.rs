@@ -38,7 +38,7 @@ const OLD_NUMPY: &str = "a module compiled for NumPy 1 was run with NumPy 2";
 const OTHER_NUMPY: &str = "a module was compiled against another NumPy than is installed";
 
 /// `None` for a line of source that a traceback quotes.
-fn line_before(before: &[u8]) -> Option<&[u8]> {
+pub(super) fn line_before(before: &[u8]) -> Option<&[u8]> {
     let line = &before[memchr::memrchr(b'\n', before).map_or(0, |end| end + 1)..];
     let recent = &line[line.len().saturating_sub(48)..];
     memmem::find(recent, b"raise ").is_none().then_some(line)

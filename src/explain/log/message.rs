@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::imports::{self, FAILURES};
 use super::refusals::REFUSALS;
+use super::windows;
 use super::words::{
     name_at_end, name_at_start, owned, path_at_end, path_at_start, {self},
 };
@@ -43,9 +44,10 @@ pub enum Fault {
         text: &'static str,
         problem: Problem,
     },
+    Windows(windows::Failure),
 }
 
-type Parser = fn(&[u8], &[u8]) -> Option<Message>;
+pub(super) type Parser = fn(&[u8], &[u8]) -> Option<Message>;
 
 const GRAMMAR: [(&str, Parser); 17] = [
     ("undefined symbol: ", undefined_symbol),
@@ -71,13 +73,18 @@ const GRAMMAR: [(&str, Parser); 17] = [
 
 pub fn phrases() -> impl Iterator<Item = &'static str> {
     let loaders = GRAMMAR.iter().map(|row| row.0).chain(REFUSALS.iter().map(|row| row.0));
-    loaders.chain(FAILURES.iter().map(|row| row.0))
+    loaders.chain(FAILURES.iter().map(|row| row.0)).chain(windows::GRAMMAR.iter().map(|row| row.0))
 }
 
 /// `phrase` is a position among the [`phrases`]. `None` if the text only looks like an error.
 pub fn parse(phrase: usize, before: &[u8], after: &[u8]) -> Option<Message> {
     match GRAMMAR.get(phrase) {
         Some((_, parser)) => parser(before, after),
+        None if let Some(row) =
+            phrase.checked_sub(GRAMMAR.len() + REFUSALS.len() + FAILURES.len()) =>
+        {
+            windows::GRAMMAR[row].1(before, after)
+        }
         None if let Some(row) = phrase.checked_sub(GRAMMAR.len() + REFUSALS.len()) => {
             imports::failure(row, before, after)
         }
@@ -243,6 +250,7 @@ impl fmt::Display for Message {
             }
             (Fault::NotFound { name }, _) => write!(f, "the library {name} was not found"),
             (Fault::Refused { text, .. }, _) => f.write_str(text),
+            (Fault::Windows(failure), _) => failure.fmt(f),
         }
     }
 }

@@ -8,6 +8,7 @@ mod imports;
 mod message;
 mod refusals;
 mod tally;
+mod windows;
 mod words;
 
 use std::io::{
@@ -20,6 +21,7 @@ use clean::Cleaner;
 pub use imports::family;
 pub use message::{Fault, Message};
 pub use tally::{Entry, MOST_ERRORS, Tally};
+pub use windows::Failure as WindowsFailure;
 
 use crate::text;
 

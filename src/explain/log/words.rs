@@ -44,6 +44,9 @@ pub fn path_at_end(text: &[u8]) -> (&[u8], &[u8]) {
 
 /// The path that begins the text and, if it has spaces, ends at `end`; then what follows it.
 pub fn path_at_start(text: &[u8], end: u8) -> (&[u8], &[u8]) {
+    if let Some(found) = super::windows::quoted_path(text).filter(|_| end == b'"') {
+        return found;
+    }
     match split_start(text, |byte| byte == b' ' || is_path_byte(byte)) {
         (path, rest) if rest.first() == Some(&end) => (path, rest),
         _ => split_start(text, is_path_byte),

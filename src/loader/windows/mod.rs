@@ -7,6 +7,8 @@ mod search;
 
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
+
 use super::{Assumption, Failure, Fault, Files, Loaded, Model, Object, Opening, Process, Via};
 use crate::system::windows::Windows;
 use crate::text;
@@ -21,6 +23,8 @@ pub struct Loader<'a> {
     files: &'a dyn Files,
     /// Those of `os.add_dll_directory`.
     added: Vec<String>,
+    /// The paths of the DLLs that Python code has loaded, by their names in lower case.
+    preloaded: FxHashMap<String, String>,
     bound: bind::Cache,
     /// Directories searched and names looked up so far.
     steps: usize,
@@ -28,7 +32,8 @@ pub struct Loader<'a> {
 
 impl<'a> Loader<'a> {
     pub fn new(target: &'a Windows, files: &'a dyn Files) -> Loader<'a> {
-        Loader { target, files, added: Vec::new(), bound: Default::default(), steps: 0 }
+        let (added, preloaded, bound) = Default::default();
+        Loader { target, files, added, preloaded, bound, steps: 0 }
     }
 
     fn load(&mut self, mut process: Process, object: Rc<Object>, parent: Option<usize>) -> Process {
@@ -118,6 +123,12 @@ impl Model for Loader<'_> {
 
     fn search_directories(&self, process: &Process, _: usize) -> Vec<String> {
         self.directories(process).map(str::to_owned).collect()
+    }
+
+    fn set_loaded_dlls(&mut self, paths: &[&str]) {
+        // Of two with one name, the first serves.
+        let named = |path: &&str| (text::file_name(path).to_ascii_lowercase(), (*path).to_owned());
+        self.preloaded = paths.iter().rev().map(named).collect();
     }
 
     fn set_dll_directories(&mut self, directories: &[String]) {

@@ -29,6 +29,23 @@ impl Loader<'_> {
             return Ok(found);
         }
 
+        let usual = self.search_files(process, requester, name, in_system);
+        // A DLL that is loaded already answers to its name, wherever it lies.
+        let path = self.preloaded.get(&folded).filter(|_| process.is_dlopen());
+        match (path.and_then(|path| self.files.open(path)), &usual) {
+            (Some(loaded), Ok((found, _))) if loaded.id == found.id => usual,
+            (Some(loaded), _) if matches!(loaded.body, Body::File(_)) => Ok((loaded, Via::Assumed)),
+            _ => usual,
+        }
+    }
+
+    fn search_files(
+        &self,
+        process: &Process,
+        requester: usize,
+        name: &str,
+        in_system: Option<(Rc<Object>, Via)>,
+    ) -> Result<(Rc<Object>, Via), Fault> {
         let mut skipped = None;
         let paths = self.directories(process).map(|directory| format!("{directory}/{name}"));
         for file in paths.filter_map(|path| self.files.open(&path)) {
@@ -40,7 +57,7 @@ impl Loader<'_> {
         }
         let earlier = || Some((self.files.loaded_earlier(process, requester, name)?, Via::Assumed));
         // Only some machines have the redistributable, so a package's copy of it is meant to serve.
-        let found = match windows::origin(&folded) {
+        let found = match windows::origin(&name.to_ascii_lowercase()) {
             Some(windows::Origin::Redistributable) => earlier().or(in_system),
             _ => in_system.or_else(earlier),
         };

@@ -66,6 +66,12 @@ impl Imports {
         self.traces.get(&package).map_or(&[], |trace| &trace.dll_directories)
     }
 
+    /// The libraries that the import of a package opens, in order.
+    pub fn opened_paths(&self, package: PackageId) -> Vec<&str> {
+        let opened = self.traces.get(&package).into_iter().flat_map(|trace| &trace.opened);
+        opened.map(|one| one.path.as_str()).collect()
+    }
+
     /// Whether the import tries this file, and goes on without it.
     pub fn does_without(&self, package: PackageId, path: &str) -> bool {
         self.traces.get(&package).is_some_and(|trace| trace.dispensable.contains(path))

@@ -2,10 +2,10 @@
 
 use super::PythonDll;
 use crate::binary::Import;
-use crate::platform::Cpython;
+use crate::platform::{Cpython, gnu_hash};
 use crate::system::database::Library;
 use crate::system::database::python::{self, Presence};
-use crate::system::target::KNOWN_CPYTHONS;
+use crate::system::target::{self, KNOWN_CPYTHONS};
 use crate::text;
 
 const PACKAGE: &str = "windows-python";
@@ -60,10 +60,23 @@ pub fn any_cpython_has(arch: &str, import: &Import<'_>) -> bool {
     KNOWN_CPYTHONS.iter().any(|&python| python_exports(arch, python, import) != Presence::Never)
 }
 
+/// Whether a name is PyPy's spelling of one that CPython has on Windows and not on Linux.
+pub fn may_be_in_pypy(name: &[u8]) -> bool {
+    let name = text::decode(name).replacen("PyPy", "Py", 1);
+    let (name, hash) = (name.as_bytes(), gnu_hash(name.as_bytes()));
+    let has_it = |library: Library| library.definitions(name, hash).next().is_some();
+    Library::editions(PACKAGE, "any", "python").any(has_it) && !target::any_cpython_has(name, hash)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::platform::gnu_hash;
+
+    #[test]
+    fn pypy_may_have_what_is_for_windows_alone() {
+        assert!(may_be_in_pypy(b"PyPyErr_SetFromWindowsErr"));
+        assert!(!may_be_in_pypy(b"PyPyList_New") && !may_be_in_pypy(b"PyPyInvented"));
+    }
 
     #[test]
     fn exports_go_by_version_and_by_dll() {
