@@ -3,12 +3,14 @@
 
 mod log;
 mod macho;
+mod pe;
 #[cfg(test)]
 mod tests;
 mod zip;
 
 pub use log::log;
 pub use macho::macho;
+pub use pe::pe;
 pub use zip::{skip, zip};
 
 use crate::binary::elf::Elf;

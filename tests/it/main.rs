@@ -29,3 +29,4 @@ mod snapshots;
 mod systems;
 mod unreadable;
 mod venv;
+mod windows;

@@ -5,6 +5,7 @@ use std::fmt;
 use super::imports::{self, FAILURES};
 use super::macos;
 use super::refusals::REFUSALS;
+use super::windows;
 use super::words::{
     name_at_end, name_at_start, owned, path_at_end, path_at_start, {self},
 };
@@ -45,6 +46,7 @@ pub enum Fault {
         text: &'static str,
         problem: Problem,
     },
+    Windows(windows::Failure),
 }
 
 pub(super) type Parser = fn(&[u8], &[u8]) -> Option<Message>;
@@ -71,32 +73,27 @@ const GRAMMAR: [(&str, Parser); 17] = [
     ("no library called \"", imports::quoted),
 ];
 
+fn grammar() -> impl Iterator<Item = &'static (&'static str, Parser)> {
+    macos::GRAMMAR.iter().chain(&GRAMMAR).chain(&windows::GRAMMAR)
+}
+
 pub fn phrases() -> impl Iterator<Item = &'static str> {
-    let loaders = macos::GRAMMAR
-        .iter()
-        .chain(&GRAMMAR)
-        .map(|row| row.0)
-        .chain(REFUSALS.iter().map(|row| row.0));
+    let loaders = grammar().map(|row| row.0).chain(REFUSALS.iter().map(|row| row.0));
     loaders.chain(FAILURES.iter().map(|row| row.0))
 }
 
 /// `phrase` is a position among the [`phrases`]. `None` if the text only looks like an error.
 pub fn parse(phrase: usize, before: &[u8], after: &[u8]) -> Option<Message> {
-    let Some(phrase) = phrase.checked_sub(macos::GRAMMAR.len()) else {
-        return macos::GRAMMAR[phrase].1(before, after);
-    };
-    match GRAMMAR.get(phrase) {
-        Some((_, parser)) => parser(before, after),
-        None if let Some(row) = phrase.checked_sub(GRAMMAR.len() + REFUSALS.len()) => {
-            imports::failure(row, before, after)
-        }
-        None => {
-            let (text, problem) = &REFUSALS[phrase - GRAMMAR.len()];
-            // Any program may say that a file is too short; only a loader speaks of ELF.
-            let file = subject(before, text.contains("ELF") || text.len() > 30)?;
-            glibc(file, refused(text, problem.clone()))
-        }
+    if let Some((_, parser)) = grammar().nth(phrase) {
+        return parser(before, after);
     }
+    let row = phrase - grammar().count();
+    let Some((text, problem)) = REFUSALS.get(row) else {
+        return imports::failure(row - REFUSALS.len(), before, after);
+    };
+    // Any program may say that a file is too short; only a loader speaks of ELF.
+    let file = subject(before, text.contains("ELF") || text.len() > 30)?;
+    glibc(file, refused(text, problem.clone()))
 }
 
 fn glibc(file: Option<String>, fault: Fault) -> Option<Message> {
@@ -253,6 +250,7 @@ impl fmt::Display for Message {
             (Fault::NotFound { name }, _) => write!(f, "the library {name} was not found"),
             (Fault::Dyld(fault), _) => fault.fmt(f),
             (Fault::Refused { text, .. }, _) => f.write_str(text),
+            (Fault::Windows(failure), _) => failure.fmt(f),
         }
     }
 }

@@ -9,6 +9,7 @@ pub mod macos;
 mod message;
 mod refusals;
 mod tally;
+mod windows;
 mod words;
 
 use std::io::{
@@ -21,6 +22,7 @@ use clean::Cleaner;
 pub use imports::family;
 pub use message::{Fault, Message};
 pub use tally::{Entry, MOST_ERRORS, Tally};
+pub use windows::Failure as WindowsFailure;
 
 use crate::text;
 
