@@ -1,4 +1,4 @@
-//! An environment that was installed for another architecture, C library or Python as a whole.
+//! A whole environment that was installed for another system, architecture, C library or Python.
 //! Every package then has the same fault, and one command mends them all.
 
 use std::collections::BTreeSet;
@@ -9,25 +9,46 @@ use crate::diagnostic::{Code, Diagnostic, Problem, Severity, Trait};
 use crate::install::Kind;
 use crate::platform::{Cpython, Libc, PlatformTag, Release};
 use crate::report::Finding;
-use crate::system::target::{Linux, Role, Target};
+use crate::system::target::{Role, Target};
 use crate::text::{self, Text};
 
+/// What most of an environment was installed for, and what a target has instead.
+struct Mismatch {
+    code: Code,
+    built_for: String,
+    wanted: String,
+}
+
+impl Mismatch {
+    fn of(code: Code, built_for: impl ToString, wanted: impl ToString) -> Option<Mismatch> {
+        let (built_for, wanted) = (built_for.to_string(), wanted.to_string());
+        (built_for != wanted).then_some(Mismatch { code, built_for, wanted })
+    }
+}
+
 impl Check<'_> {
-    /// The code of the fault that most native files of the environment have on a target.
-    fn misbuilt_on(&self, linux: &Linux) -> Option<Code> {
+    /// The fault that most native files of the environment have on a target.
+    fn misbuilt_on(&self, target: &Target) -> Option<Mismatch> {
         if self.installation.kind != Kind::Environment {
             return None;
         }
-        match self.installation.built_for() {
-            (Some(arch), _) if arch != linux.arch => Some(Code::WrongArchitecture),
-            (_, Some(libc)) if libc != linux.libc => Some(Code::WrongLibc),
-            _ => None,
+        let wanted = target.foreign_code().map_or("Linux", |(format, _)| format.system());
+        let system = self.installation.commonest_system()?;
+        if system != wanted {
+            return Mismatch::of(Code::WrongArchitecture, system, wanted);
         }
+        if let Some((format, wanted)) = target.foreign_code() {
+            let arch = self.installation.foreign_arch(format)?;
+            return Mismatch::of(Code::WrongArchitecture, arch, wanted);
+        }
+        let (linux, (arch, libc)) = (target.linux()?, self.installation.built_for());
+        let of_arch = arch.and_then(|arch| Mismatch::of(Code::WrongArchitecture, arch, linux.arch));
+        of_arch.or_else(|| Mismatch::of(Code::WrongLibc, libc?, linux.libc))
     }
 
     /// musl goes on to load what was built for glibc. What it then misses has the same cause.
     pub(super) fn drop_consequences(&self, target: &Target, found: &mut Vec<Diagnostic>) {
-        let Some(code) = target.linux().and_then(|linux| self.misbuilt_on(linux)) else { return };
+        let Some(Mismatch { code, .. }) = self.misbuilt_on(target) else { return };
         let misbuilt = found.iter().filter(|one| one.code() == code && one.is_failure());
         let packages: BTreeSet<_> = misbuilt.map(|one| one.package).collect();
         found.retain(|one| one.has(Trait::Misbuilt) || !packages.contains(&one.package));
@@ -39,10 +60,11 @@ impl Check<'_> {
             return;
         }
         for (target, _) in self.targets.iter().filter(|(it, _)| it.role != Role::Newest) {
-            let Some(linux) = target.linux() else { continue };
-            let Some(code) = self.misbuilt_on(linux).or(self.is_for_other_python()) else {
+            let Some(mismatch) = self.misbuilt_on(target).or_else(|| self.for_other_python())
+            else {
                 continue;
             };
+            let code = mismatch.code;
             let is_part = |finding: &Finding| {
                 finding.code == code
                     && finding.distribution.is_some()
@@ -51,18 +73,22 @@ impl Check<'_> {
             let parts: Vec<&Finding> = findings.iter().filter(|it| is_part(it)).collect();
             let is_failure = parts.iter().any(|part| part.severity == Severity::Error);
             if let Some(position) = findings.iter().position(is_part).filter(|_| is_failure) {
-                let joined = self.joined(code, &parts, target, linux, context);
+                let joined = self.joined(mismatch, &parts, target, context);
                 findings.retain(|finding| !is_part(finding));
                 findings.insert(position, joined);
             }
         }
     }
 
-    /// Whether no extension that names a Python names one of those that will import it.
-    fn is_for_other_python(&self) -> Option<Code> {
+    /// If no extension that names a Python names one of those that will import it.
+    fn for_other_python(&self) -> Option<Mismatch> {
         let (built_for, admitted) = (self.suffix_pythons(), &self.installation.pythons.admitted);
-        let is_other = built_for.len() == 1 && !admitted.iter().any(|it| built_for.contains(it));
-        is_other.then_some(Code::ExtensionSuffix)
+        if built_for.len() != 1 || admitted.iter().any(|python| built_for.contains(python)) {
+            return None;
+        }
+        let wanted = text::list(&Vec::from_iter(admitted.iter().map(Cpython::to_string)), 4);
+        let built_for = format!("Python {}", built_for.first()?);
+        Mismatch::of(Code::ExtensionSuffix, built_for, format!("Python {wanted}"))
     }
 
     fn suffix_pythons(&self) -> BTreeSet<Cpython> {
@@ -72,29 +98,19 @@ impl Check<'_> {
 
     fn joined(
         &self,
-        code: Code,
+        Mismatch { code, built_for, wanted }: Mismatch,
         parts: &[&Finding],
         target: &Target,
-        linux: &Linux,
         context: &Context<'_>,
     ) -> Finding {
         let packages: BTreeSet<&String> =
             parts.iter().flat_map(|part| &part.distribution).collect();
-        let (arch, libc) = self.installation.built_for();
         let admitted = &self.installation.pythons.admitted;
-        let pythons = |all: Vec<Cpython>| {
-            format!("Python {}", text::list(&Vec::from_iter(all.iter().map(Cpython::to_string)), 4))
-        };
-        let (built_for, wanted) = match (code, arch, libc) {
-            (Code::WrongArchitecture, Some(arch), _) => (arch.to_string(), linux.arch.to_string()),
-            (Code::WrongLibc, _, Some(libc)) => (libc.to_string(), linux.libc.to_string()),
-            _ => (pythons(Vec::from_iter(self.suffix_pythons())), pythons(admitted.clone())),
-        };
         let how = Box::new(Misbuilt {
             built_for,
             wanted,
             packages: packages.iter().map(|name| name.to_string()).collect(),
-            platforms: platforms_for(linux),
+            platforms: platforms_for(target),
             python: admitted.first().copied().filter(|_| admitted.len() == 1),
         });
         let problem = match code {
@@ -121,7 +137,10 @@ impl Check<'_> {
 }
 
 /// pip takes a platform's older `manylinux_X_Y` tags only if each is named, so the two usual ones are.
-fn platforms_for(linux: &Linux) -> Vec<String> {
+fn platforms_for(target: &Target) -> Vec<String> {
+    let Some(linux) = target.linux() else {
+        return Vec::from_iter(target.os().platform_tags().into_iter().take(1));
+    };
     let usual: &[(u16, u16)] = match linux.libc {
         Libc::Glibc => &[(2, 28), (2, 17)],
         Libc::Musl => &[(1, 2), (1, 1)],

@@ -187,7 +187,7 @@ fn is_machine(path: &Path) -> bool {
         false => {
             path.is_file()
                 && !is_zip(path)
-                && !path.parent().is_some_and(|directory| directory.ends_with("bin"))
+                && !path.parent().is_some_and(|it| it.ends_with("bin") || it.ends_with("Scripts"))
         }
     }
 }

@@ -128,7 +128,7 @@ catalogue! {
         /// A Mach-O file names one library or run path twice.
         RepeatedCommand => Refused [] macos::repeated_command;
     }
-    CodeSignature "code-signature" {
+    Signature "code-signature" {
         Unsigned => Refused [] macos::unsigned;
         BrokenSignature => Refused [] macos::broken_signature;
         LoggedRefusedSignature => Refused [] macos::refused_signature;

@@ -3,7 +3,7 @@
 use super::exposure::Usable;
 use crate::binary::Format;
 use crate::diagnostic::{Diagnostic, Problem};
-use crate::install::{NativeFile, PackageId};
+use crate::install::NativeFile;
 use crate::rules::{Run, in_file};
 
 pub(super) fn check(run: &Run<'_>, format: Format, arch: &str) -> Vec<Diagnostic> {
@@ -12,12 +12,7 @@ pub(super) fn check(run: &Run<'_>, format: Format, arch: &str) -> Vec<Diagnostic
         file.content.in_format(format).is_some_and(|foreign| foreign.has_slice(arch))
     };
     let mut found = Vec::new();
-    if installation.judged_files().any(|(_, file)| fits(file) && file.content.symbols().is_none()) {
-        found.push(
-            Diagnostic::new(Problem::HeadersOnly { system: format.system() })
-                .of_package(PackageId::INPUT),
-        );
-    }
+
     for &package in &installation.judged {
         let usable = Usable::of(installation, package, fits);
         for (id, file) in installation.files_of(package).filter(|(_, file)| !fits(file)) {

@@ -325,7 +325,7 @@ fn the_table_shows_gaps_and_sums_up_the_rest() {
        = needed through app -> libclang
 
     12 packages fully covered for Python 3.11 and 3.12 on centos:7/x86_64 and debian:12/ppc64le (-v lists the wheels)
-    ok: 0 errors, 2 warnings; no wheel's contents were checked
+    ok: 0 errors, 2 warnings; no wheel's contents were checked (--online does that)
     ");
     let long = run("uv-workspace", &format!("{options} -v")).stdout;
     assert!(long.contains("libclang-14.0.1-py2.py3-none-manylinux1_x86_64.whl: centos:7/x86_64"));

@@ -212,7 +212,7 @@ fn what_cannot_be_compared_is_refused() {
         ("absent.whl", "absent.whl: "),
         ("dist", "x-1-py3-none-any.whl: "),
         ("empty", "empty: nothing to check"),
-        ("a.so", "a wheel cannot be compared with an ELF file"),
+        ("a.so", "a wheel cannot be compared with a bare binary"),
     ];
     for (new, cause) in cases {
         let run = diff(&scratch, &[HEALTHY, new]);

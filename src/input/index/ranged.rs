@@ -215,11 +215,16 @@ impl Ranged {
         Ok(())
     }
 
+    pub fn fetch_all(&self) -> Result<(), Failure> {
+        let all = 0..self.size();
+        self.fetch(vec![all])
+    }
+
     /// Fetches all of it, if there is a hash to hold it to.
     pub fn fetch_for_hash(&self) -> Result<(), Failure> {
         match self.link.hashes.is_empty() {
             true => Ok(()),
-            false => self.fetch(Vec::from_iter([0..self.size()])),
+            false => self.fetch_all(),
         }
     }
 

@@ -52,11 +52,11 @@ impl Remote {
     /// An error is the server's: a damaged wheel is left for [`Remote::read`] to tell.
     pub fn prepare(&self, whole: bool) -> Result<(), Cause> {
         let file = self.file()?;
-        let ranges = match whole {
-            true => Vec::from_iter([0..u64::MAX]),
-            false => Archive::new(file.blob()).map(|it| it.ranges_to_read()).unwrap_or_default(),
-        };
-        file.fetch(ranges)?;
+        if whole {
+            file.fetch_all()?;
+        } else if let Ok(archive) = Archive::new(file.blob()) {
+            file.fetch(archive.ranges_to_read())?;
+        }
         Ok(file.has_not_failed()?)
     }
 
@@ -73,8 +73,11 @@ impl Remote {
         *locked(&self.file) = None;
         let file = file?;
         let result = Archive::new(file.blob()).and_then(|archive| {
-            let all = Vec::from_iter([0..u64::MAX]);
-            file.fetch(if whole { all } else { archive.ranges_to_read() })?;
+            if whole {
+                file.fetch_all()?
+            } else {
+                file.fetch(archive.ranges_to_read())?
+            }
             read(archive)
         });
         if result.as_ref().map_or(true, is_damaged) {

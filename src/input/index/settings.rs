@@ -235,8 +235,8 @@ fn add_uv_indexes(table: &toml::Table, indexes: &mut Indexes, explicit: &mut Ind
 
 fn netrc() -> Result<Netrc, Error> {
     // The crate would fall back on the usual file where the named one is absent; pip does not.
-let path = variable("NETRC").map(PathBuf::from).or_else(Netrc::get_file);
-let Some(path) = path.filter(|path| path.is_file()) else {
+    let path = variable("NETRC").map(PathBuf::from).or_else(Netrc::get_file);
+    let Some(path) = path.filter(|path| path.is_file()) else {
         return Ok(Netrc::default());
     };
     // The parser's message would quote a word of the file, which may be a password.

@@ -38,9 +38,9 @@ pub(super) fn kind_of(tree: &dyn Tree, directory: &str) -> Option<Kind> {
         Some(Kind::Venv)
     } else if entry("conda-meta") == Some(Entry::Directory) {
         Some(Kind::Conda)
-    } else if entry("bin") == Some(Entry::Directory) && layout::is_prefix(tree, directory) {
-        Some(Kind::Prefix)
-    } else if entry("python.exe").is_some() && layout::windows_site(tree, directory).is_some() {
+    } else if (entry("bin") == Some(Entry::Directory) && layout::is_prefix(tree, directory))
+        || (entry("python.exe").is_some() && layout::windows_site(tree, directory).is_some())
+    {
         Some(Kind::Prefix)
     } else {
         (is_site_packages(directory) || holds_installed(tree, directory))

@@ -237,6 +237,11 @@ impl Installation {
         source.lines().any(|line| line.contains("import") && line.contains(module.stem))
     }
 
+    /// The operating system that most of the judged files are for.
+    pub fn commonest_system(&self) -> Option<&'static str> {
+        commonest(self.judged_files().map(|(_, file)| (file.content.system(), weight(file))))
+    }
+
     /// The architecture that most of the judged libraries in a format have code for.
     pub fn foreign_arch(&self, format: Format) -> Option<&'static str> {
         let files = self.judged_files().filter(|(_, file)| !file.content.is_program());

@@ -88,7 +88,8 @@ fn dll_directories_are_those_of_windows() {
 
 #[test]
 fn comments_and_strings_are_no_evidence() {
-    assert_eq!(code("# CDLL(x)\n'RTLD_GLOBAL'").preloads(), Preloads::default());
+    let found = code("# CDLL(x)\n'RTLD_GLOBAL'").preloads();
+    assert!(!found.libraries && !found.global_symbols);
     assert!(code("def f(x): CDLL(x)").preloads().libraries);
 }
 

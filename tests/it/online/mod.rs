@@ -50,12 +50,15 @@ struct Site {
     server: Server,
 }
 
+/// Makes the wheel of a version.
+type Build = fn(&str) -> Zip;
+
 impl Site {
     fn new() -> Site {
         Site { scratch: Scratch::new(), server: Server::start() }
     }
 
-    fn with(wheels: &[(&str, fn(&str) -> Zip)]) -> Site {
+    fn with(wheels: &[(&str, Build)]) -> Site {
         let site = Site::new();
         for (version, wheel) in wheels {
             site.server.publish(&file(version), &wheel(version).bytes());

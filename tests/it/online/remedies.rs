@@ -50,7 +50,7 @@ fn another_wheel_of_the_release_comes_first() {
 fn a_release_without_a_wheel_gets_one_that_has_one() {
     let site = Site::with(&[("1.0", good)]);
     site.server.publish(&file_for("2.0", "manylinux_2_28_x86_64"), b"never read");
-    assert_eq!(remedy(&site.cover("demo==2.0", &[]))["fix"]["pip"], "pip install demo==1.0");
+    assert_eq!(remedy(&site.cover("demo==2.0", &[]))["fix"]["pip"], "pip install 'demo==1.0'");
 }
 
 #[test]
@@ -84,6 +84,7 @@ fn a_release_whose_libraries_are_out_of_sight_is_not_named() {
 
 fn audit(site: &Site, installed: &Zip) -> Value {
     site.scratch.unpack("packages", installed);
+    site.scratch.write("packages/demo-1.0.dist-info/INSTALLER", "pip\n");
     let run = site.run(&[&["venv", "packages", "--format", "json"][..], &ON_CENTOS_7].concat());
     assert_eq!(run.code, 1, "{run:?}");
     run.results().remove(0)
@@ -106,7 +107,7 @@ fn an_environment_is_told_the_wheel_for_its_target() {
 #[test]
 fn an_environment_is_told_a_release_or_that_the_wheel_is_not_at_fault() {
     let result = audit(&Site::with(&[("1.0", bad), ("1.1", good)]), &bad("1.0"));
-    assert_eq!(result["remedies"][0]["fix"]["uv"], "uv pip install demo==1.1");
+    assert_eq!(result["remedies"][0]["fix"]["uv"], "uv pip install 'demo==1.1'");
     let result = audit(&Site::with(&[("1.0", good), ("1.1", good)]), &bad("1.0"));
     assert!(text(&result["remedies"][0]["message"]).contains("the cause lies in this environment"));
 }

@@ -100,7 +100,8 @@ fn a_cut_reply_is_taken_up_again() {
 
 #[test]
 fn a_server_that_fails_is_never_a_pass() {
-    let conducts: [(fn(Reply) -> Reply, &str); 8] = [
+    type Conduct = fn(Reply) -> Reply;
+    let conducts: [(Conduct, &str); 8] = [
         (|reply| Reply { cut_at: Some(100), ..reply }, "the reply is cut short (2 tries)"),
         (|_| Reply::status(503), "503 Service Unavailable (2 tries)"),
         (|_| Reply::status(404), "404 Not Found"),
