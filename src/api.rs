@@ -53,7 +53,7 @@ impl Options {
 #[error("{0}")]
 pub struct Error(String);
 
-/// Checks a wheel, an ELF file, an environment, or a directory or zip that holds some.
+/// Checks a wheel, a binary, an environment, or a directory or zip that holds some.
 ///
 /// There is one report for each input found, and always at least one. A path that cannot be read
 /// is no [`Error`] but a report with [`Verdict::Unreadable`](crate::Verdict::Unreadable), so that

@@ -97,7 +97,7 @@ def check(
     verify: bool = False,
     arguments: str | Iterable[str] = (),
 ) -> Report:
-    """Check wheels, ELF files, environments, or directories that hold them.
+    """Check wheels, binaries, environments, or directories that hold them.
 
     The keywords are the flags of `wheelabi check`, and `arguments` passes any others. Where
     `strict` is None, the configuration decides.

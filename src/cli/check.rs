@@ -33,11 +33,11 @@ Examples:
   wheelabi check --online grpcio==1.51.1 --target centos:7/aarch64
   find index -name '*.whl' | wheelabi check --files-from - --format jsonl";
 
-/// Check that wheels, ELF files or environments will load
+/// Check that wheels, binaries or environments will load
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// Wheels, ELF files, zips of wheels, environments, or directories that hold them; with
+    /// Wheels, binaries, zips of wheels, environments, or directories that hold them; with
     /// --online also NAME==VERSION, NAME@latest or the URL of a wheel
     #[arg(value_name = "PATH", required_unless_present = "files_from")]
     paths: Vec<PathBuf>,

@@ -29,7 +29,7 @@ extension or export, or a new error; 2 an input could not be read.";
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// The earlier wheel, ELF file or directory of them; with --online also NAME==VERSION,
+    /// The earlier wheel, binary or directory of them; with --online also NAME==VERSION,
     /// NAME@latest or the URL of a wheel
     old: PathBuf,
     /// The later one

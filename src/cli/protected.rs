@@ -12,9 +12,12 @@ use crate::input::Input;
 use crate::text;
 
 /// Where each kind of input has its signature. No report or baseline begins like one of these.
-const SIGNATURES: [(usize, &[u8], &str); 5] = [
+const SIGNATURES: [(usize, &[u8], &str); 8] = [
     (0, b"PK\x03\x04", "a wheel or another zip archive"),
     (0, b"\x7fELF", "an ELF file"),
+    (0, b"MZ", "a Windows binary"),
+    (0, b"\xcf\xfa\xed\xfe", "a Mach-O file"),
+    (0, b"\xca\xfe\xba\xbe", "a Mach-O file"),
     (0, b"\x1f\x8b", "a compressed archive"),
     (0, b"\x28\xb5\x2f\xfd", "a compressed archive"),
     (257, b"ustar", "a tar archive"),

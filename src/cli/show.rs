@@ -29,7 +29,7 @@ It informs and does not judge: the exit status is 0 unless an input cannot be re
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// Wheels, ELF files, or directories that hold them; with --online also NAME==VERSION,
+    /// Wheels, binaries, or directories that hold them; with --online also NAME==VERSION,
     /// NAME@latest or the URL of a wheel
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,

@@ -42,7 +42,7 @@ pub enum InputKind {
     Configuration,
 }
 
-/// What was found in one wheel, ELF file or environment.
+/// What was found in one wheel, binary or environment.
 ///
 /// It serializes to one element of `results` in the JSON output.
 #[derive(Clone, Debug, Serialize)]

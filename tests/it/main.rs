@@ -18,10 +18,11 @@ mod imports;
 mod inputs;
 mod large_members;
 mod macos;
+mod manual;
 mod online;
 mod other_systems;
 mod own_files;
-mod recipes;
+
 mod release;
 mod release_output;
 mod show;

@@ -55,9 +55,7 @@ fn a_bare_binary_is_checked_for_its_own_system_and_no_other() {
     scratch.write("ext.so", member("broken/macos_homebrew_path", EXTENSION));
     for (file, (_, library, _)) in ["ext.pyd", "ext.so"].into_iter().zip(PAIRS) {
         scratch.check(&[file]).assert_fails(&["missing-library", library]);
-        scratch
-            .run(&["check", file, "--target", "debian:12"])
-            .assert_refused("cannot be its target");
+        scratch.check(&[file, "--target", "debian:12"]).assert_refused("cannot be its target");
     }
 }
 

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::harness::elf::renamed;
 use crate::harness::{
-    DEMO, LIBRARY, REPOSITORY, Run, Scratch, fixture, healthy, list, member, run_in, testdata, text,
+    DEMO, LIBRARY, Run, Scratch, fixture, healthy, list, member, run_in, testdata, text,
 };
 
 fn with_demo(arguments: &[&str]) -> Run {
@@ -19,15 +19,6 @@ fn show(arguments: &[&str]) -> Value {
 
 fn named<'a>(entries: &'a Value, name: &str) -> &'a Value {
     list(entries).iter().find(|entry| entry["name"] == name).unwrap()
-}
-
-#[test]
-fn the_readme_shows_the_real_report() {
-    let run = run_in(REPOSITORY, &["check", &format!("testdata/{DEMO}")]);
-    assert_eq!(run.code, 1);
-    let (_, rest) = include_str!("../../README.md").split_once("```text\n").unwrap();
-    let (shown, _) = rest.split_once("```").unwrap();
-    assert_eq!(run.stdout, shown);
 }
 
 #[test]

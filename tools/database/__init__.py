@@ -1,1 +1,1 @@
-"""Regenerate src/system/database/data from real binaries. See docs/database.md."""
+"""Regenerate src/system/database/data from real binaries. See docs/development.md."""

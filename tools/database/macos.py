@@ -1,7 +1,7 @@
 """The names that macOS's libSystem, libc++ and CPython export. Run alone, it rewrites only those.
 
 A name's symbol version says which macOS first had it: `13.3`, or `>12.0` for some release after
-that one. docs/macos.md tells how each date is found. Needs llvm-nm.
+that one. docs/development.md tells how each date is found. Needs llvm-nm.
 """
 
 import json

@@ -1,7 +1,7 @@
 //! A package's Python source, and the libraries that importing it opens. Nothing is run.
 //!
 //! `skim` picks the modules that can matter, `follow` works through them with the values that are
-//! known, and `trace` finds which library each failure is for want of. See `docs/imports.md`.
+//! known, and `trace` finds which library each failure is for want of. See `docs/loading.md`.
 
 mod answers;
 mod certain;

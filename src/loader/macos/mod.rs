@@ -1,6 +1,6 @@
 //! macOS's loader, dyld, as its source reads. It was never run against this model.
 //!
-//! `docs/macos.md` lists the behaviour modelled.
+//! `docs/loading.md` lists the behaviour modelled.
 
 mod bind;
 mod search;

@@ -1,6 +1,6 @@
 //! The loader of Windows, as CPython 3.8 and later use it.
 //!
-//! `docs/windows.md` lists the behaviour modelled, and how it was confirmed.
+//! `docs/loading.md` lists the behaviour modelled, and how it was confirmed.
 
 mod bind;
 mod search;

@@ -1,7 +1,7 @@
 //! What real systems export: policies, distributions, their libraries, and CPython.
 //!
 //! The facts are text in `data/`, which `tools/database` reads from real binaries and the build
-//! script packs. docs/database.md describes both.
+//! script packs. docs/development.md describes both.
 
 mod index;
 mod layout;

@@ -1,4 +1,4 @@
-//! What macOS and its CPythons export. docs/macos.md tells where that knowledge ends.
+//! What macOS and its CPythons export. docs/limits.md tells where that knowledge ends.
 
 mod since;
 

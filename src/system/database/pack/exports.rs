@@ -1,4 +1,4 @@
-//! Reads the files in `src/system/database/data/exports`. docs/database.md describes their format.
+//! Reads the files in `src/system/database/data/exports`. docs/development.md describes their format.
 
 use std::collections::{BTreeMap, HashMap};
 

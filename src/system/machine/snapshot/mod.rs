@@ -1,6 +1,6 @@
 //! Snapshots: what a machine's loader can reach, in one small file.
 //!
-//! `docs/machines.md` states the format. Every later release must read every earlier format.
+//! `docs/formats.md` states the format. Every later release must read every earlier format.
 
 mod reachable;
 mod records;
