@@ -2,9 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::check::{
-    Settings, {self},
-};
+use crate::check::{self, Settings};
 use crate::report::Report;
 
 /// What to check against. The default is that of `wheelabi check`: a wheel's own tags, and this

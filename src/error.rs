@@ -1,13 +1,9 @@
 //! Why wheelabi could not do its job. A defect in a wheel is a finding, not an error.
 
-use std::fmt::{
-    Display, {self},
-};
+use std::fmt::{self, Display};
 use std::io;
 
-use crate::text::{
-    Text, {self},
-};
+use crate::text::{self, Text};
 
 /// What went wrong, from code that does not know which file it is reading.
 #[derive(Debug, thiserror::Error)]

@@ -43,9 +43,9 @@ impl Check<'_> {
         let files = self.installation.judged_files().filter_map(|(_, file)| file.elf());
         let files: Vec<_> = files.filter(|elf| misfit(elf, &linux).is_none()).collect();
         let is_unmet = |need: &VersionNeed| {
-            let Some(library) = policy.library(&need.library) else { return false };
-            let lacks = !library.defines_version(&need.name) && !library.versions().is_empty();
-            lacks && !need.weak && self.installation.files_named(&need.library).is_empty()
+            policy.lacks_version(&need.library, &need.name)
+                && !need.weak
+                && self.installation.files_named(&need.library).is_empty()
         };
         let mut needs = files.iter().flat_map(|elf| elf.symbols.version_needs());
         !files.is_empty() && (policy.libc() == Libc::Musl || !needs.any(is_unmet))

@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 use rayon::iter::{IntoParallelIterator, ParallelIterator};
 
 use crate::check::Check;
-use crate::diagnostic::{Code, Diagnostic, Diagnostics, Doubt, Effect, Preloader, Trait};
+use crate::diagnostic::{
+    Code, Diagnostic, Diagnostics, Doubt, Effect, Preloader, Problem, Subject, Trait,
+};
 use crate::install::{Interpreter, Kind};
 use crate::platform::PlatformTag;
 use crate::report::overview::Outcome;
@@ -73,19 +75,24 @@ impl Check<'_> {
         let Some(&Linux { libc, release, arch, .. }) = floor.linux() else { return };
         let varies =
             |diagnostic: &Diagnostic| diagnostic.is_alarm() && diagnostic.has(Trait::System);
-        let chains = diagnostics.iter().filter(|one| varies(one)).map(|one| &one.chain);
-        let roots: BTreeSet<&str> =
-            chains.filter_map(|chain| chain.first()).map(String::as_str).collect();
-        if roots.is_empty() {
+        if !diagnostics.iter().any(varies) {
             return;
         }
+        let loaded = diagnostics.iter().filter(|one| varies(one) && system_version(one).is_none());
+        let roots: BTreeSet<&str> =
+            loaded.filter_map(|one| one.chain.first()).map(String::as_str).collect();
         let tag = PlatformTag::portable(libc, release, arch);
         let mut systems = database::distributions(arch);
         systems.retain(|system| system.os().accepts(&tag));
         let failing_on = |system: System| {
-            let there = self.diagnostics_on(system, python, &roots);
-            let occurs = |one: &Diagnostic| {
-                varies(one) && there.like(one).is_some_and(|same| same.severity() >= one.severity())
+            let there = match roots.is_empty() {
+                true => Diagnostics::default(),
+                false => self.diagnostics_on(system, python, &roots),
+            };
+            let occurs = |one: &Diagnostic| match system_version(one) {
+                _ if !varies(one) => false,
+                Some((library, version)) => system.lacks_version(library, version),
+                None => there.like(one).is_some_and(|same| same.severity() >= one.severity()),
             };
             (system, Vec::from_iter((0..diagnostics.len()).filter(|&at| occurs(&diagnostics[at]))))
         };
@@ -94,6 +101,17 @@ impl Check<'_> {
                 diagnostics[position].fails_on.push(system.title());
             }
         }
+    }
+}
+
+/// The library and the version that the system is too old for. The database tells which
+/// distributions have that, with no need to load anything.
+fn system_version(diagnostic: &Diagnostic) -> Option<(&str, &str)> {
+    match (&diagnostic.problem, &diagnostic.subject) {
+        (Problem::OldVersion, Some(Subject::Version { library, name, .. })) => {
+            Some((library, name))
+        }
+        _ => None,
     }
 }
 

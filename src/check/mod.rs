@@ -85,8 +85,9 @@ impl Check<'_> {
             let detail =
                 if target.role == Role::Newest { Detail::Alarms } else { Detail::Everything };
             let found = self.run(target, interpreter).diagnostics(detail);
-            let mut all = variables::changes(self, target, interpreter, &found);
-            all.extend(found.into_vec());
+            let changes = variables::changes(self, target, interpreter, &found);
+            let mut all = found.into_vec();
+            all.splice(0..0, changes);
             self.drop_consequences(target, &mut all);
             all
         };

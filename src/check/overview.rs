@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::distributions::OnDistribution;
 use super::{Check, Context};
-use crate::diagnostic::Occurrence;
+use crate::diagnostic::Diagnostics;
 use crate::install::Kind;
 use crate::loader::{Process, Via};
 use crate::report::Report;
@@ -67,11 +67,12 @@ impl Check<'_> {
             .take_while(|policy| Some(&*policy.tag()) != best_tag)
             .collect();
         let (context, brief) = (self.context(), Context { omits_targets: true, ..self.context() });
-        let (mut held_back, mut known) = (Vec::new(), FxHashSet::default());
+        let (mut held_back, mut known) = (Vec::new(), Diagnostics::default());
         for policy in older.into_iter().rev() {
             let mut blockers = self.blockers(policy);
             let findings = context.findings(&blockers);
-            blockers.retain(|blocker| known.insert(Occurrence::of(blocker)));
+            blockers.retain(|blocker| known.like(blocker).is_none());
+            known.extend(blockers.iter().cloned());
             if !findings.is_empty() {
                 held_back.push(HeldBack {
                     tag: policy.tag(),

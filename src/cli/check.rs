@@ -1,9 +1,7 @@
 //! `wheelabi check`, and the reporting that `venv` shares with it.
 
 use std::fs::File;
-use std::io::{
-    BufRead, BufReader, Read, {self},
-};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use super::configured::{Accepting, Section};
@@ -11,9 +9,7 @@ use super::outputs::{Outputs, Request};
 use super::protected::{Destinations, Written};
 use super::settings::Against;
 use super::{Console, Status};
-use crate::check::{
-    Settings, {self},
-};
+use crate::check::{self, Settings};
 use crate::error::{At, Error, invalid};
 use crate::input::Input;
 use crate::render::Format;

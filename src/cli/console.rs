@@ -1,8 +1,6 @@
 //! Standard output and standard error: colours, progress, and a reader that has gone away.
 
-use std::io::{
-    BufWriter, IsTerminal, Stdout, Write, {self},
-};
+use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;

@@ -7,9 +7,7 @@ use super::configured::{self, Configuring};
 use super::network::Network;
 use super::{Console, Plain, Status};
 use crate::check::overrides::Ignore;
-use crate::coverage::{
-    Part, Python, Request, Selection, {self},
-};
+use crate::coverage::{self, Part, Python, Request, Selection};
 use crate::error::Error;
 use crate::{check, render};
 

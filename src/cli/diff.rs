@@ -7,9 +7,7 @@ use super::settings::Against;
 use super::{Console, Plain, Status};
 use crate::check::overrides::Ignore;
 use crate::check::{self, Settings, Siblings};
-use crate::diff::{
-    Build, {self},
-};
+use crate::diff::{self, Build};
 use crate::error::{At, Error, invalid};
 use crate::input::Input;
 use crate::input::index::Published;

@@ -1,18 +1,14 @@
 //! `wheelabi explain`
 
 use std::fs::File;
-use std::io::{
-    Read, {self},
-};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use flate2::read::MultiGzDecoder;
 
 use super::{Console, Plain, Status};
 use crate::error::{At, Cause, Error, invalid};
-use crate::explain::{
-    LogReport, log, {self},
-};
+use crate::explain::{self, LogReport, log};
 use crate::platform::Arch;
 use crate::{render, text};
 

@@ -7,9 +7,7 @@ use serde::Serialize;
 use super::configured::{Configuring, Section};
 use super::settings::Against;
 use super::{Console, Status};
-use crate::check::{
-    Settings, {self},
-};
+use crate::check::{self, Settings};
 use crate::error::{Error, invalid};
 use crate::input::Input;
 use crate::render::{self};

@@ -14,9 +14,7 @@ use crate::render;
 use crate::system::machine::Machine;
 use crate::system::target::TargetSpec;
 use crate::system::target::description::{self};
-use crate::text::{
-    Text, count, {self},
-};
+use crate::text::{self, Text, count};
 
 const EXAMPLES: &str = "\
 Examples:

@@ -5,9 +5,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::check::{
-    Reporting, {self},
-};
+use super::check::{self, Reporting};
 use super::configured::Section;
 use super::settings::Against;
 use super::{Console, Status};

@@ -3,9 +3,7 @@
 use super::checker::Place;
 use super::choice::{best_wheel, fallback};
 use super::environment::Environment;
-use super::graph::{
-    Needed, {self},
-};
+use super::graph::{self, Needed};
 use super::near_miss;
 use super::project::{Fallback, Package, Project};
 use super::report::{Cell, Column, Row, Status};

@@ -144,6 +144,7 @@ catalogue! {
         /// `place` is the file and line of the Python code that looks for it.
         OpenedLibraryMissing { place: String } => Refused [Acceptable] imports::library_missing;
         OpenedFileMissing { place: String } => Refused [Acceptable] imports::file_missing;
+        AddedDirectoryMissing { place: String } => Refused [Acceptable] imports::directory_missing;
         OpensSystemLibrary { place: String } => Information [Acceptable] imports::system_library;
         NeedsRedistributable => Risk [Acceptable] windows::redistributable;
         NeedsVisualStudio => Refused [Acceptable] windows::visual_studio;

@@ -7,48 +7,43 @@
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 use super::{Code, Diagnostic, Problem, Subject};
 use crate::install::{PackageId, Suffix};
 use crate::platform::{Arch, normalize_name};
-use crate::text::{
-    Text, {self},
-};
+use crate::text::{self, Text};
 
 /// One fault of one input, whichever root or target showed it.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Occurrence {
+#[derive(PartialEq, Eq, Hash)]
+pub struct Occurrence<'a> {
     package: Option<PackageId>,
-    file: Option<String>,
-    about: About,
+    file: Option<&'a str>,
+    about: About<'a>,
 }
 
 /// A symbol or library can be missing for another reason on each target, so those have no code.
-#[derive(Clone, PartialEq, Eq, Hash)]
-enum About {
-    Symbol { name: String, version: Option<String> },
-    Library(String),
-    Version { library: String, name: String },
-    File(Code, Option<String>),
-    Input(Problem, Option<String>),
+#[derive(PartialEq, Eq, Hash)]
+enum About<'a> {
+    Symbol { name: &'a str, version: Option<&'a str> },
+    Library(&'a str),
+    Version { library: &'a str, name: &'a str },
+    File(Code, Option<&'a str>),
+    Input(&'a Problem, Option<&'a str>),
 }
 
-impl Occurrence {
-    pub fn of(diagnostic: &Diagnostic) -> Occurrence {
-        let item = || diagnostic.subject.as_ref().map(|subject| subject.name().to_owned());
+impl Occurrence<'_> {
+    pub fn of(diagnostic: &Diagnostic) -> Occurrence<'_> {
+        let item = diagnostic.subject.as_ref().map(Subject::name);
         let about = match &diagnostic.subject {
-            _ if diagnostic.file.is_none() => About::Input(diagnostic.problem.clone(), item()),
+            _ if diagnostic.file.is_none() => About::Input(&diagnostic.problem, item),
             Some(Subject::Symbol(symbol)) => {
-                About::Symbol { name: symbol.name.clone(), version: symbol.version.clone() }
+                About::Symbol { name: &symbol.name, version: symbol.version.as_deref() }
             }
-            Some(Subject::Library { name, .. }) => About::Library(name.clone()),
-            Some(Subject::Version { library, name, .. }) => {
-                About::Version { library: library.clone(), name: name.clone() }
-            }
-            Some(Subject::Item(_)) | None => About::File(diagnostic.code(), item()),
+            Some(Subject::Library { name, .. }) => About::Library(name),
+            Some(Subject::Version { library, name, .. }) => About::Version { library, name },
+            Some(Subject::Item(_)) | None => About::File(diagnostic.code(), item),
         };
-        Occurrence { package: diagnostic.package, file: diagnostic.file.clone(), about }
+        Occurrence { package: diagnostic.package, file: diagnostic.file.as_deref(), about }
     }
 }
 
@@ -124,8 +119,8 @@ impl Identity {
 
 /// Names a finding by the baseline entries that it consists of.
 pub fn fingerprint(identities: &BTreeSet<Identity>) -> String {
-    let digest = Sha256::digest(serde_json::to_vec(identities).unwrap_or_default());
-    digest.iter().take(16).map(|byte| format!("{byte:02x}")).collect()
+    let digest = text::sha256(&serde_json::to_vec(identities).unwrap_or_default());
+    text::hex(&digest.as_ref()[..16])
 }
 
 /// A path without hashes and version numbers: `x-1.0.data/libz-558a5e64.so.1` is `x-*.data/libz.so`.

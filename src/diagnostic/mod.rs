@@ -10,11 +10,14 @@ mod subject;
 pub mod symbol;
 
 use std::collections::BTreeSet;
+use std::hash::BuildHasher;
 
 pub use catalogue::{Code, Problem};
 pub use doubt::{Doubt, MacosDoubt, Preloader, Systems};
-pub use identity::{Identity, Occurrence, fingerprint, stable_path};
-use rustc_hash::FxHashMap;
+use hashbrown::HashTable;
+use identity::Occurrence;
+pub use identity::{Identity, fingerprint, stable_path};
+use rustc_hash::FxBuildHasher;
 pub use severity::{Effect, Exposure, Severity};
 pub use subject::{BinaryKind, EMPTY_ENTRY, Reference, Shadow, Subject, Symbol};
 
@@ -116,13 +119,18 @@ impl Diagnostic {
 #[derive(Default)]
 pub struct Diagnostics {
     list: Vec<Diagnostic>,
-    positions: FxHashMap<Occurrence, usize>,
+    /// The hash of each one's occurrence, and its place in the list.
+    positions: HashTable<(u64, usize)>,
 }
 
 impl Diagnostics {
     pub fn add(&mut self, new: Diagnostic) {
-        let position = *self.positions.entry(Occurrence::of(&new)).or_insert(self.list.len());
-        let Some(known) = self.list.get_mut(position) else { return self.list.push(new) };
+        let (hash, position) = self.find(&new);
+        let Some(position) = position else {
+            self.positions.insert_unique(hash, (hash, self.list.len()), |&(hash, _)| hash);
+            return self.list.push(new);
+        };
+        let known = &mut self.list[position];
         if new.severity() > known.severity() {
             *known = new;
         } else if new.severity() == known.severity() {
@@ -137,7 +145,23 @@ impl Diagnostics {
 
     /// The diagnostic on the same occurrence as this one.
     pub fn like(&self, other: &Diagnostic) -> Option<&Diagnostic> {
-        self.positions.get(&Occurrence::of(other)).map(|&position| &self.list[position])
+        self.find(other).1.map(|position| &self.list[position])
+    }
+
+    fn find(&self, diagnostic: &Diagnostic) -> (u64, Option<usize>) {
+        let wanted = Occurrence::of(diagnostic);
+        let hash = FxBuildHasher.hash_one(&wanted);
+        let is_it =
+            |&(other, at): &(u64, usize)| other == hash && Occurrence::of(&self.list[at]) == wanted;
+        (hash, self.positions.find(hash, is_it).map(|&(_, position)| position))
+    }
+
+    /// They were all found on this target.
+    pub fn on(mut self, target: &Target) -> Diagnostics {
+        for diagnostic in &mut self.list {
+            diagnostic.targets = vec![(target.label.clone(), target.role)];
+        }
+        self
     }
 
     pub fn iter(&self) -> std::slice::Iter<'_, Diagnostic> {

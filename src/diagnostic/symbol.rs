@@ -8,6 +8,9 @@ use msvc_demangler::DemangleFlags;
 use crate::diagnostic::Problem;
 use crate::platform::Libc;
 
+/// Only a Python that was configured `--with-fpectl` has it.
+pub const FPECTL_SYMBOL: &str = "PyFPE_jbuf";
+
 /// Substitutions let a short name expand without bound.
 const LONGEST_DEMANGLED: usize = 4096;
 
@@ -151,7 +154,7 @@ impl Problem {
     /// For the symbols that only some builds of old Pythons had.
     pub fn of_obsolete_symbol(name: &str) -> Option<Problem> {
         match name {
-            "PyFPE_jbuf" => Some(Problem::Fpectl),
+            FPECTL_SYMBOL => Some(Problem::Fpectl),
             _ if name.contains("PyUnicodeUCS2_") => Some(Problem::Unicode { narrow: true }),
             _ if name.contains("PyUnicodeUCS4_") => Some(Problem::Unicode { narrow: false }),
             _ => None,

@@ -12,9 +12,7 @@ use crate::install::{Kind, Metadata, NativeFile, PackageId};
 use crate::platform::{Arch, Cpython, Libc, Tags, normalize_name};
 use crate::report::Finding;
 use crate::report::overview::Outcome;
-use crate::text::{
-    Text, {self},
-};
+use crate::text::{self, Text};
 
 pub struct Build {
     pub(super) label: Text,

@@ -5,9 +5,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::Build;
-use super::exports::{
-    RemovedExports, {self},
-};
+use super::exports::{self, RemovedExports};
 use super::floor::{Floor, FloorChange};
 use crate::check::release::ANY;
 use crate::diagnostic::{Code, Diagnostic, Problem, Severity, Subject, Symbol};

@@ -3,9 +3,7 @@
 use serde::Serialize;
 
 use crate::platform::{Arch, Libc};
-use crate::system::database::{
-    System, {self},
-};
+use crate::system::database::{self, System};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Availability {

@@ -3,9 +3,7 @@
 use serde::Serialize;
 
 use super::availability::Availability;
-use super::cause::{
-    Advice, {self},
-};
+use super::cause::{self, Advice};
 use super::log::{Entry, Fault, MOST_ERRORS, Tally, WindowsFailure};
 use super::place;
 use super::symbol::SymbolFacts;

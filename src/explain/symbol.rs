@@ -2,18 +2,12 @@
 
 use serde::Serialize;
 
-use super::availability::{
-    Availability, {self},
-};
+use super::availability::{self, Availability};
 use crate::diagnostic::symbol::demangle;
 use crate::loader::binds;
 use crate::platform::{Arch, Cpython, Libc, gnu_hash};
-use crate::system::database::python::{
-    Presence, {self},
-};
-use crate::system::database::{
-    Library, Provenance, System, {self},
-};
+use crate::system::database::python::{self, Presence};
+use crate::system::database::{self, Library, Provenance, System};
 use crate::system::target::{KNOWN_CPYTHONS, any_cpython_has};
 use crate::text;
 use crate::text::Text;

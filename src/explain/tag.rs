@@ -6,9 +6,7 @@ use serde::Serialize;
 
 use super::version::defined_on;
 use crate::platform::{Arch, Libc, Platform, PlatformTag, PythonTag, Release, Tags, WheelName};
-use crate::system::database::{
-    System, {self},
-};
+use crate::system::database::{self, System};
 use crate::system::target::KNOWN_CPYTHONS;
 use crate::text;
 use crate::text::{Text, runs};

@@ -3,15 +3,9 @@
 use serde::Serialize;
 
 use super::availability::Availability;
-use super::symbol::{
-    SymbolFacts, {self},
-};
-use super::tag::{
-    TagFacts, {self},
-};
-use super::version::{
-    VersionFacts, {self},
-};
+use super::symbol::{self, SymbolFacts};
+use super::tag::{self, TagFacts};
+use super::version::{self, VersionFacts};
 use crate::diagnostic::Code;
 use crate::error::{At, Cause, Error, invalid};
 use crate::platform::{Arch, LEGACY_NAMES, Libc};

@@ -2,13 +2,9 @@
 
 use serde::Serialize;
 
-use super::availability::{
-    Availability, {self},
-};
+use super::availability::{self, Availability};
 use crate::platform::{Arch, Libc};
-use crate::system::database::{
-    Library, Provenance, System, {self},
-};
+use crate::system::database::{self, Library, Provenance, System};
 use crate::text;
 use crate::text::Text;
 

@@ -1,12 +1,8 @@
 //! The files of one wheel, whether it is zipped or unpacked in a directory.
 
 use super::zip::Watched;
-use std::fs::{
-    File, {self},
-};
-use std::io::{
-    Read, {self},
-};
+use std::fs::{self, File};
+use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use super::blob::Blob;
@@ -104,7 +100,9 @@ impl Bundle {
             return Err(io::Error::other(format!("it is over the limit of {limit} MiB")));
         }
         let Some(crc) = self.crc(index) else { return read_bounded(self.reader(index)?) };
-        let bytes = read_bounded(self.reader(index)?.take(size))?;
+        // Inflating is far quicker in long steps.
+        let reader = self.reader(index)?.take(size);
+        let bytes = read_bounded(BufReader::with_capacity(size.min(256 << 10) as usize, reader))?;
         let mut sum = flate2::Crc::new();
         sum.update(&bytes);
         match sum.sum() == crc {

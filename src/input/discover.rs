@@ -1,12 +1,8 @@
 //! What the paths on a command line stand for: files, directories of them, and unexpanded globs.
 
 use super::index::Remote;
-use std::fs::{
-    File, {self},
-};
-use std::io::{
-    Read, {self},
-};
+use std::fs::{self, File};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 

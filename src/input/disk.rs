@@ -1,11 +1,7 @@
 //! A directory of this machine as a tree: the host's own root, or a sysroot.
 
-use std::fs::{
-    File, FileType, {self},
-};
-use std::io::{
-    Read, {self},
-};
+use std::fs::{self, File, FileType};
+use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
@@ -57,7 +53,7 @@ impl Disk {
     }
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

@@ -1,5 +1,6 @@
 //! Bytes and paths: zip archives, directories, images and package indexes.
 
+mod beside;
 mod blob;
 mod bundle;
 pub mod discover;
@@ -14,6 +15,7 @@ mod tree;
 mod zip;
 mod zipped;
 
+pub use beside::beside;
 pub use bundle::Bundle;
 pub use discover::Input;
 pub use disk::{Disk, read_bounded, read_file};

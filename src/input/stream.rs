@@ -1,8 +1,6 @@
 //! Random access to a file that can only be read forwards, such as a deflated member.
 
-use std::io::{
-    Read, {self},
-};
+use std::io::{self, Read};
 use std::ops::Range;
 
 use crate::binary::Source;

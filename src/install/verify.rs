@@ -7,32 +7,34 @@ use std::io;
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use blake2::{Blake2b512, Blake2s256};
-use sha2::{Digest, Sha256, Sha384, Sha512};
-use sha3::{Sha3_256, Sha3_384, Sha3_512};
+use ring::digest::{Algorithm, Context, SHA256, SHA384, SHA512};
+use sha3::{Digest, Sha3_256, Sha3_384, Sha3_512};
 
 use super::record;
 use super::wheel::largest_first;
 use crate::error::{Cause, damaged, invalid};
-use crate::input::{Bundle, Node, Watcher};
+use crate::input::{Bundle, Node, Watcher, beside};
 
 /// Past so many, the files that only `RECORD` knows are counted instead of named.
 const MOST_ABSENT_NAMED: usize = 1000;
 
 /// Shows a member's data to a watcher.
 type Show<'a> = &'a mut dyn FnMut(Watcher<'_>) -> io::Result<()>;
-type Measure = fn(Show<'_>) -> io::Result<(u64, u32, String)>;
+/// The size, CRC-32 and `RECORD`-style hash of a member's data.
+type Measured = (u64, u32, String);
+type Measure = fn(Show<'_>) -> io::Result<Measured>;
 
 /// `RECORD` may name any of Python's `hashlib.algorithms_guaranteed`, and a wheel's must be
 /// "sha256 or better". That leaves out the shorter ones, and SHAKE, which has no length of its own.
 const ALGORITHMS: [(&str, Measure); 8] = [
-    ("sha256", measure::<Sha256>),
-    ("sha384", measure::<Sha384>),
-    ("sha512", measure::<Sha512>),
-    ("sha3_256", measure::<Sha3_256>),
-    ("sha3_384", measure::<Sha3_384>),
-    ("sha3_512", measure::<Sha3_512>),
-    ("blake2b", measure::<Blake2b512>),
-    ("blake2s", measure::<Blake2s256>),
+    ("sha256", |show| with_ring(&SHA256, show)),
+    ("sha384", |show| with_ring(&SHA384, show)),
+    ("sha512", |show| with_ring(&SHA512, show)),
+    ("sha3_256", with_digest::<Sha3_256>),
+    ("sha3_384", with_digest::<Sha3_384>),
+    ("sha3_512", with_digest::<Sha3_512>),
+    ("blake2b", with_digest::<Blake2b512>),
+    ("blake2s", with_digest::<Blake2s256>),
 ];
 
 #[derive(Default)]
@@ -137,13 +139,26 @@ fn check(
     }
 }
 
-/// The size, CRC-32 and `RECORD`-style hash of the data.
-fn measure<D: Digest>(show: Show<'_>) -> io::Result<(u64, u32, String)> {
-    let (mut size, mut crc, mut digest) = (0, flate2::Crc::new(), D::new());
-    show(&mut |bytes| {
+fn with_ring(algorithm: &'static Algorithm, show: Show<'_>) -> io::Result<Measured> {
+    let mut digest = Context::new(algorithm);
+    let (size, crc) = measure(show, |bytes| digest.update(bytes))?;
+    Ok((size, crc, URL_SAFE_NO_PAD.encode(digest.finish())))
+}
+
+fn with_digest<D: Digest + Send>(show: Show<'_>) -> io::Result<Measured> {
+    let mut digest = D::new();
+    let (size, crc) = measure(show, |bytes| digest.update(bytes))?;
+    Ok((size, crc, URL_SAFE_NO_PAD.encode(digest.finalize())))
+}
+
+/// One large member can outlast all the others, so an idle thread hashes it as it is inflated.
+fn measure(show: Show<'_>, mut hash: impl FnMut(&[u8]) + Send) -> io::Result<(u64, u32)> {
+    let (mut size, mut crc) = (0, flate2::Crc::new());
+    let mut watcher = |bytes: &[u8]| {
         size += bytes.len() as u64;
         crc.update(bytes);
-        digest.update(bytes);
-    })?;
-    Ok((size, crc.sum(), URL_SAFE_NO_PAD.encode(digest.finalize())))
+        hash(bytes);
+    };
+    beside(&mut watcher, show)?;
+    Ok((size, crc.sum()))
 }

@@ -86,15 +86,17 @@ impl Wheel {
             .ok_or_else(|| invalid!("neither its file name nor its WHEEL file holds valid tags"))?;
 
         let budget = Budget::for_wheel();
-        let (nodes, mismatches) = match verify {
+        let bundle = Arc::new(bundle);
+        let code = python_code(bundle.clone());
+        let read_members = || match verify {
             true => verify::read(&bundle, &info, &budget),
             false => (largest_first(&bundle, |index| bundle.node(index, &budget)), Vec::new()),
         };
+        // Skimming the source is serial, so it is done while the largest member is being read.
+        let ((nodes, mismatches), _) = rayon::join(read_members, || code.may_open_libraries());
         require_read(&bundle, &nodes, &budget)?;
         let root_is_purelib =
             headers.get("Root-Is-Purelib").is_some_and(|value| value.eq_ignore_ascii_case("true"));
-        let bundle = Arc::new(bundle);
-        let code = python_code(bundle.clone());
         Ok(Wheel {
             tags,
             declared_tags,

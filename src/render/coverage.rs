@@ -1,9 +1,7 @@
 //! The report for a terminal: the table of gaps, then a finding for each.
 
 use std::collections::BTreeSet;
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 
 use anstyle::Style;
 
@@ -15,9 +13,7 @@ use crate::render::Verbosity;
 use crate::render::block::Block;
 use crate::render::style::{BAD, BOLD, DOUBTFUL, GOOD};
 use crate::report::Verdict;
-use crate::text::{
-    Text, {self},
-};
+use crate::text::{self, Text};
 
 /// Targets that would make the table wider than this go into another below it.
 const TABLE_WIDTH: usize = 100;

@@ -1,9 +1,7 @@
 //! A comparison as the terminal shows it: regressions first, then other changes.
 
 use std::collections::BTreeSet;
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 
 use super::finding::{cut, row};
 use crate::diagnostic::advice::{Advice, Case, advise};

@@ -1,8 +1,6 @@
 //! Explanations as the terminal shows them.
 
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 
 use crate::diagnostic::Severity;
 use crate::explain::availability::Availability;

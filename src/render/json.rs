@@ -1,8 +1,6 @@
 //! `--format json` and `--format jsonl`.
 
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 
 use serde::Serialize;
 

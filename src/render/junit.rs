@@ -1,8 +1,6 @@
 //! `--format junit`: a test suite for each input, and a test case for each finding.
 
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 
 use super::terminal::summary;
 use super::{Renderer, Verbosity};

@@ -18,9 +18,7 @@ pub mod style;
 pub mod target;
 mod terminal;
 
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 
 use crate::report::Report;
 

@@ -1,9 +1,7 @@
 //! `show` for people.
 
 use std::collections::{BTreeMap, HashSet};
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 
 use super::Verbosity;
 use super::finding::write_subjects;

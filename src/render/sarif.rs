@@ -1,9 +1,7 @@
 //! `--format sarif`: one SARIF 2.1.0 run, with its results written as they come.
 
 use std::collections::BTreeSet;
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 
 use serde_json::{Value, json};
 

@@ -1,9 +1,7 @@
 //! The terminal report: a few lines per cause, and a verdict on each input or on the release.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 
 use anstyle::Style;
 

@@ -5,8 +5,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem::Discriminant;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
+use crate::diagnostic::symbol::demangle;
 use crate::diagnostic::{Code, Doubt, Problem, Severity, Subject};
 use crate::text::Text;
 
@@ -86,17 +87,27 @@ impl Finding {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 pub struct SymbolEntry {
     pub name: Text,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub demangled: Option<Text>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub version: Option<Text>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub library: Option<Text>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub since: Option<Text>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub instead: Option<Text>,
+}
+
+/// A note can have tens of thousands, so a name is demangled only where it is written.
+impl Serialize for SymbolEntry {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let demangled = demangle(&self.name).map(Text::new);
+        let fields = [
+            ("name", Some(&self.name)),
+            ("demangled", demangled.as_ref()),
+            ("version", self.version.as_ref()),
+            ("library", self.library.as_ref()),
+            ("since", self.since.as_ref()),
+            ("instead", self.instead.as_ref()),
+        ];
+        serializer.collect_map(fields.into_iter().filter_map(|(key, value)| Some((key, value?))))
+    }
 }

@@ -88,30 +88,29 @@ impl<'a> Run<'a> {
             System::Macos(macos) => (macos::check(self, macos), Vec::new()),
             System::Windows(windows) => (windows::check(self, windows), Vec::new()),
         };
+        let mut found: Diagnostics =
+            [fitness, modules::check(self), python::check(self)].into_iter().flatten().collect();
+        self.add_loads(detail, &mut found);
         let families = [
-            fitness,
-            modules::check(self),
-            python::check(self),
-            self.loads(detail),
             risks,
             conflicts::check(self),
             contents::check(self),
             other_builds::on_pypy(self),
             imports::check(self),
         ];
-        families.into_iter().flatten().map(|diagnostic| diagnostic.on(self.target)).collect()
+        found.extend(families.into_iter().flatten());
+        found.on(self.target)
     }
 
     /// Only what the loader refuses and what the tag's policy forbids.
     pub fn load_diagnostics(&self) -> Diagnostics {
-        self.loads(Detail::Alarms)
-            .into_iter()
-            .map(|diagnostic| diagnostic.on(self.target))
-            .collect()
+        let mut found = Diagnostics::default();
+        self.add_loads(Detail::Alarms, &mut found);
+        found.on(self.target)
     }
 
-    fn loads(&self, detail: Detail) -> Vec<Diagnostic> {
-        let mut found: Diagnostics = policy::check(self).into_iter().collect();
+    fn add_loads(&self, detail: Detail, found: &mut Diagnostics) {
+        found.extend(policy::check(self));
         let extensions = evidence::Extensions::of(self);
         let mut undefined = symbols::Undefined::new(detail);
         let interpreter = Root::interpreter();
@@ -152,7 +151,6 @@ impl<'a> Run<'a> {
                 found.extend(undefined.check(file, &self.imports.still_undefined(file, imports)));
             }
         }
-        found.into_vec()
     }
 
     /// The package that ships an object.
@@ -163,12 +161,16 @@ impl<'a> Run<'a> {
 
     /// As reports name it: by its place in a package, or else by its path.
     pub fn name(&self, object: &Object) -> String {
-        if let Some(id) = self.installation.file_at(&object.path) {
+        self.name_of_path(&object.path)
+    }
+
+    fn name_of_path(&self, path: &str) -> String {
+        if let Some(id) = self.installation.file_at(path) {
             return self.installation.file(id).name.clone();
         }
         let mut roots = self.installation.import_roots.iter();
-        let below_root = roots.find_map(|root| object.path.strip_prefix(root)?.strip_prefix('/'));
-        below_root.unwrap_or(&object.path).to_owned()
+        let below_root = roots.find_map(|root| path.strip_prefix(root)?.strip_prefix('/'));
+        below_root.unwrap_or(path).to_owned()
     }
 
     /// `torch 2.7.1`

@@ -1,6 +1,7 @@
 //! What manylinux and musllinux forbid even where it would load, and program interpreters.
 
 use super::versions;
+use crate::diagnostic::symbol::FPECTL_SYMBOL;
 use crate::diagnostic::{Diagnostic, Diagnostics, Doubt, Exposure, Problem, Subject, Symbol};
 use crate::install::Kind;
 use crate::loader::Files;
@@ -9,7 +10,6 @@ use crate::rules::{Run, exposure};
 use crate::system::database;
 use crate::system::ecosystem::system_packages;
 use crate::system::target::{Libraries, Linux, Role};
-use crate::text;
 
 pub(super) fn check(run: &Run<'_>) -> Vec<Diagnostic> {
     let Some(linux) = run.target.linux() else { return Vec::new() };
@@ -37,8 +37,7 @@ impl Run<'_> {
                 found.push(file.has(Problem::IsaLevel { level: Some(elf.isa_level) }));
             }
             for import in file.content().imports().filter(|import| !import.flags.weak) {
-                if Problem::of_obsolete_symbol(&text::decode(import.name)) == Some(Problem::Fpectl)
-                {
+                if import.name == FPECTL_SYMBOL.as_bytes() {
                     let symbol = Subject::Symbol(Symbol::named(import.name));
                     found.push(file.has(Problem::Fpectl).about(symbol));
                 }
@@ -104,8 +103,14 @@ fn forbidden_symbols(file: LoadedFile<'_>, policy: database::System) -> Vec<Diag
     for library in
         file.content().needed().iter().filter(|name| system_library(file, name).is_some())
     {
+        let forbidden = policy.forbidden(library);
+        if forbidden.is_empty() {
+            continue;
+        }
+        let is_forbidden =
+            |name: &[u8]| forbidden.binary_search_by(|(_, one)| one.as_bytes().cmp(name)).is_ok();
         for import in file.content().imports().filter(|import| !import.flags.weak) {
-            if policy.forbids(library, &text::decode(import.name)) {
+            if is_forbidden(import.name) {
                 let symbol =
                     Symbol { library: Some(library.clone()), ..Symbol::named(import.name) };
                 found.push(file.has(Problem::Forbidden).about(Subject::Symbol(symbol)));

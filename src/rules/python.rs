@@ -5,11 +5,9 @@ use crate::diagnostic::{Diagnostic, Doubt, Problem, Subject, Symbol, Systems};
 use crate::install::{Installation, Interpreter, Kind, ModuleName, Promise};
 use crate::loader::is_python_name;
 use crate::platform::{Cpython, Release};
-use crate::rules::Run;
 use crate::rules::loaded_file::LoadedFile;
-use crate::system::database::python::{
-    Presence, {self},
-};
+use crate::rules::{Run, evidence};
+use crate::system::database::python::{self, Presence};
 use crate::system::target::{KNOWN_CPYTHONS, Target};
 use crate::text;
 
@@ -47,7 +45,10 @@ pub(super) fn check(run: &Run<'_>) -> Vec<Diagnostic> {
                 && !is_bundled(file, import)
             {
                 let subject = subject(run.target, &diagnostic.problem, import);
-                found.push(diagnostic.about(subject));
+                let is_absent = matches!(diagnostic.problem, Problem::NotInPython { .. });
+                let unused = evidence::windows::on_undefined(file, &diagnostic.problem);
+                let doubt = diagnostic.doubt.clone().or(unused.filter(|_| is_absent));
+                found.push(diagnostic.about(subject).doubted(doubt));
             }
         }
     }

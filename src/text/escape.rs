@@ -1,9 +1,7 @@
 //! Foreign bytes as text: lossless inside the program, harmless when shown.
 
 use std::borrow::Cow;
-use std::fmt::{
-    Write, {self},
-};
+use std::fmt::{self, Write};
 use std::io::Read;
 use std::ops::Deref;
 

@@ -12,8 +12,8 @@ Rows:
   folder      a folder of 1,000 wheels against one of 10,000
   growth      processor time for ten times the failing files, libraries or locked packages
 
-Needs Linux, unzip and GNU time. Wheels (1.8 GB), the peers and the environment (9 GB) are fetched on
-first use. `ldd` runs the loader on the environment's files.
+`tools.benchmark.online` times `--online`. Needs Linux, unzip and GNU time. Wheels (1.8 GB), the
+peers and the environment (9 GB) are fetched on first use. `ldd` runs the loader on its files.
 """
 
 import argparse

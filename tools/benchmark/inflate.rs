@@ -4,7 +4,7 @@
 //! needed. `inflate run WHEEL PLAN THREADS` inflates just that; only this step is timed.
 //! `inflate hash WHEEL THREADS` inflates and hashes every member, which `--verify` cannot do without.
 
-use sha2::{Digest, Sha256};
+use ring::digest::{Context, SHA256};
 use std::cmp::Reverse;
 use std::error::Error;
 use std::fs::{
@@ -106,11 +106,11 @@ fn hash(wheel: &str, threads: usize) -> Result<()> {
     members.sort_unstable();
     members.into_iter().par_bridge().try_for_each(|(_, offset)| {
         let (mut reader, mut buffer) = (inflater(wheel, offset)?, vec![0; 128 << 10]);
-        let mut digest = Sha256::new();
+        let mut digest = Context::new(&SHA256);
         while let length @ 1.. = reader.read(&mut buffer)? {
             digest.update(&buffer[..length]);
         }
-        std::hint::black_box(digest.finalize());
+        std::hint::black_box(digest.finish());
         Ok(())
     })
 }

@@ -93,12 +93,16 @@ def main() -> int:
     except BuildError as error:
         print(f"error: {error}", file=sys.stderr)
         return 1
-    seconds = {name: statistics.median(s.cost.seconds for s in own) for name, own in samples.items()}
+    seconds = {
+        name: statistics.median(s.cost.seconds for s in own) for name, own in samples.items()
+    }
     sent = {name: max(sample.sent for sample in own) for name, own in samples.items()}
     print(f"| {len(wheels)} packages | time | memory | requests | bytes |\n|---|---|---|---|---|")
     for name, own in samples.items():
         memory, requests = max(s.cost.mebibytes for s in own), max(s.requests for s in own)
-        print(f"| {name} | {seconds[name]:.2f} s | {memory:.0f} MiB | {requests} | {sent[name]:,} |")
+        print(
+            f"| {name} | {seconds[name]:.2f} s | {memory:.0f} MiB | {requests} | {sent[name]:,} |"
+        )
     is_cheaper = seconds[COLD] < seconds[UV] and sent[COLD] < sent[UV]
     return int(not (is_cheaper and seconds[WARM] * 10 <= seconds[COLD]))
 

@@ -8,7 +8,17 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from tools.database import cpython, desktop, distributions, macos, policies, pypy, text, validate, windows
+from tools.database import (
+    cpython,
+    desktop,
+    distributions,
+    macos,
+    policies,
+    pypy,
+    text,
+    validate,
+    windows,
+)
 from tools.database.exports import dotted
 from tools.database.sources import ARCHES, Sources
 from tools.database.systems import RUNTIME, Port, System

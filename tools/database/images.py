@@ -1,4 +1,4 @@
-"""Write the tables of Python's official images, and Debian's columns of the table of system packages.
+"""Write the tables of Python's official images, and Debian's columns of the system packages.
 
     python3.11 -m tools.database.images CLONE
 

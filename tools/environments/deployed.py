@@ -36,7 +36,7 @@ def confirm(wheelabi: Wheelabi, scratch: Path, suite: str, python: str) -> None:
     expect({"magic", "cv2"} <= {name.partition(".")[0] for name in failing}, f"only {failing} fail")
 
     def attempt(stage: str) -> str:
-        return f"sh -c '{TRY_IMPORTS}' {stage} \"$1\" >>\"$1/{log.name}\""
+        return f'sh -c \'{TRY_IMPORTS}\' {stage} "$1" >>"$1/{log.name}"'
 
     hooks = [
         f"copy-in {directory} /",

@@ -45,7 +45,7 @@ def bare(name: str) -> str:
 
 
 def short_name(library: str | None) -> str:
-    """LLVM cuts versions and variants off a library's name; what follows a dot is never compared."""
+    """LLVM cuts versions and variants off a library's name; what follows a dot is not compared."""
     stem = (library or "").rpartition("/")[2].partition(".")[0]
     return "" if stem in FLAT else stem.removesuffix("_debug").removesuffix("_profile")
 

@@ -22,8 +22,17 @@ static NUMPY_VERSION_CALL: LazyLock<Finder<'static>> =
     LazyLock::new(|| Finder::new(b"\xff\x90\x98\x06\0\0"));
 
 pub(super) fn search(window: &Window<'_>, seen: &mut Instructions) {
-    for at in memchr::memchr2_iter(PXOR, XORPS, &window.bytes[window.own.clone()]) {
-        count_zeroing(window.bytes, window.own.start + at, seen);
+    const BLOCK: usize = 32;
+    for start in window.own.clone().step_by(BLOCK) {
+        // With no early exit, the compiler tests a whole block with vector instructions.
+        if let Some(block) = window.bytes[start..].first_chunk::<{ BLOCK + 1 }>()
+            && !(0..BLOCK).fold(false, |any, at| any | is_zeroing(block[at], block[at + 1]))
+        {
+            continue;
+        }
+        for at in start..window.own.end.min(start + BLOCK) {
+            count_zeroing(window.bytes, at, seen);
+        }
     }
     for at in window.find(&STORE_MXCSR) {
         if flushes_subnormals(window.from(at, 32)) {
@@ -37,13 +46,19 @@ pub(super) fn search(window: &Window<'_>, seen: &mut Instructions) {
     }
 }
 
-/// Counts an exclusive or of a register with itself, given the place of its opcode.
+/// Whether the bytes spell an exclusive or of a register with itself.
+fn is_zeroing(opcode: u8, operands: u8) -> bool {
+    ((opcode == PXOR) | (opcode == XORPS))
+        & (operands >= 0xc0)
+        & ((operands >> 3 ^ operands) & 7 == 0)
+}
+
+/// Counts one by its encoding, if this is the place of its opcode.
 fn count_zeroing(bytes: &[u8], at: usize, seen: &mut Instructions) {
-    let Some(&operands) = bytes.get(at + 1) else { return };
-    let register = operands & 7;
-    if operands != 0xc0 | register << 3 | register {
+    let Some(&operands) = bytes.get(at + 1).filter(|&&next| is_zeroing(bytes[at], next)) else {
         return;
-    }
+    };
+    let register = operands & 7;
     // A VEX prefix ends with the inverse of the third operand.
     let names_it = |last: u8| !last >> 3 & 7 == register;
     let count = match bytes[..at] {

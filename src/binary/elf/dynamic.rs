@@ -2,9 +2,7 @@
 
 use std::ops::Range;
 
-use object::elf::{
-    DynamicTag, {self},
-};
+use object::elf::{self, DynamicTag};
 use object::read::elf::Dyn;
 
 use super::Dynamic;

@@ -1,8 +1,6 @@
 //! How a file's relocations use each of its symbols.
 
-use object::elf::{
-    RelocationType, {self},
-};
+use object::elf::{self, RelocationType};
 
 use crate::error::{Cause, damaged};
 use crate::platform::Arch;

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use object::read::macho::{CodeDirectory, CodeSignature};
 use object::{BigEndian, macho};
-use sha2::{Digest, Sha256};
+use ring::digest::{Context, Digest, SHA256};
 
 const SMALL_PAGE: u64 = 4 << 10;
 pub(super) const LARGE_PAGE: u64 = 16 << 10;
@@ -27,14 +27,14 @@ pub enum Signature {
 /// The hashes of a slice's pages, as its bytes go by.
 pub(super) struct Pages {
     size: u64,
-    hashes: Vec<[u8; HASH_BYTES as usize]>,
-    current: Sha256,
+    hashes: Vec<Digest>,
+    current: Context,
     filled: u64,
 }
 
 impl Pages {
     pub fn new(size: u64) -> Pages {
-        Pages { size, hashes: Vec::new(), current: Sha256::new(), filled: 0 }
+        Pages { size, hashes: Vec::new(), current: Context::new(&SHA256), filled: 0 }
     }
 
     pub fn size(&self) -> u64 {
@@ -55,7 +55,8 @@ impl Pages {
 
     fn end_page(&mut self) {
         if self.filled > 0 {
-            self.hashes.push(self.current.finalize_reset().into());
+            let page = std::mem::replace(&mut self.current, Context::new(&SHA256));
+            self.hashes.push(page.finish());
             self.filled = 0;
         }
     }
@@ -106,7 +107,7 @@ impl Directory<'_> {
         }
         for (hash, page) in pages.hashes.iter().zip(0..) {
             match self.listed.code_hash(page) {
-                Ok(listed) if listed == hash => {}
+                Ok(listed) if listed == hash.as_ref() => {}
                 Ok(_) => return Signature::Stale,
                 Err(_) => return Signature::Malformed,
             }

@@ -83,27 +83,30 @@ impl Overrides {
         for tracked in self.ignores.iter().filter(|it| it.ignore.is_for(&context.platforms)) {
             tracked.was_tried.store(true, Ordering::Relaxed);
         }
-        let (mut kept, mut ignored, mut baselined) = (Vec::new(), Vec::new(), Vec::new());
-        for mut diagnostic in diagnostics {
-            let package = context.package_name(&diagnostic);
-            self.set_severity(&mut diagnostic);
-            if self.is_ignored(&diagnostic, package, &context.platforms) {
-                ignored.push(diagnostic);
-            } else if kind != InputKind::Configuration && self.is_known(&diagnostic, context) {
-                baselined.push(diagnostic);
-            } else {
-                kept.push(diagnostic);
+        let (mut kept, mut ignored, mut baselined) = (diagnostics, Vec::new(), Vec::new());
+        kept.retain_mut(|diagnostic| {
+            self.set_severity(diagnostic);
+            if self.is_ignored(diagnostic, context.package_name(diagnostic), &context.platforms) {
+                ignored.push(diagnostic.clone());
+                return false;
             }
-        }
+            if kind != InputKind::Configuration && self.is_known(diagnostic, context) {
+                baselined.push(diagnostic.clone());
+                return false;
+            }
+            true
+        });
         let mut findings = Vec::new();
         let alarms = flag::Alarms::among(&kept);
         for members in context.causes(&kept) {
             let accept = (kind != InputKind::Configuration)
                 .then(|| flag::accepting(&members, &alarms, context));
+            let (finding, fingerprint) =
+                rayon::join(|| context.finding(&members), || context.fingerprint(&members));
             findings.push(Finding {
-                fingerprint: context.fingerprint(&members),
+                fingerprint,
                 accept: accept.flatten().map(Text::new),
-                ..context.finding(&members)
+                ..finding
             });
         }
         let mut report = Report {

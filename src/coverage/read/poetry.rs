@@ -9,9 +9,7 @@ use serde::Deserialize;
 
 use super::files::{Location, is_wheel};
 use super::links::{Index, add_missing_roots};
-use super::poetry_roots::{
-    Dependencies, Extras, edges, {self},
-};
+use super::poetry_roots::{self, Dependencies, Extras, edges};
 use super::{from_toml, in_package, package_name, python_constraint};
 use crate::coverage::project::{Fallback, Kind, Package, Project};
 use crate::error::{Cause, invalid};

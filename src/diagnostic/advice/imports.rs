@@ -22,6 +22,19 @@ pub fn file_missing(case: &Case<'_>, place: &str) -> Advice {
     .fix(case, "add the file to the wheel, in the directory where the code looks", REINSTALL)
 }
 
+pub fn directory_missing(case: &Case<'_>, place: &str) -> Advice {
+    Advice::new(format!(
+        "{} added for DLLs, but not in the package",
+        case.subjects_are("directory")
+    ))
+    .note(format!("{place} gives it to os.add_dll_directory, which raises FileNotFoundError"))
+    .fix(
+        case,
+        "add the DLLs to the wheel, or test first that the directory exists",
+        REINSTALL,
+    )
+}
+
 pub fn system_library(case: &Case<'_>, place: &str) -> Advice {
     let commands = system_packages::install_commands(case.names());
     let commands = commands.map(|commands| format!(" ({commands})")).unwrap_or_default();

@@ -6,9 +6,7 @@ use super::imports::{self, FAILURES};
 use super::macos;
 use super::refusals::REFUSALS;
 use super::windows;
-use super::words::{
-    name_at_end, name_at_start, owned, path_at_end, path_at_start, {self},
-};
+use super::words::{self, name_at_end, name_at_start, owned, path_at_end, path_at_start};
 use crate::diagnostic::Problem;
 use crate::platform::Libc;
 

@@ -12,9 +12,7 @@ mod tally;
 mod windows;
 mod words;
 
-use std::io::{
-    Read, {self},
-};
+use std::io::{self, Read};
 use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;

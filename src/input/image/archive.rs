@@ -1,9 +1,7 @@
 //! The members of a tar archive, each with its bytes still in place.
 
 use std::cell::Cell;
-use std::io::{
-    Read, Seek, SeekFrom, {self},
-};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::ControlFlow;
 
 use tar::EntryType;

@@ -1,8 +1,6 @@
 //! Reads one layer into a list of changes, and lays it over the layers below.
 
-use std::io::{
-    Seek, {self},
-};
+use std::io::{self, Seek};
 use std::ops::ControlFlow;
 
 use rustc_hash::FxHashSet;

@@ -11,11 +11,12 @@ use std::time::SystemTime;
 use etcetera::BaseStrategy;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use sha2::{Digest, Sha256};
+
 use tempfile::{NamedTempFile, TempPath};
 
 use super::settings::variable;
 use crate::input::read_bounded;
+use crate::text::{hex, sha256};
 
 const MOST_BYTES: u64 = 4 << 30;
 /// Only files in this directory are ever deleted, wherever the user puts the cache.
@@ -26,10 +27,6 @@ pub struct Cache {
     /// Results of another build are never used. `None` if this one cannot be told from others.
     build: Option<String>,
     has_grown: AtomicBool,
-}
-
-pub fn hex(digest: &[u8]) -> String {
-    digest.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 impl Cache {
@@ -46,7 +43,7 @@ impl Cache {
     }
 
     fn path(&self, key: &str) -> Option<PathBuf> {
-        Some(self.directory.as_ref()?.join(hex(&Sha256::digest(key))))
+        Some(self.directory.as_ref()?.join(hex(sha256(key.as_bytes()))))
     }
 
     pub(super) fn entry(&self, key: &str) -> Option<File> {
@@ -78,8 +75,8 @@ impl Cache {
     /// `key` names all that the result depends on, but for the build of wheelabi.
     pub fn result<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
         let bytes = read_bounded(self.entry(&format!("{} {key}", self.build.as_ref()?))?).ok()?;
-        let (digest, json) = bytes.split_at_checked(Sha256::output_size())?;
-        if Sha256::digest(json)[..] != *digest {
+        let (digest, json) = bytes.split_at_checked(ring::digest::SHA256_OUTPUT_LEN)?;
+        if sha256(json).as_ref() != digest {
             return None;
         }
         serde_json::from_slice(json).ok()
@@ -88,7 +85,7 @@ impl Cache {
     pub fn keep_result(&self, key: &str, result: &impl Serialize) {
         let (Some(build), Ok(json)) = (&self.build, serde_json::to_vec(result)) else { return };
         let Ok(mut draft) = self.draft() else { return };
-        if draft.write_all(&[&Sha256::digest(&json)[..], &json].concat()).is_ok() {
+        if draft.write_all(&[sha256(&json).as_ref(), &json].concat()).is_ok() {
             self.keep(&format!("{build} {key}"), draft.into_temp_path());
         }
     }

@@ -4,16 +4,16 @@ use std::io::{self, Read};
 use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use sha2::{Digest, Sha256};
+use ring::digest::{Context, SHA256};
 use tempfile::TempPath;
 
 use super::blocks::{BLOCK_BYTES, Blocks};
-use super::cache::hex;
 use super::http::{Failure, Reply};
 use super::{Client, Link, each, locked};
 use crate::error::Cause;
 use crate::input::blob::{Blob, ReadAt};
 use crate::text;
+use crate::text::hex;
 
 const MOST_FILE_BYTES: u64 = 16 << 30;
 /// The first request tells the size, and brings most pure wheels whole. It does not ask for the
@@ -235,12 +235,12 @@ impl Ranged {
             return Ok(());
         }
         if self.blocks.count() == self.block_count() && !self.link.hashes.is_empty() {
-            let (mut reader, mut hasher) = (self.blob().reader(), Sha256::new());
+            let (mut reader, mut hasher) = (self.blob().reader(), Context::new(&SHA256));
             let mut buffer = vec![0; BLOCK_BYTES as usize];
             while let length @ 1.. = reader.read(&mut buffer)? {
                 hasher.update(&buffer[..length]);
             }
-            if let Err(failure) = check_hash(&hex(&hasher.finalize()), &self.link.hashes) {
+            if let Err(failure) = check_hash(&hex(hasher.finish()), &self.link.hashes) {
                 self.forget();
                 return Err(self.failure.get_or_init(|| failure).clone().into());
             }

@@ -2,14 +2,12 @@
 
 use std::sync::{Arc, Mutex};
 
-use sha2::{Digest, Sha256};
-
-use super::cache::hex;
 use super::http::Failure;
 use super::ranged::{Ranged, check_hash};
 use super::{Client, Link, locked, page};
 use crate::error::Cause;
 use crate::input::Archive;
+use crate::text::{hex, sha256};
 
 /// Nothing is fetched before it is asked for.
 pub struct Remote {
@@ -97,7 +95,7 @@ impl Remote {
                 Err(failure) => return Err(Cause::from(failure).within("its metadata")),
                 Ok(bytes) => {
                     if hash.is_some() {
-                        check_hash(&hex(&Sha256::digest(&bytes)), hash.as_slice())
+                        check_hash(&hex(sha256(&bytes)), hash.as_slice())
                             .map_err(|failure| Cause::from(failure).within("its metadata"))?;
                     }
                     return Ok(bytes);

@@ -10,9 +10,7 @@ use rustc_hash::FxHashMap;
 use super::files::{is_source, may_be_native};
 use super::layout::Layout;
 use super::records::Record;
-use super::sources::{
-    Owners, Sites, {self},
-};
+use super::sources::{self, Owners, Sites};
 use super::walk::{Area, Spot};
 use super::{Environment, Installed, Kind, Trouble, TroubleKind};
 use crate::binary::{Content, Format};

@@ -4,9 +4,7 @@ use std::cmp::Reverse;
 
 use super::Kind;
 use super::files::{is_metadata_directory, is_site_packages};
-use super::layout::{
-    Flavour, Layout, {self},
-};
+use super::layout::{self, Flavour, Layout};
 use crate::input::{Entry, Tree, resolve};
 use crate::platform::Cpython;
 use crate::text::file_name;

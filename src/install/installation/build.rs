@@ -6,9 +6,7 @@ use std::sync::Arc;
 use super::{Index, Installation, Kind, Pythons};
 use crate::input::{MemoryTree, Tree};
 use crate::install::environment::Environment;
-use crate::install::wheel::{
-    Wheel, {self},
-};
+use crate::install::wheel::{self, Wheel};
 use crate::install::{
     Metadata, ModuleName, NativeFile, Package, PackageId, Place, PythonCode, Suffix,
 };

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, MatchKind};
 use memchr::memmem;
 
 const LOADING_WORDS: [&str; 12] = [
@@ -25,8 +25,10 @@ const KEPT_WHOLE_BYTES: usize = 8 << 10;
 const LONGEST_IMPORT: usize = 4096;
 
 pub fn may_load(source: &[u8]) -> bool {
-    static WORDS: LazyLock<Option<AhoCorasick>> =
-        LazyLock::new(|| AhoCorasick::new(LOADING_WORDS).ok());
+    static WORDS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
+        // Only this kind of search uses vector instructions.
+        AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(LOADING_WORDS).ok()
+    });
     WORDS.as_ref().is_none_or(|words| words.is_match(source))
 }
 

@@ -5,9 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
-use super::overloads::{
-    Overload, {self},
-};
+use super::overloads::{self, Overload};
 use super::surroundings::family;
 use super::{Surroundings, shadow};
 use crate::binary::Import;

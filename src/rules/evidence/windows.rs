@@ -70,8 +70,14 @@ pub fn is_built_for_each_python(file: LoadedFile<'_>) -> bool {
     let is_for_admitted = |dll: PythonDll| {
         Some(dll) != own && installation.pythons.admitted.iter().any(|&one| dll.comes_with(one))
     };
-    let mut others = installation.files_of(package).take(MOST_COMPARED_FILES);
-    others.any(|(_, other)| {
+    let others = || installation.files_of(package).take(MOST_COMPARED_FILES);
+    // A module that has no such twin needs this very file, whatever else the package has.
+    let root = &file.loaded(file.process.root).path;
+    let is_twin = |path: &String| path != root && letters(path) == letters(root);
+    if file.exposure() == Exposure::Imported && !others().any(|(_, other)| is_twin(&other.path)) {
+        return false;
+    }
+    others().any(|(_, other)| {
         letters(&other.path) == name
             && python_dll(other.content.needed()).is_some_and(is_for_admitted)
     })

@@ -7,7 +7,7 @@ use crate::input::{Entry, Tree, Unresolved, resolve};
 use crate::install::source::{Answer, Host, Library};
 use crate::install::{Installation, Kind, PackageId, Place};
 use crate::loader::{Files, Model, Process};
-use crate::platform::{Os, Release};
+use crate::platform::{Os, Release, normalize_name};
 use crate::rules::filesystem::Filesystem;
 use crate::rules::windows::files;
 use crate::system::target::Linux;
@@ -75,8 +75,12 @@ impl TargetHost<'_, '_> {
         let (site, path) = (&installation.import_roots[0], text::join("", path));
         let below = path.strip_prefix(site).unwrap_or_default().trim_start_matches('/');
         let top = below.split('/').next().unwrap_or_default();
-        let is_own = installation.entry(&format!("{site}/{top}/__init__.py")).is_some();
-        !is_own || !installation.package(self.package).metadata.parts.is_empty()
+        let metadata = &installation.package(self.package).metadata;
+        // Repair tools name their directory after the project.
+        let is_repaired = |project: &str| normalize_name(project) == normalize_name(&metadata.name);
+        let is_own = installation.entry(&format!("{site}/{top}/__init__.py")).is_some()
+            || top.strip_suffix(".libs").is_some_and(is_repaired);
+        !is_own || !metadata.parts.is_empty()
     }
 }
 

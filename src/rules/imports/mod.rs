@@ -145,7 +145,12 @@ pub fn check(run: &Run<'_>) -> Vec<Diagnostic> {
     let mut found = Vec::new();
     for (&package, trace) in &run.imports.traces {
         let absent = trace.needs.iter().filter(|need| need.found.is_none());
-        found.extend(absent.filter_map(|need| missing(run, package, need)));
+        for need in absent {
+            found.extend(match trace.dll_directories.contains(&need.name) {
+                true => Some(missing_directory(run, package, need)),
+                false => missing(run, package, need),
+            });
+        }
         found.extend(unfollowed(package, trace));
     }
     found
@@ -161,6 +166,15 @@ pub(super) fn unfollowed(package: PackageId, trace: &Trace) -> impl Iterator<Ite
         };
         Diagnostic::new(problem).of_package(package).in_file(file)
     })
+}
+
+fn missing_directory(run: &Run<'_>, package: PackageId, need: &Need) -> Diagnostic {
+    let place = format!("{}:{}", need.file, need.line);
+    let name = run.name_of_path(&text::join("", &need.name));
+    let exposure = if need.in_submodules { Exposure::Standalone } else { Exposure::Imported };
+    let diagnostic = Diagnostic::new(Problem::AddedDirectoryMissing { place }).of_package(package);
+    let diagnostic = diagnostic.in_file(&need.file).about(Subject::Item(name)).exposed(exposure);
+    Diagnostic { imports: need.imports.iter().cloned().collect(), ..diagnostic }
 }
 
 fn missing(run: &Run<'_>, package: PackageId, need: &Need) -> Option<Diagnostic> {

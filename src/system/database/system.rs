@@ -107,10 +107,21 @@ impl System {
         self.each_library().collect()
     }
 
-    /// Whether the policy bans a symbol. Real systems ban nothing.
-    pub fn forbids(self, soname: &str, symbol: &str) -> bool {
-        matches!(self.kind(), Kind::Policy | Kind::Tag)
-            && FORBIDDEN[self.row().policy].binary_search(&(soname, symbol)).is_ok()
+    /// The symbols of a library that the policy bans, sorted, each after the soname. Real systems ban nothing.
+    pub fn forbidden(self, soname: &str) -> &'static [(&'static str, &'static str)] {
+        if !matches!(self.kind(), Kind::Policy | Kind::Tag) {
+            return &[];
+        }
+        let all = FORBIDDEN[self.row().policy];
+        let start = all.partition_point(|(library, _)| *library < soname);
+        &all[start..all.partition_point(|(library, _)| *library <= soname)]
+    }
+
+    /// Whether it has the library, and that has versions but not this one.
+    pub fn lacks_version(self, soname: &str, version: &str) -> bool {
+        self.library(soname).is_some_and(|library| {
+            !library.defines_version(version) && !library.versions().is_empty()
+        })
     }
 
     /// The path that an executable's `PT_INTERP` must name.

@@ -223,9 +223,13 @@ fn provenance_tells_real_builds_from_the_rest() {
 
 #[test]
 fn only_policies_forbid_symbols() {
-    assert!(manylinux(X86_64, 28).forbids("libz.so.1", "uncompress2"));
-    assert!(!manylinux(X86_64, 34).forbids("libz.so.1", "uncompress2"));
-    assert!(!distribution(X86_64, "rhel:8").forbids("libz.so.1", "uncompress2"));
+    assert!(manylinux(X86_64, 28).forbidden("libz.so.1").contains(&("libz.so.1", "uncompress2")));
+    assert!(!manylinux(X86_64, 34).forbidden("libz.so.1").contains(&("libz.so.1", "uncompress2")));
+    assert!(
+        !distribution(X86_64, "rhel:8")
+            .forbidden("libz.so.1")
+            .contains(&("libz.so.1", "uncompress2"))
+    );
 }
 
 #[test]

@@ -3,39 +3,47 @@
 pub mod system_packages;
 
 use crate::system::windows::is_dll_name;
-use crate::text;
+use crate::text::{self, Table};
 
-const SUPPLIERS: &str = include_str!("suppliers.tsv");
-const PLUGGABLE: &str = include_str!("pluggable.tsv");
-const DRIVERS: &str = include_str!("drivers.tsv");
-const DLL_SUPPLIERS: &str = include_str!("dll_suppliers.tsv");
-const DLL_DRIVERS: &str = include_str!("dll_drivers.tsv");
+static SUPPLIERS: Table = Table::new(|| text::rows(include_str!("suppliers.tsv")).collect());
+static PLUGGABLE: Table = Table::new(|| text::rows(include_str!("pluggable.tsv")).collect());
+static DRIVERS: Table = Table::new(|| text::rows(include_str!("drivers.tsv")).collect());
+static DLL_SUPPLIERS: Table =
+    Table::new(|| text::rows(include_str!("dll_suppliers.tsv")).collect());
+static DLL_DRIVERS: Table = Table::new(|| text::rows(include_str!("dll_drivers.tsv")).collect());
 
 /// The row that a name begins with. DLLs have tables of their own, and their names no case.
-fn row(name: &str, table: &'static str, for_dlls: &'static str) -> Option<Vec<&'static str>> {
-    match is_dll_name(name) {
-        true => text::rows(for_dlls).find(|row| name.to_ascii_lowercase().starts_with(row[0])),
-        false => text::rows(table).find(|row| name.starts_with(row[0])),
-    }
+fn row(
+    name: &str,
+    table: &'static Table,
+    for_dlls: &'static Table,
+) -> Option<&'static [&'static str]> {
+    let row = if is_dll_name(name) {
+        let name = name.to_ascii_lowercase();
+        for_dlls.iter().find(|row| name.starts_with(row[0]))
+    } else {
+        table.iter().find(|row| name.starts_with(row[0]))
+    };
+    row.map(Vec::as_slice)
 }
 
 pub fn is_driver(soname: &str) -> bool {
-    row(soname, DRIVERS, DLL_DRIVERS).is_some()
+    row(soname, &DRIVERS, &DLL_DRIVERS).is_some()
 }
 
 /// Whether the symbol belongs to a runtime of which the final program picks an implementation.
 pub fn is_pluggable(symbol: &str) -> bool {
-    text::rows(PLUGGABLE).any(|row| symbol.starts_with(row[0]))
+    PLUGGABLE.iter().any(|row| symbol.starts_with(row[0]))
 }
 
 /// Parts of the names of the Python packages that are known to ship a library.
 pub fn suppliers(soname: &str) -> Vec<&'static str> {
-    row(soname, SUPPLIERS, DLL_SUPPLIERS).map_or(Vec::new(), |row| row[1..].to_vec())
+    row(soname, &SUPPLIERS, &DLL_SUPPLIERS).map_or(Vec::new(), |row| row[1..].to_vec())
 }
 
 /// Whether a requirement is known to ship libraries that others use.
 pub fn is_supplier(requirement: &str) -> bool {
-    text::rows(SUPPLIERS).any(|row| row[1..].iter().any(|mark| requirement.starts_with(mark)))
+    SUPPLIERS.iter().any(|row| row[1..].iter().any(|mark| requirement.starts_with(mark)))
 }
 
 pub fn usual_supplier(soname: &str) -> Option<&'static str> {

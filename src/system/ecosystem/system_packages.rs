@@ -6,7 +6,8 @@ use crate::platform::Release;
 use crate::system::backports::{ENTERPRISE, os_release_field};
 use crate::text;
 
-const TABLE: &str = include_str!("system_packages.tsv");
+static TABLE: text::Table =
+    text::Table::new(|| text::rows(include_str!("system_packages.tsv")).collect());
 
 /// A package manager, with the names that one distribution gives its packages.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -95,11 +96,11 @@ pub fn words(packages: &BTreeSet<String>) -> String {
 }
 
 /// `libz.so`, as Python code asks for it, is any release of the library. `libz.so.2` is not `libz.so.1`.
-fn rows(soname: &str) -> impl Iterator<Item = Vec<&'static str>> {
+fn rows(soname: &str) -> impl Iterator<Item = &'static Vec<&'static str>> {
     let extends = |long: &str, short: &str| {
         long.strip_prefix(short).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
     };
-    text::rows(TABLE).filter(move |row| match row[0].contains(".so") {
+    TABLE.iter().filter(move |row| match row[0].contains(".so") {
         true => extends(soname, row[0]) || (soname.ends_with(".so") && extends(row[0], soname)),
         false => soname.starts_with(row[0]),
     })
@@ -123,7 +124,7 @@ mod tests {
 
     #[test]
     fn every_row_has_every_column_and_names_some_package() {
-        for row in text::rows(TABLE) {
+        for row in TABLE.iter() {
             assert!(row.len() == 6 && row[1..].iter().any(|name| *name != "-"), "{row:?}");
         }
         let commands = install_commands(["libGL.so.1", "libunknown.so"]).unwrap();

@@ -4,9 +4,7 @@ use std::sync::Arc;
 
 use super::marks::Marks;
 use super::{Machine, cache, open, snapshot};
-use crate::input::image::testing::{
-    Item, {self},
-};
+use crate::input::image::testing::{self, Item};
 use crate::input::{Image, MemoryTree, Node};
 use crate::install::Installation;
 use crate::install::environment::Environment;

@@ -1,11 +1,7 @@
 //! Tells a sysroot, an image and a snapshot apart, and opens each.
 
-use std::fs::{
-    File, {self},
-};
-use std::io::{
-    BufRead, BufReader, {self},
-};
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 

@@ -2,9 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::marks::{
-    Marks, {self},
-};
+use super::marks::{self, Marks};
 use super::{Machine, cache, elf_at, ldconfig, read_config};
 use crate::binary::elf::Elf;
 use crate::input::Tree;

@@ -9,14 +9,12 @@ pub use since::Since;
 use crate::platform::{Cpython, Release};
 use crate::system::database::Library;
 use crate::system::database::python::{self, Presence};
-use crate::text;
+use crate::text::{self, Table};
 
 pub const LIBSYSTEM: &str = "/usr/lib/libSystem.B.dylib";
 pub const LIBCXX: &str = "/usr/lib/libc++.1.dylib";
 /// libSystem loads the others, so every process has them.
 pub const ALWAYS_LOADED: [&str; 3] = [LIBSYSTEM, LIBCXX, "/usr/lib/libobjc.A.dylib"];
-
-type Table = LazyLock<Vec<Vec<&'static str>>>;
 
 static LIBRARIES: Table = LazyLock::new(|| text::rows(include_str!("libraries.tsv")).collect());
 static FRAMEWORKS: Table = LazyLock::new(|| text::rows(include_str!("frameworks.tsv")).collect());

@@ -6,9 +6,7 @@ use super::{Image, names};
 use crate::platform::{Arch, Cpython, Libc};
 use crate::system::database;
 use crate::system::target::{Libraries, Linux};
-use crate::text::{
-    Text, {self},
-};
+use crate::text::{self, Text};
 
 /// A name that `--target` takes.
 #[derive(Serialize)]

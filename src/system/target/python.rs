@@ -3,9 +3,7 @@
 use std::sync::LazyLock;
 
 use crate::platform::Cpython;
-use crate::system::database::python::{
-    Presence, {self},
-};
+use crate::system::database::python::{self, Presence};
 
 pub static KNOWN_CPYTHONS: LazyLock<Vec<Cpython>> = LazyLock::new(python::known);
 

@@ -3,7 +3,8 @@
 use crate::platform::{Cpython, Release};
 use crate::text;
 
-const ORIGINS: &str = include_str!("origins.tsv");
+static ORIGINS: text::Table =
+    text::Table::new(|| text::rows(include_str!("origins.tsv")).collect());
 
 /// Who installs a DLL that is no part of Windows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -29,7 +30,7 @@ fn kind(name: &str) -> Option<&'static str> {
         Some(start) => stem.strip_prefix(start).is_some_and(|end| end.parse::<u8>().is_ok()),
         None => *pattern == stem,
     };
-    text::rows(ORIGINS).find(|row| row[1..].iter().any(is_it)).map(|row| row[0])
+    ORIGINS.iter().find(|row| row[1..].iter().any(is_it)).map(|row| row[0])
 }
 
 pub fn origin(name: &str) -> Option<Origin> {

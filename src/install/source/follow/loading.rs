@@ -48,10 +48,7 @@ impl<'a> Follower<'a> {
                 self.dlopen_flags = arguments.at(0).as_int().filter(|_| self.is_certain());
                 Value::None
             }
-            "os.add_dll_directory" => {
-                self.outcome.dll_directories.extend(arguments.at(0).as_str().map(str::to_owned));
-                Value::Unknown
-            }
+            "os.add_dll_directory" => self.add_dll_directory(arguments.at(0))?,
             _ => return Ok(None),
         }))
     }
@@ -79,6 +76,20 @@ impl<'a> Follower<'a> {
             line: source.parsed.line(offset),
             statement: self.statement,
         });
+    }
+
+    /// Windows refuses a directory that does not exist.
+    fn add_dll_directory(&mut self, path: &Value) -> Flow<Value> {
+        let Some(path) = path.as_str() else { return Ok(Value::Unknown) };
+        let is_absent = matches!(self.os, Os::Windows { .. })
+            && !self.may_have_written
+            && self.host.is_directory(path) == Answer::No;
+        if is_absent && !self.is_assumed(path) {
+            self.failed(path, None, false);
+            return self.raise_builtin("FileNotFoundError");
+        }
+        self.outcome.dll_directories.push(path.to_owned());
+        Ok(Value::Unknown)
     }
 
     fn find_library(&mut self, name: &Value) -> Value {

@@ -260,7 +260,8 @@ impl<'a> Follower<'a> {
 }
 
 fn is_subclass(raised: &str, class: &str) -> bool {
-    let is_os_error = |name| matches!(name, "OSError" | "IOError" | "EnvironmentError");
+    let is_os_error =
+        |name| matches!(name, "OSError" | "IOError" | "EnvironmentError" | "WindowsError");
     match class {
         "BaseException" => true,
         "Exception" => raised != "SystemExit",

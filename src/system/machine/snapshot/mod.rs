@@ -5,9 +5,7 @@
 mod reachable;
 mod records;
 
-use std::io::{
-    BufRead, BufReader, BufWriter, Read, Write, {self},
-};
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::sync::Arc;
 
 use flate2::Compression;
