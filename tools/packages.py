@@ -24,7 +24,7 @@ def run(*command: str | Path, **options: Any) -> str:
     except FileNotFoundError:
         raise BuildError(f"{command[0]} is not installed") from None
     if done.returncode:
-        raise BuildError(f"{command[0]} failed:\n{(done.stdout + done.stderr)[-1500:]}")
+        raise BuildError(f"{command[0]} failed:\n{(done.stdout + done.stderr)[-4000:]}")
     return str(done.stdout)
 
 

@@ -103,9 +103,7 @@ impl Bundle {
         // Inflating is far quicker in long steps.
         let reader = self.reader(index)?.take(size);
         let bytes = read_bounded(BufReader::with_capacity(size.min(256 << 10) as usize, reader))?;
-        let mut sum = flate2::Crc::new();
-        sum.update(&bytes);
-        match sum.sum() == crc {
+        match crc32fast::hash(&bytes) == crc {
             true => Ok(bytes),
             false => Err(io::Error::other("its CRC-32 does not match its data")),
         }

@@ -153,12 +153,12 @@ fn with_digest<D: Digest + Send>(show: Show<'_>) -> io::Result<Measured> {
 
 /// One large member can outlast all the others, so an idle thread hashes it as it is inflated.
 fn measure(show: Show<'_>, mut hash: impl FnMut(&[u8]) + Send) -> io::Result<(u64, u32)> {
-    let (mut size, mut crc) = (0, flate2::Crc::new());
+    let (mut size, mut crc) = (0, crc32fast::Hasher::new());
     let mut watcher = |bytes: &[u8]| {
         size += bytes.len() as u64;
         crc.update(bytes);
         hash(bytes);
     };
     beside(&mut watcher, show)?;
-    Ok((size, crc.sum()))
+    Ok((size, crc.finalize()))
 }

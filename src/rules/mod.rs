@@ -75,7 +75,7 @@ impl<'a> Run<'a> {
         let filesystem = Filesystem::new(installation, target);
         let mut loader = loader::model(target, &filesystem);
         let interpreter = loader.start(filesystem.interpreter(python));
-        let imports = imports::Imports::follow(&filesystem, &mut *loader, &interpreter);
+        let imports = imports::Imports::follow(installation, target, python);
         let roots = roots::load_all(&filesystem, &mut *loader, &interpreter, &imports, only);
         drop(loader);
         Run { installation, target, roots, python, interpreter, imports, filesystem, exclude }

@@ -21,7 +21,13 @@ pub(super) fn check(run: &Run<'_>) -> Vec<Diagnostic> {
         return found;
     }
     let unknown = run.installation.pythons.unknown();
-    for file in run.loaded_files().into_iter().filter(|file| file.process.is_dlopen()) {
+    // The standard library's modules were built with the interpreter that they lie beside.
+    let is_standard = |file: &LoadedFile<'_>| {
+        run.installation.kind == Kind::Environment
+            && text::parent(&file.object().path).ends_with("/lib-dynload")
+    };
+    let opened = run.loaded_files().into_iter().filter(|file| file.process.is_dlopen());
+    for file in opened.filter(|file| !is_standard(file)) {
         let imports: Vec<Import> = file
             .content()
             .imports()

@@ -38,6 +38,15 @@ fn an_import_is_followed_through_a_large_module_of_an_image() {
 }
 
 #[test]
+fn of_several_names_for_a_library_one_with_a_known_package_is_told() {
+    let source = "import ctypes, ctypes.util\n\
+        path = ctypes.util.find_library('enchant') or ctypes.util.find_library('enchant-2')\n\
+        if not path: raise ImportError";
+    let source = format!("def find():\n    {}\nfind()", source.replace('\n', "\n    "));
+    in_image(environment(&[("__init__.py", &source)]), &[]).assert_fails(&["libenchant-2-2"]);
+}
+
+#[test]
 fn the_variables_of_an_image_are_seen() {
     let with = |variable| in_image(environment(&[("__init__.py", OPENS_FOO)]), &[variable]);
     with("FOO_HOME=/opt/foo").assert_clean();

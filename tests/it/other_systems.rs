@@ -49,6 +49,17 @@ fn a_venv_of_windows_is_found_by_its_directory_or_its_interpreter() {
 }
 
 #[test]
+fn a_conda_prefix_for_windows_may_have_been_made_on_another_host() {
+    let scratch = Scratch::new();
+    scratch.write("env/conda-meta/history", "").write("env/lib/python3.11/site-packages/a.py", "");
+    scratch.write("env/python.exe", member("mended/windows_missing_dll", "pkg/FOO.DLL"));
+    scratch.unpack("env/Lib/site-packages", &Zip::read(&fixture("broken/windows_missing_dll")));
+    scratch.venv(&["env"]).assert_fails(&["missing-library", "foo.dll"]);
+    scratch.write("env/Library/bin/foo.dll", member("mended/windows_missing_dll", "pkg/FOO.DLL"));
+    assert_eq!(scratch.venv(&["env"]).code, 0);
+}
+
+#[test]
 fn a_bare_binary_is_checked_for_its_own_system_and_no_other() {
     let scratch = Scratch::new();
     scratch.write("ext.pyd", member("broken/windows_missing_dll", "pkg/ext.pyd"));

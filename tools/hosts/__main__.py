@@ -1,6 +1,6 @@
 """Build wheelabi for other hosts, run it there, and compare its answers with this host's.
 
-    python3 -m tools.hosts BINARY [--host HOST]...
+    python3 -m tools.hosts [BINARY] [--host HOST]...
 
 musl runs in a chroot, aarch64 under qemu-user and Windows under Wine. The build for macOS cannot
 run here. BINARY then checks all the wheels, as one release.
@@ -102,9 +102,14 @@ def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("binary", type=Path)
+    parser.add_argument("binary", type=Path, nargs="?", help="without it, they are only built")
     parser.add_argument("--host", action="append", choices=HOSTS, help="default: all")
     args = parser.parse_args()
+    if not args.binary:
+        with tempfile.TemporaryDirectory() as folder:
+            for name in args.host or HOSTS:
+                build.wheel(HOSTS[name].target, HOSTS[name].tag, Path(folder))
+        return 0
 
     def here(arguments: Arguments) -> tuple[int, str]:
         done = subprocess.run([args.binary, *arguments], capture_output=True, text=True)

@@ -28,14 +28,17 @@ def toolchain() -> Path:
 def wheel(target: str, tag: str | None, out: Path) -> Path:
     """`tag` is the Linux policy to build for."""
     builds = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "hosts"
+    # Most of each dependency is never called, and the hint spares compiling that.
+    flags = ["-Zhint-mostly-unused", "-Cdebug-assertions=off"]
+    if target.endswith("musl"):
+        flags.append("-Clink-self-contained=no")  # The start-up files then come from zig.
     environment = os.environ | {
         "PATH": f"{toolchain()}{os.pathsep}{os.environ['PATH']}",
         "CARGO_TARGET_DIR": str(builds),
         "CARGO_INCREMENTAL": "0",
         # Compiling the standard library is not yet a stable feature of cargo.
         "RUSTC_BOOTSTRAP": "1",
-        # musl's start-up files then come from zig.
-        "CARGO_TARGET_X86_64_UNKNOWN_LINUX_MUSL_RUSTFLAGS": "-C link-self-contained=no",
+        "RUSTFLAGS": " ".join(flags),
     }
     before = set(out.glob("*.whl"))
     options = ["--zig", "-Zbuild-std", f"--target={target}", f"--out={out}"]

@@ -72,7 +72,7 @@ def check(binary: Path, wheels: list[Path]) -> list[list[dict[str, Any]]]:
 
 def stops_import(finding: dict[str, Any]) -> bool:
     """A DLL in a directory that is not searched is only a warning: other code may add it."""
-    
+
     return finding["severity"] == "error" or "is not searched" in finding["message"]
 
 

@@ -16,13 +16,13 @@ struct Pass<'a> {
     source: &'a mut dyn Source,
     scanned: u64,
     scanner: Scanner,
-    crc: flate2::Crc,
+    crc: crc32fast::Hasher,
 }
 
 /// A binary comes with its contents and the CRC-32 of all its bytes. Other files are not read on.
 pub fn read_whole(source: &mut dyn Source, budget: &Budget) -> (Content, Option<u32>) {
     let mut pass =
-        Pass { source, scanned: 0, scanner: Scanner::default(), crc: flate2::Crc::new() };
+        Pass { source, scanned: 0, scanner: Scanner::default(), crc: crc32fast::Hasher::new() };
     let content = Content::read(&mut pass, budget);
     if content.contents().is_none() {
         return (content, None);
@@ -36,7 +36,7 @@ impl Pass<'_> {
         self.scan_up_to(self.source.size())?;
         let layout = content.elf().map(|elf| elf.layout.clone()).unwrap_or_default();
         let contents = self.scanner.finish(&layout, self.source)?;
-        Ok((content.with_contents(contents), Some(self.crc.sum())))
+        Ok((content.with_contents(contents), Some(self.crc.finalize())))
     }
 
     fn scan_up_to(&mut self, end: u64) -> io::Result<()> {

@@ -29,10 +29,10 @@ struct Held {
 }
 
 fn header(number: u32, data: &[u8]) -> Vec<u8> {
-    let mut crc = flate2::Crc::new();
+    let mut crc = crc32fast::Hasher::new();
     crc.update(&number.to_le_bytes());
     crc.update(data);
-    [number, data.len() as u32, crc.sum()].map(u32::to_le_bytes).concat()
+    [number, data.len() as u32, crc.finalize()].map(u32::to_le_bytes).concat()
 }
 
 impl Blocks {

@@ -82,7 +82,9 @@ impl Layout {
                     .extend(base.iter().flat_map(|home| sites_of(tree, parent(home), flavour)));
             }
         }
-        if layout.sites.is_empty() && windows_site(tree, &prefix).is_some() {
+        // A conda prefix that was made for Windows on another host has both kinds of directory.
+        let has_exe = resolve(tree, &format!("{prefix}/python.exe")).is_ok();
+        if (layout.sites.is_empty() || has_exe) && windows_site(tree, &prefix).is_some() {
             layout.read_for_windows(tree, &settings);
             return Ok(layout);
         }
@@ -116,7 +118,7 @@ impl Layout {
         let family = family.unwrap_or_else(|| "python".to_owned());
         self.flavour =
             of_venv.or(of_dll).map(|python| Flavour { python, name: format!("{family}{python}") });
-        self.sites.extend(windows_site(tree, &self.prefix));
+        self.sites.splice(0..0, windows_site(tree, &self.prefix));
         self.foreign = Some(Format::Pe);
     }
 

@@ -2,8 +2,7 @@
 
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, MatchKind};
-use memchr::memmem;
+use memchr::memmem::{self, Finder};
 
 const LOADING_WORDS: [&str; 12] = [
     "CDLL",
@@ -25,11 +24,9 @@ const KEPT_WHOLE_BYTES: usize = 8 << 10;
 const LONGEST_IMPORT: usize = 4096;
 
 pub fn may_load(source: &[u8]) -> bool {
-    static WORDS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
-        // Only this kind of search uses vector instructions.
-        AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(LOADING_WORDS).ok()
-    });
-    WORDS.as_ref().is_none_or(|words| words.is_match(source))
+    static WORDS: LazyLock<[Finder<'_>; LOADING_WORDS.len()]> =
+        LazyLock::new(|| LOADING_WORDS.map(Finder::new));
+    WORDS.iter().any(|word| word.find(source).is_some())
 }
 
 /// Text that looks like an import statement.

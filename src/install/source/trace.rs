@@ -9,6 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::follow::{self, Attempt, Budget, Failure, Outcome};
 use super::modules::{Modules, lineage};
 use super::{Host, Obstacle};
+use crate::system::ecosystem::system_packages;
 use crate::text;
 
 /// How often the imports of one package are followed, each time with another assumption.
@@ -159,7 +160,9 @@ fn suspects(outcome: &Outcome, failure: &Failure) -> Vec<Attempt> {
         let is_path = attempt.name.contains('/');
         let is_library = text::is_library_name(&attempt.name);
         let is_doubled = attempt.name.starts_with("liblib");
-        let rank = (attempt.found.is_none(), !is_library, is_doubled, is_path, attempt.is_lookup);
+        let is_rare = !system_packages::is_known(&attempt.name);
+        let rank =
+            (attempt.found.is_none(), !is_library, is_doubled, is_path, is_rare, attempt.is_lookup);
         // Variants for other systems and releases are longer: `cairo-2` and `cairo`.
         let length = if attempt.is_lookup { attempt.name.len() } else { 0 };
         (Reverse(attempt.statement), rank, length)

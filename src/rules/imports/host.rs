@@ -1,7 +1,8 @@
 //! A target and an installation, as the Python code that is followed sees them.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::RefCell;
 use std::collections::BTreeSet;
+use std::sync::OnceLock;
 
 use crate::input::{Entry, Tree, Unresolved, resolve};
 use crate::install::source::{Answer, Host, Library};
@@ -25,7 +26,7 @@ pub struct TargetHost<'a, 'l> {
     pub interpreter: &'a Process,
     pub package: PackageId,
     /// The names in the system's library directories and its cache.
-    pub system_names: &'a OnceCell<BTreeSet<String>>,
+    pub system_names: &'a OnceLock<BTreeSet<String>>,
     /// Whether each library that was opened loads, by its object.
     pub verdicts: RefCell<rustc_hash::FxHashMap<usize, bool>>,
 }

@@ -2,21 +2,22 @@
 
 mod host;
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
+use std::sync::OnceLock;
 
-use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
+use rayon::iter::{IntoParallelIterator, IntoParallelRefIterator, ParallelIterator};
 
 use super::filesystem::Filesystem;
 use super::loaded_file::LoadedFile;
 use super::{Run, evidence};
 use crate::diagnostic::{Diagnostic, Doubt, Exposure, Problem, Subject};
 use crate::install::source::{Need, Obstacle, Opened, Trace};
-use crate::install::{Installation, Kind, ModuleName, PackageId};
-use crate::loader::{Files, Model, Object, Process};
+use crate::install::{Installation, Interpreter, Kind, ModuleName, PackageId};
+use crate::loader::{self, Files, Object};
 use crate::system::ecosystem::system_packages;
-use crate::system::target::Role;
+use crate::system::target::{Role, Target};
 use crate::system::windows::is_dll_name;
 use crate::text;
 
@@ -33,24 +34,24 @@ pub fn opening_packages(installation: &Installation) -> Vec<PackageId> {
 }
 
 impl Imports {
-    pub fn follow(
-        filesystem: &Filesystem<'_>,
-        loader: &mut dyn Model,
-        interpreter: &Process,
-    ) -> Imports {
-        let (names, mut traces) = (OnceCell::new(), BTreeMap::new());
-        for package in opening_packages(filesystem.installation) {
+    /// Each package has a loader of its own, so that they can be followed side by side.
+    pub fn follow(installation: &Installation, target: &Target, python: &Interpreter) -> Imports {
+        let system_names = OnceLock::new();
+        let trace = |package: PackageId| {
+            let filesystem = Filesystem::new(installation, target);
+            let mut loader = loader::model(target, &filesystem);
+            let interpreter = loader.start(filesystem.interpreter(python));
             let host = host::TargetHost {
-                filesystem,
-                loader: RefCell::new(loader),
-                interpreter,
+                filesystem: &filesystem,
+                loader: RefCell::new(&mut *loader),
+                interpreter: &interpreter,
                 package,
-                system_names: &names,
+                system_names: &system_names,
                 verdicts: RefCell::default(),
             };
-            traces.insert(package, filesystem.installation.package(package).code.trace(&host));
-        }
-        Imports { traces }
+            (package, installation.package(package).code.trace(&host))
+        };
+        Imports { traces: opening_packages(installation).into_par_iter().map(trace).collect() }
     }
 
     /// Whether the import of a package opens this file, and fails if it does not load.
