@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use crate::harness::{Scratch, fixture, list, text};
+use crate::harness::zip::Zip;
+use crate::harness::{Scratch, check, fixture, list, member, text};
 
 #[test]
 fn a_dll_is_excluded_whatever_its_case() {
@@ -45,4 +46,15 @@ fn an_error_that_names_no_dll_leads_to_the_command_that_does() {
             explained(&format!("ImportError: DLL load failed while importing a: {reason}"));
         assert!(errors[0].to_string().contains("wheelabi venv"), "{errors:?}");
     }
+}
+
+#[test]
+fn a_dll_for_a_later_python_is_a_warning_where_nothing_links_it() {
+    let unused = member("broken/windows_dll_for_later_python", "pkg/foo.dll");
+    let path = fixture("mended/windows_missing_dll");
+    let (_, name) = path.rsplit_once('/').unwrap();
+    let run = check(name, Zip::read(&path).with("pkg/unused.dll", unused).bytes());
+    let [finding] = &run.findings()[..] else { panic!("{run:?}") };
+    assert_eq!((&finding["severity"], run.code), (&"warning".into(), 0));
+    assert_eq!(finding["symbols"][0]["name"], "PyLong_AsInt");
 }
