@@ -141,7 +141,7 @@ fn next_line(list: &mut impl BufRead) -> io::Result<Option<String>> {
         let limit = MOST_LINE_BYTES >> 10;
         return Err(io::Error::other(format!("a line is over the limit of {limit} KiB")));
     }
-    Ok((length > 0).then(|| text::decode(&line).trim_end_matches(['\n', '\r']).to_owned()))
+    Ok((length > 0).then(|| text::decode(&line).trim_ascii_end().to_owned()))
 }
 
 pub fn report(

@@ -58,6 +58,14 @@ fn a_list_follows_the_arguments_in_its_own_order() {
 }
 
 #[test]
+fn spaces_at_the_end_of_a_line_are_no_part_of_a_path() {
+    let scratch = three_wheels();
+    let run =
+        scratch.write("list", format!("{HEALTHY} \t\r\n  \n")).check(&["--files-from", "list"]);
+    assert_eq!(run.verdicts(), [format!("pass {HEALTHY}")]);
+}
+
+#[test]
 fn an_empty_or_absent_list_is_never_a_pass() {
     let scratch = three_wheels();
     fs::create_dir(scratch.join("directory")).unwrap();

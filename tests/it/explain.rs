@@ -339,3 +339,11 @@ fn the_names_that_cffi_tried_are_one_cause_of_the_package_that_asked() {
     let error = only_error(log);
     assert_eq!((text(&error["package"]), text(&error["library"])), ("cairocffi", "libcairo.so.2"));
 }
+
+#[test]
+fn a_message_copied_from_a_web_page_reads_the_same() {
+    let message = "ImportError: /£/a.so: undefined symbol: _ZdlPvm";
+    let [plain, copied] = [message, &message.replace(' ', "\u{a0}")]
+        .map(|log| Scratch::new().write("log", log).run(&["explain", "log"]).stdout);
+    assert!(plain.contains("--> /£/a.so") && copied == plain, "{copied}");
+}

@@ -49,6 +49,17 @@ fn a_venv_of_windows_is_found_by_its_directory_or_its_interpreter() {
 }
 
 #[test]
+fn a_directory_named_site_packages_is_not_taken_for_a_venv_above_it() {
+    let (scratch, directory) = (Scratch::new(), "env/build/windows/site-packages");
+    scratch
+        .write("env/pyvenv.cfg", "version = 3.11.9\n")
+        .write("env/lib/python3.11/site-packages/a.py", "");
+    scratch.unpack(directory, &Zip::read(&fixture("broken/windows_missing_dll")));
+    scratch.write(format!("{directory}/windows_missing_dll-1.0.dist-info/INSTALLER"), "pip\n");
+    scratch.venv(&[directory]).assert_fails(&["missing-library", "foo.dll"]);
+}
+
+#[test]
 fn a_conda_prefix_for_windows_may_have_been_made_on_another_host() {
     let scratch = Scratch::new();
     scratch.write("env/conda-meta/history", "").write("env/lib/python3.11/site-packages/a.py", "");

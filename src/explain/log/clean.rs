@@ -1,6 +1,8 @@
 //! Takes out of a log what consoles, JSON and `repr` put into its messages.
 
 const ESCAPE: u8 = 0x1b;
+/// Text that was copied from a web page has these.
+const NO_BREAK_SPACE: &[u8] = "\u{a0}".as_bytes();
 /// The longest sequence that is recognised. Jenkins' hidden notes take a few hundred bytes.
 const LOOKAHEAD: usize = 2048;
 
@@ -20,12 +22,21 @@ impl Cleaner {
         self.pending.extend_from_slice(bytes);
         let mut rest = &self.pending[..];
         loop {
-            let plain = memchr::memchr2(ESCAPE, b'\\', rest).unwrap_or(rest.len());
+            let plain =
+                memchr::memchr3(ESCAPE, b'\\', NO_BREAK_SPACE[0], rest).unwrap_or(rest.len());
             out.extend_from_slice(&rest[..plain]);
             self.path.pass(&rest[..plain]);
             rest = &rest[plain..];
             if rest.is_empty() || (rest.len() < LOOKAHEAD && !is_last) {
                 break;
+            }
+            if rest[0] == NO_BREAK_SPACE[0] {
+                let (length, byte) =
+                    if rest.starts_with(NO_BREAK_SPACE) { (2, b' ') } else { (1, rest[0]) };
+                out.push(byte);
+                self.path.pass(&[byte]);
+                rest = &rest[length..];
+                continue;
             }
             if let Some(length) = self.path.separator(out, rest) {
                 out.push(b'/');

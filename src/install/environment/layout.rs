@@ -248,7 +248,9 @@ fn locate(tree: &dyn Tree, path: &str) -> Result<(String, Kind, Option<Flavour>)
     };
     let found = match resolve(tree, path) {
         Ok((real, Entry::Directory)) => {
-            let library = is_site_packages(&real).then(|| parent(&real));
+            // Only `lib/pythonX.Y/site-packages` stands for the prefix above it.
+            let is_in_lib = matches!(file_name(parent(parent(&real))), "lib" | "lib64");
+            let library = (is_site_packages(&real) && is_in_lib).then(|| parent(&real));
             (library.and_then(|library| prefix_at(parent(parent(library)), library)))
                 .or_else(|| kind_of(tree, &real).map(|kind| (real.clone(), kind, None)))
         }
