@@ -5,7 +5,8 @@
 Rows:
   auditwheel  `wheelabi check` against `auditwheel show`, on each wheel
   inflate     against inflating each ELF member as far as its tables reach, on the same threads
-  foreign     against `delvewheel show` on a Windows wheel, and abi3audit on one for macOS
+  foreign     against delvewheel on a Windows wheel, and abi3audit and delocate on one for macOS
+  faults      no timing: the broken wheels whose fault delvewheel, delocate and wheelabi name
   verify      `check --verify` against `unzip -t`, and against only inflating and hashing
   target      a wheel against a far older tag, on which much fails, and against its own
   venv        `wheelabi venv` against `ldd -r` on every shared object of a large environment
@@ -27,14 +28,15 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from tools.benchmark import growth
+from tools.benchmark import growth, peers
 from tools.benchmark.measure import GNU_TIME, Command, Cost, compare, run_once
+from tools.benchmark.peers import install_peer
 from tools.corpus import __main__ as corpus
 from tools.environments import build as environments
 from tools.packages import BuildError, run
 
 ROOT = Path(__file__).parents[2]
-PEERS = {"auditwheel": "6.8.2", "delvewheel": "1.13.2", "abi3audit": "0.0.26"}
+
 WHEELS = {
     "orjson": "orjson-3.13.0-cp311-cp311-manylinux_2_17_x86_64",
     "numpy": "numpy-2.1.3-cp311-cp311-manylinux_2_17_x86_64",
@@ -88,14 +90,6 @@ def cargo_build(*selection: str) -> Path:
     return Path(next(path for path in reversed(built) if path))
 
 
-def install_peer(name: str) -> Path:
-    prefix = environments.CACHE_HOME / "wheelabi-benchmark" / f"{name}-{PEERS[name]}"
-    if not (prefix / "bin" / name).exists():
-        run(sys.executable, "-m", "venv", prefix)
-        run(prefix / "bin/python", "-m", "pip", "install", f"{name}=={PEERS[name]}")
-    return prefix / "bin" / name
-
-
 def print_row(*cells: str) -> None:
     print("|", " | ".join(cells), "|", flush=True)
 
@@ -135,12 +129,33 @@ def against_inflating(bench: Bench) -> None:
 
 def against_foreign_peers(bench: Bench) -> None:
     print_head("wheel", "wheelabi", "peak", "peer", "its time", "peak", "times faster")
-    for start, name, words in [(PYWIN32, "delvewheel", ["show"]), (PYQT6, "abi3audit", [])]:
+    rivals: list[tuple[str, str, list[str | Path]]] = [
+        (PYWIN32, "`delvewheel show`", [install_peer("delvewheel"), "show"]),
+        (PYQT6, "abi3audit", [install_peer("abi3audit")]),
+        (PYQT6, "`delocate-listdeps`", peers.delocate_listdeps()),
+    ]
+    for start, name, words in rivals:
         wheel = fetch(start)
-        peer = Command([install_peer(name), *words, wheel], (0, 1))
+        peer = Command([*words, wheel], (0, 1))
         ours, theirs = compare([bench.wheelabi("check", wheel), peer], bench.runs)
         ratio = theirs.seconds / ours.seconds
         print_row(label_of(wheel), *cells(ours), name, *cells(theirs), f"{ratio:.1f}")
+
+
+def faults_named(bench: Bench) -> None:
+    cases = json.loads((ROOT / "tools/corpus/windows-macos.json").read_text())
+    print_head("platform", "broken wheels", "wheelabi", "peer", "its count")
+    for platform, name, complaints in [
+        ("win", "`delvewheel show`", peers.delvewheel_complaints),
+        ("macosx", "`delocate-listdeps`", peers.delocate_complaints),
+    ]:
+        broken = [c for c in cases if c["group"] == "broken" and f"-{platform}" in c["file"]]
+        ours = sum(corpus.complaint(str(bench.binary), case) is None for case in broken)
+        theirs = sum(
+            case["finds"]["mentions"].lower() in complaints(corpus.fetch(case)).lower()
+            for case in broken
+        )
+        print_row(platform, str(len(broken)), str(ours), name, str(theirs))
 
 
 def against_unzip(bench: Bench) -> None:
@@ -216,6 +231,7 @@ ROWS: dict[str, Callable[[Bench], None]] = {
     "auditwheel": against_auditwheel,
     "inflate": against_inflating,
     "foreign": against_foreign_peers,
+    "faults": faults_named,
     "verify": against_unzip,
     "target": against_own_tag,
     "venv": against_ldd,
