@@ -90,6 +90,17 @@ def chained_imports(listing: str, exports: set[str]) -> set[Import]:
     }
 
 
+def trie_names(path: Path, arch: str) -> list[str]:
+    try:
+        listing = run(OBJDUMP, "--macho", f"--arch={arch}", "--exports-trie", path)
+    except BuildError as error:
+        # LLVM 19 refuses the empty trie of a file that exports nothing.
+        if "not an export node in export trie data at node: 0x0)" in str(error):
+            return []
+        raise
+    return re.findall(r"^(?:0x\w+ +|\[re-export\] )(\S+)", listing, re.MULTILINE)
+
+
 def by_llvm(path: Path, arch: str) -> Summary:
     def dump(*options: str) -> str:
         return run(OBJDUMP, "--macho", f"--arch={arch}", *options, path)
@@ -97,9 +108,7 @@ def by_llvm(path: Path, arch: str) -> Summary:
     commands = dump("--private-headers")
     has_opcodes = "cmd LC_DYLD_INFO" in commands
     if has_opcodes or "cmd LC_DYLD_EXPORTS_TRIE" in commands:
-        names = re.findall(
-            r"^(?:0x\w+ +|\[re-export\] )(\S+)", dump("--exports-trie"), re.MULTILINE
-        )
+        names = trie_names(path, arch)
     else:
         names = run(NM, f"--arch={arch}", "-gUj", path).split()
     exports = set(map(bare, names))
