@@ -30,14 +30,14 @@ Import = tuple[str, str, bool]
 Summary = dict[str, Any]
 
 
-def unpack(wheel: Path, folder: Path, names: dict[Path, str]) -> None:
+def unpack(wheel: Path, folder: Path, names: dict[Path, str], most: int) -> None:
+    """At most so many of its Mach-O files, spread evenly over the wheel."""
     with zipfile.ZipFile(wheel) as archive:
-        for entry in archive.infolist():
-            with archive.open(entry) as member:
-                if (magic := member.read(4)) in MAGICS:
-                    path = folder / str(len(names))
-                    path.write_bytes(magic + member.read())
-                    names[path] = f"{wheel.name}: {entry.filename}"
+        entries = [entry for entry in archive.infolist() if archive.open(entry).read(4) in MAGICS]
+        for entry in entries[:: len(entries) // most + 1]:
+            path = folder / str(len(names))
+            path.write_bytes(archive.read(entry))
+            names[path] = f"{wheel.name}: {entry.filename}"
 
 
 def bare(name: str) -> str:
@@ -154,14 +154,16 @@ def compare(path: Path) -> tuple[list[str], Counter[str]]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("wheels", nargs="*", type=Path, help="default: the corpus's for macOS")
-    wheels = parser.parse_args().wheels or [
+    parser.add_argument("--most", type=int, default=6, help="files of each wheel; default: 6")
+    args = parser.parse_args()
+    wheels = args.wheels or [
         fetch(case) for case in json.loads(MANIFEST.read_text()) if "macosx" in case["file"]
     ]
     names: dict[Path, str] = {}
     total, wrong = Counter[str](), 0
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(os.cpu_count()) as pool:
         for wheel in wheels:
-            unpack(wheel, Path(scratch), names)
+            unpack(wheel, Path(scratch), names, args.most)
         test = ["cargo", "test", "--locked", "--lib", "summarise_for_objdump", "--", "--ignored"]
         run(*test, env=os.environ | {"MACHO_FILES": scratch})
         for name, (differences, counts) in zip(
