@@ -114,6 +114,9 @@ def by_llvm(path: Path, arch: str) -> Summary:
     exports = set(map(bare, names))
     if "cmd LC_DYLD_CHAINED_FIXUPS" in commands:
         form, imports = "chained fixups", chained_imports(dump("--chained-fixups"), exports)
+        # LLVM 19 prints no names for the form with 64-bit addends.
+        if any(not name for name, _, _ in imports):
+            form, imports = "a symbol table", listed_imports(path, arch)
     elif has_opcodes:
         listing = dump("--bind", "--lazy-bind")
         form, imports = "opcodes", bound_imports(listing, listed_imports(path, arch))
