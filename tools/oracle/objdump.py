@@ -23,6 +23,7 @@ MANIFEST = Path(__file__).parents[1] / "corpus/windows-macos.json"
 OBJDUMP, NM = "llvm-objdump-19", "llvm-nm-19"
 MAGICS = (b"\xcf\xfa\xed\xfe", b"\xce\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
 LOADABLE = re.compile(r"^ *MH_\w+ +(\w+) +\w+ +\w+ +(?:DYLIB|BUNDLE|EXECUTE) ", re.MULTILINE)
+WIDE_FIXUPS = "64-bit addends"
 FLAT = ("flat-namespace", "main-executable", "weak", "")
 
 # name, LLVM's short name for its library or "" for flat lookup, and whether it is weak
@@ -116,7 +117,7 @@ def by_llvm(path: Path, arch: str) -> Summary:
         form, imports = "chained fixups", chained_imports(dump("--chained-fixups"), exports)
         # LLVM 19 prints no names for the form with 64-bit addends.
         if any(not name for name, _, _ in imports):
-            form, imports = "a symbol table", listed_imports(path, arch)
+            form, imports = WIDE_FIXUPS, listed_imports(path, arch)
     elif has_opcodes:
         listing = dump("--bind", "--lazy-bind")
         form, imports = "opcodes", bound_imports(listing, listed_imports(path, arch))
@@ -143,6 +144,10 @@ def compare(path: Path) -> tuple[list[str], Counter[str]]:
         theirs = by_llvm(path, arch)
         ours["imports"] = {(name, short_name(lib), weak) for name, lib, weak in ours["imports"]}
         ours["exports"] = set(ours["exports"])
+        if theirs["form"] == WIDE_FIXUPS:
+            # The symbol table names a library even where dyld looks in all of them.
+            for summary in (ours, theirs):
+                summary["imports"] = {name for name, _, _ in summary["imports"]}
         counts[f"slices with {theirs['form']}"] += 1
         for what, value in ours.items():
             other = theirs[what]
