@@ -60,6 +60,8 @@ def measure(binary: Path, scratch: Path, wheels: list[Path], runs: int) -> dict[
         install = Command(["uv", "pip", "install", "-r", lock, "--target", scratch / "site", *uv])
         words: list[str | Path] = [binary, "coverage", lock, "--online", "--no-config"]
         words += ["--target=debian:12", f"--python={PYTHON}", "--format=json"]
+        # numba's optional thread pools need these.
+        words += ["--exclude=libgomp*", "--exclude=libtbb*"]
         # A fault would add a search for another release to the work.
         done = subprocess.run(words, capture_output=True, text=True)
         if done.returncode or json.loads(done.stdout)["wheels_checked"] != len(wheels):
