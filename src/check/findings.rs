@@ -6,7 +6,6 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::mem::discriminant;
 
 use crate::diagnostic::advice::{Case, Reader, advise};
-
 use crate::diagnostic::{Code, Diagnostic, Identity, Problem, Subject, Symbol, fingerprint};
 use crate::install::{Metadata, PackageId};
 use crate::report::{Finding, Sameness, SymbolEntry, Wording};
@@ -229,7 +228,6 @@ fn list(subject: &Subject, finding: &mut Finding) {
 fn entry(symbol: &Symbol) -> SymbolEntry {
     SymbolEntry {
         name: Text::new(&symbol.name),
-
         version: symbol.version.as_ref().map(Text::new),
         library: symbol.library.as_ref().map(Text::new),
         since: symbol.since.as_ref().map(Text::new),

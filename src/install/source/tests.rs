@@ -90,6 +90,9 @@ fn dll_directories_are_those_of_windows() {
 fn comments_and_strings_are_no_evidence() {
     let found = code("# CDLL(x)\n'RTLD_GLOBAL'").preloads();
     assert!(!found.libraries && !found.global_symbols);
+    let of_text_alone = |_: &str| Some(b"# CDLL(x)\n'RTLD_GLOBAL'".to_vec());
+    let file = SourceFile { name: "pkg/__init__.py".into(), key: String::new() };
+    assert_eq!(PythonCode::new(vec![file], of_text_alone).preloads(), Preloads::default());
     assert!(code("def f(x): CDLL(x)").preloads().libraries);
 }
 
