@@ -22,7 +22,7 @@ use crate::error::Cause;
 use crate::text;
 
 /// Enough to tell every format, and to hold a symlink that was flattened into text.
-const HEAD_BYTES: u64 = 256;
+pub const HEAD_BYTES: u64 = 256;
 
 #[derive(Clone, Debug)]
 pub enum Content {

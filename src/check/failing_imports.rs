@@ -16,14 +16,14 @@ impl Check<'_> {
             let Some(package) = diagnostic.package else { continue };
             let code = &self.installation.package(package).code;
             let mut stopped = Vec::new();
-            for module in &diagnostic.imports {
+            for module in diagnostic.imports.iter() {
                 let Some((top, _)) = module.split_once('.') else { continue };
                 let entry = followed.entry((package, top.to_owned()));
                 if entry.or_insert_with(|| code.always_imported_by(top)).contains(module) {
                     stopped.push(top.to_owned());
                 }
             }
-            diagnostic.imports.extend(stopped);
+            diagnostic.add_imports(stopped);
         }
     }
 }

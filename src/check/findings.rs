@@ -40,7 +40,19 @@ impl<'a> Context<'a> {
     }
 
     pub fn fingerprint(&self, members: &[&Diagnostic]) -> String {
-        fingerprint(&members.iter().map(|member| self.identity(member)).collect())
+        let mut identities = Vec::with_capacity(members.len());
+        // The symbols of one file differ in their names alone, and its path is slow to simplify.
+        let are_alike = |one: &&Diagnostic, next: &&Diagnostic| {
+            (one.package, one.code(), &one.file) == (next.package, next.code(), &next.file)
+                && one.symbol().and(next.symbol()).is_some()
+        };
+        for alike in members.chunk_by(are_alike) {
+            let first = self.identity(alike[0]);
+            let others = alike[1..].iter().filter_map(|member| member.symbol());
+            identities.extend(others.map(|symbol| first.with_symbol(symbol)));
+            identities.push(first);
+        }
+        fingerprint(&identities.into_iter().collect())
     }
 
     pub fn findings(&self, diagnostics: &[Diagnostic]) -> Vec<Finding> {
@@ -67,9 +79,9 @@ impl<'a> Context<'a> {
         let first = first(members);
         let files: BTreeSet<&String> = members.iter().flat_map(|member| &member.file).collect();
         let imports: BTreeSet<&String> =
-            members.iter().flat_map(|member| &member.imports).collect();
-        let targets = distinct(members.iter().flat_map(|member| member.targets.iter().cloned()));
-        let fails_on = distinct(members.iter().flat_map(|member| member.fails_on.iter().copied()));
+            members.iter().flat_map(|member| member.imports.iter()).collect();
+        let targets = distinct(members.iter().flat_map(|member| &member.targets));
+        let fails_on = distinct(members.iter().flat_map(|member| &member.fails_on));
         let subjects = subjects(members);
         let case = Case {
             reader: self.reader,
@@ -107,7 +119,7 @@ impl<'a> Context<'a> {
             versions: BTreeSet::new(),
             items: Vec::new(),
             needed_by: needed_by(members),
-            chain: Text::all(&first.chain),
+            chain: Text::all(first.chain.iter()),
             imports: Text::all(imports),
             targets: Text::all(targets.iter().map(|(label, _)| label)),
             fails_on,
@@ -236,27 +248,35 @@ fn entry(symbol: &Symbol) -> SymbolEntry {
 }
 
 /// Which files each subject is about, unless that is all of them for each.
-fn needed_by(members: &[&Diagnostic]) -> BTreeMap<Text, BTreeSet<Text>> {
-    let mut needers: BTreeMap<Text, BTreeSet<Text>> = BTreeMap::new();
-    for member in members {
-        if let (Some(subject), Some(file)) = (&member.subject, &member.file) {
-            needers.entry(Text::new(subject.name())).or_default().insert(Text::new(file));
+fn needed_by(members: &[&Diagnostic]) -> BTreeMap<Text, Vec<Text>> {
+    let pair = |member: &&Diagnostic| {
+        Some((Text::new(member.subject.as_ref()?.name()), Text::new(member.file.as_ref()?)))
+    };
+    let mut pairs: Vec<(Text, Text)> = members.iter().filter_map(pair).collect();
+    pairs.sort();
+    pairs.dedup();
+    let mut needers: Vec<(Text, Vec<Text>)> = Vec::new();
+    for (subject, file) in pairs {
+        match needers.last_mut() {
+            Some((last, files)) if *last == subject => files.push(file),
+            _ => needers.push((subject, vec![file])),
         }
     }
-    if needers.values().all(|files| Some(files) == needers.values().next()) {
+    if needers.iter().all(|(_, files)| *files == needers[0].1) {
         needers.clear();
     }
-    needers
+    needers.into_iter().collect()
 }
 
 /// For short lists, keeping the first order.
-fn distinct<T: PartialEq>(items: impl Iterator<Item = T>) -> Vec<T> {
-    items.fold(Vec::new(), |mut list, item| {
-        if !list.contains(&item) {
-            list.push(item);
+fn distinct<'a, T: PartialEq + Clone + 'a>(items: impl Iterator<Item = &'a T>) -> Vec<T> {
+    let mut list = Vec::new();
+    for item in items {
+        if !list.contains(item) {
+            list.push(item.clone());
         }
-        list
-    })
+    }
+    list
 }
 
 fn numbered(subject: &Subject) -> Option<(&str, Vec<u32>)> {

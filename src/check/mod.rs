@@ -52,12 +52,24 @@ pub fn reports(input: &Input, settings: &Settings, siblings: &Siblings) -> Vec<R
     let mut reports = Vec::new();
     for_each(input, settings, siblings, &mut |label, opened| {
         reports.push(match opened {
-            Ok(Some(check)) => check.report(),
+            Ok(Some(check)) => {
+                let report = check.report();
+                free(check.installation);
+                report
+            }
             Ok(None) => Report::new(label, InputKind::Sdist, Vec::new()),
             Err(cause) => Report::unreadable(label, &cause),
         });
     });
     reports
+}
+
+/// Freeing an environment's syntax trees takes long enough not to hold the report back for it.
+fn free(installation: Installation) {
+    if installation.kind == Kind::Environment {
+        // If no thread can be had, it is freed here.
+        let _ = std::thread::Builder::new().spawn(move || drop(installation));
+    }
 }
 
 /// One input, read and paired with the systems that it is checked against.
@@ -92,7 +104,9 @@ impl Check<'_> {
             all
         };
         let by_target: Vec<Vec<Diagnostic>> = self.targets.par_iter().map(on_target).collect();
-        self.general.iter().cloned().chain(by_target.into_iter().flatten()).collect()
+        let mut all = Diagnostics::from_iter(self.general.iter().cloned());
+        by_target.into_iter().for_each(|found| all.extend(found));
+        all
     }
 
     pub fn report(&self) -> Report {

@@ -1,5 +1,7 @@
 //! Pairs an input with the systems that it is checked against.
 
+use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
+
 use super::open::Opened;
 use super::{Settings, Siblings, interpreter, release, siblings};
 use crate::check::Check;
@@ -192,7 +194,9 @@ impl<'a> Check<'a> {
 
     /// Python source that opens libraries is checked even where there is no native file.
     pub(super) fn arch_for_source(&self, is_for_host: bool) -> Option<Arch> {
-        let opens = !rules::imports::opening_packages(&self.installation).is_empty();
+        let installation = &self.installation;
+        let opens = (installation.judged.par_iter())
+            .any(|&package| installation.package(package).code.may_open_libraries());
         let own = Arch::from_name(std::env::consts::ARCH).filter(|_| is_for_host);
         let is_environment = self.installation.kind == crate::install::Kind::Environment;
         opens.then(|| own.filter(|_| is_environment).unwrap_or(Arch::X86_64))

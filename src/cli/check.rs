@@ -178,7 +178,7 @@ pub fn report(
                 if let Some(cause) = &report.error {
                     console.complain(format!("{}: {cause}", report.input));
                 }
-                outputs.report(&report, console);
+                outputs.report(report, console);
             }
             console.advance();
         },
@@ -190,7 +190,7 @@ pub fn report(
     let saw_all = is_complete && settings.packages.is_empty();
     if let Some(report) = settings.overrides.unused().filter(|_| saw_all) {
         status = status.max(report.verdict.into());
-        outputs.report(&report, console);
+        outputs.report(report, console);
     }
     outputs.finish(console)?;
     reporting.accepting.record(&settings.overrides, is_complete, console)?;

@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 use std::path::PathBuf;
+use std::rc::Rc;
 
 use anstream::adapter::StripBytes;
 use clap::ValueEnum;
@@ -88,8 +89,9 @@ impl Outputs {
         Ok(Outputs { terminal: format.renderer(verbosity), files, failure: Ok(()) })
     }
 
-    pub fn report(&mut self, report: &Report, console: &mut Console) {
-        self.each(console, |renderer, out| renderer.report(report, out));
+    pub fn report(&mut self, report: Report, console: &mut Console) {
+        let report = Rc::new(report);
+        self.each(console, |renderer, out| renderer.report(&report, out));
         // The terminal has this on standard error, of which a file gets nothing.
         let Some(cause) = &report.error else { return };
         for output in self.files.iter_mut().filter(|output| output.format == Format::Human) {

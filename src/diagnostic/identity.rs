@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Code, Diagnostic, Problem, Subject};
+use super::{Code, Diagnostic, Problem, Subject, Symbol};
 use crate::install::{PackageId, Suffix};
 use crate::platform::{Arch, normalize_name};
 use crate::text::{self, Text};
@@ -87,6 +87,13 @@ impl Identity {
             None => {}
         }
         identity.without_releases()
+    }
+
+    /// The same fault of the same file, about another symbol.
+    pub fn with_symbol(&self, symbol: &Symbol) -> Identity {
+        let (package, code, file) = (self.package.clone(), self.code.clone(), self.file.clone());
+        let symbol = Some(Text::new(&symbol.name).into());
+        Identity { package, code, file, symbol, ..Identity::default() }
     }
 
     /// The form that is stored. People edit baselines, so stored entries pass through it again.

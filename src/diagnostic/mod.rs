@@ -11,6 +11,7 @@ pub mod symbol;
 
 use std::collections::BTreeSet;
 use std::hash::BuildHasher;
+use std::sync::Arc;
 
 pub use catalogue::{Code, Problem};
 pub use doubt::{Doubt, MacosDoubt, Preloader, Systems};
@@ -25,6 +26,8 @@ use crate::install::PackageId;
 use crate::system::target::{Role, Target};
 
 /// One problem about one subject in one file. Reports group those that share a cause.
+///
+/// A file can have thousands, one for each symbol, so they share their chain and imports.
 #[derive(Clone, Debug)]
 pub struct Diagnostic {
     pub problem: Problem,
@@ -36,9 +39,9 @@ pub struct Diagnostic {
     pub file: Option<String>,
     pub subject: Option<Subject>,
     /// From the file that is imported or run down to the one at fault.
-    pub chain: Vec<String>,
+    pub chain: Arc<Vec<String>>,
     /// The modules whose import reaches it.
-    pub imports: BTreeSet<String>,
+    pub imports: Arc<BTreeSet<String>>,
     pub targets: Vec<(String, Role)>,
     /// Known distributions that the tag admits and on which it occurs.
     pub fails_on: Vec<&'static str>,
@@ -69,8 +72,8 @@ impl Diagnostic {
             package: None,
             file: None,
             subject: None,
-            chain: Vec::new(),
-            imports: BTreeSet::new(),
+            chain: Arc::default(),
+            imports: Arc::default(),
             targets: Vec::new(),
             fails_on: Vec::new(),
         }
@@ -98,6 +101,21 @@ impl Diagnostic {
 
     pub fn doubted(self, doubt: impl Into<Option<Doubt>>) -> Diagnostic {
         Diagnostic { doubt: doubt.into(), ..self }
+    }
+
+    pub fn add_imports(&mut self, modules: impl IntoIterator<Item = impl AsRef<str>>) {
+        for module in modules {
+            if !self.imports.contains(module.as_ref()) {
+                Arc::make_mut(&mut self.imports).insert(module.as_ref().to_owned());
+            }
+        }
+    }
+
+    pub fn symbol(&self) -> Option<&Symbol> {
+        match &self.subject {
+            Some(Subject::Symbol(symbol)) => Some(symbol),
+            _ => None,
+        }
     }
 
     pub fn code(&self) -> Code {
@@ -134,7 +152,7 @@ impl Diagnostics {
         if new.severity() > known.severity() {
             *known = new;
         } else if new.severity() == known.severity() {
-            known.imports.extend(new.imports);
+            known.add_imports(new.imports.iter());
             for target in new.targets {
                 if !known.targets.contains(&target) {
                     known.targets.push(target);
@@ -158,9 +176,7 @@ impl Diagnostics {
 
     /// They were all found on this target.
     pub fn on(mut self, target: &Target) -> Diagnostics {
-        for diagnostic in &mut self.list {
-            diagnostic.targets = vec![(target.label.clone(), target.role)];
-        }
+        self.list = self.list.into_iter().map(|diagnostic| diagnostic.on(target)).collect();
         self
     }
 
@@ -175,6 +191,9 @@ impl Diagnostics {
 
 impl Extend<Diagnostic> for Diagnostics {
     fn extend<I: IntoIterator<Item = Diagnostic>>(&mut self, diagnostics: I) {
+        let diagnostics = diagnostics.into_iter();
+        // Those of a second target mostly repeat what is there.
+        self.list.reserve(diagnostics.size_hint().0.saturating_sub(self.list.len()));
         for diagnostic in diagnostics {
             self.add(diagnostic);
         }

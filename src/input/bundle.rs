@@ -1,13 +1,13 @@
 //! The files of one wheel, whether it is zipped or unpacked in a directory.
 
-use super::zip::Watched;
 use std::fs::{self, File};
-use std::io::{self, BufReader, Read};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use super::blob::Blob;
 use super::disk::MOST_TEXT_BYTES;
-use super::{Archive, Node, Watcher, read_bounded, read_file};
+use super::zip::Watched;
+use super::{Archive, Node, Watcher, largest_first, read_bounded, read_file};
 use crate::binary::{Budget, Content, contents};
 use crate::text;
 
@@ -50,6 +50,11 @@ impl Bundle {
             Bundle::Zipped(archive) => 0..archive.members.len(),
             Bundle::Unpacked(files) => 0..files.len(),
         }
+    }
+
+    /// Runs a job on every member in parallel.
+    pub fn each<T: Send>(&self, job: impl Fn(usize) -> T + Sync) -> Vec<T> {
+        largest_first(self.indices(), |&index| self.size(index), job)
     }
 
     pub fn name(&self, index: usize) -> &str {
@@ -99,11 +104,9 @@ impl Bundle {
             let limit = MOST_TEXT_BYTES >> 20;
             return Err(io::Error::other(format!("it is over the limit of {limit} MiB")));
         }
-        let Some(crc) = self.crc(index) else { return read_bounded(self.reader(index)?) };
-        // Inflating is far quicker in long steps.
-        let reader = self.reader(index)?.take(size);
-        let bytes = read_bounded(BufReader::with_capacity(size.min(256 << 10) as usize, reader))?;
-        match crc32fast::hash(&bytes) == crc {
+        let Bundle::Zipped(archive) = self else { return read_bounded(self.reader(index)?) };
+        let bytes = archive.text(&archive.members[index])?;
+        match crc32fast::hash(&bytes) == archive.members[index].crc {
             true => Ok(bytes),
             false => Err(io::Error::other("its CRC-32 does not match its data")),
         }

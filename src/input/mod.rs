@@ -7,6 +7,7 @@ pub mod discover;
 mod disk;
 pub mod image;
 pub mod index;
+mod largest_first;
 mod memory;
 mod pattern;
 mod stream;
@@ -18,8 +19,9 @@ mod zipped;
 pub use beside::beside;
 pub use bundle::Bundle;
 pub use discover::Input;
-pub use disk::{Disk, read_bounded, read_file};
+pub use disk::{Disk, lock, read_bounded, read_file};
 pub use image::{Image, Keep};
+pub use largest_first::largest_first;
 pub use memory::{MemoryTree, Node};
 pub use stream::Stream;
 #[cfg(test)]

@@ -1,6 +1,5 @@
 //! Reads every member of a wheel to its end, against its CRC and its line in `RECORD`.
 
-use crate::binary::Budget;
 use std::collections::BTreeMap;
 use std::io;
 
@@ -11,7 +10,7 @@ use ring::digest::{Algorithm, Context, SHA256, SHA384, SHA512};
 use sha3::{Digest, Sha3_256, Sha3_384, Sha3_512};
 
 use super::record;
-use super::wheel::largest_first;
+use crate::binary::Budget;
 use crate::error::{Cause, damaged, invalid};
 use crate::input::{Bundle, Node, Watcher, beside};
 
@@ -57,7 +56,7 @@ pub(super) fn read(
     let is_exempt =
         |name: &str| matches!(name.strip_prefix(&record_name), Some("" | ".jws" | ".p7s"));
     let lines_for = |name: &str| record.as_ref().ok().filter(|_| !is_exempt(name));
-    let checked = largest_first(bundle, |index| {
+    let checked = bundle.each(|index| {
         let (name, mut node) = (bundle.name(index), None);
         let mut show = |watcher: Watcher<'_>| {
             let (read, seen) = bundle.watch(index, budget, watcher);

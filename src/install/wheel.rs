@@ -1,12 +1,8 @@
 //! One wheel: its tags and metadata, what each member is, and where an installer puts it.
 
-use crate::input::index::Remote;
-use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
-
-use rayon::iter::{ParallelBridge, ParallelIterator};
 
 use super::environment::path_line;
 use super::metadata::MOST_FIELDS;
@@ -15,6 +11,7 @@ use super::source::SourceFile;
 use super::{Headers, Metadata, NativeFile, Package, Place, PythonCode, verify};
 use crate::binary::{Budget, Content};
 use crate::error::{Cause, invalid};
+use crate::input::index::Remote;
 use crate::input::{Archive, Bundle, MemoryTree, Node};
 use crate::platform::{Cpython, Platform, Tags, WheelName, normalize_name};
 use crate::text;
@@ -90,7 +87,7 @@ impl Wheel {
         let code = python_code(bundle.clone());
         let read_members = || match verify {
             true => verify::read(&bundle, &info, &budget),
-            false => (largest_first(&bundle, |index| bundle.node(index, &budget)), Vec::new()),
+            false => (bundle.each(|index| bundle.node(index, &budget)), Vec::new()),
         };
         // Skimming the source is serial, so it is done while the largest member is being read.
         let ((nodes, mismatches), _) = rayon::join(read_members, || code.may_open_libraries());
@@ -238,16 +235,6 @@ pub fn dist_info(bundle: &Bundle, name: Option<&WheelName>) -> Option<String> {
     directories
         .min_by_key(|directory| !normalize_name(directory).starts_with(&project))
         .map(str::to_owned)
-}
-
-/// Runs a job on every member in parallel. The largest starts first, as it bounds the time.
-pub(super) fn largest_first<T: Send>(bundle: &Bundle, job: impl Fn(usize) -> T + Sync) -> Vec<T> {
-    let mut order: Vec<usize> = bundle.indices().collect();
-    order.sort_unstable_by_key(|&index| Reverse(bundle.size(index)));
-    let mut results: Vec<_> =
-        order.into_iter().par_bridge().map(|index| (index, job(index))).collect();
-    results.sort_unstable_by_key(|&(index, _)| index);
-    results.into_iter().map(|(_, result)| result).collect()
 }
 
 fn python_code(bundle: Arc<Bundle>) -> PythonCode {

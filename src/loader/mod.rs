@@ -9,7 +9,7 @@ mod object;
 mod process;
 mod windows;
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 pub use linux::{binds, entry_to, expand, misfit, smallest_failing_page};
 pub use object::{Body, Files, Object, PythonExports, is_python_name};
@@ -19,13 +19,13 @@ use crate::system::target::{System, Target};
 
 pub trait Model {
     /// Starts a program: an executable of the input, or the interpreter.
-    fn start(&mut self, program: Rc<Object>) -> Process;
+    fn start(&mut self, program: Arc<Object>) -> Process;
 
     /// Opens a library as `import` and `ctypes` do, binding every symbol at once.
-    fn dlopen(&mut self, interpreter: &Process, library: Rc<Object>) -> Process;
+    fn dlopen(&mut self, interpreter: &Process, library: Arc<Object>) -> Process;
 
     /// What `dlopen` or `LoadLibrary` finds for a bare name.
-    fn find(&self, interpreter: &Process, name: &str) -> Option<Rc<Object>>;
+    fn find(&self, interpreter: &Process, name: &str) -> Option<Arc<Object>>;
 
     /// The directories that are searched for an object's libraries before the system's.
     fn search_directories(&self, process: &Process, requester: usize) -> Vec<String>;

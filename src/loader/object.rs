@@ -1,6 +1,5 @@
 //! What can be in a process: a real file, a library that the database describes, or Python.
 
-use std::rc::Rc;
 use std::sync::Arc;
 
 use super::Process;
@@ -11,14 +10,23 @@ use crate::system::database;
 /// The loader's whole view of the outside.
 pub trait Files {
     /// The file at an absolute path. The same file always gives the same object.
-    fn open(&self, path: &str) -> Option<Rc<Object>>;
+    fn open(&self, path: &str) -> Option<Arc<Object>>;
+
+    /// False if nothing can be opened in it.
+    fn has_directory(&self, _path: &str) -> bool {
+        true
+    }
 
     /// What the cache and the default directories offer under a name, with the directory of each.
-    fn system(&self, name: &str) -> Vec<(Rc<Object>, Rc<str>)>;
+    fn system(&self, name: &str) -> Vec<(Arc<Object>, Arc<str>)>;
 
     /// A copy that no search finds but that the process may hold already.
-    fn loaded_earlier(&self, process: &Process, requester: usize, name: &str)
-    -> Option<Rc<Object>>;
+    fn loaded_earlier(
+        &self,
+        process: &Process,
+        requester: usize,
+        name: &str,
+    ) -> Option<Arc<Object>>;
 }
 
 pub struct Object {
@@ -132,7 +140,7 @@ impl Object {
     pub fn defines_version(&self, version: &str) -> Option<bool> {
         match &self.body {
             Body::Described(library) if library.defines_version(version) => Some(true),
-            Body::Described(library) => (!library.versions().is_empty()).then_some(false),
+            Body::Described(library) => library.is_versioned().then_some(false),
             _ => Some(
                 self.elf()?.symbols.defined_versions()?.iter().any(|defined| defined == version),
             ),

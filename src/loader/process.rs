@@ -1,7 +1,7 @@
 //! What every loader model gives: the objects of a process, and the faults met on the way.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -24,11 +24,11 @@ pub enum Via {
 
 #[derive(Clone)]
 pub struct Loaded {
-    pub object: Rc<Object>,
+    pub object: Arc<Object>,
     /// The name that it was first needed by.
-    pub name: Rc<str>,
+    pub name: Arc<str>,
     /// The directory it was opened in, links not followed: its `$ORIGIN`.
-    pub origin: Rc<str>,
+    pub origin: Arc<str>,
     /// The object that first needed it.
     pub parent: Option<usize>,
     pub via: Via,
@@ -48,11 +48,11 @@ pub enum Fault {
     /// `skipped` is a file of that name that the search passed over.
     MissingLibrary {
         name: String,
-        skipped: Option<(Rc<Object>, Misfit)>,
+        skipped: Option<(Arc<Object>, Misfit)>,
     },
     Refused {
         name: String,
-        file: Rc<Object>,
+        file: Arc<Object>,
         refusal: Refusal,
     },
     /// `provider` is `None` if the library that the need names is not loaded at all.
@@ -90,7 +90,7 @@ pub struct Failure {
 #[derive(Clone)]
 pub struct Assumption {
     pub requester: usize,
-    pub name: Rc<str>,
+    pub name: Arc<str>,
     pub copy: usize,
 }
 
@@ -121,9 +121,9 @@ pub struct Process {
     pub assumed: Vec<Assumption>,
     /// The objects that need room in the static TLS block.
     pub static_tls: Vec<usize>,
-    pub(super) names: FxHashMap<Rc<str>, usize>,
+    pub(super) names: FxHashMap<Arc<str>, usize>,
     /// Over `loaded`, so it starts anew when that grows.
-    pub(super) exporters: Rc<Exporters>,
+    pub(super) exporters: Arc<Exporters>,
 }
 
 impl Process {

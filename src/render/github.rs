@@ -1,6 +1,7 @@
 //! `--format github`: workflow commands that GitHub Actions shows as annotations.
 
 use std::io::{self, Write};
+use std::rc::Rc;
 
 use super::release::grid::Grid;
 use super::release::{Gatherer, Part, text, which};
@@ -69,7 +70,7 @@ impl Github {
 }
 
 impl Renderer for Github {
-    fn report(&mut self, report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    fn report(&mut self, report: &Rc<Report>, out: &mut dyn Write) -> io::Result<()> {
         let parts = self.gatherer.add(report);
         self.write(parts, out)
     }

@@ -1,6 +1,7 @@
 //! `--format json` and `--format jsonl`.
 
 use std::io::{self, Write};
+use std::rc::Rc;
 
 use serde::Serialize;
 
@@ -28,7 +29,7 @@ pub fn write(body: impl Serialize, out: &mut dyn Write) -> io::Result<()> {
 pub(super) struct Document {
     started: bool,
     /// It is no input, so it stays out of `results`.
-    configuration: Option<Report>,
+    configuration: Option<Rc<Report>>,
 }
 
 impl Document {
@@ -39,7 +40,7 @@ impl Document {
 }
 
 impl Renderer for Document {
-    fn report(&mut self, report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    fn report(&mut self, report: &Rc<Report>, out: &mut dyn Write) -> io::Result<()> {
         if report.kind == InputKind::Configuration {
             self.configuration = Some(report.clone());
             return Ok(());
@@ -68,7 +69,7 @@ impl Renderer for Document {
 pub(super) struct Lines;
 
 impl Renderer for Lines {
-    fn report(&mut self, report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    fn report(&mut self, report: &Rc<Report>, out: &mut dyn Write) -> io::Result<()> {
         serde_json::to_writer(&mut *out, &Envelope { schema: SCHEMA, body: report })?;
         writeln!(out)
     }

@@ -1,6 +1,7 @@
 //! `--format junit`: a test suite for each input, and a test case for each finding.
 
 use std::io::{self, Write};
+use std::rc::Rc;
 
 use super::terminal::summary;
 use super::{Renderer, Verbosity};
@@ -21,7 +22,7 @@ impl Junit {
 }
 
 impl Renderer for Junit {
-    fn report(&mut self, report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    fn report(&mut self, report: &Rc<Report>, out: &mut dyn Write) -> io::Result<()> {
         self.start(out)?;
         let (input, summary) = (escape(&report.input), escape(&summary(report, false)));
         let mut cases: Vec<(String, String)> =

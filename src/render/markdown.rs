@@ -1,6 +1,7 @@
 //! `--format markdown`: the findings and a table of the inputs, for a job summary.
 
 use std::io::{self, Write};
+use std::rc::Rc;
 
 use super::release::grid::Grid;
 use super::release::{Gatherer, Part, text, which};
@@ -79,7 +80,7 @@ impl Markdown {
 }
 
 impl Renderer for Markdown {
-    fn report(&mut self, report: &Report, _: &mut dyn Write) -> io::Result<()> {
+    fn report(&mut self, report: &Rc<Report>, _: &mut dyn Write) -> io::Result<()> {
         self.gatherer.add(report).into_iter().for_each(|part| self.take(part));
         Ok(())
     }

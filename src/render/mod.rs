@@ -19,6 +19,7 @@ pub mod target;
 mod terminal;
 
 use std::io::{self, Write};
+use std::rc::Rc;
 
 use crate::report::Report;
 
@@ -55,7 +56,7 @@ pub enum Verbosity {
 
 /// Takes reports one at a time, so that a run over an index holds only a few.
 pub trait Renderer {
-    fn report(&mut self, report: &Report, out: &mut dyn Write) -> io::Result<()>;
+    fn report(&mut self, report: &Rc<Report>, out: &mut dyn Write) -> io::Result<()>;
     fn finish(&mut self, out: &mut dyn Write) -> io::Result<()>;
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::io::{self, Write};
+use std::rc::Rc;
 
 use serde_json::{Value, json};
 
@@ -27,7 +28,7 @@ fn start(out: &mut dyn Write) -> io::Result<()> {
 }
 
 impl Renderer for Sarif {
-    fn report(&mut self, report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    fn report(&mut self, report: &Rc<Report>, out: &mut dyn Write) -> io::Result<()> {
         self.ignored += report.ignored;
         self.baselined += report.baselined;
         self.unreadable.extend(report.error.iter().map(|cause| {

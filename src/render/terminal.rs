@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
+use std::rc::Rc;
 
 use anstyle::Style;
 
@@ -176,7 +177,7 @@ fn write_verdict(verdict: Verdict, text: &str, block: &mut Block<'_>) -> io::Res
 }
 
 impl Renderer for Terminal {
-    fn report(&mut self, report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    fn report(&mut self, report: &Rc<Report>, out: &mut dyn Write) -> io::Result<()> {
         let is_shown = self.verbosity > Verbosity::Quiet || report.verdict != Verdict::Pass;
         for one in report.system_packages.iter().filter(|it| is_shown && !it.packages.is_empty()) {
             let lacking = self.lacking.entry((one.target.clone(), one.command)).or_default();

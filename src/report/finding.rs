@@ -36,7 +36,7 @@ pub struct Finding {
     /// Tags, search path entries, and the paths of copies that would serve.
     pub(crate) items: Vec<Text>,
     /// The files that each symbol, library or version is about; empty if that is all, for each.
-    pub(crate) needed_by: BTreeMap<Text, BTreeSet<Text>>,
+    pub(crate) needed_by: BTreeMap<Text, Vec<Text>>,
     pub(crate) chain: Vec<Text>,
     pub(crate) imports: Vec<Text>,
     pub(crate) targets: Vec<Text>,

@@ -31,7 +31,7 @@ struct Fields {
     libraries: BTreeSet<Text>,
     versions: BTreeSet<Text>,
     items: Vec<Text>,
-    needed_by: BTreeMap<Text, BTreeSet<Text>>,
+    needed_by: BTreeMap<Text, Vec<Text>>,
     chain: Vec<Text>,
     imports: Vec<Text>,
     targets: Vec<Text>,

@@ -1,7 +1,7 @@
 //! One soname with two copies in a process's reach: whichever is loaded first serves everyone.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
@@ -20,7 +20,7 @@ const MOST_RIVALS: usize = 16;
 
 /// A copy that may be loaded first.
 struct Rival<'a> {
-    object: Rc<Object>,
+    object: Arc<Object>,
     /// The package that ships it, or else the one that loads it.
     package: Option<PackageId>,
     /// Its process and its position there, unless its package is not judged.
@@ -31,7 +31,7 @@ struct Conflict<'a> {
     file: LoadedFile<'a>,
     soname: &'a str,
     own: &'a Object,
-    rival: Rc<Object>,
+    rival: Arc<Object>,
     other: Option<PackageId>,
     subjects: Vec<Subject>,
 }
@@ -68,7 +68,7 @@ pub(super) fn check(run: &Run<'_>) -> Vec<Diagnostic> {
                 if rival.place.is_none() && needs_its_own(run, rival, name, own) {
                     orders.insert((other, file.package()));
                 }
-                let rival = Rc::clone(object);
+                let rival = Arc::clone(object);
                 conflicts.push(Conflict { file, soname: name, own, rival, other, subjects });
             }
         }
@@ -134,7 +134,7 @@ fn copies_by_name<'a>(run: &'a Run<'_>) -> BTreeMap<&'a str, Vec<Rival<'a>>> {
             let known = copies.entry(soname.unwrap_or(&loaded.name)).or_default();
             if known.len() < MOST_RIVALS && known.iter().all(|copy| copy.object.id != object.id) {
                 known.push(Rival {
-                    object: Rc::clone(object),
+                    object: Arc::clone(object),
                     package: run.package_of(object).or(root.package()),
                     place: Some((process, position)),
                 });

@@ -1,12 +1,11 @@
 //! The files that the loader sees: the installation's own, laid over the target's.
 
-use std::cell::{Cell, RefCell};
-use std::rc::Rc;
+use std::sync::{Arc, Mutex};
 
 use rustc_hash::FxHashMap;
 
 use crate::binary::Content;
-use crate::input::{Entry, Tree, resolve};
+use crate::input::{Entry, Tree, lock, resolve};
 use crate::install::{FileId, Installation, Interpreter};
 use crate::loader::{Body, Files, Object, Process, PythonExports};
 use crate::platform::Libc;
@@ -26,31 +25,31 @@ pub struct Filesystem<'a> {
     pub(super) installation: &'a Installation,
     pub(super) target: &'a Target,
     /// By the path asked for.
-    opened: RefCell<FxHashMap<String, Option<Rc<Object>>>>,
+    opened: Mutex<FxHashMap<String, Option<Arc<Object>>>>,
     /// The real paths of searched directories. Bazel leaves dozens in each file, for every name.
-    directories: RefCell<FxHashMap<String, Option<Rc<str>>>>,
+    directories: Mutex<FxHashMap<String, Option<Arc<str>>>>,
     /// By real path or soname.
-    objects: RefCell<FxHashMap<String, Rc<Object>>>,
-    next_id: Cell<usize>,
+    objects: Mutex<FxHashMap<String, Arc<Object>>>,
 }
 
 impl<'a> Filesystem<'a> {
     pub fn new(installation: &'a Installation, target: &'a Target) -> Filesystem<'a> {
-        let (opened, directories, objects, next_id) = Default::default();
-        Filesystem { installation, target, opened, directories, objects, next_id }
+        let (opened, directories, objects) = Default::default();
+        Filesystem { installation, target, opened, directories, objects }
     }
 
-    fn object(&self, path: &str, body: impl FnOnce() -> Body) -> Rc<Object> {
-        if let Some(known) = self.objects.borrow().get(path) {
+    fn object(&self, path: &str, body: impl FnOnce() -> Body) -> Arc<Object> {
+        if let Some(known) = lock(&self.objects).get(path) {
             return known.clone();
         }
-        let id = self.next_id.replace(self.next_id.get() + 1);
-        let object = Rc::new(Object { id, path: path.to_owned(), body: body() });
-        self.objects.borrow_mut().insert(path.to_owned(), object.clone());
-        object
+        // The file is read without the lock, so another thread may get there first.
+        let (path, body) = (path.to_owned(), body());
+        let mut objects = lock(&self.objects);
+        let id = objects.len();
+        objects.entry(path.clone()).or_insert_with(|| Arc::new(Object { id, path, body })).clone()
     }
 
-    pub(super) fn file(&self, id: FileId) -> Rc<Object> {
+    pub(super) fn file(&self, id: FileId) -> Arc<Object> {
         let file = self.installation.file(id);
         self.object(&file.path, || self.body(file.content.clone()))
     }
@@ -62,7 +61,7 @@ impl<'a> Filesystem<'a> {
         }
     }
 
-    pub fn interpreter(&self, interpreter: &Interpreter) -> Rc<Object> {
+    pub fn interpreter(&self, interpreter: &Interpreter) -> Arc<Object> {
         let exports = match interpreter {
             Interpreter::Program(path) => {
                 return self.object(path, || Body::File(self.installation.tree.content(path)));
@@ -77,11 +76,19 @@ impl<'a> Filesystem<'a> {
         self.object("python", || Body::Python { exports, needed })
     }
 
-    fn open_in(&self, tree: &dyn Tree, path: &str) -> Option<Rc<Object>> {
-        let directory = text::parent(path);
-        let real_directory = remember(&self.directories, directory, || {
-            Some(resolve(tree, directory).ok()?.0.into())
-        })?;
+    pub(super) fn tree_of(&self, path: &str) -> Option<&dyn Tree> {
+        match self.installation.holds(path) {
+            true => Some(&*self.installation.tree),
+            false => Some(&*self.target.linux()?.machine()?.tree),
+        }
+    }
+
+    fn real_directory(&self, tree: &dyn Tree, directory: &str) -> Option<Arc<str>> {
+        remember(&self.directories, directory, || Some(resolve(tree, directory).ok()?.0.into()))
+    }
+
+    fn open_in(&self, tree: &dyn Tree, path: &str) -> Option<Arc<Object>> {
+        let real_directory = self.real_directory(tree, text::parent(path))?;
         // Nearly every try ends here, without walking the path again.
         tree.entry(&format!("{real_directory}/{}", text::file_name(path))).ok()??;
         match resolve(tree, path) {
@@ -90,13 +97,13 @@ impl<'a> Filesystem<'a> {
         }
     }
 
-    fn first_in(&self, directories: &[String], name: &str) -> Option<(Rc<Object>, Rc<str>)> {
+    fn first_in(&self, directories: &[String], name: &str) -> Option<(Arc<Object>, Arc<str>)> {
         directories
             .iter()
             .find_map(|it| Some((self.open(&format!("{it}/{name}"))?, it.as_str().into())))
     }
 
-    fn on_machine(&self, runtime: &Runtime, name: &str) -> Vec<(Rc<Object>, Rc<str>)> {
+    fn on_machine(&self, runtime: &Runtime, name: &str) -> Vec<(Arc<Object>, Arc<str>)> {
         let is_loader = match runtime.libc {
             Libc::Musl => name == "libc.so",
             Libc::Glibc => name.starts_with("ld-linux") || name.starts_with("ld64.so"),
@@ -129,31 +136,39 @@ impl<'a> Filesystem<'a> {
 }
 
 fn remember<T: Clone>(
-    memory: &RefCell<FxHashMap<String, T>>,
+    memory: &Mutex<FxHashMap<String, T>>,
     path: &str,
     find: impl FnOnce() -> T,
 ) -> T {
-    if let Some(known) = memory.borrow().get(path) {
+    if let Some(known) = lock(memory).get(path) {
         return known.clone();
     }
     let found = find();
-    if memory.borrow().len() < MOST_REMEMBERED {
-        memory.borrow_mut().insert(path.to_owned(), found.clone());
+    let mut memory = lock(memory);
+    if memory.len() < MOST_REMEMBERED {
+        memory.insert(path.to_owned(), found.clone());
     }
     found
 }
 
 impl Files for Filesystem<'_> {
-    fn open(&self, path: &str) -> Option<Rc<Object>> {
-        remember(&self.opened, path, || match self.installation.holds(path) {
-            true if self.target.windows().is_some() => windows::files::open(self, path)
-                .or_else(|| self.open_in(&*self.installation.tree, path)),
-            true => self.open_in(&*self.installation.tree, path),
-            false => self.open_in(&*self.target.linux()?.machine()?.tree, path),
+    fn open(&self, path: &str) -> Option<Arc<Object>> {
+        remember(&self.opened, path, || {
+            if self.target.windows().is_some()
+                && self.installation.holds(path)
+                && let Some(object) = windows::files::open(self, path)
+            {
+                return Some(object);
+            }
+            self.open_in(self.tree_of(path)?, path)
         })
     }
 
-    fn system(&self, name: &str) -> Vec<(Rc<Object>, Rc<str>)> {
+    fn has_directory(&self, path: &str) -> bool {
+        self.tree_of(path).is_some_and(|tree| self.real_directory(tree, path).is_some())
+    }
+
+    fn system(&self, name: &str) -> Vec<(Arc<Object>, Arc<str>)> {
         let library = match &self.target.system {
             System::Linux(linux) => match &linux.libraries {
                 Libraries::Real(_, runtime) => return self.on_machine(runtime, name),
@@ -181,7 +196,7 @@ impl Files for Filesystem<'_> {
         process: &Process,
         requester: usize,
         name: &str,
-    ) -> Option<Rc<Object>> {
+    ) -> Option<Arc<Object>> {
         let installation = self.installation;
         let owner =
             |at: usize| installation.file_at(&process.loaded[at].object.path).map(|id| id.package);

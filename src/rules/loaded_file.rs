@@ -1,5 +1,7 @@
 //! A loaded file is one object of a process, seen from the root that led to it.
 
+use std::sync::Arc;
+
 use crate::binary::Content;
 use crate::diagnostic::{Diagnostic, Exposure, Problem};
 use crate::install::{Kind, PackageId};
@@ -71,8 +73,8 @@ impl<'a> LoadedFile<'a> {
         Diagnostic {
             package: self.package().or(self.root.package()),
             file: Some(self.run.name(self.object())),
-            chain: chain.map(|position| self.run.name(self.loaded(position))).collect(),
-            imports: self.root.import.iter().cloned().collect(),
+            chain: Arc::new(chain.map(|position| self.run.name(self.loaded(position))).collect()),
+            imports: Arc::new(self.root.import.iter().cloned().collect()),
             ..Diagnostic::new(problem).exposed(self.exposure())
         }
     }

@@ -71,7 +71,7 @@ fn unusable(file: LoadedFile<'_>, found: &Object, refusal: &Refusal) -> Diagnost
     let name = file.run.name(found);
     let mut diagnostic = file.has(problem).in_file(&name);
     if found.id != file.object().id {
-        diagnostic.chain.push(name);
+        std::sync::Arc::make_mut(&mut diagnostic.chain).push(name);
     }
     diagnostic
 }

@@ -73,11 +73,8 @@ impl<'a> Run<'a> {
         only: Option<&BTreeSet<&str>>,
     ) -> Run<'a> {
         let filesystem = Filesystem::new(installation, target);
-        let mut loader = loader::model(target, &filesystem);
-        let interpreter = loader.start(filesystem.interpreter(python));
-        let imports = imports::Imports::follow(installation, target, python);
-        let roots = roots::load_all(&filesystem, &mut *loader, &interpreter, &imports, only);
-        drop(loader);
+        let interpreter = loader::model(target, &filesystem).start(filesystem.interpreter(python));
+        let (imports, roots) = roots::load_all(&filesystem, &interpreter, only);
         Run { installation, target, roots, python, interpreter, imports, filesystem, exclude }
     }
 
@@ -214,6 +211,7 @@ impl<'a> Run<'a> {
 /// A diagnostic about a file as such, whatever loads it.
 fn in_file(installation: &Installation, id: FileId, problem: Problem) -> Diagnostic {
     let file = installation.file(id);
-    let imports = file.extension().iter().map(|module| installation.import_name(module)).collect();
-    Diagnostic { imports, ..Diagnostic::new(problem).of_package(id.package).in_file(&file.name) }
+    let mut diagnostic = Diagnostic::new(problem).of_package(id.package).in_file(&file.name);
+    diagnostic.add_imports(file.extension().map(|module| installation.import_name(&module)));
+    diagnostic
 }

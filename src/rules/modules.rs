@@ -119,7 +119,7 @@ fn uncalled_hook(
     let python = pythons.admitted.iter().copied().find(calls_none)?;
     let problem = Problem::HookOfOtherPython { python, hook: hooks[0].description() };
     let mut diagnostic = in_file(installation, *id, problem);
-    diagnostic.imports.insert(installation.import_name(module));
+    diagnostic.add_imports([installation.import_name(module)]);
     let is_left_over = module.suffix == Suffix::Plain && installation.kind == Kind::Environment;
     Some(diagnostic.doubted(is_left_over.then_some(Doubt::MaybeNoModule)))
 }
@@ -142,7 +142,7 @@ fn missing_hook(installation: &Installation, id: FileId) -> Option<Diagnostic> {
     };
     let mut diagnostic =
         in_file(installation, id, Problem::MissingHook { has_other: instead.is_some() });
-    diagnostic.imports.insert(installation.import_name(&module));
+    diagnostic.add_imports([installation.import_name(&module)]);
     let symbol = Symbol { name: format!("PyInit_{}", module.stem), instead, ..Symbol::default() };
     Some(diagnostic.doubted(doubt).about(Subject::Symbol(symbol)))
 }

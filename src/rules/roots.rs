@@ -1,14 +1,16 @@
 //! Roots: the files that Python or the user opens, from which everything else is judged.
 
 use std::collections::BTreeSet;
+use std::sync::OnceLock;
 
 use rustc_hash::FxHashSet;
 
 use super::fitness;
 use super::imports::Imports;
 use crate::diagnostic::Exposure;
+use crate::input::largest_first;
 use crate::install::{FileId, Installation, Kind, ModuleName, NativeFile, PackageId, Place};
-use crate::loader::{Model, Process};
+use crate::loader::{self, Process};
 use crate::rules::filesystem::Filesystem;
 use crate::system::target::Target;
 use crate::text;
@@ -77,60 +79,83 @@ impl Root {
     }
 }
 
-/// Loads extensions, programs and the libraries that nothing names; then whatever none of those
-/// reached, so that no file goes unchecked.
+/// Follows each package's import and loads its roots. Each has a loader of its own, so that they
+/// can be worked on side by side.
 pub(super) fn load_all(
     filesystem: &Filesystem<'_>,
-    loader: &mut dyn Model,
     interpreter: &Process,
-    imports: &Imports,
     only: Option<&BTreeSet<&str>>,
-) -> Vec<LoadedRoot> {
-    let installation = filesystem.installation;
-    let mut roots = Vec::new();
-    for &package in &installation.judged {
-        loader.set_dll_directories(imports.dll_directories(package));
-        loader.set_loaded_dlls(&imports.opened_paths(package));
-        let mut files = ever_loaded(installation, package, filesystem.target);
-        files.retain(|(_, file)| only.is_none_or(|only| only.contains(&*file.name)));
-        let needs = files.iter().flat_map(|(_, file)| file.content.needed());
-        let needed: FxHashSet<&str> = needs.map(|name| text::file_name(name)).collect();
-        let is_needed = |file: &NativeFile| {
-            needed.contains(text::file_name(&file.path))
-                || file.content.soname().is_some_and(|soname| needed.contains(soname))
-        };
-        let mut candidates: Vec<_> = files
-            .iter()
-            .map(|&(id, file)| {
-                let is_essential = imports.depends_on(package, &file.path);
-                (id, Root { is_essential, ..Root::new(installation, id) }, is_needed(file))
-            })
-            .collect();
-        candidates.sort_by_key(|(_, root, is_needed)| {
-            // What the import opens comes before the programs that may share it.
-            let kind = if root.is_essential { root.kind.min(RootKind::Given) } else { root.kind };
-            (kind, *is_needed)
-        });
-        let mut reached = FxHashSet::default();
-        for (id, mut root, _) in candidates {
-            let object = filesystem.file(id);
-            if root.kind == RootKind::Library && only.is_none() && reached.contains(&object.id) {
-                continue;
-            }
-            let process = match object.content().is_program() {
-                true => loader.start(object),
-                false => loader.dlopen(interpreter, object),
-            };
-            reached.extend(process.loaded.iter().map(|loaded| loaded.object.id));
-            // Windows looks for the hook in the module alone.
-            if root.kind == RootKind::Library && filesystem.target.windows().is_none() {
-                promote(installation, id, &mut root, &process);
-            }
-            roots.push(LoadedRoot { root, process });
-        }
+) -> (Imports, Vec<LoadedRoot>) {
+    let (installation, system_names) = (filesystem.installation, OnceLock::new());
+    let size = |package: &&PackageId| {
+        let package = installation.package(**package);
+        package.files.len() + package.code.file_count()
+    };
+    let load = |&package: &PackageId| {
+        let imports = Imports::follow(filesystem, interpreter, package, &system_names);
+        let roots = load_package(filesystem, interpreter, &imports, package, only);
+        (imports, roots)
+    };
+    let (mut imports, mut roots) = (Imports::default(), Vec::new());
+    for (its_imports, its_roots) in largest_first(&installation.judged, size, load) {
+        imports.extend(its_imports);
+        roots.extend(its_roots);
     }
     if installation.kind == Kind::Wheel && only.is_none() {
-        expose_if_nothing_loads(imports, &mut roots);
+        expose_if_nothing_loads(&imports, &mut roots);
+    }
+    (imports, roots)
+}
+
+/// Loads extensions, programs and the libraries that nothing names; then whatever none of those
+/// reached, so that no file goes unchecked.
+fn load_package(
+    filesystem: &Filesystem<'_>,
+    interpreter: &Process,
+    imports: &Imports,
+    package: PackageId,
+    only: Option<&BTreeSet<&str>>,
+) -> Vec<LoadedRoot> {
+    let (installation, mut roots) = (filesystem.installation, Vec::new());
+    let mut loader = loader::model(filesystem.target, filesystem);
+    loader.set_dll_directories(imports.dll_directories(package));
+    loader.set_loaded_dlls(&imports.opened_paths(package));
+    let mut files = ever_loaded(installation, package, filesystem.target);
+    files.retain(|(_, file)| only.is_none_or(|only| only.contains(&*file.name)));
+    let needs = files.iter().flat_map(|(_, file)| file.content.needed());
+    let needed: FxHashSet<&str> = needs.map(|name| text::file_name(name)).collect();
+    let is_needed = |file: &NativeFile| {
+        needed.contains(text::file_name(&file.path))
+            || file.content.soname().is_some_and(|soname| needed.contains(soname))
+    };
+    let mut candidates: Vec<_> = files
+        .iter()
+        .map(|&(id, file)| {
+            let is_essential = imports.depends_on(package, &file.path);
+            (id, Root { is_essential, ..Root::new(installation, id) }, is_needed(file))
+        })
+        .collect();
+    candidates.sort_by_key(|(_, root, is_needed)| {
+        // What the import opens comes before the programs that may share it.
+        let kind = if root.is_essential { root.kind.min(RootKind::Given) } else { root.kind };
+        (kind, *is_needed)
+    });
+    let mut reached = FxHashSet::default();
+    for (id, mut root, _) in candidates {
+        let object = filesystem.file(id);
+        if root.kind == RootKind::Library && only.is_none() && reached.contains(&object.id) {
+            continue;
+        }
+        let process = match object.content().is_program() {
+            true => loader.start(object),
+            false => loader.dlopen(interpreter, object),
+        };
+        reached.extend(process.loaded.iter().map(|loaded| loaded.object.id));
+        // Windows looks for the hook in the module alone.
+        if root.kind == RootKind::Library && filesystem.target.windows().is_none() {
+            promote(installation, id, &mut root, &process);
+        }
+        roots.push(LoadedRoot { root, process });
     }
     roots
 }

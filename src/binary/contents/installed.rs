@@ -69,15 +69,21 @@ fn scan(elf: &Elf, source: &mut dyn Source) -> io::Result<Contents> {
         ranges.extend(layout.constants.iter().cloned());
     }
     let ranges = joined(ranges);
-    let is_all = total(&ranges) >= total(&whole);
-    let first = scan_ranges(ranges, layout, source)?;
+    let has =
+        |part: &Range<u64>| ranges.iter().any(|one| one.start <= part.start && part.end <= one.end);
+    let has_all_code = code.iter().all(has);
+    let mut scanner = Scanner::new(layout);
+    feed(&mut scanner, ranges, source)?;
+    let first = scanner.finish(layout, source)?;
     let wants_code = first.numpy.is_some()
         || (layout.arch == Some(Arch::X86_64) && may_be_avx(first.zeroing, total(&code)));
-    if is_all {
+    if has_all_code && (has_room || !wants_strings) && !is_aarch64 {
         return Ok(first);
     }
     if wants_code && is_small {
-        return scan_ranges(whole, layout, source);
+        scanner.start_code_again();
+        feed(&mut scanner, joined(code), source)?;
+        return scanner.finish(layout, source);
     }
     let is_partial = is_aarch64 || wants_code || (wants_strings && !has_room);
     // Samples can only rule AVX out.
@@ -109,12 +115,17 @@ fn scan_ranges(
     source: &mut dyn Source,
 ) -> io::Result<Contents> {
     let mut scanner = Scanner::new(layout);
+    feed(&mut scanner, ranges, source)?;
+    scanner.finish(layout, source)
+}
+
+fn feed(scanner: &mut Scanner, ranges: Vec<Range<u64>>, source: &mut dyn Source) -> io::Result<()> {
     for range in ranges {
         for start in range.clone().step_by(STEP_BYTES as usize) {
             scanner.feed(start, &source.read(start..range.end.min(start + STEP_BYTES))?);
         }
     }
-    scanner.finish(layout, source)
+    Ok(())
 }
 
 fn total(ranges: &[Range<u64>]) -> u64 {

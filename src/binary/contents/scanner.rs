@@ -94,6 +94,12 @@ impl Scanner {
         Scanner { layout: layout.clone(), ..Scanner::default() }
     }
 
+    /// Forgets the code that was fed, so that it can be fed in full. The strings stay.
+    pub fn start_code_again(&mut self) {
+        *self =
+            Scanner { strings: std::mem::take(&mut self.strings), ..Scanner::new(&self.layout) };
+    }
+
     /// Pieces may leave gaps, but must not overlap.
     pub fn feed(&mut self, offset: u64, bytes: &[u8]) {
         if offset != self.held_offset + self.held.len() as u64 {
@@ -148,7 +154,7 @@ impl Scanner {
     }
 
     /// By now the layout has its initialisers. The source is read only to settle a suspicion.
-    pub fn finish(mut self, layout: &Layout, source: &mut dyn Source) -> io::Result<Contents> {
+    pub fn finish(&mut self, layout: &Layout, source: &mut dyn Source) -> io::Result<Contents> {
         self.examine(self.held.len());
         let Scanner { strings, instructions, .. } = self;
         let flushes = |start: &u64| {

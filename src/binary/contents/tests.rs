@@ -40,6 +40,25 @@ fn zeroing_is_counted_once_wherever_the_pieces_end() {
 }
 
 #[test]
+fn code_that_is_fed_again_counts_once_and_the_strings_stay() {
+    let (code, start) = (b"\x66\x0f\xef\xc0", 1000);
+    let layout = Layout {
+        arch: Some(Arch::X86_64),
+        code: vec![(0..code.len() as u64, 0)],
+        constants: Vec::from_iter(Some(start..start + NUMPY_1.len() as u64)),
+        ..Layout::default()
+    };
+    let mut scanner = Scanner::new(&layout);
+    scanner.feed(0, code);
+    scanner.feed(start, NUMPY_1);
+    let first = scanner.finish(&layout, &mut &code[..]).unwrap();
+    scanner.start_code_again();
+    scanner.feed(0, code);
+    assert_eq!(scanner.finish(&layout, &mut &code[..]).unwrap(), first);
+    assert!(first.numpy.is_some() && first.zeroing.sse == 1);
+}
+
+#[test]
 fn strings_need_no_known_format() {
     let is_for_numpy_1 =
         |bytes: &[u8]| scan(Arch::S390x, bytes, &[]).numpy.map(|build| build.is_for_numpy_1);

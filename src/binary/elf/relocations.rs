@@ -70,7 +70,12 @@ impl Uses {
         &mut self,
         relocations: impl Iterator<Item = (u32, RelocationType)>,
     ) -> Result<(), Cause> {
+        let mut previous = None;
         for (symbol, kind) in relocations.filter(|&(_, kind)| kind.0 != 0) {
+            // Most are relative ones, which come in one run and name no symbol.
+            if previous.replace((symbol, kind)) == Some((symbol, kind)) {
+                continue;
+            }
             let Some(used) = self.symbols.get_mut(symbol as usize) else {
                 return damaged(format!("a relocation names symbol {symbol}, beyond the table"));
             };

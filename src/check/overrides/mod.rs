@@ -154,7 +154,7 @@ impl Overrides {
         let Some(&severity) = refused.or(self.severities.get(&diagnostic.code())) else { return };
         // An error's imports are said to fail, and a setting does not make them fail.
         if severity == Severity::Error && !diagnostic.is_failure() {
-            diagnostic.imports.clear();
+            diagnostic.imports = Default::default();
         }
         diagnostic.configured = Some(severity);
     }

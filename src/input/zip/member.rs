@@ -3,9 +3,9 @@
 use std::io::{self, Read};
 use std::ops::Range;
 
-use super::{Deflated, Member, Watched, Watcher, inflate};
+use super::{Deflated, Member, Watched, Watcher, inflate, inflate_at_once};
 use crate::binary::contents::{self, MOST_SCANNED_BYTES};
-use crate::binary::{Budget, Content, Placeholder, Source};
+use crate::binary::{self, Budget, Content, Placeholder, Source};
 use crate::input::Stream;
 use crate::input::blob::Blob;
 use crate::system::windows::is_dll_name;
@@ -25,7 +25,7 @@ pub(super) fn content(member: &Member, packed: Blob, budget: &Budget) -> Content
     }
     if is_worth_reading_whole(member, &packed) {
         return match member.deflated {
-            true => whole(member, &mut stream(&packed, member.size), budget),
+            true => whole_deflated(member, &packed, budget),
             false => whole(member, &mut packed.clone(), budget),
         };
     }
@@ -85,6 +85,20 @@ fn is_worth_reading_whole(member: &Member, packed: &Blob) -> bool {
         false => packed.read_exact_at(&mut head, 0),
     };
     read.is_ok() && head.ends_with(&object::elf::EM_AARCH64.0.to_le_bytes())
+}
+
+fn whole_deflated(member: &Member, packed: &Blob, budget: &Budget) -> Content {
+    let mut stream = stream(packed, member.size);
+    let head = match stream.read(0..member.size.min(binary::HEAD_BYTES)) {
+        Ok(head) => head,
+        Err(error) => return Content::from_io_error(&error),
+    };
+    if binary::has_magic(&head)
+        && let Some(bytes) = inflate_at_once(packed, member.size)
+    {
+        return whole(member, &mut &bytes[..], budget);
+    }
+    whole(member, &mut stream, budget)
 }
 
 fn whole(member: &Member, source: &mut dyn Source, budget: &Budget) -> Content {

@@ -3,6 +3,7 @@
 mod directory;
 mod end;
 mod entries;
+mod inflate;
 mod member;
 mod not_zip;
 mod skip;
@@ -10,13 +11,13 @@ mod skip;
 mod tests;
 mod watched;
 
-use std::io::{self, BufReader, Read};
+use std::io::{self, Read};
 use std::ops::Range;
 use std::path::Path;
 
 use directory::LOCAL_HEADER_BYTES;
 pub use directory::{MOST_MEMBERS, Member};
-use flate2::bufread::DeflateDecoder;
+use inflate::{inflate, inflate_at_once};
 pub use skip::Deflated;
 pub use watched::{Watched, Watcher};
 use zip::unstable::format::blocks::ZipLocalEntryBlock;
@@ -70,6 +71,16 @@ impl Archive {
     pub fn reader(&self, member: &Member) -> io::Result<Box<dyn Read + '_>> {
         let packed = self.packed(member)?;
         Ok(if member.deflated { inflate(&packed) } else { Box::new(packed.reader()) })
+    }
+
+    /// A metadata or source file, whole.
+    pub fn text(&self, member: &Member) -> io::Result<Vec<u8>> {
+        if member.deflated
+            && let Some(bytes) = inflate_at_once(&self.packed(member)?, member.size)
+        {
+            return Ok(bytes);
+        }
+        read_bounded(self.reader(member)?.take(member.size))
     }
 
     /// The bytes that a check is known to read, for fetching them ahead. It may read more.
@@ -147,9 +158,4 @@ fn with_run_bit(mut content: Content, member: &Member) -> Content {
 
 fn damaged_header(cause: impl std::fmt::Display) -> io::Error {
     io::Error::new(io::ErrorKind::InvalidData, format!("its zip header is damaged: {cause}"))
-}
-
-fn inflate(packed: &Blob) -> Box<dyn Read> {
-    let capacity = packed.size().clamp(1, 64 << 10) as usize;
-    Box::new(DeflateDecoder::new(BufReader::with_capacity(capacity, packed.reader())))
 }

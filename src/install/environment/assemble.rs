@@ -1,10 +1,8 @@
 //! Reads the files that were found, and gives each to its package.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::files::{is_source, may_be_native};
@@ -14,7 +12,7 @@ use super::sources::{self, Owners, Sites};
 use super::walk::{Area, Spot};
 use super::{Environment, Installed, Kind, Trouble, TroubleKind};
 use crate::binary::{Content, Format};
-use crate::input::Tree;
+use crate::input::{Tree, largest_first};
 use crate::install::module::held_to_name;
 use crate::install::source::SourceFile;
 use crate::install::{Metadata, ModuleName, NativeFile, Package, PackageId, Place, PythonCode};
@@ -114,20 +112,18 @@ pub(super) fn environment(tree: Arc<dyn Tree>, layout: Layout) -> Environment {
     }
 }
 
-/// The largest go first, so that no thread is left alone with one at the end.
 fn read_contents<'a>(
     tree: &dyn Tree,
     mut files: Vec<(&'a Spot, &str)>,
     owners: &Owners,
 ) -> Vec<(&'a Spot, Content)> {
     files.retain(|(spot, _)| may_be_native(file_name(&spot.path)));
-    files
-        .sort_by_cached_key(|(spot, _)| Reverse(owners.get(spot.seen_as()).map(|(_, size)| *size)));
-    let contents = files
-        .into_iter()
-        .par_bridge()
-        .map(|(spot, real)| (spot, held_to_name(&spot.path, tree.content(real))));
-    contents.filter(|(spot, content)| content.is_native_code(&spot.path)).collect()
+    let contents = largest_first(
+        files,
+        |(spot, _)| owners.get(spot.seen_as()).map(|(_, size)| *size),
+        |(spot, real)| (spot, held_to_name(&spot.path, tree.content(real))),
+    );
+    contents.into_iter().filter(|(spot, content)| content.is_native_code(&spot.path)).collect()
 }
 
 fn packages(

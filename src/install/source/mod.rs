@@ -111,11 +111,17 @@ impl PythonCode {
         PythonCode::new(Vec::new(), |_| None)
     }
 
+    pub fn file_count(&self) -> usize {
+        self.0.files.len()
+    }
+
     /// What the code may do anywhere, followed or not. It supports a doubt and nothing more.
     pub fn preloads(&self) -> Preloads {
         *self.0.preloads.get_or_init(|| {
             let mut found = Preloads::default();
-            for source in self.0.files.iter().filter_map(|file| self.0.modules.read(&file.key)) {
+            let plain = &self.0.modules.outline().plain;
+            let files = self.0.files.iter().filter(|file| !plain.contains(&file.key));
+            for source in files.filter_map(|file| self.0.modules.read(&file.key)) {
                 if source.len() <= modules::MOST_MODULE_BYTES && skim::may_load(&source) {
                     let source = crate::text::of_file(&source);
                     syntax::for_each_name(&source, |name, is_called| found.note(name, is_called));

@@ -4,8 +4,10 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::OnceLock;
 
 use ruff_python_ast::{Stmt, Suite};
+use rustc_hash::FxHashSet;
 
-use super::{Obstacle, skim, syntax};
+use super::skim::{self, Loads};
+use super::{Obstacle, syntax};
 use crate::text;
 
 /// Of one package, nearest to its top first.
@@ -55,8 +57,12 @@ pub struct Entry {
 #[derive(Default)]
 pub struct Outline {
     pub entries: Vec<Entry>,
+    /// Of all the modules that were skimmed, together.
+    pub loads: Loads,
     /// The modules that may load a library, or import one that may.
     pub loading: BTreeSet<String>,
+    /// The keys of the files that were seen to have no word of loading.
+    pub plain: FxHashSet<String>,
     /// The dotted names that each module seems to import.
     pub imports: BTreeMap<String, Vec<String>>,
     /// The first file that the limits left unread.
@@ -164,24 +170,30 @@ impl Modules {
             }
             let source = self.source(module);
             // What cannot be read may hold anything. It is reported if an import reaches it.
-            if source.as_ref().is_none_or(|source| skim::may_load(source)) {
+            let loads = source.as_deref().map_or(Loads::Anywhere, skim::loads);
+            outline.loads = outline.loads.max(loads);
+            if loads != Loads::Nowhere {
                 loading.push(name);
+            } else {
+                outline.plain.insert(module.key.clone());
             }
             let source = source.unwrap_or_default();
             bytes += source.len();
             let package = if module.is_package() { name } else { parent(name) };
-            let imported = imported_names(package, &source);
-            names += imported.len();
+            let lazy = skim::lazy_part(&source).unwrap_or_default();
+            let mut imported = imported_names(package, &source[..lazy.start]);
+            imported.extend(imported_names(package, &source[lazy.end..]));
+            let put_off = imported_names(package, &source[lazy]);
+            names += imported.len() + put_off.len();
             if names > MOST_IMPORTED_NAMES {
                 outline.stopped_at = Some(module.file.clone());
                 break;
             }
-            let is_above = |other: &str| lineage(name).any(|above| above == other);
-            let own = imported.iter().flat_map(|name| lineage(name)).filter(|one| !is_above(one));
-            let own: BTreeSet<&str> = own.filter_map(|one| Some(self.get(one)?.0)).collect();
+            let own = self.own_modules(name, &imported);
             let is_top = tops.binary_search_by(|top| top.as_str().cmp(name)).is_ok();
             // What looks like an import may be an example in its documentation.
-            let offers_no_module = own.iter().all(|other| other.contains("version"));
+            let offered = &own | &self.own_modules(name, &put_off);
+            let offers_no_module = offered.iter().all(|other| other.contains("version"));
             if is_top && (offers_no_module || (source.len() < 8 << 10 && self.is_inert(name))) {
                 bare.insert(name);
                 ahead.extend(self.public_children(name));
@@ -211,6 +223,13 @@ impl Modules {
             }
         }
         outline
+    }
+
+    /// The package's modules that importing these names runs, other than those above the importer.
+    fn own_modules(&self, importer: &str, imported: &[String]) -> BTreeSet<&str> {
+        let is_above = |other: &str| lineage(importer).any(|above| above == other);
+        let own = imported.iter().flat_map(|name| lineage(name)).filter(|one| !is_above(one));
+        own.filter_map(|one| Some(self.get(one)?.0)).collect()
     }
 
     fn public_children<'m>(&'m self, name: &'m str) -> impl Iterator<Item = &'m str> {

@@ -1,32 +1,56 @@
 //! Byte searches that choose which modules are worth parsing. They are never evidence of a load.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use memchr::memmem::{self, Finder};
 
-const LOADING_WORDS: [&str; 12] = [
-    "CDLL",
-    "cdll",
-    "PyDLL",
-    "pydll",
-    "WinDLL",
-    "windll",
-    "dlopen",
-    "LoadLibrary",
-    "load_library",
-    "find_library",
-    "add_dll_directory",
-    "RTLD_GLOBAL",
+/// Each group has a part in common, so that one search rules most of it out.
+const LOADING_WORDS: [(&str, &[&str]); 5] = [
+    ("DLL", &["CDLL", "PyDLL", "WinDLL"]),
+    ("dll", &["cdll", "pydll", "windll", "add_dll_directory"]),
+    ("ibrary", &["LoadLibrary", "load_library", "find_library"]),
+    ("dlopen", &["dlopen"]),
+    ("RTLD_GLOBAL", &["RTLD_GLOBAL"]),
 ];
 
 /// An image's files are seen once. Larger ones that load nothing are kept as their imports alone.
 const KEPT_WHOLE_BYTES: usize = 8 << 10;
 const LONGEST_IMPORT: usize = 4096;
 
+/// On other systems, these words open nothing.
+const WINDOWS_WORDS: [&str; 3] = ["WinDLL", "windll", "add_dll_directory"];
+/// A method of the compilers in distutils and setuptools, which finds what to link.
+const NO_LOAD: &[u8] = b"find_library_file";
+
+/// Where source may open a library.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Loads {
+    #[default]
+    Nowhere,
+    OnWindows,
+    Anywhere,
+}
+
+pub fn loads(source: &[u8]) -> Loads {
+    static PARTS: LazyLock<[Finder<'_>; LOADING_WORDS.len()]> =
+        LazyLock::new(|| LOADING_WORDS.map(|(part, _)| Finder::new(part)));
+    let groups = PARTS.iter().zip(LOADING_WORDS).filter(|(part, _)| part.find(source).is_some());
+    let mut loads = Loads::Nowhere;
+    for word in groups.flat_map(|(_, (_, words))| words) {
+        if memmem::find_iter(source, word).all(|at| source[at..].starts_with(NO_LOAD)) {
+            continue;
+        }
+        if !WINDOWS_WORDS.contains(word) {
+            return Loads::Anywhere;
+        }
+        loads = Loads::OnWindows;
+    }
+    loads
+}
+
 pub fn may_load(source: &[u8]) -> bool {
-    static WORDS: LazyLock<[Finder<'_>; LOADING_WORDS.len()]> =
-        LazyLock::new(|| LOADING_WORDS.map(Finder::new));
-    WORDS.iter().any(|word| word.find(source).is_some())
+    loads(source) != Loads::Nowhere
 }
 
 /// Text that looks like an import statement.
@@ -63,6 +87,22 @@ pub fn imports(source: &[u8]) -> impl Iterator<Item = Import<'_>> {
         let statement = str::from_utf8(&source[start..done]).ok()?;
         Some(Import { start, statement, from, names: &statement[after - start..] })
     })
+}
+
+/// The body of a module's own `__getattr__`, where PEP 562 puts imports off until a name is used.
+pub fn lazy_part(source: &[u8]) -> Option<Range<usize>> {
+    let at = memmem::find_iter(source, b"def __getattr__(").last()?;
+    let start = memchr::memrchr(b'\n', &source[..at]).map_or(0, |end| end + 1);
+    let mut lines = source[start..].split_inclusive(|&byte| byte == b'\n');
+    let header = lines.next()?;
+    let indent = |line: &[u8]| line.len() - line.trim_ascii_start().len();
+    // A method has two parameters.
+    if indent(header) != at - start || header.contains(&b',') || !header.contains(&b')') {
+        return None;
+    }
+    let body = lines.take_while(|line| line.trim_ascii().is_empty() || indent(line) > at - start);
+    let first = start + header.len();
+    Some(first..first + body.map(<[u8]>::len).sum::<usize>())
 }
 
 /// What is kept of a module in an image.

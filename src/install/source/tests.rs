@@ -155,3 +155,54 @@ fn an_extension_is_global_only_if_first_imported_under_certain_flags() {
         assert!(!is_global(&source), "{source}");
     }
 }
+
+fn package(files: &[(&'static str, &'static str)]) -> PythonCode {
+    let sources = std::collections::BTreeMap::from_iter(files.iter().copied());
+    let files = sources.keys().map(|&name| SourceFile { name: name.into(), key: name.into() });
+    PythonCode::new(files.collect(), move |name| Some(sources.get(name)?.as_bytes().to_vec()))
+}
+
+#[test]
+fn only_the_imports_within_a_modules_getattr_are_put_off() {
+    let lib = ("p/lib.py", "import ctypes\nctypes.CDLL('liba.so')\n");
+    let lazy = "def __getattr__(name):\r\n    import p.lib\r\n\r\n    return p.lib\r\n";
+    assert!(!package(&[("p/__init__.py", lazy), lib]).may_open_libraries());
+    for eager in [
+        "def __getattr__(name):\n    pass\nimport p.lib\n",
+        "if True:\n    def __getattr__(name): ...\n    import p.lib\n",
+        "class A:\n    def __getattr__(self, name):\n        import p.lib\nA().start\n",
+    ] {
+        let needs = package(&[("p/__init__.py", eager), lib]).trace(&linux(36)).needs;
+        assert_eq!(needs.len(), 1, "{eager}");
+    }
+}
+
+#[test]
+fn code_that_loads_only_on_windows_is_followed_only_there() {
+    let code = package(&[("p/__init__.py", "import ctypes\nctypes.WinDLL('a.dll')\n")]);
+    assert_eq!(code.trace(&Bare(Os::Windows { arch: "amd64".into() })).needs.len(), 1);
+    assert!(code.trace(&linux(36)).needs.is_empty());
+}
+
+#[test]
+fn the_words_of_a_module_tell_where_it_may_load() {
+    use skim::Loads::{Anywhere, Nowhere, OnWindows};
+    for (source, expected) in [
+        ("a library, as a DLL", Nowhere),
+        ("compiler.find_library_file(x)", Nowhere),
+        ("find_library_file(x) or find_library(x)", Anywhere),
+        ("ctypes.windll.kernel32", OnWindows),
+        ("WinDLL(x) or ffi.dlopen(x)", Anywhere),
+    ] {
+        assert_eq!(skim::loads(source.as_bytes()), expected, "{source}");
+    }
+}
+
+#[test]
+fn an_error_of_windows_is_caught_under_its_old_name() {
+    let needs = |handler: &str| {
+        let code = code(&format!("try:\n CDLL('a.dll')\nexcept {handler}:\n pass"));
+        code.trace(&Bare(Os::Windows { arch: "amd64".into() })).needs.len()
+    };
+    assert_eq!([needs("WindowsError"), needs("KeyError")], [0, 1]);
+}

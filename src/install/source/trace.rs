@@ -8,7 +8,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::follow::{self, Attempt, Budget, Failure, Outcome};
 use super::modules::{Modules, lineage};
+use super::skim::Loads;
 use super::{Host, Obstacle};
+use crate::platform::Os;
 use crate::system::ecosystem::system_packages;
 use crate::text;
 
@@ -69,6 +71,12 @@ pub struct Need {
     pub in_submodules: bool,
 }
 
+impl Need {
+    pub fn place(&self) -> String {
+        format!("{}:{}", self.file, self.line)
+    }
+}
+
 impl Trace {
     /// The libraries that are certainly open by the time that a module is imported.
     pub fn opened_before_module(&self, module: &str) -> Vec<&Opened> {
@@ -99,6 +107,19 @@ impl Trace {
 }
 
 pub fn trace(modules: &Modules, host: &dyn Host) -> Trace {
+    let outline = modules.outline();
+    let is_windows = matches!(host.os(), Os::Windows { .. });
+    let mut trace = match outline.loads {
+        Loads::OnWindows if !is_windows => Trace::default(),
+        _ => follow_entries(modules, host),
+    };
+    if let Some(file) = &outline.stopped_at {
+        trace.unfollowed.insert(file.clone(), Obstacle::OverLimit);
+    }
+    trace
+}
+
+fn follow_entries(modules: &Modules, host: &dyn Host) -> Trace {
     let entries = &modules.outline().entries;
     let (mut budget, mut assumed) = (Budget::default(), BTreeSet::new());
     let mut outcome = follow::imports(modules, host, &assumed, &mut budget);
@@ -137,13 +158,9 @@ pub fn trace(modules: &Modules, host: &dyn Host) -> Trace {
         }
     }
     let tops = entries.iter().filter(|entry| !entry.is_submodule);
-    let mut unfollowed = budget.unfollowed;
-    if let Some(file) = &modules.outline().stopped_at {
-        unfollowed.insert(file.clone(), Obstacle::OverLimit);
-    }
     Trace {
         needs,
-        unfollowed,
+        unfollowed: budget.unfollowed,
         global_modules: outcome.global_modules,
         opened: outcome.opened,
         dll_directories: outcome.dll_directories,

@@ -1,11 +1,14 @@
 //! Version needs and symbol lookup.
 
+use std::cell::LazyCell;
+
 use rustc_hash::FxHashMap;
 
 use super::Loader;
 use crate::binary::elf::{Definition, Elf, Import};
 use crate::loader::{Fault, Object, Process};
 use crate::platform::Libc;
+use crate::system::database;
 
 /// What binding each object showed, by object id. A shared library is in the closure of many
 /// roots, and most of its imports need not be looked up for each.
@@ -110,15 +113,16 @@ impl Loader<'_> {
         positions: impl Iterator<Item = usize>,
     ) -> Binding {
         let mut binding = Binding::default();
-        let mut provides = vec![false; process.loaded.len()];
+        let (mut provides, mut latest) = (vec![false; process.loaded.len()], None);
         for position in positions {
             let import = elf.symbols.import(position);
             let named = import.library.and_then(|library| process.find(library));
-            let lookup = self.look_up(process, index, &import, named);
+            let lookup = self.look_up(process, index, &import, named, latest);
             match lookup {
                 Lookup::Found(at) if import.flags.initial_exec => process.static_tls.push(at),
                 Lookup::Found(at) if named.is_none_or(|named| named == at) => {
                     provides[at] = true;
+                    latest = if named.is_none() { Some(at) } else { latest };
                     continue;
                 }
                 Lookup::Found(_) => {}
@@ -140,6 +144,7 @@ impl Loader<'_> {
         index: usize,
         import: &Import<'_>,
         named: Option<usize>,
+        latest: Option<usize>,
     ) -> Lookup {
         let target = self.target;
         // Mostly the named library has it, and then an earlier definition would change nothing.
@@ -150,9 +155,20 @@ impl Loader<'_> {
         if let Some(at) = named.filter(|_| !import.flags.initial_exec).filter(has_it) {
             return Lookup::Found(at);
         }
+        // Any definition serves a plain reference, and the latest provider is the likeliest.
+        let is_plain = named.is_none() && !import.flags.initial_exec && !import.flags.copy;
+        let serves = |&at: &usize| process.loaded[at].object.satisfies(import, target.libc);
+        if let Some(at) = latest.filter(|_| is_plain).filter(serves) {
+            return Lookup::Found(at);
+        }
+        let is_in_database = LazyCell::new(|| database::has_name(import.name, import.hash));
         for (at, loaded) in process.may_define(import.hash, named) {
             let is_named = named == Some(at);
-            if !(import.flags.copy && at == index) && loaded.object.satisfies(import, target.libc) {
+            let may_have_it = loaded.object.described().is_none() || *is_in_database;
+            if may_have_it
+                && !(import.flags.copy && at == index)
+                && loaded.object.satisfies(import, target.libc)
+            {
                 // An assertion in these releases aborts the process.
                 let aborts = is_named
                     && target.is_glibc_since(18)

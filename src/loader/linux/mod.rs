@@ -9,7 +9,7 @@ mod search;
 mod tests;
 
 use std::cell::Cell;
-use std::rc::Rc;
+use std::sync::Arc;
 
 pub use bind::binds;
 pub use mapping::{misfit, smallest_failing_page};
@@ -38,7 +38,7 @@ impl<'a> Loader<'a> {
         Loader { target, files, bindings: Default::default(), steps: Cell::new(0) }
     }
 
-    fn add_root(&self, process: &mut Process, object: Rc<Object>, parent: Option<usize>) {
+    fn add_root(&self, process: &mut Process, object: Arc<Object>, parent: Option<usize>) {
         let (name, origin) = (object.path.as_str().into(), text::parent(&object.path).into());
         self.push(process, Loaded { object, name, origin, parent, via: Via::Root });
     }
@@ -101,7 +101,7 @@ impl<'a> Loader<'a> {
         let search::Found { object, origin, via } = found;
         // The same file under another name is not loaded again.
         let known = process.loaded.iter().position(|loaded| loaded.object.id == object.id);
-        let name: Rc<str> = name.into();
+        let name: Arc<str> = name.into();
         let index = known.unwrap_or_else(|| {
             self.push(process, Loaded { object, name: name.clone(), origin, parent, via })
         });
@@ -123,13 +123,13 @@ impl<'a> Loader<'a> {
             }
         }
         process.loaded.push(loaded);
-        process.exporters = Rc::default();
+        process.exporters = Arc::default();
         index
     }
 }
 
 impl Model for Loader<'_> {
-    fn start(&mut self, program: Rc<Object>) -> Process {
+    fn start(&mut self, program: Arc<Object>) -> Process {
         let mut process = Process::default();
         self.add_root(&mut process, program.clone(), None);
         if program.elf().is_some_and(|elf| elf.interpreter.is_none()) {
@@ -150,7 +150,7 @@ impl Model for Loader<'_> {
         process
     }
 
-    fn dlopen(&mut self, interpreter: &Process, library: Rc<Object>) -> Process {
+    fn dlopen(&mut self, interpreter: &Process, library: Arc<Object>) -> Process {
         let (loaded, names) = (interpreter.loaded.clone(), interpreter.names.clone());
         let (root, opening) = (loaded.len(), Opening::Dlopen);
         let mut process = Process { root, opening, loaded, names, ..Process::default() };
@@ -163,7 +163,7 @@ impl Model for Loader<'_> {
         process
     }
 
-    fn find(&self, interpreter: &Process, name: &str) -> Option<Rc<Object>> {
+    fn find(&self, interpreter: &Process, name: &str) -> Option<Arc<Object>> {
         let loaded = interpreter.find(name).map(|at| interpreter.loaded[at].object.clone());
         loaded.or_else(|| Some(self.search(interpreter, 0, name).ok()?.object))
     }

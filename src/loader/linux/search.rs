@@ -1,6 +1,6 @@
 //! Finding a needed library: search paths, their tokens, and which candidates end a search.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::{Loader, misfit};
 use crate::loader::{Body, Fault, Misfit, Object, Process, Refusal, Via};
@@ -12,8 +12,8 @@ const MUSL_NAMES: [&str; 7] =
     ["libc.", "libpthread.", "librt.", "libm.", "libdl.", "libutil.", "libxnet."];
 
 pub(super) struct Found {
-    pub object: Rc<Object>,
-    pub origin: Rc<str>,
+    pub object: Arc<Object>,
+    pub origin: Arc<str>,
     pub via: Via,
 }
 
@@ -100,7 +100,9 @@ impl Loader<'_> {
         let directories = self.directories(process, requester);
         // Opening a path costs several times what comparing two objects does.
         self.steps.update(|steps| steps + 8 * directories.len());
-        let in_directories = directories.into_iter().flat_map(move |(directory, via)| {
+        let directories =
+            directories.into_iter().filter(|(path, _)| self.files.has_directory(path));
+        let in_directories = directories.flat_map(move |(directory, via)| {
             let mut paths: Vec<String> =
                 hwcaps.iter().map(|below| format!("{directory}/{below}/{name}")).collect();
             paths.push(format!("{directory}/{name}"));

@@ -13,27 +13,27 @@ use crate::platform::Arch;
 struct Endless(Cell<usize>);
 
 impl Endless {
-    fn next(&self) -> Rc<Object> {
+    fn next(&self) -> Arc<Object> {
         let id = self.0.replace(self.0.get() + 1);
         let header =
             Header { is_64_bit: true, machine: ::object::elf::EM_X86_64.0, ..Header::default() };
         let dynamic =
             Dynamic { present: true, needed: vec![format!("lib{id}.so")], ..Dynamic::default() };
         let content = Content::Elf(Arc::new(Elf { header, dynamic, ..Elf::default() }));
-        Rc::new(Object { id, path: format!("/{id}"), body: Body::File(content) })
+        Arc::new(Object { id, path: format!("/{id}"), body: Body::File(content) })
     }
 }
 
 impl Files for Endless {
-    fn open(&self, _: &str) -> Option<Rc<Object>> {
+    fn open(&self, _: &str) -> Option<Arc<Object>> {
         None
     }
 
-    fn system(&self, _: &str) -> Vec<(Rc<Object>, Rc<str>)> {
+    fn system(&self, _: &str) -> Vec<(Arc<Object>, Arc<str>)> {
         vec![(self.next(), "".into())]
     }
 
-    fn loaded_earlier(&self, _: &Process, _: usize, _: &str) -> Option<Rc<Object>> {
+    fn loaded_earlier(&self, _: &Process, _: usize, _: &str) -> Option<Arc<Object>> {
         None
     }
 }
@@ -44,7 +44,7 @@ fn a_graph_without_end_is_given_up_and_never_passes() {
     let (target, files) = (Linux::described(system), Endless::default());
     let body = Body::Python { exports: PythonExports::AnyKnown, needed: &[] };
     let mut loader = Loader::new(&target, &files);
-    let python = loader.start(Rc::new(Object { id: usize::MAX, path: "python".into(), body }));
+    let python = loader.start(Arc::new(Object { id: usize::MAX, path: "python".into(), body }));
     let process = loader.dlopen(&python, files.next());
     assert!(matches!(process.failures[..], [Failure { fault: Fault::OverLimit, .. }]));
     assert!(!process.loads());

@@ -6,7 +6,7 @@ mod bind;
 mod search;
 
 use std::cell::Cell;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -37,7 +37,7 @@ impl<'a> Loader<'a> {
     }
 
     /// dyld loads all that an object needs, and then descends into each of those in turn.
-    fn load(&mut self, process: &mut Process, root: Rc<Object>, parent: Option<usize>) {
+    fn load(&mut self, process: &mut Process, root: Arc<Object>, parent: Option<usize>) {
         let name = root.path.as_str().into();
         let mut pending = vec![push(process, root, name, parent, Via::Root)];
         let mut dependents = Dependents::default();
@@ -111,7 +111,7 @@ impl<'a> Loader<'a> {
         requester: usize,
         name: &str,
         is_weak: bool,
-    ) -> Result<(Rc<Object>, Via), Fault> {
+    ) -> Result<(Arc<Object>, Via), Fault> {
         self.search(process, requester, name).or_else(|fault| {
             let may_be_loaded = !is_weak && is_install_name(name);
             let copy = may_be_loaded.then(|| self.files.loaded_earlier(process, requester, name));
@@ -126,7 +126,13 @@ fn is_install_name(name: &str) -> bool {
     name.starts_with("@rpath/") || !name.starts_with('@')
 }
 
-fn add(process: &mut Process, object: Rc<Object>, name: &str, requester: usize, via: Via) -> usize {
+fn add(
+    process: &mut Process,
+    object: Arc<Object>,
+    name: &str,
+    requester: usize,
+    via: Via,
+) -> usize {
     // The same file under another name is not loaded again.
     let known = process.loaded.iter().position(|loaded| loaded.object.id == object.id);
     let position =
@@ -139,25 +145,25 @@ fn add(process: &mut Process, object: Rc<Object>, name: &str, requester: usize, 
 
 fn push(
     process: &mut Process,
-    object: Rc<Object>,
-    name: Rc<str>,
+    object: Arc<Object>,
+    name: Arc<str>,
     parent: Option<usize>,
     via: Via,
 ) -> usize {
     let origin = text::parent(&object.path).into();
     process.loaded.push(Loaded { object, name, origin, parent, via });
-    process.exporters = Rc::default();
+    process.exporters = Arc::default();
     process.loaded.len() - 1
 }
 
 impl Model for Loader<'_> {
-    fn start(&mut self, program: Rc<Object>) -> Process {
+    fn start(&mut self, program: Arc<Object>) -> Process {
         let mut process = Process::default();
         self.load(&mut process, program, None);
         process
     }
 
-    fn dlopen(&mut self, interpreter: &Process, library: Rc<Object>) -> Process {
+    fn dlopen(&mut self, interpreter: &Process, library: Arc<Object>) -> Process {
         let (loaded, names) = (interpreter.loaded.clone(), interpreter.names.clone());
         let (root, opening) = (loaded.len(), Opening::Dlopen);
         let mut process = Process { root, opening, loaded, names, ..Process::default() };
@@ -165,7 +171,7 @@ impl Model for Loader<'_> {
         process
     }
 
-    fn find(&self, interpreter: &Process, name: &str) -> Option<Rc<Object>> {
+    fn find(&self, interpreter: &Process, name: &str) -> Option<Arc<Object>> {
         let paths = match name.contains('/') {
             true => vec![name.to_owned()],
             false => vec![format!("@rpath/{name}"), format!("/usr/lib/{name}")],

@@ -1,6 +1,6 @@
 //! From the name of a library to a file.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::Loader;
 use crate::binary::macho::Kind;
@@ -35,7 +35,7 @@ impl Loader<'_> {
         process: &Process,
         requester: usize,
         name: &str,
-    ) -> Result<(Rc<Object>, Via), Fault> {
+    ) -> Result<(Arc<Object>, Via), Fault> {
         let mut passed_over = None;
         for path in self.paths(process, requester, name) {
             let Some(object) = self.at(&path, path == name) else { continue };
@@ -55,7 +55,7 @@ impl Loader<'_> {
     }
 
     /// `was_linked`: the linker found a library at this very path.
-    pub(super) fn at(&self, path: &str, was_linked: bool) -> Option<Rc<Object>> {
+    pub(super) fn at(&self, path: &str, was_linked: bool) -> Option<Arc<Object>> {
         self.step(1);
         if was_linked || macos::is_known(path) {
             let system = self.files.system(path).pop();

@@ -5,7 +5,7 @@
 mod bind;
 mod search;
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -36,7 +36,12 @@ impl<'a> Loader<'a> {
         Loader { target, files, added, preloaded, bound, steps: 0 }
     }
 
-    fn load(&mut self, mut process: Process, object: Rc<Object>, parent: Option<usize>) -> Process {
+    fn load(
+        &mut self,
+        mut process: Process,
+        object: Arc<Object>,
+        parent: Option<usize>,
+    ) -> Process {
         let (name, origin) = (object.path.as_str().into(), text::parent(&object.path).into());
         let known_as = text::file_name(&object.path).to_ascii_lowercase();
         process.names.entry(known_as.into()).or_insert(process.root);
@@ -86,8 +91,8 @@ impl<'a> Loader<'a> {
         if let Some(known) = process.loaded.iter().position(|one| one.object.id == object.id) {
             return Some(known);
         }
-        let (name, copy): (Rc<str>, _) = (name.into(), process.loaded.len());
-        let origin: Rc<str> = text::parent(&object.path).into();
+        let (name, copy): (Arc<str>, _) = (name.into(), process.loaded.len());
+        let origin: Arc<str> = text::parent(&object.path).into();
         // Whatever brought a DLL from elsewhere also brought those that lie beside it.
         let asking = &process.loaded[requester];
         if via == Via::Assumed && !(asking.via == Via::Assumed && asking.origin == origin) {
@@ -99,11 +104,11 @@ impl<'a> Loader<'a> {
 }
 
 impl Model for Loader<'_> {
-    fn start(&mut self, program: Rc<Object>) -> Process {
+    fn start(&mut self, program: Arc<Object>) -> Process {
         self.load(Process::default(), program, None)
     }
 
-    fn dlopen(&mut self, interpreter: &Process, library: Rc<Object>) -> Process {
+    fn dlopen(&mut self, interpreter: &Process, library: Arc<Object>) -> Process {
         let (loaded, names) = (interpreter.loaded.clone(), interpreter.names.clone());
         let (root, opening) = (loaded.len(), Opening::Dlopen);
         let mut process = Process { root, opening, loaded, names, ..Process::default() };
@@ -114,7 +119,7 @@ impl Model for Loader<'_> {
         self.load(process, library, Some(0))
     }
 
-    fn find(&self, interpreter: &Process, name: &str) -> Option<Rc<Object>> {
+    fn find(&self, interpreter: &Process, name: &str) -> Option<Arc<Object>> {
         let ending = if name.contains('.') { "" } else { ".dll" };
         let name = name.to_ascii_lowercase() + ending;
         let loaded = interpreter.find(&name).map(|at| interpreter.loaded[at].object.clone());

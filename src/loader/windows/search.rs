@@ -1,6 +1,6 @@
 //! Finding a DLL by its name. There is no search path in a file, and PATH is not searched.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::Loader;
 use crate::binary::Format;
@@ -13,7 +13,7 @@ impl Loader<'_> {
         process: &Process,
         requester: usize,
         name: &str,
-    ) -> Result<(Rc<Object>, Via), Fault> {
+    ) -> Result<(Arc<Object>, Via), Fault> {
         let folded = name.to_ascii_lowercase();
         let interpreter = &process.loaded[0].object;
         // Whether that is the DLL of each admitted Python is a rule of its own.
@@ -44,8 +44,8 @@ impl Loader<'_> {
         process: &Process,
         requester: usize,
         name: &str,
-        in_system: Option<(Rc<Object>, Via)>,
-    ) -> Result<(Rc<Object>, Via), Fault> {
+        in_system: Option<(Arc<Object>, Via)>,
+    ) -> Result<(Arc<Object>, Via), Fault> {
         let mut skipped = None;
         let paths = self.directories(process).map(|directory| format!("{directory}/{name}"));
         for file in paths.filter_map(|path| self.files.open(&path)) {
@@ -64,7 +64,7 @@ impl Loader<'_> {
         found.ok_or(Fault::MissingLibrary { name: name.into(), skipped })
     }
 
-    pub(super) fn in_system(&self, folded: &str) -> Option<Rc<Object>> {
+    pub(super) fn in_system(&self, folded: &str) -> Option<Arc<Object>> {
         self.files.system(folded).pop().map(|(object, _)| object)
     }
 

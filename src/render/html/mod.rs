@@ -6,6 +6,7 @@ mod input;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
+use std::rc::Rc;
 
 use super::block::Block;
 use super::finding::write_details;
@@ -38,7 +39,7 @@ pub struct Html {
 pub fn write(overviews: &[Overview], verbosity: Verbosity, out: &mut dyn Write) -> io::Result<()> {
     let mut html = Html::new(verbosity);
     for overview in overviews {
-        html.add(&overview.report, Some(&overview.layout));
+        html.add(&Rc::new(overview.report.clone()), Some(&overview.layout));
     }
     html.finish(out)
 }
@@ -48,7 +49,7 @@ impl Html {
         Html { verbosity, gatherer: Gatherer::new(verbosity), ..Html::default() }
     }
 
-    fn add(&mut self, report: &Report, layout: Option<&Layout>) {
+    fn add(&mut self, report: &Rc<Report>, layout: Option<&Layout>) {
         let (position, state) = (self.inputs.len(), report.state());
         self.inputs.push((state, input::section(position, report, layout)));
         if position == 0 && report.kind != InputKind::Configuration {
@@ -150,7 +151,7 @@ impl Html {
 }
 
 impl Renderer for Html {
-    fn report(&mut self, report: &Report, _: &mut dyn Write) -> io::Result<()> {
+    fn report(&mut self, report: &Rc<Report>, _: &mut dyn Write) -> io::Result<()> {
         self.add(report, report.layout.as_deref());
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! Sorts a stream of reports into releases, holding a bounded number of them.
 
 use std::mem::take;
+use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
@@ -25,7 +26,7 @@ const FEW_RELEASES: usize = 3;
 /// What a writer is to tell next.
 pub enum Part {
     /// An input that is told by itself, with its place in the run.
-    Alone(usize, Box<Report>),
+    Alone(usize, Rc<Report>),
     /// The only wheel of its release, with its summary. Its notes are with the others.
     Single(Release, String),
     Release(Release),
@@ -53,7 +54,7 @@ pub struct Gatherer {
     is_verbose: bool,
     pub tally: Tally,
     inputs: usize,
-    waiting: Vec<(usize, Report)>,
+    waiting: Vec<(usize, Rc<Report>)>,
     held: Vec<Held>,
     positions: FxHashMap<(String, String), usize>,
     has_written: bool,
@@ -67,7 +68,7 @@ impl Gatherer {
         Gatherer { is_verbose: verbosity == Verbosity::Verbose, ..Gatherer::default() }
     }
 
-    pub fn add(&mut self, report: &Report) -> Vec<Part> {
+    pub fn add(&mut self, report: &Rc<Report>) -> Vec<Part> {
         let position = self.inputs;
         self.inputs += 1;
         self.tally.add(report);
@@ -95,10 +96,10 @@ impl Gatherer {
 
     fn stop_waiting(&mut self) -> Vec<Part> {
         let waiting = take(&mut self.waiting).into_iter();
-        waiting.map(|(position, report)| Part::Alone(position, Box::new(report))).collect()
+        waiting.map(|(position, report)| Part::Alone(position, report)).collect()
     }
 
-    fn sort(&mut self, position: usize, report: &Report, parts: &mut Vec<Part>) {
+    fn sort(&mut self, position: usize, report: &Rc<Report>, parts: &mut Vec<Part>) {
         let name = report.wheel_name();
         let wheel = name.as_ref().and_then(|name| Wheel::new(position, report, name));
         if report.kind == InputKind::Configuration {
@@ -106,7 +107,7 @@ impl Gatherer {
         }
         let has_news = !report.findings.is_empty() || report.kind == InputKind::Environment;
         if self.is_verbose || report.error.is_some() || (wheel.is_none() && has_news) {
-            parts.push(Part::Alone(position, Box::new(report.clone())));
+            parts.push(Part::Alone(position, report.clone()));
         }
         let (Some(name), Some(wheel)) = (name, wheel) else { return };
         let key = (normalize_name(&name.name), name.version.clone());

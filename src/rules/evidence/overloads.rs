@@ -23,6 +23,9 @@ pub(super) fn find<'a>(
     providers: &[usize],
     missing: &[Import<'a>],
 ) -> FxHashMap<&'a [u8], Overload<'a>> {
+    if providers.is_empty() {
+        return FxHashMap::default();
+    }
     let mut by_stem: FxHashMap<&[u8], Vec<&[u8]>> = FxHashMap::default();
     for import in missing {
         let Some(stem) = function_stem(import.name) else { continue };

@@ -53,13 +53,6 @@ impl TargetHost<'_, '_> {
         self.filesystem.installation
     }
 
-    fn tree_for(&self, path: &str) -> Option<&dyn Tree> {
-        match self.installation().holds(path) {
-            true => Some(&*self.installation().tree),
-            false => Some(&*self.filesystem.target.linux()?.machine()?.tree),
-        }
-    }
-
     /// The code in hand chooses the variable, and can make its value part of a name that is
     /// reported. So only a switch, or paths that exist, are handed over.
     fn is_no_secret(&self, value: &str) -> bool {
@@ -106,7 +99,7 @@ impl Host for TargetHost<'_, '_> {
     }
 
     fn is_directory(&self, path: &str) -> Answer<bool> {
-        let Some(tree) = self.tree_for(path).filter(|_| path.starts_with('/')) else {
+        let Some(tree) = self.filesystem.tree_of(path).filter(|_| path.starts_with('/')) else {
             return Answer::Unknown;
         };
         // A snapshot of a machine holds its libraries and little else.
@@ -121,7 +114,7 @@ impl Host for TargetHost<'_, '_> {
 
     fn list(&self, directory: &str) -> Option<Vec<String>> {
         let is_known = directory.starts_with('/') && !self.may_be_supplied(directory);
-        list(self.tree_for(directory).filter(|_| is_known)?, directory)
+        list(self.filesystem.tree_of(directory).filter(|_| is_known)?, directory)
     }
 
     fn variable(&self, name: &str) -> Answer<String> {

@@ -3,21 +3,19 @@
 mod host;
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
-use std::rc::Rc;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 use std::sync::OnceLock;
-
-use rayon::iter::{IntoParallelIterator, IntoParallelRefIterator, ParallelIterator};
 
 use super::filesystem::Filesystem;
 use super::loaded_file::LoadedFile;
 use super::{Run, evidence};
 use crate::diagnostic::{Diagnostic, Doubt, Exposure, Problem, Subject};
 use crate::install::source::{Need, Obstacle, Opened, Trace};
-use crate::install::{Installation, Interpreter, Kind, ModuleName, PackageId};
-use crate::loader::{self, Files, Object};
+use crate::install::{Kind, ModuleName, PackageId};
+use crate::loader::{self, Files, Object, Process};
 use crate::system::ecosystem::system_packages;
-use crate::system::target::{Role, Target};
+use crate::system::target::Role;
 use crate::system::windows::is_dll_name;
 use crate::text;
 
@@ -27,31 +25,32 @@ pub(super) struct Imports {
     traces: BTreeMap<PackageId, Trace>,
 }
 
-/// The judged packages whose imports may open a library. Their source is skimmed in parallel.
-pub fn opening_packages(installation: &Installation) -> Vec<PackageId> {
-    let judged = installation.judged.par_iter().copied();
-    judged.filter(|&package| installation.package(package).code.may_open_libraries()).collect()
-}
-
 impl Imports {
-    /// Each package has a loader of its own, so that they can be followed side by side.
-    pub fn follow(installation: &Installation, target: &Target, python: &Interpreter) -> Imports {
-        let system_names = OnceLock::new();
-        let trace = |package: PackageId| {
-            let filesystem = Filesystem::new(installation, target);
-            let mut loader = loader::model(target, &filesystem);
-            let interpreter = loader.start(filesystem.interpreter(python));
-            let host = host::TargetHost {
-                filesystem: &filesystem,
-                loader: RefCell::new(&mut *loader),
-                interpreter: &interpreter,
-                package,
-                system_names: &system_names,
-                verdicts: RefCell::default(),
-            };
-            (package, installation.package(package).code.trace(&host))
+    /// `system_names` is shared by the packages of one run, and filled when first wanted.
+    pub fn follow(
+        filesystem: &Filesystem<'_>,
+        interpreter: &Process,
+        package: PackageId,
+        system_names: &OnceLock<BTreeSet<String>>,
+    ) -> Imports {
+        let code = &filesystem.installation.package(package).code;
+        if !code.may_open_libraries() {
+            return Imports::default();
+        }
+        let mut loader = loader::model(filesystem.target, filesystem);
+        let host = host::TargetHost {
+            filesystem,
+            loader: RefCell::new(&mut *loader),
+            interpreter,
+            package,
+            system_names,
+            verdicts: RefCell::default(),
         };
-        Imports { traces: opening_packages(installation).into_par_iter().map(trace).collect() }
+        Imports { traces: [(package, code.trace(&host))].into() }
+    }
+
+    pub fn extend(&mut self, other: Imports) {
+        self.traces.extend(other.traces);
     }
 
     /// Whether the import of a package opens this file, and fails if it does not load.
@@ -104,7 +103,7 @@ impl Imports {
     }
 
     /// What the import has certainly put into the global scope before a file's root is loaded.
-    fn global_before(&self, file: LoadedFile<'_>) -> Vec<Rc<Object>> {
+    fn global_before(&self, file: LoadedFile<'_>) -> Vec<Arc<Object>> {
         let libraries = self.opened_before(file).into_iter().filter(|one| one.is_global);
         let mut global: Vec<_> =
             libraries.filter_map(|one| file.run.filesystem.open(&one.path)).collect();
@@ -170,12 +169,16 @@ pub(super) fn unfollowed(package: PackageId, trace: &Trace) -> impl Iterator<Ite
 }
 
 fn missing_directory(run: &Run<'_>, package: PackageId, need: &Need) -> Diagnostic {
-    let place = format!("{}:{}", need.file, need.line);
     let name = run.name_of_path(&text::join("", &need.name));
     let exposure = if need.in_submodules { Exposure::Standalone } else { Exposure::Imported };
-    let diagnostic = Diagnostic::new(Problem::AddedDirectoryMissing { place }).of_package(package);
-    let diagnostic = diagnostic.in_file(&need.file).about(Subject::Item(name)).exposed(exposure);
-    Diagnostic { imports: need.imports.iter().cloned().collect(), ..diagnostic }
+    let problem = Problem::AddedDirectoryMissing { place: need.place() };
+    of_need(problem, package, need).about(Subject::Item(name)).exposed(exposure)
+}
+
+fn of_need(problem: Problem, package: PackageId, need: &Need) -> Diagnostic {
+    let mut diagnostic = Diagnostic::new(problem).of_package(package).in_file(&need.file);
+    diagnostic.add_imports(&need.imports);
+    diagnostic
 }
 
 fn missing(run: &Run<'_>, package: PackageId, need: &Need) -> Option<Diagnostic> {
@@ -190,7 +193,7 @@ fn missing(run: &Run<'_>, package: PackageId, need: &Need) -> Option<Diagnostic>
         return None;
     }
     let is_known = system_packages::is_known(name);
-    let place = format!("{}:{}", need.file, need.line);
+    let place = need.place();
     let is_own = installation.holds(&need.name);
     let is_tag = matches!(run.target.role, Role::Floor | Role::Newest);
     let (problem, doubt) = match evidence::declared(run, name) {
@@ -209,7 +212,10 @@ fn missing(run: &Run<'_>, package: PackageId, need: &Need) -> Option<Diagnostic>
         true if is_known || is_own || need.imports.len() > 1 => Exposure::Standalone,
         true => Exposure::Spare,
     };
-    let diagnostic = Diagnostic::new(problem).of_package(package).in_file(&need.file);
-    let diagnostic = diagnostic.about(Subject::library(name)).exposed(exposure).doubted(doubt);
-    Some(Diagnostic { imports: need.imports.iter().cloned().collect(), ..diagnostic })
+    Some(
+        of_need(problem, package, need)
+            .about(Subject::library(name))
+            .exposed(exposure)
+            .doubted(doubt),
+    )
 }

@@ -1,6 +1,6 @@
 //! An installation's files as Windows sees them: without regard to case.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use crate::install::{FileId, Installation};
 use crate::loader::Object;
@@ -13,7 +13,7 @@ pub fn named<'a>(installation: &'a Installation, name: &str) -> &'a [FileId] {
 }
 
 /// The binary that a path leads to, however it is spelled.
-pub fn open(filesystem: &Filesystem<'_>, path: &str) -> Option<Rc<Object>> {
+pub fn open(filesystem: &Filesystem<'_>, path: &str) -> Option<Arc<Object>> {
     let (installation, path) = (filesystem.installation, text::join("", path));
     let mut files = named(installation, text::file_name(&path)).iter();
     let found = files.find(|&&id| installation.file(id).path.eq_ignore_ascii_case(&path))?;

@@ -16,6 +16,10 @@ pub fn records(name: &[u8], gnu_hash: u32) -> impl Iterator<Item = Record> + use
     find(name, gnu_hash).iter().map(Record::from_bytes)
 }
 
+pub fn has_name(name: &[u8], gnu_hash: u32) -> bool {
+    !find(name, gnu_hash).is_empty()
+}
+
 /// The definitions of a name in any edition of one library.
 pub fn records_on(shelf: u16, name: &[u8], gnu_hash: u32) -> impl Iterator<Item = Record> + use<> {
     let all = find(name, gnu_hash);

@@ -65,11 +65,15 @@ impl Library {
     /// Where a policy allows a library but none of its versions, this is the soname alone, so
     /// that a need for any version fails.
     pub fn versions(self) -> Vec<&'static str> {
-        self.version_list().to_vec()
+        self.version_list().iter().filter_map(|&version| version_name(version)).collect()
+    }
+
+    pub fn is_versioned(self) -> bool {
+        !self.version_list().is_empty()
     }
 
     pub fn defines_version(self, name: &str) -> bool {
-        self.version_list().binary_search(&name).is_ok()
+        self.version_list().binary_search_by_key(&Some(name), |&it| version_name(it)).is_ok()
     }
 
     /// Every definition of a symbol. `gnu_hash` must be the hash of `name`.
@@ -92,7 +96,7 @@ impl Library {
         &LIBRARIES[usize::from(self.0)]
     }
 
-    fn version_list(self) -> &'static [&'static str] {
+    fn version_list(self) -> &'static [u16] {
         VERSION_LISTS[usize::from(self.row().version_list)]
     }
 }

@@ -15,7 +15,7 @@ mod version;
 #[cfg(test)]
 mod tests;
 
-pub use index::symbol_names;
+pub use index::{has_name, symbol_names};
 pub use library::{Library, Provenance};
 pub use origin::{Origin, origins};
 pub use system::{System, distribution_names, distributions, floor, newest, policies};

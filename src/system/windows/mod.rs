@@ -58,8 +58,8 @@ pub fn is_part_of_windows(name: &str) -> bool {
 
 /// Whether a name that a described DLL lacks is really missing, for code of this toolset.
 pub fn has_all_exports(library: Library, toolset: Option<Release>) -> bool {
-    let is_newer = toolset.zip(Release::parse(library.edition())).is_some_and(|(a, b)| a > b);
-    library.provenance() == Provenance::Measured && !is_newer
+    let is_newer = || toolset.zip(Release::parse(library.edition())).is_some_and(|(a, b)| a > b);
+    library.provenance() == Provenance::Measured && !is_newer()
 }
 
 impl Windows {

@@ -1,5 +1,7 @@
 //! What each CPython exports on Windows.
 
+use std::sync::LazyLock;
+
 use super::PythonDll;
 use crate::binary::Import;
 use crate::platform::{Cpython, gnu_hash};
@@ -13,6 +15,15 @@ const PACKAGE: &str = "windows-python";
 /// The data is from 64-bit builds. `Include/pythonrun.h` declares this for 32-bit ones alone.
 const ONLY_ON_X86: &[u8] = b"PyOS_CheckStack";
 
+static DLLS: LazyLock<Vec<(Library, Cpython)>> = LazyLock::new(|| builds_of("python"));
+static STABLE_DLLS: LazyLock<Vec<(Library, Cpython)>> = LazyLock::new(|| builds_of("python3"));
+
+/// Oldest first.
+fn builds_of(dll: &str) -> Vec<(Library, Cpython)> {
+    let build = |library: Library| Some((library, Cpython::from_dotted(library.edition())?));
+    Library::editions(PACKAGE, "any", dll).filter_map(build).collect()
+}
+
 /// Whether a CPython has one of Python's own names in the DLL that the import takes it from.
 pub fn python_exports(arch: &str, python: Cpython, import: &Import<'_>) -> Presence {
     if arch == "x86" && import.name == ONLY_ON_X86 {
@@ -20,9 +31,9 @@ pub fn python_exports(arch: &str, python: Cpython, import: &Import<'_>) -> Prese
     }
     let dll = import.library.and_then(|name| PythonDll::parse(&name.to_ascii_lowercase()));
     let is_stable = matches!(dll, Some(PythonDll::Stable { .. }));
-    let dll = if is_stable { "python3" } else { "python" };
+    let builds = if is_stable { &*STABLE_DLLS } else { &*DLLS };
     let on_linux = |python| python::presence(python, import.name, import.hash);
-    if let Some(library) = Library::of(PACKAGE, "any", dll, &python.to_string()) {
+    if let Some(&(library, _)) = builds.iter().find(|(_, build)| *build == python) {
         return match presence(library, import) {
             // More patch releases were read for Linux.
             Presence::Never if !is_stable && on_linux(python) == Presence::SomeReleases => {
@@ -32,11 +43,8 @@ pub fn python_exports(arch: &str, python: Cpython, import: &Import<'_>) -> Prese
         };
     }
     // A version that was not read differs from the latest that was as it does on Linux.
-    let latest = Library::editions(PACKAGE, "any", dll).rev().find_map(|library| {
-        let build = Cpython::from_dotted(library.edition())?;
-        (build.free_threaded == python.free_threaded).then_some((library, build))
-    });
-    let Some((library, latest)) = latest else { return on_linux(python) };
+    let latest = builds.iter().rfind(|(_, build)| build.free_threaded == python.free_threaded);
+    let Some(&(library, latest)) = latest else { return on_linux(python) };
     if is_stable {
         let since = python::stable_abi_since(&text::decode(import.name));
         let is_new = since.is_some_and(|since| latest.version < since && since <= python.version);
@@ -64,8 +72,8 @@ pub fn any_cpython_has(arch: &str, import: &Import<'_>) -> bool {
 pub fn may_be_in_pypy(name: &[u8]) -> bool {
     let name = text::decode(name).replacen("PyPy", "Py", 1);
     let (name, hash) = (name.as_bytes(), gnu_hash(name.as_bytes()));
-    let has_it = |library: Library| library.definitions(name, hash).next().is_some();
-    Library::editions(PACKAGE, "any", "python").any(has_it) && !target::any_cpython_has(name, hash)
+    let has_it = |(library, _): &(Library, _)| library.definitions(name, hash).next().is_some();
+    DLLS.iter().any(has_it) && !target::any_cpython_has(name, hash)
 }
 
 #[cfg(test)]

@@ -71,12 +71,15 @@ impl Deflated {
         let mut search = Search { stream: self, allowance, decoder, scratch };
         let mut block =
             search.block_before(Boundary { bit: self.end_bit(), position: self.size })?;
+        // Where text copies itself on and on, as symbol names do, no earlier start settles either.
+        let mut patience = allowance / 8;
         loop {
             // A false start could end at a true one by chance, so an earlier one must lead to it.
             let earlier = search.block_before(block)?;
             if let Some(found) = search.settle(block, target) {
                 return Some(found);
             }
+            patience = patience.checked_sub(2 * target.saturating_sub(block.position))?;
             block = earlier;
         }
     }

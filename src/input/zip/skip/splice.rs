@@ -38,20 +38,35 @@ pub fn close(bytes: &mut Vec<u8>, bit: u64) {
 
 /// The bits at which a dynamic block that is not the last could begin: about one in a thousand.
 pub fn likely_block_starts(bytes: &[u8]) -> impl Iterator<Item = u64> {
-    (0..).zip(bytes.array_windows()).flat_map(|(at, window)| {
+    // A header takes up to 74 bits, so 128 serve 48 places.
+    (0..).zip(bytes.array_windows()).step_by(6).flat_map(|(at, window)| {
         let bits = u128::from_le_bytes(*window);
-        (0..8)
-            .filter(move |shift| is_dynamic_header(bits >> shift))
-            .map(move |shift| at * 8 + shift)
+        // The places where the block type is right, all found at once.
+        let mut places = (!bits & !bits >> 1 & bits >> 2) as u64 & ((1 << 48) - 1);
+        let shifts = std::iter::from_fn(move || {
+            let shift = (places != 0).then(|| places.trailing_zeros())?;
+            places &= places - 1;
+            Some(u64::from(shift))
+        });
+        shifts.filter(move |shift| has_valid_codes(bits >> shift)).map(move |shift| at * 8 + shift)
     })
 }
 
-fn is_dynamic_header(bits: u128) -> bool {
-    let field = |start: u32, width: u32| (bits >> start) as u32 & ((1 << width) - 1);
+/// For three lengths of three bits each, how many of 128 codes they use up.
+const CODES_USED: [u8; 512] = {
+    const OF_LENGTH: [u8; 8] = [0, 64, 32, 16, 8, 4, 2, 1];
+    let (mut table, mut index) = ([0; 512], 0);
+    while index < table.len() {
+        table[index] = OF_LENGTH[index & 7] + OF_LENGTH[index >> 3 & 7] + OF_LENGTH[index >> 6];
+        index += 1;
+    }
+    table
+};
+
+fn has_valid_codes(header: u128) -> bool {
+    let field = |start: u32, width: u32| (header >> start) as u32 & ((1 << width) - 1);
     // The lengths of the code that the other codes are written in must leave no code unused.
-    let lengths = (0..field(13, 4) + 4).map(|index| field(17 + 3 * index, 3));
-    field(0, 3) == 0b100
-        && field(3, 5) <= 29
-        && field(8, 5) <= 29
-        && lengths.filter(|&length| length > 0).map(|length| 128 >> length).sum::<u32>() == 128
+    let lengths = (header >> 17) as u64 & ((1 << (3 * (field(13, 4) + 4))) - 1);
+    let used = (0..7).map(|three| u32::from(CODES_USED[(lengths >> (9 * three)) as usize & 511]));
+    used.sum::<u32>() == 128 && field(3, 5) <= 29 && field(8, 5) <= 29
 }

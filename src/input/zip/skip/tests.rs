@@ -97,3 +97,14 @@ fn a_search_gives_up_on_damage_on_stored_blocks_and_at_its_allowance() {
     assert_eq!(enter(&packed[..packed.len() - 100], &data, target, 16 << 20), None);
     assert_eq!(enter(&pack(&data, 0), &data, target, 16 << 20), None);
 }
+
+#[test]
+fn a_block_is_recognised_at_any_bit() {
+    let header = &pack(&prose(1, 1 << 20), 6)[..16];
+    let header = u128::from_le_bytes(header.try_into().unwrap());
+    for bit in 0..200 {
+        let mut bytes = vec![0; 64];
+        bytes[bit / 8..][..16].copy_from_slice(&(header << (bit % 8)).to_le_bytes());
+        assert!(splice::likely_block_starts(&bytes).any(|start| start == bit as u64), "{bit}");
+    }
+}

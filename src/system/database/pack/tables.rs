@@ -21,7 +21,7 @@ struct Libraries<'a> {
     version_numbers: HashMap<&'a str, u16>,
     rows: Interner<String>,
     needed_lists: Interner<Vec<&'a str>>,
-    version_lists: Interner<Vec<&'a str>>,
+    version_lists: Interner<Vec<u16>>,
 }
 
 /// Every table but the stable ABI's.
@@ -43,7 +43,7 @@ pub fn systems<'a>(exports: &'a Exports<'a>, systems: &'a str, policies: &'a str
         table("SHELVES", "ShelfRow", shelf_rows(exports)),
         table("LIBRARIES", "LibraryRow", libraries.rows.values),
         table("NEEDED_LISTS", "&[&str]", libraries.needed_lists.values.iter().map(slice)),
-        table("VERSION_LISTS", "&[&str]", libraries.version_lists.values.iter().map(slice)),
+        table("VERSION_LISTS", "&[u16]", libraries.version_lists.values.iter().map(slice)),
         table("VERSIONS", "&str", versions),
         table("FORBIDDEN", "&[(&str, &str)]", policies.iter().map(|p| slice(&p.forbidden))),
     ]
@@ -127,6 +127,7 @@ impl<'a> Libraries<'a> {
         let first = facts("first").first().map_or(NO_VERSION, |name| self.version_numbers[name]);
         let mut versions = facts("version");
         versions.sort_unstable();
+        let versions = versions.iter().map(|name| self.version_numbers[name]).collect();
         let (needed, versions) =
             (self.needed_lists.number(needed), self.version_lists.number(versions));
         Some(self.rows.number(format!(
