@@ -3,6 +3,7 @@
 Needs micromamba and apt-get. The system's own apt state is never changed.
 """
 
+import hashlib
 import os
 import platform
 import shutil
@@ -28,6 +29,17 @@ def run(*command: str | Path, **options: Any) -> str:
     return str(done.stdout)
 
 
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def conda_create(prefix: Path, *arguments: str, **options: Any) -> None:
+    """Make an environment from conda-forge alone. `options` go to `subprocess.run`."""
+    channel = ["--override-channels", "--channel", "conda-forge"]
+    run("micromamba", "create", "--yes", *channel, "--prefix", prefix, *arguments, **options)
+
+
 def conda_package(downloads: Path, spec: str, subdir: str) -> tuple[Path, str]:
     """Install one package alone; return its prefix and its exact name."""
     prefix = downloads / "conda" / f"{subdir}-{spec.replace('=', '-').replace('*', '')}"
@@ -40,9 +52,7 @@ def conda_package(downloads: Path, spec: str, subdir: str) -> tuple[Path, str]:
             "CONDA_OVERRIDE_OSX": "99",
             "MAMBA_ROOT_PREFIX": str(downloads / "mamba"),
         }
-        create = ["micromamba", "create", "--yes", "--no-deps", "--platform", subdir]
-        channel = ["--override-channels", "--channel", "conda-forge"]
-        run(*create, *channel, "--prefix", prefix, spec, env=env)
+        conda_create(prefix, "--no-deps", "--platform", subdir, spec, env=env)
     return prefix, next(prefix.glob(record)).stem
 
 

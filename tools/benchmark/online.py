@@ -22,7 +22,7 @@ from pathlib import Path
 from tools.benchmark.measure import Command, Cost, run_once
 from tools.corpus.__main__ import CACHE
 from tools.online import servers
-from tools.packages import BuildError, run
+from tools.packages import BuildError, run, sha256
 
 PINS = Path(__file__).with_name("online.txt")
 PYTHON, GLIBC_MINOR = "3.11", 28
@@ -38,7 +38,7 @@ class Sample:
 
 
 def fetch() -> list[Path]:
-    directory = CACHE / "locked" / servers.sha256(PINS)[:12]
+    directory = CACHE / "locked" / sha256(PINS)[:12]
     if not directory.exists():
         platforms = [f"manylinux_2_{minor}" for minor in range(GLIBC_MINOR, 4, -1)]
         platforms += ["manylinux2014", "manylinux2010", "manylinux1"]
@@ -52,7 +52,7 @@ def fetch() -> list[Path]:
 
 def measure(binary: Path, scratch: Path, wheels: list[Path], runs: int) -> dict[str, list[Sample]]:
     lock, samples = scratch / "pylock.toml", defaultdict(list)
-    hashed = [(wheel, servers.sha256(wheel)) for wheel in wheels]
+    hashed = [(wheel, sha256(wheel)) for wheel in wheels]
     with servers.nginx(scratch / "nginx", hashed) as nginx:
         uv: list[str | Path] = ["--no-deps", f"--default-index={nginx.url}", *UV_PLATFORM]
         uv += [f"--python={sys.executable}", f"--cache-dir={scratch / 'uv'}"]

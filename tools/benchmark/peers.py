@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from tools.environments.build import CACHE_HOME
-from tools.packages import run
+from tools.packages import conda_create, run
 
 HOME = CACHE_HOME / "wheelabi-benchmark"
 PEERS = {"auditwheel": "6.8.2", "delvewheel": "1.13.2", "abi3audit": "0.0.26", "delocate": "0.13.0"}
@@ -26,8 +26,7 @@ def delocate_listdeps() -> list[str | Path]:
     """It needs Apple's otool, which conda-forge builds for Linux."""
     prefix, links = HOME / "cctools", HOME / "otool"
     if not (links / "otool").exists():
-        channel = ["--override-channels", "--channel", "conda-forge"]
-        run("micromamba", "create", "--yes", "--prefix", prefix, *channel, CCTOOLS)
+        conda_create(prefix, CCTOOLS)
         links.mkdir(exist_ok=True)
         (links / "otool").symlink_to(next(prefix.glob("bin/*-darwin*-otool")))
     path = f"PATH={links}{os.pathsep}{os.environ['PATH']}"

@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from tools.packages import BuildError, run
+from tools.packages import BuildError, conda_create, run
 
 CACHE_HOME = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 CACHE = CACHE_HOME / "wheelabi-environments"
@@ -62,9 +62,8 @@ def install(name: str, prefix: Path) -> None:
     recipe = RECIPES[name]
     requirements = recipe.requirements.split()
     if recipe.kind == "conda":
-        channel = ["--override-channels", "--channel", "conda-forge"]
         env = os.environ | {"MAMBA_ROOT_PREFIX": str(CACHE / "downloads/mamba")}
-        run("micromamba", "create", "--yes", *channel, "--prefix", prefix, *requirements, env=env)
+        conda_create(prefix, *requirements, env=env)
     elif recipe.kind == "aarch64-folder":
         platform = ["--python-platform", "aarch64-manylinux_2_17", "--python-version", "3.8"]
         uv_install("--python", sys.executable, "--target", prefix, *platform, *requirements)

@@ -9,7 +9,7 @@ import zipfile
 from pathlib import Path
 
 from tools.oracle.sysroots import CACHE
-from tools.packages import run
+from tools.packages import conda_create, run
 
 ROOT = Path(__file__).parents[2]
 RUST = "1.95.0"
@@ -19,9 +19,7 @@ def toolchain() -> Path:
     prefix = CACHE / "downloads" / f"rust-{RUST}"
     if not (prefix / "lib/rustlib/src").exists():
         names = ["rust", "rust-src", "rust-std-x86_64-unknown-linux-gnu"]
-        create = ["micromamba", "create", "--yes", "--no-deps", "--prefix", str(prefix)]
-        channel = ["--override-channels", "--channel", "conda-forge"]
-        run(*create, *channel, *(f"{name}={RUST}" for name in names))
+        conda_create(prefix, "--no-deps", *(f"{name}={RUST}" for name in names))
     return prefix / "bin"
 
 

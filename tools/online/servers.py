@@ -1,6 +1,5 @@
 """Real index servers on loopback, for as long as a `with` block lasts."""
 
-import hashlib
 import os
 import shutil
 import socket
@@ -62,11 +61,6 @@ class Nginx:
         sizes = [int(line) for line in self.log.read_text().split()]
         self.log.write_text("")
         return len(sizes), sum(sizes)
-
-
-def sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def environment(scratch: Path) -> dict[str, str]:
