@@ -38,6 +38,22 @@ fn nothing_that_is_read_is_replaced() {
 }
 
 #[test]
+fn no_binary_is_replaced_by_a_report() {
+    let scratch = Scratch::new();
+    scratch.write(HEALTHY, healthy().bytes());
+    for (head, what) in [
+        (&b"\x7fELF"[..], "an ELF file"),
+        (b"MZ", "a Windows binary"),
+        (b"\xcf\xfa\xed\xfe", "a Mach-O file"),
+        (b"\xca\xfe\xba\xbe", "a Mach-O file"),
+    ] {
+        scratch.write("other", head);
+        assert_trouble(&scratch.check(&[HEALTHY, "-o", "json=other"]), what);
+        assert_eq!(std::fs::read(scratch.join("other")).unwrap(), head);
+    }
+}
+
+#[test]
 fn an_image_can_be_chosen_wherever_one_is_taken() {
     let layer = Files::root().below("opt/venv", Files::venv([]));
     let manifest =
