@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Mutex;
 
 use super::Watcher;
-use super::disk::lock;
+use super::locked;
 
 /// Handing a piece over costs a task, which must be small beside hashing it.
 const PIECE_BYTES: usize = 256 << 10;
@@ -19,8 +19,8 @@ pub fn beside<T>(
     let (watcher, waiting) = (Mutex::new(watcher), Mutex::new(VecDeque::<Vec<u8>>::new()));
     // A piece is taken only under the watcher's lock, which keeps them in order.
     let show_next = || {
-        let mut watcher = lock(&watcher);
-        let piece = lock(&waiting).pop_front();
+        let mut watcher = locked(&watcher);
+        let piece = locked(&waiting).pop_front();
         if let Some(piece) = piece {
             watcher(&piece);
         }
@@ -32,16 +32,16 @@ pub fn beside<T>(
             if piece.len() < PIECE_BYTES {
                 return;
             }
-            lock(&waiting)
+            locked(&waiting)
                 .push_back(std::mem::replace(&mut piece, Vec::with_capacity(PIECE_BYTES)));
-            if lock(&waiting).len() > MOST_WAITING_PIECES {
+            if locked(&waiting).len() > MOST_WAITING_PIECES {
                 show_next();
             } else {
                 scope.spawn(|_| show_next());
             }
         })
     });
-    lock(&watcher)(&piece);
+    locked(&watcher)(&piece);
     result
 }
 

@@ -3,12 +3,12 @@
 use std::fs::{self, File, FileType};
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
 
 use super::blob::Blob;
-use super::{Entry, Tree};
+use super::{Entry, Tree, locked};
 use crate::binary::{Budget, Content, contents};
 use crate::text;
 
@@ -53,10 +53,6 @@ impl Disk {
     }
 }
 
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 fn entry_of(kind: FileType, path: impl FnOnce() -> PathBuf) -> io::Result<Option<Entry>> {
     Ok(match kind {
         _ if kind.is_symlink() => Some(Entry::Link(text::from_path(&fs::read_link(path())?))),
@@ -68,7 +64,7 @@ fn entry_of(kind: FileType, path: impl FnOnce() -> PathBuf) -> io::Result<Option
 impl Tree for Disk {
     fn entry(&self, path: &str) -> io::Result<Option<Entry>> {
         use io::ErrorKind::{InvalidFilename, InvalidInput, NotADirectory, NotFound};
-        if let Some(known) = lock(&self.entries).get(path) {
+        if let Some(known) = locked(&self.entries).get(path) {
             return Ok(known.clone());
         }
         let on_disk = self.on_disk(path);
@@ -84,7 +80,7 @@ impl Tree for Disk {
             }
             Err(error) => return Err(error),
         };
-        lock(&self.entries).insert(path.to_owned(), entry.clone());
+        locked(&self.entries).insert(path.to_owned(), entry.clone());
         Ok(entry)
     }
 
@@ -105,7 +101,7 @@ impl Tree for Disk {
     }
 
     fn content(&self, path: &str) -> Content {
-        let cell = lock(&self.contents).entry(path.to_owned()).or_default().clone();
+        let cell = locked(&self.contents).entry(path.to_owned()).or_default().clone();
         cell.get_or_init(|| read_file(&self.on_disk(path), &self.budget)).clone()
     }
 }

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use rustc_hash::FxHashMap;
 
 use crate::binary::Content;
-use crate::input::{Entry, Tree, lock, resolve};
+use crate::input::{Entry, Tree, locked, resolve};
 use crate::install::{FileId, Installation, Interpreter};
 use crate::loader::{Body, Files, Object, Process, PythonExports};
 use crate::platform::Libc;
@@ -39,12 +39,12 @@ impl<'a> Filesystem<'a> {
     }
 
     fn object(&self, path: &str, body: impl FnOnce() -> Body) -> Arc<Object> {
-        if let Some(known) = lock(&self.objects).get(path) {
+        if let Some(known) = locked(&self.objects).get(path) {
             return known.clone();
         }
         // The file is read without the lock, so another thread may get there first.
         let (path, body) = (path.to_owned(), body());
-        let mut objects = lock(&self.objects);
+        let mut objects = locked(&self.objects);
         let id = objects.len();
         objects.entry(path.clone()).or_insert_with(|| Arc::new(Object { id, path, body })).clone()
     }
@@ -140,11 +140,11 @@ fn remember<T: Clone>(
     path: &str,
     find: impl FnOnce() -> T,
 ) -> T {
-    if let Some(known) = lock(memory).get(path) {
+    if let Some(known) = locked(memory).get(path) {
         return known.clone();
     }
     let found = find();
-    let mut memory = lock(memory);
+    let mut memory = locked(memory);
     if memory.len() < MOST_REMEMBERED {
         memory.insert(path.to_owned(), found.clone());
     }

@@ -8,14 +8,15 @@ mod flag;
 pub mod ignore;
 
 use std::collections::BTreeMap;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, PoisonError};
 
 use baseline::Baseline;
 pub use ignore::Ignore;
 
 use super::Context;
 use crate::diagnostic::{Code, Diagnostic, Problem, Severity, Subject, Trait};
+use crate::input::locked;
 use crate::report::{Finding, InputKind, Report, Verdict};
 use crate::text::Text;
 
@@ -146,7 +147,7 @@ impl Overrides {
     /// Hands over what [`Known::Recording`] has gathered.
     pub fn take_recording(&self) -> Baseline {
         let Known::Recording(baseline) = &self.known else { return Baseline::default() };
-        std::mem::take(&mut baseline.lock().unwrap_or_else(PoisonError::into_inner))
+        std::mem::take(&mut locked(baseline))
     }
 
     fn set_severity(&self, diagnostic: &mut Diagnostic) {
@@ -179,7 +180,7 @@ impl Overrides {
             Known::Nothing => false,
             Known::Recorded(baseline) => baseline.covers(identity(), severity),
             Known::Recording(baseline) => {
-                baseline.lock().unwrap_or_else(PoisonError::into_inner).add(identity(), severity);
+                locked(baseline).add(identity(), severity);
                 true
             }
         }

@@ -5,12 +5,13 @@
 //! further pass over a layer in all, not one for each file.
 
 use std::io::{self, BufRead, BufReader, Read};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use ruzstd::decoding::errors::{FrameDecoderError, ReadFrameHeaderError};
 use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
 
 use crate::input::blob::{Blob, ReadAt, Reader};
+use crate::input::locked;
 
 const CHUNK_BYTES: u64 = 64 << 10;
 const MOST_DECODERS: usize = 16;
@@ -52,7 +53,7 @@ struct Cursor {
 
 impl ReadAt for Packed {
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
-        let mut cursors = self.cursors.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut cursors = locked(&self.cursors);
         let usable = cursors.iter_mut().filter(|cursor| cursor.start <= offset);
         if let Some(nearest) = usable.max_by_key(|cursor| cursor.start) {
             return nearest.read_at(buffer, offset);

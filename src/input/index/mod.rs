@@ -16,7 +16,7 @@ mod settings;
 use rayon::iter::{ParallelBridge, ParallelIterator};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, mpsc};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, mpsc};
 
 pub use address::Address;
 use cache::Cache;
@@ -29,6 +29,7 @@ pub use settings::Indexes;
 use settings::Installers;
 
 use crate::error::{Cause, Error, invalid};
+use crate::input::locked;
 use crate::text;
 
 /// Threads that wait for a server. They are not rayon's, of which there is one for each core.
@@ -233,8 +234,4 @@ pub fn fetch_ahead<I: Sync, T: Send, E: Send>(
         });
         fetched.into_iter().par_bridge().map(|item| work(item?)).collect()
     })
-}
-
-pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

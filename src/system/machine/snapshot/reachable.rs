@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::io;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use crate::binary::Content;
-use crate::input::{Entry, Node, Tree, resolve};
+use crate::input::{Entry, Node, Tree, locked, resolve};
 use crate::platform::{Arch, Libc};
 use crate::system::machine::marks::Marks;
 use crate::system::machine::{Machine, Runtime, elf_at, ldconfig, names_in, read_config};
@@ -30,7 +30,7 @@ pub(super) fn reachable(machine: &Machine) -> BTreeMap<String, Node> {
             }
         }
     }
-    let mut nodes = std::mem::take(&mut *recorder.nodes());
+    let mut nodes = std::mem::take(&mut *locked(&recorder.nodes));
     nodes.par_iter_mut().for_each(|(path, node)| {
         if let Node::File { content, .. } = node {
             *content = recorder.tree.content(path);
@@ -90,16 +90,10 @@ struct Recorder {
     nodes: Mutex<BTreeMap<String, Node>>,
 }
 
-impl Recorder {
-    fn nodes(&self) -> MutexGuard<'_, BTreeMap<String, Node>> {
-        self.nodes.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
 impl Tree for Recorder {
     fn entry(&self, path: &str) -> io::Result<Option<Entry>> {
         let Some(entry) = self.tree.entry(path)? else { return Ok(None) };
-        self.nodes().entry(path.to_owned()).or_insert_with(|| match &entry {
+        locked(&self.nodes).entry(path.to_owned()).or_insert_with(|| match &entry {
             Entry::Directory => Node::Directory,
             Entry::Link(target) => Node::Link(target.clone()),
             Entry::File => Node::file(Content::Other),
@@ -117,7 +111,7 @@ impl Tree for Recorder {
         let is_code = bytes.starts_with(crate::binary::elf::MAGIC);
         let kept = if is_code { Marks::find(&bytes).excerpt() } else { bytes.clone() };
         let node = Node::File { content: Content::Other, bytes: Some(kept.into()) };
-        self.nodes().insert(path.to_owned(), node);
+        locked(&self.nodes).insert(path.to_owned(), node);
         Ok(bytes)
     }
 
