@@ -31,10 +31,12 @@ mod explain;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
 pub mod fuzz;
+mod index;
 mod input;
 mod install;
 mod loader;
 mod platform;
+mod python;
 mod render;
 mod report;
 mod rules;

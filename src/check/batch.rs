@@ -7,9 +7,9 @@ use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
 
 use super::siblings::{self, Named};
 use super::{Settings, Siblings};
+use crate::check::Input;
 use crate::error::Cause;
-use crate::input::Input;
-use crate::input::index::{self, Remote};
+use crate::index::{self, Remote};
 
 /// Small wheels are checked side by side. A large one has the threads to itself, for its members.
 const BATCH_BYTES: u64 = 32 << 20;

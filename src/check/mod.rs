@@ -2,6 +2,7 @@
 
 mod batch;
 mod best_tag;
+mod discover;
 mod distributions;
 mod failing_imports;
 mod findings;
@@ -12,6 +13,7 @@ mod misbuilt;
 mod open;
 pub mod overrides;
 mod overview;
+mod pattern;
 mod prepare;
 mod python;
 pub mod release;
@@ -20,9 +22,8 @@ mod siblings;
 mod system_packages;
 mod variables;
 
-use std::path::Path;
-
 pub use batch::together;
+pub use discover::{Input, discover};
 pub use findings::Context;
 pub use open::{for_each, is_zip};
 pub use overrides::Overrides;
@@ -33,19 +34,12 @@ pub use siblings::Siblings;
 use crate::binary::Content;
 use crate::diagnostic::advice::Reader;
 use crate::diagnostic::{Diagnostic, Diagnostics};
-use crate::input::Input;
-use crate::install::environment::Environment;
 use crate::install::{Installation, Interpreter, Kind};
 use crate::platform::Tags;
 use crate::report::{InputKind, Report};
 use crate::rules::{Detail, Run};
 use crate::system::target::{Role, Target};
 use crate::text::Text;
-
-/// Never empty: a path with nothing to check gives [`Input::Unreadable`].
-pub fn discover(path: &Path) -> Vec<Input> {
-    crate::input::discover::discover(path, Environment::is_at)
-}
 
 /// One input has one report, except a zip of wheels, which has one for each.
 pub fn reports(input: &Input, settings: &Settings, siblings: &Siblings) -> Vec<Report> {

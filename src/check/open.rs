@@ -4,14 +4,15 @@ use crate::report::Report;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::Input;
+use super::discover::{head, is_named_as_sdist, is_wheel_name, is_zipped_sdist};
 use super::{Check, Settings, Siblings};
 use crate::binary;
 use crate::error::{Cause, invalid};
-use crate::input::discover::{has_ending, head, is_named_as_sdist, is_wheel_name, is_zipped_sdist};
-use crate::input::{Archive, Bundle, Disk, Input, Tree};
+use crate::input::{Archive, Bundle, Disk, Tree};
 use crate::install::environment::{Origin, is_zipped_environment};
 use crate::install::wheel::{Wheel, dist_info};
-use crate::text;
+use crate::text::{self, has_ending};
 
 /// A check; `None` for a source distribution; or why the input cannot be read.
 pub type Opened<'a> = Result<Option<Check<'a>>, Cause>;

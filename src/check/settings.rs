@@ -1,16 +1,16 @@
 //! What a run checks against.
 
-use crate::input::index::{Client, Published};
+use crate::index::{Client, Published};
 use crate::text;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use globset::{Glob, GlobSet};
 
+use super::discover::is_named_as_sdist;
 use super::{Check, Overrides, discover, siblings};
+use crate::check::Input;
 use crate::error::{At, Cause, Error, invalid};
-use crate::input::Input;
-use crate::input::discover::is_named_as_sdist;
 use crate::install::wheel::Wheel;
 use crate::platform::{Cpython, WheelName};
 use crate::system::target::{TargetSpec, Variables};
@@ -64,7 +64,7 @@ pub fn read_companions(path: &Path) -> Result<Vec<Wheel>, Error> {
 pub fn glob_set(patterns: &[String]) -> Result<GlobSet, Error> {
     // Each file spells the name of a DLL its own way.
     let glob = |pattern: &String| {
-        let is_dll = crate::system::windows::is_dll_name(pattern);
+        let is_dll = crate::text::is_dll_name(pattern);
         globset::GlobBuilder::new(pattern).case_insensitive(is_dll).build()
     };
     let globs: Result<Vec<Glob>, _> = patterns.iter().map(glob).collect();

@@ -5,11 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::Input;
+use super::discover::is_wheel_name;
 use super::{Settings, release};
 use crate::diagnostic::Diagnostic;
-use crate::input::discover::is_wheel_name;
-use crate::input::index::Remote;
-use crate::input::{Archive, Input};
+use crate::index::Remote;
+use crate::input::Archive;
 use crate::platform::{Os, Platform, PlatformTag, Tags, WheelName, normalize_name};
 use crate::system::target::TargetSpec;
 use crate::text;

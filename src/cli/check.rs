@@ -9,9 +9,9 @@ use super::outputs::{Outputs, Request};
 use super::protected::{Destinations, Written};
 use super::settings::Against;
 use super::{Console, Status};
+use crate::check::Input;
 use crate::check::{self, Settings};
 use crate::error::{At, Error, invalid};
-use crate::input::Input;
 use crate::render::Format;
 use crate::{coverage, text};
 

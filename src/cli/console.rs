@@ -9,7 +9,7 @@ use anstream::AutoStream;
 use clap::ColorChoice;
 use indicatif::{HumanBytes, ProgressBar, ProgressState, ProgressStyle};
 
-use crate::input::index::Client;
+use crate::index::Client;
 use crate::render::Verbosity;
 use crate::render::style::BAD;
 use crate::text;

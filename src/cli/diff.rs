@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use super::configured::{Configuring, Section};
 use super::settings::Against;
 use super::{Console, Plain, Status};
+use crate::check::Input;
 use crate::check::overrides::Ignore;
 use crate::check::{self, Settings, Siblings};
 use crate::diff::{self, Build};
 use crate::error::{At, Error, invalid};
-use crate::input::Input;
-use crate::input::index::Published;
+use crate::index::Published;
 use crate::render;
 
 const EXAMPLES: &str = "\

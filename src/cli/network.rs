@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Console;
 use super::config::Config;
 use crate::error::{At, Error};
-use crate::input::index::{Address, Client};
+use crate::index::{Address, Client};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Package index")]

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use super::config::{OWN_FILE, PYPROJECT};
 use super::whole_file::destination;
+use crate::check::Input;
 use crate::check::overrides::baseline::MARK;
 use crate::error::{Error, invalid};
-use crate::input::Input;
 use crate::text;
 
 /// Where each kind of input has its signature. No report or baseline begins like one of these.

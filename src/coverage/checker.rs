@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::check::Settings;
 use crate::diagnostic::Severity;
 use crate::error::{At, Cause, Error};
-use crate::input::index::{self, Client, Link, Remote};
+use crate::index::{self, Client, Link, Remote};
 use crate::input::locked;
 use crate::install::wheel::Wheel;
 use crate::report::kept::Kept;

@@ -39,7 +39,7 @@ use crate::check::Overrides;
 use crate::coverage::targets::System;
 
 use crate::error::{At, Cause, Error, invalid};
-use crate::input::index::Client;
+use crate::index::Client;
 use crate::report::Verdict;
 use crate::text;
 use crate::text::Text;

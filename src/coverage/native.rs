@@ -13,7 +13,7 @@ use super::{Request, published};
 use crate::check::Settings;
 use crate::diagnostic::{Code, Severity};
 use crate::error::{At, Cause, Error};
-use crate::input::index::{self, Client};
+use crate::index::{self, Client};
 use crate::platform::Selection;
 use crate::report::kept::Kept;
 use crate::report::{self as checked};

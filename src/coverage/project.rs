@@ -1,7 +1,7 @@
 //! What every kind of input is read into: packages, their files and who needs whom.
 
 use crate::error::{Cause, invalid};
-use crate::input::index::{Link, Sources};
+use crate::index::{Link, Sources};
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 

@@ -3,7 +3,7 @@
 use super::environment::Environment;
 use super::project::{Fallback, Package, Pin, Project, Wheel};
 use crate::error::{Cause, invalid};
-use crate::input::index::{self, Address, Client, Link, Sources};
+use crate::index::{self, Address, Client, Link, Sources};
 use crate::platform::Selection;
 
 /// Where to look for the releases of a package.

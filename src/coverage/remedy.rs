@@ -11,7 +11,7 @@ use super::environment::Environment;
 use super::project::{Kind, Package, Wheel};
 use crate::diagnostic::{Code, Severity};
 use crate::error::{Cause, invalid};
-use crate::input::index::{Client, HOW_TO_NAME, Link, Listing, Sources};
+use crate::index::{Client, HOW_TO_NAME, Link, Listing, Sources};
 use crate::platform::{Constraint, Tags, is_tame};
 use crate::report::kept::Kept;
 use crate::report::{Finding, Fix, Remedy};

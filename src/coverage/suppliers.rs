@@ -12,7 +12,7 @@ use super::targets::System;
 use crate::check::Check;
 use crate::diagnostic::{Doubt, MacosDoubt};
 use crate::error::Cause;
-use crate::input::index::{Client, HOW_TO_NAME, Listing, Remote};
+use crate::index::{Client, HOW_TO_NAME, Listing, Remote};
 use crate::install::Metadata;
 use crate::install::wheel::Wheel;
 use crate::platform::{Constraint, Selection, normalize_name};

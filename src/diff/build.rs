@@ -1,6 +1,6 @@
 //! What is kept of one wheel or binary, to compare it once its audit is gone.
 
-use crate::system::windows::is_dll_name;
+use crate::text::is_dll_name;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 

@@ -1,16 +1,13 @@
-//! Bytes and paths: zip archives, directories, images and package indexes.
+//! Bytes and paths: zip archives, directories and images.
 
 mod beside;
 mod blob;
 mod bundle;
-pub mod discover;
 mod disk;
 pub mod image;
-pub mod index;
 mod largest_first;
 mod locked;
 mod memory;
-mod pattern;
 mod stream;
 mod text_file;
 mod tree;
@@ -18,8 +15,8 @@ mod zip;
 mod zipped;
 
 pub use beside::beside;
+pub use blob::{Blob, ReadAt};
 pub use bundle::Bundle;
-pub use discover::Input;
 pub use disk::{Disk, read_bounded, read_file};
 pub use image::{Image, Keep};
 pub use largest_first::largest_first;

@@ -4,9 +4,7 @@ pub mod environment;
 mod installation;
 mod metadata;
 mod module;
-mod preload;
 mod record;
-pub mod source;
 mod suffix;
 mod verify;
 pub mod wheel;
@@ -16,12 +14,11 @@ use std::sync::Arc;
 pub use installation::{FileId, Installation, Interpreter, Kind, PackageId, Promise};
 pub use metadata::{Headers, Metadata};
 pub use module::ModuleName;
-pub use preload::Preloads;
-pub use source::PythonCode;
 pub use suffix::Suffix;
 
 use crate::binary::Content;
 use crate::binary::elf::Elf;
+use crate::python::PythonCode;
 
 /// One package: a wheel, an installed package, or files that belong to none.
 pub struct Package {

@@ -7,13 +7,13 @@ use std::sync::Arc;
 use super::environment::path_line;
 use super::metadata::MOST_FIELDS;
 use super::module::held_to_name;
-use super::source::SourceFile;
-use super::{Headers, Metadata, NativeFile, Package, Place, PythonCode, verify};
+use super::{Headers, Metadata, NativeFile, Package, Place, verify};
 use crate::binary::{Budget, Content};
 use crate::error::{Cause, invalid};
-use crate::input::index::Remote;
+use crate::index::Remote;
 use crate::input::{Archive, Bundle, MemoryTree, Node};
 use crate::platform::{Cpython, Platform, Tags, WheelName, normalize_name};
+use crate::python::{PythonCode, SourceFile};
 use crate::text;
 
 /// The environment that wheels are laid into. No real directory is expected to have this name.

@@ -16,7 +16,7 @@ pub fn is_within(path: &str, directory: &str) -> bool {
     rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
-/// Joins as text and takes out `.` and `..`, as installers do. Only [`crate::input::resolve`] knows
+/// Joins as text and takes out `.` and `..`, as installers do. Only `input::resolve` knows
 /// where the kernel would arrive.
 pub fn join(directory: &str, relative: &str) -> String {
     let mut path = String::with_capacity(directory.len() + relative.len() + 1);
@@ -29,4 +29,9 @@ pub fn join(directory: &str, relative: &str) -> String {
         }
     }
     path
+}
+
+/// Compares without regard to case; `ending` is in lower case.
+pub fn has_ending(path: &std::path::Path, ending: &str) -> bool {
+    path.as_os_str().as_encoded_bytes().to_ascii_lowercase().ends_with(ending.as_bytes())
 }

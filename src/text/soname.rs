@@ -45,3 +45,8 @@ pub fn is_library_name(path: &str) -> bool {
     let name = super::file_name(path);
     name.ends_with(".so") || name.contains(".so.")
 }
+
+pub fn is_dll_name(name: &str) -> bool {
+    let ending = name.rsplit_once('.').map_or("", |(_, ending)| ending);
+    ["dll", "pyd", "drv", "exe"].iter().any(|known| ending.eq_ignore_ascii_case(known))
+}

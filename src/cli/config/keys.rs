@@ -10,7 +10,7 @@ use super::{Config, Placed, Scope};
 use crate::check::overrides::ignore::{Field, Ignore, parse_code, parse_glob};
 use crate::diagnostic::{Code, Severity};
 use crate::error::{Error, invalid};
-use crate::input::index::Address;
+use crate::index::Address;
 use crate::system::target::TargetSpec;
 use crate::text::unknown;
 

@@ -12,7 +12,7 @@ use toml::de::DeTable;
 use crate::check::overrides::Ignore;
 use crate::diagnostic::{Code, Severity};
 use crate::error::{At, Cause, Error, invalid};
-use crate::input::index::Address;
+use crate::index::Address;
 use crate::input::{read_bounded, read_named_text, read_text};
 use crate::platform::normalize_name;
 use crate::system::target::TargetSpec;

@@ -11,8 +11,8 @@ use super::links::{Index, Requirement, add_missing_roots};
 use super::{EXPECTED, python_constraint};
 use crate::coverage::project::{Edge, Fallback, Kind, Package, Project, Wheel};
 use crate::error::{Cause, invalid};
+use crate::index::{release_of, sdist_stem};
 use crate::input::Archive;
-use crate::input::index::{release_of, sdist_stem};
 use crate::install::Headers;
 
 use crate::text;

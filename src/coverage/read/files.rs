@@ -6,7 +6,7 @@ use percent_encoding::percent_decode_str;
 
 use crate::coverage::project::{Fallback, Package, Wheel};
 use crate::error::{Cause, invalid};
-use crate::input::index::{Address, sha256};
+use crate::index::{Address, sha256};
 use crate::platform::WheelName;
 
 /// What a lock file says about one file; each format leaves out some of it.

@@ -1,7 +1,7 @@
 //! Reads `poetry.lock`. From format 2.1 each package has its own markers; before that they
 //! follow from the dependencies, starting at those in `pyproject.toml`.
 
-use crate::input::index::sdist_stem;
+use crate::index::sdist_stem;
 use std::collections::BTreeMap;
 use std::path::Path;
 

@@ -11,11 +11,11 @@ use super::files::{Location, is_wheel};
 use super::links::Requirement;
 use crate::coverage::project::{Fallback, Kind, Package, Pin, Project};
 use crate::error::{Cause, invalid};
-use crate::input::discover::has_ending;
-use crate::input::index::{Address, release_of, sha256};
+use crate::index::{Address, release_of, sha256};
 use crate::input::read_text;
 use crate::platform::{Marker, normalize_name};
 use crate::text;
+use crate::text::has_ending;
 
 const MOST_FILES: usize = 64;
 const MOST_PACKAGES: usize = 20_000;

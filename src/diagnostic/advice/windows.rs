@@ -3,7 +3,8 @@
 use super::{ASK_PUBLISHER, Advice, Case, MATCHING_RELEASES, REINSTALL};
 use crate::diagnostic::Subject;
 use crate::platform::{Cpython, Platform, Release};
-use crate::system::windows::{PythonDll, is_dll_name};
+use crate::system::windows::PythonDll;
+use crate::text::is_dll_name;
 use crate::text::runs;
 
 const INSTALL_REDISTRIBUTABLE: &str = "install Microsoft's Visual C++ redistributable";

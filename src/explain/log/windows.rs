@@ -170,7 +170,7 @@ fn load_library_error(_: &[u8], after: &[u8]) -> Option<Message> {
 fn absent_dll(_: &[u8], after: &[u8]) -> Option<Message> {
     let (name, rest) = word(after);
     let is_absent = rest.starts_with(b" was not found") || rest.starts_with(b" is missing");
-    let name = Some(owned(name)).filter(|name| is_absent && windows::is_dll_name(name))?;
+    let name = Some(owned(name)).filter(|name| is_absent && crate::text::is_dll_name(name))?;
     message(None, Failure::Dll { name })
 }
 

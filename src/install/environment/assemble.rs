@@ -14,9 +14,9 @@ use super::{Environment, Installed, Kind, Trouble, TroubleKind};
 use crate::binary::{Content, Format};
 use crate::input::{Tree, largest_first};
 use crate::install::module::held_to_name;
-use crate::install::source::SourceFile;
-use crate::install::{Metadata, ModuleName, NativeFile, Package, PackageId, Place, PythonCode};
+use crate::install::{Metadata, ModuleName, NativeFile, Package, PackageId, Place};
 use crate::platform::{Cpython, Platform, PythonTag, normalize_name};
+use crate::python::{PythonCode, SourceFile};
 use crate::text::{file_name, is_within, parent};
 
 /// Whom a file belongs to.

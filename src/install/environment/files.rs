@@ -1,7 +1,7 @@
 //! What a file's name tells, and so which files of an environment are ever opened.
 
 use crate::input::Keep;
-use crate::install::source;
+use crate::python;
 use crate::text::{file_name, parent};
 
 /// Suffixes of source and data. Most files have one.
@@ -52,7 +52,7 @@ pub fn keep(path: &str) -> Keep {
         _ if name.ends_with(".pth") => Keep::Excerpt(path_file),
         _ if name.ends_with(".egg-link") || is_editable_hook(name) => Keep::Bytes,
         _ if directory == "conda-meta" => Keep::Excerpt(super::conda::excerpt),
-        _ if name.ends_with(".py") => Keep::Excerpt(source::excerpt),
+        _ if name.ends_with(".py") => Keep::Excerpt(python::excerpt),
         _ if may_be_native(name) => Keep::Content,
         _ => Keep::Nothing,
     }

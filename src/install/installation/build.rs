@@ -7,9 +7,8 @@ use super::{Index, Installation, Kind, Pythons};
 use crate::input::{MemoryTree, Tree};
 use crate::install::environment::Environment;
 use crate::install::wheel::{self, Wheel};
-use crate::install::{
-    Metadata, ModuleName, NativeFile, Package, PackageId, Place, PythonCode, Suffix,
-};
+use crate::install::{Metadata, ModuleName, NativeFile, Package, PackageId, Place, Suffix};
+use crate::python::PythonCode;
 use crate::text;
 
 /// What was built on a Mac links what its owner installed there, by absolute paths.

@@ -14,8 +14,8 @@ use crate::binary::elf::{Elf, Exporters};
 use crate::input::{Entry, Tree, resolve};
 use crate::install::{ModuleName, NativeFile, Package};
 use crate::platform::{Arch, Libc, normalize_name};
-use crate::system::windows::is_dll_name;
 use crate::text;
+use crate::text::is_dll_name;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {

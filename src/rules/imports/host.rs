@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
 use crate::input::{Entry, Tree, Unresolved, resolve};
-use crate::install::source::{Answer, Host, Library};
 use crate::install::{Installation, Kind, PackageId, Place};
 use crate::loader::{Files, Model, Process};
 use crate::platform::{Os, Release, normalize_name};
+use crate::python::{Answer, Host, Library};
 use crate::rules::filesystem::Filesystem;
 use crate::rules::windows::files;
 use crate::system::target::Linux;

@@ -11,13 +11,13 @@ use super::filesystem::Filesystem;
 use super::loaded_file::LoadedFile;
 use super::{Run, evidence};
 use crate::diagnostic::{Diagnostic, Doubt, Exposure, Problem, Subject};
-use crate::install::source::{Need, Obstacle, Opened, Trace};
 use crate::install::{Kind, ModuleName, PackageId};
 use crate::loader::{self, Files, Object, Process};
+use crate::python::{Need, Obstacle, Opened, Trace};
 use crate::system::ecosystem::system_packages;
 use crate::system::target::Role;
-use crate::system::windows::is_dll_name;
 use crate::text;
+use crate::text::is_dll_name;
 
 /// What importing each judged package does on one target.
 #[derive(Default)]

@@ -2,7 +2,7 @@
 
 pub mod system_packages;
 
-use crate::system::windows::is_dll_name;
+use crate::text::is_dll_name;
 use crate::text::{self, Table};
 
 static SUPPLIERS: Table = Table::new(|| text::rows(include_str!("suppliers.tsv")).collect());

@@ -3,7 +3,7 @@
 mod names;
 mod python;
 
-pub use names::{Origin, PythonDll, is_dll_name, is_known_dll, origin};
+pub use names::{Origin, PythonDll, is_known_dll, origin};
 pub use python::{any_cpython_has, may_be_in_pypy, python_exports};
 
 use crate::platform::{Release, gnu_hash};

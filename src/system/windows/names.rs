@@ -19,11 +19,6 @@ pub enum Origin {
     Gnu,
 }
 
-pub fn is_dll_name(name: &str) -> bool {
-    let ending = name.rsplit_once('.').map_or("", |(_, ending)| ending);
-    ["dll", "pyd", "drv", "exe"].iter().any(|known| ending.eq_ignore_ascii_case(known))
-}
-
 fn kind(name: &str) -> Option<&'static str> {
     let stem = name.strip_suffix(".dll")?;
     let is_it = |pattern: &&str| match pattern.strip_suffix('#') {

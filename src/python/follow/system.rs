@@ -4,8 +4,8 @@ use super::calls::Arguments;
 use super::loading::{RTLD_GLOBAL, RTLD_NOW};
 use super::value::Value;
 use super::{Flow, Follower};
-use crate::install::source::Answer;
 use crate::platform::Os;
+use crate::python::Answer;
 
 const ONLY_ON_WINDOWS: [&str; 8] = [
     "os.add_dll_directory",

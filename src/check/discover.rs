@@ -1,6 +1,5 @@
 //! What the paths on a command line stand for: files, directories of them, and unexpanded globs.
 
-use super::index::Remote;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -8,8 +7,10 @@ use std::sync::Arc;
 
 use super::pattern::{expand, is_pattern};
 use crate::binary::{self, Content};
+use crate::index::Remote;
 use crate::input::{Archive, Tree};
-use crate::text;
+use crate::install::environment::Environment;
+use crate::text::{self, has_ending};
 
 /// Deeper than any project; it ends a walk through bind mounts that loop.
 pub(super) const MOST_DEPTH: usize = 64;
@@ -55,12 +56,12 @@ impl Input {
 }
 
 /// Never empty: a path with nothing to check gives [`Input::Unreadable`].
-pub fn discover(path: &Path, is_environment: fn(&Path) -> bool) -> Vec<Input> {
+pub fn discover(path: &Path) -> Vec<Input> {
     let unreadable = |cause: &str| vec![Input::Unreadable(path.to_owned(), cause.to_owned())];
     match fs::metadata(path) {
         Ok(metadata) if metadata.is_dir() => {
             let mut inputs = Vec::new();
-            walk(path, 0, is_environment, &mut inputs);
+            walk(path, 0, &mut inputs);
             if inputs.iter().all(|input| matches!(input, Input::File(path) if is_sdist(path))) {
                 return unreadable(
                     "nothing to check: the directory holds no wheel, binary or environment",
@@ -75,26 +76,21 @@ pub fn discover(path: &Path, is_environment: fn(&Path) -> bool) -> Vec<Input> {
         Err(_) if is_pattern(path) => {
             let mut inputs = Vec::new();
             let matches = expand(path, &mut inputs);
-            inputs.extend(matches.iter().flat_map(|path| discover(path, is_environment)));
+            inputs.extend(matches.iter().flat_map(|path| discover(path)));
             if inputs.is_empty() { unreadable("no file matches this pattern") } else { inputs }
         }
         Err(error) => unreadable(&text::cause(&error)),
     }
 }
 
-fn walk(
-    directory: &Path,
-    depth: usize,
-    is_environment: fn(&Path) -> bool,
-    inputs: &mut Vec<Input>,
-) {
+fn walk(directory: &Path, depth: usize, inputs: &mut Vec<Input>) {
     let children = match children(directory) {
         Ok(children) => children,
         Err(error) => {
             return inputs.push(Input::Unreadable(directory.to_owned(), text::cause(&error)));
         }
     };
-    if is_environment(directory) {
+    if Environment::is_at(directory) {
         return inputs.push(Input::Environment(directory.to_owned()));
     }
     if children.iter().any(|child| has_ending(child, ".dist-info") && child.join("WHEEL").is_file())
@@ -104,13 +100,9 @@ fn walk(
     for child in children {
         match child.symlink_metadata().map(|metadata| metadata.file_type()) {
             _ if is_hidden(&child) => {}
-            Ok(kind) if kind.is_dir() && depth < MOST_DEPTH => {
-                walk(&child, depth + 1, is_environment, inputs)
-            }
+            Ok(kind) if kind.is_dir() && depth < MOST_DEPTH => walk(&child, depth + 1, inputs),
             Ok(kind) if kind.is_dir() => inputs.push(too_deep(child)),
-            _ if has_ending(&child, ".whl") && !child.is_dir() => {
-                inputs.extend(discover(&child, is_environment))
-            }
+            _ if has_ending(&child, ".whl") && !child.is_dir() => inputs.extend(discover(&child)),
             Ok(kind) if kind.is_file() && is_worth_checking(&child) => {
                 inputs.push(Input::File(child))
             }
@@ -161,10 +153,6 @@ pub fn head(path: &Path) -> io::Result<Vec<u8>> {
     let mut head = Vec::new();
     File::open(path)?.take(8).read_to_end(&mut head)?;
     Ok(head)
-}
-
-pub fn has_ending(path: &Path, ending: &str) -> bool {
-    path.as_os_str().as_encoded_bytes().to_ascii_lowercase().ends_with(ending.as_bytes())
 }
 
 pub fn is_wheel_name(name: &str) -> bool {

@@ -7,10 +7,10 @@ use ruff_python_stdlib::sys::is_known_standard_library;
 
 use super::value::{ScopeId, ScopeKind, Value};
 use super::{Flow, Follower, Jump, MOST_PARSED_BYTES, MOST_STEPS_IN_STATEMENT, Raised, Source};
-use crate::install::source::modules::{absolute, lineage, parent};
-use crate::install::source::trace::Progress;
-use crate::install::source::{Answer, Obstacle};
 use crate::platform::Os;
+use crate::python::modules::{absolute, lineage, parent};
+use crate::python::trace::Progress;
+use crate::python::{Answer, Obstacle};
 use crate::text;
 
 const ONLY_ON_WINDOWS: [&str; 6] = ["winreg", "_winreg", "msvcrt", "_winapi", "winsound", "nt"];

@@ -3,8 +3,8 @@
 use super::calls::Arguments;
 use super::value::{Binding, MOST_ITEMS, Value};
 use super::{Flow, Follower};
-use crate::install::source::Answer;
-use crate::install::source::modules::absolute;
+use crate::python::Answer;
+use crate::python::modules::absolute;
 
 /// A package may fetch, unpack or build its library when it is first imported.
 const WRITERS: [&str; 13] = [

@@ -11,7 +11,7 @@ use super::blocks::{BLOCK_BYTES, Blocks};
 use super::http::{Failure, Reply};
 use super::{Client, Link, each, locked};
 use crate::error::Cause;
-use crate::input::blob::{Blob, ReadAt};
+use crate::input::{Blob, ReadAt};
 use crate::text;
 use crate::text::hex;
 

@@ -4,7 +4,7 @@ use super::Follower;
 use super::branches::Change;
 use super::calls::Arguments;
 use super::value::{MOST_ITEMS, Value, append};
-use crate::install::source::Answer;
+use crate::python::Answer;
 
 impl<'a> Follower<'a> {
     pub(super) fn method(

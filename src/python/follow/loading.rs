@@ -3,8 +3,8 @@
 use super::calls::Arguments;
 use super::value::Value;
 use super::{Attempt, Flow, Follower};
-use crate::install::source::{Answer, Library, Opened};
 use crate::platform::Os;
+use crate::python::{Answer, Library, Opened};
 use crate::text;
 
 /// As on Linux. Only the code in hand ever sees the number.

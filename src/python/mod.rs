@@ -7,6 +7,7 @@ mod answers;
 mod certain;
 mod follow;
 mod modules;
+mod preload;
 mod skim;
 mod syntax;
 #[cfg(test)]
@@ -18,10 +19,10 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use answers::{Answers, Recorder};
 use modules::Modules;
+pub use preload::Preloads;
 pub use skim::excerpt;
 pub use trace::{Need, Opened, Trace};
 
-use super::Preloads;
 use crate::platform::{Os, Release};
 
 /// How many systems that answer differently have their trace of a package kept.

@@ -6,7 +6,7 @@ use ruff_python_ast::{CmpOp, Operator};
 
 use super::value::{Value, append};
 use super::{Flow, Follower, paths};
-use crate::install::source::Answer;
+use crate::python::Answer;
 
 impl Follower<'_> {
     pub(super) fn binary(

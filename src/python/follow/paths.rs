@@ -3,7 +3,7 @@
 use super::Follower;
 use super::calls::Arguments;
 use super::value::{Value, append};
-use crate::install::source::Answer;
+use crate::python::Answer;
 use crate::text;
 
 /// As `os.path.join`.

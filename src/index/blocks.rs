@@ -10,7 +10,7 @@ use std::sync::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::locked;
-use crate::input::blob::ReadAt;
+use crate::input::ReadAt;
 
 pub const BLOCK_BYTES: u64 = 32 << 10;
 const FILE_HEADER_BYTES: u64 = 16;
