@@ -19,6 +19,7 @@ pub use source::Source;
 
 use crate::binary::elf::Elf;
 use crate::error::Cause;
+use crate::platform::OsKind;
 use crate::text;
 
 /// Enough to tell every format, and to hold a symlink that was flattened into text.
@@ -156,7 +157,7 @@ impl Content {
     /// The system that its format is for.
     pub fn system(&self) -> Option<&'static str> {
         match self {
-            Content::Elf(_) => Some("Linux"),
+            Content::Elf(_) => Some(OsKind::Linux.name()),
             Content::Foreign(foreign) => Some(foreign.format.system()),
             Content::WebAssembly => Some("WebAssembly"),
             _ => None,

@@ -32,7 +32,7 @@ impl Check<'_> {
         if self.installation.kind != Kind::Environment {
             return None;
         }
-        let wanted = target.foreign_code().map_or("Linux", |(format, _)| format.system());
+        let wanted = target.os().kind().name();
         let system = self.installation.commonest_system()?;
         if system != wanted {
             return Mismatch::of(Code::WrongArchitecture, system, wanted);

@@ -17,7 +17,7 @@ pub use constraint::{Constraint, is_tame};
 pub use embedded::Embedded;
 pub use label::{PlatformLabel, PythonLabel};
 pub use marker::{Marker, MarkerValues, Part, Selection};
-pub use os::{Os, macos_formats, macos_slices};
+pub use os::{Os, OsKind, macos_formats, macos_slices};
 pub use python::{Cpython, PythonTag};
 pub use release::Release;
 pub use tag::{LEGACY_NAMES, Platform, PlatformTag};

@@ -12,6 +12,24 @@ const MACOS_FORMATS: [(&str, &[&str]); 6] = [
     ("universal", &["x86_64", "i386", "ppc", "ppc64"]),
 ];
 
+/// The operating systems whose loaders are modelled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum OsKind {
+    Linux,
+    Macos,
+    Windows,
+}
+
+impl OsKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            OsKind::Linux => "Linux",
+            OsKind::Macos => "macOS",
+            OsKind::Windows => "Windows",
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Os {
     Linux { libc: Libc, release: Release, arch: Arch },
@@ -20,6 +38,14 @@ pub enum Os {
 }
 
 impl Os {
+    pub fn kind(&self) -> OsKind {
+        match self {
+            Os::Linux { .. } => OsKind::Linux,
+            Os::Macos { .. } => OsKind::Macos,
+            Os::Windows { .. } => OsKind::Windows,
+        }
+    }
+
     /// The oldest system that a tag admits. `None` if the tag does not describe one system.
     pub fn of_tag(tag: &PlatformTag) -> Option<Os> {
         match tag.platform.clone() {
