@@ -2,24 +2,27 @@
 
 pub mod contents;
 pub mod elf;
-mod foreign;
 pub mod macho;
 pub mod pe;
 mod placeholder;
 mod source;
+mod symbols;
 
 use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-pub use elf::{Definition, Import, Symbols};
-pub use foreign::{Details, Foreign, Format, Slice};
 pub use placeholder::Placeholder;
 pub use source::Source;
+pub use symbols::{
+    Definition, Exporters, Import, ImportFlags, Symbols, SymbolsBuilder, VersionNeed,
+};
 
-use crate::binary::elf::Elf;
+use self::elf::Elf;
+use self::macho::{MachO, Slice};
+use self::pe::Pe;
 use crate::error::Cause;
-use crate::platform::OsKind;
+use crate::platform::{Arch, OsKind};
 use crate::text;
 
 /// Enough to tell every format, and to hold a symlink that was flattened into text.
@@ -27,10 +30,9 @@ pub const HEAD_BYTES: u64 = 256;
 
 #[derive(Clone, Debug)]
 pub enum Content {
-    /// A shared object or an executable.
     Elf(Arc<Elf>),
-    /// Mach-O or PE.
-    Foreign(Foreign),
+    MachO(MachO),
+    Pe(Arc<Pe>),
     /// Known by its first bytes alone.
     WebAssembly,
     /// One short line that could be a path: what is left of a symlink stored in a zip.
@@ -90,37 +92,54 @@ impl Content {
         }
     }
 
-    /// `None` for what is no binary, or one whose symbols are not read.
+    /// `None` for what is no binary.
     pub fn symbols(&self) -> Option<&Symbols> {
-        self.elf().map(|elf| &elf.symbols).or_else(|| self.slice()?.symbols.as_ref())
-    }
-
-    /// The libraries that it names.
-    pub fn needed(&self) -> &[String] {
-        let needed =
-            self.elf().map(|elf| &elf.dynamic.needed).or(self.slice().map(|slice| &slice.needed));
-        needed.map_or(&[], Vec::as_slice)
-    }
-
-    /// The name by which other files need it, if it states one.
-    pub fn soname(&self) -> Option<&str> {
-        match self.slice() {
-            Some(slice) => slice.own_name.as_deref(),
-            None => self.elf()?.dynamic.soname.as_deref(),
-        }
-    }
-
-    pub fn slice(&self) -> Option<&Slice> {
         match self {
-            Content::Foreign(foreign) => foreign.slices.first().map(|slice| &**slice),
+            Content::Elf(elf) => Some(&elf.symbols),
+            Content::MachO(file) => Some(&file.slice().symbols),
+            Content::Pe(pe) => Some(&pe.symbols),
             _ => None,
         }
     }
 
+    /// The libraries that it names, as it spells them.
+    pub fn needed(&self) -> &[String] {
+        match self {
+            Content::Elf(elf) => &elf.dynamic.needed,
+            Content::MachO(file) => &file.slice().needed,
+            Content::Pe(pe) => &pe.needed,
+            _ => &[],
+        }
+    }
+
+    /// The name by which other files need it, if it states one. A DLL goes by its file's name.
+    pub fn soname(&self) -> Option<&str> {
+        match self {
+            Content::Elf(elf) => elf.dynamic.soname.as_deref(),
+            Content::MachO(file) => file.slice().install_name.as_deref(),
+            _ => None,
+        }
+    }
+
+    /// Those that it has code for, and that some wheel tag names.
+    pub fn architectures(&self) -> Vec<Arch> {
+        match self {
+            Content::Elf(elf) => Vec::from_iter(elf.header.arch()),
+            Content::MachO(file) => file.slices.iter().filter_map(|slice| slice.arch()).collect(),
+            Content::Pe(pe) => Vec::from_iter(pe.arch),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Whether it is in a system's format, and has code for an architecture.
+    pub fn is_for(&self, os: OsKind, arch: Arch) -> bool {
+        self.os() == Some(os) && self.architectures().contains(&arch)
+    }
+
     /// A universal file as a process of this architecture sees it.
-    pub fn for_arch(mut self, arch: &str) -> Content {
-        if let Content::Foreign(foreign) = &mut self {
-            foreign.slices.sort_by_key(|slice| slice.arch != arch);
+    pub fn for_arch(mut self, arch: Arch) -> Content {
+        if let Content::MachO(file) = &mut self {
+            file.slices.sort_by_key(|slice| slice.arch() != Some(arch));
         }
         self
     }
@@ -138,7 +157,8 @@ impl Content {
     pub fn is_program(&self) -> bool {
         match self {
             Content::Elf(elf) => elf.is_executable(),
-            Content::Foreign(foreign) => !foreign.is_library,
+            Content::MachO(file) => file.slices.iter().all(|it| it.kind == macho::Kind::Program),
+            Content::Pe(pe) => !pe.is_library,
             _ => false,
         }
     }
@@ -147,20 +167,21 @@ impl Content {
         self.symbols().into_iter().flat_map(Symbols::imports)
     }
 
-    pub fn in_format(&self, format: Format) -> Option<&Foreign> {
+    /// The system whose loader takes its format.
+    pub fn os(&self) -> Option<OsKind> {
         match self {
-            Content::Foreign(foreign) if foreign.format == format => Some(foreign),
+            Content::Elf(_) => Some(OsKind::Linux),
+            Content::MachO(_) => Some(OsKind::Macos),
+            Content::Pe(_) => Some(OsKind::Windows),
             _ => None,
         }
     }
 
-    /// The system that its format is for.
+    /// The name of the system that its format is for, modelled or not.
     pub fn system(&self) -> Option<&'static str> {
         match self {
-            Content::Elf(_) => Some(OsKind::Linux.name()),
-            Content::Foreign(foreign) => Some(foreign.format.system()),
             Content::WebAssembly => Some("WebAssembly"),
-            _ => None,
+            _ => self.os().map(OsKind::name),
         }
     }
 
@@ -178,6 +199,26 @@ impl Content {
     pub fn elf(&self) -> Option<&Arc<Elf>> {
         match self {
             Content::Elf(elf) => Some(elf),
+            _ => None,
+        }
+    }
+
+    /// The slice that is looked at.
+    pub fn macho(&self) -> Option<&Slice> {
+        self.slices().first().map(|slice| &**slice)
+    }
+
+    /// Empty for another format than Mach-O.
+    pub fn slices(&self) -> &[Arc<Slice>] {
+        match self {
+            Content::MachO(file) => &file.slices,
+            _ => &[],
+        }
+    }
+
+    pub fn pe(&self) -> Option<&Pe> {
+        match self {
+            Content::Pe(pe) => Some(pe),
             _ => None,
         }
     }
@@ -201,10 +242,13 @@ fn classify(source: &mut dyn Source, budget: &Budget) -> Result<Content, Cause> 
         budget.spend(elf.symbols.bytes_held() + size_of_val(&elf.segments[..]))?;
         return Ok(Content::Elf(Arc::new(elf)));
     }
-    if let Some(foreign) = foreign::read(source, &head)? {
-        let tables = foreign.slices.iter().filter_map(|slice| slice.symbols.as_ref());
-        budget.spend(tables.map(Symbols::bytes_held).sum())?;
-        return Ok(Content::Foreign(foreign));
+    if let Some(file) = macho::read(source, &head)? {
+        budget.spend(file.slices.iter().map(|slice| slice.symbols.bytes_held()).sum())?;
+        return Ok(Content::MachO(file));
+    }
+    if let Some(pe) = pe::read(source, &head)? {
+        budget.spend(pe.symbols.bytes_held())?;
+        return Ok(Content::Pe(Arc::new(pe)));
     }
     if head.starts_with(b"\0asm") {
         return Ok(Content::WebAssembly);

@@ -1,6 +1,6 @@
 //! The oldest tag that an input can carry, and what keeps it from older ones.
 
-use crate::binary::elf::VersionNeed;
+use crate::binary::VersionNeed;
 use crate::check::Check;
 use crate::diagnostic::{Diagnostic, Problem, Trait};
 use crate::install::{Interpreter, Kind};

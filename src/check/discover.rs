@@ -135,7 +135,7 @@ fn is_worth_checking(path: &Path) -> bool {
         Ok(head) if binary::has_magic(&head) => {
             match crate::input::read_file(path, &binary::Budget::for_wheel()) {
                 // Installers and launchers are no part of what Python loads.
-                Content::Foreign(file) => file.is_library,
+                content @ (Content::MachO(_) | Content::Pe(_)) => !content.is_program(),
                 content => !matches!(content, Content::Other),
             }
         }

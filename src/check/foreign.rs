@@ -2,10 +2,10 @@
 
 use super::Check;
 use super::prepare::systems_of;
-use crate::binary::{Details, Foreign, Format};
+use crate::binary::Content;
 use crate::diagnostic::{Diagnostic, Problem};
 use crate::error::{Cause, invalid};
-use crate::platform::{Os, PlatformTag, Release};
+use crate::platform::{Arch, Os, OsKind, PlatformTag, Release};
 use crate::system::target::{Target, TargetSpec, other_than_linux};
 
 /// An environment does not say which release its Mac has, so none of its files is too new.
@@ -13,16 +13,13 @@ const NEWEST_MACOS: Release = Release::new(26, 0);
 
 impl Check<'_> {
     /// Without a target, each slice is held to the oldest system that it states.
-    pub(super) fn aim_foreign_file(&mut self, file: &Foreign) -> Result<(), Cause> {
+    pub(super) fn aim_foreign_file(&mut self, file: &Content, os: OsKind) -> Result<(), Cause> {
         if !self.settings.targets.is_empty() {
-            return self.aim_at_named(file.format, &self.settings.targets);
+            return self.aim_at_named(os, &self.settings.targets);
         }
-        for slice in &file.slices {
-            let minimum = match &slice.details {
-                Details::MachO(details) => details.minimum,
-                Details::Pe(_) => None,
-            };
-            let targets = described(file.format, slice.arch, minimum.unwrap_or(NEWEST_MACOS));
+        for arch in file.architectures() {
+            let minimum = file.clone().for_arch(arch).macho().and_then(|slice| slice.minimum);
+            let targets = described(os, arch, minimum.unwrap_or(NEWEST_MACOS));
             self.add_targets(targets, None);
         }
         if self.targets.is_empty() {
@@ -33,24 +30,24 @@ impl Check<'_> {
 
     pub(super) fn aim_foreign_environment(
         &mut self,
-        format: Format,
+        format: OsKind,
         specs: &[TargetSpec],
     ) -> Result<(), Cause> {
         if !specs.is_empty() {
             return self.aim_at_named(format, specs);
         }
-        let usual = if format == Format::Pe { "amd64" } else { "arm64" };
-        let arch = self.installation.foreign_arch(format).unwrap_or(usual);
+        let usual = if format == OsKind::Windows { Arch::X86_64 } else { Arch::Aarch64 };
+        let arch = self.installation.commonest_library_arch(format).unwrap_or(usual);
         for target in described(format, arch, NEWEST_MACOS) {
             self.general.push(
-                Diagnostic::new(Problem::SystemNotRead { system: format.system() }).on(&target),
+                Diagnostic::new(Problem::SystemNotRead { system: format.name() }).on(&target),
             );
             self.add_targets(vec![target], None);
         }
         Ok(())
     }
 
-    fn aim_at_named(&mut self, format: Format, specs: &[TargetSpec]) -> Result<(), Cause> {
+    fn aim_at_named(&mut self, format: OsKind, specs: &[TargetSpec]) -> Result<(), Cause> {
         for spec in specs {
             let targets = systems_of(spec, None, None)?;
             if targets
@@ -59,7 +56,7 @@ impl Check<'_> {
             {
                 return Err(invalid!(
                     "it is for {}, so {} cannot be its target",
-                    format.system(),
+                    format.name(),
                     spec.name()
                 ));
             }
@@ -70,13 +67,11 @@ impl Check<'_> {
 }
 
 /// `release` counts for macOS alone. Empty for a processor that has no tag.
-fn described(format: Format, arch: &str, release: Release) -> Vec<Target> {
+fn described(format: OsKind, arch: Arch, release: Release) -> Vec<Target> {
     let tag = match (format, arch) {
-        (Format::Pe, "amd64" | "x86" | "arm64") => {
-            Os::Windows { arch: arch.to_owned() }.suffix_platform()
-        }
-        (Format::MachO, "x86_64" | "arm64") => {
-            format!("macosx_{}_{}_{arch}", release.major, release.minor)
+        (OsKind::Windows, _) => Os::Windows { arch }.suffix_platform(),
+        (OsKind::Macos, Arch::X86_64 | Arch::Aarch64) => {
+            format!("macosx_{}_{}_{}", release.major, release.minor, format.arch_name(arch))
         }
         _ => return Vec::new(),
     };

@@ -6,7 +6,7 @@ use crate::binary::elf::Elf;
 use crate::input::{Entry, resolve};
 use crate::install::Interpreter;
 use crate::install::environment::Environment;
-use crate::loader::expand;
+use crate::system::linux::expand;
 use crate::system::target::Linux;
 use crate::text;
 

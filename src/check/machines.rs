@@ -7,13 +7,12 @@ use std::sync::Arc;
 use super::open::{Opened, on_disk};
 use super::prepare::systems_of;
 use super::{Check, Settings, python};
-use crate::binary::Content;
 use crate::diagnostic::{Diagnostic, Problem};
 use crate::error::{Cause, damaged, invalid};
 use crate::input::{Archive, Tree};
 use crate::install::environment::{Environment, Origin};
 use crate::install::{Installation, PackageId};
-use crate::platform::{Libc, normalize_name};
+use crate::platform::{Libc, OsKind, normalize_name};
 use crate::rules;
 use crate::system::database;
 use crate::system::target::{Image, Linux, Role, Target, TargetSpec};
@@ -41,8 +40,8 @@ impl<'a> Check<'a> {
             Installation::of_file(tree, &inside, label, &settings.companions),
             settings,
         );
-        match &content {
-            Content::Foreign(file) => check.aim_foreign_file(file)?,
+        match content.os() {
+            Some(os @ (OsKind::Macos | OsKind::Windows)) => check.aim_foreign_file(&content, os)?,
             _ => check.aim_at_machines(&settings.targets, None)?,
         }
         check.hold_file_to_pythons();
@@ -86,8 +85,8 @@ impl<'a> Check<'a> {
             &environment.troubles,
             origin == Origin::Image && environment.is_venv,
         ));
-        match environment.foreign {
-            Some(format) if !is_for_linux(&specs, origin) => {
+        match environment.os {
+            format @ (OsKind::Macos | OsKind::Windows) if !is_for_linux(&specs, origin) => {
                 check.aim_foreign_environment(format, &specs)?
             }
             _ => check.aim_at_machines(&specs, Some(&environment))?,

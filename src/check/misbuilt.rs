@@ -38,8 +38,12 @@ impl Check<'_> {
             return Mismatch::of(Code::WrongArchitecture, system, wanted);
         }
         if let Some((format, wanted)) = target.foreign_code() {
-            let arch = self.installation.foreign_arch(format)?;
-            return Mismatch::of(Code::WrongArchitecture, arch, wanted);
+            let arch = self.installation.commonest_library_arch(format)?;
+            return Mismatch::of(
+                Code::WrongArchitecture,
+                format.arch_name(arch),
+                format.arch_name(wanted),
+            );
         }
         let (linux, (arch, libc)) = (target.linux()?, self.installation.built_for());
         let of_arch = arch.and_then(|arch| Mismatch::of(Code::WrongArchitecture, arch, linux.arch));

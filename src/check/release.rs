@@ -30,7 +30,7 @@ pub fn platforms(tags: &Tags, libc: Libc) -> BTreeSet<String> {
         Platform::Macos { arch, .. } => {
             macos_slices(arch).iter().map(|slice| format!("macOS {slice}")).collect()
         }
-        Platform::Windows { arch } => vec![format!("Windows {arch}")],
+        Platform::Windows { .. } => vec![tag.label().to_string()],
         Platform::Embedded(_) | Platform::Unknown => vec![tag.label().to_string()],
     });
     named.collect()

@@ -15,7 +15,7 @@ use crate::coverage::Python;
 use crate::diagnostic::{Code, Severity};
 use crate::error::{Error, invalid};
 use crate::input::Image;
-use crate::install::environment::Environment;
+use crate::install::environment::{self, Environment};
 use crate::platform::Arch;
 use crate::report::{Finding, Verdict};
 use crate::system::machine::Machine;
@@ -192,7 +192,7 @@ fn is_machine(path: &Path) -> bool {
 }
 
 fn inside(image: &Path, path: Option<&Path>, settings: &mut Settings) -> Result<Vec<Input>, Error> {
-    let machine = Arc::new(Machine::open(image)?);
+    let machine = Arc::new(Machine::open_keeping(image, environment::keep)?);
     let paths = path
         .map_or_else(|| Environment::find_in(&*machine.tree), |path| vec![text::from_path(path)]);
     if paths.is_empty() {

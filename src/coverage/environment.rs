@@ -101,8 +101,10 @@ impl MarkerValues for Environment {
             Key::SysPlatform | Key::SysPlatformDeprecated => sys_platform,
             Key::PlatformSystem => platform_system,
             Key::PlatformMachine | Key::PlatformMachineDeprecated => match &self.system.os {
-                Os::Windows { arch } if arch != "x86" => return Some(arch.to_uppercase()),
-                os => os.arch(),
+                os @ Os::Windows { arch } if arch.is_64_bit() => {
+                    return Some(os.arch_name().to_uppercase());
+                }
+                os => os.arch_name(),
             },
             Key::PlatformPythonImplementation
             | Key::PlatformPythonImplementationDeprecated

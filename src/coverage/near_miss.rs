@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::environment::Environment;
 use super::project::{Package, Wheel};
-use crate::platform::{Os, Platform, PythonTag, Release, macos_formats};
+use crate::platform::{Os, OsKind, Platform, PythonTag, Release, macos_formats};
 use crate::text;
 
 pub fn reason(package: &Package, environment: &Environment) -> String {
@@ -53,8 +53,8 @@ fn release_needed(platform: &Platform, os: &Os) -> Option<Release> {
         (Platform::Portable { libc, release, arch }, Os::Linux { libc: has, arch: is, .. }) => {
             (libc == has && arch == is).then_some(*release)
         }
-        (Platform::Macos { release, arch }, Os::Macos { arch: is, .. }) => {
-            macos_formats(is).contains(&arch.as_str()).then_some(*release)
+        (Platform::Macos { release, arch }, Os::Macos { .. }) => {
+            macos_formats(os.arch_name()).contains(&arch.as_str()).then_some(*release)
         }
         _ => None,
     }
@@ -84,14 +84,14 @@ fn other_platforms(wheels: &[&Wheel], os: &Os) -> String {
     };
     let offered: BTreeSet<(&str, &str)> = platforms(wheels).map(family_and_arch).collect();
     let arches: Vec<&str> = offered.iter().filter(|it| it.0 == family).map(|it| it.1).collect();
-    if arches.contains(&os.arch()) {
+    if arches.contains(&os.arch_name()) {
         let tags = wheels.iter().flat_map(|wheel| &wheel.name.tags.platforms);
-        let tags = tags.filter(|tag| family_and_arch(&tag.platform) == (family, os.arch()));
+        let tags = tags.filter(|tag| family_and_arch(&tag.platform) == (family, os.arch_name()));
         let tags: BTreeSet<&str> = tags.map(|tag| tag.text.as_str()).collect();
         return format!("installers do not accept the tag {}", list(tags));
     }
     if !arches.is_empty() {
-        return format!("no {} wheel ({family} only for {})", os.arch(), list(arches));
+        return format!("no {} wheel ({family} only for {})", os.arch_name(), list(arches));
     }
     let families: BTreeSet<&str> = offered.iter().map(|(family, _)| *family).collect();
     format!("no {family} wheel (only {})", list(families))
@@ -102,7 +102,7 @@ fn family_and_arch(platform: &Platform) -> (&'static str, &str) {
         Platform::Portable { libc, arch, .. } => (libc.tag_family(), arch.name()),
         Platform::Linux(arch) => ("plain Linux", arch.name()),
         Platform::Macos { arch, .. } => ("macOS", arch),
-        Platform::Windows { arch } => ("Windows", arch),
+        Platform::Windows { arch } => ("Windows", OsKind::Windows.arch_name(*arch)),
         Platform::Embedded(embedded) => (embedded.system(), embedded.arch()),
         Platform::Any | Platform::Unknown => ("other platforms", ""),
     }

@@ -52,8 +52,16 @@ pub(super) struct Library {
 
 impl Library {
     /// `arch` picks the slice of a universal file.
-    fn of(file: &NativeFile, kind: Kind, linked: &BTreeSet<String>, arch: &str) -> Option<Library> {
-        let content = file.content.clone().for_arch(arch);
+    fn of(
+        file: &NativeFile,
+        kind: Kind,
+        linked: &BTreeSet<String>,
+        arch: Option<Arch>,
+    ) -> Option<Library> {
+        let content = match arch {
+            Some(arch) => file.content.clone().for_arch(arch),
+            None => file.content.clone(),
+        };
         if content.symbols().is_none() || content.is_program() || file.extension().is_some() {
             return None;
         }
@@ -102,7 +110,7 @@ impl Build {
         };
         let needed = files().flat_map(|file| file.content.needed());
         let linked: BTreeSet<String> = needed.map(|name| comparable(name)).collect();
-        let slice = check.targets.iter().find_map(|(target, _)| Some(target.foreign_code()?.1));
+        let slice = check.targets.first().map(|(target, _)| target.os().arch());
         let needed = linked.iter().filter(|name| !is_held(name));
         let (overrides, context) = (&check.settings.overrides, check.context());
         let apply = |one: Diagnostic| {
@@ -136,9 +144,7 @@ impl Build {
             floor: Floor::of(check, &diagnostics, earlier.iter().map(|build| &build.floor)),
             needed: needed.map(|name| Text::new(text::without_hash(name))).collect(),
             libraries: files()
-                .filter_map(|file| {
-                    Library::of(file, installation.kind, &linked, slice.unwrap_or_default())
-                })
+                .filter_map(|file| Library::of(file, installation.kind, &linked, slice))
                 .collect(),
             distributions: distributions.collect(),
             extensions: extensions.collect(),

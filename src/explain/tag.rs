@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::version::defined_on;
-use crate::platform::{Arch, Libc, Platform, PlatformTag, PythonTag, Release, Tags, WheelName};
+use crate::platform::{
+    Arch, Libc, OsKind, Platform, PlatformTag, PythonTag, Release, Tags, WheelName,
+};
 use crate::system::database::{self, System};
 use crate::system::target::KNOWN_CPYTHONS;
 use crate::text;
@@ -113,7 +115,7 @@ fn platform(tag: &PlatformTag) -> Option<TagFacts> {
             format!("Linux on {arch}, with no promise about any system; PyPI refuses it")
         }
         Platform::Macos { release, arch } => format!("macOS {release} and later, on {arch}"),
-        Platform::Windows { arch } => format!("Windows on {arch}"),
+        Platform::Windows { arch } => format!("Windows on {}", OsKind::Windows.arch_name(*arch)),
         Platform::Embedded(embedded) => embedded.to_string(),
         Platform::Unknown => return None,
     };

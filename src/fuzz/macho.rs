@@ -1,7 +1,7 @@
 //! What must hold for any bytes given to the Mach-O reader.
 
 use crate::binary::contents::{read_installed, read_whole};
-use crate::binary::{Budget, Content, Format, Source};
+use crate::binary::{Budget, Content, Source};
 use crate::input::Stream;
 
 /// A slice and a stream give the same answer, and every export can be looked up.
@@ -23,18 +23,17 @@ pub fn macho(data: &[u8]) {
 }
 
 fn describe(content: &Content) -> Vec<String> {
-    let Some(file) = content.in_format(Format::MachO) else {
-        return Vec::from_iter(content.failure().map(str::to_owned));
-    };
-    let mut lines = Vec::new();
-    for slice in &file.slices {
-        let (symbols, details) = (slice.symbols.as_ref().unwrap(), slice.macho().unwrap());
-        assert_eq!(details.links.len(), slice.needed.len());
+    let mut lines = Vec::from_iter(content.failure().map(str::to_owned));
+    for slice in content.slices() {
+        let symbols = &slice.symbols;
+        assert_eq!(slice.links.len(), slice.needed.len());
         let mut exports: Vec<_> = symbols.exports(b"").map(|(name, _)| name).collect();
         exports.sort_unstable();
         assert!(exports.iter().all(|name| symbols.defines(name)));
         let imports: Vec<_> = symbols.imports().collect();
-        let names = (slice.arch, &slice.needed, &slice.own_name);
+        let names = (slice.arch_name, &slice.needed, &slice.install_name);
+        let header = (slice.kind, slice.platform, slice.minimum, slice.sdk, slice.is_flat);
+        let details = (header, &slice.links, &slice.run_paths, slice.signature, &slice.layout);
         lines.push(format!("{names:?} {details:?} {imports:?} {exports:?}"));
     }
     lines

@@ -2,6 +2,7 @@
 //! tests share these checks; neither is part of a normal build.
 
 mod log;
+mod machine;
 mod macho;
 mod pe;
 #[cfg(test)]
@@ -9,6 +10,7 @@ mod tests;
 mod zip;
 
 pub use log::log;
+pub use machine::{image, loader_cache, snapshot};
 pub use macho::macho;
 pub use pe::pe;
 pub use zip::{skip, zip};
@@ -17,7 +19,6 @@ use crate::binary::elf::Elf;
 use crate::binary::{Budget, Content};
 use crate::input::Stream;
 use crate::platform::{Cpython, PlatformTag, Release, Tags, WheelName, gnu_hash, normalize_name};
-pub use crate::system::machine::checks::{image, loader_cache, snapshot};
 
 /// A slice and a stream give the same answer, and every accessor of it works.
 pub fn elf(data: &[u8]) {

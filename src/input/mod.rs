@@ -8,6 +8,7 @@ pub mod image;
 mod largest_first;
 mod locked;
 mod memory;
+mod native;
 mod stream;
 mod text_file;
 mod tree;
@@ -22,6 +23,7 @@ pub use image::{Image, Keep};
 pub use largest_first::largest_first;
 pub use locked::locked;
 pub use memory::{MemoryTree, Node};
+pub use native::may_be_native;
 pub use stream::Stream;
 #[cfg(test)]
 pub use stream::patched_library;

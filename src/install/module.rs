@@ -124,16 +124,12 @@ pub(super) fn held_to_name(path: &str, content: Content) -> Content {
 }
 
 impl NativeFile {
-    /// Its module name, if it is an ELF file with the hook for it, or another format's extension.
+    /// Its module name, if it has the hook for it. A static file has no symbols, so its name tells.
     pub fn extension(&self) -> Option<ModuleName<'_>> {
         let name = ModuleName::of(self)?;
         let is_extension = match &self.content {
-            Content::Elf(elf) if elf.dynamic.present => name.has_hook_in(&elf.symbols),
-            Content::Foreign(_) if let Some(symbols) = self.content.symbols() => {
-                name.has_hook_in(symbols)
-            }
-            Content::Elf(_) | Content::Foreign(_) => name.is_tagged(),
-            _ => false,
+            Content::Elf(elf) if !elf.dynamic.present => name.is_tagged(),
+            content => content.symbols().is_some_and(|symbols| name.has_hook_in(symbols)),
         };
         is_extension.then_some(name)
     }

@@ -11,7 +11,7 @@ mod windows;
 
 use std::sync::Arc;
 
-pub use linux::{binds, entry_to, expand, misfit, smallest_failing_page};
+pub use linux::{binds, entry_to, misfit, smallest_failing_page};
 pub use object::{Body, Files, Object, PythonExports, is_python_name};
 pub use process::{Assumption, Failure, Fault, Loaded, Misfit, Opening, Process, Refusal, Via};
 

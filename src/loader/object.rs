@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::Process;
 use crate::binary::Content;
-use crate::binary::elf::{Definition, Elf};
+use crate::binary::Definition;
+use crate::binary::elf::Elf;
 use crate::system::database;
 
 /// The loader's whole view of the outside.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::binary::elf::{Exporters, VersionNeed};
+use crate::binary::{Exporters, VersionNeed};
 use crate::loader::Object;
 use crate::platform::Libc;
 

@@ -1,4 +1,4 @@
-//! The architectures and C libraries that Linux wheels are built for.
+//! The architectures and C libraries that wheels are built for.
 
 use std::fmt;
 
@@ -36,7 +36,7 @@ impl Arch {
         Arch::Loongarch64,
     ];
 
-    /// The name in a platform tag.
+    /// The name in a Linux tag.
     pub fn name(self) -> &'static str {
         match self {
             Arch::X86_64 => "x86_64",

@@ -1,6 +1,6 @@
 //! Platforms and Pythons as people name them, without the releases that a tag's floor adds.
 
-use super::{Platform, PlatformTag, PythonTag, Release, Tags};
+use super::{OsKind, Platform, PlatformTag, PythonTag, Release, Tags};
 
 /// Such as `manylinux x86_64`, `macOS universal2` or `any`. Labels sort as tables list them.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,7 +25,9 @@ impl PlatformTag {
             Platform::Portable { libc, arch, .. } => (0, libc.tag_family(), arch.to_string()),
             Platform::Linux(arch) => (1, "linux", arch.to_string()),
             Platform::Macos { arch, .. } => (2, "macOS", arch.clone()),
-            Platform::Windows { arch } => (3, "Windows", arch.clone()),
+            Platform::Windows { arch } => {
+                (3, "Windows", OsKind::Windows.arch_name(*arch).to_owned())
+            }
             Platform::Embedded(it) => (4, it.system(), it.arch().to_owned()),
             // The tags of the BSDs hold a release too.
             Platform::Unknown => {

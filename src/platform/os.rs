@@ -28,13 +28,33 @@ impl OsKind {
             OsKind::Windows => "Windows",
         }
     }
+
+    /// As its wheel tags spell it.
+    pub fn arch_name(self, arch: Arch) -> &'static str {
+        match (self, arch) {
+            (OsKind::Macos | OsKind::Windows, Arch::Aarch64) => "arm64",
+            (OsKind::Macos, Arch::I686) => "i386",
+            (OsKind::Windows, Arch::I686) => "x86",
+            (OsKind::Windows, Arch::X86_64) => "amd64",
+            _ => arch.name(),
+        }
+    }
+
+    pub fn arch_named(self, name: &str) -> Option<Arch> {
+        let architectures: &[Arch] = match self {
+            OsKind::Linux => &Arch::ALL,
+            OsKind::Macos => &[Arch::X86_64, Arch::Aarch64, Arch::I686, Arch::Ppc64],
+            OsKind::Windows => &[Arch::X86_64, Arch::Aarch64, Arch::I686],
+        };
+        architectures.iter().copied().find(|&arch| self.arch_name(arch) == name)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Os {
     Linux { libc: Libc, release: Release, arch: Arch },
-    Macos { release: Release, arch: String },
-    Windows { arch: String },
+    Macos { release: Release, arch: Arch },
+    Windows { arch: Arch },
 }
 
 impl Os {
@@ -54,9 +74,10 @@ impl Os {
                 (release.major == major).then_some(Os::Linux { libc, release, arch })
             }
             Platform::Macos { release, arch } => {
-                let oldest = match arch.as_str() {
-                    "x86_64" => Release::new(10, 4),
-                    "arm64" => Release::new(11, 0),
+                let arch = OsKind::Macos.arch_named(&arch)?;
+                let oldest = match arch {
+                    Arch::X86_64 => Release::new(10, 4),
+                    Arch::Aarch64 => Release::new(11, 0),
                     _ => return None,
                 };
                 (release >= oldest).then_some(Os::Macos { release, arch })
@@ -70,9 +91,9 @@ impl Os {
     pub fn platform_tags(&self) -> Vec<String> {
         match self {
             Os::Linux { libc, release, arch } => linux_tags(*libc, *release, *arch),
-            Os::Macos { release, arch } => macos_tags(*release, arch),
-            Os::Windows { arch } if arch == "x86" => vec!["win32".to_owned()],
-            Os::Windows { arch } => vec![format!("win_{arch}")],
+            Os::Macos { release, .. } => macos_tags(*release, self.arch_name()),
+            Os::Windows { arch: Arch::I686 } => vec!["win32".to_owned()],
+            Os::Windows { .. } => vec![format!("win_{}", self.arch_name())],
         }
     }
 
@@ -94,12 +115,15 @@ impl Os {
         }
     }
 
-    /// The architecture, as platform tags spell it.
-    pub fn arch(&self) -> &str {
-        match self {
-            Os::Linux { arch, .. } => arch.name(),
-            Os::Macos { arch, .. } | Os::Windows { arch } => arch,
+    pub fn arch(&self) -> Arch {
+        match *self {
+            Os::Linux { arch, .. } | Os::Macos { arch, .. } | Os::Windows { arch } => arch,
         }
+    }
+
+    /// As its platform tags spell it.
+    pub fn arch_name(&self) -> &'static str {
+        self.kind().arch_name(self.arch())
     }
 }
 

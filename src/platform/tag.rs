@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::release::{Release, number};
-use super::{Arch, Embedded, Libc};
+use super::{Arch, Embedded, Libc, OsKind};
 
 /// What a platform tag promises.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -19,11 +19,11 @@ pub enum Platform {
     },
     Macos {
         release: Release,
+        /// The name of one architecture or of several, such as `universal2`.
         arch: String,
     },
-    /// `win32`, `win_amd64`, `win_arm64`; the architecture is `x86`, `amd64` or `arm64`.
     Windows {
-        arch: String,
+        arch: Arch,
     },
     Embedded(Embedded),
     /// Kept, so that a report can say that it was not checked.
@@ -107,9 +107,20 @@ impl Platform {
             ("musllinux", _) => portable(Libc::Musl),
             ("macosx", _) => release_and_arch(rest)
                 .map(|(release, arch)| Platform::Macos { release, arch: arch.to_owned() }),
-            ("win32", "") => Some(Platform::Windows { arch: "x86".to_owned() }),
-            ("win", "amd64" | "arm64") => Some(Platform::Windows { arch: rest.to_owned() }),
+            ("win32", "") => Some(Platform::Windows { arch: Arch::I686 }),
+            ("win", "amd64") => Some(Platform::Windows { arch: Arch::X86_64 }),
+            ("win", "arm64") => Some(Platform::Windows { arch: Arch::Aarch64 }),
             _ => Embedded::parse(family, rest).map(Platform::Embedded),
+        }
+    }
+
+    /// `None` unless it is for a system whose loader is modelled.
+    pub fn os(&self) -> Option<OsKind> {
+        match self {
+            Platform::Linux(_) | Platform::Portable { .. } => Some(OsKind::Linux),
+            Platform::Macos { .. } => Some(OsKind::Macos),
+            Platform::Windows { .. } => Some(OsKind::Windows),
+            Platform::Any | Platform::Embedded(_) | Platform::Unknown => None,
         }
     }
 

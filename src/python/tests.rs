@@ -82,7 +82,7 @@ fn endless_code_is_given_up_and_what_follows_is_read() {
 #[test]
 fn dll_directories_are_those_of_windows() {
     let source = "if os.name == 'nt':\n os.add_dll_directory(os.path.dirname(__file__) + '/bin')";
-    let trace = code(source).trace(&Bare(Os::Windows { arch: "amd64".into() }));
+    let trace = code(source).trace(&Bare(Os::Windows { arch: Arch::X86_64 }));
     assert_eq!(trace.dll_directories, ["/site/p/bin"]);
 }
 
@@ -128,7 +128,7 @@ fn a_package_too_large_to_skim_is_told() {
 #[test]
 fn only_systems_that_answer_alike_share_a_trace() {
     let code = code("if os.name == 'posix':\n CDLL('liba.so')");
-    let windows = Bare(Os::Windows { arch: "amd64".into() });
+    let windows = Bare(Os::Windows { arch: Arch::X86_64 });
     assert_eq!(
         [linux(17), linux(36), windows].map(|host| code.trace(&host).needs.len()),
         [1, 1, 0]
@@ -180,7 +180,7 @@ fn only_the_imports_within_a_modules_getattr_are_put_off() {
 #[test]
 fn code_that_loads_only_on_windows_is_followed_only_there() {
     let code = package(&[("p/__init__.py", "import ctypes\nctypes.WinDLL('a.dll')\n")]);
-    assert_eq!(code.trace(&Bare(Os::Windows { arch: "amd64".into() })).needs.len(), 1);
+    assert_eq!(code.trace(&Bare(Os::Windows { arch: Arch::X86_64 })).needs.len(), 1);
     assert!(code.trace(&linux(36)).needs.is_empty());
 }
 
@@ -202,7 +202,7 @@ fn the_words_of_a_module_tell_where_it_may_load() {
 fn an_error_of_windows_is_caught_under_its_old_name() {
     let needs = |handler: &str| {
         let code = code(&format!("try:\n CDLL('a.dll')\nexcept {handler}:\n pass"));
-        code.trace(&Bare(Os::Windows { arch: "amd64".into() })).needs.len()
+        code.trace(&Bare(Os::Windows { arch: Arch::X86_64 })).needs.len()
     };
     assert_eq!([needs("WindowsError"), needs("KeyError")], [0, 1]);
 }

@@ -5,8 +5,8 @@ use object::macho::{PLATFORM_IOS, PLATFORM_IOSSIMULATOR};
 
 use super::exposure::Usable;
 use super::in_file;
+use crate::binary::Content;
 use crate::binary::elf::Elf;
-use crate::binary::{Content, Details, Foreign, Format};
 use crate::diagnostic::{Diagnostic, Problem};
 use crate::install::{Installation, NativeFile, PackageId};
 use crate::platform::{Embedded, Libc, Release};
@@ -35,10 +35,8 @@ pub(super) fn check(installation: &Installation, platform: &Embedded) -> Vec<Dia
 fn fault(content: &Content, platform: &Embedded) -> Option<Problem> {
     match (content, platform) {
         (Content::Elf(elf), &Embedded::Android { api, .. }) => on_android(elf, platform, api),
-        (Content::Foreign(file), Embedded::Ios { release, arch, is_simulator })
-            if file.format == Format::MachO =>
-        {
-            on_ios(file, *release, arch, *is_simulator)
+        (Content::MachO(_), Embedded::Ios { release, arch, is_simulator }) => {
+            on_ios(content, *release, arch, *is_simulator)
         }
         (Content::WebAssembly, Embedded::Pyodide { .. }) => None,
         _ => content.system().map(|system| Problem::OtherSystem { system }),
@@ -59,9 +57,8 @@ fn on_android(elf: &Elf, platform: &Embedded, promised: u16) -> Option<Problem> 
     })
 }
 
-fn on_ios(file: &Foreign, tagged: Release, arch: &str, is_simulator: bool) -> Option<Problem> {
-    let slice = file.slices.iter().find(|slice| slice.arch == arch);
-    let Some(Details::MachO(details)) = slice.map(|slice| &slice.details) else {
+fn on_ios(file: &Content, tagged: Release, arch: &str, is_simulator: bool) -> Option<Problem> {
+    let Some(details) = file.slices().iter().find(|slice| slice.arch_name == arch) else {
         return Some(Problem::MissingSlice { wanted: arch.to_owned() });
     };
     let system = match details.platform? {

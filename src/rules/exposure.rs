@@ -5,9 +5,10 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::binary::{Content, Format, Placeholder};
+use crate::binary::{Content, Placeholder};
 use crate::diagnostic::{BinaryKind, Exposure};
 use crate::install::{Installation, Kind, NativeFile, PackageId, Place};
+use crate::platform::{Arch, OsKind};
 use crate::rules::loaded_file::LoadedFile;
 use crate::rules::{Root, RootKind};
 use crate::text;
@@ -46,7 +47,7 @@ pub(super) fn of_damaged(installation: &Installation, file: &NativeFile) -> Expo
 
 /// Pure wheels carry Windows speed-ups and launchers that no other system ever looks for.
 pub(super) fn in_pure_wheel(file: &NativeFile, kind: BinaryKind) -> Exposure {
-    match (kind, is_format(file, Format::Pe)) {
+    match (kind, is_format(file, OsKind::Windows)) {
         (BinaryKind::Extension, false) => Exposure::Imported,
         (BinaryKind::Extension, true) | (BinaryKind::Library, false) => Exposure::Standalone,
         (BinaryKind::Library, true) | (BinaryKind::Executable, _) => Exposure::Spare,
@@ -80,13 +81,13 @@ impl<'a> Usable<'a> {
         let none_fits = self.stems.is_empty();
         // Firmware and other static images are data; a wheel of nothing but foreign programs is not.
         let is_for_linux = file.elf().is_some_and(|elf| elf.dynamic.present);
-        let is_for_macos = is_format(file, Format::MachO) && !file.content.is_program();
+        let is_for_macos = is_format(file, OsKind::Macos) && !file.content.is_program();
         // macOS keeps `.so` for modules; its libraries end in `.dylib`.
         let is_module = file.extension().is_some() || (is_for_macos && file.path.ends_with(".so"));
         let is_script = file.place == Place::Script && file.elf().is_some();
         // A package that works here may carry extensions that only another system looks for.
-        let is_overlooked = is_format(file, Format::Pe)
-            || (is_format(file, Format::MachO) && kind == Kind::Environment);
+        let is_overlooked = is_format(file, OsKind::Windows)
+            || (is_format(file, OsKind::Macos) && kind == Kind::Environment);
         match kind {
             _ if is_script || (is_module && (none_fits || !is_overlooked)) => Exposure::Imported,
             Kind::File => Exposure::Imported,
@@ -109,7 +110,7 @@ impl<'a> Usable<'a> {
     }
 
     /// For a file that lacks this architecture, on the system that has this format.
-    pub fn on_other_system(&self, format: Format, arch: &str, file: &NativeFile) -> Exposure {
+    pub fn on_other_system(&self, format: OsKind, arch: Arch, file: &NativeFile) -> Exposure {
         let is_own_format = is_format(file, format);
         let is_module = file.extension().is_some() || (is_own_format && file.path.ends_with(".so"));
         if self.replaces(file) || (is_own_format && is_emulated(file, arch)) {
@@ -128,11 +129,11 @@ impl<'a> Usable<'a> {
 }
 
 /// Windows runs 32-bit programs everywhere, and Intel ones on Arm.
-fn is_emulated(file: &NativeFile, arch: &str) -> bool {
-    let Some(foreign) = file.content.in_format(Format::Pe) else { return false };
-    !foreign.is_library && (foreign.has_slice("x86") || arch == "arm64")
+fn is_emulated(file: &NativeFile, arch: Arch) -> bool {
+    let Some(pe) = file.content.pe() else { return false };
+    !pe.is_library && (pe.arch == Some(Arch::I686) || arch == Arch::Aarch64)
 }
 
-fn is_format(file: &NativeFile, format: Format) -> bool {
-    file.content.in_format(format).is_some()
+fn is_format(file: &NativeFile, format: OsKind) -> bool {
+    file.content.os() == Some(format)
 }

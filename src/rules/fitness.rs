@@ -11,8 +11,7 @@ use crate::system::target::{Linux, Target};
 
 pub(super) fn fits(content: &Content, target: &Target) -> bool {
     if let Some((format, arch)) = target.foreign_code() {
-        let has_slice = content.in_format(format).is_some_and(|foreign| foreign.has_slice(arch));
-        return has_slice && content.symbols().is_some();
+        return content.is_for(format, arch);
     }
     content.elf().zip(target.linux()).is_some_and(|(elf, linux)| misfit(elf, linux).is_none())
 }

@@ -2,12 +2,11 @@
 
 use super::evidence::{self, Extensions};
 use super::loaded_file::LoadedFile;
-use crate::binary::Format;
-use crate::binary::macho::{Details, Signature};
+use crate::binary::macho::{Signature, Slice};
 use crate::diagnostic::{Diagnostic, Doubt, Exposure, MacosDoubt, Problem, Subject, Systems};
 use crate::install::{Installation, Kind};
 use crate::loader::{entry_to, is_python_name};
-use crate::platform::Release;
+use crate::platform::{Arch, OsKind, Release};
 use crate::rules::{RootKind, Run, in_file};
 use crate::system::macos::{self, Macos};
 use crate::text;
@@ -19,14 +18,14 @@ const STRICT_ON_RUN_PATHS: Release = Release::new(15, 4);
 const ALWAYS_STRICT: Release = Release::new(26, 0);
 
 pub(super) fn check(run: &Run<'_>, macos: &Macos) -> Vec<Diagnostic> {
-    let mut found = super::headers::check(run, Format::MachO, &macos.arch);
+    let mut found = super::headers::check(run, OsKind::Macos, macos.arch);
     found.extend(too_new(run.installation, macos));
     // A wheel without extensions was made for the sake of its other files.
     let is_all_it_has = run.installation.kind == Kind::Wheel
         && run.roots.iter().all(|loaded| loaded.root.kind != RootKind::Extension);
     let files = run.loaded_files();
     let is_for_macos =
-        |file: &LoadedFile<'_>| file.content().macho().is_some_and(Details::is_for_macos);
+        |file: &LoadedFile<'_>| file.content().macho().is_some_and(Slice::is_for_macos);
     let has_own_code = files.iter().any(is_for_macos);
     for &file in &files {
         let Some(details) = file.content().macho() else { continue };
@@ -39,7 +38,7 @@ pub(super) fn check(run: &Run<'_>, macos: &Macos) -> Vec<Diagnostic> {
             found.push(file.has(Problem::OtherSystem { system }).exposed(exposure));
             continue;
         }
-        if let Some(problem) = signature(details).filter(|_| macos.arch == "arm64") {
+        if let Some(problem) = signature(details).filter(|_| macos.arch == Arch::Aarch64) {
             let exposure = if is_all_it_has { Exposure::Imported } else { file.exposure() };
             found.push(file.has(problem).exposed(exposure));
         }
@@ -53,8 +52,8 @@ pub(super) fn check(run: &Run<'_>, macos: &Macos) -> Vec<Diagnostic> {
 fn too_new(installation: &Installation, macos: &Macos) -> Vec<Diagnostic> {
     let (mut found, promised) = (Vec::new(), macos.release);
     for (id, file) in installation.judged_files() {
-        let content = file.content.clone().for_arch(&macos.arch);
-        let Some(slice) = content.slice().filter(|slice| slice.arch == macos.arch) else {
+        let content = file.content.clone().for_arch(macos.arch);
+        let Some(slice) = content.macho().filter(|slice| slice.arch() == Some(macos.arch)) else {
             continue;
         };
         let Some(details) = content.macho().filter(|details| details.is_for_macos()) else {
@@ -64,7 +63,7 @@ fn too_new(installation: &Installation, macos: &Macos) -> Vec<Diagnostic> {
         // From macOS 11 on, a tag cannot name a minor release.
         let is_minor = needs.major >= 11 && needs.major == promised.major;
         let doubt = is_minor.then_some(Doubt::OnlySome(Systems::EarlyMacos));
-        let problem = Problem::MacosVersion { needs, promised, arch: slice.arch.into() };
+        let problem = Problem::MacosVersion { needs, promised, arch: slice.arch_name.into() };
         found.push(in_file(installation, id, problem).doubted(doubt));
     }
     found
@@ -80,7 +79,7 @@ fn platform_name(platform: Option<u32>) -> &'static str {
     }
 }
 
-fn signature(details: &Details) -> Option<Problem> {
+fn signature(details: &Slice) -> Option<Problem> {
     match details.signature {
         Signature::Absent => Some(Problem::Unsigned),
         Signature::Malformed | Signature::Stale => Some(Problem::BrokenSignature),
@@ -92,7 +91,7 @@ fn signature(details: &Details) -> Option<Problem> {
 fn repeated(
     file: LoadedFile<'_>,
     names: &[String],
-    details: &Details,
+    details: &Slice,
     strict_from: Release,
 ) -> Option<Diagnostic> {
     let sdk = details.sdk.filter(|&sdk| sdk >= strict_from)?;

@@ -58,8 +58,10 @@ fn unusable(file: LoadedFile<'_>, found: &Object, refusal: &Refusal) -> Diagnost
         (Refusal::Executable, _) => Problem::IsExecutable,
         (Refusal::NoOpen, _) => Problem::NoOpen,
         (Refusal::NotElf, Content::LinkText(_)) => Problem::FlattenedSymlink,
-        (Refusal::NotElf, Content::Foreign(foreign)) => {
-            Problem::OtherSystem { system: foreign.format.system() }
+        (Refusal::NotElf, content)
+            if let Some(os) = content.os().filter(|_| content.elf().is_none()) =>
+        {
+            Problem::OtherSystem { system: os.name() }
         }
         (Refusal::NotElf, Content::Other) if file.run.target.windows().is_some() => {
             Problem::NotADll

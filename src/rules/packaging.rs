@@ -4,9 +4,9 @@ use crate::binary::Content;
 use crate::diagnostic::{BinaryKind, Diagnostic, EMPTY_ENTRY, Exposure, Problem, Subject};
 use crate::install::wheel::{Wheel, data_scheme};
 use crate::install::{FileId, Installation, Kind, NativeFile, PackageId};
-use crate::loader::expand;
 use crate::platform::{Libc, Platform, PlatformTag, Tags};
 use crate::rules::{exposure, in_file};
+use crate::system::linux::expand;
 
 use crate::text;
 

@@ -4,7 +4,7 @@
 use crate::diagnostic::{Diagnostic, Problem, Subject};
 use crate::platform::{Arch, Libc, Platform, PlatformTag, PythonTag, Release, Tags, macos_slices};
 use crate::system::database;
-use crate::system::target::TargetSpec;
+use crate::system::target::{TargetSpec, other_than_linux};
 
 const MACOS_PROCESSORS: [&str; 5] = ["ppc", "ppc64", "i386", "x86_64", "arm64"];
 /// What other systems call processors that Linux names otherwise.
@@ -109,6 +109,9 @@ fn platform_tag(tag: &PlatformTag) -> Option<Problem> {
         Platform::Linux(Arch::Armv7l) => None,
         Platform::Linux(_) => Some(Problem::PlainLinuxTag),
         Platform::Unknown => Some(Problem::UnknownPlatform),
+        Platform::Macos { .. } if other_than_linux(tag).is_empty() => {
+            Some(Problem::UnknownPlatform)
+        }
         Platform::Portable { libc, release, arch } => portable_tag(tag, libc, release, arch),
         Platform::Any
         | Platform::Macos { .. }

@@ -1,7 +1,7 @@
 //! Symbol versions that the loaded copy of a library does not define.
 
 use crate::binary::Content;
-use crate::binary::elf::VersionNeed;
+use crate::binary::VersionNeed;
 use crate::diagnostic::{Diagnostic, Problem, Subject};
 use crate::loader::{Object, Via};
 use crate::rules::evidence;

@@ -8,7 +8,7 @@ use super::{Contents, Layout, MOST_SCANNED_BYTES, Zeroing};
 use crate::binary::elf::Elf;
 use crate::binary::macho::Signature;
 use crate::binary::source::joined;
-use crate::binary::{Budget, Content, Format, Source};
+use crate::binary::{Budget, Content, Source};
 use crate::platform::Arch;
 
 const STEP_BYTES: u64 = 128 << 10;
@@ -21,8 +21,13 @@ const INITIALISER_BYTES: u64 = 48;
 
 pub fn read_installed(source: &mut dyn Source, budget: &Budget) -> Content {
     let content = Content::read(source, budget);
-    let scanned = content.elf().map(|elf| scan(elf, source));
-    let content = match scanned.or_else(|| scan_foreign(&content, source)) {
+    let scanned = match &content {
+        Content::Elf(elf) => Some(scan(elf, source)),
+        Content::MachO(file) => scan_for_numpy(&content, &file.slice().layout, source),
+        Content::Pe(pe) => scan_for_numpy(&content, &pe.layout, source),
+        _ => None,
+    };
+    let content = match scanned {
         None => content,
         Some(Ok(contents)) => content.with_contents(contents),
         Some(Err(error)) => Content::from_io_error(&error),
@@ -31,14 +36,16 @@ pub fn read_installed(source: &mut dyn Source, budget: &Budget) -> Content {
 }
 
 fn has_unchecked_signature(content: &Content) -> bool {
-    let slices = content.in_format(Format::MachO).into_iter().flat_map(|file| &file.slices);
-    let mut signed = slices.filter(|slice| slice.arch == "arm64").filter_map(|slice| slice.macho());
-    signed.any(|details| details.signature == Signature::Unchecked)
+    let mut signed = content.slices().iter().filter(|slice| slice.arch() == Some(Arch::Aarch64));
+    signed.any(|slice| slice.signature == Signature::Unchecked)
 }
 
 /// Of a PE or Mach-O file, only its use of NumPy is asked for.
-fn scan_foreign(content: &Content, source: &mut dyn Source) -> Option<io::Result<Contents>> {
-    let layout = content.pe().map(|pe| &pe.layout).or(content.macho().map(|it| &it.layout))?;
+fn scan_for_numpy(
+    content: &Content,
+    layout: &Layout,
+    source: &mut dyn Source,
+) -> Option<io::Result<Contents>> {
     content.imports().find(|import| import.name.ends_with(b"PyCapsule_GetPointer"))?;
     let code: Vec<_> = layout.code.iter().map(|(range, _)| range.clone()).collect();
     let whole = joined([&code[..], &layout.constants].concat());

@@ -125,7 +125,8 @@ impl Content {
     pub fn contents(&self) -> Option<&Contents> {
         match self {
             Content::Elf(elf) => Some(&elf.contents),
-            Content::Foreign(foreign) => Some(&foreign.contents),
+            Content::MachO(file) => Some(&file.contents),
+            Content::Pe(pe) => Some(&pe.contents),
             _ => None,
         }
     }
@@ -134,7 +135,8 @@ impl Content {
     pub fn contents_mut(&mut self) -> Option<&mut Contents> {
         match self {
             Content::Elf(elf) => Arc::get_mut(elf).map(|elf| &mut elf.contents),
-            Content::Foreign(foreign) => Some(&mut foreign.contents),
+            Content::MachO(file) => Some(&mut file.contents),
+            Content::Pe(pe) => Arc::get_mut(pe).map(|pe| &mut pe.contents),
             _ => None,
         }
     }

@@ -7,8 +7,8 @@ use object::read::elf::Dyn;
 
 use super::Dynamic;
 use super::segments::Segments;
-use super::symbols::Strings;
 use crate::binary::contents::Initialisers;
+use crate::binary::symbols::Strings;
 use crate::error::{Cause, damaged};
 
 const MOST_NEEDED: usize = 4096;

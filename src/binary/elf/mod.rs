@@ -4,24 +4,18 @@
 //! points to. Section headers may be absent or wrong.
 
 mod dynamic;
-mod exporters;
-mod exports;
 mod hash;
 mod header;
 mod parse;
 mod relocations;
 mod segments;
 
-mod symbols;
 mod versions;
 
-pub use exporters::Exporters;
-pub use exports::Definition;
 pub use header::Header;
 pub use parse::parse;
-pub use symbols::{Import, ImportFlags, Symbols, SymbolsBuilder};
-pub use versions::VersionNeed;
 
+use super::Symbols;
 use super::contents::{Contents, Layout};
 use crate::platform::Libc;
 

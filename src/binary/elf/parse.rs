@@ -4,14 +4,15 @@ use object::read::elf::{FileHeader, ProgramHeader, Rel, Rela, SectionHeader, Sym
 use object::{Endianness, U16, elf};
 
 use super::dynamic::Entries;
-use super::exports::Export;
 use super::relocations::Uses;
 use super::segments::{Segments, android_api, isa_level};
-use super::symbols::{StoredImport, Strings};
-use super::versions::{HIDDEN, Versions};
-use super::{Elf, Header, ImportFlags, Segment, Stack, Symbols, Tls, hash};
+use super::{Elf, Header, Segment, Stack, Tls, hash};
 use crate::binary::Source;
 use crate::binary::source::{read_all, records, span};
+use crate::binary::symbols::Export;
+use crate::binary::symbols::{HIDDEN, Versions};
+use crate::binary::symbols::{StoredImport, Strings};
+use crate::binary::{ImportFlags, Symbols};
 use crate::error::{Cause, damaged};
 use crate::platform::{Arch, gnu_hash};
 

@@ -6,7 +6,7 @@ use object::Endianness;
 use object::macho::{self, DyldInfoCommand, LinkeditDataCommand, SymtabCommand};
 use object::read::macho::{LoadCommandData, LoadCommandVariant, MachHeader, Segment};
 
-use super::{Details, Kind, Link, invalid};
+use super::{Kind, Link, Slice, invalid};
 use crate::error::{Cause, damaged};
 use crate::platform::Release;
 use crate::text;
@@ -17,9 +17,7 @@ const MOST_LIBRARIES: usize = 4096;
 /// Offsets count from the start of the slice.
 #[derive(Default)]
 pub(super) struct Commands {
-    pub needed: Vec<String>,
-    pub install_name: Option<String>,
-    pub details: Details,
+    pub slice: Slice,
     pub dyld_info: Option<DyldInfoCommand<Endianness>>,
     pub chained_fixups: Option<LinkeditDataCommand<Endianness>>,
     pub exports_trie: Option<LinkeditDataCommand<Endianness>>,
@@ -61,11 +59,11 @@ impl Commands {
         bytes: &[u8],
     ) -> Result<Commands, Cause> {
         let mut commands = Commands::default();
-        commands.details.is_flat = !header.flags(endian).contains(macho::MH_TWOLEVEL);
+        commands.slice.is_flat = !header.flags(endian).contains(macho::MH_TWOLEVEL);
         for command in header.load_commands(endian, bytes, 0).map_err(invalid)? {
             commands.add(endian, command.map_err(invalid)?).map_err(invalid)?;
         }
-        if commands.needed.len() > MOST_LIBRARIES {
+        if commands.slice.needed.len() > MOST_LIBRARIES {
             return damaged(format!("it links over {MOST_LIBRARIES} libraries"));
         }
         Ok(commands)
@@ -89,11 +87,13 @@ impl Commands {
                 let is_weak =
                     matches!(command.cmd(), macho::LC_LOAD_WEAK_DYLIB | macho::LC_LAZY_LOAD_DYLIB)
                         || has(macho::DYLIB_USE_WEAK_LINK);
-                self.needed.push(string(library.dylib.name)?);
-                self.details.links.push(Link { is_weak: is_weak && !is_reexported, is_reexported });
+                self.slice.needed.push(string(library.dylib.name)?);
+                self.slice.links.push(Link { is_weak: is_weak && !is_reexported, is_reexported });
             }
-            LoadCommandVariant::IdDylib(own) => self.install_name = Some(string(own.dylib.name)?),
-            LoadCommandVariant::Rpath(entry) => self.details.run_paths.push(string(entry.path)?),
+            LoadCommandVariant::IdDylib(own) => {
+                self.slice.install_name = Some(string(own.dylib.name)?)
+            }
+            LoadCommandVariant::Rpath(entry) => self.slice.run_paths.push(string(entry.path)?),
             LoadCommandVariant::DyldInfo(info) => self.dyld_info = Some(*info),
             LoadCommandVariant::Symtab(table) => self.symbol_table = Some(*table),
             LoadCommandVariant::LinkeditData(data) => match command.cmd() {
@@ -140,9 +140,9 @@ impl Commands {
     ) {
         let release = |packed: macho::Version| Release::new(packed.major(), packed.minor().into());
         // A library that also serves Mac Catalyst has a command for each.
-        if self.details.platform.is_none() || platform == macho::PLATFORM_MACOS {
-            self.details.platform = Some(platform.0);
-            (self.details.minimum, self.details.sdk) = (Some(release(minimum)), Some(release(sdk)));
+        if self.slice.platform.is_none() || platform == macho::PLATFORM_MACOS {
+            self.slice.platform = Some(platform.0);
+            (self.slice.minimum, self.slice.sdk) = (Some(release(minimum)), Some(release(sdk)));
         }
     }
 }

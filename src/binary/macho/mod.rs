@@ -17,17 +17,31 @@ use goblin::mach::fat;
 use object::{BigEndian, macho};
 pub use signature::Signature;
 
-use super::contents::Layout;
+use super::contents::{Contents, Layout};
 use super::source::{records, span};
-use super::{Content, Foreign, Format, Slice, Source};
+use super::{Source, Symbols};
 use crate::error::{Cause, damaged};
-use crate::platform::Release;
+use crate::platform::{Arch, OsKind, Release};
 
 /// Java class files share the fat magic; their version stands where this count does.
 const MOST_SLICES: usize = 20;
 
+#[derive(Clone, Debug)]
+pub struct MachO {
+    /// Never empty, and more than one for a universal file. The first is the one that is looked at.
+    pub slices: Vec<Arc<Slice>>,
+    pub contents: Contents,
+}
+
+/// The code for one architecture.
 #[derive(Debug, Default)]
-pub struct Details {
+pub struct Slice {
+    /// As Apple spells it.
+    pub arch_name: &'static str,
+    pub needed: Vec<String>,
+    /// The name under which it satisfies a need once it is loaded.
+    pub install_name: Option<String>,
+    pub symbols: Symbols,
     pub kind: Kind,
     /// The `PLATFORM_*` that it was built for. macOS wins, if it names several.
     pub platform: Option<u32>,
@@ -62,31 +76,25 @@ pub struct Link {
     pub is_reexported: bool,
 }
 
-impl Details {
+impl MachO {
+    pub fn slice(&self) -> &Slice {
+        &self.slices[0]
+    }
+}
+
+impl Slice {
+    pub fn arch(&self) -> Option<Arch> {
+        OsKind::Macos.arch_named(self.arch_name)
+    }
+
     /// A file that names no platform predates all the others.
     pub fn is_for_macos(&self) -> bool {
         self.platform.is_none_or(|platform| platform == macho::PLATFORM_MACOS.0)
     }
 }
 
-impl Content {
-    /// Of the slice that is looked at.
-    pub fn macho(&self) -> Option<&Details> {
-        self.slice()?.macho()
-    }
-}
-
-impl Slice {
-    pub fn macho(&self) -> Option<&Details> {
-        match &self.details {
-            super::Details::MachO(details) => Some(details),
-            super::Details::Pe(_) => None,
-        }
-    }
-}
-
 /// `None` for another format, and for Mach-O that dyld never loads, such as objects and archives.
-pub(super) fn read(source: &mut dyn Source, head: &[u8]) -> Result<Option<Foreign>, Cause> {
+pub(super) fn read(source: &mut dyn Source, head: &[u8]) -> Result<Option<MachO>, Cause> {
     let Some(&magic) = head.first_chunk::<4>() else { return Ok(None) };
     let ranges = match u32::from_be_bytes(magic) {
         macho::FAT_MAGIC | macho::FAT_MAGIC_64 => universal_slices(source, head)?,
@@ -101,13 +109,7 @@ pub(super) fn read(source: &mut dyn Source, head: &[u8]) -> Result<Option<Foreig
         let Some(slice) = part.read_slice(&mut room)? else { return Ok(None) };
         slices.push(Arc::new(slice));
     }
-    let is_library = |slice: &Arc<Slice>| slice.macho().is_some_and(|it| it.kind != Kind::Program);
-    Ok((!slices.is_empty()).then(|| Foreign {
-        format: Format::MachO,
-        is_library: slices.iter().any(is_library),
-        slices,
-        contents: Default::default(),
-    }))
+    Ok((!slices.is_empty()).then(|| MachO { slices, contents: Contents::default() }))
 }
 
 /// In file order; none if the file only shares the magic.

@@ -13,8 +13,8 @@ use rustc_hash::FxHashSet;
 use super::commands::{Commands, data_range, range};
 use super::invalid;
 use crate::binary::Symbols;
-use crate::binary::elf::{ImportFlags, SymbolsBuilder};
 use crate::binary::source::{MOST_TABLE_BYTES, Pieces};
+use crate::binary::{ImportFlags, SymbolsBuilder};
 use crate::error::{Cause, damaged};
 
 /// What the names of one file may take. Tries share prefixes, and other tables can share suffixes.
@@ -61,7 +61,7 @@ pub(super) fn read<Mach: MachHeader<Endian = Endianness>>(
     pieces: &Pieces,
     room: &mut Room,
 ) -> Result<Symbols, Cause> {
-    let builder = SymbolsBuilder::without_versions(commands.needed.clone());
+    let builder = SymbolsBuilder::without_versions(commands.slice.needed.clone());
     let mut names = Names { commands, room, builder, imports: Vec::new() };
     let trie = match (&commands.exports_trie, &commands.dyld_info) {
         (Some(trie), _) => Some(trie.exports_trie(endian, pieces).map_err(invalid)?),
@@ -143,7 +143,8 @@ impl<'a> Names<'a> {
         flags: ImportFlags,
     ) -> Result<(), Cause> {
         self.room.take(name)?;
-        if usize::try_from(library.0).is_ok_and(|number| number > self.commands.needed.len()) {
+        if usize::try_from(library.0).is_ok_and(|number| number > self.commands.slice.needed.len())
+        {
             return damaged(format!(
                 "an import names library {}, which it does not link",
                 library.0
@@ -156,7 +157,7 @@ impl<'a> Names<'a> {
     }
 
     fn import_listed(&mut self, name: &'a [u8], about: macho::SymbolDesc) -> Result<(), Cause> {
-        let number = about.library().index().filter(|_| !self.commands.details.is_flat);
+        let number = about.library().index().filter(|_| !self.commands.slice.is_flat);
         let library =
             number.map_or(macho::BIND_SPECIAL_DYLIB_FLAT_LOOKUP, |at| BindDylib(at as i32));
         let weak = about.contains(macho::N_WEAK_REF);

@@ -9,10 +9,10 @@ use object::read::macho::MachHeader;
 use super::commands::{self, Commands};
 use super::names::{self, Room};
 use super::signature::{self, Pages};
-use super::{Details, Signature, invalid};
+use super::{Signature, Slice, invalid};
+use crate::binary::Source;
 use crate::binary::contents::Layout;
 use crate::binary::source::{MOST_TABLE_BYTES, Pieces};
-use crate::binary::{Slice, Source};
 use crate::error::{Cause, damaged};
 use crate::platform::Arch;
 
@@ -97,12 +97,10 @@ impl Part<'_> {
             }
             Some(range) => self.read_signed(head, tables, range)?,
         };
-        let symbols = Some(names::read::<Mach>(&commands, endian, &pieces, room)?);
-        let Commands { needed, install_name: own_name, details, .. } = commands;
-        let platform = details.platform.map(|platform| commands::platform_on(arch, platform));
-        let details = Details { kind, platform, signature, layout, ..details };
-        let details = crate::binary::Details::MachO(details);
-        Ok(Some(Slice { arch, needed, own_name, symbols, details }))
+        let symbols = names::read::<Mach>(&commands, endian, &pieces, room)?;
+        let slice = commands.slice;
+        let platform = slice.platform.map(|platform| commands::platform_on(arch, platform));
+        Ok(Some(Slice { arch_name: arch, kind, platform, symbols, signature, layout, ..slice }))
     }
 
     fn layout(&self, commands: &Commands, arch: &str) -> Layout {

@@ -8,6 +8,7 @@ use serde_json::json;
 
 use super::*;
 use crate::binary::Budget;
+use crate::binary::Content;
 use crate::binary::contents::read_whole;
 use crate::input::Stream;
 use crate::text;
@@ -22,17 +23,17 @@ fn content(mut bytes: &[u8]) -> Content {
 }
 
 fn signature(content: Content) -> Signature {
-    content.for_arch("arm64").macho().unwrap().signature
+    content.for_arch(Arch::Aarch64).macho().unwrap().signature
 }
 
 /// Name, library and weakness.
 fn imports(slice: &Slice) -> BTreeSet<(String, Option<&str>, bool)> {
-    let imports = slice.symbols.iter().flat_map(|symbols| symbols.imports());
+    let imports = slice.symbols.imports();
     imports.map(|it| (text::decode(it.name).into_owned(), it.library, it.flags.weak)).collect()
 }
 
 fn exports(slice: &Slice) -> BTreeSet<String> {
-    let exports = slice.symbols.iter().flat_map(|symbols| symbols.exports(b""));
+    let exports = slice.symbols.exports(b"");
     exports.map(|(name, _)| text::decode(name).into_owned()).collect()
 }
 
@@ -69,7 +70,7 @@ fn every_form_of_the_tables_gives_the_same_names() {
     let expected = expected.map(|(name, library, is_weak)| (name.to_owned(), library, is_weak));
     for bytes in [OPCODES, SYMBOLS, CHAINED, arm64_slice()] {
         let content = content(bytes);
-        let slice = content.slice().unwrap();
+        let slice = content.macho().unwrap();
         let mut imports = imports(slice);
         imports.retain(|(name, ..)| name != "dyld_stub_binder");
         assert_eq!(imports, BTreeSet::from(expected.clone()));
@@ -84,11 +85,11 @@ fn goblin_reads_the_same_libraries_and_names() {
     let bare = |name: &str| name.strip_prefix('_').unwrap_or(name).to_owned();
     for bytes in [OPCODES, arm64_slice()] {
         let (theirs, ours) = (MachO::parse(bytes, 0).unwrap(), content(bytes));
-        let slice = ours.slice().unwrap();
+        let slice = ours.macho().unwrap();
         // Its first library stands for the file itself.
         assert_eq!(slice.needed, theirs.libs[1..]);
-        assert_eq!(slice.own_name.as_deref(), theirs.name);
-        assert_eq!(slice.macho().unwrap().run_paths, theirs.rpaths);
+        assert_eq!(slice.install_name.as_deref(), theirs.name);
+        assert_eq!(slice.run_paths, theirs.rpaths);
         assert_eq!(
             exports(slice),
             theirs.exports().unwrap().iter().map(|it| bare(&it.name)).collect()
@@ -106,8 +107,8 @@ fn goblin_reads_the_same_libraries_and_names() {
 #[test]
 fn each_slice_has_its_own_facts() {
     for (arch, minimum, signature) in [
-        ("x86_64", Release::new(10, 13), Signature::Absent),
-        ("arm64", Release::new(12, 0), Signature::Valid),
+        (Arch::X86_64, Release::new(10, 13), Signature::Absent),
+        (Arch::Aarch64, Release::new(12, 0), Signature::Valid),
     ] {
         let content = content(UNIVERSAL).for_arch(arch);
         let details = content.macho().unwrap();
@@ -200,15 +201,14 @@ fn summarise_for_objdump() {
         let content = content(&std::fs::read(&path).unwrap());
         assert_eq!(content.failure(), None, "{}", path.display());
         let mut output = std::fs::File::create(path.with_extension("jsonl")).unwrap();
-        for slice in content.in_format(Format::MachO).into_iter().flat_map(|file| &file.slices) {
-            let details = slice.macho().unwrap();
-            let links = slice.needed.iter().zip(&details.links);
+        for slice in content.slices() {
+            let links = slice.needed.iter().zip(&slice.links);
             let libraries = links.map(|(name, link)| (name, link.is_weak, link.is_reexported));
             let summary = json!({
-                "arch": slice.arch,
-                "install name": Vec::from_iter(&slice.own_name),
+                "arch": slice.arch_name,
+                "install name": Vec::from_iter(&slice.install_name),
                 "libraries": Vec::from_iter(libraries),
-                "run paths": details.run_paths,
+                "run paths": slice.run_paths,
                 "imports": imports(slice),
                 "exports": exports(slice),
             });

@@ -3,15 +3,15 @@
 use object::{LittleEndian as LE, U16, U32, pe};
 
 use super::imports::library_name;
-use super::{Details, Forwarder, Headers, Image, ordinal_name};
-use crate::binary::elf::SymbolsBuilder;
+use super::{Forwarder, Headers, Image, Pe, ordinal_name};
+use crate::binary::SymbolsBuilder;
 use crate::error::Cause;
 
 pub(super) fn read(
     image: &mut Image<'_>,
     headers: &Headers<'_>,
     symbols: &mut SymbolsBuilder,
-    details: &mut Details,
+    file: &mut Pe,
 ) -> Result<(), Cause> {
     let Some((start, size)) = headers.table(pe::IMAGE_DIRECTORY_ENTRY_EXPORT) else {
         return Ok(());
@@ -28,7 +28,7 @@ pub(super) fn read(
     // An address within the table is that of a forwarder's text.
     let mut note_forwarder = |image: &mut Image<'_>, name: &[u8], address: u32| {
         if address.checked_sub(start).is_some_and(|within| within < size) {
-            details.forwarders.insert(name.to_vec(), forwarder(&image.name(address.into())?)?);
+            file.forwarders.insert(name.to_vec(), forwarder(&image.name(address.into())?)?);
         }
         Ok::<(), Cause>(())
     };
@@ -43,7 +43,7 @@ pub(super) fn read(
     for (address, ordinal) in addresses.iter().map(|address| address.get(LE)).zip(ordinals) {
         if address != 0 {
             note_forwarder(image, &ordinal_name(ordinal), address)?;
-            details.ordinals.push(ordinal);
+            file.ordinals.push(ordinal);
         }
     }
     Ok(())

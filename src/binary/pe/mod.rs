@@ -8,22 +8,26 @@ mod imports;
 mod tests;
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use object::read::pe::{ImageNtHeaders, ImageOptionalHeader, optional_header_magic};
 use object::{LittleEndian as LE, pe};
 
 use self::image::Image;
-use super::contents::Layout;
-use super::elf::{ImportFlags, SymbolsBuilder};
+use super::Symbols;
+use super::contents::{Contents, Layout};
 use super::source::Pieces;
-use super::{Content, Foreign, Format, Slice};
 use crate::binary::Source;
+use crate::binary::{ImportFlags, SymbolsBuilder};
 use crate::error::Cause;
-use crate::platform::{Arch, Release};
+use crate::platform::{Arch, OsKind, Release};
 
 #[derive(Debug, Default)]
-pub struct Details {
+pub struct Pe {
+    /// `None` for a processor that no wheel tag covers.
+    pub arch: Option<Arch>,
+    pub is_library: bool,
+    pub needed: Vec<String>,
+    pub symbols: Symbols,
     /// Microsoft's linker has the version of its toolset, such as 14.40.
     pub linker: (u8, u8),
     /// The DLLs that are loaded only when one of their functions is first called.
@@ -33,6 +37,7 @@ pub struct Details {
     /// By exported name, and by ordinal as [`ordinal_name`] spells it.
     forwarders: BTreeMap<Vec<u8>, Forwarder>,
     pub layout: Layout,
+    pub contents: Contents,
 }
 
 /// An export that stands for one of another DLL.
@@ -42,7 +47,11 @@ pub struct Forwarder {
     pub name: Vec<u8>,
 }
 
-impl Details {
+impl Pe {
+    pub fn arch_name(&self) -> &'static str {
+        self.arch.map_or("an unknown processor", |arch| OsKind::Windows.arch_name(arch))
+    }
+
     pub fn has_ordinal(&self, ordinal: u16) -> bool {
         self.ordinals.binary_search(&ordinal).is_ok()
     }
@@ -58,15 +67,6 @@ impl Details {
     }
 }
 
-impl Content {
-    pub fn pe(&self) -> Option<&Details> {
-        match &self.slice()?.details {
-            super::Details::Pe(details) => Some(details),
-            super::Details::MachO(_) => None,
-        }
-    }
-}
-
 /// An import by number goes by the name `#7`, as it does in a forwarder.
 fn ordinal_name(ordinal: u16) -> Vec<u8> {
     format!("#{ordinal}").into_bytes()
@@ -77,10 +77,13 @@ pub fn ordinal_of(name: &[u8]) -> Option<u16> {
 }
 
 /// Text may begin with `MZ` too, so a header that does not parse is no damage.
-pub(super) fn read(source: &mut dyn Source) -> Result<Option<Foreign>, Cause> {
+pub(super) fn read(source: &mut dyn Source, head: &[u8]) -> Result<Option<Pe>, Cause> {
     /// Linkers put the headers and the section table into the first page.
     const USUAL_BYTES: u64 = 4096;
     const MOST_BYTES: u64 = 256 << 10;
+    if !head.starts_with(b"MZ") {
+        return Ok(None);
+    }
     for length in [USUAL_BYTES, MOST_BYTES] {
         let mut head = Pieces::new(source.size());
         head.add(0, source.read(0..source.size().min(length))?);
@@ -126,19 +129,20 @@ impl<'a> Headers<'a> {
     }
 }
 
-fn summarize(source: &mut dyn Source, headers: &Headers<'_>) -> Result<Option<Foreign>, Cause> {
-    let (arch, scanned_as) = match headers.file.machine.get(LE) {
-        pe::IMAGE_FILE_MACHINE_AMD64 => ("amd64", Some(Arch::X86_64)),
-        pe::IMAGE_FILE_MACHINE_I386 => ("x86", None),
-        pe::IMAGE_FILE_MACHINE_ARM64 => ("arm64", Some(Arch::Aarch64)),
-        _ => ("an unknown processor", None),
+fn summarize(source: &mut dyn Source, headers: &Headers<'_>) -> Result<Option<Pe>, Cause> {
+    let arch = match headers.file.machine.get(LE) {
+        pe::IMAGE_FILE_MACHINE_AMD64 => Some(Arch::X86_64),
+        pe::IMAGE_FILE_MACHINE_I386 => Some(Arch::I686),
+        pe::IMAGE_FILE_MACHINE_ARM64 => Some(Arch::Aarch64),
+        _ => None,
     };
     let mut image = Image::new(source, headers)?;
-    let layout = image.lay_out(scanned_as);
+    let layout = image.lay_out(arch.filter(|arch| arch.is_64_bit()));
     if is_managed(&mut image, headers)? {
         return Ok(None);
     }
-    let mut details = Details { linker: headers.linker, layout, ..Details::default() };
+    let is_library = headers.file.characteristics.get(LE).contains(pe::IMAGE_FILE_DLL);
+    let mut file = Pe { arch, is_library, linker: headers.linker, layout, ..Pe::default() };
     let libraries = imports::read(&mut image, headers)?;
     let needed: Vec<String> = libraries.iter().map(|library| library.name.clone()).collect();
     let mut symbols = SymbolsBuilder::without_versions(needed.clone());
@@ -147,23 +151,10 @@ fn summarize(source: &mut dyn Source, headers: &Headers<'_>) -> Result<Option<Fo
             symbols.import(name, Some(position), ImportFlags::default());
         }
     }
-    details.delayed = imports::delayed(&mut image, headers)?;
-    exports::read(&mut image, headers, &mut symbols, &mut details)?;
+    file.delayed = imports::delayed(&mut image, headers)?;
+    exports::read(&mut image, headers, &mut symbols, &mut file)?;
     source.keep(Vec::new());
-    let slice = Slice {
-        arch,
-        needed,
-        // A loaded DLL answers to its file's name, whatever its export table says.
-        own_name: None,
-        symbols: Some(symbols.finish()?),
-        details: super::Details::Pe(details),
-    };
-    Ok(Some(Foreign {
-        format: Format::Pe,
-        is_library: headers.file.characteristics.get(LE).contains(pe::IMAGE_FILE_DLL),
-        slices: vec![Arc::new(slice)],
-        contents: Default::default(),
-    }))
+    Ok(Some(Pe { needed, symbols: symbols.finish()?, ..file }))
 }
 
 /// .NET loads its assemblies itself, and most say x86 and run anywhere. C++/CLI is native code too.

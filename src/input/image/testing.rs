@@ -69,3 +69,17 @@ pub fn saved(layers: &[Vec<u8>], variables: &[&str]) -> Vec<u8> {
     items.push(("manifest.json", Item::File(manifest.as_bytes())));
     tar(&items)
 }
+
+/// `a/` is a directory, `a>b` a link, `a=b` a hard link and `a:text` a file, with `|` for line ends.
+pub fn described_layer(text: &str) -> Vec<u8> {
+    let lines: Vec<String> = text.lines().map(|line| line.trim().replace('|', "\n")).collect();
+    let items =
+        lines.iter().map(|line| match line.find(['>', '=', ':']).map(|at| line.split_at(at)) {
+            Some((name, rest)) if rest.starts_with('>') => (name, Item::Link(&rest[1..])),
+            Some((name, rest)) if rest.starts_with('=') => (name, Item::HardLink(&rest[1..])),
+            Some((name, rest)) => (name, Item::File(&rest.as_bytes()[1..])),
+            None if line.ends_with('/') => (line.as_str(), Item::Directory),
+            None => (line.as_str(), Item::File(b"")),
+        });
+    tar(&items.collect::<Vec<_>>())
+}

@@ -2,10 +2,10 @@ use std::io;
 
 use serde_json::json;
 
+use super::testing::described_layer;
 use super::testing::{Item, gzip, saved, tar, zstd};
 use super::{Image, Keep};
 use crate::input::{Node, Tree};
-use crate::system::machine::checks::described_layer;
 
 fn read(bytes: &[u8], choice: Option<&str>) -> io::Result<String> {
     let image = Image::from_bytes(bytes, choice, &|_| Keep::Bytes);

@@ -11,11 +11,12 @@ use super::records::Record;
 use super::sources::{self, Owners, Sites};
 use super::walk::{Area, Spot};
 use super::{Environment, Installed, Kind, Trouble, TroubleKind};
-use crate::binary::{Content, Format};
+use crate::binary::Content;
 use crate::input::{Tree, largest_first};
 use crate::install::module::held_to_name;
 use crate::install::{Metadata, ModuleName, NativeFile, Package, PackageId, Place};
-use crate::platform::{Cpython, Platform, PythonTag, normalize_name};
+use crate::platform::OsKind;
+use crate::platform::{Cpython, PythonTag, normalize_name};
 use crate::python::{PythonCode, SourceFile};
 use crate::text::{file_name, is_within, parent};
 
@@ -86,11 +87,14 @@ pub(super) fn environment(tree: Arc<dyn Tree>, layout: Layout) -> Environment {
         .or_else(|| commonest_python(&packages));
     let implementation = layout.implementation();
     let is_for_any_python = layout.kind == Kind::TargetDirectory && layout.flavour.is_none();
-    let foreign = layout
-        .foreign
-        .or_else(|| commonest_format(&packages).filter(|_| layout.interpreter.is_none()));
+    let os = match layout.os {
+        Some(os) => os,
+        // The layout would have told of an interpreter in another format.
+        None if layout.interpreter.is_some() => OsKind::Linux,
+        None => commonest_os(&packages),
+    };
     // Windows searches the directory of `python.exe`, and conda's Python adds its own.
-    let has_dlls = layout.foreign == Some(Format::Pe) && layout.kind != Kind::Venv;
+    let has_dlls = layout.os == Some(OsKind::Windows) && layout.kind != Kind::Venv;
     let dll_directories =
         ["", "/Library/bin", "/Library/mingw-w64/bin"].iter().filter(|_| has_dlls);
     let dll_directories =
@@ -99,7 +103,7 @@ pub(super) fn environment(tree: Arc<dyn Tree>, layout: Layout) -> Environment {
     Environment {
         is_venv: kind == Kind::Venv,
         is_for_any_python,
-        foreign,
+        os,
         dll_directories,
         tree,
         prefix,
@@ -179,20 +183,13 @@ fn commonest_python(packages: &[Installed]) -> Option<Cpython> {
     votes.into_iter().max_by_key(|(_, count)| *count).map(|(python, _)| python)
 }
 
-/// The format of the system that most wheels with a platform were installed for, unless that is Linux.
-fn commonest_format(packages: &[Installed]) -> Option<Format> {
-    let platforms =
-        packages.iter().filter_map(|it| Some(&it.tags.as_ref()?.platforms.first()?.platform));
-    let formats: Vec<Option<Format>> = platforms
-        .filter(|platform| **platform != Platform::Any)
-        .map(|platform| match platform {
-            Platform::Macos { .. } => Some(Format::MachO),
-            Platform::Windows { .. } => Some(Format::Pe),
-            _ => None,
-        })
-        .collect();
-    let votes = |format: &Option<Format>| formats.iter().filter(|other| *other == format).count();
-    [Some(Format::Pe), Some(Format::MachO), None].into_iter().max_by_key(votes).flatten()
+/// The system that most wheels with a platform were installed for; Linux if there are none.
+fn commonest_os(packages: &[Installed]) -> OsKind {
+    let tags = packages.iter().filter_map(|it| it.tags.as_ref()?.platforms.first());
+    let systems: Vec<OsKind> = tags.filter_map(|tag| tag.platform.os()).collect();
+    let votes = |os: &OsKind| systems.iter().filter(|other| *other == os).count();
+    let candidates = [OsKind::Windows, OsKind::Macos, OsKind::Linux];
+    candidates.into_iter().max_by_key(votes).unwrap_or(OsKind::Linux)
 }
 
 /// Answers where a path lies and whose it is.

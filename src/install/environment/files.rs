@@ -1,21 +1,9 @@
 //! What a file's name tells, and so which files of an environment are ever opened.
 
 use crate::input::Keep;
+pub(super) use crate::input::may_be_native;
 use crate::python;
 use crate::text::{file_name, parent};
-
-/// Suffixes of source and data. Most files have one.
-const NOT_NATIVE: &[&str] = &[
-    "py", "pyi", "pyc", "pyx", "pxd", "pxi", "pth", "typed", "h", "hh", "hpp", "hxx", "cuh", "inc",
-    "inl", "tcc", "c", "cc", "cpp", "cu", "f", "f90", "cmake", "pc", "proto", "td", "txt", "md",
-    "rst", "json", "yaml", "yml", "toml", "cfg", "ini", "xml", "csv", "html", "css", "js", "ts",
-    "map", "qml", "qmltypes", "qm", "sip", "tcl", "png", "jpg", "gif", "svg", "ttf", "npy", "npz",
-    "mat", "gz", "zip", "whl", "mo", "po", "pem", "a",
-];
-
-pub(super) fn may_be_native(name: &str) -> bool {
-    !name.rsplit_once('.').is_some_and(|(_, suffix)| NOT_NATIVE.contains(&suffix))
-}
 
 pub(super) fn is_source(name: &str) -> bool {
     name.ends_with(".py") || name.ends_with(".pth")
@@ -53,8 +41,7 @@ pub fn keep(path: &str) -> Keep {
         _ if name.ends_with(".egg-link") || is_editable_hook(name) => Keep::Bytes,
         _ if directory == "conda-meta" => Keep::Excerpt(super::conda::excerpt),
         _ if name.ends_with(".py") => Keep::Excerpt(python::excerpt),
-        _ if may_be_native(name) => Keep::Content,
-        _ => Keep::Nothing,
+        _ => Keep::native_code(path),
     }
 }
 

@@ -1,6 +1,6 @@
 //! Where an environment keeps its packages, and which interpreter it belongs to.
 
-use crate::binary::Format;
+use crate::platform::OsKind;
 use crate::system::windows::PythonDll;
 use std::collections::BTreeSet;
 
@@ -20,8 +20,8 @@ pub(super) struct Layout {
     pub sites: Vec<String>,
     pub flavour: Option<Flavour>,
     pub interpreter: Option<String>,
-    /// Where its directories or its interpreter are those of macOS or Windows.
-    pub foreign: Option<Format>,
+    /// The system that its directories or its interpreter show, where they show one.
+    pub os: Option<OsKind>,
     /// Their paths are still absolute.
     pub troubles: Vec<Trouble>,
 }
@@ -119,7 +119,7 @@ impl Layout {
         self.flavour =
             of_venv.or(of_dll).map(|python| Flavour { python, name: format!("{family}{python}") });
         self.sites.splice(0..0, windows_site(tree, &self.prefix));
-        self.foreign = Some(Format::Pe);
+        self.os = Some(OsKind::Windows);
     }
 
     /// Where its commands lie.
@@ -127,7 +127,7 @@ impl Layout {
         format!(
             "{}/{}",
             self.prefix,
-            if self.foreign == Some(Format::Pe) { "Scripts" } else { "bin" }
+            if self.os == Some(OsKind::Windows) { "Scripts" } else { "bin" }
         )
     }
 
@@ -139,7 +139,7 @@ impl Layout {
             sites: vec![directory.to_owned()],
             flavour: None,
             interpreter: None,
-            foreign: None,
+            os: None,
             troubles: Vec::new(),
         }
     }
@@ -199,7 +199,7 @@ impl Layout {
         let present = paths.iter().find(|path| resolve(tree, path) != Err(Unresolved::Absent));
         let path = present.unwrap_or(&paths[0]).clone();
         match self.interpreter_at(tree, &path) {
-            Ok(real) if tree.content(&real).macho().is_some() => self.foreign = Some(Format::MachO),
+            Ok(real) if tree.content(&real).macho().is_some() => self.os = Some(OsKind::Macos),
             Ok(real) => self.interpreter = Some(real),
             Err(cause) => {
                 let kind = TroubleKind::MissingInterpreter(cause.to_string());

@@ -13,7 +13,7 @@ mod sources;
 mod tests;
 mod walk;
 
-use crate::binary::Format;
+use crate::platform::OsKind;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -44,8 +44,8 @@ pub struct Environment {
     pub is_venv: bool,
     /// Nothing in its layout names a Python, so `python` is only what its packages were built for.
     pub is_for_any_python: bool,
-    /// The format of its system's binaries, if that is macOS or Windows.
-    pub foreign: Option<Format>,
+    /// The system that it was installed for.
+    pub os: OsKind,
     /// Where every import on Windows looks for DLLs, before the system's directories.
     pub dll_directories: Vec<String>,
     /// Sorted by name. Where a file is only a link to a store outside the environment, its path

@@ -1,6 +1,6 @@
 //! Gathers an environment's records, and every file that they might describe.
 
-use crate::binary::Format;
+use crate::platform::OsKind;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -144,7 +144,7 @@ pub(super) fn walk<'a>(
             .push((Spot::new(hook.clone(), Area::Site), TroubleKind::Unreadable(cause.into())));
     }
     let in_prefix = |name: &str| directory_at(tree, &format!("{}/{name}", layout.prefix));
-    if matches!(layout.kind, Kind::Venv | Kind::Conda) && layout.foreign != Some(Format::Pe) {
+    if matches!(layout.kind, Kind::Venv | Kind::Conda) && layout.os != Some(OsKind::Windows) {
         let directories = ["bin", "lib", "lib64"].into_iter().filter_map(in_prefix);
         let own = directories.filter(|directory| is_within(directory, &layout.prefix));
         walk.descend(own.map(|directory| Spot::new(directory, Area::Prefix)).collect());
@@ -154,7 +154,7 @@ pub(super) fn walk<'a>(
         );
     }
     walk.follow_links();
-    check_records(tree, &mut walk, &sites.records, layout.foreign);
+    check_records(tree, &mut walk, &sites.records, layout.os);
     (walk, roots)
 }
 
@@ -200,16 +200,16 @@ fn follow(
 }
 
 /// Reports recorded libraries that are gone, and adds recorded files that lie elsewhere.
-fn check_records(tree: &dyn Tree, walk: &mut Walk, records: &[Record], foreign: Option<Format>) {
+fn check_records(tree: &dyn Tree, walk: &mut Walk, records: &[Record], os: Option<OsKind>) {
     let mut seen = FxHashSet::default();
     for (owner, record) in records.iter().enumerate() {
         // conda's other directories hold compilers' sysroots and the like, which nothing loads.
         let is_wheel = is_metadata_directory(&record.path);
         for (path, _) in &record.files {
-            let is_library = match foreign {
-                Some(Format::Pe) => path.ends_with(".pyd") || path.ends_with(".dll"),
-                Some(Format::MachO) => path.ends_with(".so") || path.ends_with(".dylib"),
-                None => is_named_like_library(path),
+            let is_library = match os {
+                Some(OsKind::Windows) => path.ends_with(".pyd") || path.ends_with(".dll"),
+                Some(OsKind::Macos) => path.ends_with(".so") || path.ends_with(".dylib"),
+                Some(OsKind::Linux) | None => is_named_like_library(path),
             };
             let is_elsewhere = is_wheel
                 && may_be_native(file_name(path))

@@ -1,6 +1,5 @@
 //! Installations from wheels, bare files and environments.
 
-use crate::binary::Format;
 use std::sync::Arc;
 
 use super::{Index, Installation, Kind, Pythons};
@@ -8,6 +7,7 @@ use crate::input::{MemoryTree, Tree};
 use crate::install::environment::Environment;
 use crate::install::wheel::{self, Wheel};
 use crate::install::{Metadata, ModuleName, NativeFile, Package, PackageId, Place, Suffix};
+use crate::platform::OsKind;
 use crate::python::PythonCode;
 use crate::text;
 
@@ -109,7 +109,7 @@ impl Installation {
             own_directories.push(environment.prefix.clone());
         }
         own_directories.extend(environment.conda_base().map(str::to_owned));
-        if environment.foreign == Some(Format::MachO) {
+        if environment.os == OsKind::Macos {
             own_directories.extend(MACOS_LOCAL.map(str::to_owned));
         }
         Installation {

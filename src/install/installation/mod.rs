@@ -3,17 +3,17 @@
 mod build;
 mod pythons;
 
-use crate::binary::Format;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 pub use pythons::{Promise, Pythons};
 use rustc_hash::FxHashMap;
 
-use crate::binary::elf::{Elf, Exporters};
+use crate::binary::Exporters;
+use crate::binary::elf::Elf;
 use crate::input::{Entry, Tree, resolve};
 use crate::install::{ModuleName, NativeFile, Package};
-use crate::platform::{Arch, Libc, normalize_name};
+use crate::platform::{Arch, Libc, OsKind, normalize_name};
 use crate::text;
 use crate::text::is_dll_name;
 
@@ -242,13 +242,18 @@ impl Installation {
         commonest(self.judged_files().map(|(_, file)| (file.content.system(), weight(file))))
     }
 
-    /// The architecture that most of the judged libraries in a format have code for.
-    pub fn foreign_arch(&self, format: Format) -> Option<&'static str> {
-        let files = self.judged_files().filter(|(_, file)| !file.content.is_program());
-        commonest(files.flat_map(|(_, file)| {
-            let slices = file.content.in_format(format).into_iter().flat_map(|it| &it.slices);
-            slices.map(|slice| (Some(slice.arch), weight(file)))
-        }))
+    /// The architecture that most of the judged libraries for a system have code for.
+    pub fn commonest_library_arch(&self, os: OsKind) -> Option<Arch> {
+        let mut votes = Vec::new();
+        for (_, file) in self.judged_files() {
+            if file.content.os() == Some(os) && !file.content.is_program() {
+                let architectures = file.content.architectures().into_iter();
+                votes.extend(
+                    architectures.map(|arch| (Some((os.arch_name(arch), arch)), weight(file))),
+                );
+            }
+        }
+        commonest(votes.into_iter()).map(|(_, arch)| arch)
     }
 
     /// The architecture and C library that most of the judged files were built for. Extensions

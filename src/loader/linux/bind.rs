@@ -5,7 +5,8 @@ use std::cell::LazyCell;
 use rustc_hash::FxHashMap;
 
 use super::Loader;
-use crate::binary::elf::{Definition, Elf, Import};
+use crate::binary::elf::Elf;
+use crate::binary::{Definition, Import};
 use crate::loader::{Fault, Object, Process};
 use crate::platform::Libc;
 use crate::system::database;

@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 pub use bind::binds;
 pub use mapping::{misfit, smallest_failing_page};
-pub use search::{entry_to, expand};
+pub use search::entry_to;
 
 use super::{Assumption, Failure, Loaded, Model, Opening};
 use crate::loader::{Fault, Files, Object, Process, Via};

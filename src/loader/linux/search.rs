@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::{Loader, misfit};
 use crate::loader::{Body, Fault, Misfit, Object, Process, Refusal, Via};
 use crate::platform::Libc;
+use crate::system::linux::{Token, expand};
 use crate::text;
 
 /// musl is all of these libraries itself, whatever version follows.
@@ -15,33 +16,6 @@ pub(super) struct Found {
     pub object: Arc<Object>,
     pub origin: Arc<str>,
     pub via: Via,
-}
-
-/// A token in a search path whose value is not known here.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Token;
-
-/// Replaces `$ORIGIN`, and `$LIB` where its value is known.
-pub fn expand(entry: &str, origin: &str, lib: Option<&str>, libc: Libc) -> Result<String, Token> {
-    let mut parts = entry.split('$');
-    let mut expanded = parts.next().unwrap_or_default().to_owned();
-    for part in parts {
-        let is_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
-        let (token, rest) = match part.strip_prefix('{').and_then(|part| part.split_once('}')) {
-            Some(braced) => braced,
-            None if libc == Libc::Musl && part.starts_with("ORIGIN") => {
-                part.split_at("ORIGIN".len())
-            }
-            None => part.split_at(part.find(|c| !is_name(c)).unwrap_or(part.len())),
-        };
-        match (token, libc) {
-            ("ORIGIN", _) => expanded.extend([origin, rest]),
-            ("LIB", Libc::Glibc) => expanded.extend([lib.ok_or(Token)?, rest]),
-            ("PLATFORM", _) | (_, Libc::Musl) => return Err(Token),
-            _ => expanded.extend(["$", part]),
-        }
-    }
-    Ok(expanded)
 }
 
 /// The search path entry that leads from one file to another's directory.

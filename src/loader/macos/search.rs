@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::Loader;
+use crate::binary::Content;
 use crate::binary::macho::Kind;
-use crate::binary::{Content, Format};
 use crate::loader::{Fault, Misfit, Object, Process, Refusal, Via};
 use crate::platform::Release;
 use crate::system::macos;
@@ -99,13 +99,10 @@ impl Loader<'_> {
     }
 
     fn refusal(&self, content: &Content) -> Option<Refusal> {
-        let (Some(file), Some(details)) = (content.in_format(Format::MachO), content.macho())
-        else {
-            return Some(Refusal::NotElf);
-        };
-        if !file.has_slice(&self.target.arch) {
-            return Some(Refusal::Misfit(Misfit::Arch(content.slice()?.arch.to_owned())));
+        let Some(slice) = content.macho() else { return Some(Refusal::NotElf) };
+        if slice.arch() != Some(self.target.arch) {
+            return Some(Refusal::Misfit(Misfit::Arch(slice.arch_name.to_owned())));
         }
-        (details.kind != Kind::Dylib).then_some(Refusal::Executable)
+        (slice.kind != Kind::Dylib).then_some(Refusal::Executable)
     }
 }

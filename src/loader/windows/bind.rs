@@ -29,7 +29,7 @@ impl Loader<'_> {
         if self.bound.get(&object.id) == Some(&providers) {
             return;
         }
-        let toolset = content.pe().and_then(pe::Details::toolset);
+        let toolset = content.pe().and_then(pe::Pe::toolset);
         let mut is_settled = true;
         for (index, import) in content.imports().enumerate() {
             let provider = import.library.and_then(|name| process.find(name));
@@ -90,7 +90,7 @@ impl Loader<'_> {
                 ordinal.is_some() || !windows::has_all_exports(*library, toolset) || by_name()
             }
             Body::Python { exports: PythonExports::AnyKnown, .. } => {
-                !is_python_name(import.name) || windows::any_cpython_has(&self.target.arch, import)
+                !is_python_name(import.name) || windows::any_cpython_has(self.target.arch, import)
             }
             Body::Python { .. } => true,
         }

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use super::Loader;
-use crate::binary::Format;
 use crate::loader::{Body, Fault, Misfit, Object, Process, Refusal, Via};
 use crate::system::windows::{self, PythonDll};
 
@@ -80,8 +79,8 @@ impl Loader<'_> {
     /// A program may be loaded as a DLL: plugins import from their host so.
     pub(super) fn refusal(&self, object: &Object) -> Option<Refusal> {
         let Body::File(content) = &object.body else { return None };
-        let Some(file) = content.in_format(Format::Pe) else { return Some(Refusal::NotElf) };
-        let other = file.slices.iter().find(|slice| slice.arch != self.target.arch)?;
-        Some(Refusal::Misfit(Misfit::Arch(other.arch.to_owned())))
+        let Some(pe) = content.pe() else { return Some(Refusal::NotElf) };
+        (pe.arch != Some(self.target.arch))
+            .then(|| Refusal::Misfit(Misfit::Arch(pe.arch_name().to_owned())))
     }
 }

@@ -80,7 +80,7 @@ impl<'a> Follower<'a> {
     }
 
     fn machine(&self) -> Option<&str> {
-        match (&self.os, self.os.arch()) {
+        match (&self.os, self.os.arch_name()) {
             (Os::Linux { .. }, arch) | (Os::Macos { .. }, arch @ ("x86_64" | "arm64")) => {
                 Some(arch)
             }

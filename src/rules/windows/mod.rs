@@ -5,13 +5,13 @@ pub(super) mod libraries;
 mod python;
 mod runtime;
 
-use crate::binary::Format;
 use crate::diagnostic::Diagnostic;
+use crate::platform::OsKind;
 use crate::rules::Run;
 use crate::system::windows::Windows;
 
 pub(super) fn check(run: &Run<'_>, windows: &Windows) -> Vec<Diagnostic> {
-    let mut found = super::headers::check(run, Format::Pe, &windows.arch);
+    let mut found = super::headers::check(run, OsKind::Windows, windows.arch);
     let old_runtimes = runtime::old_copies(run);
     for file in run.loaded_files() {
         found.extend(python::check(file));

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::platform::Release;
-use crate::system::backports::{ENTERPRISE, os_release_field};
+use crate::system::linux::backports::{ENTERPRISE, os_release_field};
 use crate::text;
 
 static TABLE: text::Table =

@@ -19,7 +19,7 @@ const MOST_ENTRIES: usize = 200_000;
 const LONGEST_STRING: usize = 4096;
 
 #[derive(Debug, PartialEq, Eq)]
-pub(super) struct CacheEntry<'a> {
+pub struct CacheEntry<'a> {
     pub flags: usize,
     pub soname: Cow<'a, str>,
     pub path: Cow<'a, str>,
@@ -69,7 +69,7 @@ impl<'a> Table<'a> {
 }
 
 /// The entries in the file's order. A cache is written in its machine's byte order.
-pub(super) fn parse(bytes: &[u8], big_endian: bool) -> Parsed<Vec<CacheEntry<'_>>> {
+pub fn parse(bytes: &[u8], big_endian: bool) -> Parsed<Vec<CacheEntry<'_>>> {
     let file = Table { bytes, big_endian };
     if bytes.starts_with(NEW_MAGIC) {
         return parse_new(file, file);
@@ -147,7 +147,7 @@ fn flags_of(arch: Arch) -> &'static [usize] {
 }
 
 /// Paths by soname, best first. `hwcaps` are the subdirectories that the CPU supports, best first.
-pub(super) fn select(
+pub fn select(
     entries: &[CacheEntry],
     arch: Arch,
     hwcaps: &[String],

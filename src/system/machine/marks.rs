@@ -8,7 +8,7 @@ const RELEASE_WORDS: &str = "release version ";
 const HWCAPS_NAMES: &str = "x86-64-v4:x86-64-v3:x86-64-v2";
 
 #[derive(Debug, Default, PartialEq, Eq)]
-pub(super) struct Marks {
+pub struct Marks {
     /// From glibc's banner. Symbol versions do not tell: some releases add none.
     pub glibc_release: Option<Release>,
     pub musl_release: Option<Release>,

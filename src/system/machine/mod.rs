@@ -1,19 +1,16 @@
 //! Real machines, as far as the loader is concerned: this one, a sysroot, an image, a snapshot.
 
-mod cache;
+pub(crate) mod cache;
 mod host;
 mod ldconfig;
-mod marks;
-mod open;
+pub(crate) mod marks;
+pub(crate) mod open;
 mod runtime;
-mod snapshot;
+pub(crate) mod snapshot;
 pub mod static_tls;
 #[cfg(test)]
 pub(crate) mod tests;
 mod tunables;
-
-#[cfg(any(test, fuzzing))]
-pub(crate) mod checks;
 
 use std::collections::BTreeMap;
 use std::io::Write;
@@ -26,7 +23,7 @@ pub use tunables::Tunables;
 
 use crate::binary::elf::Elf;
 use crate::error::{At, Error};
-use crate::input::{Entry, Tree, resolve};
+use crate::input::{Entry, Keep, Tree, resolve};
 use crate::platform::{Arch, Libc};
 use crate::text;
 
@@ -60,8 +57,13 @@ impl Machine {
     /// Opens a sysroot directory, a container image or a snapshot, told apart by content.
     /// `PATH#CHOICE` picks one of several images by tag or platform.
     pub fn open(path: &Path) -> Result<Machine, Error> {
+        Machine::open_keeping(path, Keep::native_code)
+    }
+
+    /// An image goes by only once, so `also` tells what is wanted of it beyond the loader's files.
+    pub fn open_keeping(path: &Path, also: fn(&str) -> Keep) -> Result<Machine, Error> {
         let label = crate::text::from_path(path);
-        open::open(path, &label).at(&label)
+        open::open(path, &label, also).at(&label)
     }
 
     /// A machine of which only the files are known.

@@ -7,10 +7,10 @@ use std::sync::Arc;
 
 use super::{Machine, snapshot};
 use crate::input::{Disk, Image, Keep};
-use crate::install::environment;
 use crate::text;
 
-pub(super) fn open(given: &Path, label: &str) -> io::Result<Machine> {
+pub(super) fn open(given: &Path, label: &str, also: fn(&str) -> Keep) -> io::Result<Machine> {
+    let keep = move |path: &str| keep(path, also);
     let (path, choice) = split_choice(given);
     let kind = fs::metadata(&path)?;
     let without_choice = || match choice {
@@ -53,7 +53,7 @@ fn split_choice(given: &Path) -> (PathBuf, Option<&str>) {
     }
 }
 
-pub(super) fn from_image(label: &str, image: Image) -> Machine {
+pub fn from_image(label: &str, image: Image) -> Machine {
     let mut machine = Machine::from_tree(label, Arc::new(image.tree));
     for (name, value) in image.variables.iter().filter_map(|line| line.split_once('=')) {
         machine.set_variable(name, value);
@@ -62,7 +62,7 @@ pub(super) fn from_image(label: &str, image: Image) -> Machine {
 }
 
 /// What will be asked of a file of an image, once the image has gone by.
-pub(super) fn keep(path: &str) -> Keep {
+pub fn keep(path: &str, also: fn(&str) -> Keep) -> Keep {
     let name = text::file_name(path);
     let is_config = name.ends_with(".conf")
         || name == "os-release"
@@ -71,5 +71,5 @@ pub(super) fn keep(path: &str) -> Keep {
         || path.starts_with("/etc/ld-musl-");
     let starts = ["ld-", "ld64.", "ld.so", "libc.", "libc-"];
     let has_marks = name.contains(".so") && starts.iter().any(|start| name.starts_with(start));
-    if is_config || has_marks { Keep::Bytes } else { environment::keep(path) }
+    if is_config || has_marks { Keep::Bytes } else { also(path) }
 }

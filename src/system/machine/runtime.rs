@@ -7,7 +7,7 @@ use super::{Machine, cache, elf_at, ldconfig, read_config};
 use crate::binary::elf::Elf;
 use crate::input::Tree;
 use crate::platform::{Arch, Libc, Release};
-use crate::system::backports::Backports;
+use crate::system::linux::backports::Backports;
 use crate::text;
 
 /// Directories are as the loader knows them, so they may lead through links.

@@ -64,7 +64,13 @@ pub fn write_directory(root: &Path, files: &Files) {
 
 pub fn machine(layers: &[&Files]) -> Machine {
     let layers: Vec<_> = layers.iter().map(|files| layer(files)).collect();
-    open::from_image("image", Image::from_bytes(&saved(&layers, &[]), None, &open::keep).unwrap())
+    open::from_image(
+        "image",
+        Image::from_bytes(&saved(&layers, &[]), None, &|path| {
+            open::keep(path, crate::input::Keep::native_code)
+        })
+        .unwrap(),
+    )
 }
 
 fn opened(bytes: &[u8]) -> Result<Machine, String> {

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 pub use since::Since;
 
-use crate::platform::{Cpython, Release};
+use crate::platform::{Arch, Cpython, Release};
 use crate::system::database::Library;
 use crate::system::database::python::{self, Presence};
 use crate::text::{self, Table};
@@ -22,8 +22,7 @@ static FRAMEWORKS: Table = LazyLock::new(|| text::rows(include_str!("frameworks.
 #[derive(Clone)]
 pub struct Macos {
     pub release: Release,
-    /// As wheel tags spell it.
-    pub arch: String,
+    pub arch: Arch,
 }
 
 impl Macos {
@@ -171,7 +170,7 @@ mod tests {
 
     #[test]
     fn only_sealed_directories_hold_system_libraries() {
-        let macos = Macos { release: Release::new(11, 0), arch: "arm64".to_owned() };
+        let macos = Macos { release: Release::new(11, 0), arch: Arch::Aarch64 };
         assert!(macos.library("/System/Library/Frameworks/Metal.framework/Metal").is_some());
         for path in [
             "/usr/local/lib/libz.1.dylib",

@@ -2,18 +2,19 @@
 
 pub mod description;
 mod image;
-mod linux;
 mod names;
 mod python;
 mod spec;
 
+pub use super::linux::{Libraries, Linux, Variables};
 pub use image::Image;
-pub use linux::{Libraries, Linux, Variables};
 pub use python::{KNOWN_CPYTHONS, any_cpython_has};
 pub use spec::TargetSpec;
 
-use crate::binary::{Format, Import};
-use crate::platform::{Cpython, Libc, Os, Platform, PlatformTag, Release, macos_slices};
+use crate::binary::Import;
+use crate::platform::{
+    Arch, Cpython, Libc, Os, OsKind, Platform, PlatformTag, Release, macos_slices,
+};
 use crate::system::database;
 use crate::system::database::python::Presence;
 use crate::system::macos::Macos;
@@ -93,13 +94,8 @@ impl Target {
         self.linux().is_some_and(Linux::knows_its_libraries)
     }
 
-    /// The format and architecture of its binaries, unless those are ELF.
-    pub fn foreign_code(&self) -> Option<(Format, &str)> {
-        match &self.system {
-            System::Linux(_) => None,
-            System::Macos(macos) => Some((Format::MachO, &macos.arch)),
-            System::Windows(windows) => Some((Format::Pe, &windows.arch)),
-        }
+    pub fn foreign_code(&self) -> Option<(OsKind, Arch)> {
+        self.linux().is_none().then(|| (self.os().kind(), self.os().arch()))
     }
 
     /// Whether a CPython exports one of Python's own names here.
@@ -107,7 +103,7 @@ impl Target {
         match &self.system {
             System::Linux(_) => database::python::presence(python, import.name, import.hash),
             System::Macos(macos) => macos.python_exports(python, import.name, import.hash),
-            System::Windows(Windows { arch }) => windows::python_exports(arch, python, import),
+            System::Windows(Windows { arch }) => windows::python_exports(*arch, python, import),
         }
     }
 
@@ -115,10 +111,8 @@ impl Target {
     pub fn os(&self) -> Os {
         match &self.system {
             &System::Linux(Linux { libc, release, arch, .. }) => Os::Linux { libc, release, arch },
-            System::Macos(Macos { release, arch }) => {
-                Os::Macos { release: *release, arch: arch.clone() }
-            }
-            System::Windows(Windows { arch }) => Os::Windows { arch: arch.clone() },
+            System::Macos(Macos { release, arch }) => Os::Macos { release: *release, arch: *arch },
+            System::Windows(Windows { arch }) => Os::Windows { arch: *arch },
         }
     }
 }
@@ -130,16 +124,17 @@ pub fn other_than_linux(tag: &PlatformTag) -> Vec<Target> {
     let target = |label, system| Target { label, role: Role::Floor, system };
     match &tag.platform {
         Platform::Macos { release, arch } => {
-            let slice = |arch: &str| {
+            let slice = |name: &str| {
+                let arch = OsKind::Macos.arch_named(name)?;
                 let release =
-                    if arch == "arm64" { FIRST_ARM_MACOS.max(*release) } else { *release };
-                let label = format!("macosx_{}_{}_{arch}", release.major, release.minor);
-                target(label, System::Macos(Macos { release, arch: arch.to_owned() }))
+                    if arch == Arch::Aarch64 { FIRST_ARM_MACOS.max(*release) } else { *release };
+                let label = format!("macosx_{}_{}_{name}", release.major, release.minor);
+                Some(target(label, System::Macos(Macos { release, arch })))
             };
-            macos_slices(arch).into_iter().map(slice).collect()
+            macos_slices(arch).into_iter().filter_map(slice).collect()
         }
         Platform::Windows { arch } => {
-            vec![target(tag.text.clone(), System::Windows(Windows { arch: arch.clone() }))]
+            vec![target(tag.text.clone(), System::Windows(Windows { arch: *arch }))]
         }
         _ => Vec::new(),
     }

@@ -6,13 +6,12 @@ mod python;
 pub use names::{Origin, PythonDll, is_known_dll, origin};
 pub use python::{any_cpython_has, may_be_in_pypy, python_exports};
 
-use crate::platform::{Release, gnu_hash};
+use crate::platform::{Arch, OsKind, Release, gnu_hash};
 use crate::system::database::{Library, Provenance};
 
 #[derive(Clone)]
 pub struct Windows {
-    /// As wheel tags spell it.
-    pub arch: String,
+    pub arch: Arch,
 }
 
 /// What is known of a name such as `api-ms-win-core-path-l1-1-0.dll`, which is no file: the loader
@@ -72,7 +71,9 @@ impl Windows {
             return None;
         }
         let file = if name.starts_with("api-ms-win-crt-") { "ucrtbase.dll" } else { &name };
-        Library::editions("windows-runtime", &self.arch, file).next_back().or(list("System32"))
+        Library::editions("windows-runtime", OsKind::Windows.arch_name(self.arch), file)
+            .next_back()
+            .or(list("System32"))
     }
 }
 
@@ -90,14 +91,14 @@ mod tests {
 
     #[test]
     fn exports_are_recorded_for_the_runtime_on_amd64_alone() {
-        let is_recorded = |arch: &str, name| {
-            let library = Windows { arch: arch.to_owned() }.library(name);
+        let is_recorded = |arch, name| {
+            let library = Windows { arch }.library(name);
             library.map(|library| has_all_exports(library, None))
         };
-        assert_eq!(is_recorded("amd64", "api-ms-win-crt-heap-l1-1-0.dll"), Some(true));
-        assert_eq!(is_recorded("amd64", "MSVCP140.dll"), Some(true));
-        assert_eq!(is_recorded("x86", "MSVCP140.dll"), Some(false));
-        assert_eq!(is_recorded("arm64", "KERNEL32.dll"), Some(false));
-        assert_eq!(is_recorded("amd64", "ucrtbased.dll"), None);
+        assert_eq!(is_recorded(Arch::X86_64, "api-ms-win-crt-heap-l1-1-0.dll"), Some(true));
+        assert_eq!(is_recorded(Arch::X86_64, "MSVCP140.dll"), Some(true));
+        assert_eq!(is_recorded(Arch::I686, "MSVCP140.dll"), Some(false));
+        assert_eq!(is_recorded(Arch::Aarch64, "KERNEL32.dll"), Some(false));
+        assert_eq!(is_recorded(Arch::X86_64, "ucrtbased.dll"), None);
     }
 }

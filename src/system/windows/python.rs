@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use super::PythonDll;
 use crate::binary::Import;
-use crate::platform::{Cpython, gnu_hash};
+use crate::platform::{Arch, Cpython, gnu_hash};
 use crate::system::database::Library;
 use crate::system::database::python::{self, Presence};
 use crate::system::target::{self, KNOWN_CPYTHONS};
@@ -25,8 +25,8 @@ fn builds_of(dll: &str) -> Vec<(Library, Cpython)> {
 }
 
 /// Whether a CPython has one of Python's own names in the DLL that the import takes it from.
-pub fn python_exports(arch: &str, python: Cpython, import: &Import<'_>) -> Presence {
-    if arch == "x86" && import.name == ONLY_ON_X86 {
+pub fn python_exports(arch: Arch, python: Cpython, import: &Import<'_>) -> Presence {
+    if arch == Arch::I686 && import.name == ONLY_ON_X86 {
         return Presence::Always;
     }
     let dll = import.library.and_then(|name| PythonDll::parse(&name.to_ascii_lowercase()));
@@ -64,7 +64,7 @@ fn presence(library: Library, import: &Import<'_>) -> Presence {
     }
 }
 
-pub fn any_cpython_has(arch: &str, import: &Import<'_>) -> bool {
+pub fn any_cpython_has(arch: Arch, import: &Import<'_>) -> bool {
     KNOWN_CPYTHONS.iter().any(|&python| python_exports(arch, python, import) != Presence::Never)
 }
 
@@ -107,7 +107,8 @@ mod tests {
                 library: Some(library),
                 flags: Default::default(),
             };
-            let found = python_exports("amd64", Cpython::from_dotted(python).unwrap(), &import);
+            let found =
+                python_exports(Arch::X86_64, Cpython::from_dotted(python).unwrap(), &import);
             assert_eq!(found, expected, "{name} from {library} on {python}");
         }
     }

@@ -58,7 +58,7 @@ pub(super) fn write(machine: &Machine, mut out: impl Write) -> io::Result<Summar
     Ok(summary)
 }
 
-pub(super) fn read(label: &str, mut file: impl BufRead) -> io::Result<Machine> {
+pub fn read(label: &str, mut file: impl BufRead) -> io::Result<Machine> {
     let mut first = String::new();
     file.by_ref().take(64).read_line(&mut first).map_err(damaged)?;
     match first.strip_prefix(MAGIC).and_then(|rest| rest.strip_suffix('\n')?.parse().ok()) {
@@ -75,7 +75,7 @@ fn damaged(cause: io::Error) -> io::Error {
     io::Error::new(cause.kind(), format!("the snapshot cannot be read: {cause}"))
 }
 
-pub(super) fn read_records(label: &str, body: impl BufRead) -> io::Result<Machine> {
+pub fn read_records(label: &str, body: impl BufRead) -> io::Result<Machine> {
     let (mut body, mut line) = (body.take(MOST_BYTES), Vec::new());
     let (mut tree, mut settings) = (MemoryTree::default(), None);
     let budget = Budget::for_machine();

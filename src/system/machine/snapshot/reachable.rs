@@ -10,9 +10,10 @@ use rustc_hash::FxHashSet;
 use crate::binary::Content;
 use crate::input::{Entry, Node, Tree, locked, resolve};
 use crate::platform::{Arch, Libc};
+use crate::system::linux;
 use crate::system::machine::marks::Marks;
 use crate::system::machine::{Machine, Runtime, elf_at, ldconfig, names_in, read_config};
-use crate::{loader, text};
+use crate::text;
 
 /// The nodes, each after its directory. The loader's settings are found by reading them through a
 /// tree that takes notes, so a snapshot cannot lack what that reading needs.
@@ -42,7 +43,7 @@ pub(super) fn reachable(machine: &Machine) -> BTreeMap<String, Node> {
 fn visit_libraries(machine: &Machine, runtime: &Runtime) {
     let tree = &*machine.tree;
     let expand = |path: &str, origin: &str| {
-        let path = loader::expand(path, origin, Some(&runtime.lib_token), runtime.libc).ok()?;
+        let path = linux::expand(path, origin, Some(&runtime.lib_token), runtime.libc).ok()?;
         path.starts_with('/').then_some(path)
     };
     let mut directories = ldconfig::configured_directories(tree, &mut Vec::new());

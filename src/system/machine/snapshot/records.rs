@@ -9,10 +9,9 @@ use base64::engine::general_purpose::STANDARD as BASE64;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::binary::elf::{
-    Dynamic, Elf, Header, ImportFlags, Segment, Stack, Symbols, SymbolsBuilder, Tls, VersionNeed,
-};
+use crate::binary::elf::{Dynamic, Elf, Header, Segment, Stack, Tls};
 use crate::binary::{Budget, Content};
+use crate::binary::{ImportFlags, Symbols, SymbolsBuilder, VersionNeed};
 use crate::input::Node;
 use crate::system::machine::{Machine, Tunables};
 use crate::text;
@@ -144,7 +143,8 @@ impl StoredContent {
             Content::Damaged(cause) => StoredContent::Damaged(cause),
             Content::OverLimit(cause) => StoredContent::OverLimit(cause),
             Content::Unreadable(cause) => StoredContent::Unreadable(cause),
-            Content::Foreign(_)
+            Content::MachO(_)
+            | Content::Pe(_)
             | Content::WebAssembly
             | Content::Placeholder(_)
             | Content::Other => StoredContent::Other,

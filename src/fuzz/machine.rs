@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use super::marks::Marks;
-use super::{Machine, cache, open, snapshot};
-use crate::input::image::testing::{self, Item};
+use crate::input::image::testing::{self, described_layer};
 use crate::input::{Image, MemoryTree, Node};
 use crate::install::Installation;
-use crate::install::environment::Environment;
+use crate::install::environment::{self, Environment};
 use crate::platform::Arch;
+use crate::system::machine::marks::Marks;
+use crate::system::machine::{Machine, cache, open, snapshot};
 
 /// Reads any bytes as an `ld.so.cache`.
 pub fn loader_cache(data: &[u8]) {
@@ -40,7 +40,8 @@ fn assert_survives_capture(machine: &Machine) {
 /// The bytes are taken as an archive. Checksums would hide most of that from a fuzzer, so they
 /// are also taken as a description of layers, a member a line.
 pub fn image(data: &[u8]) {
-    let read = |bytes: &[u8]| Image::from_bytes(bytes, None, &open::keep);
+    let read =
+        |bytes: &[u8]| Image::from_bytes(bytes, None, &|path| open::keep(path, environment::keep));
     if let Ok(image) = read(data) {
         examine(image);
     }
@@ -54,20 +55,6 @@ pub fn image(data: &[u8]) {
         assert_eq!(format!("{:?}", plain.tree), format!("{:?}", packed.tree));
     }
     examine(plain);
-}
-
-/// `a/` is a directory, `a>b` a link, `a=b` a hard link and `a:text` a file, with `|` for line ends.
-pub(crate) fn described_layer(text: &str) -> Vec<u8> {
-    let lines: Vec<String> = text.lines().map(|line| line.trim().replace('|', "\n")).collect();
-    let items =
-        lines.iter().map(|line| match line.find(['>', '=', ':']).map(|at| line.split_at(at)) {
-            Some((name, rest)) if rest.starts_with('>') => (name, Item::Link(&rest[1..])),
-            Some((name, rest)) if rest.starts_with('=') => (name, Item::HardLink(&rest[1..])),
-            Some((name, rest)) => (name, Item::File(&rest.as_bytes()[1..])),
-            None if line.ends_with('/') => (line.as_str(), Item::Directory),
-            None => (line.as_str(), Item::File(b"")),
-        });
-    testing::tar(&items.collect::<Vec<_>>())
 }
 
 fn examine(image: Image) {

@@ -11,7 +11,7 @@ pub struct Definition<'a> {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Export {
+pub struct Export {
     /// The lowest bit is ignored: a GNU hash table does not store it.
     pub hash: u32,
     pub name: u32,
@@ -20,7 +20,7 @@ pub(super) struct Export {
 
 /// Exports grouped by hash. Built from the hashes in the file, it touches no name.
 #[derive(Debug, Default)]
-pub(super) struct Exports {
+pub struct Exports {
     starts: Vec<u32>,
     entries: Vec<Export>,
 }

@@ -1,14 +1,19 @@
 //! A Linux system as its loader sees it: a C library, other libraries, a kernel and a processor.
 
+pub mod backports;
+mod tokens;
+
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::Image;
+pub use tokens::{Token, expand};
+
+use super::target::Image;
 use crate::input::resolve;
 use crate::platform::{Arch, Libc, Release};
-use crate::system::backports::{Backports, ENTERPRISE};
 use crate::system::database;
 use crate::system::ecosystem::system_packages::Manager;
+use crate::system::linux::backports::{Backports, ENTERPRISE};
 use crate::system::machine::{Machine, Runtime};
 use crate::text;
 

@@ -1,9 +1,18 @@
 //! What a file imports and exports, over one copy of its string table.
 
+mod exporters;
+mod exports;
+mod versions;
+
 use std::ops::Range;
 
-use super::exports::{Definition, Export, Exports};
-use super::versions::{HIDDEN, INDEX_MASK, VersionNeed, Versions};
+pub use exporters::Exporters;
+pub use exports::Definition;
+pub(super) use exports::{Export, Exports};
+use versions::INDEX_MASK;
+pub use versions::VersionNeed;
+pub(super) use versions::{HIDDEN, Versions};
+
 use crate::error::{Cause, damaged};
 use crate::platform::gnu_hash;
 

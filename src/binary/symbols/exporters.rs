@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::symbols::Symbols;
+use super::Symbols;
 
 /// Indexing an export costs about as much as asking this many files for a name.
 const COST_OF_EXPORT: usize = 8;
