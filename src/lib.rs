@@ -34,6 +34,7 @@ pub mod fuzz;
 mod index;
 mod input;
 mod install;
+mod load;
 mod loader;
 mod platform;
 mod python;

@@ -4,11 +4,12 @@ use crate::binary::VersionNeed;
 use crate::check::Check;
 use crate::diagnostic::{Diagnostic, Problem, Trait};
 use crate::install::{Interpreter, Kind};
-use crate::loader::misfit;
+use crate::loader::linux::other_build;
 use crate::platform::Libc;
 use crate::system::database;
 use crate::system::database::System;
-use crate::system::target::{Linux, Role, Target};
+use crate::system::linux::Linux;
+use crate::system::target::{Role, Target};
 
 impl Check<'_> {
     /// The named policies for what the input was built for, oldest first.
@@ -41,7 +42,7 @@ impl Check<'_> {
     fn may_serve(&self, policy: System) -> bool {
         let linux = Linux::described(policy);
         let files = self.installation.judged_files().filter_map(|(_, file)| file.elf());
-        let files: Vec<_> = files.filter(|elf| misfit(elf, &linux).is_none()).collect();
+        let files: Vec<_> = files.filter(|elf| other_build(elf, &linux).is_none()).collect();
         let is_unmet = |need: &VersionNeed| {
             policy.lacks_version(&need.library, &need.name)
                 && !need.weak
@@ -64,8 +65,8 @@ impl Check<'_> {
             };
         let target = Target::described(policy, Role::Floor);
         let run = self.run(&target, &Interpreter::Described);
-        let mut found = run.beyond_every_policy();
-        found.extend(run.load_diagnostics().into_vec());
+        let mut found = crate::rules::linux::beyond_every_policy(&run);
+        found.extend(crate::rules::judge_loading(&run).into_vec());
         let mut found = found.into_vec();
         found.retain(|one| one.has(Trait::Tag) && (one.is_failure() || needs_later_library(one)));
         found

@@ -9,12 +9,14 @@ use crate::diagnostic::{
     Code, Diagnostic, Diagnostics, Doubt, Effect, Preloader, Problem, Subject, Trait,
 };
 use crate::install::{Interpreter, Kind};
+use crate::load::Load;
 use crate::platform::PlatformTag;
 use crate::report::overview::Outcome;
-use crate::rules::{Detail, Run};
+use crate::rules::{self, Detail};
 use crate::system::database;
 use crate::system::database::System;
-use crate::system::target::{Linux, Role, Target};
+use crate::system::linux::Linux;
+use crate::system::target::{Role, Target};
 
 pub struct OnDistribution {
     pub system: System,
@@ -37,7 +39,7 @@ impl Check<'_> {
         let (target, python) =
             (Target::described(system, Role::Distribution), Interpreter::Described);
         let run = self.run(&target, &python);
-        let mut alarms = run.diagnostics(Detail::Alarms).into_vec();
+        let mut alarms = rules::judge(&run, Detail::Alarms).into_vec();
         alarms.extend(self.general.iter().filter(|one| one.code() == Code::DamagedFile).cloned());
         let (fails, is_cause): (bool, fn(&Diagnostic) -> bool) =
             if alarms.iter().any(Diagnostic::is_failure) {
@@ -64,8 +66,8 @@ impl Check<'_> {
     ) -> Diagnostics {
         let target = Target::described(system, Role::Distribution);
         let run =
-            Run::new(&self.installation, &target, python, &self.settings.exclude, Some(roots));
-        run.load_diagnostics()
+            Load::new(&self.installation, &target, python, &self.settings.exclude, Some(roots));
+        rules::judge_loading(&run)
     }
 
     /// Tries the failing roots on each distribution that the oldest tag admits.
@@ -123,7 +125,7 @@ fn is_refusal(diagnostic: &Diagnostic) -> bool {
 }
 
 /// One library among many may be optional, but an input in which every file is refused does not load.
-fn nothing_loads(run: &Run<'_>, diagnostics: &[Diagnostic]) -> bool {
+fn nothing_loads(run: &Load<'_>, diagnostics: &[Diagnostic]) -> bool {
     let refusals = diagnostics.iter().filter(|one| is_refusal(one));
     let refused: BTreeSet<&String> =
         refusals.filter_map(|one| one.chain.first().or(one.file.as_ref())).collect();

@@ -6,7 +6,7 @@ use crate::binary::Content;
 use crate::diagnostic::{Diagnostic, Problem};
 use crate::error::{Cause, invalid};
 use crate::platform::{Arch, Os, OsKind, PlatformTag, Release};
-use crate::system::target::{Target, TargetSpec, other_than_linux};
+use crate::system::target::{Target, TargetSpec};
 
 /// An environment does not say which release its Mac has, so none of its files is too new.
 const NEWEST_MACOS: Release = Release::new(26, 0);
@@ -50,10 +50,7 @@ impl Check<'_> {
     fn aim_at_named(&mut self, format: OsKind, specs: &[TargetSpec]) -> Result<(), Cause> {
         for spec in specs {
             let targets = systems_of(spec, None, None)?;
-            if targets
-                .iter()
-                .any(|target| target.foreign_code().map(|(own, _)| own) != Some(format))
-            {
+            if targets.iter().any(|target| target.os().kind() != format) {
                 return Err(invalid!(
                     "it is for {}, so {} cannot be its target",
                     format.name(),
@@ -76,4 +73,8 @@ fn described(format: OsKind, arch: Arch, release: Release) -> Vec<Target> {
         _ => return Vec::new(),
     };
     other_than_linux(&PlatformTag::parse(&tag))
+}
+
+pub(super) fn other_than_linux(tag: &PlatformTag) -> Vec<Target> {
+    TargetSpec::Tag(tag.clone()).targets(Arch::X86_64, None).unwrap_or_default()
 }

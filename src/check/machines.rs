@@ -15,7 +15,8 @@ use crate::install::{Installation, PackageId};
 use crate::platform::{Libc, OsKind, normalize_name};
 use crate::rules;
 use crate::system::database;
-use crate::system::target::{Image, Linux, Role, Target, TargetSpec};
+use crate::system::linux::Linux;
+use crate::system::target::{Image, Role, Target, TargetSpec};
 use crate::text;
 
 impl<'a> Check<'a> {
@@ -80,7 +81,7 @@ impl<'a> Check<'a> {
             installation.judged = chosen_packages(&installation, &settings.packages)?;
         }
         let mut check = Check::new(label, installation, settings);
-        check.general.extend(rules::environment::check(
+        check.general.extend(rules::common::environment::check(
             &check.installation,
             &environment.troubles,
             origin == Origin::Image && environment.is_venv,
@@ -135,7 +136,7 @@ impl<'a> Check<'a> {
 
 /// Packages for macOS or Windows fail on such a target, which is then the finding.
 fn is_for_linux(specs: &[TargetSpec], origin: Origin) -> bool {
-    origin != Origin::Disk || specs.iter().any(|spec| spec.foreign_systems().is_empty())
+    origin != Origin::Disk || specs.iter().any(|spec| spec.os() == Some(OsKind::Linux))
 }
 
 /// The runtime for the Python that a zip was built for, or else the newest.

@@ -37,7 +37,8 @@ impl Check<'_> {
         if system != wanted {
             return Mismatch::of(Code::WrongArchitecture, system, wanted);
         }
-        if let Some((format, wanted)) = target.foreign_code() {
+        if target.linux().is_none() {
+            let (format, wanted) = (target.os().kind(), target.os().arch());
             let arch = self.installation.commonest_library_arch(format)?;
             return Mismatch::of(
                 Code::WrongArchitecture,

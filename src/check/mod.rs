@@ -35,9 +35,10 @@ use crate::binary::Content;
 use crate::diagnostic::advice::Reader;
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::install::{Installation, Interpreter, Kind};
+use crate::load::Load;
 use crate::platform::Tags;
 use crate::report::{InputKind, Report};
-use crate::rules::{Detail, Run};
+use crate::rules::{self, Detail};
 use crate::system::target::{Role, Target};
 use crate::text::Text;
 
@@ -80,8 +81,8 @@ pub struct Check<'a> {
 }
 
 impl Check<'_> {
-    pub fn run<'r>(&'r self, target: &'r Target, interpreter: &'r Interpreter) -> Run<'r> {
-        Run::new(&self.installation, target, interpreter, &self.settings.exclude, None)
+    pub fn run<'r>(&'r self, target: &'r Target, interpreter: &'r Interpreter) -> Load<'r> {
+        Load::new(&self.installation, target, interpreter, &self.settings.exclude, None)
     }
 
     /// Everything found, on all targets.
@@ -90,7 +91,7 @@ impl Check<'_> {
             // A tag's newest end has no notes that its oldest lacks.
             let detail =
                 if target.role == Role::Newest { Detail::Alarms } else { Detail::Everything };
-            let found = self.run(target, interpreter).diagnostics(detail);
+            let found = rules::judge(&self.run(target, interpreter), detail);
             let changes = variables::changes(self, target, interpreter, &found);
             let mut all = found.into_vec();
             all.splice(0..0, changes);

@@ -6,12 +6,12 @@ use super::distributions::OnDistribution;
 use super::{Check, Context};
 use crate::diagnostic::Diagnostics;
 use crate::install::Kind;
+use crate::load::{Load, LoadedRoot, Root};
 use crate::loader::{Process, Via};
 use crate::report::Report;
 use crate::report::overview::{
     Branch, DistributionRow, Found, HeldBack, Layout, Overview, RootTree,
 };
-use crate::rules::{LoadedRoot, Root, Run};
 use crate::text::Text;
 
 impl Overview {
@@ -85,7 +85,7 @@ impl Check<'_> {
     }
 }
 
-fn root_tree(run: &Run<'_>, LoadedRoot { root, process }: &LoadedRoot) -> Option<RootTree> {
+fn root_tree(run: &Load<'_>, LoadedRoot { root, process }: &LoadedRoot) -> Option<RootTree> {
     let mut libraries = Vec::new();
     let needs = |at: usize, depth: usize| {
         process.loaded[at].object.needed().into_iter().rev().map(move |name| (name, at, depth))
@@ -122,7 +122,7 @@ fn root_tree(run: &Run<'_>, LoadedRoot { root, process }: &LoadedRoot) -> Option
 }
 
 fn branch(
-    run: &Run<'_>,
+    run: &Load<'_>,
     root: &Root,
     process: &Process,
     name: &str,

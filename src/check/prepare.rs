@@ -13,7 +13,7 @@ use crate::install::{Installation, Interpreter, PackageId};
 use crate::platform::{Arch, Libc, Platform, PlatformTag, Tags};
 use crate::rules::{self, Detail};
 use crate::system::database;
-use crate::system::target::{Role, Target, TargetSpec, other_than_linux};
+use crate::system::target::{Role, Target, TargetSpec};
 
 impl<'a> Check<'a> {
     pub(super) fn new(
@@ -21,7 +21,7 @@ impl<'a> Check<'a> {
         installation: Installation,
         settings: &'a Settings,
     ) -> Check<'a> {
-        let general = rules::packaging::check_files(&installation);
+        let general = rules::judge_files(&installation);
         Check {
             label: label.to_owned(),
             settings,
@@ -42,7 +42,7 @@ impl<'a> Check<'a> {
         let mut check =
             Check { tags: Some(wheel.tags.clone()), ..Check::new(label, installation, settings) };
         let platforms = check.aim_at_platforms(&wheel.tags, siblings)?;
-        check.general.extend(rules::packaging::check_wheel(wheel, &check.installation, &platforms));
+        check.general.extend(rules::judge_wheel(wheel, &check.installation, &platforms));
         let mismatches = siblings.mismatches(label).iter().cloned();
         for diagnostic in mismatches.chain(release::excluded_python(wheel)) {
             check.general.push(diagnostic.of_package(PackageId::INPUT));
@@ -73,7 +73,7 @@ impl<'a> Check<'a> {
         // Its tag promises no system, so what it needs of one is told for a current Linux.
         if let (Some(policy), []) = (database::policies(arch, Libc::Glibc).pop(), specs) {
             let target = Target::described(policy, Role::Floor);
-            let found = rules::imports::check(&self.run(&target, &Interpreter::Described));
+            let found = rules::python::opened::check(&self.run(&target, &Interpreter::Described));
             self.general.extend(found);
         }
         Ok(())
@@ -118,8 +118,10 @@ impl<'a> Check<'a> {
 
     fn aim_at_own_tags(&mut self, tags: &Tags, siblings: &Siblings) {
         let (Some(arch), libc) = self.built_for() else {
-            return self
-                .add_targets(tags.platforms.iter().flat_map(other_than_linux).collect(), None);
+            return self.add_targets(
+                tags.platforms.iter().flat_map(super::foreign::other_than_linux).collect(),
+                None,
+            );
         };
         for tag in &tags.platforms {
             // The wheel's own impossible tag is a finding; the files are still checked.
@@ -131,7 +133,8 @@ impl<'a> Check<'a> {
                     continue;
                 }
                 // The tag's policy holds whichever systems the publisher supports.
-                let found = self.run(&target, &Interpreter::Described).diagnostics(Detail::Alarms);
+                let found =
+                    rules::judge(&self.run(&target, &Interpreter::Described), Detail::Alarms);
                 let mut found = found.into_vec();
                 found.retain(|one| one.problem.effect() == Effect::BreaksPolicy);
                 self.general.extend(found);
@@ -155,7 +158,9 @@ impl<'a> Check<'a> {
         for spec in &self.settings.oldest {
             let on = |arch| spec.targets(arch, None).ok()?.pop();
             let Some(mut target) = on(promised.arch) else {
-                if Arch::ALL.into_iter().find_map(on).and_then(|it| it.libc()) == floor.libc() {
+                if Arch::ALL.into_iter().find_map(on).and_then(|it| Some(it.linux()?.libc))
+                    == Some(promised.libc)
+                {
                     self.remark(Problem::NotCheckedOn { system: spec.name() });
                 }
                 continue;

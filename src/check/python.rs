@@ -23,8 +23,7 @@ impl Check<'_> {
     /// Each target with the Python that is said to import there.
     fn stated_pythons(&self) -> Vec<(Target, Option<Cpython>)> {
         let targets = self.targets.iter().filter(|(target, _)| target.role != Role::Newest);
-        let python = |target: &Target| Some(target.linux()?.image.as_ref()?.python);
-        targets.map(|(it, _)| (it.clone(), self.settings.python.or(python(it)))).collect()
+        targets.map(|(it, _)| (it.clone(), self.settings.python.or(it.system().python()))).collect()
     }
 
     /// A target that states none keeps those that the input is for.

@@ -13,7 +13,8 @@ use crate::check::Input;
 use crate::error::{At, Cause, Error, invalid};
 use crate::install::wheel::Wheel;
 use crate::platform::{Cpython, WheelName};
-use crate::system::target::{TargetSpec, Variables};
+use crate::system::linux::Variables;
+use crate::system::target::TargetSpec;
 
 /// What a run checks against, as ready objects.
 #[derive(Clone, Default)]

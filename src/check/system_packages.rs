@@ -25,7 +25,7 @@ impl Check<'_> {
         let lacking: Vec<Diagnostic> = lacking.collect();
         let mut all = Vec::new();
         for (target, _) in self.named_targets() {
-            let Some(manager) = target.linux().and_then(|linux| linux.package_manager()) else {
+            let Some(manager) = target.system().package_manager() else {
                 continue;
             };
             let (mut packages, mut unknown) = (BTreeSet::new(), BTreeSet::new());

@@ -7,7 +7,9 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Problem};
 use crate::input::resolve;
 use crate::install::{Installation, Interpreter};
 use crate::rules::Detail;
-use crate::system::target::{Linux, Target};
+use crate::system::System;
+use crate::system::linux::Linux;
+use crate::system::target::Target;
 
 const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
 const PRELOAD: &str = "LD_PRELOAD";
@@ -28,7 +30,10 @@ pub(super) fn changes(
     for cleared in set.chunks(1).chain(set.chunks_exact(2)) {
         let settings: Vec<_> =
             cleared.iter().map(|(name, entries)| (*name, entries.join(":"))).collect();
-        let unset = check.run(&without(target, &settings), interpreter).diagnostics(Detail::Alarms);
+        let unset = crate::rules::judge(
+            &check.run(&without(target, &settings), interpreter),
+            Detail::Alarms,
+        );
         for (helps, these, others) in [(true, &unset, found), (false, found, &unset)] {
             for failure in failures_only_in(these, others) {
                 if !explained.insert((failure.file.clone(), helps)) && cleared.len() > 1 {

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use super::network::Network;
 use crate::check::Settings;
 use crate::error::Error;
-use crate::system::target::{TargetSpec, Variables};
+use crate::system::linux::Variables;
+use crate::system::target::TargetSpec;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "What to check against")]

@@ -19,7 +19,7 @@ use crate::install::environment::{self, Environment};
 use crate::platform::Arch;
 use crate::report::{Finding, Verdict};
 use crate::system::machine::Machine;
-use crate::system::target::{Linux, TargetSpec};
+use crate::system::target::TargetSpec;
 use crate::text;
 
 const EXAMPLES: &str = "\
@@ -149,7 +149,7 @@ fn require_package_manager(targets: &[TargetSpec], inputs: &[Input]) -> Result<(
         _ => return Err(Error::usage(invalid!("--system-packages needs exactly one target"))),
     };
     let systems = spec.targets(Arch::X86_64, None).unwrap_or_default();
-    if systems.iter().any(|system| system.linux().and_then(Linux::package_manager).is_some()) {
+    if systems.iter().any(|system| system.system().package_manager().is_some()) {
         return Ok(());
     }
     Err(Error::usage(invalid!(

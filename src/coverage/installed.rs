@@ -116,7 +116,8 @@ fn search(
 fn spec_of(check: &Check<'_>, target: &Target) -> Option<TargetSpec> {
     let arch = target.linux().map_or(crate::platform::Arch::X86_64, |linux| linux.arch);
     let gives_it = |spec: &TargetSpec| {
-        let targets = spec.targets(arch, target.libc()).unwrap_or_default();
+        let targets =
+            spec.targets(arch, target.linux().map(|linux| linux.libc)).unwrap_or_default();
         targets.iter().any(|other| other.label == target.label)
     };
     match check.settings.targets.iter().find(|spec| gives_it(spec)) {

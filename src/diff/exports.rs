@@ -6,7 +6,7 @@ use super::Build;
 use super::build::{Library, comparable};
 use crate::binary::{Content, Definition};
 use crate::diagnostic::symbol::{demangle, is_cxx};
-use crate::loader::binds;
+use crate::loader::linux::binds;
 use crate::platform::{Libc, gnu_hash};
 use crate::system::database;
 use crate::text;

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::availability::{self, Availability};
 use crate::diagnostic::symbol::demangle;
-use crate::loader::binds;
+use crate::loader::linux::binds;
 use crate::platform::{Arch, Cpython, Libc, gnu_hash};
 use crate::system::database::python::{self, Presence};
 use crate::system::database::{self, Library, Provenance, System};

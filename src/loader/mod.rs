@@ -3,44 +3,60 @@
 //! Each fills in the same [`Process`]. Where a real loader stops at the first fault, a model goes
 //! on and records them all.
 
-mod linux;
+pub mod linux;
 mod macos;
 mod object;
 mod process;
+mod walk;
 mod windows;
 
-use std::sync::Arc;
+pub use object::{Body, Files, Object, Offer, PythonExports, is_python_name};
+pub use process::{Assumption, Fault, LinuxFault, Loaded, OtherBuild, Process, Refusal, Via};
+pub use walk::Model;
 
-pub use linux::{binds, entry_to, misfit, smallest_failing_page};
-pub use object::{Body, Files, Object, PythonExports, is_python_name};
-pub use process::{Assumption, Failure, Fault, Loaded, Misfit, Opening, Process, Refusal, Via};
+use crate::binary::{Content, Import};
+use crate::system::AnySystem;
+use crate::system::target::Target;
 
-use crate::system::target::{System, Target};
+/// A system's dynamic loader.
+pub trait Loader {
+    /// A model remembers its work, so one serves all the roots of a package.
+    fn model<'a>(&'a self, files: &'a dyn Files) -> Box<dyn Model + 'a>;
 
-pub trait Model {
-    /// Starts a program: an executable of the input, or the interpreter.
-    fn start(&mut self, program: Arc<Object>) -> Process;
+    fn behavior(&self) -> Behavior;
 
-    /// Opens a library as `import` and `ctypes` do, binding every symbol at once.
-    fn dlopen(&mut self, interpreter: &Process, library: Arc<Object>) -> Process;
+    /// Whether a file was built for this system.
+    fn fits(&self, content: &Content) -> bool;
 
-    /// What `dlopen` or `LoadLibrary` finds for a bare name.
-    fn find(&self, interpreter: &Process, name: &str) -> Option<Arc<Object>>;
-
-    /// The directories that are searched for an object's libraries before the system's.
-    fn search_directories(&self, process: &Process, requester: usize) -> Vec<String>;
-
-    /// What `os.add_dll_directory` has been given, for the loads that follow.
-    fn set_dll_directories(&mut self, _directories: &[String]) {}
-
-    /// The paths of the DLLs that Python code has loaded, in order, for the loads that follow.
-    fn set_loaded_dlls(&mut self, _paths: &[&str]) {}
+    /// Whether a reference binds to an object, if the lookup gets that far.
+    fn binds(&self, import: &Import<'_>, object: &Object) -> bool;
 }
 
-pub fn model<'a>(target: &'a Target, files: &'a dyn Files) -> Box<dyn Model + 'a> {
+/// How loaders differ, as far as common code must know.
+#[derive(Clone, Copy)]
+pub struct Behavior {
+    /// It heeds the library that a reference names.
+    pub heeds_named_library: bool,
+    /// It looks for a symbol in that library alone, and so does `dlsym` in the one it is given.
+    pub looks_in_one_library: bool,
+    pub checks_versions: bool,
+    /// A loaded library answers to its soname, whichever name it was loaded by.
+    pub answers_to_soname: bool,
+    /// A loaded library answers to no other name than the one that it states.
+    pub needs_stated_name: bool,
+    /// A library is linked by its soname, which is the name of a file or link beside it.
+    pub links_by_soname: bool,
+    /// A library that was opened by its path then serves those who need it by name.
+    pub reuses_opened: bool,
+    pub ignores_case: bool,
+    /// A program starts only if its file has the permission to be run.
+    pub needs_run_permission: bool,
+}
+
+pub fn of(target: &Target) -> &dyn Loader {
     match &target.system {
-        System::Linux(linux) => Box::new(linux::Loader::new(linux, files)),
-        System::Macos(macos) => Box::new(macos::Loader::new(macos, files)),
-        System::Windows(windows) => Box::new(windows::Loader::new(windows, files)),
+        AnySystem::Linux(linux) => linux,
+        AnySystem::Macos(macos) => macos,
+        AnySystem::Windows(windows) => windows,
     }
 }

@@ -3,10 +3,12 @@
 use std::sync::Arc;
 
 use super::Process;
-use crate::binary::Content;
-use crate::binary::Definition;
 use crate::binary::elf::Elf;
+use crate::binary::{Content, Definition, Import};
 use crate::system::database;
+
+/// A library of the system, with the directory that it was found in.
+pub type Offer = (Arc<Object>, Arc<str>);
 
 /// The loader's whole view of the outside.
 pub trait Files {
@@ -18,8 +20,8 @@ pub trait Files {
         true
     }
 
-    /// What the cache and the default directories offer under a name, with the directory of each.
-    fn system(&self, name: &str) -> Vec<(Arc<Object>, Arc<str>)>;
+    /// What the cache and the default directories offer under a name.
+    fn system(&self, name: &str) -> Vec<Offer>;
 
     /// A copy that no search finds but that the process may hold already.
     fn loaded_earlier(
@@ -135,6 +137,11 @@ impl Object {
             Body::Described(library) => library.definitions(name, hash).any(test),
             Body::Python { exports, .. } => exports.has(name, hash) && test(UNVERSIONED),
         }
+    }
+
+    /// Whether it has the name, in whichever version.
+    pub(super) fn defines(&self, import: &Import<'_>) -> bool {
+        self.any_definition(import.name, import.hash, |_| true)
     }
 
     /// `None` for an object without version definitions, or with ones that are not known.

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use crate::binary::{Exporters, VersionNeed};
 use crate::loader::Object;
 use crate::platform::Libc;
+use crate::text;
 
 /// How a library came to be loaded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,11 +35,26 @@ pub struct Loaded {
     pub via: Via,
 }
 
+/// What a search ended at.
+pub(super) struct Found {
+    pub object: Arc<Object>,
+    pub origin: Arc<str>,
+    pub via: Via,
+}
+
+impl Found {
+    /// For a file whose origin is the directory that it really lies in.
+    pub fn new(object: Arc<Object>, via: Via) -> Found {
+        Found { origin: text::parent(&object.path).into(), object, via }
+    }
+}
+
 /// Why a file that a search ended at cannot be loaded.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Refusal {
-    Misfit(Misfit),
-    NotElf,
+    OtherBuild(OtherBuild),
+    /// It is no library in the system's format.
+    OtherFormat,
     Executable,
     NoOpen,
 }
@@ -48,7 +64,7 @@ pub enum Fault {
     /// `skipped` is a file of that name that the search passed over.
     MissingLibrary {
         name: String,
-        skipped: Option<(Arc<Object>, Misfit)>,
+        skipped: Option<(Arc<Object>, OtherBuild)>,
     },
     Refused {
         name: String,
@@ -60,7 +76,14 @@ pub enum Fault {
         need: VersionNeed,
         provider: Option<usize>,
     },
+    Linux(LinuxFault),
+    /// The model gave up; nothing else is known of this load.
+    OverLimit,
+}
 
+/// What makes glibc or musl refuse a file, apart from its libraries and symbols.
+#[derive(Clone, Copy)]
+pub enum LinuxFault {
     ExecutableStack,
     /// The smallest page size that it cannot be mapped with.
     PageAlignment {
@@ -75,8 +98,6 @@ pub enum Fault {
         level: u8,
     },
     StaticTls,
-    /// The model gave up; nothing else is known of this load.
-    OverLimit,
 }
 
 #[derive(Clone)]
@@ -94,23 +115,12 @@ pub struct Assumption {
     pub copy: usize,
 }
 
-/// How the latest load began.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Opening {
-    /// The kernel started a program.
-    #[default]
-    Start,
-    /// The interpreter opened a library.
-    Dlopen,
-}
-
 /// The objects of one process, in load order, which is also the order of symbol lookup.
 #[derive(Clone, Default)]
 pub struct Process {
     pub loaded: Vec<Loaded>,
     /// The first object of the latest load; those before it were there already.
     pub root: usize,
-    pub opening: Opening,
     /// Of the latest load, as are all that follow.
     pub failures: Vec<Failure>,
     /// The names that were needed, but for which no library could be loaded.
@@ -142,8 +152,9 @@ impl Process {
         self.names.get(name).copied()
     }
 
+    /// Whether the interpreter opened the root. Otherwise the kernel started it.
     pub fn is_dlopen(&self) -> bool {
-        self.opening == Opening::Dlopen
+        self.root > 0
     }
 
     /// From the root down to an object.
@@ -159,6 +170,41 @@ impl Process {
         self.failures.is_empty() && self.undefined.is_empty() && self.assumed.is_empty()
     }
 
+    /// The interpreter's process, before it opens another library.
+    pub(super) fn continuing(interpreter: &Process) -> Process {
+        let (loaded, names) = (interpreter.loaded.clone(), interpreter.names.clone());
+        Process { root: loaded.len(), loaded, names, ..Process::default() }
+    }
+
+    pub(super) fn add_root(&mut self, object: Arc<Object>) {
+        let (name, parent) = (object.path.clone(), self.is_dlopen().then_some(0));
+        self.push(Found::new(object, Via::Root), &name, parent);
+    }
+
+    /// Gives its position. The same file under another name is not loaded again.
+    pub(super) fn add(&mut self, found: Found, name: &str, requester: usize) -> usize {
+        let known = self.loaded.iter().position(|loaded| loaded.object.id == found.object.id);
+        known.unwrap_or_else(|| self.push(found, name, Some(requester)))
+    }
+
+    fn push(&mut self, found: Found, name: &str, parent: Option<usize>) -> usize {
+        let Found { object, origin, via } = found;
+        self.loaded.push(Loaded { object, name: name.into(), origin, parent, via });
+        self.exporters = Arc::default();
+        self.loaded.len() - 1
+    }
+
+    pub(super) fn assume(&mut self, requester: usize, name: &str, copy: usize) {
+        self.assumed.push(Assumption { requester, name: name.into(), copy });
+    }
+
+    /// What was seen of an unfinished load would mislead.
+    pub(super) fn give_up(&mut self) {
+        self.failures = vec![Failure { object: self.root, fault: Fault::OverLimit }];
+        self.absent.clear();
+        self.undefined.clear();
+    }
+
     pub(super) fn fail(&mut self, object: usize, fault: Fault) {
         if let Fault::MissingLibrary { name, .. } | Fault::Refused { name, .. } = &fault {
             self.absent.insert(name.clone());
@@ -169,7 +215,7 @@ impl Process {
 
 /// How a file was built for another system than the target.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Misfit {
+pub enum OtherBuild {
     Arch(String),
     SoftFloat,
     OsAbi,

@@ -2,6 +2,7 @@
 
 use super::{Advice, Case};
 use crate::platform::Cpython;
+use crate::system::System;
 use crate::system::ecosystem::system_packages;
 use crate::system::target::{Role, TargetSpec};
 use crate::text::{count, list};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Environment;
 use crate::input::Tree;
-use crate::system::machine::tests::{Files, machine};
+use crate::system::machine::tests::{Files, machine, machine_keeping};
 
 const ELF: &str = "@plain.elf";
 const SITE: &str = "venv/lib/python3.12/site-packages";
@@ -23,7 +23,8 @@ fn read(groups: &[&Files], path: &str) -> Environment {
     let names: Vec<_> = files.iter().map(|(name, _)| name.replace('~', SITE)).collect();
     let files: Vec<_> =
         names.iter().zip(&files).map(|(name, (_, spec))| (name.as_str(), *spec)).collect();
-    let environment = Environment::read(machine(&[&files]).tree, path).unwrap();
+    let environment =
+        Environment::read(machine_keeping(&[&files], super::keep).tree, path).unwrap();
     #[cfg(unix)]
     {
         let directory = tempfile::tempdir().unwrap();

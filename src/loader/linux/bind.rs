@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 
 use rustc_hash::FxHashMap;
 
-use super::Loader;
+use super::LinuxModel;
 use crate::binary::elf::Elf;
 use crate::binary::{Definition, Import};
 use crate::loader::{Fault, Object, Process};
@@ -42,7 +42,7 @@ pub fn binds(wanted: Option<&str>, definition: Definition<'_>, libc: Libc) -> bo
 
 impl Object {
     /// Whether a reference binds to this object, if the lookup gets this far.
-    pub fn satisfies(&self, import: &Import<'_>, libc: Libc) -> bool {
+    pub(super) fn satisfies(&self, import: &Import<'_>, libc: Libc) -> bool {
         self.any_definition(import.name, import.hash, |found| binds(import.version, found, libc))
     }
 
@@ -53,7 +53,7 @@ impl Object {
     }
 }
 
-impl Loader<'_> {
+impl LinuxModel<'_> {
     /// glibc checks each need against the library it names, apart from any symbol.
     pub(super) fn check_versions(&self, process: &mut Process) {
         if self.target.libc == Libc::Musl {
@@ -153,13 +153,15 @@ impl Loader<'_> {
             let library = &process.loaded[at].object;
             !library.has_no_version_table() && library.satisfies(import, target.libc)
         };
-        if let Some(at) = named.filter(|_| !import.flags.initial_exec).filter(has_it) {
+        if !import.flags.initial_exec
+            && let Some(at) = named.filter(has_it)
+        {
             return Lookup::Found(at);
         }
         // Any definition serves a plain reference, and the latest provider is the likeliest.
         let is_plain = named.is_none() && !import.flags.initial_exec && !import.flags.copy;
         let serves = |&at: &usize| process.loaded[at].object.satisfies(import, target.libc);
-        if let Some(at) = latest.filter(|_| is_plain).filter(serves) {
+        if is_plain && let Some(at) = latest.filter(serves) {
             return Lookup::Found(at);
         }
         let is_in_database = LazyCell::new(|| database::has_name(import.name, import.hash));

@@ -1,24 +1,25 @@
 //! What makes a loader refuse a file for reasons other than its libraries and symbols.
 
-use super::Loader;
+use super::LinuxModel;
 use crate::binary::elf::{Elf, Stack};
-use crate::loader::{Fault, Misfit, Process};
+use crate::loader::{Fault, LinuxFault, OtherBuild, Process};
 use crate::platform::{Arch, Libc, Release};
+use crate::system::System;
+use crate::system::linux::Linux;
 use crate::system::machine::{Tunables, static_tls};
-use crate::system::target::Linux;
 
 const RELR_MARKER: &str = "GLIBC_ABI_DT_RELR";
 
-pub fn misfit(elf: &Elf, target: &Linux) -> Option<Misfit> {
+pub fn other_build(elf: &Elf, target: &Linux) -> Option<OtherBuild> {
     let is_dynamic = !elf.dynamic.needed.is_empty() || !elf.is_executable();
     if elf.header.arch() != Some(target.arch) {
-        Some(Misfit::Arch(elf.header.arch_name()))
+        Some(OtherBuild::Arch(elf.header.arch_name()))
     } else if elf.header.is_arm_soft_float() && is_dynamic {
-        Some(Misfit::SoftFloat)
+        Some(OtherBuild::SoftFloat)
     } else if elf.header.has_foreign_os_abi() && target.libc == Libc::Glibc {
-        Some(Misfit::OsAbi)
+        Some(OtherBuild::OsAbi)
     } else {
-        elf.libc().filter(|&libc| libc != target.libc).map(Misfit::Libc)
+        elf.libc().filter(|&libc| libc != target.libc).map(OtherBuild::Libc)
     }
 }
 
@@ -33,7 +34,7 @@ pub fn smallest_failing_page(elf: &Elf, target: &Linux) -> Option<u64> {
     })
 }
 
-impl Loader<'_> {
+impl LinuxModel<'_> {
     pub(super) fn check_mapping(&self, process: &mut Process) {
         let stack_is_executable = self.tunables().executable_stack
             || process.loaded[0].object.elf().is_some_and(|elf| self.wants_executable_stack(elf));
@@ -41,8 +42,8 @@ impl Loader<'_> {
             let Some(elf) = process.loaded[index].object.elf().cloned() else { continue };
             let changes_stack =
                 process.is_dlopen() && !stack_is_executable && self.wants_executable_stack(&elf);
-            let stack =
-                (changes_stack && self.target.is_glibc_since(41)).then_some(Fault::ExecutableStack);
+            let stack = (changes_stack && self.target.is_glibc_since(41))
+                .then_some(LinuxFault::ExecutableStack);
             let faults = [
                 stack,
                 self.alignment_fault(&elf),
@@ -50,15 +51,17 @@ impl Loader<'_> {
                 self.isa_fault(&elf),
             ];
             for fault in faults.into_iter().flatten() {
-                process.fail(index, fault);
+                process.fail(index, Fault::Linux(fault));
             }
         }
         self.check_static_tls(process);
     }
 
     fn tunables(&self) -> Tunables {
-        let machine = self.target.machine().filter(|_| self.target.is_glibc_since(32));
-        machine.map(|machine| machine.tunables).unwrap_or_default()
+        match self.target.machine() {
+            Some(machine) if self.target.is_glibc_since(32) => machine.tunables,
+            _ => Tunables::default(),
+        }
     }
 
     fn wants_executable_stack(&self, elf: &Elf) -> bool {
@@ -67,21 +70,21 @@ impl Loader<'_> {
         elf.stack == Stack::Executable || (elf.stack == Stack::Unmarked && by_default)
     }
 
-    fn alignment_fault(&self, elf: &Elf) -> Option<Fault> {
+    fn alignment_fault(&self, elf: &Elf) -> Option<LinuxFault> {
         let target = self.target;
         let largest = target.page_size.unwrap_or(target.arch.page_sizes()[0]);
         if let Some(page) = smallest_failing_page(elf, target).filter(|&page| page <= largest) {
-            return Some(Fault::PageAlignment { page });
+            return Some(LinuxFault::PageAlignment { page });
         }
         let disagrees = elf.segments.iter().any(|segment| {
             segment.address.wrapping_sub(segment.offset) & segment.align.wrapping_sub(1) != 0
                 && segment.align != 0
         });
         (disagrees && target.is_glibc_before(35) && !elf.is_executable())
-            .then_some(Fault::SegmentAlignment)
+            .then_some(LinuxFault::SegmentAlignment)
     }
 
-    fn relocation_fault(&self, elf: &Elf) -> Option<Fault> {
+    fn relocation_fault(&self, elf: &Elf) -> Option<LinuxFault> {
         // A static executable relocates itself.
         if elf.is_executable() && elf.interpreter.is_none() {
             return None;
@@ -90,22 +93,22 @@ impl Loader<'_> {
         let marked = needs.iter().any(|need| need.name == RELR_MARKER);
         let links_libc = elf.dynamic.needed.iter().any(|name| name.starts_with("libc.so."));
         match self.target.libc {
-            Libc::Musl if elf.has_irelative => Some(Fault::Irelative),
+            Libc::Musl if elf.has_irelative => Some(LinuxFault::Irelative),
             _ if !elf.dynamic.relr => None,
             Libc::Musl if self.target.backports.relr => None,
             Libc::Musl => (self.target.release < Release::with_patch(1, 2, 4))
-                .then_some(Fault::RelrUnsupported),
+                .then_some(LinuxFault::RelrUnsupported),
             // With the marker, the version check has refused it already.
             Libc::Glibc if marked => None,
-            Libc::Glibc if self.target.is_glibc_before(36) => Some(Fault::RelrUnsupported),
-            Libc::Glibc => (links_libc && !needs.is_empty()).then_some(Fault::RelrUnmarked),
+            Libc::Glibc if self.target.is_glibc_before(36) => Some(LinuxFault::RelrUnsupported),
+            Libc::Glibc => (links_libc && !needs.is_empty()).then_some(LinuxFault::RelrUnmarked),
         }
     }
 
-    fn isa_fault(&self, elf: &Elf) -> Option<Fault> {
+    fn isa_fault(&self, elf: &Elf) -> Option<LinuxFault> {
         let above_cpu = self.target.isa_level.is_some_and(|level| elf.isa_level > level);
         (above_cpu && self.target.is_glibc_since(33))
-            .then_some(Fault::IsaLevel { level: elf.isa_level })
+            .then_some(LinuxFault::IsaLevel { level: elf.isa_level })
     }
 
     fn check_static_tls(&self, process: &mut Process) {
@@ -121,7 +124,7 @@ impl Loader<'_> {
             });
         }
         for (at, _) in users {
-            process.fail(at, Fault::StaticTls);
+            process.fail(at, Fault::Linux(LinuxFault::StaticTls));
         }
     }
 }

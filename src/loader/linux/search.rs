@@ -1,9 +1,9 @@
 //! Finding a needed library: search paths, their tokens, and which candidates end a search.
 
-use std::sync::Arc;
-
-use super::{Loader, misfit};
-use crate::loader::{Body, Fault, Misfit, Object, Process, Refusal, Via};
+use super::{LinuxModel, other_build};
+use crate::loader::process::Found;
+use crate::loader::walk::PATH_STEPS;
+use crate::loader::{Body, Fault, Object, OtherBuild, Process, Refusal, Via};
 use crate::platform::Libc;
 use crate::system::linux::{Token, expand};
 use crate::text;
@@ -12,24 +12,7 @@ use crate::text;
 const MUSL_NAMES: [&str; 7] =
     ["libc.", "libpthread.", "librt.", "libm.", "libdl.", "libutil.", "libxnet."];
 
-pub(super) struct Found {
-    pub object: Arc<Object>,
-    pub origin: Arc<str>,
-    pub via: Via,
-}
-
-/// The search path entry that leads from one file to another's directory.
-pub fn entry_to(from: &str, to: &str) -> String {
-    let from: Vec<&str> = text::parent(from).split('/').collect();
-    let to: Vec<&str> = text::parent(to).split('/').collect();
-    let shared = from.iter().zip(&to).take_while(|(a, b)| a == b).count();
-    let mut parts = vec!["$ORIGIN"];
-    parts.resize(1 + from.len() - shared, "..");
-    parts.extend(&to[shared..]);
-    parts.join("/")
-}
-
-impl Loader<'_> {
+impl LinuxModel<'_> {
     pub(super) fn search(
         &self,
         process: &Process,
@@ -41,8 +24,8 @@ impl Loader<'_> {
             let file = found.object.clone();
             match self.refusal(process, &file) {
                 None => return Ok(found),
-                Some(Refusal::Misfit(misfit)) if self.passes_over(&file, &misfit) => {
-                    skipped = skipped.or(Some((file, misfit)));
+                Some(Refusal::OtherBuild(other_build)) if self.passes_over(&file, &other_build) => {
+                    skipped = skipped.or(Some((file, other_build)));
                 }
                 Some(refusal) => return Err(Fault::Refused { name: name.into(), file, refusal }),
             }
@@ -72,8 +55,7 @@ impl Loader<'_> {
         }
         let hwcaps = self.target.runtime().map_or(&[][..], |runtime| &runtime.hwcaps);
         let directories = self.directories(process, requester);
-        // Opening a path costs several times what comparing two objects does.
-        self.steps.update(|steps| steps + 8 * directories.len());
+        self.steps.take(PATH_STEPS * directories.len());
         let directories =
             directories.into_iter().filter(|(path, _)| self.files.has_directory(path));
         let in_directories = directories.flat_map(move |(directory, via)| {
@@ -82,18 +64,19 @@ impl Loader<'_> {
             paths.push(format!("{directory}/{name}"));
             paths.into_iter().filter_map(move |path| self.open(&path, via))
         });
-        let shut_out = !is_musl
-            && process.loaded[requester]
-                .object
-                .elf()
-                .is_some_and(|elf| elf.dynamic.no_default_directories);
-        Box::new(in_directories.chain((!shut_out).then(|| system(name)).into_iter().flatten()))
+        let elf = process.loaded[requester].object.elf();
+        if !is_musl && elf.is_some_and(|elf| elf.dynamic.no_default_directories) {
+            return Box::new(in_directories);
+        }
+        Box::new(in_directories.chain(system(name)))
     }
 
     /// A relative path starts from the working directory, which nothing may rely on.
     fn open(&self, path: &str, via: Via) -> Option<Found> {
-        let object = path.starts_with('/').then(|| self.files.open(path))??;
-        Some(Found { object, origin: text::parent(path).into(), via })
+        if !path.starts_with('/') {
+            return None;
+        }
+        Some(Found { object: self.files.open(path)?, origin: text::parent(path).into(), via })
     }
 
     fn expand(&self, entry: &str, origin: &str) -> Result<String, Token> {
@@ -102,7 +85,7 @@ impl Loader<'_> {
     }
 
     /// The directories searched before the system's.
-    pub fn directories(&self, process: &Process, requester: usize) -> Vec<(String, Via)> {
+    pub(super) fn directories(&self, process: &Process, requester: usize) -> Vec<(String, Via)> {
         let has_runpath = |at: usize| {
             process.loaded[at].object.elf().is_some_and(|elf| elf.dynamic.runpath.is_some())
         };
@@ -142,13 +125,13 @@ impl Loader<'_> {
 
     pub(super) fn refusal(&self, process: &Process, object: &Object) -> Option<Refusal> {
         let Some(elf) = object.elf() else {
-            return matches!(object.body, Body::File(_)).then_some(Refusal::NotElf);
+            return matches!(object.body, Body::File(_)).then_some(Refusal::OtherFormat);
         };
         let is_glibc = self.target.libc == Libc::Glibc;
-        match misfit(elf, self.target) {
+        match other_build(elf, self.target) {
             // Neither loader looks at which C library a file was linked against.
-            None | Some(Misfit::Libc(_)) => {}
-            Some(misfit) => return Some(Refusal::Misfit(misfit)),
+            None | Some(OtherBuild::Libc(_)) => {}
+            Some(other_build) => return Some(Refusal::OtherBuild(other_build)),
         }
         let is_dlopen = process.is_dlopen();
         if elf.header.fixed_address || (elf.dynamic.pie && self.target.is_glibc_since(28)) {
@@ -158,32 +141,13 @@ impl Loader<'_> {
     }
 
     /// glibc goes on past a file for another machine; for musl the first file is final.
-    fn passes_over(&self, object: &Object, misfit: &Misfit) -> bool {
+    fn passes_over(&self, object: &Object, other_build: &OtherBuild) -> bool {
         let other_byte_order = object.elf().is_some_and(|elf| {
             elf.header.is_64_bit == self.target.arch.is_64_bit()
                 && elf.header.big_endian != self.target.arch.is_big_endian()
         });
         self.target.libc == Libc::Glibc
-            && *misfit != Misfit::OsAbi
+            && *other_build != OtherBuild::OsAbi
             && !(other_byte_order && self.target.is_glibc_before(36))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn glibc_expands_whole_tokens_only() {
-        let expand = |entry| expand(entry, "/o", None, Libc::Glibc);
-        assert_eq!(expand("${ORIGIN}/../x"), Ok("/o/../x".into()));
-        assert_eq!(expand("$ORIGINAL/x"), Ok("$ORIGINAL/x".into()));
-        assert_eq!(expand("$ORIGIN/$LIB"), Err(Token));
-    }
-
-    #[test]
-    fn musl_knows_origin_alone() {
-        assert_eq!(expand("$ORIGIN/x", "/o", None, Libc::Musl), Ok("/o/x".into()));
-        assert_eq!(expand("$LIB", "/o", Some("lib"), Libc::Musl), Err(Token));
     }
 }

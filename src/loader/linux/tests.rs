@@ -1,10 +1,11 @@
 //! What no linker writes, and so no fixture shows.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use super::*;
-use crate::binary::Content;
 use crate::binary::elf::{Dynamic, Elf, Header};
+use crate::loader::process::Failure;
 use crate::loader::{Body, PythonExports};
 use crate::platform::Arch;
 
@@ -43,7 +44,7 @@ fn a_graph_without_end_is_given_up_and_never_passes() {
     let system = crate::system::database::newest(Arch::X86_64, Libc::Glibc).unwrap();
     let (target, files) = (Linux::described(system), Endless::default());
     let body = Body::Python { exports: PythonExports::AnyKnown, needed: &[] };
-    let mut loader = Loader::new(&target, &files);
+    let mut loader = target.model(&files);
     let python = loader.start(Arc::new(Object { id: usize::MAX, path: "python".into(), body }));
     let process = loader.dlopen(&python, files.next());
     assert!(matches!(process.failures[..], [Failure { fault: Fault::OverLimit, .. }]));

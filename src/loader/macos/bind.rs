@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Dependents, Loader};
+use super::{Dependents, MacosModel};
 use crate::binary::{Import, Symbols};
 use crate::loader::{Body, Object, Process, is_python_name};
 use crate::system::database::Provenance;
@@ -12,11 +12,11 @@ use crate::system::macos::{self, Owner, Since};
 /// A shared library is in the closure of many roots, and nearly always with the same libraries.
 pub(super) type Cache = FxHashMap<Vec<Option<usize>>, Vec<usize>>;
 
-impl Loader<'_> {
+impl MacosModel<'_> {
     pub(super) fn bind(&mut self, process: &mut Process, dependents: &Dependents) {
         for position in process.root..process.loaded.len() {
             let object = process.loaded[position].object.clone();
-            let (Some(symbols), Some(details)) =
+            let (Some(symbols), Some(slice)) =
                 (object.content().symbols(), object.content().macho())
             else {
                 continue;
@@ -24,7 +24,7 @@ impl Loader<'_> {
             let mut undefined = self.left_open(process, dependents, position, symbols);
             undefined.retain(|&at| {
                 let import = symbols.import(at);
-                import.library.is_some() || !self.is_anywhere(process, &import, details.is_flat)
+                import.library.is_some() || !self.is_anywhere(process, &import, slice.is_flat)
             });
             if !undefined.is_empty() {
                 process.undefined.insert(position, undefined);
@@ -71,13 +71,15 @@ impl Loader<'_> {
         library: Option<usize>,
     ) -> Vec<Option<&'p Object>> {
         let (mut scope, mut next) = (Vec::from_iter(library.map(Some)), 0);
-        while let Some(&member) = scope.get(next).filter(|_| !self.is_exhausted(process)) {
+        while !self.steps.are_spent(process)
+            && let Some(&member) = scope.get(next)
+        {
             next += 1;
-            let details = member.and_then(|at| process.loaded[at].object.content().macho());
-            let links = details.into_iter().flat_map(|details| &details.links);
+            let slice = member.and_then(|at| process.loaded[at].object.content().macho());
+            let links = slice.into_iter().flat_map(|slice| &slice.links);
             let found = member.and_then(|at| dependents.get(&at)).into_iter().flatten();
             for (_, &found) in links.zip(found).filter(|(link, _)| link.is_reexported) {
-                self.step(scope.len());
+                self.steps.take(scope.len());
                 if !scope.contains(&found) {
                     scope.push(found);
                 }
@@ -94,7 +96,7 @@ impl Loader<'_> {
             Some(system) => {
                 self.is_old_enough(Since::of(system, import.name, import.hash).flatten())
             }
-            None => library.any_definition(import.name, import.hash, |_| true),
+            None => library.defines(import),
         }
     }
 
@@ -118,7 +120,7 @@ impl Loader<'_> {
                     Since::of(library, name, hash).is_some_and(|since| self.is_old_enough(since))
                 }
                 Body::Python { .. } if macos::is_pythons_only_here(name, hash) => true,
-                _ => object.any_definition(name, hash, |_| true),
+                _ => object.defines(import),
             };
             if has_it {
                 return true;

@@ -2,16 +2,21 @@
 
 use std::sync::Arc;
 
-use super::Loader;
+use super::MacosModel;
 use crate::binary::Content;
 use crate::binary::macho::Kind;
-use crate::loader::{Fault, Misfit, Object, Process, Refusal, Via};
+use crate::loader::process::Found;
+use crate::loader::walk::PATH_STEPS;
+use crate::loader::{Fault, Object, OtherBuild, Process, Refusal, Via};
 use crate::platform::Release;
 use crate::system::macos;
 use crate::text;
 
 /// A file that was linked with this SDK or a later one gets no fallback directories.
 const FIRST_WITHOUT_FALLBACK: Release = Release::new(13, 0);
+
+/// Long paths take longer to join.
+const BYTES_PER_STEP: usize = 256;
 
 /// A path in one of an object's load commands, made absolute. `None` if it depends on the working
 /// directory, or on where an interpreter lies that is not at hand.
@@ -28,22 +33,22 @@ pub(super) fn expand(process: &Process, object: usize, path: &str) -> Option<Str
     Some(format!("{directory}{rest}"))
 }
 
-impl Loader<'_> {
+impl MacosModel<'_> {
     /// dyld passes over a file that it cannot use, and tells of it only if it finds no other.
     pub(super) fn search(
         &self,
         process: &Process,
         requester: usize,
         name: &str,
-    ) -> Result<(Arc<Object>, Via), Fault> {
+    ) -> Result<Found, Fault> {
         let mut passed_over = None;
         for path in self.paths(process, requester, name) {
             let Some(object) = self.at(&path, path == name) else { continue };
             if object.described().is_some() {
-                return Ok((object, Via::System));
+                return Ok(Found::new(object, Via::System));
             }
             match self.refusal(object.content()) {
-                None => return Ok((object, Via::SearchPath)),
+                None => return Ok(Found::new(object, Via::SearchPath)),
                 Some(refusal) => passed_over = passed_over.or(Some((object, refusal))),
             }
         }
@@ -56,7 +61,7 @@ impl Loader<'_> {
 
     /// `was_linked`: the linker found a library at this very path.
     pub(super) fn at(&self, path: &str, was_linked: bool) -> Option<Arc<Object>> {
-        self.step(1);
+        self.steps.take(PATH_STEPS);
         if was_linked || macos::is_known(path) {
             let system = self.files.system(path).pop();
             return system.map(|(object, _)| object).or_else(|| self.files.open(path));
@@ -70,13 +75,13 @@ impl Loader<'_> {
                 let directories = self.run_paths(process, requester).into_iter();
                 let join =
                     |directory: String| format!("{}/{rest}", directory.trim_end_matches('/'));
-                self.step(directories.len() * (rest.len() >> 8));
-                directories.take_while(|_| !self.is_exhausted(process)).map(join).collect()
+                self.steps.take(directories.len() * (rest.len() / BYTES_PER_STEP));
+                directories.take_while(|_| !self.steps.are_spent(process)).map(join).collect()
             }
             None => Vec::from_iter(expand(process, requester, name)),
         };
-        let details = process.loaded[requester].object.content().macho();
-        if details.is_some_and(|details| details.sdk < Some(FIRST_WITHOUT_FALLBACK)) {
+        let slice = process.loaded[requester].object.content().macho();
+        if slice.is_some_and(|slice| slice.sdk < Some(FIRST_WITHOUT_FALLBACK)) {
             // The other fallback, /usr/local/lib, is empty on a new system.
             paths.push(format!("/usr/lib/{}", text::file_name(name)));
         }
@@ -87,21 +92,22 @@ impl Loader<'_> {
     pub(super) fn run_paths(&self, process: &Process, requester: usize) -> Vec<String> {
         let mut directories = Vec::new();
         for position in std::iter::successors(Some(requester), |&at| process.loaded[at].parent) {
-            let Some(details) = process.loaded[position].object.content().macho() else { continue };
-            self.step(details.run_paths.iter().map(|entry| 1 + (entry.len() >> 8)).sum());
-            if self.is_exhausted(process) {
+            let Some(slice) = process.loaded[position].object.content().macho() else { continue };
+            self.steps
+                .take(slice.run_paths.iter().map(|entry| 1 + entry.len() / BYTES_PER_STEP).sum());
+            if self.steps.are_spent(process) {
                 break;
             }
-            let entries = details.run_paths.iter();
+            let entries = slice.run_paths.iter();
             directories.extend(entries.filter_map(|entry| expand(process, position, entry)));
         }
         directories
     }
 
     fn refusal(&self, content: &Content) -> Option<Refusal> {
-        let Some(slice) = content.macho() else { return Some(Refusal::NotElf) };
+        let Some(slice) = content.macho() else { return Some(Refusal::OtherFormat) };
         if slice.arch() != Some(self.target.arch) {
-            return Some(Refusal::Misfit(Misfit::Arch(slice.arch_name.to_owned())));
+            return Some(Refusal::OtherBuild(OtherBuild::Arch(slice.arch_name.to_owned())));
         }
         (slice.kind != Kind::Dylib).then_some(Refusal::Executable)
     }

@@ -2,8 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Loader;
+use super::WindowsModel;
 use crate::binary::{Import, pe};
+use crate::loader::walk::PATH_STEPS;
 use crate::loader::{Body, Object, Process, PythonExports, is_python_name};
 use crate::platform::{Release, gnu_hash};
 use crate::system::windows;
@@ -15,7 +16,7 @@ const MOST_FORWARDS: usize = 32;
 /// DLL is in the closure of many roots, and need not be bound again for each.
 pub(super) type Cache = FxHashMap<usize, Vec<Option<usize>>>;
 
-impl Loader<'_> {
+impl WindowsModel<'_> {
     /// Loads the DLLs that an object names, and binds its imports.
     pub(super) fn bind(&mut self, process: &mut Process, position: usize) {
         let object = process.loaded[position].object.clone();
@@ -25,8 +26,8 @@ impl Loader<'_> {
             let provider = self.need(process, position, name);
             providers.push(provider.map(|at| process.loaded[at].object.id));
         }
-        self.steps += providers.len();
-        if self.bound.get(&object.id) == Some(&providers) {
+        self.steps.take(providers.len());
+        if self.bindings.get(&object.id) == Some(&providers) {
             return;
         }
         let toolset = content.pe().and_then(pe::Pe::toolset);
@@ -41,13 +42,13 @@ impl Loader<'_> {
             }
         }
         if is_settled {
-            self.bound.insert(object.id, providers);
+            self.bindings.insert(object.id, providers);
         }
     }
 
     /// A forwarder's DLL is loaded only for an import that reaches it, so the importer needs it.
     fn resolves(
-        &mut self,
+        &self,
         process: &mut Process,
         importer: usize,
         provider: usize,
@@ -55,12 +56,12 @@ impl Loader<'_> {
         toolset: Option<Release>,
     ) -> bool {
         let mut object = process.loaded[provider].object.clone();
-        self.steps += 1;
+        self.steps.take(1);
         let Some(mut next) = forwarder(&object, import.name).cloned() else {
             return self.exports(&object, &import, toolset);
         };
         for _ in 0..MOST_FORWARDS {
-            self.steps += 16;
+            self.steps.take(PATH_STEPS);
             // A DLL that is missing is the fault, and is recorded once.
             if process.absent.contains(&next.library) {
                 return true;
@@ -79,10 +80,10 @@ impl Loader<'_> {
 
     fn exports(&self, object: &Object, import: &Import<'_>, toolset: Option<Release>) -> bool {
         let ordinal = pe::ordinal_of(import.name);
-        let by_name = || object.any_definition(import.name, import.hash, |_| true);
+        let by_name = || object.defines(import);
         match &object.body {
             Body::File(content) => match content.pe().zip(ordinal) {
-                Some((details, ordinal)) => details.has_ordinal(ordinal),
+                Some((pe, ordinal)) => pe.has_ordinal(ordinal),
                 None => by_name(),
             },
             // Only names are recorded, and of Python only its own.

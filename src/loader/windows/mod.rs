@@ -9,67 +9,64 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Assumption, Failure, Fault, Files, Loaded, Model, Object, Opening, Process, Via};
+use super::walk::{PATH_STEPS, Steps};
+use super::{Behavior, Files, Loader, Model, Object, Process, Refusal, Via};
+use crate::binary::{Content, Import};
+use crate::platform::OsKind;
 use crate::system::windows::Windows;
 use crate::text;
 
-/// These bound the model's work on a hostile graph, far above what real environments take.
-const MOST_OBJECTS: usize = 2048;
-const MOST_STEPS: usize = 50_000_000;
-const MOST_DIRECTORIES: usize = 64;
+const MOST_ADDED_DIRECTORIES: usize = 64;
+/// Besides the added directories: the root's, Python's, the system's, and other packages'.
+const USUAL_PLACES: usize = 4;
 
-pub struct Loader<'a> {
+impl Loader for Windows {
+    fn model<'a>(&'a self, files: &'a dyn Files) -> Box<dyn Model + 'a> {
+        let (added, preloaded, bindings, steps) = Default::default();
+        Box::new(WindowsModel { target: self, files, added, preloaded, bindings, steps })
+    }
+
+    fn behavior(&self) -> Behavior {
+        Behavior {
+            heeds_named_library: true,
+            looks_in_one_library: true,
+            checks_versions: false,
+            answers_to_soname: false,
+            needs_stated_name: false,
+            links_by_soname: false,
+            reuses_opened: true,
+            ignores_case: true,
+            needs_run_permission: false,
+        }
+    }
+
+    fn fits(&self, content: &Content) -> bool {
+        content.is_for(OsKind::Windows, self.arch)
+    }
+
+    fn binds(&self, import: &Import<'_>, object: &Object) -> bool {
+        object.defines(import)
+    }
+}
+
+struct WindowsModel<'a> {
     target: &'a Windows,
     files: &'a dyn Files,
-    /// Those of `os.add_dll_directory`.
+    /// The directories of `os.add_dll_directory`.
     added: Vec<String>,
     /// The paths of the DLLs that Python code has loaded, by their names in lower case.
     preloaded: FxHashMap<String, String>,
-    bound: bind::Cache,
-    /// Directories searched and names looked up so far.
-    steps: usize,
+    bindings: bind::Cache,
+    steps: Steps,
 }
 
-impl<'a> Loader<'a> {
-    pub fn new(target: &'a Windows, files: &'a dyn Files) -> Loader<'a> {
-        let (added, preloaded, bound) = Default::default();
-        Loader { target, files, added, preloaded, bound, steps: 0 }
-    }
-
-    fn load(
-        &mut self,
-        mut process: Process,
-        object: Arc<Object>,
-        parent: Option<usize>,
-    ) -> Process {
-        let (name, origin) = (object.path.as_str().into(), text::parent(&object.path).into());
-        let known_as = text::file_name(&object.path).to_ascii_lowercase();
-        process.names.entry(known_as.into()).or_insert(process.root);
-        process.loaded.push(Loaded { object, name, origin, parent, via: Via::Root });
-        // Each DLL is sought in the same places whoever needs it, so the order plays no part.
-        let mut next = process.root;
-        while next < process.loaded.len() && !self.is_exhausted(&process) {
-            self.bind(&mut process, next);
-            next += 1;
-        }
-        if self.is_exhausted(&process) {
-            process.failures = vec![Failure { object: process.root, fault: Fault::OverLimit }];
-            process.absent.clear();
-            process.undefined.clear();
-        }
-        process
-    }
-
-    fn is_exhausted(&self, process: &Process) -> bool {
-        process.loaded.len() > MOST_OBJECTS || self.steps > MOST_STEPS
-    }
-
+impl WindowsModel<'_> {
     /// The position of the DLL of this name, which is loaded unless it is already.
-    fn need(&mut self, process: &mut Process, requester: usize, name: &str) -> Option<usize> {
+    fn need(&self, process: &mut Process, requester: usize, name: &str) -> Option<usize> {
         let folded = name.to_ascii_lowercase();
         let position = match process.find(&folded) {
             Some(position) => position,
-            None if self.is_exhausted(process) => return None,
+            None if self.steps.are_spent(process) => return None,
             None => self.add(process, requester, name)?,
         };
         // The rules ask for it as each file spells it.
@@ -78,45 +75,46 @@ impl<'a> Loader<'a> {
         Some(position)
     }
 
-    fn add(&mut self, process: &mut Process, requester: usize, name: &str) -> Option<usize> {
-        // Opening a path costs many times what looking a name up does.
-        self.steps += 16 * (self.added.len() + 4) + process.loaded.len();
-        let (object, via) = match self.search(process, requester, name) {
+    fn add(&self, process: &mut Process, requester: usize, name: &str) -> Option<usize> {
+        let count = process.loaded.len();
+        self.steps.take(PATH_STEPS * (self.added.len() + USUAL_PLACES) + count);
+        let found = match self.search(process, requester, name) {
             Ok(found) => found,
             Err(fault) => {
                 process.fail(requester, fault);
                 return None;
             }
         };
-        if let Some(known) = process.loaded.iter().position(|one| one.object.id == object.id) {
-            return Some(known);
-        }
-        let (name, copy): (Arc<str>, _) = (name.into(), process.loaded.len());
-        let origin: Arc<str> = text::parent(&object.path).into();
         // Whatever brought a DLL from elsewhere also brought those that lie beside it.
         let asking = &process.loaded[requester];
-        if via == Via::Assumed && !(asking.via == Via::Assumed && asking.origin == origin) {
-            process.assumed.push(Assumption { requester, name: name.clone(), copy });
+        let came_along = asking.via == Via::Assumed && asking.origin == found.origin;
+        let is_assumed = found.via == Via::Assumed && !came_along;
+        let position = process.add(found, name, requester);
+        if is_assumed && position == count {
+            process.assume(requester, name, position);
         }
-        process.loaded.push(Loaded { object, name, origin, parent: Some(requester), via });
-        Some(copy)
+        Some(position)
     }
 }
 
-impl Model for Loader<'_> {
-    fn start(&mut self, program: Arc<Object>) -> Process {
-        self.load(Process::default(), program, None)
+impl Model for WindowsModel<'_> {
+    fn steps(&self) -> &Steps {
+        &self.steps
     }
 
-    fn dlopen(&mut self, interpreter: &Process, library: Arc<Object>) -> Process {
-        let (loaded, names) = (interpreter.loaded.clone(), interpreter.names.clone());
-        let (root, opening) = (loaded.len(), Opening::Dlopen);
-        let mut process = Process { root, opening, loaded, names, ..Process::default() };
-        if let Some(refusal) = self.refusal(&library) {
-            let (name, file) = (text::file_name(&library.path).to_owned(), library.clone());
-            process.fail(root, Fault::Refused { name, file, refusal });
+    fn refuses_to_open(&self, _: &Process, library: &Object) -> Option<Refusal> {
+        self.refusal(library)
+    }
+
+    fn link(&mut self, process: &mut Process) {
+        let mut next = process.root;
+        let name = text::file_name(&process.loaded[next].object.path).to_ascii_lowercase();
+        process.names.entry(name.into()).or_insert(next);
+        // Each DLL is sought in the same places whoever needs it, so the order plays no part.
+        while next < process.loaded.len() && !self.steps.are_spent(process) {
+            self.bind(process, next);
+            next += 1;
         }
-        self.load(process, library, Some(0))
     }
 
     fn find(&self, interpreter: &Process, name: &str) -> Option<Arc<Object>> {
@@ -130,21 +128,15 @@ impl Model for Loader<'_> {
         self.directories(process).map(str::to_owned).collect()
     }
 
-    fn set_loaded_dlls(&mut self, paths: &[&str]) {
+    fn prepare(&mut self, added_directories: &[String], opened: &[&str]) {
         // Of two with one name, the first serves.
         let named = |path: &&str| (text::file_name(path).to_ascii_lowercase(), (*path).to_owned());
-        self.preloaded = paths.iter().rev().map(named).collect();
-    }
-
-    fn set_dll_directories(&mut self, directories: &[String]) {
-        self.added.clear();
-        for directory in directories.iter().map(|directory| directory.replace('\\', "/")) {
+        self.preloaded = opened.iter().rev().map(named).collect();
+        for directory in added_directories.iter().map(|directory| directory.replace('\\', "/")) {
             let is_absolute = directory.starts_with('/');
             let directory = text::join("", &directory);
-            if is_absolute
-                && self.added.len() < MOST_DIRECTORIES
-                && !self.added.contains(&directory)
-            {
+            let has_room = self.added.len() < MOST_ADDED_DIRECTORIES;
+            if is_absolute && has_room && !self.added.contains(&directory) {
                 self.added.push(directory);
             }
         }

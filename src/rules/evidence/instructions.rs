@@ -4,8 +4,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::binary::contents::{Contents, Zeroing};
 use crate::install::{Installation, PackageId};
+use crate::load::LoadedFile;
 use crate::platform::InstructionSet;
-use crate::rules::loaded_file::LoadedFile;
 use crate::text;
 
 /// Code that chooses its kernels at run time keeps SSE everywhere else.
@@ -65,7 +65,7 @@ pub struct Variants<'a>(FxHashMap<PackageId, FxHashSet<&'a str>>);
 impl<'a> Variants<'a> {
     /// Whether the file's root looks like one of several builds, of which the package picks one.
     pub fn has_alternative(&mut self, file: LoadedFile<'a>) -> bool {
-        let (installation, Some(root)) = (file.run.installation, file.root.file) else {
+        let (installation, Some(root)) = (file.load.installation, file.root.file) else {
             return false;
         };
         let portable =

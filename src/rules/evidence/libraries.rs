@@ -5,9 +5,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::suppliers;
 use crate::diagnostic::{Doubt, Preloader};
 use crate::install::{Kind, PackageId};
+use crate::load::{Load, LoadedFile, LoadedRoot, RootKind};
 use crate::loader::{Fault, Via};
-use crate::rules::loaded_file::LoadedFile;
-use crate::rules::{LoadedRoot, RootKind, Run};
 use crate::system::ecosystem;
 use crate::system::ecosystem::system_packages;
 use crate::text;
@@ -22,9 +21,9 @@ pub struct Extensions {
 }
 
 impl Extensions {
-    pub fn of(run: &Run<'_>) -> Extensions {
+    pub fn of(load: &Load<'_>) -> Extensions {
         let mut extensions = Extensions::default();
-        for LoadedRoot { root, process } in &run.roots {
+        for LoadedRoot { root, process } in &load.roots {
             let (RootKind::Extension, Some(package)) = (root.kind, root.package()) else {
                 continue;
             };
@@ -35,8 +34,10 @@ impl Extensions {
                     .iter()
                     .all(|&link| process.loaded[link].via != Via::Assumed)
                 {
-                    let soname = loaded.object.content().soname().filter(|_| run.target.is_glibc());
-                    found.extend([&*loaded.name].into_iter().chain(soname).map(str::to_owned));
+                    found.insert(loaded.name.to_string());
+                    if load.behavior.answers_to_soname {
+                        found.extend(loaded.object.content().soname().map(str::to_owned));
+                    }
                 }
             }
             let mut faults = process.failures.iter().map(|failure| &failure.fault);
@@ -47,7 +48,7 @@ impl Extensions {
     }
 
     /// Whether one of a package's extensions finds a DLL by itself.
-    pub(super) fn find(&self, package: PackageId, dll: &str) -> bool {
+    pub fn find(&self, package: PackageId, dll: &str) -> bool {
         self.found.get(&package).into_iter().flatten().any(|name| name.eq_ignore_ascii_case(dll))
     }
 
@@ -57,22 +58,22 @@ impl Extensions {
 }
 
 /// The user, or the nature of the library, says that it is provided separately.
-pub fn declared(run: &Run<'_>, name: &str) -> Option<Doubt> {
-    if run.exclude.is_match(name) {
+pub fn declared(load: &Load<'_>, name: &str) -> Option<Doubt> {
+    if load.exclude.is_match(name) {
         return Some(Doubt::Excluded);
     }
-    if run.target.linux().is_some_and(|linux| linux.has_undescribed(name)) {
+    if load.target.system().has_undescribed(name) {
         return Some(Doubt::InImage);
     }
     ecosystem::is_driver(name).then_some(Doubt::Driver)
 }
 
 pub fn on_missing(file: LoadedFile<'_>, name: &str, extensions: &Extensions) -> Option<Doubt> {
-    let kind = file.run.installation.kind;
+    let kind = file.load.installation.kind;
     if kind == Kind::Wheel {
         return suppliers::find(file, name).map(|by| Doubt::Supplied { by });
     }
-    if !file.run.target.knows_its_libraries() && system_packages::is_known(name) {
+    if !file.load.target.system().knows_its_libraries() && system_packages::is_known(name) {
         return Some(Doubt::NotAlwaysInstalled);
     }
     // No system has a name that a repair tool gave to a bundled copy.
@@ -86,7 +87,7 @@ pub fn on_missing(file: LoadedFile<'_>, name: &str, extensions: &Extensions) -> 
 
 /// For the package's own copy, to which no search path leads.
 pub fn on_unreachable(
-    run: &Run<'_>,
+    load: &Load<'_>,
     package: PackageId,
     name: &str,
     extensions: &Extensions,
@@ -94,21 +95,20 @@ pub fn on_unreachable(
     if extensions.found.get(&package).is_some_and(|found| found.contains(name)) {
         return Some(Doubt::LoadedFirst(Preloader::Extension));
     }
-    // musl does not take a library opened by its path for one needed by name.
     let by_hand =
-        run.target.reuses_loaded() && run.installation.package(package).code.preloads().libraries;
+        load.behavior.reuses_opened && load.installation.package(package).code.preloads().libraries;
     by_hand.then_some(Doubt::LoadedFirst(Preloader::PythonCode))
 }
 
 /// For another package's copy. That package is counted on if it is required, directly or through
 /// one other, or installs beside this one for a third that requires both and loads them in turn.
 pub fn on_borrowed(file: LoadedFile<'_>, borrower: PackageId, owner: PackageId) -> Doubt {
-    let installation = file.run.installation;
+    let installation = file.load.installation;
     let requires_owner = |package| installation.requires(package, owner);
     let related =
         || installation.requirements(borrower).into_iter().chain(installation.dependents(borrower));
     let required = requires_owner(borrower)
         || file.root.package().is_some_and(|root| root == owner || requires_owner(root))
         || related().any(requires_owner);
-    Doubt::InOtherPackage { package: file.run.label(owner), required }
+    Doubt::InOtherPackage { package: file.load.label(owner), required }
 }

@@ -2,8 +2,8 @@
 
 use crate::install::wheel::PREFIX;
 use crate::install::{Installation, PackageId};
+use crate::load::LoadedFile;
 use crate::platform::normalize_name;
-use crate::rules::loaded_file::LoadedFile;
 use crate::system::ecosystem;
 use crate::system::ecosystem::system_packages;
 use crate::text;
@@ -12,8 +12,8 @@ use crate::text;
 const BUILD_DIRECTORIES: [&str; 7] = ["lib", "lib64", "libs", "bin", "build", "src", "external"];
 
 /// The package that probably ships a library, unless it is at hand and was seen not to.
-pub(super) fn find(file: LoadedFile<'_>, name: &str) -> Option<String> {
-    let installation = file.run.installation;
+pub fn find(file: LoadedFile<'_>, name: &str) -> Option<String> {
+    let installation = file.load.installation;
     let absent = absent_requirements(installation, PackageId::INPUT);
     // Extras hold stubs and tools, such as `types-foo`, so a name alone says nothing of them.
     let extras = &installation.package(PackageId::INPUT).metadata.extras;
@@ -62,7 +62,7 @@ fn is_named_after(library: &str, requirement: &str) -> bool {
 
 /// The package that a directory on the search path belongs to, if that is not here.
 fn owner_of(file: LoadedFile<'_>, directory: &str, absent: &[&str]) -> Option<String> {
-    let installation = file.run.installation;
+    let installation = file.load.installation;
     // Some families of wheels build a prefix of their own inside site-packages.
     let below = file.object().path.strip_prefix(&format!("{directory}/python"));
     let is_prefix_lib = below.is_some_and(|below| below.split('/').nth(1) == Some("site-packages"));

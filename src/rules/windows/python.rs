@@ -1,28 +1,30 @@
 //! Whether the DLL that a file takes Python from is that of each Python which loads it.
 
-use super::files;
 use crate::diagnostic::{Diagnostic, Doubt, Exposure, Problem, Subject, Systems};
 use crate::install::Promise;
+use crate::load::{LoadedFile, RootKind};
 use crate::platform::Cpython;
-use crate::rules::loaded_file::LoadedFile;
-use crate::rules::python::Builds;
-use crate::rules::{RootKind, evidence};
+use crate::rules::evidence;
+use crate::rules::python::symbols::Builds;
 use crate::system::windows::PythonDll;
 
 pub(super) fn check(file: LoadedFile<'_>) -> Vec<Diagnostic> {
+    if !file.process.is_dlopen() {
+        return Vec::new();
+    }
     let mut found = Vec::new();
-    for name in file.content().needed().iter().filter(|_| file.process.is_dlopen()) {
+    for name in file.content().needed() {
         let Some(dll) = PythonDll::parse(&name.to_ascii_lowercase()) else { continue };
         // A package may embed another Python, but CPython refuses a module that links one.
-        let is_module = file.root.kind == RootKind::Extension && file.position == file.process.root;
-        if !is_module && !files::named(file.run.installation, name).is_empty() {
+        let is_module = file.root.kind == RootKind::Extension && file.is_root();
+        if !is_module && !file.load.filesystem.named(name).is_empty() {
             continue;
         }
         let Some(mut diagnostic) = mismatch(file, dll) else { continue };
-        if evidence::windows::is_built_for_each_python(file) {
+        if super::evidence::is_built_for_each_python(file) {
             diagnostic = diagnostic.exposed(Exposure::Spare);
         }
-        let doubt = evidence::declared(file.run, name).or(diagnostic.doubt.take());
+        let doubt = evidence::declared(file.load, name).or(diagnostic.doubt.take());
         found.push(diagnostic.doubted(doubt).about(Subject::library(name)));
     }
     found
@@ -35,7 +37,7 @@ fn mismatch(file: LoadedFile<'_>, dll: PythonDll) -> Option<Diagnostic> {
         (_, Promise::Other(_)) => {
             return Some(file.has(Problem::OtherPythonDll { pythons: admitted }));
         }
-        (PythonDll::Debug, _) if file.run.installation.pythons.may_be_debug => return None,
+        (PythonDll::Debug, _) if file.load.installation.pythons.may_be_debug => return None,
         (PythonDll::Debug, _) => return Some(file.has(Problem::DebugPythonDll)),
         _ => {}
     }

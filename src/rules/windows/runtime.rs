@@ -1,12 +1,11 @@
 //! Microsoft's C++ runtime, which neither Windows nor Python brings.
 
-use super::files;
 use crate::binary::Content;
 use crate::diagnostic::{Diagnostic, Doubt, Problem, Subject};
 use crate::install::{FileId, PackageId};
+use crate::load::{Load, LoadedFile};
 use crate::platform::{Cpython, Release, normalize_name};
-use crate::rules::loaded_file::LoadedFile;
-use crate::rules::{Run, evidence, fitness};
+use crate::rules::evidence;
 use crate::system::windows::{self, Origin};
 
 const CXX_LIBRARY: &str = "msvcp140.dll";
@@ -22,10 +21,10 @@ pub(super) fn redistributable(file: LoadedFile<'_>) -> Vec<Diagnostic> {
         let name = spelled.to_ascii_lowercase();
         let is_left_to_system =
             file.process.find(spelled).is_some_and(|at| file.loaded(at).described().is_some());
-        let admitted = &file.run.installation.pythons.admitted;
+        let admitted = &file.load.installation.pythons.admitted;
         if is_left_to_system && is_redistributed(&name, admitted) {
             let doubt =
-                evidence::declared(file.run, spelled).or_else(|| in_requirement(file, &name));
+                evidence::declared(file.load, spelled).or_else(|| in_requirement(file, &name));
             let diagnostic = file.has(Problem::NeedsRedistributable).doubted(doubt);
             found.push(diagnostic.about(Subject::library(&name)));
         }
@@ -46,13 +45,13 @@ fn is_redistributed(name: &str, admitted: &[Cpython]) -> bool {
 }
 
 fn in_requirement(file: LoadedFile<'_>, name: &str) -> Option<Doubt> {
-    let installation = file.run.installation;
+    let installation = file.load.installation;
     let requires = &installation.package(file.package()?).metadata.requires;
     let is_required = |owner: &PackageId| {
         requires.contains(&normalize_name(&installation.package(*owner).metadata.name))
     };
-    let owner = files::named(installation, name).iter().map(|id| id.package).find(is_required)?;
-    Some(Doubt::InOtherPackage { package: file.run.label(owner), required: true })
+    let owner = file.load.filesystem.named(name).iter().map(|id| id.package).find(is_required)?;
+    Some(Doubt::InOtherPackage { package: file.load.label(owner), required: true })
 }
 
 /// The version of a copy of the runtime is that of the linker which built it.
@@ -61,18 +60,18 @@ fn old_version(content: &Content) -> Option<Release> {
 }
 
 /// The packages' copies that would serve the whole process if they were loaded first.
-pub(super) fn old_copies(run: &Run<'_>) -> Vec<FileId> {
+pub(super) fn old_copies(load: &Load<'_>) -> Vec<FileId> {
     let is_old = |id: &FileId| {
-        let content = &run.installation.file(*id).content;
-        fitness::fits(content, run.target) && old_version(content).is_some()
+        let content = &load.installation.file(*id).content;
+        load.fits(content) && old_version(content).is_some()
     };
-    let copies = files::named(run.installation, CXX_LIBRARY).iter().copied();
+    let copies = load.filesystem.named(CXX_LIBRARY).iter().copied();
     copies.filter(is_old).take(MOST_OLD_COPIES).collect()
 }
 
 /// Every import resolves, and the first lock of a mutex follows a null pointer.
 pub(super) fn crashes(file: LoadedFile<'_>, old_copies: &[FileId]) -> Option<Diagnostic> {
-    let (run, content) = (file.run, file.content());
+    let (load, content) = (file.load, file.content());
     if content.pe()?.toolset()? < NEW_MUTEX {
         return None;
     }
@@ -83,13 +82,13 @@ pub(super) fn crashes(file: LoadedFile<'_>, old_copies: &[FileId]) -> Option<Dia
         return None;
     }
     // A copy that a repair tool has renamed serves its own package, and no other can replace it.
-    let own = run.installation.file_at(&file.loaded(file.process.find(library)?).path);
-    let rivals = old_copies.iter().copied().filter(|_| library.eq_ignore_ascii_case(CXX_LIBRARY));
-    let rivals = rivals.filter(|id| Some(id.package) != file.package());
-    let old = |id: FileId| Some((id, old_version(&run.installation.file(id).content)?));
+    let own = load.installation.file_at(&file.loaded(file.process.find(library)?).path);
+    let rivals = if library.eq_ignore_ascii_case(CXX_LIBRARY) { old_copies } else { &[] };
+    let rivals = rivals.iter().copied().filter(|id| Some(id.package) != file.package());
+    let old = |id: FileId| Some((id, old_version(&load.installation.file(id).content)?));
     let (copy, version) = own.into_iter().chain(rivals).find_map(old)?;
     let problem = Problem::OldCxxRuntime {
-        copy: run.provider(&run.filesystem.file(copy)),
+        copy: load.provider(&load.filesystem.file(copy)),
         version,
         is_own: Some(copy.package) == file.package(),
     };

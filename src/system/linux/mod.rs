@@ -9,12 +9,14 @@ use std::sync::Arc;
 pub use tokens::{Token, expand};
 
 use super::target::Image;
+use crate::binary::Import;
 use crate::input::resolve;
-use crate::platform::{Arch, Libc, Release};
-use crate::system::database;
+use crate::platform::{Arch, Cpython, InstructionSet, Libc, Os, Release};
+use crate::system::database::python::Presence;
 use crate::system::ecosystem::system_packages::Manager;
 use crate::system::linux::backports::{Backports, ENTERPRISE};
 use crate::system::machine::{Machine, Runtime};
+use crate::system::{System, database};
 use crate::text;
 
 #[derive(Clone)]
@@ -109,13 +111,6 @@ impl Linux {
         }
     }
 
-    pub fn machine(&self) -> Option<&Machine> {
-        match &self.libraries {
-            Libraries::Described(_) => None,
-            Libraries::Real(machine, _) => Some(machine),
-        }
-    }
-
     pub fn described_system(&self) -> Option<database::System> {
         match self.libraries {
             Libraries::Described(system) => Some(system),
@@ -123,19 +118,9 @@ impl Linux {
         }
     }
 
-    /// The database's description of a library that it has.
-    pub fn described_library(&self, soname: &str) -> Option<database::Library> {
-        self.described_system()?.library(soname).filter(|_| self.image_has(soname) != Some(false))
-    }
-
     /// `None` unless it is a named image whose libraries are known.
     pub fn image_has(&self, soname: &str) -> Option<bool> {
         self.image.as_ref()?.has(soname)
-    }
-
-    /// Whether it has a library of which nothing but the name is known.
-    pub fn has_undescribed(&self, soname: &str) -> bool {
-        self.image_has(soname) == Some(true) && self.described_library(soname).is_none()
     }
 
     /// The names of the libraries of a system that is not at hand.
@@ -145,26 +130,6 @@ impl Linux {
         let listed = self.image.iter().flat_map(|image| image.libraries.iter().flatten());
         names.extend(listed.filter(|name| name.starts_with("lib")));
         Some(names)
-    }
-
-    /// Whether a library that is not found is certainly absent.
-    pub fn knows_its_libraries(&self) -> bool {
-        self.machine().is_some() || self.image.as_ref().is_some_and(|it| it.libraries.is_some())
-    }
-
-    /// `None` for a tag, and for a machine of a family that is not known.
-    pub fn package_manager(&self) -> Option<Manager> {
-        match &self.libraries {
-            Libraries::Described(system) => {
-                let (family, version) = system.name().split_once(':')?;
-                Manager::of(family, version)
-            }
-            Libraries::Real(machine, _) => {
-                let mut paths = ["/etc/os-release", "/usr/lib/os-release"].into_iter();
-                let (real, _) = paths.find_map(|path| resolve(&*machine.tree, path).ok())?;
-                Manager::of_os_release(&text::decode(&machine.tree.read(&real).ok()?))
-            }
-        }
     }
 
     pub fn runtime(&self) -> Option<&Runtime> {
@@ -180,6 +145,66 @@ impl Linux {
 
     pub fn is_glibc_before(&self, minor: u16) -> bool {
         self.libc == Libc::Glibc && !self.is_glibc_since(minor)
+    }
+}
+
+impl System for Linux {
+    fn os(&self) -> Os {
+        Os::Linux { libc: self.libc, release: self.release, arch: self.arch }
+    }
+
+    fn library(&self, soname: &str) -> Option<database::Library> {
+        if self.image_has(soname) == Some(false) {
+            return None;
+        }
+        self.described_system()?.library(soname)
+    }
+
+    fn python_exports(&self, python: Cpython, import: &Import<'_>) -> Presence {
+        database::python::presence(python, import.name, import.hash)
+    }
+
+    fn knows_its_libraries(&self) -> bool {
+        self.machine().is_some() || self.image.as_ref().is_some_and(|it| it.libraries.is_some())
+    }
+
+    fn has_undescribed(&self, soname: &str) -> bool {
+        self.image_has(soname) == Some(true) && self.library(soname).is_none()
+    }
+
+    fn has_instructions(&self, set: InstructionSet) -> Option<bool> {
+        match self.machine() {
+            Some(machine) => machine.has_instructions(set),
+            // A distribution's level is the least that it runs on.
+            None if set == InstructionSet::Avx && self.isa_level >= Some(3) => Some(true),
+            None => None,
+        }
+    }
+
+    fn machine(&self) -> Option<&Machine> {
+        match &self.libraries {
+            Libraries::Described(_) => None,
+            Libraries::Real(machine, _) => Some(machine),
+        }
+    }
+
+    /// `None` for a tag, and for a machine of a family that is not known.
+    fn package_manager(&self) -> Option<Manager> {
+        match &self.libraries {
+            Libraries::Described(system) => {
+                let (family, version) = system.name().split_once(':')?;
+                Manager::of(family, version)
+            }
+            Libraries::Real(machine, _) => {
+                let mut paths = ["/etc/os-release", "/usr/lib/os-release"].into_iter();
+                let (real, _) = paths.find_map(|path| resolve(&*machine.tree, path).ok())?;
+                Manager::of_os_release(&text::decode(&machine.tree.read(&real).ok()?))
+            }
+        }
+    }
+
+    fn python(&self) -> Option<Cpython> {
+        Some(self.image.as_ref()?.python)
     }
 }
 

@@ -28,3 +28,22 @@ pub fn expand(entry: &str, origin: &str, lib: Option<&str>, libc: Libc) -> Resul
     }
     Ok(expanded)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn glibc_expands_whole_tokens_only() {
+        let expand = |entry| expand(entry, "/o", None, Libc::Glibc);
+        assert_eq!(expand("${ORIGIN}/../x"), Ok("/o/../x".into()));
+        assert_eq!(expand("$ORIGINAL/x"), Ok("$ORIGINAL/x".into()));
+        assert_eq!(expand("$ORIGIN/$LIB"), Err(Token));
+    }
+
+    #[test]
+    fn musl_knows_origin_alone() {
+        assert_eq!(expand("$ORIGIN/x", "/o", None, Libc::Musl), Ok("/o/x".into()));
+        assert_eq!(expand("$LIB", "/o", Some("lib"), Libc::Musl), Err(Token));
+    }
+}

@@ -28,7 +28,7 @@ pub struct CacheEntry<'a> {
 
 /// What the CPU must offer for the loader to take an entry.
 #[derive(Debug, PartialEq, Eq)]
-pub(super) enum Needs<'a> {
+pub enum Needs<'a> {
     Nothing,
     /// A subdirectory of `glibc-hwcaps`.
     Subdirectory(Cow<'a, str>),

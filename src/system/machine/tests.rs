@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::{Machine, open, snapshot};
 use crate::fuzz::describe;
+use crate::input::Keep;
 use crate::input::image::testing::{Item, gzip, saved, tar, zstd};
 use crate::input::{Image, resolve};
 use crate::platform::{Arch, Libc, Release};
@@ -63,14 +64,13 @@ pub fn write_directory(root: &Path, files: &Files) {
 }
 
 pub fn machine(layers: &[&Files]) -> Machine {
+    machine_keeping(layers, Keep::native_code)
+}
+
+pub fn machine_keeping(layers: &[&Files], also: fn(&str) -> Keep) -> Machine {
     let layers: Vec<_> = layers.iter().map(|files| layer(files)).collect();
-    open::from_image(
-        "image",
-        Image::from_bytes(&saved(&layers, &[]), None, &|path| {
-            open::keep(path, crate::input::Keep::native_code)
-        })
-        .unwrap(),
-    )
+    let image = Image::from_bytes(&saved(&layers, &[]), None, &move |path| open::keep(path, also));
+    open::from_image("image", image.unwrap())
 }
 
 fn opened(bytes: &[u8]) -> Result<Machine, String> {

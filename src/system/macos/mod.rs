@@ -6,15 +6,21 @@ use std::sync::LazyLock;
 
 pub use since::Since;
 
-use crate::platform::{Arch, Cpython, Release};
+use crate::binary::Import;
+use crate::platform::{Arch, Cpython, Os, OsKind, Release, macos_slices};
 use crate::system::database::Library;
 use crate::system::database::python::{self, Presence};
+use crate::system::target::{Role, Target};
+use crate::system::{AnySystem, System};
 use crate::text::{self, Table};
 
 pub const LIBSYSTEM: &str = "/usr/lib/libSystem.B.dylib";
 pub const LIBCXX: &str = "/usr/lib/libc++.1.dylib";
 /// libSystem loads the others, so every process has them.
 pub const ALWAYS_LOADED: [&str; 3] = [LIBSYSTEM, LIBCXX, "/usr/lib/libobjc.A.dylib"];
+
+/// Apple silicon began with macOS 11, whatever a universal2 tag says for Intel.
+const FIRST_ON_ARM: Release = Release::new(11, 0);
 
 static LIBRARIES: Table = LazyLock::new(|| text::rows(include_str!("libraries.tsv")).collect());
 static FRAMEWORKS: Table = LazyLock::new(|| text::rows(include_str!("frameworks.tsv")).collect());
@@ -26,17 +32,40 @@ pub struct Macos {
 }
 
 impl Macos {
-    /// The system's library at a path. Only Apple can write there, so whatever a file was linked
-    /// with is taken to exist. The exports of all but libSystem and libc++ are not listed.
-    pub fn library(&self, path: &str) -> Option<Library> {
-        is_in_system(path).then(|| listed(path).or_else(|| in_database("unlisted")))?
+    /// `None` for an architecture that is not modelled.
+    pub fn target(release: Release, slice: &str) -> Option<Target> {
+        let arch = OsKind::Macos.arch_named(slice)?;
+        let release = if arch == Arch::Aarch64 { FIRST_ON_ARM.max(release) } else { release };
+        let label = format!("macosx_{}_{}_{slice}", release.major, release.minor);
+        Some(Target { label, role: Role::Floor, system: AnySystem::Macos(Macos { release, arch }) })
     }
 
-    pub fn python_exports(&self, python: Cpython, name: &[u8], hash: u32) -> Presence {
-        match only_system_with(name, hash) {
+    /// One for each architecture that a tag promises.
+    pub fn targets(release: Release, architectures: &str) -> Vec<Target> {
+        let slices = macos_slices(architectures).into_iter();
+        slices.filter_map(|slice| Macos::target(release, slice)).collect()
+    }
+}
+
+impl System for Macos {
+    fn os(&self) -> Os {
+        Os::Macos { release: self.release, arch: self.arch }
+    }
+
+    /// Only Apple can write to the system's directories, so whatever a file was linked with there
+    /// is taken to exist. The exports of all but libSystem and libc++ are not listed.
+    fn library(&self, path: &str) -> Option<Library> {
+        if !is_in_system(path) {
+            return None;
+        }
+        listed(path).or_else(|| in_database("unlisted"))
+    }
+
+    fn python_exports(&self, python: Cpython, import: &Import<'_>) -> Presence {
+        match only_system_with(import.name, import.hash) {
             Some("linux") => Presence::Never,
             Some(_) => Presence::SomeReleases,
-            None => python::presence(python, name, hash),
+            None => python::presence(python, import.name, import.hash),
         }
     }
 }

@@ -4,8 +4,8 @@ use serde::Serialize;
 
 use super::{Image, names};
 use crate::platform::{Arch, Cpython, Libc};
-use crate::system::database;
-use crate::system::target::{Libraries, Linux};
+use crate::system::linux::{Libraries, Linux};
+use crate::system::{System, database};
 use crate::text::{self, Text};
 
 /// A name that `--target` takes.
@@ -96,7 +96,11 @@ impl Linux {
         let (program_interpreter, mut libraries): (&str, Vec<Library>) = match &self.libraries {
             Libraries::Described(system) => (
                 system.program_interpreter(),
-                self.described_names().into_iter().flatten().map(|it| self.library(it)).collect(),
+                self.described_names()
+                    .into_iter()
+                    .flatten()
+                    .map(|it| self.describe_library(it))
+                    .collect(),
             ),
             Libraries::Real(_, runtime) => {
                 (&runtime.loader, runtime.cache.iter().filter_map(cached).collect())
@@ -119,10 +123,10 @@ impl Linux {
         }
     }
 
-    fn library(&self, soname: &str) -> Library {
+    fn describe_library(&self, soname: &str) -> Library {
         let source = Text::new("listed");
         let listed = || Library { soname: Text::new(soname), source, versions: Vec::new() };
-        self.described_library(soname).map_or_else(listed, described)
+        self.library(soname).map_or_else(listed, described)
     }
 }
 

@@ -3,14 +3,16 @@
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use super::{Image, Role, System, Target, names, other_than_linux};
+use super::{Image, Role, Target, names};
 use crate::error::{Cause, Error, invalid};
 use crate::platform::{
-    Arch, Cpython, LEGACY_NAMES, Libc, Platform, PlatformTag, Release, Tags, macos_slices,
+    Arch, Cpython, LEGACY_NAMES, Libc, OsKind, Platform, PlatformTag, Release, Tags, macos_slices,
 };
-use crate::system::database;
+use crate::system::linux::Linux;
 use crate::system::machine::Machine;
-use crate::system::target::Linux;
+use crate::system::macos::Macos;
+use crate::system::windows::Windows;
+use crate::system::{AnySystem, database};
 use crate::text;
 
 #[derive(Clone)]
@@ -99,11 +101,14 @@ impl TargetSpec {
         spec.targets(Arch::X86_64, None).ok()?.first()?.linux().cloned()
     }
 
-    /// Empty unless it is a tag of macOS or Windows.
-    pub fn foreign_systems(&self) -> Vec<Target> {
+    /// `None` for a tag that names no modelled system.
+    pub fn os(&self) -> Option<OsKind> {
         match self {
-            TargetSpec::Tag(tag) => other_than_linux(tag),
-            _ => Vec::new(),
+            TargetSpec::Tag(tag) => tag.platform.os(),
+            TargetSpec::Policy(..)
+            | TargetSpec::Distribution { .. }
+            | TargetSpec::Image { .. }
+            | TargetSpec::Machine(_) => Some(OsKind::Linux),
         }
     }
 
@@ -174,7 +179,9 @@ impl TargetSpec {
             TargetSpec::Tag(tag) => match tag.platform {
                 Platform::Portable { libc, release, arch } => both_ends(libc, release, arch),
                 Platform::Linux(arch) => Ok(newest_policy(arch, libc.unwrap_or(Libc::Glibc))),
-                _ => Ok(other_than_linux(tag)),
+                Platform::Macos { release, ref arch } => Ok(Macos::targets(release, arch)),
+                Platform::Windows { arch } => Ok(vec![Windows::target(arch)]),
+                Platform::Any | Platform::Embedded(_) | Platform::Unknown => Ok(Vec::new()),
             },
             TargetSpec::Policy(libc, release) => both_ends(*libc, *release, arch),
             TargetSpec::Distribution { name, arch: chosen } => {
@@ -201,7 +208,7 @@ impl TargetSpec {
                 let linux = Linux::real(machine, arch, libc)
                     .or_else(|| Linux::real(machine, machine.arch()?, libc));
                 let linux = linux.ok_or_else(|| invalid!("{label} has no Linux dynamic loader"))?;
-                Ok(vec![Target { label, role: Role::Machine, system: System::Linux(linux) }])
+                Ok(vec![Target { label, role: Role::Machine, system: AnySystem::Linux(linux) }])
             }
         }
     }

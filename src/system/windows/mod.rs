@@ -4,10 +4,14 @@ mod names;
 mod python;
 
 pub use names::{Origin, PythonDll, is_known_dll, origin};
-pub use python::{any_cpython_has, may_be_in_pypy, python_exports};
+pub use python::any_cpython_has;
 
-use crate::platform::{Arch, OsKind, Release, gnu_hash};
+use crate::binary::Import;
+use crate::platform::{Arch, Cpython, Os, OsKind, Release, gnu_hash};
+use crate::system::database::python::Presence;
 use crate::system::database::{Library, Provenance};
+use crate::system::target::{Role, Target};
+use crate::system::{AnySystem, System};
 
 #[derive(Clone)]
 pub struct Windows {
@@ -62,9 +66,28 @@ pub fn has_all_exports(library: Library, toolset: Option<Release>) -> bool {
 }
 
 impl Windows {
+    pub fn target(arch: Arch) -> Target {
+        let label = Os::Windows { arch }.suffix_platform();
+        Target { label, role: Role::Floor, system: AnySystem::Windows(Windows { arch }) }
+    }
+}
+
+impl System for Windows {
+    fn os(&self) -> Os {
+        Os::Windows { arch: self.arch }
+    }
+
+    fn python_exports(&self, python: Cpython, import: &Import<'_>) -> Presence {
+        python::python_exports(self.arch, python, import)
+    }
+
+    fn may_be_in_pypy(&self, name: &[u8]) -> bool {
+        python::may_be_in_pypy(name)
+    }
+
     /// A DLL that Windows, Python or the Visual C++ redistributable puts where every search finds
     /// it. An approximate library stands in for one whose exports are not recorded.
-    pub fn library(&self, name: &str) -> Option<Library> {
+    fn library(&self, name: &str) -> Option<Library> {
         let name = name.to_ascii_lowercase();
         let is_installed = matches!(origin(&name), Some(Origin::Python | Origin::Redistributable));
         if !is_installed && !is_part_of_windows(&name) {

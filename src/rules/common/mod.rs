@@ -1,0 +1,13 @@
+//! The rules that hold on every system.
+
+pub(super) mod conflicts;
+pub(super) mod contents;
+pub(super) mod damage;
+pub mod environment;
+pub(super) mod faults;
+pub(super) mod libraries;
+pub(super) mod other_builds;
+pub(super) mod packaging;
+mod symbols;
+pub(super) mod tags;
+pub(super) mod versions;

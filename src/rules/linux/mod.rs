@@ -1,0 +1,89 @@
+//! What only Linux refuses.
+
+mod mapping;
+mod policy;
+mod runtimes;
+pub(super) mod search_paths;
+mod symbols;
+
+pub use policy::beyond_every_policy;
+
+use super::common::{libraries, other_builds};
+use super::evidence::Extensions;
+use super::system::{Explained, SystemRules};
+use crate::binary::{Content, Import};
+use crate::diagnostic::{Diagnostic, Doubt, Problem, Subject, Symbol};
+use crate::install::FileId;
+use crate::load::{Load, LoadedFile};
+use crate::loader::OtherBuild;
+use crate::loader::linux::other_build;
+use crate::system::linux::Linux;
+
+impl SystemRules for Linux {
+    fn refusals(&self, load: &Load<'_>) -> Vec<Diagnostic> {
+        let mut found = policy::check(load, self);
+        found.extend(mapping::refusals(load, self));
+        found
+    }
+
+    fn check(&self, load: &Load<'_>) -> Vec<Diagnostic> {
+        let mut found = Vec::new();
+        for file in load.loaded_files() {
+            found.extend(mapping::risks(file, self));
+            found.extend(runtimes::allocator_page_size(file, self));
+            found.extend(runtimes::leaked_cxx_runtime(file, self));
+        }
+        found
+    }
+
+    fn other_build(&self, content: &Content) -> Option<(Problem, Option<Subject>)> {
+        let build = other_build(content.elf()?, self)?;
+        let libc = match build {
+            OtherBuild::Libc(_) => content.needed().iter().find(|name| name.starts_with("libc.")),
+            _ => None,
+        };
+        Some((other_builds::problem(&build), libc.map(|name| Subject::library(name))))
+    }
+
+    fn not_a_library(&self) -> Problem {
+        Problem::NotElf
+    }
+
+    fn missing_library(&self, file: LoadedFile, name: &str, extensions: &Extensions) -> Diagnostic {
+        libraries::missing_by_name(file, name, Some(self.libc), extensions)
+    }
+
+    fn out_of_reach(
+        &self,
+        file: LoadedFile,
+        name: &str,
+        copy: FileId,
+        extensions: &Extensions,
+    ) -> Diagnostic {
+        libraries::off_search_path(file, name, copy, extensions)
+    }
+
+    fn system_cause(
+        &self,
+        file: LoadedFile,
+        import: &Import,
+        symbol: &mut Symbol,
+        unseen: Option<&Doubt>,
+    ) -> Option<(Problem, Option<Doubt>)> {
+        symbols::system_cause(self, file, import, symbol, unseen)
+    }
+
+    fn revise(
+        &self,
+        file: LoadedFile,
+        imports: &[Import],
+        mut causes: Vec<Explained>,
+    ) -> Vec<Explained> {
+        for (import, cause) in imports.iter().zip(&mut causes) {
+            if cause.problem == Problem::NoProvider && symbols::binds_lazily(self, file, import) {
+                cause.doubt.get_or_insert(Doubt::LazyBinding);
+            }
+        }
+        causes
+    }
+}

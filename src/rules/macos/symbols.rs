@@ -1,0 +1,143 @@
+//! The causes of undefined symbols on macOS. Most follow from flat lookup, which sees every loaded file.
+
+use crate::binary::Import;
+use crate::diagnostic::symbol::is_cxx;
+use crate::diagnostic::{Doubt, Exposure, MacosDoubt, Preloader, Problem};
+use crate::install::{FileId, PackageId};
+use crate::load::{LoadedFile, RootKind};
+use crate::loader::is_python_name;
+use crate::rules::system::Explained;
+use crate::system::ecosystem;
+use crate::system::macos::{self, Owner};
+use crate::text;
+
+pub(super) fn revise(
+    file: LoadedFile<'_>,
+    imports: &[Import<'_>],
+    causes: Vec<Explained>,
+) -> Vec<Explained> {
+    let Some(slice) = file.content().macho() else { return causes };
+    let elsewhere = elsewhere(file, imports);
+    let mut revised = Vec::new();
+    for (import, mut cause) in imports.iter().zip(causes) {
+        let named = import.library.and_then(|name| file.process.find(name));
+        let is_of_system = match import.library {
+            Some(_) => named.is_some_and(|at| file.loaded(at).described().is_some()),
+            None => true,
+        };
+        if is_of_system
+            && let Some((library, Some(since))) = macos::origin(import.name, import.hash)
+        {
+            // A file that states a newer macOS has a diagnostic for that.
+            if slice.minimum.is_some_and(|minimum| !since.is_after(minimum)) {
+                continue;
+            }
+            cause.symbol.library = Some(library.soname().to_owned());
+            (cause.symbol.since, cause.symbol.instead) = (Some(since.to_string()), None);
+            cause.problem = Problem::NewerThanMacos;
+            cause.doubt = Some(Doubt::OnMacos(MacosDoubt::Dates));
+        } else if import.library.is_none() && cause.problem != Problem::UncheckedSymbol {
+            flat(file, import, &mut cause, &elsewhere);
+        }
+        // dyld binds a program's lazy calls when they are first made.
+        if import.flags.call_only && !file.process.is_dlopen() && cause.doubt.is_none() {
+            cause.doubt = Some(Doubt::LazyBinding);
+        }
+        revised.push(cause);
+    }
+    revised
+}
+
+fn flat(
+    file: LoadedFile<'_>,
+    import: &Import<'_>,
+    cause: &mut Explained,
+    elsewhere: &Option<Doubt>,
+) {
+    if matches!(cause.problem, Problem::OutOfScope { .. }) {
+        let exporters = exporters(file, import);
+        if exporters.is_empty() {
+            // Only the slice for another architecture has it.
+            (cause.problem, cause.doubt) = (Problem::NoProvider, None);
+        } else {
+            let is_global = exporters.into_iter().any(|id| is_loaded_by_import(file, id));
+            let doubt = is_global.then_some(Doubt::LoadedFirst(Preloader::Extension));
+            cause.doubt = cause.doubt.take().or(doubt);
+            return;
+        }
+    }
+    if let Some(Owner::Library(name) | Owner::Framework(name)) = Owner::of(import.name) {
+        cause.problem = Problem::NotLinked { library: name.to_owned() };
+        cause.doubt = Some(Doubt::OnMacos(MacosDoubt::FrameworkPython));
+    } else if !is_python_name(import.name) {
+        let known = cause.doubt.take().or_else(|| elsewhere.clone());
+        cause.doubt = known.or_else(|| in_system(file, import));
+    }
+}
+
+/// The files of any package whose slice for the target exports a name.
+fn exporters(file: LoadedFile<'_>, import: &Import<'_>) -> Vec<FileId> {
+    let (load, installation) = (file.load, file.load.installation);
+    let packages = installation.packages().map(|(package, _)| package);
+    let files =
+        packages.flat_map(|package| installation.exporters(package, import.name, import.hash));
+    files.filter(|&id| load.binds(import, &load.filesystem.file(id))).collect()
+}
+
+/// `import` opens an extension and its libraries for all to see, as that is dyld's default.
+fn is_loaded_by_import(file: LoadedFile<'_>, id: FileId) -> bool {
+    let object = file.load.filesystem.file(id);
+    let mut extensions =
+        file.load.roots.iter().filter(|loaded| loaded.root.kind == RootKind::Extension);
+    let is_loaded = !file.load.installation.judged.contains(&id.package)
+        || extensions.any(|root| root.process.loaded.iter().any(|it| it.object.id == object.id));
+    is_loaded && file.process.is_dlopen()
+}
+
+/// What else may define the flat imports that nothing in sight does.
+fn elsewhere(file: LoadedFile<'_>, imports: &[Import<'_>]) -> Option<Doubt> {
+    let flat: Vec<&[u8]> = imports
+        .iter()
+        .filter(|import| import.library.is_none())
+        .map(|import| import.name)
+        .collect();
+    if flat.is_empty() {
+        return None;
+    }
+    if let Some(requirement) = supplier(file, &flat) {
+        return Some(Doubt::OnMacos(MacosDoubt::Requirement(requirement)));
+    }
+    let has_host = file.exposure() == Exposure::Standalone && file.process.is_dlopen();
+    has_host.then_some(Doubt::OnMacos(MacosDoubt::Host))
+}
+
+/// The system's libraries load others, whose exports are not listed.
+fn in_system(file: LoadedFile<'_>, import: &Import<'_>) -> Option<Doubt> {
+    let objects = file.process.loaded.iter().map(|loaded| &loaded.object);
+    let mut system = objects.filter(|object| object.described().is_some());
+    let may_have_it = system.any(|object| macos::may_bring(&object.path, import.name));
+    may_have_it.then_some(Doubt::OnMacos(MacosDoubt::Frameworks))
+}
+
+/// A requirement that is not at hand, and that the names mention or that ships C++ libraries.
+fn supplier(file: LoadedFile<'_>, names: &[&[u8]]) -> Option<String> {
+    /// Shorter names occur in symbols by chance.
+    const SHORTEST_NAME: usize = 3;
+    const MOST_COMPARED: usize = 256;
+    let installation = file.load.installation;
+    let requires =
+        &installation.package(file.root.package().unwrap_or(PackageId::INPUT)).metadata.requires;
+    let has_cxx = names.iter().any(|name| is_cxx(name));
+    let is_mentioned = |requirement: &str| {
+        let word = requirement.trim_start_matches("lib").split('-').next().unwrap_or_default();
+        // In C++ as a whole namespace or class, in C as a prefix.
+        let (scope, prefix) = (format!("{}{word}", word.len()), format!("{word}_"));
+        let mut names =
+            names.iter().take(MOST_COMPARED).map(|name| text::decode(name).to_lowercase());
+        word.len() >= SHORTEST_NAME
+            && names.any(|name| name.contains(&scope) || name.starts_with(&prefix))
+    };
+    let mut absent =
+        requires.iter().filter(|name| !installation.has_package(name)).take(MOST_COMPARED);
+    absent.find(|name| (has_cxx && ecosystem::is_supplier(name)) || is_mentioned(name)).cloned()
+}

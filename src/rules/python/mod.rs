@@ -1,0 +1,7 @@
+//! The rules about Python itself: its extensions, its symbols, its builds, and what its code does.
+
+pub(super) mod extensions;
+pub(super) mod implementations;
+pub(super) mod numpy;
+pub mod opened;
+pub(super) mod symbols;

@@ -1,0 +1,99 @@
+//! What the common rules ask of each system's own, and how a rule begins a diagnostic.
+
+use std::sync::Arc;
+
+use super::evidence::Extensions;
+use crate::binary::{Content, Import};
+use crate::diagnostic::{Diagnostic, Doubt, Problem, Subject, Symbol};
+use crate::install::{FileId, Installation};
+use crate::load::{Load, LoadedFile};
+
+/// Unchecked symbols can number tens of thousands, so they are listed only where wanted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Detail {
+    Everything,
+    Alarms,
+}
+
+/// An undefined symbol, with its likeliest cause.
+pub struct Explained {
+    pub problem: Problem,
+    pub doubt: Option<Doubt>,
+    pub symbol: Symbol,
+}
+
+pub trait SystemRules {
+    /// The faults that only this system's loader has, and what a tag's policy forbids. The oldest
+    /// tag that a wheel can carry depends on these.
+    fn refusals(&self, _load: &Load<'_>) -> Vec<Diagnostic> {
+        Vec::new()
+    }
+
+    /// All the other rules of this system alone.
+    fn check(&self, load: &Load<'_>) -> Vec<Diagnostic>;
+
+    /// Why a file in this system's format does not fit the target.
+    fn other_build(&self, content: &Content) -> Option<(Problem, Option<Subject>)>;
+
+    /// For a needed file that is no binary at all.
+    fn not_a_library(&self) -> Problem;
+
+    /// For a library that no search finds, and that nobody has declared to be provided.
+    fn missing_library(&self, file: LoadedFile, name: &str, extensions: &Extensions) -> Diagnostic;
+
+    /// For the package's own copy of such a library.
+    fn out_of_reach(
+        &self,
+        file: LoadedFile,
+        name: &str,
+        copy: FileId,
+        extensions: &Extensions,
+    ) -> Diagnostic;
+
+    /// The cause of an undefined symbol that the system's own libraries are known for. It fills in
+    /// what is known of `symbol`. `unseen` is the doubt for a name that an absent library may have.
+    fn system_cause(
+        &self,
+        _file: LoadedFile,
+        _import: &Import,
+        _symbol: &mut Symbol,
+        _unseen: Option<&Doubt>,
+    ) -> Option<(Problem, Option<Doubt>)> {
+        None
+    }
+
+    /// Mends the causes that were found for these imports, in their order.
+    fn revise(
+        &self,
+        file: LoadedFile,
+        imports: &[Import],
+        causes: Vec<Explained>,
+    ) -> Vec<Explained>;
+
+    /// Why any symbol that this file lacks may be there when it is really used.
+    fn doubt_of_undefined(&self, _file: LoadedFile) -> Option<Doubt> {
+        None
+    }
+}
+
+impl LoadedFile<'_> {
+    /// A diagnostic in this file, with the chain that led here.
+    pub fn has(self, problem: Problem) -> Diagnostic {
+        let chain = self.process.chain(self.position).into_iter();
+        Diagnostic {
+            package: self.package().or(self.root.package()),
+            file: Some(self.load.name(self.object())),
+            chain: Arc::new(chain.map(|position| self.load.name(self.loaded(position))).collect()),
+            imports: Arc::new(self.root.import.iter().cloned().collect()),
+            ..Diagnostic::new(problem).exposed(self.exposure())
+        }
+    }
+}
+
+/// A diagnostic about a file as such, whatever loads it.
+pub fn in_file(installation: &Installation, id: FileId, problem: Problem) -> Diagnostic {
+    let file = installation.file(id);
+    let mut diagnostic = Diagnostic::new(problem).of_package(id.package).in_file(&file.name);
+    diagnostic.add_imports(file.extension().map(|module| installation.import_name(&module)));
+    diagnostic
+}
