@@ -42,10 +42,18 @@ macro_rules! invalid {
 }
 pub(crate) use invalid;
 
+/// Names the closest known word, or else all of them.
+pub fn unknown(noun: &str, typed: &str, known: &[&str]) -> Cause {
+    match text::closest(&typed.to_lowercase(), known.iter().copied()) {
+        Some(closest) => invalid!("unknown {noun} `{typed}`; did you mean `{closest}`?"),
+        None => invalid!("unknown {noun} `{typed}`; the choices are {}", text::list(known, 99)),
+    }
+}
+
 /// A cause with its place, ready to be shown.
 #[derive(Debug)]
 pub struct Error {
-    /// A path, or `path:line`. `None` where the fault is in the command line.
+    /// A path, or `path:line`. `None` for a mistake in the command line.
     place: Option<String>,
     cause: Cause,
 }
@@ -89,7 +97,7 @@ impl From<Error> for Cause {
 }
 
 pub trait At<T> {
-    /// Gives a cause its place.
+    /// Names the file, or the line of one, that a failure is about.
     fn at(self, place: impl Display) -> Result<T, Error>;
 }
 

@@ -41,6 +41,7 @@ mod python;
 mod render;
 mod report;
 mod rules;
+mod select;
 mod system;
 mod text;
 

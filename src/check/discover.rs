@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::pattern::{expand, is_pattern};
+use super::pattern::{Expansion, expand, is_pattern};
 use crate::binary::{self, Content};
 use crate::index::Remote;
 use crate::input::{Archive, Tree};
@@ -13,7 +13,7 @@ use crate::install::environment::Environment;
 use crate::text::{self, has_ending};
 
 /// Deeper than any project; it ends a walk through bind mounts that loop.
-pub(super) const MOST_DEPTH: usize = 64;
+const MOST_DEPTH: usize = 64;
 
 #[derive(Clone)]
 pub enum Input {
@@ -74,9 +74,9 @@ pub fn discover(path: &Path) -> Vec<Input> {
             "it is a pipe or a device, and a wheel is read out of order; save it to a file",
         ),
         Err(_) if is_pattern(path) => {
-            let mut inputs = Vec::new();
-            let matches = expand(path, &mut inputs);
-            inputs.extend(matches.iter().flat_map(|path| discover(path)));
+            let Expansion { matches, unreadable: shut } = expand(path);
+            let shut = shut.into_iter().map(|(path, cause)| Input::Unreadable(path, cause));
+            let inputs = Vec::from_iter(shut.chain(matches.iter().flat_map(|path| discover(path))));
             if inputs.is_empty() { unreadable("no file matches this pattern") } else { inputs }
         }
         Err(error) => unreadable(&text::cause(&error)),
@@ -101,7 +101,10 @@ fn walk(directory: &Path, depth: usize, inputs: &mut Vec<Input>) {
         match child.symlink_metadata().map(|metadata| metadata.file_type()) {
             _ if is_hidden(&child) => {}
             Ok(kind) if kind.is_dir() && depth < MOST_DEPTH => walk(&child, depth + 1, inputs),
-            Ok(kind) if kind.is_dir() => inputs.push(too_deep(child)),
+            Ok(kind) if kind.is_dir() => inputs.push(Input::Unreadable(
+                child,
+                format!("it is over {MOST_DEPTH} directories deep"),
+            )),
             _ if has_ending(&child, ".whl") && !child.is_dir() => inputs.extend(discover(&child)),
             Ok(kind) if kind.is_file() && is_worth_checking(&child) => {
                 inputs.push(Input::File(child))
@@ -111,15 +114,9 @@ fn walk(directory: &Path, depth: usize, inputs: &mut Vec<Input>) {
     }
 }
 
-pub(super) fn too_deep(directory: PathBuf) -> Input {
-    Input::Unreadable(directory, format!("it is over {MOST_DEPTH} directories deep"))
-}
-
-pub(super) fn children(directory: &Path) -> io::Result<Vec<PathBuf>> {
-    let listed = if directory.as_os_str().is_empty() { Path::new(".") } else { directory };
-    let mut children = fs::read_dir(listed)?
-        .map(|child| Ok(directory.join(child?.file_name())))
-        .collect::<io::Result<Vec<_>>>()?;
+fn children(directory: &Path) -> io::Result<Vec<PathBuf>> {
+    let children = fs::read_dir(directory)?.map(|child| Ok(child?.path()));
+    let mut children = children.collect::<io::Result<Vec<_>>>()?;
     children.sort_unstable();
     Ok(children)
 }

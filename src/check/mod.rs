@@ -19,6 +19,7 @@ mod python;
 pub mod release;
 mod settings;
 mod siblings;
+mod suppliers;
 mod system_packages;
 mod variables;
 

@@ -112,7 +112,7 @@ fn visit_wheel(
         Ok(wheel) => wheel,
         Err(cause) => return visit(label, Err(cause)),
     };
-    let Some(find_suppliers) = settings.find_suppliers else {
+    let Some(client) = &settings.client else {
         return visit(label, Check::of_wheel(label, &wheel, settings, siblings));
     };
     // A supplier may lack the library after all, or pass it on from a requirement of its own.
@@ -120,7 +120,7 @@ fn visit_wheel(
     loop {
         let check = Check::of_wheel(label, &wheel, &settings, siblings);
         let suppliers = match &check {
-            Ok(Some(check)) => find_suppliers(check),
+            Ok(Some(check)) => super::suppliers::fetch(client, check),
             _ => Ok(Vec::new()),
         };
         match suppliers {

@@ -10,7 +10,8 @@ use crate::diagnostic::{Diagnostic, Problem, Subject};
 use crate::install::Suffix;
 use crate::install::wheel::{Wheel, data_scheme};
 use crate::platform::{
-    Arch, Constraint, Cpython, Libc, Platform, PythonTag, Release, Tags, is_tame, macos_slices,
+    Arch, Constraint, Cpython, Libc, Platform, PythonTag, Release, Tags, macos_slices,
+    parse_version,
 };
 use crate::text;
 
@@ -88,8 +89,8 @@ fn implementation(python_tag: &str) -> &str {
 
 fn earlier_versions(wheels: &[Named]) -> Vec<(&Named, Diagnostic)> {
     let mut projects: BTreeMap<_, Vec<(Version, &Named)>> = BTreeMap::new();
-    for wheel in wheels.iter().filter(|wheel| is_tame(&wheel.name.version)) {
-        let Ok(version) = wheel.name.version.parse() else { continue };
+    for wheel in wheels {
+        let Some(version) = parse_version(&wheel.name.version) else { continue };
         projects.entry((wheel.directory(), wheel.project())).or_default().push((version, wheel));
     }
     let mut found = Vec::new();
@@ -190,10 +191,7 @@ fn package_of(module: &str) -> &str {
 pub(super) fn excluded_python(wheel: &Wheel) -> Option<Diagnostic> {
     let constraint = Constraint::parse_python(wheel.metadata.requires_python.as_deref()?).ok()?;
     let versions = tagged_versions(&wheel.tags);
-    let is_admitted = |version: &Release| {
-        let (major, minor) = (version.major.into(), version.minor.into());
-        (0..100).any(|patch| constraint.admits(&Version::new([major, minor, patch])))
-    };
+    let is_admitted = |&version: &Release| constraint.latest_patch(version).is_some();
     (!versions.is_empty() && !versions.iter().any(is_admitted))
         .then(|| Diagnostic::new(Problem::ExcludesItsPython { constraint: constraint.text }))
 }

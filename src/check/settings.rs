@@ -1,20 +1,19 @@
 //! What a run checks against.
 
-use crate::index::{Client, Published};
-use crate::text;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use globset::{Glob, GlobSet};
 
 use super::discover::is_named_as_sdist;
-use super::{Check, Overrides, discover, siblings};
-use crate::check::Input;
-use crate::error::{At, Cause, Error, invalid};
+use super::{Input, Overrides, discover, siblings};
+use crate::error::{At, Error, invalid};
+use crate::index::{Client, Published};
 use crate::install::wheel::Wheel;
 use crate::platform::{Cpython, WheelName};
 use crate::system::linux::Variables;
 use crate::system::target::TargetSpec;
+use crate::text;
 
 /// What a run checks against, as ready objects.
 #[derive(Clone, Default)]
@@ -39,13 +38,9 @@ pub struct Settings {
     /// The Python that will import, in place of what a target implies.
     pub python: Option<Cpython>,
     pub overrides: Arc<Overrides>,
-    /// Only with `--online`.
+    /// Only with `--online`. The requirements that supply a wheel's libraries are then fetched too.
     pub client: Option<Arc<Client>>,
-    pub find_suppliers: Option<FindSuppliers>,
 }
-
-/// Gives further companions for the libraries that a wheel lacks, and in the end none.
-type FindSuppliers = fn(&Check<'_>) -> Result<Vec<Wheel>, Cause>;
 
 /// The wheels that a `--with` path stands for.
 pub fn read_companions(path: &Path) -> Result<Vec<Wheel>, Error> {
@@ -65,7 +60,7 @@ pub fn read_companions(path: &Path) -> Result<Vec<Wheel>, Error> {
 pub fn glob_set(patterns: &[String]) -> Result<GlobSet, Error> {
     // Each file spells the name of a DLL its own way.
     let glob = |pattern: &String| {
-        let is_dll = crate::text::is_dll_name(pattern);
+        let is_dll = text::is_dll_name(pattern);
         globset::GlobBuilder::new(pattern).case_insensitive(is_dll).build()
     };
     let globs: Result<Vec<Glob>, _> = patterns.iter().map(glob).collect();
@@ -76,9 +71,10 @@ impl Settings {
     /// What an argument stands for: a path, or else a published release or wheel. Never empty.
     pub fn discover(&self, argument: &Path) -> Vec<Input> {
         let published = argument.to_str().and_then(Published::parse);
-        let Some(published) = published.filter(|_| !argument.exists()) else {
+        let Some(published) = published else { return discover(argument) };
+        if argument.exists() {
             return discover(argument);
-        };
+        }
         let wheels = match &self.client {
             Some(client) => published.wheels(client),
             None => Err(invalid!("it is no file here; pass --online to fetch it")),

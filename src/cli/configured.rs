@@ -18,7 +18,7 @@ use crate::input::{read_named_text, read_text};
 use crate::render::Verbosity;
 use crate::system::machine::Machine;
 use crate::system::target::TargetSpec;
-use crate::{check, coverage, text};
+use crate::{check, text};
 
 #[derive(Clone, Copy)]
 pub enum Section {
@@ -115,9 +115,6 @@ fn combine(
     against.exclude.extend(config.exclude.iter().cloned());
     let client = against.network.client(config, console)?;
     let mut settings = Settings { client, ..against.settings()? };
-    if settings.client.is_some() {
-        settings.find_suppliers = Some(coverage::find_suppliers);
-    }
     if settings.targets.is_empty() {
         settings.are_targets_configured = true;
         for target in &scope.targets {

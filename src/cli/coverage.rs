@@ -7,8 +7,10 @@ use super::configured::{self, Configuring};
 use super::network::Network;
 use super::{Console, Plain, Status};
 use crate::check::overrides::Ignore;
-use crate::coverage::{self, Part, Python, Request, Selection};
+use crate::coverage::{self, Request};
 use crate::error::Error;
+use crate::platform::{Part, Selection};
+use crate::select::Python;
 use crate::{check, render};
 
 const EXAMPLES: &str = "\

@@ -29,7 +29,7 @@ impl Request {
             let values = Format::value_variants().iter().filter_map(Format::to_possible_value);
             let values: Vec<_> = values.collect();
             let names: Vec<&str> = values.iter().map(|value| value.get_name()).collect();
-            crate::text::unknown("format", name, &names)
+            crate::error::unknown("format", name, &names)
         })?;
         match path {
             "-" => Err(invalid!("`--format {name}` writes to standard output")),

@@ -31,7 +31,12 @@ impl Place {
         }
     }
 
-    /// What stands for its bytes, if anything does.
+    /// A published file is taken to be there.
+    pub fn exists(&self) -> bool {
+        !matches!(self, Place::Disk(path) if !path.is_file())
+    }
+
+    /// What the cache knows its bytes by. A file on disk may change unseen, and has nothing.
     fn identity(&self) -> Option<String> {
         let Place::Published(link) = self else { return None };
         link.identity()
@@ -69,18 +74,19 @@ pub struct Checker {
 }
 
 impl Checker {
-    /// `accepted` spells out the excludes, ignores and severities of `settings`.
-    pub fn new(settings: &Settings, target: &TargetSpec, accepted: Option<&str>) -> Checker {
-        let key = accepted
-            .filter(|_| !matches!(target, TargetSpec::Machine(_)))
-            .map(|accepted| format!("{:?}", (target.name(), target.python(), accepted)));
-        let client = settings.client.clone();
-        let settings = Settings {
-            targets: vec![target.clone()],
-            exclude: settings.exclude.clone(),
-            overrides: settings.overrides.clone(),
-            ..Settings::default()
+    /// `accepted` spells out the excludes, ignores and severities of `settings`, so that results
+    /// can be cached.
+    pub fn new(
+        settings: Settings,
+        target: &TargetSpec,
+        client: Option<Arc<Client>>,
+        accepted: Option<&str>,
+    ) -> Checker {
+        let key = match target {
+            TargetSpec::Machine(_) => None,
+            _ => accepted.map(|it| format!("{:?}", (target.name(), target.python(), it))),
         };
+        let settings = Settings { targets: vec![target.clone()], ..settings };
         Checker { settings, client, key, alone: Mutex::default(), wheels: Mutex::default() }
     }
 

@@ -3,15 +3,14 @@
 use std::cell::Cell as Counter;
 use std::collections::BTreeMap;
 
-use super::environment::Environment;
 use super::project::Project;
 use super::report::{Cell, Column, Gap, Row, Status, describe};
-use super::targets::System;
+use super::targets::{NamedTarget, Setup};
 use crate::check::Overrides;
 use crate::diagnostic::advice::{Case, advise};
 use crate::diagnostic::{Diagnostic, Problem, Severity, Subject};
 use crate::platform::Selection;
-
+use crate::select::Installer;
 use crate::text::Text;
 
 const PROBLEMS: [(Status, Problem); 3] = [
@@ -29,7 +28,7 @@ pub struct Judge<'a> {
 }
 
 impl Judge<'_> {
-    pub fn new<'a>(overrides: &'a Overrides, systems: &[System]) -> Judge<'a> {
+    pub fn new<'a>(overrides: &'a Overrides, systems: &[NamedTarget]) -> Judge<'a> {
         let platforms = systems.iter().map(|it| (Text::new(&it.name), it.os.platform_tags()));
         Judge { overrides, platforms: platforms.collect(), ignored: Counter::new(0) }
     }
@@ -79,24 +78,27 @@ pub fn in_row(row: &Row, columns: &[Column], judge: &Judge) -> Vec<Gap> {
 }
 
 /// Why an installer would not use the lock here at all.
-pub fn refusal(project: &Project, environment: &Environment) -> Option<Problem> {
-    if !project.requires_python.admits(&environment.full_version) {
+pub fn refusal(project: &Project, installer: &Installer) -> Option<Problem> {
+    if !installer.meets(&project.requires_python) {
         return Some(Problem::LockRequiresPython {
             constraint: project.requires_python.text.clone(),
         });
     }
-    let is_supported = project.supported.may_hold(environment, &Selection::Every);
+    let is_supported = project.supported.may_hold(installer, &Selection::Every);
     (!is_supported).then(|| Problem::LockIsOnlyFor { marker: project.supported.to_string() })
 }
 
 /// One finding for each cause among the refusals.
-pub fn refused(refusals: &[(Column, Problem)], columns: &[Column], judge: &Judge) -> Vec<Gap> {
-    let judged = refusals.iter().filter_map(|(column, problem)| {
-        Some((column, (problem.clone(), judge.severity(problem, "", column)?)))
+pub fn refused(project: &Project, setups: &[Setup], judge: &Judge) -> Vec<Gap> {
+    let columns = Vec::from_iter(setups.iter().map(|setup| setup.column.clone()));
+    let judged = setups.iter().filter_map(|Setup { column, installer, .. }| {
+        let problem = refusal(project, installer)?;
+        let severity = judge.severity(&problem, "", column)?;
+        Some((column, (problem, severity)))
     });
     let mut gaps = Vec::new();
     for ((problem, severity), some) in by_cause(judged) {
-        let note = Text::new(format!("that excludes {}", describe(&some, columns)));
+        let note = Text::new(format!("that excludes {}", describe(&some, &columns)));
         gaps.push(Gap { notes: vec![note], severity, ..gap(problem, None, some) });
     }
     gaps

@@ -1,13 +1,12 @@
-//! Follows the dependencies, to find what one environment needs and through whom.
+//! Follows the dependencies, to find what is needed on one system, and through whom.
 
 use std::collections::{BTreeMap, VecDeque};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::choice::{best_version, best_wheel};
-use super::environment::Environment;
-use super::project::{Edge, Project};
-use crate::platform::{Part, Selection};
+use super::project::{Edge, Fallback, Kind, Package, Project};
+use crate::platform::{Part, Selection, parse_version};
+use crate::select::Installer;
 
 /// Real chains have about ten steps. Without a limit, a report grows with the square of the lock.
 const LONGEST_CHAIN: usize = 24;
@@ -16,8 +15,8 @@ const LEFT_OUT: &str = "...";
 /// The needed packages by index, each with the shortest chain of dependents, outermost first.
 pub type Needed = BTreeMap<usize, Vec<String>>;
 
-pub fn needed(project: &Project, environment: &Environment, selection: &Selection) -> Needed {
-    let mut walk = Walk { project, environment, selection, ruled_out: FxHashSet::default() };
+pub fn needed(project: &Project, installer: &Installer, selection: &Selection) -> Needed {
+    let mut walk = Walk { project, installer, selection, ruled_out: FxHashSet::default() };
     let mut needed = loop {
         let (needed, followed) = walk.run();
         if !walk.reconcile(&followed) {
@@ -44,7 +43,7 @@ fn extended(chain: &[String], step: String) -> Vec<String> {
 
 struct Walk<'a> {
     project: &'a Project,
-    environment: &'a Environment,
+    installer: &'a Installer,
     selection: &'a Selection,
     /// Versions that one dependent accepts and another does not.
     ruled_out: FxHashSet<usize>,
@@ -95,22 +94,24 @@ impl<'a> Walk<'a> {
     fn edges(&self, index: usize) -> &'a [Edge] {
         let package = &self.project.packages[index];
         // Behind a gap there may be more, so any wheel's metadata is better than none.
-        let mut wheels = best_wheel(package, self.environment).into_iter().chain(&package.wheels);
-        wheels.find_map(|wheel| wheel.edges.as_deref()).unwrap_or(&package.edges)
+        let mut wheels = package.best_wheel(self.installer).into_iter().chain(&package.wheels);
+        wheels
+            .find_map(|it| package.wheel_edges.get(&it.file)?.as_ref().ok())
+            .unwrap_or(&package.edges)
     }
 
     fn applies(&self, index: usize) -> bool {
-        self.project.packages[index].marker.may_hold(self.environment, self.selection)
+        self.project.packages[index].marker.may_hold(self.installer, self.selection)
     }
 
     fn follow(&self, edge: &Edge) -> Option<usize> {
-        if !edge.marker.may_hold(self.environment, self.selection) {
+        if !edge.marker.may_hold(self.installer, self.selection) {
             return None;
         }
         let open = |index: &usize| !self.ruled_out.contains(index) && self.applies(*index);
         let candidates: Vec<usize> = edge.candidates.iter().copied().filter(open).collect();
         let versions: Vec<_> = candidates.iter().map(|&it| &self.project.packages[it]).collect();
-        let place = best_version(&versions, self.project.kind, self.environment);
+        let place = best_version(&versions, self.project.kind, self.installer);
         candidates.get(place.unwrap_or(0)).copied()
     }
 
@@ -131,4 +132,27 @@ impl<'a> Walk<'a> {
         }
         self.ruled_out.len() > before
     }
+}
+
+/// The place of the version to take among several, which are sorted by preference.
+fn best_version(versions: &[&Package], kind: Kind, installer: &Installer) -> Option<usize> {
+    if kind != Kind::Directory {
+        return versions.iter().position(|it| installer.meets(&it.requires_python));
+    }
+    // pip passes over what it cannot install, but decides on pre-releases from file names alone.
+    let is_offered = |package: &Package| {
+        package.fallback != Fallback::Nothing
+            || package.wheels.iter().any(|wheel| installer.rank(&wheel.name.tags).is_some())
+    };
+    let is_installable = |package: &Package| {
+        *package.fallback_for(installer) != Fallback::Nothing
+            || package.best_wheel(installer).is_some()
+    };
+    let release = versions.iter().position(|it| !is_prerelease(it) && is_offered(it));
+    let is_allowed = |package: &Package| release.is_none() || !is_prerelease(package);
+    versions.iter().position(|it| is_allowed(it) && is_installable(it)).or(release)
+}
+
+fn is_prerelease(package: &Package) -> bool {
+    package.version.as_deref().and_then(parse_version).is_some_and(|it| it.any_prerelease())
 }

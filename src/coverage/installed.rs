@@ -3,21 +3,18 @@
 use std::collections::BTreeSet;
 
 use super::checker::Checker;
-use super::environment::Environment;
-use super::pythons::LATEST_PATCH;
 use super::remedy::{Search, is_for_system_package};
-use super::targets::System;
-use crate::check::Input;
-use crate::check::{self, Check, Settings, Siblings};
+use crate::check::{self, Check, Input, Settings, Siblings};
 use crate::diagnostic::{Code, Severity};
 use crate::index::Client;
 use crate::install::Headers;
 use crate::platform::{Tags, normalize_name};
 use crate::report::{Finding, Remedy, Report};
+use crate::select::Installer;
 use crate::system::target::{Role, Target, TargetSpec};
 use crate::text::Text;
 
-/// Past this, the environment as a whole is for another system.
+/// An environment with more failing packages was most likely made for another system.
 const MOST_SEARCHES: usize = 20;
 /// The fix of these is to install again, or to change the environment.
 const NOT_OF_THE_WHEEL: [Code; 8] = [
@@ -93,9 +90,8 @@ fn search(
     };
     let spec = spec_of(check, target)?.with_python(python);
     // The candidates' findings are not this run's, so no baseline may record them.
-    let settings = Settings { overrides: Default::default(), ..check.settings.clone() };
-    let checker = Checker::new(&settings, &spec, None);
-    let system = System { name: target.label.clone(), os: target.os(), spec };
+    let settings = Settings { exclude: check.settings.exclude.clone(), ..Settings::default() };
+    let checker = Checker::new(settings, &spec, check.settings.client.clone(), None);
     let failing = installed_tags(check, name);
     let search = Search {
         client,
@@ -103,7 +99,8 @@ fn search(
         name,
         version,
         failing: failing.as_ref(),
-        environment: &Environment::new(system, python, LATEST_PATCH),
+        target: &target.label,
+        installer: &Installer::new(target.os(), python),
         checker: &checker,
         others: &[],
         least: Severity::Error,

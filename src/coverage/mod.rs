@@ -2,9 +2,6 @@
 //! and which published wheel would.
 
 mod checker;
-mod choice;
-
-mod environment;
 mod gaps;
 mod graph;
 mod installed;
@@ -16,8 +13,6 @@ mod pythons;
 mod read;
 mod remedy;
 pub mod report;
-mod suppliers;
-
 mod table;
 mod targets;
 
@@ -25,24 +20,19 @@ use std::cmp::Reverse;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-pub use crate::platform::{Part, Selection};
-use environment::Environment;
 use globset::GlobSet;
 pub use installed::reports_with_remedies;
 use project::{Kind, Project};
-pub use pythons::Python;
-pub use report::Report;
-use report::{Column, Finding, Row, Status};
-pub use suppliers::find_suppliers;
+use report::{Column, Finding, Report, Row, Status};
+use targets::{NamedTarget, Setup};
 
 use crate::check::Overrides;
-use crate::coverage::targets::System;
-
 use crate::error::{At, Cause, Error, invalid};
 use crate::index::Client;
+use crate::platform::{Part, Selection};
 use crate::report::Verdict;
-use crate::text;
-use crate::text::Text;
+use crate::select::{Installer, Python};
+use crate::text::{self, Text};
 
 pub struct Request {
     pub path: PathBuf,
@@ -79,20 +69,32 @@ pub fn survey(request: &Request) -> Result<Report, Error> {
     pythons.sort_unstable();
     pythons.dedup();
     let parts = selection(&project, &request.parts, &mut assumptions).map_err(Error::usage)?;
-    let mut report = Report::new(Text::new(&input), project.kind.name(), Text::all(assumptions));
     let judge = gaps::Judge::new(&request.overrides, &systems);
-    let environments = admit(&mut report, &project, &systems, &pythons, request, &judge);
-    report.strict = request.strict;
-    let admitted = Vec::from_iter(environments.iter().map(|(_, environment)| environment));
-    published::list_pins(request.client.as_deref(), &mut project, &admitted).at(&input)?;
-    report.packages = table::rows(&project, &environments, &parts);
-    let contents = native::Contents::new(&project, &environments, request);
+    let mut setups = setups(&project, &systems, &pythons, request);
+    let refusals = gaps::refused(&project, &setups, &judge);
+    setups.retain(|setup| gaps::refusal(&project, &setup.installer).is_none());
+    published::list_pins(request.client.as_deref(), &mut project, &setups).at(&input)?;
+    let mut report = Report {
+        input: Text::new(&input),
+        kind: project.kind.name(),
+        verdict: Verdict::Pass,
+        assumptions: Text::all(assumptions),
+        environments: setups.iter().map(|setup| setup.column.clone()).collect(),
+        packages: table::rows(&project, &setups, &parts),
+        findings: refusals.into_iter().map(Finding::Gap).collect(),
+        wheels_checked: 0,
+        notes: Vec::new(),
+        strict: request.strict,
+        could_fetch: false,
+        remedies: Vec::new(),
+    };
+    let native = native::NativeCheck::new(&project, &setups, request);
     if request.check {
-        contents.check(&mut report)?;
+        native.check(&mut report)?;
     }
     conclude(&mut report, &project, &judge);
     if request.check {
-        contents.find_remedies(&mut report);
+        native.find_remedies(&mut report);
     }
     Ok(report)
 }
@@ -122,35 +124,33 @@ fn selection(
     }
 }
 
-/// The environments that the lock is for become the report's columns, the others findings.
-fn admit(
-    report: &mut Report,
+/// Each target with each Python.
+fn setups(
     project: &Project,
-    systems: &[System],
+    targets: &[NamedTarget],
     pythons: &[Python],
     request: &Request,
-    judge: &gaps::Judge,
-) -> Vec<(Column, Environment)> {
-    let (mut asked, mut admitted, mut refusals) = (Vec::new(), Vec::new(), Vec::new());
-    for system in systems {
+) -> Vec<Setup> {
+    let mut setups = Vec::new();
+    for target in targets {
         // An image brings its own Python, unless others are asked for.
-        let own = system.spec.python().filter(|_| request.pythons.is_empty()).map(Python::from);
-        for python in if own.is_some() { own.as_slice() } else { pythons } {
-            let system = System { spec: system.spec.with_python(python.build), ..system.clone() };
-            let column =
-                Column { target: Text::new(&system.name), python: Text::new(python.to_string()) };
-            let environment = Environment::new(system, python.build, python.patch_for(project));
-            asked.push(column.clone());
-            match gaps::refusal(project, &environment) {
-                Some(cause) => refusals.push((column, cause)),
-                None => admitted.push((column, environment)),
-            }
+        let pythons = match target.spec.python() {
+            Some(own) if request.pythons.is_empty() => &[Python::from(own)],
+            _ => pythons,
+        };
+        for &python in pythons {
+            let installer = Installer::new(target.os.clone(), python.build);
+            setups.push(Setup {
+                column: Column {
+                    target: Text::new(&target.name),
+                    python: Text::new(python.to_string()),
+                },
+                spec: target.spec.with_python(python.build),
+                installer: installer.with_patch(pythons::patch_for(python, project)),
+            });
         }
     }
-    report.findings =
-        gaps::refused(&refusals, &asked, judge).into_iter().map(Finding::Gap).collect();
-    report.environments = admitted.iter().map(|(column, _)| column.clone()).collect();
-    admitted
+    setups
 }
 
 fn conclude(report: &mut Report, project: &Project, judge: &gaps::Judge) {

@@ -3,58 +3,46 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::checker::{Checker, Outcomes, Place};
-use super::choice::best_wheel;
-use super::environment::Environment;
 use super::project::{Kind, Project};
-use super::read::Requirement;
 use super::remedy::{Search, is_for_system_package};
-use super::report::{Cell, Column, Finding, PlacedRemedy, Report, Row, Status};
+use super::report::{Cell, Finding, PlacedRemedy, Report, Row, Status};
+use super::targets::Setup;
 use super::{Request, published};
 use crate::check::Settings;
 use crate::diagnostic::{Code, Severity};
 use crate::error::{At, Cause, Error};
 use crate::index::{self, Client};
-use crate::platform::Selection;
+use crate::platform::{Requirement, Selection};
 use crate::report::kept::Kept;
-use crate::report::{self as checked};
 use crate::text::{self, Text};
 
 /// Where the findings of each wheel are in the report.
 type Positions = BTreeMap<Text, Vec<usize>>;
 
-pub struct Contents<'a> {
+pub struct NativeCheck<'a> {
     project: &'a Project,
-    environments: &'a [(Column, Environment)],
+    setups: &'a [Setup],
     client: Option<&'a Client>,
     checkers: Vec<Checker>,
     /// The position of each environment's checker. The Pythons of one target share many wheels.
     checker_of: Vec<usize>,
 }
 
-impl<'a> Contents<'a> {
-    pub fn new(
-        project: &'a Project,
-        environments: &'a [(Column, Environment)],
-        request: &'a Request,
-    ) -> Contents<'a> {
-        let settings = Settings {
-            exclude: request.exclude.clone(),
-            overrides: request.overrides.clone(),
-            client: request.client.clone(),
-            ..Settings::default()
-        };
+impl<'a> NativeCheck<'a> {
+    pub fn new(project: &'a Project, setups: &'a [Setup], request: &'a Request) -> NativeCheck<'a> {
         let (mut checkers, mut checker_of) = (Vec::new(), Vec::new());
-        for (position, (column, environment)) in environments.iter().enumerate() {
-            let spec = &environment.system.spec;
-            if position == 0
-                || spec.python().is_some()
-                || environments[position - 1].0.target != column.target
-            {
-                checkers.push(Checker::new(&settings, spec, Some(&request.accepted)));
+        for (position, Setup { column, spec, .. }) in setups.iter().enumerate() {
+            let is_same_target =
+                position > 0 && setups[position - 1].column.target == column.target;
+            if !is_same_target || spec.python().is_some() {
+                let (exclude, overrides) = (request.exclude.clone(), request.overrides.clone());
+                let settings = Settings { exclude, overrides, ..Settings::default() };
+                let accepted = Some(request.accepted.as_str());
+                checkers.push(Checker::new(settings, spec, request.client.clone(), accepted));
             }
             checker_of.push(checkers.len() - 1);
         }
-        Contents { project, environments, client: request.client.as_deref(), checkers, checker_of }
+        NativeCheck { project, setups, client: request.client.as_deref(), checkers, checker_of }
     }
 
     /// The one for an environment. Those of other targets close their files.
@@ -66,13 +54,14 @@ impl<'a> Contents<'a> {
     }
 
     pub fn check(&self, report: &mut Report) -> Result<(), Error> {
-        let (mut positions, mut missing, mut unlisted) =
-            (Positions::new(), BTreeSet::new(), BTreeSet::new());
-        for position in 0..self.environments.len() {
+        let mut positions = Positions::new();
+        let (mut missing, mut unlisted) = (BTreeSet::new(), BTreeSet::new());
+        for position in 0..self.setups.len() {
             if let Some(client) = self.client {
                 self.locate(client, &mut report.packages, position).at(&report.input)?;
             }
-            let (places, absent) = places(report.packages.iter(), position);
+            let (places, absent): (Vec<_>, Vec<_>) =
+                places(report.packages.iter(), position).partition(Place::exists);
             missing.extend(absent.iter().map(Place::label));
             let outcomes = self.checker(position).check_together(&places)?;
             record(report, &mut positions, position, &outcomes);
@@ -105,7 +94,7 @@ impl<'a> Contents<'a> {
             if cell.status != Status::Wheel || cell.place.is_some() {
                 return Ok(cell.place.clone());
             }
-            let wheel = best_wheel(package, &self.environments[position].1);
+            let wheel = package.best_wheel(&self.setups[position].installer);
             let link = wheel.map(|wheel| published::locate(client, self.project, package, wheel));
             Ok::<_, Cause>(link.transpose()?.map(|link| Place::Published(Box::new(link))))
         })?;
@@ -121,35 +110,35 @@ impl<'a> Contents<'a> {
             return Vec::new();
         }
         let listed: BTreeSet<&String> = self.project.packages.iter().map(|it| &it.name).collect();
-        let (environment, no_extras) =
-            (&self.environments[position].1, Selection::Only(Vec::new()));
+        let installer = &self.setups[position].installer;
+        let no_extras = Selection::Only(Vec::new());
         let lines = outcomes.values().flat_map(|outcome| &outcome.requirements);
         let requirements = lines.filter_map(|line| Requirement::parse(line).ok());
-        let needed = requirements.filter(|it| it.marker.may_hold(environment, &no_extras));
+        let needed = requirements.filter(|it| it.marker.may_hold(installer, &no_extras));
         needed.map(|it| it.name).filter(|name| !listed.contains(name)).collect()
     }
 
     /// Looks for what works wherever a package fails the report.
     pub fn find_remedies(&self, report: &mut Report) {
         let Some(client) = self.client else { return };
-        for (position, (column, environment)) in self.environments.iter().enumerate() {
+        for (position, Setup { column, installer, .. }) in self.setups.iter().enumerate() {
             for row in &report.packages {
                 let package = &self.project.packages[row.package];
-                let Some(version) =
-                    package.version.as_deref().filter(|_| fails(report, row, position))
-                else {
+                let Some(version) = &package.version else { continue };
+                if !fails(report, row, position) {
                     continue;
-                };
+                }
                 let others = report.packages.iter().filter(|other| other.package != row.package);
                 let search = Search {
                     client,
                     sources: published::sources(client, self.project, package),
                     name: &package.name,
                     version,
-                    failing: best_wheel(package, environment).map(|wheel| &wheel.name.tags),
-                    environment,
+                    failing: package.best_wheel(installer).map(|wheel| &wheel.name.tags),
+                    target: &column.target,
+                    installer,
                     checker: self.checker(position),
-                    others: &places(others, position).0,
+                    others: &places(others, position).filter(Place::exists).collect::<Vec<_>>(),
                     least: report.least_failing(),
                     kind: Some(self.project.kind),
                 };
@@ -165,12 +154,10 @@ impl<'a> Contents<'a> {
     }
 }
 
-/// The chosen wheels that can be read, and those that are not on disk as they should be.
-fn places<'r>(rows: impl Iterator<Item = &'r Row>, position: usize) -> (Vec<Place>, Vec<Place>) {
-    let cells = rows.map(|row| &row.coverage[position]);
-    let readable = cells.filter(|cell| cell.status == Status::Wheel || cell.checked);
-    let places = readable.flat_map(|cell| cell.place.clone());
-    places.partition(|place| !matches!(place, Place::Disk(path) if !path.is_file()))
+/// Where the chosen wheels of one column are, but for those that are known to be unreadable.
+fn places<'r>(rows: impl Iterator<Item = &'r Row>, position: usize) -> impl Iterator<Item = Place> {
+    let cells = rows.map(move |row| &row.coverage[position]);
+    cells.filter(|it| it.status == Status::Wheel || it.checked).filter_map(|it| it.place.clone())
 }
 
 /// Whether the package fails the report there, in a way that another wheel could mend.
@@ -212,7 +199,7 @@ fn add(
     findings: &mut Vec<Finding>,
     positions: &mut Positions,
     cell: &Cell,
-    new: &checked::Finding,
+    new: &crate::report::Finding,
 ) {
     let file = cell.file.clone().unwrap_or_default();
     let positions = positions.entry(file.clone()).or_default();

@@ -1,43 +1,43 @@
-//! Says why none of a package's wheels fits an environment, from those that come closest.
+//! Says why none of a package's wheels is taken, from those that come closest.
 
 use std::collections::BTreeSet;
 
-use super::environment::Environment;
-use super::project::{Package, Wheel};
+use super::project::{ListedWheel, Package};
 use crate::platform::{Os, OsKind, Platform, PythonTag, Release, macos_formats};
+use crate::select::Installer;
 use crate::text;
 
-pub fn reason(package: &Package, environment: &Environment) -> String {
-    let tags_fit = |wheel: &&Wheel| environment.rank(&wheel.name.tags).is_some();
+pub fn reason(package: &Package, installer: &Installer) -> String {
+    let tags_fit = |wheel: &&ListedWheel| installer.rank(&wheel.name.tags).is_some();
     let own = package.wheels.iter().filter(tags_fit).map(|wheel| &wheel.requires_python);
     let mut constraints = [&package.requires_python].into_iter().chain(own);
-    if let Some(constraint) = constraints.find(|it| !it.admits(&environment.full_version)) {
+    if let Some(constraint) = constraints.find(|it| !installer.meets(it)) {
         return format!("requires Python {}", constraint.text);
     }
     if package.wheels.is_empty() {
         return "no wheel for any platform".to_owned();
     }
-    let wheels = |keep: &dyn Fn(&Wheel) -> bool| -> Vec<&Wheel> {
+    let wheels = |keep: &dyn Fn(&ListedWheel) -> bool| -> Vec<&ListedWheel> {
         package.wheels.iter().filter(|wheel| keep(wheel)).collect()
     };
-    let os = &environment.system.os;
-    let for_platform = wheels(&|wheel| environment.accepts_platform(&wheel.name.tags));
-    let for_python = wheels(&|wheel| environment.accepts_python(&wheel.name.tags));
+    let os = &installer.os;
+    let for_platform = wheels(&|wheel| installer.accepts_platform(&wheel.name.tags));
+    let for_python = wheels(&|wheel| installer.accepts_python(&wheel.name.tags));
     let for_newer = wheels(&|wheel| newer_system(&[wheel], os).is_some());
     match (newer_system(&for_python, os), newer_system(&for_newer, os)) {
         (Some(needs), _) => needs,
-        _ if !for_platform.is_empty() => other_pythons(&for_platform, environment),
-        (_, Some(needs)) => format!("{needs}, and {}", other_pythons(&for_newer, environment)),
+        _ if !for_platform.is_empty() => other_pythons(&for_platform, installer),
+        (_, Some(needs)) => format!("{needs}, and {}", other_pythons(&for_newer, installer)),
         _ => other_platforms(&wheels(&|_| true), os),
     }
 }
 
-fn platforms<'a>(wheels: &[&'a Wheel]) -> impl Iterator<Item = &'a Platform> {
+fn platforms<'a>(wheels: &[&'a ListedWheel]) -> impl Iterator<Item = &'a Platform> {
     wheels.iter().flat_map(|wheel| &wheel.name.tags.platforms).map(|tag| &tag.platform)
 }
 
 /// The least upgrade of the system that lets it take one of the wheels.
-fn newer_system(wheels: &[&Wheel], os: &Os) -> Option<String> {
+fn newer_system(wheels: &[&ListedWheel], os: &Os) -> Option<String> {
     let (what, has) = match os {
         Os::Linux { libc, release, .. } => (libc.to_string(), *release),
         Os::Macos { release, .. } => ("macOS".to_owned(), *release),
@@ -60,30 +60,30 @@ fn release_needed(platform: &Platform, os: &Os) -> Option<Release> {
     }
 }
 
-fn other_pythons(wheels: &[&Wheel], environment: &Environment) -> String {
-    // The keys put cp39 before cp310, and CPython before the rest.
-    let mut offered = BTreeSet::new();
+fn other_pythons(wheels: &[&ListedWheel], installer: &Installer) -> String {
+    // The versions put cp39 before cp310. Other implementations are named only without CPython.
+    let (mut cpythons, mut others) = (BTreeSet::new(), BTreeSet::new());
     for (spelling, tag) in wheels.iter().flat_map(|wheel| wheel.name.tags.python_tags()) {
-        offered.insert(match tag {
-            PythonTag::Exact(python) => (0, python.version, format!("cp{}", python.compact())),
-            PythonTag::StableAbi(python) => (0, python.version, spelling),
-            _ => (1, Release::default(), spelling),
-        });
+        match tag {
+            PythonTag::Exact(it) => cpythons.insert((it.version, format!("cp{}", it.compact()))),
+            PythonTag::StableAbi(it) => cpythons.insert((it.version, spelling)),
+            _ => others.insert(spelling),
+        };
     }
-    let has_cpython = offered.iter().any(|(order, ..)| *order == 0);
-    offered.retain(|(order, ..)| *order == 0 || !has_cpython);
-    let offered = list(offered.into_iter().map(|(.., name)| name));
-    format!("no cp{} wheel (only {offered})", environment.python.compact())
+    let names = cpythons.iter().map(|(_, name)| name);
+    let offered = if cpythons.is_empty() { list(others) } else { list(names) };
+    format!("no cp{} wheel (only {offered})", installer.python.compact())
 }
 
-fn other_platforms(wheels: &[&Wheel], os: &Os) -> String {
+fn other_platforms(wheels: &[&ListedWheel], os: &Os) -> String {
     let family = match os {
         Os::Linux { libc, .. } => libc.tag_family(),
         Os::Macos { .. } => "macOS",
         Os::Windows { .. } => "Windows",
     };
     let offered: BTreeSet<(&str, &str)> = platforms(wheels).map(family_and_arch).collect();
-    let arches: Vec<&str> = offered.iter().filter(|it| it.0 == family).map(|it| it.1).collect();
+    let arches: Vec<&str> =
+        offered.iter().filter_map(|&(of, arch)| (of == family).then_some(arch)).collect();
     if arches.contains(&os.arch_name()) {
         let tags = wheels.iter().flat_map(|wheel| &wheel.name.tags.platforms);
         let tags = tags.filter(|tag| family_and_arch(&tag.platform) == (family, os.arch_name()));
@@ -108,6 +108,6 @@ fn family_and_arch(platform: &Platform) -> (&'static str, &str) {
     }
 }
 
-fn list(items: impl IntoIterator<Item = impl Into<String>>) -> String {
-    text::list(&items.into_iter().map(Into::into).collect::<Vec<String>>(), 10)
+fn list(items: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    text::list(&Vec::from_iter(items), 10)
 }

@@ -1,12 +1,11 @@
 //! What every kind of input is read into: packages, their files and who needs whom.
 
-use crate::error::{Cause, invalid};
-use crate::index::{Link, Sources};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use crate::platform::{Constraint, WheelName};
-use crate::platform::{Marker, Part};
+use crate::index::{Link, Sources};
+use crate::platform::{Constraint, Marker, Part};
+use crate::select::{Candidate, Installer};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Kind {
@@ -57,7 +56,7 @@ pub struct Package {
     pub version: Option<String>,
     pub requires_python: Constraint,
     pub marker: Marker,
-    pub wheels: Vec<Wheel>,
+    pub wheels: Vec<ListedWheel>,
     /// The lock lists wheel variants too, which are not among `wheels`.
     pub has_variants: bool,
     pub fallback: Fallback,
@@ -66,6 +65,9 @@ pub struct Package {
     /// For a package whose files only an index knows.
     pub pin: Option<Pin>,
     pub edges: Vec<Edge>,
+    /// In a directory, the edges that each wheel's own metadata gives, or why that cannot be
+    /// read, by the wheel's file name. The wheels of one release may differ in this.
+    pub wheel_edges: BTreeMap<String, Result<Vec<Edge>, String>>,
 }
 
 /// A line of a requirements file.
@@ -95,10 +97,10 @@ pub enum Fallback {
     Unlisted,
 }
 
-#[derive(Debug)]
-pub struct Wheel {
-    pub file: String,
-    pub name: WheelName,
+pub type ListedWheel = Candidate<Origin>;
+
+#[derive(Debug, Default)]
+pub struct Origin {
     /// Where the input says that the file is on this machine.
     pub path: Option<PathBuf>,
     /// Where the input says that it is published, and its SHA-256.
@@ -106,11 +108,6 @@ pub struct Wheel {
     pub hash: Option<String>,
     /// Where an index says so.
     pub link: Option<Link>,
-    pub requires_python: Constraint,
-    /// From the wheel's own metadata; the wheels of one release may differ in this.
-    pub edges: Option<Vec<Edge>>,
-    /// Why its metadata could not be read.
-    pub unreadable: Option<String>,
 }
 
 /// One dependency.
@@ -131,18 +128,6 @@ impl Edge {
     }
 }
 
-impl Wheel {
-    pub fn new(file: String, path: Option<PathBuf>) -> Result<Wheel, Cause> {
-        let name = WheelName::parse(&file).ok_or_else(|| {
-            invalid!(
-                "`{file}` is not a wheel's name, which is NAME-VERSION-PYTHON-ABI-PLATFORM.whl"
-            )
-        })?;
-        let (url, hash, link, requires_python, edges, unreadable) = Default::default();
-        Ok(Wheel { file, name, path, url, hash, link, requires_python, edges, unreadable })
-    }
-}
-
 impl Package {
     pub fn label(&self) -> String {
         format!("{} {}", self.name, self.version.as_deref().unwrap_or_default()).trim().to_owned()
@@ -151,18 +136,24 @@ impl Package {
     /// Takes the files that an index lists for its release.
     pub fn add_links(&mut self, links: impl IntoIterator<Item = Link>) {
         for link in links {
-            let Ok(wheel) = Wheel::new(link.file.clone(), None) else {
-                self.fallback = Fallback::Sdist(Some(link.file));
-                continue;
-            };
-            // Installers ignore one that is malformed.
-            let required = link.requires_python.as_deref().map(Constraint::parse_python);
-            let requires_python = required.and_then(Result::ok).unwrap_or_default();
-            self.wheels.push(Wheel { requires_python, link: Some(link), ..wheel });
+            let origin = Origin { link: Some(link.clone()), ..Origin::default() };
+            match Candidate::new(&link.file, link.requires_python.as_deref(), origin) {
+                Some(wheel) => self.wheels.push(wheel),
+                None => self.fallback = Fallback::Sdist(Some(link.file)),
+            }
         }
     }
 
     pub fn all_edges(&self) -> impl Iterator<Item = &Edge> {
-        self.edges.iter().chain(self.wheels.iter().filter_map(|w| w.edges.as_ref()).flatten())
+        self.edges.iter().chain(self.wheel_edges.values().flatten().flatten())
+    }
+
+    pub fn best_wheel(&self, installer: &Installer) -> Option<&ListedWheel> {
+        if installer.meets(&self.requires_python) { installer.best(&self.wheels) } else { None }
+    }
+
+    /// What is left without a wheel. No source helps on a Python that the package excludes.
+    pub fn fallback_for(&self, installer: &Installer) -> &Fallback {
+        if installer.meets(&self.requires_python) { &self.fallback } else { &Fallback::Nothing }
     }
 }

@@ -1,7 +1,7 @@
 //! Asks the indexes for what an input leaves open: the files of a pin, and where a file is.
 
-use super::environment::Environment;
-use super::project::{Fallback, Package, Pin, Project, Wheel};
+use super::project::{Fallback, ListedWheel, Package, Pin, Project};
+use super::targets::Setup;
 use crate::error::{Cause, invalid};
 use crate::index::{self, Address, Client, Link, Sources};
 use crate::platform::Selection;
@@ -19,20 +19,22 @@ pub fn sources(client: &Client, project: &Project, package: &Package) -> Sources
 pub fn list_pins(
     client: Option<&Client>,
     project: &mut Project,
-    environments: &[&Environment],
+    setups: &[Setup],
 ) -> Result<(), Cause> {
     let mut pinned = Vec::new();
     for (place, package) in project.packages.iter().enumerate() {
-        let is_needed =
-            environments.iter().any(|it| package.marker.may_hold(*it, &Selection::Every));
-        pinned.extend(package.pin.as_ref().filter(|_| is_needed).map(|pin| (place, package, pin)));
+        let Some(pin) = &package.pin else { continue };
+        if setups.iter().any(|it| package.marker.may_hold(&it.installer, &Selection::Every)) {
+            pinned.push((place, package, pin));
+        }
     }
     let listed = index::each(&pinned, |&(place, package, pin)| {
         let client = client.ok_or_else(|| {
             invalid!("a requirements file does not list wheels; pass --online to ask the index")
         })?;
         let listing = client.listing(&package.name, &sources(client, project, package))?;
-        Ok::<_, Cause>((place, allowed(listing.pinned(&pin.constraint)?.1, package, pin)?))
+        let (_, links) = listing.pinned(&pin.constraint)?;
+        Ok::<_, Cause>((place, allowed(links, package, pin)?))
     })?;
     for (place, links) in listed {
         let package = &mut project.packages[place];
@@ -70,24 +72,24 @@ pub fn locate(
     client: &Client,
     project: &Project,
     package: &Package,
-    wheel: &Wheel,
+    wheel: &ListedWheel,
 ) -> Result<Link, Cause> {
-    if let Some(link) = &wheel.link {
+    if let Some(link) = &wheel.origin.link {
         return Ok(link.clone());
     }
     let sources = sources(client, project, package);
-    let listing = match wheel.url {
+    let listing = match wheel.origin.url {
         None => Some(client.listing(&package.name, &sources)?),
         Some(_) if client.is_redirected() => client.find(&package.name, &sources)?,
         Some(_) => None,
     };
     let mut listed = listing.into_iter().flat_map(|it| it.releases.into_values().flatten());
-    let link = match (listed.find(|link| link.file == wheel.file), &wheel.url) {
+    let link = match (listed.find(|link| link.file == wheel.file), &wheel.origin.url) {
         (Some(link), _) => link,
         (None, Some(url)) => Link::new(Address::parse(url).map_err(|it| it.within(&wheel.file))?),
         (None, None) => return Err(invalid!("the index does not list {}", wheel.file)),
     };
-    if let (Some(locked), [listed]) = (&wheel.hash, &link.hashes[..])
+    if let (Some(locked), [listed]) = (&wheel.origin.hash, &link.hashes[..])
         && locked != listed
     {
         return Err(invalid!(
@@ -95,7 +97,7 @@ pub fn locate(
             link.address
         ));
     }
-    let mut link = link.with_hash(wheel.hash.as_deref());
+    let mut link = link.with_hash(wheel.origin.hash.as_deref());
     link.file.clone_from(&wheel.file);
     Ok(link)
 }

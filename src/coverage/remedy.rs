@@ -6,15 +6,14 @@ use std::cmp::Reverse;
 use pep508_rs::pep440_rs::Version;
 
 use super::checker::{Checker, Outcome, Place};
-use super::choice::{best_wheel, ranked_wheels};
-use super::environment::Environment;
-use super::project::{Kind, Package, Wheel};
+use super::project::Kind;
 use crate::diagnostic::{Code, Severity};
-use crate::error::{Cause, invalid};
+use crate::error::Cause;
 use crate::index::{Client, HOW_TO_NAME, Link, Listing, Sources};
-use crate::platform::{Constraint, Tags, is_tame};
+use crate::platform::{Constraint, Tags, parse_version};
 use crate::report::kept::Kept;
 use crate::report::{Finding, Fix, Remedy};
+use crate::select::{Candidate, Installer, published_wheels};
 use crate::system::ecosystem::system_packages;
 use crate::text::{self, Text, shell_word};
 
@@ -28,7 +27,9 @@ pub struct Search<'a> {
     pub version: &'a str,
     /// The wheel that fails, if there is one.
     pub failing: Option<&'a Tags>,
-    pub environment: &'a Environment,
+    /// What the report calls the system.
+    pub target: &'a str,
+    pub installer: &'a Installer,
     pub checker: &'a Checker,
     /// The wheels of the other packages.
     pub others: &'a [Place],
@@ -58,22 +59,22 @@ impl Search<'_> {
 
     /// An error is an index's.
     fn find(&self, tried: &mut Vec<Text>) -> Result<(String, Option<Fix>), Cause> {
-        let (name, target) = (self.name, &self.environment.system.name);
+        let Search { name, target, installer, .. } = *self;
         let nothing = |why: String| Ok((why, None));
         if self.sources.is_empty() {
             return nothing(format!(
                 "no index is named to look for another {name} in; {HOW_TO_NAME}"
             ));
         }
-        let version = is_tame(self.version).then(|| self.version.parse::<Version>().ok()).flatten();
+        let version = parse_version(self.version);
         let (Some(listing), Some(version)) = (self.client.find(name, &self.sources)?, version)
         else {
             return nothing(format!("the index has no releases of {name} to try"));
         };
-        let own = release(listing.releases.get(&version).map_or(&[], Vec::as_slice));
-        for wheel in ranked_wheels(&own, self.environment) {
+        let own = published_wheels(listing.releases.get(&version).map_or(&[], Vec::as_slice));
+        for wheel in installer.ranked(&own) {
             let is_failing = self.failing.is_some_and(|tags| tags.same_promise(&wheel.name.tags));
-            // A fault of an installed package need not be its wheel's.
+            // An installed package may fail though the wheel that it came from is sound.
             if is_failing && self.kind.is_none() && self.passes(wheel)? {
                 return nothing(format!(
                     "{} passes by itself, so the cause lies in this environment",
@@ -85,29 +86,30 @@ impl Search<'_> {
             }
             if self.passes(wheel)? {
                 let message = format!("another wheel of {name} {version} passes on {target}");
-                return Ok((message, Some(self.fix(wheel, None)?)));
+                return Ok((message, Some(self.fix(wheel, None))));
             }
             tried.push(Text::new(&wheel.file));
         }
         let candidates = self.nearest(&listing, &version);
         let mut versions = Vec::new();
-        for (other, package) in candidates.iter().take(MOST_RELEASES) {
-            let Some(wheel) = best_wheel(package, self.environment) else { continue };
+        for (other, wheels) in candidates.iter().take(MOST_RELEASES) {
+            let Some(wheel) = installer.best(wheels) else { continue };
             if self.passes(wheel)? {
                 // An environment may be made on a newer system, which takes another wheel.
-                let on_newer = best_wheel(package, &self.environment.on_newest_system());
+                let on_newer = installer.on_newest_system().best(wheels);
                 let is_taken =
                     self.kind.is_some() || on_newer.is_some_and(|it| it.file == wheel.file);
                 let message =
                     format!("{name}=={other} is the nearest release that passes on {target}");
-                return Ok((message, Some(self.fix(wheel, is_taken.then_some(other))?)));
+                return Ok((message, Some(self.fix(wheel, is_taken.then_some(other)))));
             }
             tried.push(Text::new(&wheel.file));
             versions.push(*other);
         }
         versions.sort_unstable();
         let listed = Vec::from_iter(versions.iter().map(ToString::to_string));
-        let (listed, python) = (text::list(&listed, MOST_RELEASES), self.environment.python);
+        let listed = text::list(&listed, MOST_RELEASES);
+        let python = installer.python;
         nothing(match candidates.len() - versions.len() {
             _ if versions.is_empty() => {
                 format!("no other release of {name} has a wheel for Python {python} on {target}")
@@ -121,13 +123,17 @@ impl Search<'_> {
     }
 
     /// The other releases that have a wheel here: later and earlier ones in turn, the later first.
-    fn nearest<'l>(&self, listing: &'l Listing, own: &Version) -> Vec<(&'l Version, Package)> {
+    fn nearest<'l>(
+        &self,
+        listing: &'l Listing,
+        own: &Version,
+    ) -> Vec<(&'l Version, Vec<Candidate<&'l Link>>)> {
         let mut releases = Vec::new();
         for (version, links) in &listing.releases {
-            let package = release(links);
+            let wheels = published_wheels(links);
             let is_offered = version != own && (own.any_prerelease() || !version.any_prerelease());
-            if is_offered && best_wheel(&package, self.environment).is_some() {
-                releases.push((version, package));
+            if is_offered && self.installer.best(&wheels).is_some() {
+                releases.push((version, wheels));
             }
         }
         let earlier = releases.partition_point(|(version, _)| *version < own);
@@ -139,24 +145,23 @@ impl Search<'_> {
         numbered.into_iter().map(|(_, release)| release).collect()
     }
 
-    fn passes(&self, wheel: &Wheel) -> Result<bool, Cause> {
-        let place = Place::Published(Box::new(link_of(wheel)?.clone()));
+    fn passes(&self, wheel: &Candidate<&Link>) -> Result<bool, Cause> {
+        let place = Place::Published(Box::new(wheel.origin.clone()));
         let outcome = self.checker.check_beside(&place, self.others)?;
-        let required = outcome.requires_python.as_deref().map(Constraint::parse_python);
-        let required = required.and_then(Result::ok).unwrap_or_default();
-        Ok(required.admits(&self.environment.full_version)
+        let required = Constraint::of_requires_python(outcome.requires_python.as_deref());
+        Ok(self.installer.meets(&required)
             && outcome.error.is_none()
             && !outcome.has(self.least)
             && !leaves_open(&outcome))
     }
 
     /// Pins the release, or without one the wheel itself.
-    fn fix(&self, wheel: &Wheel, release: Option<&Version>) -> Result<Fix, Cause> {
-        let (name, address) = (self.name, &link_of(wheel)?.address);
+    fn fix(&self, wheel: &Candidate<&Link>, release: Option<&Version>) -> Fix {
+        let name = self.name;
         let (requirement, pip, uv) = match release {
             Some(version) => (format!("{name}=={version}"), "", ""),
             None => (
-                format!("{name} @ {address}"),
+                format!("{name} @ {}", wheel.origin.address),
                 "--force-reinstall --no-deps ",
                 "--reinstall --no-deps ",
             ),
@@ -166,30 +171,19 @@ impl Search<'_> {
             Some(Kind::Uv) => format!("uv add {word}"),
             _ => format!("uv pip install {uv}{word}"),
         };
-        Ok(Fix {
+        Fix {
             wheel: Text::new(&wheel.file),
             pip: Text::new(format!("pip install {pip}{word}")),
             uv: Text::new(uv),
             requirement: Text::new(requirement),
-        })
+        }
     }
 }
 
-/// Whether it needs a library of another package, so that the fault may only be out of sight.
+/// Whether it needs a library of another package, so that it may fail in the same way unseen.
 fn leaves_open(outcome: &Outcome) -> bool {
     outcome.findings.iter().any(|Kept(finding)| {
         (finding.code, finding.severity) == (Code::Unverified, Severity::Warning)
             && !is_for_system_package(finding)
     })
-}
-
-/// Its files that were not yanked.
-pub fn release(links: &[Link]) -> Package {
-    let mut package = Package::default();
-    package.add_links(links.iter().filter(|link| !link.is_yanked).cloned());
-    package
-}
-
-pub fn link_of(wheel: &Wheel) -> Result<&Link, Cause> {
-    wheel.link.as_ref().ok_or_else(|| invalid!("the index does not list {}", wheel.file))
 }

@@ -158,25 +158,6 @@ pub fn describe(some: &[Column], all: &[Column]) -> String {
 }
 
 impl Report {
-    pub fn new(input: Text, kind: &'static str, assumptions: Vec<Text>) -> Report {
-        let (environments, packages, findings, notes) = Default::default();
-        let (verdict, wheels_checked) = (Verdict::Pass, 0);
-        Report {
-            input,
-            kind,
-            verdict,
-            assumptions,
-            environments,
-            packages,
-            findings,
-            wheels_checked,
-            notes,
-            strict: false,
-            could_fetch: false,
-            remedies: Vec::new(),
-        }
-    }
-
     /// The least severity that fails it.
     pub fn least_failing(&self) -> Severity {
         if self.strict { Severity::Warning } else { Severity::Error }

@@ -1,22 +1,20 @@
 //! Fills in the table: what an installer takes for each package in each environment.
 
 use super::checker::Place;
-use super::choice::{best_wheel, fallback};
-use super::environment::Environment;
-use super::graph::{self, Needed};
+use super::graph;
 use super::near_miss;
 use super::project::{Fallback, Package, Project};
-use super::report::{Cell, Column, Row, Status};
+use super::report::{Cell, Row, Status};
+use super::targets::Setup;
 use crate::platform::Selection;
 use crate::text::Text;
 
-pub fn rows(project: &Project, columns: &[(Column, Environment)], parts: &Selection) -> Vec<Row> {
-    let needed: Vec<Needed> =
-        columns.iter().map(|(_, environment)| graph::needed(project, environment, parts)).collect();
+pub fn rows(project: &Project, setups: &[Setup], parts: &Selection) -> Vec<Row> {
+    let needed =
+        Vec::from_iter(setups.iter().map(|it| graph::needed(project, &it.installer, parts)));
     let row = |(index, package): (usize, &Package)| {
-        let cells = columns.iter().zip(&needed).map(|((column, environment), needed)| {
-            cell(package, column, environment, needed.get(&index))
-        });
+        let cells =
+            setups.iter().zip(&needed).map(|(it, needed)| cell(package, it, needed.get(&index)));
         Row {
             name: Text::new(&package.name),
             version: package.version.as_ref().map(Text::new),
@@ -28,14 +26,9 @@ pub fn rows(project: &Project, columns: &[(Column, Environment)], parts: &Select
     packages.filter(|(_, package)| package.fallback != Fallback::Virtual).map(row).collect()
 }
 
-fn cell(
-    package: &Package,
-    column: &Column,
-    environment: &Environment,
-    chain: Option<&Vec<String>>,
-) -> Cell {
+fn cell(package: &Package, setup: &Setup, chain: Option<&Vec<String>>) -> Cell {
     let blank = Cell {
-        column: column.clone(),
+        column: setup.column.clone(),
         status: Status::NotNeeded,
         file: None,
         reason: None,
@@ -46,19 +39,19 @@ fn cell(
     if chain.is_none() {
         return blank;
     }
-    if let Some(wheel) = best_wheel(package, environment) {
-        let (file, place) = (Some(Text::new(&wheel.file)), wheel.path.clone().map(Place::Disk));
-        let status = if wheel.unreadable.is_some() { Status::Broken } else { Status::Wheel };
+    if let Some(wheel) = package.best_wheel(&setup.installer) {
+        let unreadable =
+            package.wheel_edges.get(&wheel.file).and_then(|edges| edges.as_ref().err());
         return Cell {
-            status,
-            file,
-            place,
-            reason: wheel.unreadable.as_ref().map(Text::new),
+            status: if unreadable.is_some() { Status::Broken } else { Status::Wheel },
+            file: Some(Text::new(&wheel.file)),
+            place: wheel.origin.path.clone().map(Place::Disk),
+            reason: unreadable.map(Text::new),
             ..blank
         };
     }
-    let near_miss = || Some(near_miss::reason(package, environment));
-    let (status, file, reason) = match fallback(package, environment) {
+    let near_miss = || Some(near_miss::reason(package, &setup.installer));
+    let (status, file, reason) = match package.fallback_for(&setup.installer) {
         Fallback::Nothing => (Status::Nothing, None, near_miss()),
         Fallback::Sdist(file) => (Status::Source, file.clone(), near_miss()),
         Fallback::Repository => (Status::Source, None, Some("it comes from a repository".into())),

@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::Address;
 use super::http::{Failure, Http, Reply};
 use crate::error::{Cause, invalid};
-use crate::platform::{WheelName, is_tame, normalize_name};
+use crate::platform::{WheelName, normalize_name, parse_version};
 
 const ACCEPT: &str = "application/vnd.pypi.simple.v1+json, \
                       application/vnd.pypi.simple.v1+html;q=0.2, text/html;q=0.01";
@@ -82,9 +82,7 @@ pub fn sdist_stem(file: &str) -> Option<&str> {
 
 /// The normalised project name and the version in the name of a wheel or a source archive.
 pub fn release_of(file: &str) -> Option<(String, Version)> {
-    let release = |name: &str, version: &str| {
-        Some((normalize_name(name), is_tame(version).then(|| version.parse().ok())??))
-    };
+    let release = |name, version: &str| Some((normalize_name(name), parse_version(version)?));
     if let Some(wheel) = WheelName::parse(file) {
         return release(&wheel.name, &wheel.version.replace('_', "-"));
     }

@@ -6,7 +6,7 @@ use pep508_rs::pep440_rs::Version;
 
 use super::{Address, Client, Link, Listing, Remote};
 use crate::error::{Cause, invalid};
-use crate::platform::{Constraint, is_tame, normalize_name};
+use crate::platform::{Constraint, parse_name, parse_version};
 use crate::text;
 
 pub enum Published {
@@ -27,11 +27,12 @@ impl Published {
         };
         // Extras do not change which files a release has.
         let name = name.split('[').next()?.trim();
-        let is_name = name.starts_with(|c: char| c.is_ascii_alphanumeric())
-            && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
-        let is_version = version.is_none_or(|it| is_tame(it) && it.parse::<Version>().is_ok());
-        let (name, version) = (normalize_name(name), version.map(str::to_owned));
-        (is_name && is_version).then_some(Published::Release { name, version })
+        if name.starts_with(['-', '_', '.'])
+            || version.is_some_and(|it| parse_version(it).is_none())
+        {
+            return None;
+        }
+        Some(Published::Release { name: parse_name(name)?, version: version.map(str::to_owned) })
     }
 
     /// It holds no credentials.

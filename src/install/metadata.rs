@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::platform::normalize_name;
+use crate::platform::{Requirement, normalize_name, required_name};
 use crate::text;
 
 /// Real files have up to a few thousand, nearly all of them `Requires-Dist`.
@@ -11,7 +11,9 @@ pub const MOST_FIELDS: usize = 100_000;
 const KEPT_LINE_BYTES: usize = 2048;
 
 /// The fields before the first blank line, whatever the line ends.
-pub struct Headers(Vec<(String, String)>);
+pub struct Headers {
+    fields: Vec<(String, String)>,
+}
 
 impl Headers {
     pub fn parse(bytes: &[u8]) -> Headers {
@@ -22,16 +24,16 @@ impl Headers {
             let (key, value) = line[..line.floor_char_boundary(KEPT_LINE_BYTES)].split_once(':')?;
             Some((key.trim().to_owned(), value.trim().to_owned()))
         });
-        Headers(fields.take(MOST_FIELDS + 1).collect())
+        Headers { fields: fields.take(MOST_FIELDS + 1).collect() }
     }
 
     /// Whether fields past [`MOST_FIELDS`] were left out.
     pub fn is_over_limit(&self) -> bool {
-        self.0.len() > MOST_FIELDS
+        self.fields.len() > MOST_FIELDS
     }
 
     pub fn all(&self, key: &str) -> impl Iterator<Item = &str> {
-        let fields = self.0.iter().filter(move |(name, _)| name.eq_ignore_ascii_case(key));
+        let fields = self.fields.iter().filter(move |(name, _)| name.eq_ignore_ascii_case(key));
         fields.map(|(_, value)| value.as_str())
     }
 
@@ -53,7 +55,7 @@ pub struct Metadata {
     /// always installed: `demo-core` for `demo`, or `demo` for `demo-cuda`.
     pub parts: Vec<String>,
     pub requires_python: Option<String>,
-    /// Each `Requires-Dist`, as written.
+    /// Each `Requires-Dist` as written, for [`Requirement::parse`].
     pub requirements: Vec<String>,
 }
 
@@ -64,22 +66,29 @@ impl Metadata {
 
     pub fn from_headers(headers: &Headers) -> Metadata {
         let field = |key| headers.get(key).unwrap_or_default().to_owned();
-        let mut requires: Vec<String> = headers.all("Requires-Dist").map(required_name).collect();
-        requires.sort_unstable();
-        requires.dedup();
-        let requires_python = headers.get("Requires-Python").map(str::to_owned);
-        let (name, version) = (field("Name"), field("Version"));
-        let parts = parts_of_project(&normalize_name(&name), headers);
-        let requirements = headers.all("Requires-Dist").map(str::to_owned).collect();
-        let always: BTreeSet<String> = always_required(headers).collect();
-        let extras = requires.iter().filter(|name| !always.contains(*name)).cloned().collect();
-        Metadata { name, version, requires, extras, parts, requires_python, requirements }
+        let requirements: Vec<String> = headers.all("Requires-Dist").map(str::to_owned).collect();
+        let all: BTreeSet<String> = requirements.iter().map(|line| required_name(line)).collect();
+        let always = requirements.iter().filter(|line| !is_for_extra(line));
+        let mut parts: Vec<String> = always.map(|line| required_name(line)).collect();
+        let extras = all.difference(&parts.iter().cloned().collect()).cloned().collect();
+        let project = normalize_name(&field("Name"));
+        parts.retain(|name| extends(name, &project) || extends(&project, name));
+        Metadata {
+            name: field("Name"),
+            version: field("Version"),
+            requires: Vec::from_iter(all),
+            extras,
+            parts,
+            requires_python: headers.get("Requires-Python").map(str::to_owned),
+            requirements,
+        }
     }
 
-    /// What follows the name in each requirement of a project whose name is one word.
-    pub fn requirements_of(&self, project: &str) -> impl Iterator<Item = &str> {
+    /// Its well-formed requirements of one project, by its normalised name. They are parsed only
+    /// when asked for, as the markers of a large environment take long and most are never needed.
+    pub fn requirements_of(&self, project: &str) -> impl Iterator<Item = Requirement> {
         let lines = self.requirements.iter().filter(move |line| required_name(line) == project);
-        lines.filter_map(move |line| line.get(project.len()..))
+        lines.filter_map(|line| Requirement::parse(line).ok())
     }
 
     /// `torch 2.7.1`
@@ -88,21 +97,13 @@ impl Metadata {
     }
 }
 
-fn parts_of_project(project: &str, headers: &Headers) -> Vec<String> {
-    let extends =
-        |long: &str, short: &str| long.strip_prefix(short).is_some_and(|s| s.starts_with('-'));
-    let names = always_required(headers);
-    names.filter(|name| extends(name, project) || extends(project, name)).collect()
+/// Whether a name is another one with further words.
+fn extends(long: &str, short: &str) -> bool {
+    long.strip_prefix(short).is_some_and(|rest| rest.starts_with('-'))
 }
 
-fn always_required(headers: &Headers) -> impl Iterator<Item = String> {
-    let is_for_extra = |line: &str| line.split_once(';').is_some_and(|(_, m)| m.contains("extra"));
-    headers.all("Requires-Dist").filter(move |line| !is_for_extra(line)).map(required_name)
-}
-
-fn required_name(requirement: &str) -> String {
-    let ends_name = |c: char| !c.is_ascii_alphanumeric() && !"-_.".contains(c);
-    normalize_name(requirement.split(ends_name).next().unwrap_or_default())
+fn is_for_extra(requirement: &str) -> bool {
+    requirement.split_once(';').is_some_and(|(_, marker)| marker.contains("extra"))
 }
 
 #[cfg(test)]

@@ -7,6 +7,8 @@ use crate::platform::Release;
 
 /// Larger numbers would overflow when the next release is worked out.
 const LONGEST_NUMBER: usize = 18;
+/// Stands for the latest patch release of a Python, whichever that is.
+pub const LATEST_PATCH: u16 = 99;
 
 #[derive(Clone, Debug)]
 pub struct Constraint {
@@ -31,23 +33,34 @@ impl Constraint {
         Constraint::parse_with(text, true)
     }
 
+    /// A `Requires-Python`. Installers take one that is absent or malformed to admit every Python.
+    pub fn of_requires_python(text: Option<&str>) -> Constraint {
+        text.and_then(|text| Constraint::parse_python(text).ok()).unwrap_or_default()
+    }
+
     fn parse_with(text: &str, python: bool) -> Result<Constraint, Cause> {
-        let conjunction = |part: &str| {
-            let specifiers = terms(part)?.into_iter().map(|term| specifiers(term, python));
-            specifiers.collect::<Option<Vec<_>>>().map(|lists| lists.concat())
-        };
-        let alternatives = is_tame(text)
-            .then(|| text.replace("||", "|").split('|').map(conjunction).collect())
-            .flatten()
-            .ok_or_else(|| invalid!("`{text}` is not a version constraint"))?;
+        let malformed = || invalid!("`{text}` is not a version constraint");
+        if !is_safe_to_parse(text) {
+            return Err(malformed());
+        }
+        let mut alternatives = Vec::new();
+        for alternative in text.replace("||", "|").split('|') {
+            let terms = terms(alternative).ok_or_else(malformed)?;
+            let lists: Option<Vec<_>> =
+                terms.into_iter().map(|it| specifiers(it, python)).collect();
+            alternatives.push(lists.ok_or_else(malformed)?.concat());
+        }
         Ok(Constraint { text: text.trim().to_owned(), alternatives })
     }
 
     /// Whether the first or a late patch release of a minor version of Python meets it.
-    pub fn admits_python(&self, version: Release) -> bool {
-        let patch_release =
-            |patch| Version::new([version.major.into(), version.minor.into(), patch]);
-        self.admits(&patch_release(0)) || self.admits(&patch_release(99))
+    pub fn admits_python(&self, minor: Release) -> bool {
+        self.admits(&full_version(minor, 0)) || self.admits(&full_version(minor, LATEST_PATCH))
+    }
+
+    /// The latest patch release of a minor version of Python that meets it.
+    pub fn latest_patch(&self, minor: Release) -> Option<u16> {
+        (0..=LATEST_PATCH).rev().find(|&patch| self.admits(&full_version(minor, patch)))
     }
 
     pub fn admits(&self, version: &Version) -> bool {
@@ -55,8 +68,16 @@ impl Constraint {
     }
 }
 
-/// Whether the PEP 440 and PEP 508 parsers can be trusted with the text.
-pub fn is_tame(text: &str) -> bool {
+pub fn full_version(minor: Release, patch: u16) -> Version {
+    Version::new([minor.major, minor.minor, patch].map(u64::from))
+}
+
+pub fn parse_version(text: &str) -> Option<Version> {
+    if is_safe_to_parse(text) { text.parse().ok() } else { None }
+}
+
+/// The PEP 440 and PEP 508 crates may panic on a huge number, or on text that is not ASCII.
+pub(super) fn is_safe_to_parse(text: &str) -> bool {
     let mut numbers = text.split(|c: char| !c.is_ascii_digit());
     text.is_ascii() && numbers.all(|number| number.len() <= LONGEST_NUMBER)
 }

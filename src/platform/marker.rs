@@ -10,9 +10,10 @@ use pep508_rs::{
 };
 use rustc_hash::FxHashSet;
 
+use super::constraint::is_safe_to_parse;
 use super::marker_text::{nesting, split, values};
 use crate::error::{Cause, invalid};
-use crate::platform::{Constraint, is_tame, normalize_name};
+use crate::platform::{Constraint, normalize_name};
 
 /// The parser recurses once for each parenthesis.
 const DEEPEST_NESTING: usize = 64;
@@ -95,7 +96,8 @@ impl Selection {
     }
 }
 
-/// The default is the marker that always holds.
+/// The default is the marker that always holds. A "diagram" is the parser's own form of a marker,
+/// a decision diagram in which each node tests one variable.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Marker {
     Diagram {
@@ -145,9 +147,10 @@ impl Marker {
                 MOST_BYTES >> 20
             )));
         }
-        let marker = match is_tame(text) && nesting(text) <= DEEPEST_NESTING {
-            true => Marker::in_pieces(text),
-            false => Err(invalid!("it is not ASCII, or nests or counts too far")),
+        let marker = if is_safe_to_parse(text) && nesting(text) <= DEEPEST_NESTING {
+            Marker::in_pieces(text)
+        } else {
+            Err(invalid!("it is not ASCII, or nests or counts too far"))
         };
         let shown = &text[..text.floor_char_boundary(MOST_VALUE_BYTES)];
         marker.map_err(|cause| invalid!("`{shown}` is not an environment marker: {cause}"))
@@ -244,12 +247,12 @@ impl Marker {
         }
     }
 
-    /// Whether it holds for some value of what the environment and the selection leave open.
-    pub fn may_hold(&self, environment: &dyn MarkerValues, selection: &Selection) -> bool {
+    /// Whether it holds for some value of what `values` and the selection leave open.
+    pub fn may_hold(&self, values: &dyn MarkerValues, selection: &Selection) -> bool {
         let mut pending = match self {
             Marker::Diagram { tree, .. } => vec![tree.clone()],
             Marker::Pieces(join, pieces) => {
-                return join.holds(pieces, |piece| piece.may_hold(environment, selection));
+                return join.holds(pieces, |piece| piece.may_hold(values, selection));
             }
         };
         let mut seen = FxHashSet::default();
@@ -258,7 +261,7 @@ impl Marker {
                 return true;
             }
             if seen.insert(node.clone()) {
-                pending.extend(branches(&node, environment, selection));
+                pending.extend(branches(&node, values, selection));
             }
         }
         false
@@ -288,37 +291,32 @@ fn diagram(text: &str) -> Result<MarkerTree, Cause> {
     }
 }
 
-/// The branches of a decision diagram's node that the environment does not rule out.
-fn branches(
-    node: &MarkerTree,
-    environment: &dyn MarkerValues,
-    parts: &Selection,
-) -> Vec<MarkerTree> {
+/// The branches of a decision diagram's node that these values do not rule out.
+fn branches(node: &MarkerTree, values: &dyn MarkerValues, parts: &Selection) -> Vec<MarkerTree> {
+    /// The children whose test has the known outcome, or all where it is not known.
     fn taken(
         known: Option<bool>,
         all: impl Iterator<Item = (bool, MarkerTree)>,
     ) -> Vec<MarkerTree> {
-        all.filter(|(side, _)| known.is_none_or(|known| known == *side)).map(|b| b.1).collect()
+        all.filter_map(|(side, child)| (known != Some(!side)).then_some(child)).collect()
     }
     match node.kind() {
         MarkerTreeKind::True | MarkerTreeKind::False => Vec::new(),
         MarkerTreeKind::Version(test) => {
-            let value = environment.version_marker(test.key());
-            test.edges().filter(|(range, _)| range.contains(&value)).map(|b| b.1).collect()
+            let value = values.version_marker(test.key());
+            taken(Some(true), test.edges().map(|(range, child)| (range.contains(&value), child)))
         }
         MarkerTreeKind::String(test) => {
-            let value = environment.string_marker(test.key());
-            test.children()
-                .filter(|(range, _)| value.as_ref().is_none_or(|value| range.contains(value)))
-                .map(|branch| branch.1)
-                .collect()
+            let value = values.string_marker(test.key());
+            let Some(value) = value else { return test.children().map(|(_, it)| it).collect() };
+            taken(Some(true), test.children().map(|(range, child)| (range.contains(&value), child)))
         }
         MarkerTreeKind::In(test) => {
-            let value = environment.string_marker(test.key());
+            let value = values.string_marker(test.key());
             taken(value.map(|value| test.value().contains(&value)), test.children())
         }
         MarkerTreeKind::Contains(test) => {
-            let value = environment.string_marker(test.key());
+            let value = values.string_marker(test.key());
             taken(value.map(|value| value.contains(test.value())), test.children())
         }
         MarkerTreeKind::Extra(test) => {

@@ -9,17 +9,19 @@ mod marker_text;
 mod os;
 mod python;
 mod release;
+mod requirement;
 mod tag;
 mod wheel_name;
 
 pub use arch::{Arch, InstructionSet, Libc};
-pub use constraint::{Constraint, is_tame};
+pub use constraint::{Constraint, LATEST_PATCH, full_version, parse_version};
 pub use embedded::Embedded;
 pub use label::{PlatformLabel, PythonLabel};
 pub use marker::{Marker, MarkerValues, Part, Selection};
 pub use os::{Os, OsKind, macos_formats, macos_slices};
 pub use python::{Cpython, PythonTag};
 pub use release::Release;
+pub use requirement::{Requirement, parse_name, required_name, split_marker};
 pub use tag::{LEGACY_NAMES, Platform, PlatformTag};
 pub use wheel_name::{Tags, WheelName, normalize_name};
 

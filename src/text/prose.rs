@@ -1,7 +1,5 @@
 //! Counts, lists and ranges, as a sentence spells them.
 
-use crate::error::{Cause, invalid};
-
 /// An I/O error as the end of a sentence, without its number.
 pub fn cause(error: &std::io::Error) -> String {
     let text = error.to_string();
@@ -43,14 +41,6 @@ pub fn closest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Opt
         known.into_iter().map(|word| (strsim::normalized_damerau_levenshtein(typed, word), word));
     let best = scored.reduce(|best, next| if next.0 > best.0 { next } else { best });
     best.filter(|(score, _)| *score >= 0.5).map(|(_, word)| word)
-}
-
-/// Names the closest known word, or else all of them.
-pub fn unknown(noun: &str, typed: &str, known: &[&str]) -> Cause {
-    match closest(&typed.to_lowercase(), known.iter().copied()) {
-        Some(closest) => invalid!("unknown {noun} `{typed}`; did you mean `{closest}`?"),
-        None => invalid!("unknown {noun} `{typed}`; the choices are {}", list(known, 99)),
-    }
 }
 
 /// `CentOS 6, 7; Debian 9 to 11`, for titles that are each a family and a release.

@@ -4,10 +4,10 @@ use globset::{Glob, GlobBuilder, GlobSet};
 
 use crate::diagnostic::symbol::demangle;
 use crate::diagnostic::{Code, Diagnostic, Subject, stable_path};
+use crate::error::unknown;
 use crate::error::{Cause, invalid};
 use crate::platform::normalize_name;
 use crate::text;
-use crate::text::unknown;
 
 /// The codes that `check` and `venv` never report.
 const OF_OTHER_COMMANDS: [Code; 11] = [

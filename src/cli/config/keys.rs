@@ -9,10 +9,10 @@ use super::source::{Source, Value, items};
 use super::{Config, Placed, Scope};
 use crate::check::overrides::ignore::{Field, Ignore, parse_code, parse_glob};
 use crate::diagnostic::{Code, Severity};
+use crate::error::unknown;
 use crate::error::{Error, invalid};
 use crate::index::Address;
 use crate::system::target::TargetSpec;
-use crate::text::unknown;
 
 pub(super) const TOP: &[&str] = &[
     "targets",

@@ -7,14 +7,14 @@ use pep508_rs::pep440_rs::Version;
 use rayon::prelude::*;
 
 use super::files::is_wheel;
-use super::links::{Index, Requirement, add_missing_roots};
+use super::links::{ByName, add_missing_roots};
 use super::{EXPECTED, python_constraint};
-use crate::coverage::project::{Edge, Fallback, Kind, Package, Project, Wheel};
+use crate::coverage::project::{Edge, Fallback, Kind, ListedWheel, Origin, Package, Project};
 use crate::error::{Cause, invalid};
 use crate::index::{release_of, sdist_stem};
 use crate::input::Archive;
 use crate::install::Headers;
-
+use crate::platform::Requirement;
 use crate::text;
 
 /// Without those in subdirectories, which installers do not look into.
@@ -34,20 +34,22 @@ pub fn read(paths: &[PathBuf]) -> Result<Project, Cause> {
         let notes = project.notes.iter().map(|note| format!(" ({note})")).collect::<String>();
         return Err(invalid!("it holds no wheel, sdist or lock file{notes}; expected {EXPECTED}"));
     }
-    let index = Index::new(&packages);
-    let mut linker = Linker { index: &index, absent: BTreeSet::new(), notes: &mut project.notes };
-    let mut wheels: Vec<&mut Wheel> = packages.iter_mut().flat_map(|it| &mut it.wheels).collect();
-    let headers: Vec<_> = wheels.par_iter().map(|it| it.path.as_deref().map(metadata)).collect();
-    for (wheel, headers) in wheels.iter_mut().zip(headers) {
-        match headers {
-            Some(Ok(headers)) => linker.link(wheel, &headers),
-            Some(Err(cause)) => wheel.unreadable = Some(cause.to_string()),
-            None => {}
+    let by_name = ByName::new(&packages);
+    let mut linker =
+        Linker { by_name: &by_name, absent: BTreeSet::new(), notes: &mut project.notes };
+    let listed = packages.par_iter().flat_map(|package| &package.wheels);
+    let headers: Vec<_> = listed.map(|wheel| wheel.origin.path.as_deref().map(metadata)).collect();
+    let mut headers = headers.into_iter();
+    for package in &mut packages {
+        for wheel in &mut package.wheels {
+            let Some(headers) = headers.next().flatten() else { continue };
+            let edges = headers.map(|it| linker.link(wheel, &it)).map_err(|it| it.to_string());
+            package.wheel_edges.insert(wheel.file.clone(), edges);
         }
     }
     linker.note_absent();
     project.packages = packages;
-    add_missing_roots(&mut project, &index);
+    add_missing_roots(&mut project, &by_name);
     Ok(project)
 }
 
@@ -57,7 +59,6 @@ fn packages(paths: &[PathBuf], notes: &mut Vec<String>) -> Vec<Package> {
     let mut misnamed = Vec::new();
     for path in paths {
         let file = text::name_of(path);
-        let wheel = Wheel::new(file.clone(), Some(path.clone())).ok();
         if !is_wheel(&file) && sdist_stem(&file).is_none() {
             continue;
         }
@@ -70,7 +71,11 @@ fn packages(paths: &[PathBuf], notes: &mut Vec<String>) -> Vec<Package> {
             version: Some(version.to_string()),
             ..Package::default()
         });
-        match wheel {
+        match ListedWheel::new(
+            &file,
+            None,
+            Origin { path: Some(path.clone()), ..Origin::default() },
+        ) {
             Some(wheel) => package.wheels.push(wheel),
             None => package.fallback = Fallback::Sdist(Some(file)),
         }
@@ -90,36 +95,37 @@ fn metadata(path: &Path) -> Result<Headers, Cause> {
 }
 
 struct Linker<'a> {
-    index: &'a Index,
+    by_name: &'a ByName,
     /// Requirements that nothing in the directory meets.
     absent: BTreeSet<String>,
     notes: &'a mut Vec<String>,
 }
 
 impl Linker<'_> {
-    fn link(&mut self, wheel: &mut Wheel, headers: &Headers) {
-        let mut ignored = Vec::new();
+    fn link(&mut self, wheel: &mut ListedWheel, headers: &Headers) -> Vec<Edge> {
+        let ignored = |cause| format!("{}: {cause}, so it is ignored", wheel.file);
         match python_constraint(headers.get("Requires-Python")) {
             Ok(constraint) => wheel.requires_python = constraint,
-            Err(cause) => ignored.push(cause),
+            Err(cause) => self.notes.push(ignored(cause)),
         }
-        let requirements = headers.all("Requires-Dist").map(Requirement::parse);
-        let requirements =
-            requirements.filter_map(|it| it.map_err(|cause| ignored.push(cause)).ok());
-        wheel.edges = Some(requirements.filter_map(|it| self.edge(it)).collect());
-        let notes =
-            ignored.iter().map(|cause| format!("{}: {cause}, so it is ignored", wheel.file));
-        self.notes.extend(notes);
+        let mut edges = Vec::new();
+        for line in headers.all("Requires-Dist") {
+            match Requirement::parse(line) {
+                Ok(requirement) => edges.extend(self.edge(requirement)),
+                Err(cause) => self.notes.push(ignored(cause)),
+            }
+        }
+        edges
     }
 
     /// Which extras were asked for is unknown, so one counts if its requirement is at hand.
     fn edge(&mut self, requirement: Requirement) -> Option<Edge> {
         let Requirement { name, constraint, marker, .. } = requirement;
-        let mut candidates = self.index.matching(&name, &constraint);
+        let mut candidates = self.by_name.matching(&name, &constraint);
         if marker.needs_an_extra() {
-            candidates = self.index.named(&name);
+            candidates = self.by_name.named(&name);
         } else if candidates.is_empty() {
-            let has_others = !self.index.named(&name).is_empty();
+            let has_others = !self.by_name.named(&name).is_empty();
             self.absent.insert(if has_others { name + &constraint.text } else { name });
         }
         let edge = Edge { marker: marker.with_every_extra(), ..Edge::to(candidates) };

@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 
 use percent_encoding::percent_decode_str;
 
-use crate::coverage::project::{Fallback, Package, Wheel};
+use crate::coverage::project::{Fallback, Origin, Package};
 use crate::error::{Cause, invalid};
 use crate::index::{Address, sha256};
 use crate::platform::WheelName;
+use crate::select::Candidate;
 
 /// What a lock file says about one file; each format leaves out some of it.
 #[derive(Clone, Copy, Default)]
@@ -41,14 +42,21 @@ impl Location<'_> {
 
     pub fn add_wheel_to(self, package: &mut Package, base: &Path) -> Result<(), Cause> {
         let file = self.file_name().ok_or_else(|| invalid!("a wheel has no name, URL or path"))?;
-        match is_variant(&file) {
-            true => package.has_variants = true,
-            false => package.wheels.push(Wheel {
-                url: self.url.filter(|url| Address::is_meant(url)).map(str::to_owned),
-                hash: self.hash.and_then(sha256),
-                ..Wheel::new(file, self.local_path(base))?
-            }),
+        if is_variant(&file) {
+            package.has_variants = true;
+            return Ok(());
         }
+        let origin = Origin {
+            path: self.local_path(base),
+            url: self.url.filter(|url| Address::is_meant(url)).map(str::to_owned),
+            hash: self.hash.and_then(sha256),
+            link: None,
+        };
+        package.wheels.push(Candidate::new(&file, None, origin).ok_or_else(|| {
+            invalid!(
+                "`{file}` is not a wheel's name, which is NAME-VERSION-PYTHON-ABI-PLATFORM.whl"
+            )
+        })?);
         Ok(())
     }
 

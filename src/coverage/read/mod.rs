@@ -11,13 +11,12 @@ mod uv;
 
 use std::path::{Path, PathBuf};
 
-pub use links::Requirement;
 use serde::de::DeserializeOwned;
 
 use super::project::Project;
 use crate::error::{Cause, invalid};
 use crate::input::{line_at, read_named_text};
-use crate::platform::{Constraint, normalize_name};
+use crate::platform::{Constraint, parse_name};
 use crate::text;
 
 const LOCK_NAMES: [&str; 4] = ["uv.lock", "poetry.lock", "pylock.toml", "requirements.txt"];
@@ -91,9 +90,7 @@ fn python_constraint(text: Option<&str>) -> Result<Constraint, Cause> {
 }
 
 fn package_name(name: &str) -> Result<String, Cause> {
-    let normalized = normalize_name(name);
-    let is_valid = !normalized.is_empty() && Requirement::name_in(name) == name;
-    is_valid.then_some(normalized).ok_or_else(|| invalid!("`{name}` is not a package's name"))
+    parse_name(name).ok_or_else(|| invalid!("`{name}` is not a package's name"))
 }
 
 fn in_package(name: &str) -> impl Fn(Cause) -> Cause {

@@ -1,20 +1,19 @@
 //! Reads `poetry.lock`. From format 2.1 each package has its own markers; before that they
 //! follow from the dependencies, starting at those in `pyproject.toml`.
 
-use crate::index::sdist_stem;
 use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::Deserialize;
 
 use super::files::{Location, is_wheel};
-use super::links::{Index, add_missing_roots};
+use super::links::{ByName, add_missing_roots};
 use super::poetry_roots::{self, Dependencies, Extras, edges};
 use super::{from_toml, in_package, package_name, python_constraint};
 use crate::coverage::project::{Fallback, Kind, Package, Project};
 use crate::error::{Cause, invalid};
-use crate::platform::normalize_name;
-use crate::platform::{Marker, Part};
+use crate::index::sdist_stem;
+use crate::platform::{Marker, Part, normalize_name};
 
 #[derive(Deserialize)]
 struct Lock {
@@ -103,12 +102,12 @@ pub fn read(text: &str, base: &Path) -> Result<Project, Cause> {
 }
 
 fn link(project: &mut Project, lock: &Lock, base: &Path) -> Result<(), Cause> {
-    let index = Index::new(&project.packages);
+    let by_name = ByName::new(&project.packages);
     let declared =
-        if project.flat { None } else { poetry_roots::read(base, &lock.extras, &index)? };
+        if project.flat { None } else { poetry_roots::read(base, &lock.extras, &by_name)? };
     for (package, entry) in project.packages.iter_mut().zip(&lock.package) {
         package.edges =
-            edges(&entry.dependencies, &entry.extras, &index).map_err(in_package(&entry.name))?;
+            edges(&entry.dependencies, &entry.extras, &by_name).map_err(in_package(&entry.name))?;
         if declared.is_none() {
             // Which extras the project asks for is unknown, but the lock holds only those.
             for edge in &mut package.edges {
@@ -129,7 +128,7 @@ fn link(project: &mut Project, lock: &Lock, base: &Path) -> Result<(), Cause> {
         }
     }
     project.parts.extend(project.roots.iter().filter_map(|edge| edge.when.clone()));
-    add_missing_roots(project, &index);
+    add_missing_roots(project, &by_name);
     Ok(())
 }
 

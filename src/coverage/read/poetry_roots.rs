@@ -6,12 +6,11 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::from_toml;
-use super::links::{Index, Requirement};
+use super::links::ByName;
 use crate::coverage::project::Edge;
 use crate::error::Cause;
 use crate::input::read_text;
-use crate::platform::{Constraint, normalize_name};
-use crate::platform::{Marker, Part};
+use crate::platform::{Constraint, Marker, Part, Requirement, normalize_name, required_name};
 
 pub type Dependencies = BTreeMap<String, Declared>;
 /// The requirements that each extra turns on.
@@ -71,34 +70,38 @@ struct Group {
 }
 
 /// The project's own dependencies; `None` if `directory` has no `pyproject.toml` that names any.
-pub fn read(directory: &Path, extras: &Extras, index: &Index) -> Result<Option<Vec<Edge>>, Cause> {
+pub fn read(
+    directory: &Path,
+    extras: &Extras,
+    by_name: &ByName,
+) -> Result<Option<Vec<Edge>>, Cause> {
     let path = directory.join("pyproject.toml");
     if !path.is_file() {
         return Ok(None);
     }
-    let roots = read_text(&path).and_then(|text| roots(&from_toml(&text)?, extras, index));
+    let roots = read_text(&path).and_then(|text| roots(&from_toml(&text)?, extras, by_name));
     let roots = roots.map_err(|cause| cause.within(path.display()))?;
     Ok(Some(roots).filter(|roots| !roots.is_empty()))
 }
 
-fn roots(pyproject: &Pyproject, extras: &Extras, index: &Index) -> Result<Vec<Edge>, Cause> {
+fn roots(pyproject: &Pyproject, extras: &Extras, by_name: &ByName) -> Result<Vec<Edge>, Cause> {
     let (standard, poetry) = (&pyproject.project, &pyproject.tool.poetry);
     let mut roots = Vec::new();
     // Where both tables are there, Poetry's only adds detail to the standard one.
     if standard.dependencies.is_empty() {
-        roots = edges(&poetry.dependencies, extras, index)?;
+        roots = edges(&poetry.dependencies, extras, by_name)?;
     }
     let optional = standard.optional_dependencies.iter().map(|(n, it)| (Some(Part::extra(n)), it));
     for (when, texts) in [(None, &standard.dependencies)].into_iter().chain(optional) {
         for text in texts {
-            let Requirement { name, extras, constraint, marker } = Requirement::parse(text)?;
-            let candidates = index.locked(&name, &constraint);
+            let Requirement { name, extras, constraint, marker, .. } = Requirement::parse(text)?;
+            let candidates = by_name.locked(&name, &constraint);
             roots.push(Edge { candidates, marker, when: when.clone(), wants: extras });
         }
     }
     let groups = poetry.group.iter().map(|(name, group)| (name.as_str(), &group.dependencies));
     for (name, dependencies) in groups.chain([("dev", &poetry.dev_dependencies)]) {
-        let edges = edges(dependencies, &Extras::new(), index)?;
+        let edges = edges(dependencies, &Extras::new(), by_name)?;
         roots.extend(edges.into_iter().map(|edge| Edge { when: Some(Part::group(name)), ..edge }));
     }
     roots.retain(|edge| !edge.candidates.is_empty());
@@ -106,13 +109,17 @@ fn roots(pyproject: &Pyproject, extras: &Extras, index: &Index) -> Result<Vec<Ed
 }
 
 /// An optional dependency gives one edge for each extra that names it.
-pub fn edges(declared: &Dependencies, extras: &Extras, index: &Index) -> Result<Vec<Edge>, Cause> {
+pub fn edges(
+    declared: &Dependencies,
+    extras: &Extras,
+    by_name: &ByName,
+) -> Result<Vec<Edge>, Cause> {
     let mut edges = Vec::new();
     for (name, declared) in declared {
         let name = normalize_name(name);
-        let names_it = |text: &String| normalize_name(Requirement::name_in(text)) == name;
+        let names_it = |text: &String| required_name(text) == name;
         for details in declared.alternatives() {
-            let edge = details.edge(&name, index)?;
+            let edge = details.edge(&name, by_name)?;
             if details.optional {
                 let naming = extras.iter().filter(|(_, texts)| texts.iter().any(names_it));
                 let parts = naming.map(|(extra, _)| Some(Part::extra(extra)));
@@ -138,7 +145,7 @@ impl Declared {
 }
 
 impl Details {
-    fn edge(&self, name: &str, index: &Index) -> Result<Edge, Cause> {
+    fn edge(&self, name: &str, by_name: &ByName) -> Result<Edge, Cause> {
         let mut marker = Marker::parse(&self.markers)?.with_every_extra();
         if let Some(python) = &self.python {
             marker = marker.and(Marker::for_python(&Constraint::parse_python(python)?));
@@ -149,7 +156,7 @@ impl Details {
         // The constraint only tells locked versions apart, so one from before PEP 440 can go.
         let constraint = Constraint::parse(&self.version).unwrap_or_default();
         let wants = self.extras.iter().map(|extra| Part::extra(extra)).collect();
-        Ok(Edge { candidates: index.locked(name, &constraint), marker, when: None, wants })
+        Ok(Edge { candidates: by_name.locked(name, &constraint), marker, when: None, wants })
     }
 }
 

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::files::Location;
-use super::links::{Index, add_missing_roots};
+use super::links::{ByName, add_missing_roots};
 use super::{from_toml, in_package, package_name, python_constraint};
 use crate::coverage::project::{Edge, Fallback, Kind, Package, Project};
 use crate::error::{Cause, invalid};
@@ -95,12 +95,12 @@ pub fn read(text: &str, base: &Path) -> Result<Project, Cause> {
         default_parts: lock.default_groups.iter().map(|name| Part::group(name)).collect(),
         ..Project::default()
     };
-    let index = Index::new(&project.packages);
+    let by_name = ByName::new(&project.packages);
     for (package, entry) in project.packages.iter_mut().zip(&lock.packages) {
         let names = entry.dependencies.iter().filter_map(|it| it.name.as_deref());
-        package.edges = names.map(|name| Edge::to(index.named(name))).collect();
+        package.edges = names.map(|name| Edge::to(by_name.named(name))).collect();
     }
-    add_missing_roots(&mut project, &index);
+    add_missing_roots(&mut project, &by_name);
     if lock.created_by.as_deref() == Some("pip") {
         let note = "pip locks only the files for the machine it runs on; the index may have more";
         project.notes.push(note.to_owned());

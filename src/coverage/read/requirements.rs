@@ -8,14 +8,12 @@ use std::path::{Path, PathBuf};
 use url::Url;
 
 use super::files::{Location, is_wheel};
-use super::links::Requirement;
 use crate::coverage::project::{Fallback, Kind, Package, Pin, Project};
 use crate::error::{Cause, invalid};
 use crate::index::{Address, release_of, sha256};
 use crate::input::read_text;
-use crate::platform::{Marker, normalize_name};
-use crate::text;
-use crate::text::has_ending;
+use crate::platform::{Marker, Requirement, normalize_name, required_name, split_marker};
+use crate::text::{self, has_ending};
 
 const MOST_FILES: usize = 64;
 const MOST_PACKAGES: usize = 20_000;
@@ -45,10 +43,10 @@ pub fn is_meant(path: &Path, text: &str) -> bool {
 
 pub fn read(path: &Path, text: &str) -> Result<Project, Cause> {
     let project = Project { kind: Kind::Requirements, flat: true, ..Project::default() };
-    let mut reader = Reader { project, ..Reader::default() };
-    reader.files.extend(path.canonicalize());
-    reader.file(path, text)?;
-    let Reader { mut project, mut unpinned, no_binary, only_binary, .. } = reader;
+    let mut parser = Parser { project, ..Parser::default() };
+    parser.files.extend(path.canonicalize());
+    parser.file(path, text)?;
+    let Parser { mut project, mut unpinned, no_binary, only_binary, .. } = parser;
     let pinned: BTreeSet<&String> = project.packages.iter().map(|it| &it.name).collect();
     unpinned.retain(|name| !pinned.contains(name));
     if !unpinned.is_empty() {
@@ -76,7 +74,7 @@ pub fn read(path: &Path, text: &str) -> Result<Project, Cause> {
 }
 
 #[derive(Default)]
-struct Reader {
+struct Parser {
     project: Project,
     /// Each is read once, however often it is included.
     files: BTreeSet<PathBuf>,
@@ -87,7 +85,7 @@ struct Reader {
     only_binary: BTreeSet<String>,
 }
 
-impl Reader {
+impl Parser {
     fn file(&mut self, path: &Path, text: &str) -> Result<(), Cause> {
         let base = path.parent().unwrap_or(Path::new(""));
         for (number, line) in logical_lines(text) {
@@ -162,12 +160,12 @@ impl Reader {
             let (place, marker) = split_marker(line);
             return self.add_location(None, place, Marker::parse(marker)?, base);
         }
-        let Requirement { name, constraint, marker, .. } =
+        let Requirement { name, constraint, url, marker, .. } =
             Requirement::parse(line).map_err(|cause| {
                 if line.contains("://") { invalid!("it is not a requirement") } else { cause }
             })?;
-        if let Some(place) = line[head.len()..].trim_start().strip_prefix('@') {
-            return self.add_location(Some(name), split_marker(place).0, marker, base);
+        if let Some(url) = url {
+            return self.add_location(Some(name), &url, marker, base);
         }
         let terms = constraint.text.split(',').map(str::trim);
         let mut versions = terms.filter_map(|term| term.strip_prefix("=="));
@@ -197,8 +195,7 @@ impl Reader {
         };
         let file = location.file_name().unwrap_or_default();
         let release = release_of(&file);
-        let egg =
-            place.split_once("egg=").map(|(_, egg)| normalize_name(Requirement::name_in(egg)));
+        let egg = place.split_once("egg=").map(|(_, egg)| required_name(egg));
         let name = name.or(egg).or(release.as_ref().map(|(name, _)| name.clone()));
         let unnamed = || match location.path {
             Some(path) => path.to_owned(),
@@ -226,12 +223,6 @@ impl Reader {
 fn without_secrets(url: &str) -> String {
     let url = Url::parse(url).ok();
     url.map_or("a URL".into(), |url| [url.host_str().unwrap_or_default(), url.path()].concat())
-}
-
-/// After a URL, which may hold a semicolon itself, a space must stand beside the marker's.
-fn split_marker(line: &str) -> (&str, &str) {
-    let (place, marker) = line.split_once(" ;").or(line.split_once("; ")).unwrap_or((line, ""));
-    (place.trim(), marker)
 }
 
 /// Each option with its value, from `--name value`, `--name=value` or `-nvalue`.

@@ -6,12 +6,11 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use super::files::{Location, is_wheel};
-use super::links::Index;
+use super::links::ByName;
 use super::{from_toml, in_package, package_name, python_constraint};
 use crate::coverage::project::{Edge, Fallback, Kind, Package, Project};
 use crate::error::{Cause, invalid};
-use crate::platform::Constraint;
-use crate::platform::{Marker, Part};
+use crate::platform::{Constraint, Marker, Part};
 
 type Lists = BTreeMap<String, Vec<Dependency>>;
 
@@ -120,7 +119,7 @@ pub fn read(text: &str, base: &Path) -> Result<Project, Cause> {
     }
     let packages = lock.package.iter().map(|it| package(it, base).map_err(in_package(&it.name)));
     let mut packages: Vec<Package> = packages.collect::<Result<_, _>>()?;
-    let linker = Linker { lock: &lock, index: Index::new(&packages) };
+    let linker = Linker { lock: &lock, by_name: ByName::new(&packages) };
     for (package, entry) in packages.iter_mut().zip(&lock.package) {
         package.edges = linker.edges(entry).map_err(in_package(&entry.name))?;
     }
@@ -172,7 +171,7 @@ fn lists(entry: &Entry) -> impl Iterator<Item = (Option<Part>, &Vec<Dependency>)
 
 struct Linker<'a> {
     lock: &'a Lock,
-    index: Index,
+    by_name: ByName,
 }
 
 impl Linker<'_> {
@@ -180,7 +179,7 @@ impl Linker<'_> {
         let mut edges = Vec::new();
         for (part, dependencies) in lists(entry) {
             for dependency in dependencies {
-                let mut found = self.index.named(&dependency.name);
+                let mut found = self.by_name.named(&dependency.name);
                 found.retain(|&index| dependency.means(&self.lock.package[index]));
                 match found[..] {
                     [index] => edges.push(dependency.edge(index, part.clone())?),
@@ -217,7 +216,7 @@ impl Linker<'_> {
         for (part, requirements) in [(None, &manifest.requirements)].into_iter().chain(groups) {
             for requirement in requirements {
                 let constraint = Constraint::parse(requirement.specifier.as_deref().unwrap_or(""))?;
-                for index in self.index.locked(&requirement.name, &constraint) {
+                for index in self.by_name.locked(&requirement.name, &constraint) {
                     let forks = Marker::parse_any_of(&self.lock.package[index].resolution_markers)?;
                     let edge = requirement.edge(index, part.clone())?;
                     roots.push(Edge { marker: edge.marker.and(forks), ..edge });

@@ -9,7 +9,7 @@ use super::records::Record;
 use super::{Environment, TroubleKind, directory_at, read_file};
 use crate::input::Tree;
 use crate::install::Metadata;
-use crate::platform::normalize_name;
+use crate::platform::required_name;
 use crate::text::{file_name, join, parent};
 
 #[derive(Deserialize, Serialize)]
@@ -88,10 +88,7 @@ fn read(tree: &dyn Tree, prefix: &str, path: String) -> Record {
     let mut record = Record { path, ..Record::default() };
     match meta {
         Ok(Meta { name, version, depends, files }) => {
-            let required = |spec: &String| {
-                normalize_name(spec.split([' ', '=', '<', '>', '[']).next().unwrap_or(spec))
-            };
-            let requires = depends.iter().flatten().map(required).collect();
+            let requires = depends.iter().flatten().map(|spec| required_name(spec)).collect();
             record.metadata = Metadata { name, version, requires, ..Metadata::default() };
             record.files = files.iter().flatten().map(|file| (join(prefix, file), 0)).collect();
         }

@@ -7,7 +7,7 @@ use crate::binary::contents::NumpyBuild;
 use crate::diagnostic::{Diagnostic, Exposure, Problem};
 use crate::install::{Installation, Kind, Metadata, PackageId};
 use crate::load::{Load, LoadedFile};
-use crate::platform::{Constraint, Marker, Release, normalize_name};
+use crate::platform::{Constraint, Marker, Release, Requirement, normalize_name};
 
 const NUMPY: &str = "numpy";
 /// NumPy 2 has no release for an older Python.
@@ -88,27 +88,20 @@ fn against(version: &Version, build: NumpyBuild) -> Option<Problem> {
 /// Whether, on some admitted Python, NumPy is required and an installer may choose NumPy 2.
 fn admits_numpy_2(installation: &Installation, package: PackageId) -> bool {
     let lines = installation.package(package).metadata.requirements_of(NUMPY);
-    let requirements: Vec<_> = lines.take(MOST_REQUIREMENTS).filter_map(requirement).collect();
+    let requirements: Vec<_> =
+        lines.take(MOST_REQUIREMENTS).filter(|it| it.url.is_none()).collect();
     let mut pythons = installation.pythons.admitted.iter().map(|python| python.version);
     pythons.any(|python| python >= FIRST_PYTHON && admit_numpy_2_on(python, &requirements))
 }
 
-fn admit_numpy_2_on(python: Release, requirements: &[(Constraint, Marker)]) -> bool {
+fn admit_numpy_2_on(python: Release, requirements: &[Requirement]) -> bool {
     let Ok(python) = Constraint::parse_python(&python.to_string()) else { return false };
     let may_apply =
         |marker: &Marker| !Marker::for_python(&python).and(marker.clone()).needs_an_extra();
-    let applying: Vec<_> = requirements.iter().filter(|(_, marker)| may_apply(marker)).collect();
-    let is_admitted =
-        |version: Version| applying.iter().all(|(constraint, _)| constraint.admits(&version));
+    let applying: Vec<_> = requirements.iter().filter(|it| may_apply(&it.marker)).collect();
+    let is_admitted = |version: Version| applying.iter().all(|it| it.constraint.admits(&version));
     let mut releases = (0..10).flat_map(|minor| (0..10).map(move |patch| [2, minor, patch]));
     !applying.is_empty() && releases.any(|release| is_admitted(Version::new(release)))
-}
-
-/// Reads what follows the name in `numpy (>=1.22) ; python_version < "3.11"`.
-fn requirement(text: &str) -> Option<(Constraint, Marker)> {
-    let (versions, marker) = text.split_once(';').unwrap_or((text, ""));
-    let versions = versions.rsplit(']').next()?.trim_matches([' ', '(', ')']);
-    Some((Constraint::parse(versions).ok()?, Marker::parse(marker).ok()?))
 }
 
 #[cfg(test)]
@@ -118,8 +111,10 @@ mod tests {
     #[test]
     fn only_the_requirements_that_apply_count() {
         let admits = |minor, lines: &[&str]| {
-            let requirements: Vec<_> =
-                lines.iter().map(|line| requirement(line).unwrap()).collect();
+            let requirements: Vec<_> = lines
+                .iter()
+                .map(|line| Requirement::parse(&format!("numpy{line}")).unwrap())
+                .collect();
             admit_numpy_2_on(Release::new(3, minor), &requirements)
         };
         let by_python = ["<2; python_version < '3.11'", " (>=1.23) ; python_version >= '3.11'"];

@@ -1,43 +1,50 @@
-//! One interpreter on one system: how it ranks a wheel's tags, and what its markers say.
+//! An installer under one Python on one system: how it ranks tags, and what its markers say.
 
-use pep508_rs::pep440_rs::Version;
+use pep440_rs::Version;
 use pep508_rs::{MarkerValueString, MarkerValueVersion};
 use rustc_hash::FxHashMap;
 
-use crate::coverage::targets::System;
-use crate::platform::{Cpython, MarkerValues, Os, Release, Tags};
+use crate::platform::{
+    Constraint, Cpython, LATEST_PATCH, MarkerValues, Os, OsKind, Release, Tags, full_version,
+};
 use crate::system::database;
 
 const LATER_THAN_ANY_MACOS: u16 = 50;
 
 /// Lower is better: whether the platform is `any`, then the places of the Python and ABI
 /// pair and of the platform. This sorts as the list of `packaging.tags.sys_tags` does.
-pub type Rank = (bool, usize, usize);
+type Rank = (bool, usize, usize);
 
-pub struct Environment {
-    pub system: System,
+/// Give it to [`Marker::may_hold`](crate::platform::Marker::may_hold) to evaluate a marker there.
+pub struct Installer {
+    pub os: Os,
     pub python: Cpython,
-    /// The interpreter's version with its patch number.
-    pub full_version: Version,
+    full_version: Version,
+    /// The platform tags that it accepts, each with its place in the order of preference.
     platforms: FxHashMap<String, usize>,
     interpreters: Vec<(String, String)>,
 }
 
-impl Environment {
-    pub fn new(system: System, python: Cpython, patch: u16) -> Environment {
-        Environment {
-            platforms: system.os.platform_tags().into_iter().zip(0..).collect(),
+impl Installer {
+    /// Under the latest patch release of that Python.
+    pub fn new(os: Os, python: Cpython) -> Installer {
+        Installer {
+            platforms: os.platform_tags().into_iter().zip(0..).collect(),
             interpreters: interpreter_tags(python),
-            full_version: full_version(python, patch),
-            system,
+            full_version: full_version(python.version, LATEST_PATCH),
+            os,
             python,
         }
     }
 
+    pub fn with_patch(self, patch: u16) -> Installer {
+        Installer { full_version: full_version(self.python.version, patch), ..self }
+    }
+
     /// The same Python on the latest system of its kind that is known.
-    pub fn on_newest_system(&self) -> Environment {
-        let mut system = self.system.clone();
-        match &mut system.os {
+    pub fn on_newest_system(&self) -> Installer {
+        let mut os = self.os.clone();
+        match &mut os {
             Os::Linux { libc, release, arch } => {
                 let newest = database::newest(*arch, *libc).map(|newest| newest.release());
                 *release = newest.unwrap_or(*release).max(*release);
@@ -45,11 +52,14 @@ impl Environment {
             Os::Macos { release, .. } => *release = Release::new(LATER_THAN_ANY_MACOS, 0),
             Os::Windows { .. } => {}
         }
-        let full_version = self.full_version.clone();
-        Environment { full_version, ..Environment::new(system, self.python, 0) }
+        Installer { full_version: self.full_version.clone(), ..Installer::new(os, self.python) }
     }
 
-    /// The rank of the best tag that this environment accepts.
+    pub fn meets(&self, requires_python: &Constraint) -> bool {
+        requires_python.admits(&self.full_version)
+    }
+
+    /// The rank of the best tag that it accepts.
     pub fn rank(&self, tags: &Tags) -> Option<Rank> {
         let specific = self
             .platform_place(tags)
@@ -79,7 +89,7 @@ impl Environment {
     }
 }
 
-impl MarkerValues for Environment {
+impl MarkerValues for Installer {
     fn version_marker(&self, key: &MarkerValueVersion) -> Version {
         match key {
             MarkerValueVersion::PythonVersion => Version::new(&self.full_version.release()[..2]),
@@ -90,17 +100,17 @@ impl MarkerValues for Environment {
     /// `None` for what a target does not settle: the kernel's release and build.
     fn string_marker(&self, key: &MarkerValueString) -> Option<String> {
         use MarkerValueString as Key;
-        let (os_name, sys_platform, platform_system) = match self.system.os {
-            Os::Linux { .. } => ("posix", "linux", "Linux"),
-            Os::Macos { .. } => ("posix", "darwin", "Darwin"),
-            Os::Windows { .. } => ("nt", "win32", "Windows"),
+        let (os_name, sys_platform, platform_system) = match self.os.kind() {
+            OsKind::Linux => ("posix", "linux", "Linux"),
+            OsKind::Macos => ("posix", "darwin", "Darwin"),
+            OsKind::Windows => ("nt", "win32", "Windows"),
         };
         let value = match key {
             Key::ImplementationName => "cpython",
             Key::OsName | Key::OsNameDeprecated => os_name,
             Key::SysPlatform | Key::SysPlatformDeprecated => sys_platform,
             Key::PlatformSystem => platform_system,
-            Key::PlatformMachine | Key::PlatformMachineDeprecated => match &self.system.os {
+            Key::PlatformMachine | Key::PlatformMachineDeprecated => match &self.os {
                 os @ Os::Windows { arch } if arch.is_64_bit() => {
                     return Some(os.arch_name().to_uppercase());
                 }
@@ -115,10 +125,6 @@ impl MarkerValues for Environment {
         };
         Some(value.to_owned())
     }
-}
-
-pub fn full_version(python: Cpython, patch: u16) -> Version {
-    Version::new([python.version.major, python.version.minor, patch].map(u64::from))
 }
 
 fn is_for_any_platform(tags: &Tags) -> bool {

@@ -1,0 +1,69 @@
+//! A dependency as PEP 508 writes it.
+
+use super::{Constraint, Marker, Part, normalize_name};
+use crate::error::{Cause, invalid};
+
+#[derive(Clone, Debug)]
+pub struct Requirement {
+    /// Normalised.
+    pub name: String,
+    pub extras: Vec<Part>,
+    /// It admits every version where there is a `url`.
+    pub constraint: Constraint,
+    /// What follows the `@` of a direct reference.
+    pub url: Option<String>,
+    pub marker: Marker,
+}
+
+impl Requirement {
+    /// pep508_rs reads only the parts. Its parser of whole requirements rejects forms that old
+    /// wheels hold, and reads environment variables into URLs.
+    pub fn parse(text: &str) -> Result<Requirement, Cause> {
+        let (name, rest) = split_name(text);
+        if name.is_empty() {
+            return Err(invalid!("`{text}` is not a requirement"));
+        }
+        let bracketed = rest.trim_start().strip_prefix('[').and_then(|rest| rest.split_once(']'));
+        let (extras, rest) = bracketed.unwrap_or(("", rest));
+        let direct = rest.trim_start().strip_prefix('@').map(split_marker);
+        let (versions, marker) = match direct {
+            Some((_, marker)) => ("", marker),
+            None => rest.split_once(';').unwrap_or((rest, "")),
+        };
+        let extras = extras.split(',').map(str::trim).filter(|extra| !extra.is_empty());
+        Ok(Requirement {
+            name: normalize_name(name),
+            extras: extras.map(Part::extra).collect(),
+            constraint: Constraint::parse(versions.trim().trim_matches(['(', ')']))?,
+            url: direct.map(|(url, _)| url.to_owned()),
+            marker: Marker::parse(marker)?,
+        })
+    }
+}
+
+/// The normalised name that a requirement begins with, without the cost of parsing the rest.
+pub fn required_name(requirement: &str) -> String {
+    let (name, _) = split_name(requirement);
+    normalize_name(name)
+}
+
+/// The normalised name, if the text is a project's name and nothing else.
+pub fn parse_name(text: &str) -> Option<String> {
+    let name = normalize_name(text);
+    (!name.is_empty() && text.chars().all(is_in_name)).then_some(name)
+}
+
+/// After a URL, which may hold a semicolon itself, a space must stand beside the marker's.
+pub fn split_marker(text: &str) -> (&str, &str) {
+    let (url, marker) = text.split_once(" ;").or(text.split_once("; ")).unwrap_or((text, ""));
+    (url.trim(), marker)
+}
+
+fn split_name(text: &str) -> (&str, &str) {
+    let text = text.trim_start();
+    text.split_at(text.find(|c| !is_in_name(c)).unwrap_or(text.len()))
+}
+
+fn is_in_name(character: char) -> bool {
+    character.is_ascii_alphanumeric() || "-_.".contains(character)
+}
