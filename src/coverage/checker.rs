@@ -13,6 +13,7 @@ use crate::error::{At, Cause, Error};
 use crate::index::{self, Client, Link, Remote};
 use crate::input::locked;
 use crate::install::wheel::Wheel;
+use crate::platform::RequiresDist;
 use crate::report::kept::Kept;
 use crate::system::target::TargetSpec;
 use crate::text::{self, Text};
@@ -51,7 +52,7 @@ pub struct Outcome {
     pub findings: Vec<Kept>,
     pub has_native_files: bool,
     /// From its metadata.
-    pub requirements: Vec<String>,
+    pub requirements: Vec<RequiresDist>,
     pub requires_python: Option<String>,
 }
 

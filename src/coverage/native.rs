@@ -12,7 +12,7 @@ use crate::check::Settings;
 use crate::diagnostic::{Code, Severity};
 use crate::error::{At, Cause, Error};
 use crate::index::{self, Client};
-use crate::platform::{Requirement, Selection};
+use crate::platform::{RequiresDist, Selection};
 use crate::report::kept::Kept;
 use crate::text::{self, Text};
 
@@ -113,9 +113,9 @@ impl<'a> NativeCheck<'a> {
         let installer = &self.setups[position].installer;
         let no_extras = Selection::Only(Vec::new());
         let lines = outcomes.values().flat_map(|outcome| &outcome.requirements);
-        let requirements = lines.filter_map(|line| Requirement::parse(line).ok());
+        let requirements = lines.filter_map(RequiresDist::requirement);
         let needed = requirements.filter(|it| it.marker.may_hold(installer, &no_extras));
-        needed.map(|it| it.name).filter(|name| !listed.contains(name)).collect()
+        needed.map(|it| it.name.clone()).filter(|name| !listed.contains(name)).collect()
     }
 
     /// Looks for what works wherever a package fails the report.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::platform::{Requirement, normalize_name, required_name};
+use crate::platform::{Requirement, RequiresDist, normalize_name};
 use crate::text;
 
 /// Real files have up to a few thousand, nearly all of them `Requires-Dist`.
@@ -42,7 +42,7 @@ impl Headers {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default)]
 pub struct Metadata {
     /// As the project spells it; empty for files that no package owns.
     pub name: String,
@@ -55,8 +55,7 @@ pub struct Metadata {
     /// always installed: `demo-core` for `demo`, or `demo` for `demo-cuda`.
     pub parts: Vec<String>,
     pub requires_python: Option<String>,
-    /// Each `Requires-Dist` as written, for [`Requirement::parse`].
-    pub requirements: Vec<String>,
+    pub requirements: Vec<RequiresDist>,
 }
 
 impl Metadata {
@@ -66,10 +65,10 @@ impl Metadata {
 
     pub fn from_headers(headers: &Headers) -> Metadata {
         let field = |key| headers.get(key).unwrap_or_default().to_owned();
-        let requirements: Vec<String> = headers.all("Requires-Dist").map(str::to_owned).collect();
-        let all: BTreeSet<String> = requirements.iter().map(|line| required_name(line)).collect();
-        let always = requirements.iter().filter(|line| !is_for_extra(line));
-        let mut parts: Vec<String> = always.map(|line| required_name(line)).collect();
+        let requirements = Vec::from_iter(headers.all("Requires-Dist").map(RequiresDist::new));
+        let all: BTreeSet<String> = requirements.iter().map(|it| it.name.clone()).collect();
+        let always = requirements.iter().filter(|it| !it.names_an_extra());
+        let mut parts: Vec<String> = always.map(|it| it.name.clone()).collect();
         let extras = all.difference(&parts.iter().cloned().collect()).cloned().collect();
         let project = normalize_name(&field("Name"));
         parts.retain(|name| extends(name, &project) || extends(&project, name));
@@ -84,11 +83,10 @@ impl Metadata {
         }
     }
 
-    /// Its well-formed requirements of one project, by its normalised name. They are parsed only
-    /// when asked for, as the markers of a large environment take long and most are never needed.
-    pub fn requirements_of(&self, project: &str) -> impl Iterator<Item = Requirement> {
-        let lines = self.requirements.iter().filter(move |line| required_name(line) == project);
-        lines.filter_map(|line| Requirement::parse(line).ok())
+    /// Its well-formed requirements of one project, by its normalised name.
+    pub fn requirements_of(&self, project: &str) -> impl Iterator<Item = &Requirement> {
+        let named = self.requirements.iter().filter(move |it| it.name == project);
+        named.filter_map(RequiresDist::requirement)
     }
 
     /// `torch 2.7.1`
@@ -102,10 +100,6 @@ fn extends(long: &str, short: &str) -> bool {
     long.strip_prefix(short).is_some_and(|rest| rest.starts_with('-'))
 }
 
-fn is_for_extra(requirement: &str) -> bool {
-    requirement.split_once(';').is_some_and(|(_, marker)| marker.contains("extra"))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -117,6 +111,18 @@ mod tests {
         let metadata = Metadata::parse(text.as_bytes());
         assert_eq!(metadata.label(), "Demo 1.0");
         assert_eq!(metadata.requires, ["pyqt6-qt6"]);
+    }
+
+    #[test]
+    fn requirements_are_found_by_their_normalised_name() {
+        let text = "Requires-Dist: Demo_Core[cli] (>=2) ; extra == 'all'\nRequires-Dist: \
+                    demo.core => 3\nRequires-Dist: demo-core @ https://demo.example/a;b.whl\n";
+        let metadata = Metadata::parse(text.as_bytes());
+        let [ranged, direct] = Vec::from_iter(metadata.requirements_of("demo-core"))[..] else {
+            panic!("only the malformed one is left out");
+        };
+        assert_eq!((&*ranged.constraint.text, ranged.marker.needs_an_extra()), (">=2", true));
+        assert_eq!(direct.url.as_deref(), Some("https://demo.example/a;b.whl"));
     }
 
     #[test]

@@ -21,7 +21,7 @@ pub use marker::{Marker, MarkerValues, Part, Selection};
 pub use os::{Os, OsKind, macos_formats, macos_slices};
 pub use python::{Cpython, PythonTag};
 pub use release::Release;
-pub use requirement::{Requirement, parse_name, required_name, split_marker};
+pub use requirement::{Requirement, RequiresDist, parse_name, required_name, split_marker};
 pub use tag::{LEGACY_NAMES, Platform, PlatformTag};
 pub use wheel_name::{Tags, WheelName, normalize_name};
 

@@ -1,5 +1,9 @@
 //! A dependency as PEP 508 writes it.
 
+use std::sync::OnceLock;
+
+use serde::{Deserialize, Serialize};
+
 use super::{Constraint, Marker, Part, normalize_name};
 use crate::error::{Cause, invalid};
 
@@ -38,6 +42,32 @@ impl Requirement {
             url: direct.map(|(url, _)| url.to_owned()),
             marker: Marker::parse(marker)?,
         })
+    }
+}
+
+/// One `Requires-Dist`. All but its name is parsed on first use, as an environment has thousands
+/// of markers and few of them are ever needed.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct RequiresDist {
+    /// Normalised.
+    pub name: String,
+    text: String,
+    #[serde(skip)]
+    parsed: OnceLock<Option<Box<Requirement>>>,
+}
+
+impl RequiresDist {
+    pub fn new(text: &str) -> RequiresDist {
+        RequiresDist { name: required_name(text), text: text.to_owned(), parsed: OnceLock::new() }
+    }
+
+    /// `None` if it is malformed.
+    pub fn requirement(&self) -> Option<&Requirement> {
+        self.parsed.get_or_init(|| Requirement::parse(&self.text).ok().map(Box::new)).as_deref()
+    }
+
+    pub fn names_an_extra(&self) -> bool {
+        self.text.split_once(';').is_some_and(|(_, marker)| marker.contains("extra"))
     }
 }
 

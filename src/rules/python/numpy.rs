@@ -89,7 +89,7 @@ fn against(version: &Version, build: NumpyBuild) -> Option<Problem> {
 fn admits_numpy_2(installation: &Installation, package: PackageId) -> bool {
     let lines = installation.package(package).metadata.requirements_of(NUMPY);
     let requirements: Vec<_> =
-        lines.take(MOST_REQUIREMENTS).filter(|it| it.url.is_none()).collect();
+        lines.take(MOST_REQUIREMENTS).filter(|it| it.url.is_none()).cloned().collect();
     let mut pythons = installation.pythons.admitted.iter().map(|python| python.version);
     pythons.any(|python| python >= FIRST_PYTHON && admit_numpy_2_on(python, &requirements))
 }
