@@ -6,8 +6,7 @@ use std::iter::Peekable;
 use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
 
 use super::siblings::{self, Named};
-use super::{Settings, Siblings};
-use crate::check::Input;
+use super::{Input, Settings, Siblings};
 use crate::error::Cause;
 use crate::index::{self, Remote};
 
@@ -29,21 +28,21 @@ pub fn together<T: Send>(
     work: impl Fn(&Input, &Siblings) -> T + Sync,
     mut deliver: impl FnMut(T),
 ) {
-    let mut unfitted: Vec<_> = settings.targets.iter().collect();
+    let mut unmatched: Vec<_> = settings.targets.iter().collect();
     let mut listed = listed.peekable();
     let is_all_given = listed.peek().is_none();
-    if !unfitted.is_empty() {
-        siblings::drop_fitted(&mut unfitted, &Named::all(&given));
+    if !unmatched.is_empty() {
+        siblings::drop_matched(&mut unmatched, &Named::all(&given));
     }
     let mut inputs = given.into_iter().chain(listed).peekable();
     while inputs.peek().is_some() {
         let window = next_window(&mut inputs);
         fetch(&window, |remote| remote.archive().map(drop));
         let wheels = Named::all(&window);
-        siblings::drop_fitted(&mut unfitted, &wheels);
+        siblings::drop_matched(&mut unmatched, &wheels);
         // Until a list ends, a wheel that a target is for may still come.
         let is_settled = is_all_given || inputs.peek().is_none();
-        let siblings = Siblings::new(&wheels, if is_settled { &unfitted } else { &[] }, settings);
+        let siblings = Siblings::new(&wheels, if is_settled { &unmatched } else { &[] }, settings);
         in_order(window.into_iter(), settings.verify, |input| work(input, &siblings), &mut deliver);
     }
 }

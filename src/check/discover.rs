@@ -5,11 +5,12 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::pattern::{Expansion, expand, is_pattern};
+use super::pattern::{expand, is_pattern};
 use crate::binary::{self, Content};
 use crate::index::Remote;
-use crate::input::{Archive, Tree};
+use crate::input::{Archive, Tree, children};
 use crate::install::environment::Environment;
+use crate::platform::WheelName;
 use crate::text::{self, has_ending};
 
 /// Deeper than any project; it ends a walk through bind mounts that loop.
@@ -44,6 +45,15 @@ impl Input {
         }
     }
 
+    /// What its file name says, if that is a wheel's.
+    pub(super) fn wheel_name(&self) -> Option<WheelName> {
+        match self {
+            Input::File(path) => WheelName::parse(&text::name_of(path)),
+            Input::Remote(remote) => WheelName::parse(&remote.link.file),
+            _ => None,
+        }
+    }
+
     /// A guess at the work and memory that it takes, in bytes of wheel.
     pub fn weight(&self) -> u64 {
         match self {
@@ -74,9 +84,7 @@ pub fn discover(path: &Path) -> Vec<Input> {
             "it is a pipe or a device, and a wheel is read out of order; save it to a file",
         ),
         Err(_) if is_pattern(path) => {
-            let Expansion { matches, unreadable: shut } = expand(path);
-            let shut = shut.into_iter().map(|(path, cause)| Input::Unreadable(path, cause));
-            let inputs = Vec::from_iter(shut.chain(matches.iter().flat_map(|path| discover(path))));
+            let inputs = expand(path);
             if inputs.is_empty() { unreadable("no file matches this pattern") } else { inputs }
         }
         Err(error) => unreadable(&text::cause(&error)),
@@ -112,13 +120,6 @@ fn walk(directory: &Path, depth: usize, inputs: &mut Vec<Input>) {
             _ => {}
         }
     }
-}
-
-fn children(directory: &Path) -> io::Result<Vec<PathBuf>> {
-    let children = fs::read_dir(directory)?.map(|child| Ok(child?.path()));
-    let mut children = children.collect::<io::Result<Vec<_>>>()?;
-    children.sort_unstable();
-    Ok(children)
 }
 
 pub(super) fn is_hidden(path: &Path) -> bool {

@@ -31,8 +31,9 @@ pub fn platforms(tags: &Tags, libc: Libc) -> BTreeSet<String> {
         Platform::Macos { arch, .. } => {
             macos_slices(arch).iter().map(|slice| format!("macOS {slice}")).collect()
         }
-        Platform::Windows { .. } => vec![tag.label().to_string()],
-        Platform::Embedded(_) | Platform::Unknown => vec![tag.label().to_string()],
+        Platform::Windows { .. } | Platform::Embedded(_) | Platform::Unknown => {
+            vec![tag.label().to_string()]
+        }
     });
     named.collect()
 }
@@ -116,7 +117,7 @@ impl<'a> Build<'a> {
         Some(Build { wheel, modules: modules.collect() })
     }
 
-    fn system(&self) -> Option<(Libc, Arch)> {
+    fn libc_and_arch(&self) -> Option<(Libc, Arch)> {
         self.wheel.name.tags.platforms.iter().find_map(|tag| match tag.platform {
             Platform::Portable { libc, arch, .. } => Some((libc, arch)),
             _ => None,
@@ -142,7 +143,8 @@ fn lacking_extensions<'a>(builds: &[Build<'a>]) -> Vec<(&'a Named, Diagnostic)> 
     for build in builds {
         by_platform.entry(platforms(&build.wheel.name.tags, Libc::Glibc)).or_default().push(build);
     }
-    let on_linux: Vec<&Build> = builds.iter().filter(|build| build.system().is_some()).collect();
+    let on_linux: Vec<&Build> =
+        builds.iter().filter(|build| build.libc_and_arch().is_some()).collect();
     let linux_holders = holders(&on_linux);
     let mut found = Vec::new();
     for peers in by_platform.values() {
@@ -152,7 +154,10 @@ fn lacking_extensions<'a>(builds: &[Build<'a>]) -> Vec<(&'a Named, Diagnostic)> 
         expected.retain(|_, having| having.len() * 2 >= peers.len());
         for (module, having) in &linux_holders {
             let is_on_all_others = having.len() + peers.len() == on_linux.len();
-            if is_on_all_others && !own_holders.contains_key(module) && surround(having, peers[0]) {
+            if is_on_all_others
+                && !own_holders.contains_key(module)
+                && share_libc_and_arch(having, peers[0])
+            {
                 expected.insert(module, having.clone());
             }
         }
@@ -176,11 +181,12 @@ fn lacking_extensions<'a>(builds: &[Build<'a>]) -> Vec<(&'a Named, Diagnostic)> 
     found
 }
 
-/// Whether neither its C library nor its architecture can be why a build lacks what these have.
-fn surround(having: &[&Build], build: &Build) -> bool {
-    let Some((libc, arch)) = build.system() else { return false };
-    let systems = || having.iter().filter_map(|other| other.system());
-    systems().any(|other| other.0 == libc) && systems().any(|other| other.1 == arch)
+/// Whether one of these has the C library of a build and one its architecture. Then neither can
+/// be why the build lacks a module that they have.
+fn share_libc_and_arch(having: &[&Build], build: &Build) -> bool {
+    let Some((libc, arch)) = build.libc_and_arch() else { return false };
+    let others = || having.iter().filter_map(|other| other.libc_and_arch());
+    others().any(|(other, _)| other == libc) && others().any(|(_, other)| other == arch)
 }
 
 fn package_of(module: &str) -> &str {

@@ -10,7 +10,7 @@ use super::{Input, Overrides, discover, siblings};
 use crate::error::{At, Error, invalid};
 use crate::index::{Client, Published};
 use crate::install::wheel::Wheel;
-use crate::platform::{Cpython, WheelName};
+use crate::platform::Cpython;
 use crate::system::linux::Variables;
 use crate::system::target::TargetSpec;
 use crate::text;
@@ -89,10 +89,8 @@ impl Settings {
     /// any. The others would cost minutes, and answer nothing that was asked.
     pub fn discover_for_targets(&self, argument: &Path) -> Vec<Input> {
         let is_wanted = |input: &Input| {
-            let Input::Remote(remote) = input else { return false };
-            WheelName::parse(&remote.link.file).is_some_and(|name| {
-                self.targets.iter().any(|target| siblings::is_for(target, &name.tags))
-            })
+            let (Input::Remote(_), Some(name)) = (input, input.wheel_name()) else { return false };
+            self.targets.iter().any(|target| siblings::is_for(target, &name.tags))
         };
         let mut inputs = self.discover(argument);
         let (all, wanted) = (inputs.len(), inputs.iter().filter(|it| is_wanted(it)).count());

@@ -3,13 +3,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use super::Input;
 use super::discover::is_wheel_name;
-use super::{Settings, release};
+use super::{Input, Settings, release};
 use crate::diagnostic::Diagnostic;
-use crate::index::Remote;
 use crate::input::Archive;
 use crate::platform::{Os, Platform, PlatformTag, Tags, WheelName, normalize_name};
 use crate::system::target::TargetSpec;
@@ -18,7 +15,7 @@ use crate::text;
 /// The default is that of a wheel on its own, to which every target applies.
 #[derive(Default)]
 pub struct Siblings {
-    /// The names of the targets that are left to the wheels that they are for.
+    /// The targets that some wheel of the run is for, by name. The other wheels skip them.
     selective: BTreeSet<String>,
     /// By normalised project name.
     platforms: BTreeMap<String, BTreeSet<PlatformTag>>,
@@ -27,10 +24,14 @@ pub struct Siblings {
 }
 
 impl Siblings {
-    /// `unfitted` are the targets that no wheel of the run is for.
-    pub(super) fn new(wheels: &[Named], unfitted: &[&TargetSpec], settings: &Settings) -> Siblings {
+    /// `unmatched` are the targets that no wheel of the run is for.
+    pub(super) fn new(
+        wheels: &[Named],
+        unmatched: &[&TargetSpec],
+        settings: &Settings,
+    ) -> Siblings {
         let mut selective: BTreeSet<_> = settings.targets.iter().map(TargetSpec::name).collect();
-        for target in unfitted {
+        for target in unmatched {
             selective.remove(&target.name());
         }
         let mut platforms: BTreeMap<String, BTreeSet<PlatformTag>> = BTreeMap::new();
@@ -64,7 +65,7 @@ pub(super) fn is_for(target: &TargetSpec, tags: &Tags) -> bool {
 }
 
 /// Leaves the targets that none of these wheels is for.
-pub(super) fn drop_fitted(targets: &mut Vec<&TargetSpec>, wheels: &[Named]) {
+pub(super) fn drop_matched(targets: &mut Vec<&TargetSpec>, wheels: &[Named]) {
     targets.retain(|target| {
         let wheels = wheels.iter().filter(|wheel| target.admits_python_of(&wheel.name.tags));
         let tags = wheels.flat_map(|wheel| &wheel.name.tags.platforms);
@@ -74,61 +75,48 @@ pub(super) fn drop_fitted(targets: &mut Vec<&TargetSpec>, wheels: &[Named]) {
 }
 
 pub(super) fn project_of(input: &Input) -> Option<String> {
-    let file_name = match input {
-        Input::File(path) => text::name_of(path),
-        Input::Remote(remote) => remote.link.file.clone(),
-        _ => return None,
-    };
-    WheelName::parse(&file_name).map(|name| normalize_name(&name.name))
+    input.wheel_name().map(|name| normalize_name(&name.name))
 }
 
 /// A wheel with a proper file name, not yet opened.
 pub(super) struct Named {
     pub label: String,
     pub name: WheelName,
-    path: PathBuf,
-    /// Its position among the members, if `path` is a zip of wheels.
+    input: Input,
+    /// Its position among the members, if the input is a zip of wheels.
     member: Option<usize>,
-    remote: Option<Arc<Remote>>,
 }
 
 impl Named {
     pub fn all(inputs: &[Input]) -> Vec<Named> {
         let mut wheels = Vec::new();
         for input in inputs {
-            if let Input::Remote(remote) = input
-                && let Some(name) = WheelName::parse(&remote.link.file)
-            {
-                let (label, remote) = (input.label(), Some(remote.clone()));
+            if let Some(name) = input.wheel_name() {
                 wheels.push(Named {
-                    path: label.clone().into(),
-                    label,
+                    label: input.label(),
                     name,
+                    input: input.clone(),
                     member: None,
-                    remote,
                 });
-            }
-            let Input::File(path) = input else { continue };
-            let (label, file_name) = (input.label(), text::name_of(path));
-            if let Some(name) = WheelName::parse(&file_name) {
-                wheels.push(Named { label, name, path: path.clone(), member: None, remote: None });
-            } else if file_name.to_ascii_lowercase().ends_with(".zip") {
-                wheels.extend(Named::in_zip(&label, path));
+            } else if let Input::File(path) = input
+                && text::has_ending(path, ".zip")
+            {
+                wheels.extend(Named::in_zip(input, path));
             }
         }
         wheels
     }
 
     /// A zip that cannot be read is reported by its own check.
-    fn in_zip(label: &str, path: &Path) -> Vec<Named> {
+    fn in_zip(input: &Input, path: &Path) -> Vec<Named> {
         let Ok(archive) = Archive::open(path) else { return Vec::new() };
         let mut wheels = Vec::new();
         for (position, member) in archive.members.iter().enumerate() {
-            let name = WheelName::parse(text::file_name(&member.name));
-            if let Some(name) = name.filter(|_| is_wheel_name(&member.name)) {
-                let label = format!("{label}/{}", member.name);
-                let (path, member) = (path.to_owned(), Some(position));
-                wheels.push(Named { label, name, path, member, remote: None });
+            if is_wheel_name(&member.name)
+                && let Some(name) = WheelName::parse(text::file_name(&member.name))
+            {
+                let label = format!("{}/{}", input.label(), member.name);
+                wheels.push(Named { label, name, input: input.clone(), member: Some(position) });
             }
         }
         wheels
@@ -138,19 +126,21 @@ impl Named {
         normalize_name(&self.name.name)
     }
 
-    /// The directory or zip that holds it.
-    pub fn directory(&self) -> &Path {
-        match self.member {
-            Some(_) => &self.path,
-            None => self.path.parent().unwrap_or(&self.path),
+    /// The directory, zip or release that holds it.
+    pub fn directory(&self) -> PathBuf {
+        let mut path = PathBuf::from(self.input.label());
+        if self.member.is_none() {
+            path.pop();
         }
+        path
     }
 
     pub fn open(&self) -> Option<Archive> {
-        if let Some(remote) = &self.remote {
-            return remote.archive().ok();
-        }
-        let archive = Archive::open(&self.path).ok()?;
+        let archive = match &self.input {
+            Input::Remote(remote) => remote.archive().ok()?,
+            Input::File(path) => Archive::open(path).ok()?,
+            _ => return None,
+        };
         match self.member {
             Some(position) => archive.nested(archive.members.get(position)?).ok(),
             None => Some(archive),

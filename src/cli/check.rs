@@ -9,8 +9,7 @@ use super::outputs::{Outputs, Request};
 use super::protected::{Destinations, Written};
 use super::settings::Against;
 use super::{Console, Status};
-use crate::check::Input;
-use crate::check::{self, Settings};
+use crate::check::{self, Input, Settings, Siblings};
 use crate::error::{At, Error, invalid};
 use crate::render::Format;
 use crate::{coverage, text};
@@ -55,7 +54,7 @@ pub struct Arguments {
 #[derive(clap::Args)]
 pub struct Reporting {
     #[command(flatten)]
-    pub accepting: Accepting,
+    accepting: Accepting,
     /// The format of the report
     #[arg(short, long, value_enum, default_value_t, help_heading = "Output")]
     format: Format,
@@ -65,32 +64,31 @@ pub struct Reporting {
 }
 
 impl Reporting {
-    pub fn destinations(&self) -> Result<Destinations, Error> {
+    /// What the flags and the configuration say together, and the files that the run will write.
+    pub fn open(
+        &self,
+        against: Against,
+        section: Section,
+        upload: bool,
+        console: &Console,
+    ) -> Result<(Settings, Destinations), Error> {
         let mut destinations = Destinations::default();
         for request in &self.output {
             destinations.add(&request.path, Written::Report)?;
         }
-        Ok(destinations)
-    }
-
-    /// Only HTML shows libraries and distributions, which take time to work out.
-    pub fn wants_layout(&self) -> bool {
-        self.format == Format::Html || self.output.iter().any(|one| one.format == Format::Html)
+        let settings =
+            self.accepting.settings(against, section, upload, &mut destinations, console)?;
+        // Only HTML shows libraries and distributions, which take time to work out.
+        let layout =
+            self.format == Format::Html || self.output.iter().any(|it| it.format == Format::Html);
+        Ok((Settings { layout, ..settings }, destinations))
     }
 }
 
 pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error> {
     let Arguments { paths, files_from, verify, upload, against, reporting } = arguments;
-    let mut destinations = reporting.destinations()?;
-    let settings = reporting.accepting.settings(
-        against,
-        Section::Check,
-        upload,
-        &mut destinations,
-        console,
-    )?;
-    let settings =
-        Settings { verify: verify || upload, layout: reporting.wants_layout(), ..settings };
+    let (mut settings, destinations) = reporting.open(against, Section::Check, upload, console)?;
+    settings.verify = verify || upload;
     let given: Vec<Input> =
         paths.iter().flat_map(|path| settings.discover_for_targets(path)).collect();
     if let Some(list) = &files_from {
@@ -156,7 +154,7 @@ pub fn report(
     let mut outputs = Outputs::open(reporting.format, &reporting.output, console.verbosity)?;
     let mut status = Status::Clean;
     console.start_progress(listed.size_hint().1.map(|more| given.len() + more));
-    // No file is in place before the end, so a clash that a list brings late is still in time.
+    // Outputs are put in place only at the end, so a listed input can still be spared.
     let mut clash = Ok(());
     let listed = listed.take_while(|input| {
         clash = destinations.spare_input(input);
@@ -188,11 +186,26 @@ pub fn report(
     let is_complete = status != Status::Trouble;
     // An ignore may be meant for what was not read, or for a package that was left out.
     let saw_all = is_complete && settings.packages.is_empty();
-    if let Some(report) = settings.overrides.unused().filter(|_| saw_all) {
+    if saw_all && let Some(report) = settings.overrides.unused() {
         status = status.max(report.verdict.into());
         outputs.report(report, console);
     }
     outputs.finish(console)?;
     reporting.accepting.record(&settings.overrides, is_complete, console)?;
     Ok(status)
+}
+
+/// For the commands that write nothing before every input is read.
+pub fn gather<T: Send>(
+    inputs: Vec<Input>,
+    settings: &Settings,
+    console: &Console,
+    work: impl Fn(&Input, &Siblings) -> Vec<T> + Sync,
+) -> Vec<T> {
+    let mut results = Vec::new();
+    check::together(inputs, std::iter::empty(), settings, work, |found| {
+        console.advance();
+        results.extend(found);
+    });
+    results
 }

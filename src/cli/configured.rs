@@ -193,7 +193,10 @@ impl Accepting {
         }
         let baseline = overrides.take_recording();
         let mut file = WholeFile::create(path).at(&name)?;
-        file.write_all(baseline.to_json().as_bytes()).and_then(|()| file.finish()).at(&name)?;
+        file.writer
+            .write_all(baseline.to_json().as_bytes())
+            .and_then(|()| file.finish())
+            .at(&name)?;
         if console.verbosity > Verbosity::Quiet {
             let entries = text::count(baseline.entries(), "entry");
             console.remark(&format!("wrote {entries} to {name}; `--baseline {name}` uses them"));

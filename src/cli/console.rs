@@ -12,8 +12,7 @@ use indicatif::{HumanBytes, ProgressBar, ProgressState, ProgressStyle};
 use crate::index::Client;
 use crate::render::Verbosity;
 use crate::render::style::BAD;
-use crate::text;
-use crate::text::Text;
+use crate::text::{self, Text};
 
 /// Writes to standard output. Once the pipe is closed it discards, so that the run still ends
 /// with the exit code that its inputs deserve.
@@ -21,7 +20,8 @@ pub struct Console {
     pub verbosity: Verbosity,
     out: BufWriter<AutoStream<Stdout>>,
     closed: bool,
-    progress: Option<ProgressBar>,
+    /// Hidden unless it is started on a terminal.
+    progress: ProgressBar,
     client: OnceLock<Arc<Client>>,
 }
 
@@ -37,7 +37,7 @@ impl Console {
             verbosity,
             out: BufWriter::new(anstream::stdout()),
             closed: false,
-            progress: None,
+            progress: ProgressBar::hidden(),
             client: OnceLock::new(),
         }
     }
@@ -48,7 +48,7 @@ impl Console {
             writeln!(anstream::stderr(), "{BAD}error{BAD:#}: {}", Text::new(message.to_string()))
         };
         // Nowhere is left to report a failure of standard error.
-        let _ = self.progress.as_ref().map_or_else(write, |bar| bar.suspend(write));
+        let _ = self.progress.suspend(write);
     }
 
     /// Tells on standard error of something done beside the report.
@@ -93,12 +93,9 @@ impl Console {
                     let _ = write!(out, "{} fetched, ", HumanBytes(bytes.load(Ordering::Relaxed)));
                 }
             });
-        let bar = ProgressBar::with_draw_target(
-            total.map(|total| total as u64),
-            indicatif::ProgressDrawTarget::hidden(),
-        )
-        .with_style(style);
-        let waiting = bar.downgrade();
+        self.progress = ProgressBar::hidden().with_style(style);
+        self.progress.set_length(total.unwrap_or_default() as u64);
+        let waiting = self.progress.downgrade();
         std::thread::spawn(move || {
             std::thread::sleep(Duration::from_millis(400));
             if let Some(bar) = waiting.upgrade().filter(|bar| !bar.is_finished()) {
@@ -106,29 +103,19 @@ impl Console {
                 bar.enable_steady_tick(Duration::from_millis(120));
             }
         });
-        self.progress = Some(bar);
     }
 
     pub fn advance(&self) {
-        if let Some(bar) = &self.progress {
-            bar.inc(1);
-        }
+        self.progress.inc(1);
     }
 
     /// Writes with the progress bar out of the way, and lets the reader have it at once.
     pub fn print(&mut self, write: impl FnOnce(&mut Console) -> io::Result<()>) -> io::Result<()> {
-        let progress = self.progress.clone();
-        let print = || write(self).and_then(|()| self.flush());
-        match progress {
-            Some(bar) => bar.suspend(print),
-            None => print(),
-        }
+        self.progress.clone().suspend(|| write(self).and_then(|()| self.flush()))
     }
 
     pub fn stop_progress(&mut self) {
-        if let Some(bar) = self.progress.take() {
-            bar.finish_and_clear();
-        }
+        std::mem::replace(&mut self.progress, ProgressBar::hidden()).finish_and_clear();
     }
 
     pub fn finish(&mut self) -> io::Result<()> {

@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use super::check::gather;
 use super::configured::{Configuring, Section};
 use super::settings::Against;
 use super::{Console, Plain, Status};
-use crate::check::Input;
 use crate::check::overrides::Ignore;
-use crate::check::{self, Settings, Siblings};
+use crate::check::{self, Input, Settings, Siblings};
 use crate::diff::{self, Build};
 use crate::error::{At, Error, invalid};
 use crate::index::Published;
@@ -45,16 +45,12 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error> {
-    let settings = arguments.configuring.settings(
-        arguments.against,
-        Section::Check,
-        &arguments.ignore,
-        console,
-    )?;
-    let mut failures = Vec::new();
+    let Arguments { against, configuring, ignore, .. } = arguments;
+    let settings = configuring.settings(against, Section::Check, &ignore, console)?;
     console.start_progress(None);
-    let old = read(&arguments.old, &settings, &[], &mut failures, console);
-    let new = read(&arguments.new, &settings, &old, &mut failures, console);
+    let (old, mut failures) = read(&arguments.old, &settings, &[], console);
+    let (new, new_failures) = read(&arguments.new, &settings, &old, console);
+    failures.extend(new_failures);
     console.stop_progress();
     // With a wheel unread, its platform would seem lost or gained.
     if !failures.is_empty() {
@@ -65,10 +61,8 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error>
     }
     if !old.iter().any(|old| new.iter().any(|new| old.is_wheel() == new.is_wheel())) {
         let (old, new) = (shown(&arguments.old), shown(&arguments.new));
-        return Err(Error::new(
-            format!("{old} and {new}"),
-            invalid!("a wheel cannot be compared with a bare binary"),
-        ));
+        let cause = invalid!("a wheel cannot be compared with a bare binary");
+        return Err(cause).at(format!("{old} and {new}"));
     }
     let comparison = diff::compare(old, new);
     match arguments.format {
@@ -84,31 +78,28 @@ fn shown(argument: &Path) -> String {
     published.map_or_else(|| argument.display().to_string(), |it| it.label())
 }
 
+/// Each wheel or binary that an argument stands for, or why it cannot be compared.
 fn read(
     path: &Path,
     settings: &Settings,
     earlier: &[Build],
-    failures: &mut Vec<Error>,
     console: &Console,
-) -> Vec<Build> {
-    let mut results = Vec::new();
-    check::together(
-        settings.discover(path),
-        std::iter::empty(),
-        settings,
-        |input, siblings| builds(input, settings, siblings, earlier),
-        |found| {
-            console.advance();
-            results.extend(found);
-        },
-    );
+) -> (Vec<Build>, Vec<Error>) {
+    let results = gather(settings.discover(path), settings, console, |input, siblings| {
+        builds(input, settings, siblings, earlier)
+    });
+    let (mut builds, mut failures) = (Vec::new(), Vec::new());
     if results.is_empty() {
-        failures.push(Error::new(
-            path.display(),
-            invalid!("a source distribution has no native code to compare"),
-        ));
+        let cause = invalid!("a source distribution has no native code to compare");
+        failures.push(Error::new(path.display(), cause));
     }
-    results.into_iter().filter_map(|result| result.map_err(|why| failures.push(why)).ok()).collect()
+    for result in results {
+        match result {
+            Ok(build) => builds.push(build),
+            Err(failure) => failures.push(failure),
+        }
+    }
+    (builds, failures)
 }
 
 fn builds(
@@ -118,10 +109,8 @@ fn builds(
     earlier: &[Build],
 ) -> Vec<Result<Build, Error>> {
     if let Input::Environment(_) = input {
-        return vec![Err(Error::new(
-            input.label(),
-            invalid!("it is an environment; only wheels and binaries are compared"),
-        ))];
+        let cause = invalid!("it is an environment; only wheels and binaries are compared");
+        return vec![Err(cause).at(input.label())];
     }
     let mut builds = Vec::new();
     check::for_each(input, settings, siblings, &mut |label, check| {

@@ -4,12 +4,12 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use anstream::adapter::StripBytes;
+use anstream::StripStream;
 use clap::ValueEnum;
 
 use super::Console;
 use super::whole_file::WholeFile;
-use crate::error::{At, Cause, Error, invalid};
+use crate::error::{At, Cause, Error, invalid, unknown};
 use crate::render::{Format, Renderer, Verbosity};
 use crate::report::Report;
 
@@ -29,7 +29,7 @@ impl Request {
             let values = Format::value_variants().iter().filter_map(Format::to_possible_value);
             let values: Vec<_> = values.collect();
             let names: Vec<&str> = values.iter().map(|value| value.get_name()).collect();
-            crate::error::unknown("format", name, &names)
+            unknown("format", name, &names)
         })?;
         match path {
             "-" => Err(invalid!("`--format {name}` writes to standard output")),
@@ -39,32 +39,17 @@ impl Request {
 }
 
 struct Output {
-    format: Format,
-    path: PathBuf,
+    request: Request,
     renderer: Box<dyn Renderer>,
-    file: Colourless,
-    /// A part of it was lost, so the rest is not kept either.
-    has_failed: bool,
-}
-
-struct Colourless(WholeFile, StripBytes);
-
-impl Write for Colourless {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.1.strip_next(bytes).try_for_each(|text| self.0.write_all(text))?;
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.0.flush()
-    }
+    file: WholeFile,
 }
 
 pub struct Outputs {
     terminal: Box<dyn Renderer>,
+    /// A file that could not be written to is dropped, so that no part of it is kept.
     files: Vec<Output>,
     /// The first failure to write. The other outputs still get their reports.
-    failure: Result<(), Error>,
+    failure: Option<Error>,
 }
 
 impl Outputs {
@@ -74,55 +59,53 @@ impl Outputs {
         requests: &[Request],
         verbosity: Verbosity,
     ) -> Result<Outputs, Error> {
-        let mut files: Vec<Output> = Vec::new();
-        for Request { format, path } in requests {
-            let file = WholeFile::create(path).at(path.display())?;
-            files.push(Output {
-                format: *format,
-                path: path.clone(),
-                // `-q` quietens the terminal, not the record.
-                renderer: format.renderer(verbosity.max(Verbosity::Normal)),
-                file: Colourless(file, StripBytes::new()),
-                has_failed: false,
-            });
+        let mut files = Vec::new();
+        for request in requests {
+            let file = WholeFile::create(&request.path).at(request.path.display())?;
+            // `-q` quietens the terminal, not the files.
+            let renderer = request.format.renderer(verbosity.max(Verbosity::Normal));
+            files.push(Output { request: request.clone(), renderer, file });
         }
-        Ok(Outputs { terminal: format.renderer(verbosity), files, failure: Ok(()) })
+        Ok(Outputs { terminal: format.renderer(verbosity), files, failure: None })
     }
 
     pub fn report(&mut self, report: Report, console: &mut Console) {
         let report = Rc::new(report);
-        self.each(console, |renderer, out| renderer.report(&report, out));
         // The terminal has this on standard error, of which a file gets nothing.
-        let Some(cause) = &report.error else { return };
-        for output in self.files.iter_mut().filter(|output| output.format == Format::Human) {
-            if let Err(error) = writeln!(output.file, "unreadable: {}: {cause}", report.input) {
-                output.has_failed = true;
-                self.failure = Err(Error::new(output.path.display(), error));
-            }
-        }
+        let unreadable =
+            report.error.as_ref().map(|it| format!("unreadable: {}: {it}", report.input));
+        self.each(console, unreadable, |renderer, out| renderer.report(&report, out));
     }
 
     pub fn finish(mut self, console: &mut Console) -> Result<(), Error> {
-        self.each(console, |renderer, out| renderer.finish(out));
-        for Output { path, file, .. } in self.files.into_iter().filter(|it| !it.has_failed) {
-            self.failure = self.failure.and(file.0.finish().at(path.display()));
+        self.each(console, None, |renderer, out| renderer.finish(out));
+        for Output { request, file, .. } in self.files {
+            self.failure = self.failure.or(file.finish().at(request.path.display()).err());
         }
-        self.failure
+        self.failure.map_or(Ok(()), Err)
     }
 
+    /// `last_line` is only for the files that people read.
     fn each(
         &mut self,
         console: &mut Console,
+        last_line: Option<String>,
         write: impl Fn(&mut dyn Renderer, &mut dyn Write) -> io::Result<()>,
     ) {
-        let mut written = console.print(|out| write(&mut *self.terminal, out)).map_err(Error::from);
-        for Output { path, renderer, file, has_failed, .. } in &mut self.files {
-            let result = write(&mut **renderer, file).and_then(|()| file.flush());
-            *has_failed |= result.is_err();
-            written = written.and(result.at(path.display()));
+        if let Err(error) = console.print(|out| write(&mut *self.terminal, out)) {
+            self.failure.get_or_insert(error.into());
         }
-        if self.failure.is_ok() {
-            self.failure = written;
-        }
+        self.files.retain_mut(|Output { request, renderer, file }| {
+            let mut out = StripStream::new(&mut file.writer as &mut dyn Write);
+            let mut written = write(&mut **renderer, &mut out);
+            if request.format == Format::Human
+                && let Some(line) = &last_line
+            {
+                written = written.and_then(|()| writeln!(out, "{line}"));
+            }
+            let Err(error) = written.and_then(|()| out.flush()) else { return true };
+            self.failure.get_or_insert(Error::new(request.path.display(), error));
+            false
+        });
     }
 }

@@ -31,31 +31,34 @@ pub enum Written {
     Snapshot,
 }
 
-/// The files that a run will write. Everything that it reads is shown to this before they are.
+/// The files that a run will write. Pass everything that it reads to [`Destinations::spare`].
 #[derive(Default)]
-pub struct Destinations(Vec<(PathBuf, PathBuf)>);
+pub struct Destinations {
+    /// Each as it was typed, and with its links followed.
+    files: Vec<(PathBuf, PathBuf)>,
+}
 
 impl Destinations {
     pub fn add(&mut self, path: &Path, kind: Written) -> Result<(), Error> {
         let Some(real) = destination(path) else { return Ok(()) };
-        if self.0.iter().any(|(_, known)| *known == real) {
+        if self.files.iter().any(|(_, known)| *known == real) {
             return Err(Error::new(path.display(), invalid!("two outputs cannot share one file")));
         }
         // `--output json=dist/*.whl` names a wheel that is then no input.
-        if let Some(what) = precious(&real, kind) {
+        if let Some(what) = protected_kind(&real, kind) {
             return Err(refusal(path, what));
         }
-        self.0.push((path.to_owned(), real));
+        self.files.push((path.to_owned(), real));
         Ok(())
     }
 
-    /// `read` is a file, or a directory that is read as a whole.
+    /// Fails if an output would replace `read`, a file or a directory that is read whole.
     pub fn spare(&self, read: &Path, what: &str) -> Result<(), Error> {
-        if self.0.is_empty() {
+        if self.files.is_empty() {
             return Ok(());
         }
         let Ok(read) = fs::canonicalize(read) else { return Ok(()) };
-        for (path, real) in &self.0 {
+        for (path, real) in &self.files {
             if *real == read {
                 return Err(refusal(path, what));
             }
@@ -86,8 +89,8 @@ fn is_named_as_report(path: &Path) -> bool {
     !is_of_image && path.extension().is_some_and(|end| REPORT_ENDINGS.iter().any(|it| end == *it))
 }
 
-/// What an existing file is, if that is something to keep.
-fn precious(path: &Path, kind: Written) -> Option<&'static str> {
+/// What an existing file is, if it is of a kind that must not be replaced.
+fn protected_kind(path: &Path, kind: Written) -> Option<&'static str> {
     let mut head = Vec::new();
     File::open(path).ok()?.take(512).read_to_end(&mut head).ok()?;
     if path.ends_with(OWN_FILE) || path.ends_with(PYPROJECT) {

@@ -1,16 +1,15 @@
 //! `wheelabi show`.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use serde::Serialize;
-
+use super::check::gather;
 use super::configured::{Configuring, Section};
 use super::settings::Against;
 use super::{Console, Status};
-use crate::check::Input;
-use crate::check::{self, Settings};
+use crate::check::{self, Input, Settings};
 use crate::error::{Error, invalid};
-use crate::render::{self};
+use crate::render;
 use crate::report::overview::Overview;
 use crate::report::{InputKind, Report};
 
@@ -48,28 +47,14 @@ enum Format {
     Html,
 }
 
-#[derive(Serialize)]
-struct Results {
-    results: Vec<Overview>,
-}
-
 pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error> {
     let settings =
         arguments.configuring.settings(arguments.against, Section::Check, &[], console)?;
-    let mut results = Vec::new();
     let inputs: Vec<Input> =
         arguments.paths.iter().flat_map(|path| settings.discover_for_targets(path)).collect();
     console.start_progress(Some(inputs.len()));
-    check::together(
-        inputs,
-        std::iter::empty(),
-        &settings,
-        |input, siblings| overviews(input, &settings, siblings),
-        |found| {
-            console.advance();
-            results.extend(found);
-        },
-    );
+    let results =
+        gather(inputs, &settings, console, |it, siblings| overviews(it, &settings, siblings));
     console.stop_progress();
     let mut status = Status::Clean;
     let mut readable = Vec::new();
@@ -84,7 +69,7 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error>
     }
     match arguments.format {
         Format::Human => render::overviews::write(&readable, console.verbosity, console)?,
-        Format::Json => render::json::write(Results { results }, console)?,
+        Format::Json => render::json::write(BTreeMap::from([("results", results)]), console)?,
         Format::Html => render::html::write(&results, console.verbosity, console)?,
     }
     Ok(status)

@@ -13,7 +13,7 @@ use crate::platform::Arch;
 use crate::render;
 use crate::system::machine::Machine;
 use crate::system::target::TargetSpec;
-use crate::system::target::description::{self};
+use crate::system::target::description;
 use crate::text::{self, Text, count};
 
 const EXAMPLES: &str = "\
@@ -108,7 +108,7 @@ fn capture(
     console.start_progress(Some(1));
     let summary = machine.capture(&mut bytes)?;
     console.stop_progress();
-    snapshot.write_all(&bytes).and_then(|()| snapshot.finish()).at(&name)?;
+    snapshot.writer.write_all(&bytes).and_then(|()| snapshot.finish()).at(&name)?;
     if summary.unreadable > 0 {
         let files = count(summary.unreadable, "file");
         console.complain(format!("{files} could not be read; a check that needs one will say so"));

@@ -9,14 +9,13 @@ use super::check::{self, Reporting};
 use super::configured::Section;
 use super::settings::Against;
 use super::{Console, Status};
-use crate::check::Input;
-use crate::check::{Settings, Siblings, is_zip, reports};
+use crate::check::{Input, Settings, Siblings, is_zip, reports};
 use crate::diagnostic::{Code, Severity};
 use crate::error::{Error, invalid};
 use crate::input::Image;
 use crate::install::environment::{self, Environment};
 use crate::platform::Arch;
-use crate::report::{Finding, Verdict};
+use crate::report::Finding;
 use crate::select::Python;
 use crate::system::machine::Machine;
 use crate::system::target::TargetSpec;
@@ -66,20 +65,13 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error>
         )));
     }
     let reporting = &arguments.reporting;
-    let mut destinations = reporting.destinations()?;
-    let settings = reporting.accepting.settings(
-        arguments.against,
-        Section::Venv,
-        false,
-        &mut destinations,
-        console,
-    )?;
+    let (mut settings, destinations) =
+        reporting.open(arguments.against, Section::Venv, false, console)?;
     if let Some(path) = arguments.inside.as_ref().or(arguments.path.as_ref()) {
         destinations.spare(&Machine::path_in(path), "an input")?;
     }
-    let python = arguments.python.map(|python| python.build);
-    let mut settings = Settings { packages: arguments.package, python, ..settings };
-    settings.layout = arguments.reporting.wants_layout();
+    settings.python = arguments.python.map(|python| python.build);
+    settings.packages = arguments.package;
     if !settings.companions.is_empty() {
         return Err(Error::usage(invalid!(
             "--with applies to wheels; install that wheel into the environment instead"
@@ -131,7 +123,7 @@ fn print_system_packages(
                 report.input,
                 text::count(others, "error")
             ));
-            status = status.max(Verdict::Fail.into());
+            status = status.max(Status::Errors);
         }
     }
     if status != Status::Trouble {
@@ -159,36 +151,26 @@ fn require_package_manager(targets: &[TargetSpec], inputs: &[Input]) -> Result<(
 }
 
 fn default_environment() -> Result<PathBuf, Error> {
-    let active = ["VIRTUAL_ENV", "CONDA_PREFIX"]
-        .into_iter()
-        .filter_map(std::env::var_os)
-        .find(|path| !path.is_empty());
-    let found = active
-        .map(PathBuf::from)
-        .or_else(|| Some(PathBuf::from(".venv")).filter(|path| path.is_dir()));
-    found.ok_or_else(|| {
-        Error::usage(invalid!(
+    let mut active = ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().filter_map(std::env::var_os);
+    match active.find(|path| !path.is_empty()) {
+        Some(path) => Ok(path.into()),
+        None if Path::new(".venv").is_dir() => Ok(".venv".into()),
+        None => Err(Error::usage(invalid!(
             "no environment is active and there is no ./.venv; name one: `wheelabi venv PATH`"
-        ))
-    })
+        ))),
+    }
 }
 
 /// An image or a root file system, rather than an environment or its interpreter.
 fn is_machine(path: &Path) -> bool {
-    match path.is_dir() {
-        true => {
-            path.join("oci-layout").is_file()
-                || (Image::is_layout(path) && !Environment::is_at(path))
-                || (path.join("etc").is_dir()
-                    && path.join("usr").is_dir()
-                    && !Environment::is_at(path))
-        }
-        false => {
-            path.is_file()
-                && !is_zip(path)
-                && !path.parent().is_some_and(|it| it.ends_with("bin") || it.ends_with("Scripts"))
-        }
+    if !path.is_dir() {
+        let is_program =
+            path.parent().is_some_and(|it| it.ends_with("bin") || it.ends_with("Scripts"));
+        return path.is_file() && !is_zip(path) && !is_program;
     }
+    let is_root = path.join("etc").is_dir() && path.join("usr").is_dir();
+    path.join("oci-layout").is_file()
+        || ((is_root || Image::is_layout(path)) && !Environment::is_at(path))
 }
 
 fn inside(image: &Path, path: Option<&Path>, settings: &mut Settings) -> Result<Vec<Input>, Error> {

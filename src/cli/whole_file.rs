@@ -1,7 +1,7 @@
 //! A file that appears whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Seek, Write};
+use std::io::{self, BufWriter, Seek};
 use std::path::{Path, PathBuf};
 
 use crate::input::open_pipe;
@@ -14,7 +14,7 @@ const DESCRIPTORS: [&str; 4] = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"
 /// Collects what is written in a file without a name, so that a run which is killed leaves nothing.
 /// A pipe or a device cannot be replaced, and gets the bytes as they come.
 pub struct WholeFile {
-    file: BufWriter<File>,
+    pub writer: BufWriter<File>,
     /// `None` for a pipe or a device.
     destination: Option<PathBuf>,
 }
@@ -34,12 +34,12 @@ impl WholeFile {
                 tempfile::tempfile_in(directory_of(destination))?
             }
         };
-        Ok(WholeFile { file: BufWriter::new(file), destination })
+        Ok(WholeFile { writer: BufWriter::new(file), destination })
     }
 
     /// Puts it in place of what was there.
     pub fn finish(self) -> io::Result<()> {
-        let mut content = self.file.into_inner()?;
+        let mut content = self.writer.into_inner()?;
         let Some(destination) = self.destination else { return Ok(()) };
         // The default for a temporary file is that only its owner can read it.
         let create = |path: &Path| File::create_new(path);
@@ -53,16 +53,6 @@ impl WholeFile {
         named.as_file().sync_all()?;
         named.persist(destination)?;
         Ok(())
-    }
-}
-
-impl Write for WholeFile {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.file.write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.file.flush()
     }
 }
 

@@ -37,7 +37,7 @@ impl Place {
         !matches!(self, Place::Disk(path) if !path.is_file())
     }
 
-    /// What the cache knows its bytes by. A file on disk may change unseen, and has nothing.
+    /// Its key in the cache. A file on disk may change unseen, so it has none.
     fn identity(&self) -> Option<String> {
         let Place::Published(link) = self else { return None };
         link.identity()
@@ -92,7 +92,7 @@ impl Checker {
     }
 
     /// Most wheels load by themselves, so only the rest are laid beside the others.
-    /// An error is a server's.
+    /// Only the failure of a server is an error.
     pub fn check_together(&self, places: &[Place]) -> Result<Outcomes, Error> {
         locked(&self.wheels).retain(|place, _| places.contains(place));
         let mut outcomes = self.check_alone(places)?;
@@ -126,7 +126,9 @@ impl Checker {
         outcomes.extend(self.read_each(&missing, |place, wheel| {
             let outcome = outcome(place, &wheel, &self.settings);
             self.keep(place, Some(""), &outcome);
-            if let (Ok(wheel), true) = (wheel, outcome.has_native_files) {
+            if outcome.has_native_files
+                && let Ok(wheel) = wheel
+            {
                 locked(&self.wheels).insert(place.clone(), wheel);
             }
             (place.clone(), outcome)
@@ -136,22 +138,22 @@ impl Checker {
         Ok(places.iter().filter_map(|it| Some((it.clone(), alone.get(it)?.clone()))).collect())
     }
 
-    /// `company` includes the `places`.
-    fn check_among(&self, places: &[Place], company: &[Place]) -> Result<Outcomes, Error> {
-        if company.len() < 2 {
+    /// Checks each of `places` with the wheels of `beside` as companions, which include them.
+    fn check_among(&self, places: &[Place], beside: &[Place]) -> Result<Outcomes, Error> {
+        if beside.len() < 2 {
             return Ok(Outcomes::new());
         }
-        let identities: Option<String> = company.iter().map(Place::identity).collect();
+        let identities: Option<String> = beside.iter().map(Place::identity).collect();
         let (mut outcomes, missing) = self.recall(places.iter().collect(), identities.as_deref());
         if missing.is_empty() {
             return Ok(outcomes);
         }
         let closed =
-            Vec::from_iter(company.iter().filter(|it| !locked(&self.wheels).contains_key(it)));
+            Vec::from_iter(beside.iter().filter(|it| !locked(&self.wheels).contains_key(it)));
         let read = self.read_each(&closed, |place, wheel| Some((place.clone(), wheel.ok()?)))?;
         locked(&self.wheels).extend(read.into_iter().flatten());
         let wheel = |place: &Place| locked(&self.wheels).get(place).cloned();
-        let companions = company.iter().filter_map(wheel).collect();
+        let companions = beside.iter().filter_map(wheel).collect();
         let settings = Settings { companions, ..self.settings.clone() };
         outcomes.par_extend(missing.into_par_iter().filter_map(|place| {
             let outcome = outcome(place, &Ok(wheel(place)?), &settings);
@@ -187,19 +189,19 @@ impl Checker {
         Ok(results)
     }
 
-    fn cache_key(&self, place: &Place, company: Option<&str>) -> Option<String> {
-        Some(format!("{} of {} beside {}", self.key.as_ref()?, place.identity()?, company?))
+    fn cache_key(&self, place: &Place, beside: Option<&str>) -> Option<String> {
+        Some(format!("{} of {} beside {}", self.key.as_ref()?, place.identity()?, beside?))
     }
 
     /// The results that the cache has, and the places that it has none for.
     fn recall<'p>(
         &self,
         places: Vec<&'p Place>,
-        company: Option<&str>,
+        beside: Option<&str>,
     ) -> (Outcomes, Vec<&'p Place>) {
         let (mut outcomes, mut missing) = (Outcomes::new(), Vec::new());
         for place in places {
-            let kept = self.client.as_ref().zip(self.cache_key(place, company));
+            let kept = self.client.as_ref().zip(self.cache_key(place, beside));
             match kept.and_then(|(client, key)| client.cache.result(&key)) {
                 Some(outcome) => drop(outcomes.insert(place.clone(), outcome)),
                 None => missing.push(place),
@@ -208,10 +210,10 @@ impl Checker {
         (outcomes, missing)
     }
 
-    fn keep(&self, place: &Place, company: Option<&str>, outcome: &Outcome) {
+    fn keep(&self, place: &Place, beside: Option<&str>, outcome: &Outcome) {
         // A wheel may be unreadable for want of memory or of room on the disk.
         if let (Some(client), Some(key), None) =
-            (&self.client, self.cache_key(place, company), &outcome.error)
+            (&self.client, self.cache_key(place, beside), &outcome.error)
         {
             client.cache.keep_result(&key, outcome);
         }

@@ -11,7 +11,7 @@ use crate::diagnostic::advice::{Case, advise};
 use crate::diagnostic::{Diagnostic, Problem, Severity, Subject};
 use crate::platform::Selection;
 use crate::select::Installer;
-use crate::text::Text;
+use crate::text::{Text, grouped};
 
 const PROBLEMS: [(Status, Problem); 3] = [
     (Status::Nothing, Problem::NothingToInstall),
@@ -28,8 +28,8 @@ pub struct Judge<'a> {
 }
 
 impl Judge<'_> {
-    pub fn new<'a>(overrides: &'a Overrides, systems: &[NamedTarget]) -> Judge<'a> {
-        let platforms = systems.iter().map(|it| (Text::new(&it.name), it.os.platform_tags()));
+    pub fn new<'a>(overrides: &'a Overrides, targets: &[NamedTarget]) -> Judge<'a> {
+        let platforms = targets.iter().map(|it| (Text::new(&it.name), it.os.platform_tags()));
         Judge { overrides, platforms: platforms.collect(), ignored: Counter::new(0) }
     }
 
@@ -55,8 +55,9 @@ pub fn in_row(row: &Row, columns: &[Column], judge: &Judge) -> Vec<Gap> {
             .filter_map(|cell| Some((cell, judge.severity(&problem, &row.name, &cell.column)?)));
         let (cells, severities): (Vec<&Cell>, Vec<Severity>) = judged.unzip();
         let (Some(first), Some(&severity)) = (cells.first(), severities.first()) else { continue };
-        let reasons =
-            by_cause(cells.iter().filter_map(|cell| Some((&cell.column, cell.reason.clone()?))));
+        let reasons = grouped(
+            cells.iter().filter_map(|cell| Some((cell.reason.as_ref()?, cell.column.clone()))),
+        );
         let notes =
             reasons.iter().map(|(reason, some)| format!("{}: {reason}", describe(some, columns)));
         let environments = cells.iter().map(|cell| cell.column.clone()).collect();
@@ -69,10 +70,10 @@ pub fn in_row(row: &Row, columns: &[Column], judge: &Judge) -> Vec<Gap> {
     }
     let unreadable = with_status(Status::Broken).filter_map(|cell| {
         let (path, cause) = (cell.place.as_ref()?.label(), cell.reason.clone()?.into());
-        Some((&cell.column, Problem::UnreadableWheel { path, cause }))
+        Some((Problem::UnreadableWheel { path, cause }, cell.column.clone()))
     });
     gaps.extend(
-        by_cause(unreadable).into_iter().map(|(problem, some)| gap(problem, Some(row), some)),
+        grouped(unreadable).into_iter().map(|(problem, some)| gap(problem, Some(row), some)),
     );
     gaps
 }
@@ -94,10 +95,10 @@ pub fn refused(project: &Project, setups: &[Setup], judge: &Judge) -> Vec<Gap> {
     let judged = setups.iter().filter_map(|Setup { column, installer, .. }| {
         let problem = refusal(project, installer)?;
         let severity = judge.severity(&problem, "", column)?;
-        Some((column, (problem, severity)))
+        Some(((problem, severity), column.clone()))
     });
     let mut gaps = Vec::new();
-    for ((problem, severity), some) in by_cause(judged) {
+    for ((problem, severity), some) in grouped(judged) {
         let note = Text::new(format!("that excludes {}", describe(&some, &columns)));
         gaps.push(Gap { notes: vec![note], severity, ..gap(problem, None, some) });
     }
@@ -117,18 +118,4 @@ fn gap(problem: Problem, row: Option<&Row>, environments: Vec<Column>) -> Gap {
         chain: Vec::new(),
         help: Text::new(advice.help),
     }
-}
-
-/// Gathers the environments of each cause, in the order that the causes first appear.
-fn by_cause<'a, T: PartialEq>(
-    causes: impl Iterator<Item = (&'a Column, T)>,
-) -> Vec<(T, Vec<Column>)> {
-    let mut groups: Vec<(T, Vec<Column>)> = Vec::new();
-    for (column, cause) in causes {
-        match groups.iter_mut().find(|(known, _)| *known == cause) {
-            Some((_, some)) => some.push(column.clone()),
-            None => groups.push((cause, vec![column.clone()])),
-        }
-    }
-    groups
 }

@@ -93,7 +93,7 @@ impl<'a> Walk<'a> {
 
     fn edges(&self, index: usize) -> &'a [Edge] {
         let package = &self.project.packages[index];
-        // Behind a gap there may be more, so any wheel's metadata is better than none.
+        // Where no wheel fits, that of another platform still tells what the package needs.
         let mut wheels = package.best_wheel(self.installer).into_iter().chain(&package.wheels);
         wheels
             .find_map(|it| package.wheel_edges.get(&it.file)?.as_ref().ok())

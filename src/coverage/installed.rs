@@ -8,7 +8,7 @@ use crate::check::{self, Check, Input, Settings, Siblings};
 use crate::diagnostic::{Code, Severity};
 use crate::index::Client;
 use crate::install::Headers;
-use crate::platform::{Tags, normalize_name};
+use crate::platform::{Os, Tags, normalize_name};
 use crate::report::{Finding, Remedy, Report};
 use crate::select::Installer;
 use crate::system::target::{Role, Target, TargetSpec};
@@ -111,10 +111,12 @@ fn search(
 
 /// What was asked for, or else assumed, that the target came from.
 fn spec_of(check: &Check<'_>, target: &Target) -> Option<TargetSpec> {
-    let arch = target.linux().map_or(crate::platform::Arch::X86_64, |linux| linux.arch);
     let gives_it = |spec: &TargetSpec| {
-        let targets =
-            spec.targets(arch, target.linux().map(|linux| linux.libc)).unwrap_or_default();
+        let (arch, libc) = match target.os() {
+            Os::Linux { arch, libc, .. } => (arch, Some(libc)),
+            Os::Macos { arch, .. } | Os::Windows { arch } => (arch, None),
+        };
+        let targets = spec.targets(arch, libc).unwrap_or_default();
         targets.iter().any(|other| other.label == target.label)
     };
     match check.settings.targets.iter().find(|spec| gives_it(spec)) {

@@ -54,12 +54,12 @@ pub struct Request {
 
 pub fn survey(request: &Request) -> Result<Report, Error> {
     let mut assumptions = Vec::new();
-    let systems = targets::resolve(&request.targets, &mut assumptions)?;
+    let targets = targets::resolve(&request.targets, &mut assumptions)?;
     let path = read::locate(&request.path);
     let input = text::from_path(&path);
     let mut project = read::read(&path).at(&input)?;
     let mut pythons = request.pythons.clone();
-    if pythons.is_empty() && systems.iter().any(|system| system.spec.python().is_none()) {
+    if pythons.is_empty() && targets.iter().any(|target| target.spec.python().is_none()) {
         let origin;
         (pythons, origin) = pythons::defaults(&project, &path);
         let names: Vec<String> = pythons.iter().map(Python::to_string).collect();
@@ -69,14 +69,14 @@ pub fn survey(request: &Request) -> Result<Report, Error> {
     pythons.sort_unstable();
     pythons.dedup();
     let parts = selection(&project, &request.parts, &mut assumptions).map_err(Error::usage)?;
-    let judge = gaps::Judge::new(&request.overrides, &systems);
-    let mut setups = setups(&project, &systems, &pythons, request);
+    let judge = gaps::Judge::new(&request.overrides, &targets);
+    let mut setups = setups(&project, &targets, &pythons, request);
     let refusals = gaps::refused(&project, &setups, &judge);
     setups.retain(|setup| gaps::refusal(&project, &setup.installer).is_none());
     published::list_pins(request.client.as_deref(), &mut project, &setups).at(&input)?;
     let mut report = Report {
         input: Text::new(&input),
-        kind: project.kind.name(),
+        kind: project.kind,
         verdict: Verdict::Pass,
         assumptions: Text::all(assumptions),
         environments: setups.iter().map(|setup| setup.column.clone()).collect(),
@@ -160,38 +160,22 @@ fn conclude(report: &mut Report, project: &Project, judge: &gaps::Judge) {
     report.findings.extend(gaps.map(Finding::Gap));
     report.findings.sort_by_key(|finding| Reverse(finding.severity()));
     report.notes.extend(project.notes.iter().map(Text::new));
-    report.notes.extend(variants_note(project).map(Text::new));
+    let with_variants = project.packages.iter().filter(|it| it.has_variants).map(|it| &it.name);
+    let what = "wheel variants are left out, as the choice among them depends on hardware";
+    report.notes.extend(text::naming(what, with_variants, 12).map(Text::new));
     if judge.ignored() > 0 {
         let cells = text::count(judge.ignored(), "gap");
         report.notes.push(Text::new(format!("ignores accept {cells}")));
     }
+    // A directory does not say what was asked for directly, so what is passed over gets named.
     if project.kind == Kind::Directory {
-        report.notes.extend(unneeded_note(&report.packages).map(Text::new));
+        let unneeded = report.packages.iter().filter(|row| row.worst() == Status::NotNeeded);
+        let what = "not judged, as another version is taken or only other platforms need it";
+        report.notes.extend(text::naming(what, unneeded.map(Row::label), 12).map(Text::new));
     }
     if report.unreadable_wheels().next().is_some() {
         report.verdict = Verdict::Unreadable;
     } else if report.findings.iter().any(|it| it.severity() >= report.least_failing()) {
         report.verdict = Verdict::Fail;
     }
-}
-
-fn variants_note(project: &Project) -> Option<String> {
-    let with_variants = project.packages.iter().filter(|package| package.has_variants);
-    let names: Vec<&String> = with_variants.map(|package| &package.name).collect();
-    (!names.is_empty()).then(|| {
-        let names = text::list(&names, 12);
-        format!(
-            "wheel variants are left out, as the choice among them depends on hardware: {names}"
-        )
-    })
-}
-
-/// A directory does not say what was asked for directly, so what is passed over gets named.
-fn unneeded_note(rows: &[Row]) -> Option<String> {
-    let unneeded = rows.iter().filter(|row| row.worst() == Status::NotNeeded);
-    let labels: Vec<String> = unneeded.map(Row::label).collect();
-    (!labels.is_empty()).then(|| {
-        let labels = text::list(&labels, 12);
-        format!("not judged, as another version is taken or only other platforms need it: {labels}")
-    })
 }

@@ -67,23 +67,15 @@ impl<'a> NativeCheck<'a> {
             record(report, &mut positions, position, &outcomes);
             unlisted.extend(self.unlisted(&outcomes, position));
         }
-        let cells = report.packages.iter().flat_map(|row| &row.coverage);
-        let files: BTreeSet<_> = cells.filter(|cell| cell.checked).map(|cell| &cell.file).collect();
+        let cells = || report.packages.iter().flat_map(|row| &row.coverage);
+        let files: BTreeSet<_> =
+            cells().filter(|cell| cell.checked).map(|cell| &cell.file).collect();
         report.wheels_checked = files.len();
-        let mut cells = report.packages.iter().flat_map(|row| &row.coverage);
-        report.could_fetch = cells.any(|it| it.status == Status::Wheel && it.place.is_none());
-        let mut note = |what: &str, names: BTreeSet<String>, most| {
-            if !names.is_empty() {
-                let names = text::list(&Vec::from_iter(names), most);
-                report.notes.push(Text::new(format!("{what}: {names}")));
-            }
-        };
-        note("not where the lock says, so not checked", missing, 5);
-        note(
-            "required, but not in the file and so not checked (`uv pip compile` adds them)",
-            unlisted,
-            12,
-        );
+        report.could_fetch = cells().any(|it| it.status == Status::Wheel && it.place.is_none());
+        let what = "not where the lock says, so not checked";
+        report.notes.extend(text::naming(what, missing, 5).map(Text::new));
+        let what = "required, but not in the file and so not checked (`uv pip compile` adds them)";
+        report.notes.extend(text::naming(what, unlisted, 12).map(Text::new));
         Ok(())
     }
 

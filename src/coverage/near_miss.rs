@@ -56,7 +56,7 @@ fn release_needed(platform: &Platform, os: &Os) -> Option<Release> {
         (Platform::Macos { release, arch }, Os::Macos { .. }) => {
             macos_formats(os.arch_name()).contains(&arch.as_str()).then_some(*release)
         }
-        _ => None,
+        (_, Os::Linux { .. } | Os::Macos { .. } | Os::Windows { .. }) => None,
     }
 }
 
@@ -78,8 +78,7 @@ fn other_pythons(wheels: &[&ListedWheel], installer: &Installer) -> String {
 fn other_platforms(wheels: &[&ListedWheel], os: &Os) -> String {
     let family = match os {
         Os::Linux { libc, .. } => libc.tag_family(),
-        Os::Macos { .. } => "macOS",
-        Os::Windows { .. } => "Windows",
+        Os::Macos { .. } | Os::Windows { .. } => os.kind().name(),
     };
     let offered: BTreeSet<(&str, &str)> = platforms(wheels).map(family_and_arch).collect();
     let arches: Vec<&str> =

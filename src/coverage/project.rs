@@ -7,26 +7,16 @@ use crate::index::{Link, Sources};
 use crate::platform::{Constraint, Marker, Part};
 use crate::select::{Candidate, Installer};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Kind {
     #[default]
     Pylock,
     Uv,
     Poetry,
+    #[serde(rename = "folder")]
     Directory,
     Requirements,
-}
-
-impl Kind {
-    pub fn name(self) -> &'static str {
-        match self {
-            Kind::Pylock => "pylock",
-            Kind::Uv => "uv",
-            Kind::Poetry => "poetry",
-            Kind::Directory => "folder",
-            Kind::Requirements => "requirements",
-        }
-    }
 }
 
 #[derive(Debug, Default)]
@@ -133,14 +123,11 @@ impl Package {
         format!("{} {}", self.name, self.version.as_deref().unwrap_or_default()).trim().to_owned()
     }
 
-    /// Takes the files that an index lists for its release.
-    pub fn add_links(&mut self, links: impl IntoIterator<Item = Link>) {
-        for link in links {
-            let origin = Origin { link: Some(link.clone()), ..Origin::default() };
-            match Candidate::new(&link.file, link.requires_python.as_deref(), origin) {
-                Some(wheel) => self.wheels.push(wheel),
-                None => self.fallback = Fallback::Sdist(Some(link.file)),
-            }
+    /// Takes a wheel, or else a source archive.
+    pub fn add_file(&mut self, file: &str, requires_python: Option<&str>, origin: Origin) {
+        match Candidate::new(file, requires_python, origin) {
+            Some(wheel) => self.wheels.push(wheel),
+            None => self.fallback = Fallback::Sdist(Some(file.to_owned())),
         }
     }
 

@@ -1,6 +1,6 @@
 //! Asks the indexes for what an input leaves open: the files of a pin, and where a file is.
 
-use super::project::{Fallback, ListedWheel, Package, Pin, Project};
+use super::project::{Fallback, ListedWheel, Origin, Package, Pin, Project};
 use super::targets::Setup;
 use crate::error::{Cause, invalid};
 use crate::index::{self, Address, Client, Link, Sources};
@@ -41,7 +41,10 @@ pub fn list_pins(
         if links.iter().all(|link| link.is_yanked) {
             project.notes.push(format!("{} was yanked from the index", package.label()));
         }
-        package.add_links(links);
+        for link in links {
+            let origin = Origin { link: Some(link.clone()), ..Origin::default() };
+            package.add_file(&link.file, link.requires_python.as_deref(), origin);
+        }
         let Some(pin) = &package.pin else { continue };
         if pin.refuses_wheels {
             package.wheels.clear();

@@ -57,7 +57,7 @@ impl Search<'_> {
         Remedy { package: Text::new(self.name), message: Text::new(message), fix, tried }
     }
 
-    /// An error is an index's.
+    /// Only the failure of an index is an error.
     fn find(&self, tried: &mut Vec<Text>) -> Result<(String, Option<Fix>), Cause> {
         let Search { name, target, installer, .. } = *self;
         let nothing = |why: String| Ok((why, None));

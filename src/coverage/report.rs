@@ -3,14 +3,15 @@
 use serde::Serialize;
 
 use super::checker::Place;
+use super::project::Kind;
 use crate::diagnostic::{Code, Severity};
 use crate::report::{Remedy, Verdict};
-use crate::text::Text;
+use crate::text::{Text, grouped};
 
 #[derive(Serialize)]
 pub struct Report {
     pub input: Text,
-    pub kind: &'static str,
+    pub kind: Kind,
     pub verdict: Verdict,
     /// What was chosen where the command line left it open.
     pub assumptions: Vec<Text>,
@@ -134,7 +135,7 @@ impl Row {
 /// Names some environments: `win_amd64; Python 3.12 on centos:7/aarch64`. A target stands alone
 /// if all of its Pythons are meant.
 pub fn describe(some: &[Column], all: &[Column]) -> String {
-    let mut groups: Vec<(String, Vec<&str>)> = Vec::new();
+    let mut named: Vec<(String, &str)> = Vec::new();
     for columns in all.chunk_by(|a, b| a.target == b.target) {
         let meant = columns.iter().filter(|column| some.contains(column));
         let pythons: Vec<&str> = meant.map(|column| &*column.python).collect();
@@ -143,13 +144,10 @@ pub fn describe(some: &[Column], all: &[Column]) -> String {
             count if count == columns.len() => String::new(),
             _ => format!("Python {}", pythons.join(", ")),
         };
-        match groups.iter_mut().find(|(known, _)| *known == suffix) {
-            Some((_, targets)) => targets.push(&columns[0].target),
-            None => groups.push((suffix, vec![&columns[0].target])),
-        }
+        named.push((suffix, &columns[0].target));
     }
     let target_count = all.chunk_by(|a, b| a.target == b.target).count();
-    let phrases = groups.iter().map(|(pythons, targets)| {
+    let phrases = grouped(named).into_iter().map(|(pythons, targets)| {
         let is_every = targets.len() == target_count && target_count > 1;
         let targets = if is_every { "every target".to_owned() } else { targets.join(", ") };
         if pythons.is_empty() { targets } else { format!("{pythons} on {targets}") }

@@ -1,11 +1,11 @@
-//! Turns `--target` values into systems to install on.
+//! Turns `--target` values into what to install on.
 
 use super::report::Column;
 use crate::error::{Cause, Error, invalid};
 use crate::platform::{Arch, Libc, Os, Platform, PlatformTag};
 use crate::select::Installer;
 use crate::system::database;
-use crate::system::target::{Target, TargetSpec};
+use crate::system::target::TargetSpec;
 
 const DEFAULT_TARGETS: [&str; 2] = ["manylinux_2_28_x86_64", "manylinux_2_28_aarch64"];
 const DEFAULT_ARCH: Arch = Arch::X86_64;
@@ -34,41 +34,44 @@ pub fn resolve(names: &[String], assumptions: &mut Vec<String>) -> Result<Vec<Na
         names = DEFAULT_TARGETS.to_vec();
         assumptions.push(format!("{}; choose with --target", names.join(" and ")));
     }
-    let mut systems: Vec<NamedTarget> = Vec::new();
+    let mut targets: Vec<NamedTarget> = Vec::new();
     for name in names {
-        let system = system(name, TargetSpec::parse(name)?).map_err(Error::usage)?;
-        if systems.iter().all(|known| known.name != system.name) {
-            assumptions.extend(system.assumption.clone());
-            systems.push(system);
+        let target = named(name, TargetSpec::parse(name)?).map_err(Error::usage)?;
+        if targets.iter().all(|known| known.name != target.name) {
+            assumptions.extend(target.assumption.clone());
+            targets.push(target);
         }
     }
-    Ok(systems)
+    Ok(targets)
 }
 
-fn system(name: &str, spec: TargetSpec) -> Result<NamedTarget, Cause> {
-    if let TargetSpec::Tag(tag) = &spec {
-        return of_tag(tag);
-    }
-    let targets = spec.targets(DEFAULT_ARCH, None)?;
-    let target = targets
-        .first()
-        .and_then(Target::linux)
-        .ok_or_else(|| invalid!("`{name}` names no system"))?;
-    let (libc, arch) = (target.libc, target.arch);
-    let (full_name, release, is_assumed) = match spec {
-        TargetSpec::Policy(_, release) => {
-            (PlatformTag::portable(libc, release, arch).text, release, true)
+fn named(name: &str, spec: TargetSpec) -> Result<NamedTarget, Cause> {
+    let first_os = || match spec.targets(DEFAULT_ARCH, None)?.first() {
+        Some(target) => Ok(target.os()),
+        None => Err(invalid!("`{name}` names no system")),
+    };
+    let (os, full_name, is_assumed) = match &spec {
+        TargetSpec::Tag(tag) => return of_tag(tag),
+        &TargetSpec::Policy(libc, release) => {
+            let arch = first_os()?.arch();
+            (
+                Os::Linux { libc, release, arch },
+                PlatformTag::portable(libc, release, arch).text,
+                true,
+            )
         }
-        TargetSpec::Distribution { name, arch: given } => {
-            (format!("{name}/{arch}"), target.release, given.is_none())
+        TargetSpec::Distribution { name, arch } => {
+            (first_os()?, format!("{name}/{}", arch.unwrap_or(DEFAULT_ARCH)), arch.is_none())
         }
-        TargetSpec::Image { ref image, arch: given } => {
-            (format!("{}/{arch}", image.name), target.release, given.is_none())
-        }
-        _ => (name.to_owned(), target.release, false),
+        TargetSpec::Image { image, arch } => (
+            first_os()?,
+            format!("{}/{}", image.name, arch.unwrap_or(DEFAULT_ARCH)),
+            arch.is_none(),
+        ),
+        TargetSpec::Machine(_) => (first_os()?, name.to_owned(), false),
     };
     let assumption = is_assumed.then(|| format!("that {name} means {full_name}"));
-    Ok(NamedTarget { name: full_name, os: Os::Linux { libc, release, arch }, spec, assumption })
+    Ok(NamedTarget { name: full_name, os, spec, assumption })
 }
 
 fn of_tag(tag: &PlatformTag) -> Result<NamedTarget, Cause> {

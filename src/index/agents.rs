@@ -8,7 +8,7 @@ use ureq::{Agent, Proxy};
 
 use super::Address;
 use super::http::{Failure, MOST_CONNECTIONS};
-use super::settings::{Installers, variable};
+use super::settings::{InstallerSettings, variable};
 use crate::input::read_text;
 
 /// One for each scheme, with and without a proxy. Each is made when it is first needed, as
@@ -17,36 +17,36 @@ use crate::input::read_text;
 pub struct Agents([[OnceLock<Result<Agent, Failure>>; 2]; 2]);
 
 impl Agents {
-    pub fn get(&self, address: &Address, installers: &Installers) -> Result<&Agent, Failure> {
-        let proxy = proxy_for(address, installers);
+    pub fn get(&self, address: &Address, settings: &InstallerSettings) -> Result<&Agent, Failure> {
+        let proxy = proxy_for(address, settings);
         let place = &self.0[usize::from(address.is_encrypted())][usize::from(proxy.is_some())];
-        let agent = place.get_or_init(|| agent(address.is_encrypted(), proxy, installers));
+        let agent = place.get_or_init(|| agent(address.is_encrypted(), proxy, settings));
         agent.as_ref().map_err(Failure::clone)
     }
 }
 
 /// The crate's own choice would send plain HTTP through `HTTPS_PROXY`, which installers do not.
-fn proxy_for(address: &Address, installers: &Installers) -> Option<String> {
+fn proxy_for(address: &Address, settings: &InstallerSettings) -> Option<String> {
     let server = address.server().parse().ok()?;
     if Proxy::try_from_env().is_some_and(|proxy| proxy.is_no_proxy(&server)) {
         return None;
     }
     let own = if address.is_encrypted() { "https_proxy" } else { "http_proxy" };
     let in_either_case = |name: &str| variable(name).or_else(|| variable(&name.to_uppercase()));
-    installers.proxy.clone().or_else(|| in_either_case(own)).or_else(|| in_either_case("all_proxy"))
+    settings.proxy.clone().or_else(|| in_either_case(own)).or_else(|| in_either_case("all_proxy"))
 }
 
 fn agent(
     is_encrypted: bool,
     proxy: Option<String>,
-    installers: &Installers,
+    settings: &InstallerSettings,
 ) -> Result<Agent, Failure> {
-    let unusable = || Failure::Lasting("the proxy must be an http:// or https:// URL".to_owned());
+    let unusable = || Failure::Permanent("the proxy must be an http:// or https:// URL".to_owned());
     if proxy.as_ref().is_some_and(|proxy| proxy.contains("://") && !Address::is_meant(proxy)) {
         return Err(unusable());
     }
     let roots = match is_encrypted || proxy.as_ref().is_some_and(|it| it.starts_with("https")) {
-        true => certificates(installers)?,
+        true => certificates(settings)?,
         false => Vec::new(),
     };
     #[expect(deprecated, reason = "ring has no post-quantum key exchange, but cross-builds easily")]
@@ -54,7 +54,7 @@ fn agent(
     let tls = TlsConfig::builder()
         .unversioned_rustls_crypto_provider(provider)
         .root_certs(RootCerts::new_with_certs(&roots));
-    let timeout = Some(installers.timeout);
+    let timeout = Some(settings.timeout);
     let config = Agent::config_builder()
         .user_agent(concat!("wheelabi/", env!("CARGO_PKG_VERSION")))
         .proxy(proxy.as_deref().map(Proxy::new).transpose().map_err(|_| unusable())?)
@@ -70,9 +70,9 @@ fn agent(
     Ok(config.build().new_agent())
 }
 
-fn certificates(installers: &Installers) -> Result<Vec<Certificate<'static>>, Failure> {
+fn certificates(settings: &InstallerSettings) -> Result<Vec<Certificate<'static>>, Failure> {
     let mut all = of_system();
-    for path in &installers.certificates {
+    for path in &settings.certificates {
         all.extend(in_file(path)?);
     }
     Ok(all)
@@ -92,7 +92,10 @@ fn of_system() -> Vec<Certificate<'static>> {
 
 fn in_file(path: &Path) -> Result<Vec<Certificate<'static>>, Failure> {
     let text = read_text(path).map_err(|cause| {
-        Failure::Lasting(format!("the certificates in {} cannot be read: {cause}", path.display()))
+        Failure::Permanent(format!(
+            "the certificates in {} cannot be read: {cause}",
+            path.display()
+        ))
     })?;
     let items = parse_pem(text.as_bytes()).map_while(Result::ok);
     let certificates = items.filter_map(|item| match item {

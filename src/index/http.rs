@@ -5,15 +5,16 @@
 use std::collections::BTreeMap;
 use std::io::{self, Read};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant, SystemTime};
 
+use async_lock::Semaphore;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use ureq::http::{HeaderMap, StatusCode};
 
 use super::agents::Agents;
-use super::settings::Installers;
+use super::settings::InstallerSettings;
 use super::{Address, locked};
 use crate::error::{Cause, invalid};
 use crate::text;
@@ -22,7 +23,7 @@ pub const MOST_CONNECTIONS: usize = 16;
 const MOST_REDIRECTS: usize = 10;
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
-/// A reply that drips would otherwise never time out.
+/// A reply that comes a few bytes at a time would otherwise never time out.
 const LEAST_BYTES_PER_SECOND: u64 = 4 << 10;
 
 /// Why a request brought nothing.
@@ -31,8 +32,8 @@ pub enum Failure {
     /// With the pause that the server asks for.
     Status(StatusCode, Option<Duration>),
     /// Another try may go better.
-    Passing(String),
-    Lasting(String),
+    Transient(String),
+    Permanent(String),
 }
 
 impl Failure {
@@ -41,8 +42,8 @@ impl Failure {
         Some(status.as_u16())
     }
 
-    fn may_pass(&self) -> bool {
-        matches!(self, Failure::Passing(_))
+    fn is_transient(&self) -> bool {
+        matches!(self, Failure::Transient(_))
             || matches!(self.status(), Some(408 | 429 | 500 | 502..=504 | 520..=527))
     }
 }
@@ -54,7 +55,7 @@ impl From<Failure> for Cause {
                 "the server answered {status}; check the credentials in the index's URL or in netrc"
             ),
             Failure::Status(status, _) => invalid!("the server answered {status}"),
-            Failure::Passing(cause) | Failure::Lasting(cause) => Cause::Invalid(cause),
+            Failure::Transient(cause) | Failure::Permanent(cause) => Cause::Invalid(cause),
         }
     }
 }
@@ -69,23 +70,23 @@ impl From<io::Error> for Failure {
 impl From<ureq::Error> for Failure {
     fn from(error: ureq::Error) -> Failure {
         let insecure = |error: &dyn std::fmt::Display| {
-            Failure::Lasting(format!(
+            Failure::Permanent(format!(
                 "no secure connection: {error}; SSL_CERT_FILE can name the certificates to trust"
             ))
         };
         match error {
-            ureq::Error::Timeout(_) => Failure::Passing("the server timed out".to_owned()),
+            ureq::Error::Timeout(_) => Failure::Transient("the server timed out".to_owned()),
             ureq::Error::Rustls(error) => insecure(&error),
             ureq::Error::Io(error) => match error.get_ref() {
                 Some(inner) if inner.is::<rustls::Error>() => insecure(inner),
                 _ if error.kind() == io::ErrorKind::UnexpectedEof => {
-                    Failure::Passing("the reply is cut short".to_owned())
+                    Failure::Transient("the reply is cut short".to_owned())
                 }
-                _ => Failure::Passing(text::cause(&error)),
+                _ => Failure::Transient(text::cause(&error)),
             },
             // Its text would repeat the query.
-            ureq::Error::BadUri(_) => Failure::Lasting("the URL is not valid".to_owned()),
-            other => Failure::Passing(other.to_string()),
+            ureq::Error::BadUri(_) => Failure::Permanent("the URL is not valid".to_owned()),
+            other => Failure::Transient(other.to_string()),
         }
     }
 }
@@ -111,7 +112,7 @@ impl Reply<'_> {
 impl Read for Reply<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let earned = Duration::from_secs(self.bytes / LEAST_BYTES_PER_SECOND);
-        if self.started.elapsed() > 2 * self.http.installers.timeout + earned {
+        if self.started.elapsed() > 2 * self.http.settings.timeout + earned {
             return Err(io::Error::other("the server is too slow, and timed out"));
         }
         let length = self.body.read(buffer)?;
@@ -122,36 +123,24 @@ impl Read for Reply<'_> {
 }
 
 pub struct Http {
-    installers: Installers,
+    settings: InstallerSettings,
     agents: Agents,
     /// Their credentials also serve for the files on their servers.
     indexes: Mutex<Vec<Address>>,
     /// Servers that did not answer at all, so that the next 200 requests need not wait for them.
     given_up: Mutex<BTreeMap<String, Failure>>,
-    running: Mutex<usize>,
-    has_ended: Condvar,
+    connections: Semaphore,
     pub fetched: Arc<AtomicU64>,
 }
 
-/// The right to one of the connections.
-struct Turn<'a>(&'a Http);
-
-impl Drop for Turn<'_> {
-    fn drop(&mut self) {
-        *locked(&self.0.running) -= 1;
-        self.0.has_ended.notify_one();
-    }
-}
-
 impl Http {
-    pub fn new(installers: Installers) -> Http {
+    pub fn new(settings: InstallerSettings) -> Http {
         Http {
-            installers,
+            settings,
             agents: Agents::default(),
             indexes: Mutex::default(),
             given_up: Mutex::default(),
-            running: Mutex::default(),
-            has_ended: Condvar::new(),
+            connections: Semaphore::new(MOST_CONNECTIONS),
             fetched: Arc::default(),
         }
     }
@@ -161,23 +150,23 @@ impl Http {
         locked(&self.indexes).extend_from_slice(indexes);
     }
 
-    /// `read` is called again after a failure that may pass, its own included.
+    /// `read` is called again after a transient failure, its own included.
     pub fn get<T>(
         &self,
         address: &Address,
         headers: &[(&str, &str)],
         mut read: impl FnMut(&mut Reply<'_>) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
-        let _turn = self.wait_for_turn();
+        let _permit = self.connections.acquire_blocking();
         let (mut tries, mut has_answered) = (0, false);
         loop {
             if let Some(failure) = locked(&self.given_up).get(&address.server()) {
                 return Err(failure.clone());
             }
             let reply = self.follow(address, headers);
-            has_answered |= !matches!(reply, Err(Failure::Passing(_)));
+            has_answered |= !matches!(reply, Err(Failure::Transient(_)));
             let failure = match reply.and_then(|mut reply| read(&mut reply)) {
-                Err(failure) if failure.may_pass() => failure,
+                Err(failure) if failure.is_transient() => failure,
                 settled => return settled,
             };
             let pause = match failure {
@@ -188,12 +177,13 @@ impl Http {
             let cause = Cause::from(failure);
             if pause > LONGEST_PAUSE {
                 let seconds = pause.as_secs();
-                return Err(Failure::Lasting(format!(
+                return Err(Failure::Permanent(format!(
                     "{cause}, and asks to wait {seconds} seconds"
                 )));
             }
-            if tries > self.installers.retries {
-                let failure = Failure::Lasting(format!("{cause} ({})", text::count(tries, "try")));
+            if tries > self.settings.retries {
+                let failure =
+                    Failure::Permanent(format!("{cause} ({})", text::count(tries, "try")));
                 if !has_answered {
                     locked(&self.given_up).insert(address.server(), failure.clone());
                 }
@@ -203,17 +193,11 @@ impl Http {
         }
     }
 
-    fn wait_for_turn(&self) -> Turn<'_> {
-        let free = self.has_ended.wait_while(locked(&self.running), |it| *it >= MOST_CONNECTIONS);
-        *free.unwrap_or_else(PoisonError::into_inner) += 1;
-        Turn(self)
-    }
-
     /// Redirects are followed here, so that each server gets its own credentials and no others.
     fn follow(&self, first: &Address, headers: &[(&str, &str)]) -> Result<Reply<'_>, Failure> {
         let mut address = first.clone();
         for _ in 0..=MOST_REDIRECTS {
-            let mut request = self.agents.get(&address, &self.installers)?.get(address.requested());
+            let mut request = self.agents.get(&address, &self.settings)?.get(address.requested());
             for (name, value) in headers {
                 request = request.header(*name, *value);
             }
@@ -244,7 +228,7 @@ impl Http {
                 }
             }
         }
-        Err(Failure::Lasting(format!("the server redirects more than {MOST_REDIRECTS} times")))
+        Err(Failure::Permanent(format!("the server redirects more than {MOST_REDIRECTS} times")))
     }
 
     fn credentials(&self, address: &Address) -> Option<Vec<u8>> {
@@ -255,7 +239,7 @@ impl Http {
         own.sort_by_key(|index| !address.is_below(index));
         let given = [address].into_iter().chain(own.iter().copied()).find_map(Address::credentials);
         given.or_else(|| {
-            let hosts = &self.installers.netrc.hosts;
+            let hosts = &self.settings.netrc.hosts;
             // netrc's `default` is not for whichever host a link or a redirect leads to.
             let default = hosts.get("default").filter(|_| !own.is_empty());
             let entry = hosts.get(address.host()).or(default)?;
@@ -265,7 +249,7 @@ impl Http {
 }
 
 fn redirected(from: &Address, location: Option<&str>) -> Result<Address, Failure> {
-    let refusal = |to: &str| Failure::Lasting(format!("the server redirects to {to}"));
+    let refusal = |to: &str| Failure::Permanent(format!("the server redirects to {to}"));
     match location.and_then(|location| from.join(location)) {
         None => Err(refusal("something that is no HTTP URL")),
         Some(to) if from.is_encrypted() && !to.is_encrypted() => {

@@ -26,7 +26,7 @@ use pep508_rs::pep440_rs::Version;
 pub use release::Published;
 pub use remote::Remote;
 pub use settings::Indexes;
-use settings::Installers;
+use settings::InstallerSettings;
 
 use crate::error::{Cause, Error, invalid};
 use crate::input::locked;
@@ -82,7 +82,7 @@ pub struct Listing {
 
 impl Client {
     pub fn new(flagged: Vec<Address>, configured: &[Address]) -> Result<Arc<Client>, Error> {
-        let installers = Installers::read()?;
+        let installers = InstallerSettings::read()?;
         let theirs = [installers.indexes.all(), installers.explicit.all()].concat();
         let named = [&flagged, configured, &theirs].concat();
         let configured =

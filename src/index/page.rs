@@ -54,8 +54,7 @@ impl Link {
         self
     }
 
-    /// What a cache knows its bytes by. A hash that was not checked is only a server's word, so
-    /// it does not stand for the same bytes on another server.
+    /// Its key in the cache. The hash may never have been checked, so the server is part of it.
     pub fn identity(&self) -> Option<String> {
         let [hash] = &self.hashes[..] else { return None };
         Some(format!("{hash} {} {}", self.address.server(), self.file))
@@ -101,7 +100,7 @@ pub fn fetch(http: &Http, page: &Address) -> Result<Vec<Link>, Failure> {
         "application/vnd.pypi.simple.v1+html" | "text/html" => from_html(&body, &address),
         other => Err(invalid!("the server sends {other}, which is not the page of an index")),
     };
-    links.map_err(|cause| Failure::Lasting(cause.to_string()))
+    links.map_err(|cause| Failure::Permanent(cause.to_string()))
 }
 
 pub fn whole_body(reply: &mut Reply<'_>) -> Result<Vec<u8>, Failure> {
@@ -112,7 +111,7 @@ pub fn whole_body(reply: &mut Reply<'_>) -> Result<Vec<u8>, Failure> {
     let mut body = Vec::new();
     if reader.take(MOST_PAGE_BYTES + 1).read_to_end(&mut body)? as u64 > MOST_PAGE_BYTES {
         let limit = MOST_PAGE_BYTES >> 20;
-        return Err(Failure::Lasting(format!("the reply is over the limit of {limit} MiB")));
+        return Err(Failure::Permanent(format!("the reply is over the limit of {limit} MiB")));
     }
     Ok(body)
 }

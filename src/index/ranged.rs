@@ -12,8 +12,7 @@ use super::http::{Failure, Reply};
 use super::{Client, Link, each, locked};
 use crate::error::Cause;
 use crate::input::{Blob, ReadAt};
-use crate::text;
-use crate::text::hex;
+use crate::text::{self, hex};
 
 const MOST_FILE_BYTES: u64 = 16 << 30;
 /// The first request tells the size, and brings most pure wheels whole. It does not ask for the
@@ -39,12 +38,12 @@ pub struct Ranged {
     failure: OnceLock<Failure>,
 }
 
-fn lasting(cause: impl Into<String>) -> Failure {
-    Failure::Lasting(cause.into())
+fn permanent(cause: impl Into<String>) -> Failure {
+    Failure::Permanent(cause.into())
 }
 
 fn no_room(error: io::Error) -> Failure {
-    lasting(format!("it cannot be held in a temporary file: {}", text::cause(&error)))
+    permanent(format!("it cannot be held in a temporary file: {}", text::cause(&error)))
 }
 
 impl Ranged {
@@ -150,13 +149,13 @@ impl Ranged {
 
     fn receive(&self, reply: &mut Reply<'_>, first: u64) -> Result<(), Failure> {
         if reply.header("content-encoding").is_some_and(|encoding| encoding != "identity") {
-            return Err(lasting("the server encodes the file, though it was asked not to"));
+            return Err(permanent("the server encodes the file, though it was asked not to"));
         }
         let (mut offset, end) = if reply.is_partial {
             let stated = reply.header("content-range").and_then(content_range);
             let Some((range, size)) = stated.filter(|(it, _)| it.start == first * BLOCK_BYTES)
             else {
-                return Err(lasting("the server sends another range than the one asked for"));
+                return Err(permanent("the server sends another range than the one asked for"));
             };
             self.learn_size(size)?;
             (range.start, Some(range.end))
@@ -170,9 +169,9 @@ impl Ranged {
             self.learn_size(offset)?;
         }
         match stored {
-            Err(Failure::Passing(_)) if reply.is_partial && self.blocks.has(first) => Ok(()),
+            Err(Failure::Transient(_)) if reply.is_partial && self.blocks.has(first) => Ok(()),
             Ok(()) if self.size() > 0 && !self.blocks.has(first) => {
-                Err(lasting("the server sends less than the range asked for"))
+                Err(permanent("the server sends less than the range asked for"))
             }
             other => other,
         }
@@ -187,10 +186,10 @@ impl Ranged {
             let (number, is_last) = (*at / BLOCK_BYTES, length < BLOCK_BYTES);
             *at += length;
             if *at > end.unwrap_or(MOST_FILE_BYTES) {
-                return Err(lasting("the server sends more than the size of the file or range"));
+                return Err(permanent("the server sends more than the size of the file or range"));
             }
             if is_last && end.is_some_and(|end| *at < end) {
-                return Err(Failure::Passing("the reply is cut short".to_owned()));
+                return Err(Failure::Transient("the reply is cut short".to_owned()));
             }
             if !is_last || (length > 0 && (end.is_none() || *at == self.size())) {
                 self.blocks.put(number, &block).map_err(no_room)?;
@@ -203,12 +202,15 @@ impl Ranged {
 
     fn learn_size(&self, size: u64) -> Result<(), Failure> {
         if size > MOST_FILE_BYTES {
-            return Err(lasting(format!("it is over the limit of {} GiB", MOST_FILE_BYTES >> 30)));
+            return Err(permanent(format!(
+                "it is over the limit of {} GiB",
+                MOST_FILE_BYTES >> 30
+            )));
         }
         let known = *self.size.get_or_init(|| size);
         if known != size {
             self.forget();
-            return Err(lasting(format!(
+            return Err(permanent(format!(
                 "the server gave its size as {known}, and then as {size}"
             )));
         }
@@ -218,14 +220,6 @@ impl Ranged {
     pub fn fetch_all(&self) -> Result<(), Failure> {
         let all = 0..self.size();
         self.fetch(vec![all])
-    }
-
-    /// Fetches all of it, if there is a hash to hold it to.
-    pub fn fetch_for_hash(&self) -> Result<(), Failure> {
-        match self.link.hashes.is_empty() {
-            true => Ok(()),
-            false => self.fetch_all(),
-        }
     }
 
     /// Checks the hash if all of the file has arrived, and leaves the blocks to the cache.
@@ -263,8 +257,8 @@ impl Ranged {
 pub fn check_hash(found: &str, expected: &[String]) -> Result<(), Failure> {
     match expected {
         _ if expected.iter().any(|hash| hash == found) => Ok(()),
-        [only] => Err(lasting(format!("its SHA-256 hash is {found}, and should be {only}"))),
-        _ => Err(lasting(format!("its SHA-256 hash is {found}, which is none of those allowed"))),
+        [only] => Err(permanent(format!("its SHA-256 hash is {found}, and should be {only}"))),
+        _ => Err(permanent(format!("its SHA-256 hash is {found}, which is none of those allowed"))),
     }
 }
 

@@ -75,7 +75,8 @@ impl Published {
 
 impl Listing {
     /// The files that a pin admits, those of local versions such as `1.0+cpu` among them.
-    /// Those come first, as installers prefer them. Yanked files count only if there are no others (PEP 592).
+    /// Those come first, as installers prefer them. Yanked files count only if there are no
+    /// others (PEP 592).
     pub fn pinned(&self, pin: &Constraint) -> Result<(Version, Vec<Link>), Cause> {
         let admitted: Vec<_> = self.releases.iter().filter(|(it, _)| pin.admits(it)).collect();
         let Some(&(version, _)) = admitted.first() else {

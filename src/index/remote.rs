@@ -60,7 +60,7 @@ impl Remote {
 
     /// Reads it and closes it. The outer error is the server's, and the inner one the wheel's.
     ///
-    /// Damage may be the server's doing, so it is believed only once the whole file has its hash.
+    /// A server may have caused what looks like damage, so the whole file's hash is then checked.
     pub fn read<T>(
         &self,
         whole: bool,
@@ -78,8 +78,8 @@ impl Remote {
             }
             read(archive)
         });
-        if result.as_ref().map_or(true, is_damaged) {
-            file.fetch_for_hash()?;
+        if result.as_ref().map_or(true, is_damaged) && !self.link.hashes.is_empty() {
+            file.fetch_all()?;
         }
         file.conclude()?;
         Ok(result)
@@ -89,17 +89,16 @@ impl Remote {
     pub fn metadata(&self) -> Result<Vec<u8>, Cause> {
         if let Some(hash) = &self.link.metadata {
             let address = self.link.address.of_metadata();
-            match self.client.http.get(&address, &[], page::whole_body) {
-                // Mirrors copy the promise without the file.
-                Err(failure) if failure.status() == Some(404) => {}
-                Err(failure) => return Err(Cause::from(failure).within("its metadata")),
-                Ok(bytes) => {
-                    if hash.is_some() {
-                        check_hash(&hex(sha256(&bytes)), hash.as_slice())
-                            .map_err(|failure| Cause::from(failure).within("its metadata"))?;
-                    }
-                    return Ok(bytes);
+            let fetched = self.client.http.get(&address, &[], page::whole_body).and_then(|bytes| {
+                if hash.is_some() {
+                    check_hash(&hex(sha256(&bytes)), hash.as_slice())?;
                 }
+                Ok(bytes)
+            });
+            match fetched {
+                // A mirror may announce the metadata file without serving it.
+                Err(failure) if failure.status() == Some(404) => {}
+                other => return other.map_err(|it| Cause::from(it).within("its metadata")),
             }
         }
         self.archive()?.metadata()

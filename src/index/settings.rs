@@ -1,6 +1,6 @@
 //! What pip's and uv's own settings say about indexes and the way to them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -33,23 +33,19 @@ impl Indexes {
         self
     }
 
+    /// Each once, whatever its credentials and its last slash.
     pub fn all(&self) -> Vec<Address> {
-        let mut all: Vec<Address> = Vec::new();
-        for index in self.main.iter().chain(&self.extra) {
-            if all
-                .iter()
-                .all(|known| known.project("").to_string() != index.project("").to_string())
-            {
-                all.push(index.clone());
-            }
-        }
-        all
+        let mut seen = BTreeSet::new();
+        let all = self.main.iter().chain(&self.extra);
+        all.filter(|index| seen.insert(index.project("").to_string())).cloned().collect()
     }
 
     /// An index on disk is passed over: it is no reason to refuse a run that may not need it.
-    fn add(&mut self, url: &str, name: Option<&str>, is_main: bool) -> Option<Address> {
-        let mut index = Address::parse(url).ok()?;
-        if let Some(name) = name.filter(|_| !index.has_credentials()) {
+    fn add(&mut self, url: &str, name: Option<&str>, is_main: bool) {
+        let Ok(mut index) = Address::parse(url) else { return };
+        if !index.has_credentials()
+            && let Some(name) = name
+        {
             let name = name.to_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
             let part =
                 |part| Some(variable(&format!("UV_INDEX_{name}_{part}"))?.replace('%', "%25"));
@@ -58,25 +54,25 @@ impl Indexes {
                 part("PASSWORD").as_deref(),
             );
         }
-        match is_main {
-            true => drop(self.main.get_or_insert(index.clone())),
-            false => self.extra.push(index.clone()),
+        if is_main {
+            self.main.get_or_insert(index);
+        } else {
+            self.extra.push(index);
         }
-        Some(index)
     }
 
     /// A list of `URL` or `NAME=URL`.
     fn add_words(&mut self, words: Option<String>, is_main: bool) {
         for word in words.iter().flat_map(|words| words.split_whitespace()) {
-            match word.split_once('=').filter(|_| !Address::is_meant(word)) {
-                Some((name, url)) => self.add(url, Some(name), is_main),
-                None => self.add(word, None, is_main),
-            };
+            match word.split_once('=') {
+                Some((name, url)) if !Address::is_meant(word) => self.add(url, Some(name), is_main),
+                _ => self.add(word, None, is_main),
+            }
         }
     }
 }
 
-pub struct Installers {
+pub struct InstallerSettings {
     pub indexes: Indexes,
     /// uv's explicit indexes, which serve only the packages that a lock takes from them.
     pub explicit: Indexes,
@@ -87,9 +83,9 @@ pub struct Installers {
     pub netrc: Netrc,
 }
 
-impl Installers {
+impl InstallerSettings {
     /// Variables come before files, and uv's settings before pip's.
-    pub fn read() -> Result<Installers, Error> {
+    pub fn read() -> Result<InstallerSettings, Error> {
         let in_files = pip_settings()?;
         let pip_variable = |key: &str| variable(&format!("PIP_{}", key.to_uppercase()));
         let pip = |key: &str| pip_variable(key).or_else(|| in_files.get(key).cloned());
@@ -111,7 +107,7 @@ impl Installers {
         let timeout = timeout.filter(|seconds| *seconds > 0.0).unwrap_or(TIMEOUT_SECONDS);
         let retries = variable("UV_HTTP_RETRIES").or(pip("retries")).and_then(|it| it.parse().ok());
         let certificates = [pip("cert"), variable("REQUESTS_CA_BUNDLE"), variable("SSL_CERT_FILE")];
-        Ok(Installers {
+        Ok(InstallerSettings {
             indexes,
             explicit,
             timeout: Duration::from_secs_f64(timeout.min(3600.0)),

@@ -43,13 +43,7 @@ impl Disk {
     }
 
     pub(super) fn on_disk(&self, path: &str) -> PathBuf {
-        let relative = path.trim_start_matches('/');
-        #[cfg(unix)]
-        let relative: std::ffi::OsString =
-            std::os::unix::ffi::OsStringExt::from_vec(text::encode(relative).into_owned());
-        #[cfg(not(unix))]
-        let relative: PathBuf = relative.split('/').collect();
-        self.root.join(relative)
+        self.root.join(text::to_path(path.trim_start_matches('/')))
     }
 }
 
@@ -68,16 +62,10 @@ impl Tree for Disk {
             return Ok(known.clone());
         }
         let on_disk = self.on_disk(path);
+        let absent = [NotFound, NotADirectory, InvalidFilename, InvalidInput];
         let entry = match fs::symlink_metadata(&on_disk) {
             Ok(metadata) => entry_of(metadata.file_type(), || on_disk)?,
-            Err(error)
-                if matches!(
-                    error.kind(),
-                    NotFound | NotADirectory | InvalidFilename | InvalidInput
-                ) =>
-            {
-                None
-            }
+            Err(error) if absent.contains(&error.kind()) => None,
             Err(error) => return Err(error),
         };
         locked(&self.entries).insert(path.to_owned(), entry.clone());
@@ -104,6 +92,14 @@ impl Tree for Disk {
         let cell = locked(&self.contents).entry(path.to_owned()).or_default().clone();
         cell.get_or_init(|| read_file(&self.on_disk(path), &self.budget)).clone()
     }
+}
+
+/// The paths in a directory, sorted.
+pub fn children(directory: &Path) -> io::Result<Vec<PathBuf>> {
+    let children = fs::read_dir(directory)?.map(|child| Ok(child?.path()));
+    let mut children = children.collect::<io::Result<Vec<_>>>()?;
+    children.sort_unstable();
+    Ok(children)
 }
 
 /// Reads a metadata or source file whole, up to [`MOST_TEXT_BYTES`].

@@ -57,8 +57,7 @@ impl MemoryTree {
     }
 
     pub fn remove_below(&mut self, directory: &str, is_removed: impl Fn(&str) -> bool) {
-        let below = format!("{directory}/")..format!("{directory}0");
-        self.nodes.extract_if(below, |path, _| is_removed(path)).for_each(drop);
+        self.nodes.extract_if(paths_below(directory), |path, _| is_removed(path)).for_each(drop);
     }
 
     pub fn get(&self, path: &str) -> Option<&Node> {
@@ -76,9 +75,13 @@ impl MemoryTree {
     /// Everything below a directory, sorted by path.
     #[cfg(any(test, fuzzing))]
     pub fn below(&self, directory: &str) -> impl Iterator<Item = (&String, &Node)> {
-        // `0` is the character after `/`.
-        self.nodes.range(format!("{directory}/")..format!("{directory}0"))
+        self.nodes.range(paths_below(directory))
     }
+}
+
+/// `0` is the character after `/`.
+fn paths_below(directory: &str) -> std::ops::Range<String> {
+    format!("{directory}/")..format!("{directory}0")
 }
 
 impl Tree for MemoryTree {

@@ -18,7 +18,7 @@ mod zipped;
 pub use beside::beside;
 pub use blob::{Blob, ReadAt};
 pub use bundle::Bundle;
-pub use disk::{Disk, read_bounded, read_file};
+pub use disk::{Disk, children, read_bounded, read_file};
 pub use image::{Image, Keep};
 pub use largest_first::largest_first;
 pub use locked::locked;

@@ -110,11 +110,11 @@ impl MarkerValues for Installer {
             Key::OsName | Key::OsNameDeprecated => os_name,
             Key::SysPlatform | Key::SysPlatformDeprecated => sys_platform,
             Key::PlatformSystem => platform_system,
-            Key::PlatformMachine | Key::PlatformMachineDeprecated => match &self.os {
-                os @ Os::Windows { arch } if arch.is_64_bit() => {
-                    return Some(os.arch_name().to_uppercase());
+            Key::PlatformMachine | Key::PlatformMachineDeprecated => match self.os.kind() {
+                OsKind::Windows if self.os.arch().is_64_bit() => {
+                    return Some(self.os.arch_name().to_uppercase());
                 }
-                os => os.arch_name(),
+                OsKind::Linux | OsKind::Macos | OsKind::Windows => self.os.arch_name(),
             },
             Key::PlatformPythonImplementation
             | Key::PlatformPythonImplementationDeprecated

@@ -1,4 +1,4 @@
-//! Foreign bytes as text: lossless inside the program, harmless when shown.
+//! The bytes of an input as text: lossless inside the program, harmless when shown.
 
 use std::borrow::Cow;
 use std::fmt::{self, Write};

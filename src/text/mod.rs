@@ -1,4 +1,4 @@
-//! Text: escaping what is foreign, paths, sonames and the small parts of sentences.
+//! Text: escaping what an input holds, paths, sonames and the small parts of sentences.
 
 mod escape;
 mod hash;
@@ -9,7 +9,7 @@ mod soname;
 pub use escape::{Text, decode, encode, from_path, name_of, of_file, shell_word, to_path, utf8};
 pub use hash::{hex, sha256};
 pub use path::{file_name, has_ending, is_within, join, parent};
-pub use prose::{by_family, cause, closest, count, joined, list, runs};
+pub use prose::{by_family, cause, closest, count, grouped, joined, list, naming, runs};
 pub use soname::{
     is_dll_name, is_library_name, stem, unversioned_stem, version_numbers, without_hash,
 };

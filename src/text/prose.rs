@@ -35,6 +35,28 @@ pub fn list<T: AsRef<str>>(items: &[T], most: usize) -> String {
     }
 }
 
+/// `what: a, b and c`, or `None` if there is nothing to name.
+pub fn naming(
+    what: &str,
+    names: impl IntoIterator<Item: AsRef<str>>,
+    most: usize,
+) -> Option<String> {
+    let names = Vec::from_iter(names);
+    (!names.is_empty()).then(|| format!("{what}: {}", list(&names, most)))
+}
+
+/// Gathers the values of each key, in the order that the keys first appear.
+pub fn grouped<K: PartialEq, V>(pairs: impl IntoIterator<Item = (K, V)>) -> Vec<(K, Vec<V>)> {
+    let mut groups: Vec<(K, Vec<V>)> = Vec::new();
+    for (key, value) in pairs {
+        match groups.iter_mut().find(|(known, _)| *known == key) {
+            Some((_, values)) => values.push(value),
+            None => groups.push((key, vec![value])),
+        }
+    }
+    groups
+}
+
 /// The known word closest to a mistyped one, if any is close.
 pub fn closest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let scored =
@@ -45,14 +67,8 @@ pub fn closest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Opt
 
 /// `CentOS 6, 7; Debian 9 to 11`, for titles that are each a family and a release.
 pub fn by_family<T: AsRef<str>>(titles: &[T]) -> String {
-    let mut families: Vec<(&str, Vec<&str>)> = Vec::new();
-    for title in titles.iter().map(AsRef::as_ref) {
-        let (family, release) = title.rsplit_once(' ').unwrap_or((title, ""));
-        match families.iter_mut().find(|(known, _)| *known == family) {
-            Some((_, releases)) => releases.push(release),
-            None => families.push((family, vec![release])),
-        }
-    }
+    let titles = titles.iter().map(AsRef::as_ref);
+    let families = grouped(titles.map(|title| title.rsplit_once(' ').unwrap_or((title, ""))));
     let families = families.iter().map(|(family, releases)| format!("{family} {}", runs(releases)));
     families.collect::<Vec<_>>().join("; ")
 }
@@ -65,7 +81,8 @@ pub fn runs<T: ToString>(releases: &[T]) -> String {
     }
     let releases: Vec<String> = releases.iter().map(T::to_string).collect();
     let follows = |a: &String, b: &String| {
-        parts(a).zip(parts(b)).is_some_and(|(a, b)| a.0 == b.0 && a.1.checked_add(1) == Some(b.1))
+        let next = parts(a).and_then(|(start, last)| Some((start, last.checked_add(1)?)));
+        next.is_some() && next == parts(b)
     };
     let runs = releases.chunk_by(follows).map(|run| match run {
         [first, _, .., last] => format!("{first} to {last}"),

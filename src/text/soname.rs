@@ -1,7 +1,5 @@
 //! The names of libraries, and the parts of them that change from build to build.
 
-use crate::text;
-
 /// Splits `GLIBCXX_3.4.21` into its family and numbers, which sort in release order.
 pub fn version_numbers(version: &str) -> Option<(&str, Vec<u32>)> {
     let (family, numbers) = version.rsplit_once('_')?;
@@ -34,7 +32,7 @@ pub fn stem(path: &str) -> &str {
 
 /// `libfoo` for `libfoo-1.2.so.3`: what stays the same from release to release.
 pub fn unversioned_stem(name: &str) -> String {
-    let plain = text::without_hash(name);
+    let plain = without_hash(name);
     let first = stem(&plain);
     let numbered =
         first.rsplit_once('-').filter(|(_, end)| end.bytes().all(|b| b.is_ascii_digit()));

@@ -4,8 +4,7 @@ use globset::{Glob, GlobBuilder, GlobSet};
 
 use crate::diagnostic::symbol::demangle;
 use crate::diagnostic::{Code, Diagnostic, Subject, stable_path};
-use crate::error::unknown;
-use crate::error::{Cause, invalid};
+use crate::error::{Cause, invalid, unknown};
 use crate::platform::normalize_name;
 use crate::text;
 

@@ -9,8 +9,7 @@ use super::source::{Source, Value, items};
 use super::{Config, Placed, Scope};
 use crate::check::overrides::ignore::{Field, Ignore, parse_code, parse_glob};
 use crate::diagnostic::{Code, Severity};
-use crate::error::unknown;
-use crate::error::{Error, invalid};
+use crate::error::{Error, invalid, unknown};
 use crate::index::Address;
 use crate::system::target::TargetSpec;
 
@@ -64,8 +63,8 @@ pub(super) fn config(source: &Source, table: &DeTable<'_>) -> Result<Config, Err
 }
 
 fn only_known(source: &Source, table: &DeTable<'_>, known: &[&str]) -> Result<(), Error> {
-    let strangers = table.keys().filter(|key| !known.contains(&key.get_ref().as_ref()));
-    let Some(key) = strangers.min_by_key(|key| key.span().start) else { return Ok(()) };
+    let unknown_keys = table.keys().filter(|key| !known.contains(&key.get_ref().as_ref()));
+    let Some(key) = unknown_keys.min_by_key(|key| key.span().start) else { return Ok(()) };
     let name: &str = key.get_ref();
     let message = match TOP.contains(&name) {
         true => invalid!("`{name}` does not belong in this table; move it to the top level"),

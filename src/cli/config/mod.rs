@@ -132,29 +132,29 @@ fn nested_table<'d>(
     is_shared: bool,
 ) -> Result<Option<&'d DeTable<'d>>, Error> {
     let is_ours = |name: &str| normalize_name(name).replace('-', "") == "wheelabi";
+    let misspelt = |name: &str| format!("unknown table [{name}]; did you mean [tool.wheelabi]?");
     let mut found = None;
     for (outer, value) in document {
         let name: &str = outer.get_ref();
         if is_ours(name) {
-            let message = format!("unknown table [{name}]; did you mean [tool.wheelabi]?");
-            return Err(source.error(outer, message));
+            return Err(source.error(outer, misspelt(name)));
         }
         let is_tool = ["tool", "tools"].contains(&name.to_lowercase().as_str());
         let tools = value.get_ref().as_table().filter(|_| is_tool).into_iter().flatten();
         for (inner, value) in tools.filter(|(inner, _)| is_ours(inner.get_ref())) {
             let name = format!("{name}.{}", inner.get_ref());
             if name != "tool.wheelabi" {
-                let message = format!("unknown table [{name}]; did you mean [tool.wheelabi]?");
-                return Err(source.error(inner, message));
+                return Err(source.error(inner, misspelt(&name)));
             }
             found = Some(source.table(&name, value)?);
         }
     }
     let stray = document.keys().find(|key| keys::TOP.contains(&key.get_ref().as_ref()));
-    match stray.filter(|_| found.is_some() && !is_shared) {
-        Some(key) => {
-            Err(source.error(key, format!("`{}` is outside [tool.wheelabi]", key.get_ref())))
-        }
-        None => Ok(found),
+    if found.is_some()
+        && !is_shared
+        && let Some(key) = stray
+    {
+        return Err(source.error(key, format!("`{}` is outside [tool.wheelabi]", key.get_ref())));
     }
+    Ok(found)
 }

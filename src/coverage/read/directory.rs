@@ -9,22 +9,17 @@ use rayon::prelude::*;
 use super::files::is_wheel;
 use super::links::{ByName, add_missing_roots};
 use super::{EXPECTED, python_constraint};
-use crate::coverage::project::{Edge, Fallback, Kind, ListedWheel, Origin, Package, Project};
+use crate::coverage::project::{Edge, Kind, ListedWheel, Origin, Package, Project};
 use crate::error::{Cause, invalid};
 use crate::index::{release_of, sdist_stem};
-use crate::input::Archive;
+use crate::input::{Archive, children};
 use crate::install::Headers;
 use crate::platform::Requirement;
 use crate::text;
 
 /// Without those in subdirectories, which installers do not look into.
 pub fn files_in(directory: &Path) -> Result<Vec<PathBuf>, Cause> {
-    let entries = std::fs::read_dir(directory)?;
-    let paths = entries.map(|entry| entry.map(|entry| entry.path()));
-    let mut paths: Vec<_> = paths.collect::<Result<_, _>>()?;
-    paths.retain(|path| !path.is_dir());
-    paths.sort();
-    Ok(paths)
+    Ok(children(directory)?.into_iter().filter(|path| !path.is_dir()).collect())
 }
 
 pub fn read(paths: &[PathBuf]) -> Result<Project, Cause> {
@@ -47,7 +42,8 @@ pub fn read(paths: &[PathBuf]) -> Result<Project, Cause> {
             package.wheel_edges.insert(wheel.file.clone(), edges);
         }
     }
-    linker.note_absent();
+    let what = "required on some platform, but not in the directory and so not judged";
+    linker.notes.extend(text::naming(what, linker.absent, 12));
     project.packages = packages;
     add_missing_roots(&mut project, &by_name);
     Ok(project)
@@ -71,19 +67,9 @@ fn packages(paths: &[PathBuf], notes: &mut Vec<String>) -> Vec<Package> {
             version: Some(version.to_string()),
             ..Package::default()
         });
-        match ListedWheel::new(
-            &file,
-            None,
-            Origin { path: Some(path.clone()), ..Origin::default() },
-        ) {
-            Some(wheel) => package.wheels.push(wheel),
-            None => package.fallback = Fallback::Sdist(Some(file)),
-        }
+        package.add_file(&file, None, Origin { path: Some(path.clone()), ..Origin::default() });
     }
-    if !misnamed.is_empty() {
-        let files = text::list(&misnamed, 10);
-        notes.push(format!("left out, as installers cannot read the file name: {files}"));
-    }
+    notes.extend(text::naming("left out, as installers cannot read the file name", misnamed, 10));
     releases.into_values().collect()
 }
 
@@ -128,16 +114,7 @@ impl Linker<'_> {
             let has_others = !self.by_name.named(&name).is_empty();
             self.absent.insert(if has_others { name + &constraint.text } else { name });
         }
-        let edge = Edge { marker: marker.with_every_extra(), ..Edge::to(candidates) };
-        Some(edge).filter(|edge| !edge.candidates.is_empty())
-    }
-
-    fn note_absent(self) {
-        if !self.absent.is_empty() {
-            let names = text::list(&Vec::from_iter(self.absent), 12);
-            self.notes.push(format!(
-                "required on some platform, but not in the directory and so not judged: {names}"
-            ));
-        }
+        let marker = marker.with_every_extra();
+        (!candidates.is_empty()).then(|| Edge { marker, ..Edge::to(candidates) })
     }
 }

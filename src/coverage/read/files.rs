@@ -1,8 +1,10 @@
 //! Turns the names, URLs and paths that lock files give for a file into wheels and sdists.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use percent_encoding::percent_decode_str;
+use serde::Deserialize;
 
 use crate::coverage::project::{Fallback, Origin, Package};
 use crate::error::{Cause, invalid};
@@ -11,36 +13,40 @@ use crate::platform::WheelName;
 use crate::select::Candidate;
 
 /// What a lock file says about one file; each format leaves out some of it.
-#[derive(Clone, Copy, Default)]
-pub struct Location<'a> {
-    pub name: Option<&'a str>,
-    pub url: Option<&'a str>,
-    pub path: Option<&'a str>,
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct Location {
+    #[serde(alias = "filename")]
+    pub name: Option<String>,
+    pub url: Option<String>,
+    pub path: Option<String>,
     /// As `sha256:HEX` or `HEX`.
-    pub hash: Option<&'a str>,
+    pub hash: Option<String>,
+    /// By algorithm, as `pylock.toml` has them.
+    pub hashes: BTreeMap<String, String>,
 }
 
-impl Location<'_> {
-    pub fn file_name(self) -> Option<String> {
+impl Location {
+    pub fn file_name(&self) -> Option<String> {
         let last = |text: &str| text.rsplit(['/', '\\']).next().unwrap_or(text).to_owned();
-        let from_url = || self.url.map(|url| last(&url_path(url)));
-        self.name.or(self.path).map(last).or_else(from_url)
+        let from_url = || self.url.as_ref().map(|url| last(&url_path(url)));
+        self.name.as_deref().or(self.path.as_deref()).map(last).or_else(from_url)
     }
 
     /// Where the file is on this machine, if it is said to be; `base` anchors a relative path.
-    pub fn local_path(self, base: &Path) -> Option<PathBuf> {
+    pub fn local_path(&self, base: &Path) -> Option<PathBuf> {
         let from_url = || {
-            let url = self.url?;
+            let url = self.url.as_ref()?;
             let path = url.strip_prefix("file://localhost").or(url.strip_prefix("file://"))?;
             // Anything else names another host.
             let path = url_path(path.starts_with('/').then_some(path)?);
             let has_drive = path.as_bytes().get(2) == Some(&b':');
             Some(PathBuf::from(&path[usize::from(has_drive)..]))
         };
-        self.path.map(|path| base.join(path.replace('\\', "/"))).or_else(from_url)
+        self.path.as_ref().map(|path| base.join(path.replace('\\', "/"))).or_else(from_url)
     }
 
-    pub fn add_wheel_to(self, package: &mut Package, base: &Path) -> Result<(), Cause> {
+    pub fn add_wheel_to(&self, package: &mut Package, base: &Path) -> Result<(), Cause> {
         let file = self.file_name().ok_or_else(|| invalid!("a wheel has no name, URL or path"))?;
         if is_variant(&file) {
             package.has_variants = true;
@@ -48,8 +54,8 @@ impl Location<'_> {
         }
         let origin = Origin {
             path: self.local_path(base),
-            url: self.url.filter(|url| Address::is_meant(url)).map(str::to_owned),
-            hash: self.hash.and_then(sha256),
+            url: self.url.clone().filter(|url| Address::is_meant(url)),
+            hash: self.hashes.get("sha256").or(self.hash.as_ref()).and_then(|it| sha256(it)),
             link: None,
         };
         package.wheels.push(Candidate::new(&file, None, origin).ok_or_else(|| {
@@ -61,7 +67,7 @@ impl Location<'_> {
     }
 
     /// Adds a file that may be a wheel or a source archive.
-    pub fn add_to(self, package: &mut Package, base: &Path) -> Result<(), Cause> {
+    pub fn add_to(&self, package: &mut Package, base: &Path) -> Result<(), Cause> {
         match self.file_name() {
             Some(file) if is_wheel(&file) => self.add_wheel_to(package, base)?,
             file => package.fallback = Fallback::Sdist(file),

@@ -140,7 +140,7 @@ fn package(entry: &Entry, metadata: &Metadata, base: &Path) -> Result<Package, C
         ..Package::default()
     };
     let source = entry.source.as_ref();
-    let url = source.and_then(|source| source.url.as_deref());
+    let url = source.and_then(|source| source.url.clone());
     match source.and_then(|source| source.r#type.as_deref()) {
         Some("git") => package.fallback = Fallback::Repository,
         Some("directory") => package.fallback = Fallback::Local,
@@ -151,10 +151,10 @@ fn package(entry: &Entry, metadata: &Metadata, base: &Path) -> Result<Package, C
             if files.is_empty() {
                 package.fallback = Fallback::Unlisted;
             }
-            package.index = url.map(str::to_owned);
+            package.index = url;
             for File { file, hash } in files {
                 if is_wheel(file) || sdist_stem(file).is_some() {
-                    let (name, hash) = (Some(file.as_str()), hash.as_deref());
+                    let (name, hash) = (Some(file.clone()), hash.clone());
                     Location { name, hash, ..Location::default() }.add_to(&mut package, base)?;
                 }
             }

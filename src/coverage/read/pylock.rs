@@ -41,40 +41,15 @@ struct Entry {
     dependencies: Vec<Reference>,
     vcs: Option<IgnoredAny>,
     directory: Option<IgnoredAny>,
-    archive: Option<File>,
-    sdist: Option<File>,
+    archive: Option<Location>,
+    sdist: Option<Location>,
     #[serde(default)]
-    wheels: Vec<File>,
+    wheels: Vec<Location>,
 }
 
 #[derive(Deserialize)]
 struct Reference {
     name: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct File {
-    name: Option<String>,
-    url: Option<String>,
-    path: Option<String>,
-    #[serde(default)]
-    hashes: Hashes,
-}
-
-#[derive(Default, Deserialize)]
-struct Hashes {
-    sha256: Option<String>,
-}
-
-impl File {
-    fn location(&self) -> Location<'_> {
-        Location {
-            name: self.name.as_deref(),
-            url: self.url.as_deref(),
-            path: self.path.as_deref(),
-            hash: self.hashes.sha256.as_deref(),
-        }
-    }
 }
 
 pub fn read(text: &str, base: &Path) -> Result<Project, Cause> {
@@ -116,7 +91,7 @@ fn package(entry: &Entry, base: &Path) -> Result<Package, Cause> {
         requires_python: python_constraint(entry.requires_python.as_deref())?,
         marker: Marker::parse_optional(entry.marker.as_deref())?,
         fallback: match &entry.sdist {
-            Some(sdist) => Fallback::Sdist(sdist.location().file_name()),
+            Some(sdist) => Fallback::Sdist(sdist.file_name()),
             None if entry.vcs.is_some() => Fallback::Repository,
             None if entry.directory.is_some() => Fallback::Local,
             None => Fallback::Nothing,
@@ -124,10 +99,10 @@ fn package(entry: &Entry, base: &Path) -> Result<Package, Cause> {
         ..Package::default()
     };
     for file in &entry.wheels {
-        file.location().add_wheel_to(&mut package, base)?;
+        file.add_wheel_to(&mut package, base)?;
     }
     if let Some(archive) = &entry.archive {
-        archive.location().add_to(&mut package, base)?;
+        archive.add_to(&mut package, base)?;
     }
     Ok(package)
 }

@@ -78,7 +78,7 @@ struct Parser {
     project: Project,
     /// Each is read once, however often it is included.
     files: BTreeSet<PathBuf>,
-    /// So is each requirement.
+    /// A requirement that is repeated counts once.
     lines: BTreeSet<String>,
     unpinned: BTreeSet<String>,
     no_binary: BTreeSet<String>,
@@ -90,11 +90,8 @@ impl Parser {
         let base = path.parent().unwrap_or(Path::new(""));
         for (number, line) in logical_lines(text) {
             let line = with_variables(&line);
-            let read = match line.starts_with('-') {
-                true => self.options(&line, base),
-                false => self.requirement(&line, base),
-            };
-            read.map_err(|cause| cause.within(format!("line {number}")))?;
+            let read = if line.starts_with('-') { Parser::options } else { Parser::requirement };
+            read(self, &line, base).map_err(|cause| cause.within(format!("line {number}")))?;
         }
         Ok(())
     }
@@ -189,18 +186,18 @@ impl Parser {
         marker: Marker,
         base: &Path,
     ) -> Result<(), Cause> {
-        let location = match place.contains("://") {
-            true => Location { url: Some(place), ..Location::default() },
-            false => Location { path: Some(place), ..Location::default() },
-        };
+        let is_url = place.contains("://");
+        let mut location = Location::default();
+        if is_url {
+            location.url = Some(place.to_owned());
+        } else {
+            location.path = Some(place.to_owned());
+        }
         let file = location.file_name().unwrap_or_default();
         let release = release_of(&file);
         let egg = place.split_once("egg=").map(|(_, egg)| required_name(egg));
         let name = name.or(egg).or(release.as_ref().map(|(name, _)| name.clone()));
-        let unnamed = || match location.path {
-            Some(path) => path.to_owned(),
-            None => without_secrets(place),
-        };
+        let unnamed = || if is_url { without_secrets(place) } else { place.to_owned() };
         let mut package = Package {
             name: name.unwrap_or_else(unnamed),
             version: release.as_ref().map(|(_, version)| version.to_string()),

@@ -50,9 +50,9 @@ struct Entry {
     optional_dependencies: Lists,
     #[serde(default, alias = "dependency-groups")]
     dev_dependencies: Lists,
-    sdist: Option<File>,
+    sdist: Option<Location>,
     #[serde(default)]
-    wheels: Vec<File>,
+    wheels: Vec<Location>,
 }
 
 #[derive(Deserialize, PartialEq)]
@@ -78,14 +78,6 @@ struct Dependency {
     extra: Vec<String>,
 }
 
-#[derive(Deserialize)]
-struct File {
-    filename: Option<String>,
-    hash: Option<String>,
-    url: Option<String>,
-    path: Option<String>,
-}
-
 impl Source {
     fn directory(&self) -> Option<&str> {
         self.editable.as_deref().or(self.r#virtual.as_deref()).or(self.directory.as_deref())
@@ -93,21 +85,18 @@ impl Source {
 
     /// The directory that the paths of a package's files start from.
     fn base(&self, lock_directory: &Path) -> PathBuf {
-        let registry = self.registry.as_deref();
-        let path = registry.filter(|registry| !registry.contains("://"));
-        let local =
-            Location { url: registry, path, ..Location::default() }.local_path(lock_directory);
-        local.unwrap_or_else(|| lock_directory.to_owned())
+        let path = self.registry.clone().filter(|registry| !registry.contains("://"));
+        let location = Location { url: self.registry.clone(), path, ..Location::default() };
+        location.local_path(lock_directory).unwrap_or_else(|| lock_directory.to_owned())
     }
 
     /// A direct source holds the address, and its file entry only a name or a hash.
-    fn locate<'a>(&'a self, file: Option<&'a File>) -> Location<'a> {
-        let field = |pick: fn(&File) -> &Option<String>| file.and_then(|it| pick(it).as_deref());
+    fn locate(&self, file: Option<&Location>) -> Location {
+        let file = file.cloned().unwrap_or_default();
         Location {
-            name: field(|file| &file.filename),
-            hash: field(|file| &file.hash),
-            url: field(|file| &file.url).or(self.url.as_deref()),
-            path: field(|file| &file.path).or(self.path.as_deref()),
+            url: file.url.or(self.url.clone()),
+            path: file.path.or(self.path.clone()),
+            ..file
         }
     }
 }

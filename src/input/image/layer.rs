@@ -30,14 +30,13 @@ pub(super) fn read(tar: &Blob, reading: &Reading) -> io::Result<Layer> {
     let mut changes = Vec::new();
     each_member(tar, |path, member| {
         reading.hold_path(&path)?;
+        if let Member::Link(target) | Member::HardLink(target) = &member {
+            reading.hold_path(target)?;
+        }
         let change = match member {
             Member::Directory => Change::Put(Node::Directory),
-            Member::Link(target) => {
-                reading.hold_path(&target).map(|()| Change::Put(Node::Link(target)))?
-            }
-            Member::HardLink(target) => {
-                reading.hold_path(&target).map(|()| Change::HardLink(target))?
-            }
+            Member::Link(target) => Change::Put(Node::Link(target)),
+            Member::HardLink(target) => Change::HardLink(target),
             Member::File { bytes, size } => Change::Put(read_file(&path, &bytes, size, reading)?),
             Member::Sparse => {
                 Change::Put(Node::file(Content::Unreadable("it is stored as a sparse file".into())))

@@ -136,6 +136,7 @@ impl Reading<'_> {
         Reading { keep, budget: Budget::for_machine(), held: AtomicUsize::new(0) }
     }
 
+    /// Counts memory that is about to be kept against the limit.
     fn hold(&self, bytes: usize) -> io::Result<()> {
         if self.held.fetch_add(bytes, Ordering::Relaxed) + bytes > MOST_HELD_BYTES {
             let limit = MOST_HELD_BYTES >> 20;

@@ -42,7 +42,7 @@ impl Store<'_> {
                 match member {
                     Member::File { bytes, size } => {
                         names.insert(&path, Node::file(Content::Other));
-                        blobs.insert(path, at_hand(bytes, size, reading)?);
+                        blobs.insert(path, buffered_if_json(bytes, size, reading)?);
                     }
                     Member::Link(target) | Member::HardLink(target) => {
                         reading.hold_path(&target)?;
@@ -80,7 +80,7 @@ impl Store<'_> {
 }
 
 /// Keeps a JSON document in memory where fetching it later would cost another pass.
-fn at_hand(blob: Blob, size: u64, reading: &Reading) -> io::Result<Blob> {
+fn buffered_if_json(blob: Blob, size: u64, reading: &Reading) -> io::Result<Blob> {
     let is_small = size <= MOST_DOCUMENT_BYTES;
     if blob.is_seekable || !is_small || !matches!(blob.head(64)?.trim_ascii(), [b'{' | b'[', ..]) {
         return Ok(blob);
