@@ -1,7 +1,8 @@
 //! Where the wheels of one release disagree with each other, or a wheel with its own metadata.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use itertools::Itertools;
 use pep440_rs::Version;
 use rayon::iter::{IntoParallelIterator, ParallelIterator};
 
@@ -56,7 +57,7 @@ pub fn module_name(member: &str) -> Option<String> {
 }
 
 /// By the label of the wheel that differs.
-pub(super) fn mismatches(wheels: &[Named], upload: bool) -> BTreeMap<String, Vec<Diagnostic>> {
+pub(super) fn mismatches(wheels: &[Named], upload: bool) -> HashMap<String, Vec<Diagnostic>> {
     let mut found = if upload { earlier_versions(wheels) } else { Vec::new() };
     let mut releases: BTreeMap<_, Vec<&Named>> = BTreeMap::new();
     for wheel in wheels {
@@ -66,21 +67,14 @@ pub(super) fn mismatches(wheels: &[Named], upload: bool) -> BTreeMap<String, Vec
     }
     for mut release in releases.into_values() {
         // Two wheels with the same tags are two tries at one build, not siblings.
-        let mut seen = BTreeMap::new();
-        for wheel in &release {
-            *seen.entry(wheel.name.tags.to_string()).or_insert(0) += 1;
-        }
+        let seen = release.iter().counts_by(|wheel| wheel.name.tags.to_string());
         release.retain(|wheel| seen[&wheel.name.tags.to_string()] == 1);
         if release.len() > 1 {
             let builds: Vec<Build> = release.into_par_iter().filter_map(Build::read).collect();
             found.extend(lacking_extensions(&builds));
         }
     }
-    let mut by_label: BTreeMap<String, Vec<Diagnostic>> = BTreeMap::new();
-    for (wheel, diagnostic) in found {
-        by_label.entry(wheel.label.clone()).or_default().push(diagnostic);
-    }
-    by_label
+    found.into_iter().map(|(wheel, diagnostic)| (wheel.label.clone(), diagnostic)).into_group_map()
 }
 
 /// The `pp` of `pp311`.

@@ -1,7 +1,7 @@
 //! What the check of one wheel knows of the others in the run. It comes from their file names and
 //! zip directories, so that each report can be written as soon as its wheel is checked.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use super::discover::is_wheel_name;
@@ -20,7 +20,7 @@ pub struct Siblings {
     /// By normalised project name.
     platforms: BTreeMap<String, BTreeSet<PlatformTag>>,
     /// By the wheel's label.
-    mismatches: BTreeMap<String, Vec<Diagnostic>>,
+    mismatches: HashMap<String, Vec<Diagnostic>>,
 }
 
 impl Siblings {

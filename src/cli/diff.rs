@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
+
 use super::check::gather;
 use super::configured::{Configuring, Section};
 use super::settings::Against;
@@ -88,18 +90,11 @@ fn read(
     let results = gather(settings.discover(path), settings, console, |input, siblings| {
         builds(input, settings, siblings, earlier)
     });
-    let (mut builds, mut failures) = (Vec::new(), Vec::new());
     if results.is_empty() {
         let cause = invalid!("a source distribution has no native code to compare");
-        failures.push(Error::new(path.display(), cause));
+        return (Vec::new(), vec![Error::new(path.display(), cause)]);
     }
-    for result in results {
-        match result {
-            Ok(build) => builds.push(build),
-            Err(failure) => failures.push(failure),
-        }
-    }
-    (builds, failures)
+    results.into_iter().partition_result()
 }
 
 fn builds(

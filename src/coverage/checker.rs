@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
+use itertools::{Either, Itertools};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -124,7 +125,8 @@ impl Checker {
         let new = Vec::from_iter(places.iter().filter(|it| !locked(&self.alone).contains_key(it)));
         let (mut outcomes, missing) = self.recall(new, Some(""));
         outcomes.extend(self.read_each(&missing, |place, wheel| {
-            let outcome = outcome(place, &wheel, &self.settings);
+            let outcome =
+                wheel.as_ref().map_or_else(unreadable, |it| outcome(place, it, &self.settings));
             self.keep(place, Some(""), &outcome);
             if outcome.has_native_files
                 && let Ok(wheel) = wheel
@@ -156,7 +158,7 @@ impl Checker {
         let companions = beside.iter().filter_map(wheel).collect();
         let settings = Settings { companions, ..self.settings.clone() };
         outcomes.par_extend(missing.into_par_iter().filter_map(|place| {
-            let outcome = outcome(place, &Ok(wheel(place)?), &settings);
+            let outcome = outcome(place, &wheel(place)?, &settings);
             self.keep(place, identities.as_deref(), &outcome);
             Some((place.clone(), outcome))
         }));
@@ -199,15 +201,11 @@ impl Checker {
         places: Vec<&'p Place>,
         beside: Option<&str>,
     ) -> (Outcomes, Vec<&'p Place>) {
-        let (mut outcomes, mut missing) = (Outcomes::new(), Vec::new());
-        for place in places {
-            let kept = self.client.as_ref().zip(self.cache_key(place, beside));
-            match kept.and_then(|(client, key)| client.cache.result(&key)) {
-                Some(outcome) => drop(outcomes.insert(place.clone(), outcome)),
-                None => missing.push(place),
-            }
-        }
-        (outcomes, missing)
+        let cached = |place| self.client.as_ref()?.cache.result(&self.cache_key(place, beside)?);
+        places.into_iter().partition_map(|place| match cached(place) {
+            Some(outcome) => Either::Left((place.clone(), outcome)),
+            None => Either::Right(place),
+        })
     }
 
     fn keep(&self, place: &Place, beside: Option<&str>, outcome: &Outcome) {
@@ -224,13 +222,7 @@ fn with_native_files(outcomes: &Outcomes) -> Vec<Place> {
     outcomes.iter().filter(|(_, it)| it.has_native_files).map(|(place, _)| place.clone()).collect()
 }
 
-fn outcome(place: &Place, wheel: &Result<Wheel, Cause>, settings: &Settings) -> Outcome {
-    let unreadable =
-        |cause: &Cause| Outcome { error: Some(Text::new(cause.to_string())), ..Outcome::default() };
-    let wheel = match wheel {
-        Ok(wheel) => wheel,
-        Err(cause) => return unreadable(cause),
-    };
+fn outcome(place: &Place, wheel: &Wheel, settings: &Settings) -> Outcome {
     match settings.report_on(&place.label(), wheel) {
         Ok(report) => Outcome {
             error: None,
@@ -241,4 +233,8 @@ fn outcome(place: &Place, wheel: &Result<Wheel, Cause>, settings: &Settings) -> 
         },
         Err(cause) => unreadable(&cause),
     }
+}
+
+fn unreadable(cause: &Cause) -> Outcome {
+    Outcome { error: Some(Text::new(cause.to_string())), ..Outcome::default() }
 }

@@ -1,8 +1,7 @@
 //! Looks for what works in place of a failing package: another wheel of its release, or else the
 //! nearest release. Whatever is named has been checked.
 
-use std::cmp::Reverse;
-
+use itertools::Itertools;
 use pep508_rs::pep440_rs::Version;
 
 use super::checker::{Checker, Outcome, Place};
@@ -106,8 +105,7 @@ impl Search<'_> {
             tried.push(Text::new(&wheel.file));
             versions.push(*other);
         }
-        versions.sort_unstable();
-        let listed = Vec::from_iter(versions.iter().map(ToString::to_string));
+        let listed = Vec::from_iter(versions.iter().sorted().map(ToString::to_string));
         let listed = text::list(&listed, MOST_RELEASES);
         let python = installer.python;
         nothing(match candidates.len() - versions.len() {
@@ -136,13 +134,8 @@ impl Search<'_> {
                 releases.push((version, wheels));
             }
         }
-        let earlier = releases.partition_point(|(version, _)| *version < own);
-        let mut numbered = Vec::from_iter(releases.into_iter().enumerate());
-        numbered.sort_by_key(|&(place, _)| {
-            let distance = if place < earlier { earlier - 1 - place } else { place - earlier };
-            (distance, Reverse(place))
-        });
-        numbered.into_iter().map(|(_, release)| release).collect()
+        let later = releases.split_off(releases.partition_point(|(version, _)| *version < own));
+        later.into_iter().interleave(releases.into_iter().rev()).collect()
     }
 
     fn passes(&self, wheel: &Candidate<&Link>) -> Result<bool, Cause> {

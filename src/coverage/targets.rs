@@ -1,5 +1,7 @@
 //! Turns `--target` values into what to install on.
 
+use itertools::Itertools;
+
 use super::report::Column;
 use crate::error::{Cause, Error, invalid};
 use crate::platform::{Arch, Libc, Os, Platform, PlatformTag};
@@ -34,14 +36,12 @@ pub fn resolve(names: &[String], assumptions: &mut Vec<String>) -> Result<Vec<Na
         names = DEFAULT_TARGETS.to_vec();
         assumptions.push(format!("{}; choose with --target", names.join(" and ")));
     }
-    let mut targets: Vec<NamedTarget> = Vec::new();
+    let mut targets = Vec::new();
     for name in names {
-        let target = named(name, TargetSpec::parse(name)?).map_err(Error::usage)?;
-        if targets.iter().all(|known| known.name != target.name) {
-            assumptions.extend(target.assumption.clone());
-            targets.push(target);
-        }
+        targets.push(named(name, TargetSpec::parse(name)?).map_err(Error::usage)?);
     }
+    let targets = targets.into_iter().unique_by(|target| target.name.clone()).collect_vec();
+    assumptions.extend(targets.iter().filter_map(|target| target.assumption.clone()));
     Ok(targets)
 }
 

@@ -1,11 +1,12 @@
 //! What pip's and uv's own settings say about indexes and the way to them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use configparser::ini::Ini;
 use etcetera::BaseStrategy;
+use itertools::Itertools;
 use netrc::Netrc;
 
 use super::Address;
@@ -35,9 +36,8 @@ impl Indexes {
 
     /// Each once, whatever its credentials and its last slash.
     pub fn all(&self) -> Vec<Address> {
-        let mut seen = BTreeSet::new();
         let all = self.main.iter().chain(&self.extra);
-        all.filter(|index| seen.insert(index.project("").to_string())).cloned().collect()
+        all.unique_by(|index| index.project("").to_string()).cloned().collect()
     }
 
     /// An index on disk is passed over: it is no reason to refuse a run that may not need it.

@@ -4,8 +4,10 @@ use std::borrow::Cow;
 use std::fmt::{self, Write};
 use std::io::Read;
 use std::ops::Deref;
+use std::sync::LazyLock;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use regex::Regex;
 use serde::Serialize;
 
 /// Text that is safe to show in any output. It cannot hold anything raw: making one escapes it.
@@ -104,8 +106,8 @@ fn printable(text: &str) -> Cow<'_, str> {
     if text.bytes().all(|byte| (b' '..=b'~').contains(&byte) && byte != b'#') {
         return Cow::Borrowed(text);
     }
-    if let Some(plain) = without_log_commands(text) {
-        return Cow::Owned(printable(&plain).into_owned());
+    if text.contains("##") && LOG_COMMAND.is_match(text) {
+        return Cow::Owned(printable(&LOG_COMMAND.replace_all(text, r"$1\[")).into_owned());
     }
     let steers = |character: char| {
         character.is_control()
@@ -127,20 +129,8 @@ fn printable(text: &str) -> Cow<'_, str> {
 }
 
 /// Anywhere in a line of a log, GitHub takes `##[` as a command, Azure that and `##vso[`, and
-/// TeamCity `##teamcity[`. `None` if the text has nothing of that form.
-fn without_log_commands(text: &str) -> Option<String> {
-    let mut plain = String::new();
-    for piece in text.split_inclusive('[') {
-        let opens_command = |start: &&str| {
-            start.trim_end_matches(|c: char| c.is_ascii_alphabetic()).ends_with("##")
-        };
-        match piece.strip_suffix('[').filter(opens_command) {
-            Some(start) => plain.extend([start, "\\["]),
-            None => plain.push_str(piece),
-        }
-    }
-    (plain.len() > text.len()).then_some(plain)
-}
+/// TeamCity `##teamcity[`.
+static LOG_COMMAND: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(##[A-Za-z]*)\[").unwrap());
 
 /// A name as one word of a suggested command, quoted for a POSIX shell if it needs that.
 pub fn shell_word(name: &str) -> String {

@@ -85,7 +85,7 @@ fn is_variant(file: &str) -> bool {
 }
 
 pub fn is_wheel(file: &str) -> bool {
-    file.to_ascii_lowercase().ends_with(".whl")
+    crate::text::has_ending(Path::new(file), ".whl")
 }
 
 fn url_path(url: &str) -> String {

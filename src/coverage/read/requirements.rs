@@ -4,7 +4,9 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
+use regex::{Captures, Regex};
 use url::Url;
 
 use super::files::{Location, is_wheel};
@@ -266,15 +268,7 @@ fn with_variables(line: &str) -> String {
     if !line.contains("://") && !line.contains("index-url") && !line.starts_with("-i") {
         return line.to_owned();
     }
-    let mut parts = line.split("${");
-    let mut expanded = parts.next().unwrap_or_default().to_owned();
-    for part in parts {
-        let known =
-            part.split_once('}').and_then(|(name, rest)| Some((std::env::var(name).ok()?, rest)));
-        match known {
-            Some((value, rest)) => expanded.extend([&value, rest]),
-            None => expanded.extend(["${", part]),
-        }
-    }
-    expanded
+    static VARIABLE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\$\{([^${}]+)\}").unwrap());
+    let value = |found: &Captures| std::env::var(&found[1]).unwrap_or_else(|_| found[0].to_owned());
+    VARIABLE.replace_all(line, value).into_owned()
 }
