@@ -11,6 +11,7 @@ use super::{Console, Plain, Status};
 use crate::error::{At, Error, invalid};
 use crate::platform::Arch;
 use crate::render;
+use crate::system::AnySystem;
 use crate::system::machine::Machine;
 use crate::system::target::TargetSpec;
 use crate::system::target::description;
@@ -73,10 +74,12 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error>
                 _ => None,
             };
             let targets = spec.targets(arch.unwrap_or(Arch::X86_64), None).map_err(Error::usage)?;
-            let description =
-                targets.first().and_then(|first| Some(first.linux()?.description(&first.label)));
-            let description = description
-                .ok_or_else(|| Error::usage(invalid!("{target} is not a Linux system")))?;
+            let description = match targets.first().map(|it| (&it.system, &it.label)) {
+                Some((AnySystem::Linux(linux), label)) => linux.description(label),
+                Some((AnySystem::Macos(_) | AnySystem::Windows(_), _)) | None => {
+                    return Err(Error::usage(invalid!("{target} is not a Linux system")));
+                }
+            };
             match as_json {
                 true => render::json::write(json!({"target": description}), console)?,
                 false => render::target::write(&description, console.verbosity, console)?,
