@@ -2,35 +2,27 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::mem::discriminant;
 
 use super::{Answer, Host, Library};
 use crate::platform::{Os, Release};
 
 /// Each question of one kind, with its answer.
-struct Asked<T>(BTreeMap<String, T>);
+type Asked<T> = BTreeMap<String, T>;
 
-impl<T> Default for Asked<T> {
-    fn default() -> Asked<T> {
-        Asked(BTreeMap::new())
+fn ask_once<T: Clone>(asked: &mut Asked<T>, question: &str, ask: impl Fn(&str) -> T) -> T {
+    if let Some(answer) = asked.get(question) {
+        return answer.clone();
     }
+    asked.entry(question.to_owned()).or_insert(ask(question)).clone()
 }
 
-impl<T: Clone + PartialEq> Asked<T> {
-    fn answer(&mut self, question: &str, ask: impl Fn(&str) -> T) -> T {
-        if let Some(answer) = self.0.get(question) {
-            return answer.clone();
-        }
-        self.0.entry(question.to_owned()).or_insert(ask(question)).clone()
-    }
-
-    fn hold(&self, ask: impl Fn(&str) -> T) -> bool {
-        self.0.iter().all(|(question, answer)| ask(question) == *answer)
-    }
+fn hold<T: PartialEq>(asked: &Asked<T>, ask: impl Fn(&str) -> T) -> bool {
+    asked.iter().all(|(question, answer)| ask(question) == *answer)
 }
 
+#[derive(Default)]
 pub struct Answers {
-    os: Os,
+    os: Option<Os>,
     python: Option<Release>,
     installed: Asked<String>,
     is_directory: Asked<Answer<bool>>,
@@ -45,15 +37,15 @@ impl Answers {
     /// Code that is followed sees the kind of a system and its architecture, but not its release.
     pub fn hold_on(&self, host: &dyn Host) -> bool {
         let os = host.os();
-        (discriminant(&os), os.arch()) == (discriminant(&self.os), self.os.arch())
+        self.os.as_ref().is_some_and(|own| own.kind() == os.kind() && own.arch() == os.arch())
             && host.python() == self.python
-            && self.installed.hold(|file| host.installed(file))
-            && self.variable.hold(|name| host.variable(name))
-            && self.has_module.hold(|name| host.has_module(name))
-            && self.is_directory.hold(|path| host.is_directory(path))
-            && self.list.hold(|directory| host.list(directory))
-            && self.find_library.hold(|name| host.find_library(name))
-            && self.open.hold(|name| host.open(name))
+            && hold(&self.installed, |file| host.installed(file))
+            && hold(&self.variable, |name| host.variable(name))
+            && hold(&self.has_module, |name| host.has_module(name))
+            && hold(&self.is_directory, |path| host.is_directory(path))
+            && hold(&self.list, |directory| host.list(directory))
+            && hold(&self.find_library, |name| host.find_library(name))
+            && hold(&self.open, |name| host.open(name))
     }
 }
 
@@ -65,17 +57,7 @@ pub struct Recorder<'a> {
 
 impl<'a> Recorder<'a> {
     pub fn new(host: &'a dyn Host) -> Recorder<'a> {
-        let answers = Answers {
-            os: host.os(),
-            python: host.python(),
-            installed: Asked::default(),
-            is_directory: Asked::default(),
-            list: Asked::default(),
-            variable: Asked::default(),
-            has_module: Asked::default(),
-            find_library: Asked::default(),
-            open: Asked::default(),
-        };
+        let answers = Answers { os: Some(host.os()), python: host.python(), ..Answers::default() };
         Recorder { host, answers: RefCell::new(answers) }
     }
 
@@ -86,7 +68,7 @@ impl<'a> Recorder<'a> {
 
 impl Host for Recorder<'_> {
     fn os(&self) -> Os {
-        self.answers.borrow().os.clone()
+        self.host.os()
     }
 
     fn python(&self) -> Option<Release> {
@@ -94,30 +76,30 @@ impl Host for Recorder<'_> {
     }
 
     fn installed(&self, file: &str) -> String {
-        self.answers.borrow_mut().installed.answer(file, |file| self.host.installed(file))
+        ask_once(&mut self.answers.borrow_mut().installed, file, |it| self.host.installed(it))
     }
 
     fn is_directory(&self, path: &str) -> Answer<bool> {
-        self.answers.borrow_mut().is_directory.answer(path, |path| self.host.is_directory(path))
+        ask_once(&mut self.answers.borrow_mut().is_directory, path, |it| self.host.is_directory(it))
     }
 
     fn list(&self, directory: &str) -> Option<Vec<String>> {
-        self.answers.borrow_mut().list.answer(directory, |directory| self.host.list(directory))
+        ask_once(&mut self.answers.borrow_mut().list, directory, |it| self.host.list(it))
     }
 
     fn variable(&self, name: &str) -> Answer<String> {
-        self.answers.borrow_mut().variable.answer(name, |name| self.host.variable(name))
+        ask_once(&mut self.answers.borrow_mut().variable, name, |it| self.host.variable(it))
     }
 
     fn has_module(&self, name: &str) -> Answer<()> {
-        self.answers.borrow_mut().has_module.answer(name, |name| self.host.has_module(name))
+        ask_once(&mut self.answers.borrow_mut().has_module, name, |it| self.host.has_module(it))
     }
 
     fn find_library(&self, name: &str) -> Answer<String> {
-        self.answers.borrow_mut().find_library.answer(name, |name| self.host.find_library(name))
+        ask_once(&mut self.answers.borrow_mut().find_library, name, |it| self.host.find_library(it))
     }
 
     fn open(&self, name: &str) -> Answer<Library> {
-        self.answers.borrow_mut().open.answer(name, |name| self.host.open(name))
+        ask_once(&mut self.answers.borrow_mut().open, name, |it| self.host.open(it))
     }
 }

@@ -7,7 +7,7 @@ use memchr::memmem::{self, Finder};
 
 /// Each group has a part in common, so that one search rules most of it out.
 const LOADING_WORDS: [(&str, &[&str]); 5] = [
-    ("DLL", &["CDLL", "PyDLL", "WinDLL"]),
+    ("DLL", &["CDLL", "PyDLL", "WinDLL", "OleDLL"]),
     ("dll", &["cdll", "pydll", "windll", "add_dll_directory"]),
     ("ibrary", &["LoadLibrary", "load_library", "find_library"]),
     ("dlopen", &["dlopen"]),
@@ -19,7 +19,7 @@ const KEPT_WHOLE_BYTES: usize = 8 << 10;
 const LONGEST_IMPORT: usize = 4096;
 
 /// On other systems, these words open nothing.
-const WINDOWS_WORDS: [&str; 3] = ["WinDLL", "windll", "add_dll_directory"];
+const WINDOWS_WORDS: [&str; 4] = ["WinDLL", "OleDLL", "windll", "add_dll_directory"];
 /// A method of the compilers in distutils and setuptools, which finds what to link.
 const NO_LOAD: &[u8] = b"find_library_file";
 

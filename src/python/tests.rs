@@ -179,9 +179,12 @@ fn only_the_imports_within_a_modules_getattr_are_put_off() {
 
 #[test]
 fn code_that_loads_only_on_windows_is_followed_only_there() {
-    let code = package(&[("p/__init__.py", "import ctypes\nctypes.WinDLL('a.dll')\n")]);
-    assert_eq!(code.trace(&Bare(Os::Windows { arch: Arch::X86_64 })).needs.len(), 1);
-    assert!(code.trace(&linux(36)).needs.is_empty());
+    for source in ["import ctypes\nctypes.WinDLL('a.dll')", "import ctypes\nctypes.OleDLL('a.dll')"]
+    {
+        let code = package(&[("p/__init__.py", source)]);
+        assert_eq!(code.trace(&Bare(Os::Windows { arch: Arch::X86_64 })).needs.len(), 1);
+        assert!(code.trace(&linux(36)).needs.is_empty());
+    }
 }
 
 #[test]

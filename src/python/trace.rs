@@ -10,7 +10,7 @@ use super::follow::{self, Attempt, Budget, Failure, Outcome};
 use super::modules::{Modules, lineage};
 use super::skim::Loads;
 use super::{Host, Obstacle};
-use crate::platform::Os;
+
 use crate::system::ecosystem::system_packages;
 use crate::text;
 
@@ -31,8 +31,8 @@ pub struct Trace {
     pub unfollowed: BTreeMap<String, Obstacle>,
     /// The modules that are certainly first imported while `sys.setdlopenflags` asks for
     /// `RTLD_GLOBAL`, in order, each with the module whose import does that.
-    global_modules: Vec<(String, String)>,
-    imported_after: BTreeMap<String, Progress>,
+    pub(super) global_modules: Vec<(String, String)>,
+    pub(super) imported_after: BTreeMap<String, Progress>,
     /// The top-level modules that were followed.
     tops: Vec<String>,
 }
@@ -108,11 +108,9 @@ impl Trace {
 
 pub fn trace(modules: &Modules, host: &dyn Host) -> Trace {
     let outline = modules.outline();
-    let is_windows = matches!(host.os(), Os::Windows { .. });
-    let mut trace = match outline.loads {
-        Loads::OnWindows if !is_windows => Trace::default(),
-        _ => follow_entries(modules, host),
-    };
+    let lacks_calls = outline.loads == Loads::OnWindows
+        && follow::exists(host.os().kind(), "ctypes.WinDLL") == Some(false);
+    let mut trace = if lacks_calls { Trace::default() } else { follow_entries(modules, host) };
     if let Some(file) = &outline.stopped_at {
         trace.unfollowed.insert(file.clone(), Obstacle::OverLimit);
     }
@@ -121,9 +119,11 @@ pub fn trace(modules: &Modules, host: &dyn Host) -> Trace {
 
 fn follow_entries(modules: &Modules, host: &dyn Host) -> Trace {
     let entries = &modules.outline().entries;
-    let (mut budget, mut assumed) = (Budget::default(), BTreeSet::new());
+    let mut budget = Budget::default();
+    let mut assumed = BTreeSet::new();
     let mut outcome = follow::imports(modules, host, &assumed, &mut budget);
-    let (mut needs, mut passes) = (Vec::new(), 1);
+    let mut needs = Vec::new();
+    let mut passes = 1;
     for (index, entry) in entries.iter().enumerate() {
         'failures: while let Some(failure) = outcome.failures[index].clone() {
             for suspect in suspects(&outcome, &failure) {
@@ -135,14 +135,14 @@ fn follow_entries(modules: &Modules, host: &dyn Host) -> Trace {
                 let mut with = assumed.clone();
                 with.insert(suspect.name.clone());
                 let next = follow::imports(modules, host, &with, &mut budget);
-                let is_same = |other: &Option<Failure>| {
-                    other.as_ref().is_some_and(|other| other.place == failure.place)
-                };
                 if next.repeats(index, &failure, &outcome) || !next.reached(index, &suspect.name) {
                     continue;
                 }
+                let is_same = |other: &Failure| {
+                    other.calls == failure.calls && other.last_tried == failure.last_tried
+                };
                 let failing = entries.iter().zip(&outcome.failures);
-                let failing = failing.filter(|(_, other)| is_same(other));
+                let failing = failing.filter(|(_, other)| other.as_ref().is_some_and(is_same));
                 needs.push(Need {
                     imports: failing.map(|(entry, _)| entry.name.clone()).collect(),
                     in_submodules: entry.is_submodule,
@@ -151,7 +151,8 @@ fn follow_entries(modules: &Modules, host: &dyn Host) -> Trace {
                     file: suspect.file,
                     line: suspect.line,
                 });
-                (assumed, outcome) = (with, next);
+                assumed = with;
+                outcome = next;
                 continue 'failures;
             }
             break;
@@ -161,12 +162,9 @@ fn follow_entries(modules: &Modules, host: &dyn Host) -> Trace {
     Trace {
         needs,
         unfollowed: budget.unfollowed,
-        global_modules: outcome.global_modules,
-        opened: outcome.opened,
-        dll_directories: outcome.dll_directories,
         dispensable: outcome.attempts.into_iter().filter_map(|attempt| attempt.found).collect(),
-        imported_after: outcome.imported_after,
         tops: tops.map(|entry| entry.name.clone()).collect(),
+        ..outcome.trace
     }
 }
 

@@ -1,8 +1,9 @@
-//! Code that may or may not run. Every change is logged, so that it can be undone or doubted.
+//! Code that may or may not run. Every change is logged, so that it can be undone or forgotten.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
+use super::meter::LOOKUPS_PER_STEP;
 use super::value::{ScopeId, ScopeKind, Value};
 use super::{Flow, Follower, Jump};
 
@@ -18,18 +19,18 @@ impl Follower<'_> {
     pub(super) fn set(&mut self, scope: ScopeId, name: &str, value: Value) {
         self.pay_for(name);
         let name: Rc<str> = name.into();
-        let old = self.scopes[scope].names.insert(name.clone(), value);
-        self.changes.push(Change::Name(scope, name, old));
+        let old = self.heap.scopes[scope].names.insert(name.clone(), value);
+        self.heap.changes.push(Change::Name(scope, name, old));
     }
 
     /// Whatever changed since then is no longer known.
-    pub(super) fn doubt_since(&mut self, mark: usize) {
-        self.steps += self.changes.len().saturating_sub(mark) / 8;
-        for change in self.changes.iter().skip(mark) {
+    pub(super) fn forget_since(&mut self, mark: usize) {
+        self.meter.steps += self.heap.changes.len().saturating_sub(mark) / LOOKUPS_PER_STEP;
+        for change in self.heap.changes.iter().skip(mark) {
             match change {
-                Change::Items(index) => self.lists[*index].is_exact = false,
+                Change::Items(index) => self.heap.lists[*index].is_exact = false,
                 Change::Name(scope, name, _) => {
-                    self.scopes[*scope].names.insert(name.clone(), Value::Unknown);
+                    self.heap.scopes[*scope].names.insert(name.clone(), Value::Unknown);
                 }
             }
         }
@@ -38,12 +39,14 @@ impl Follower<'_> {
     /// Takes back the changes since then, and gives the values that they had left.
     fn undo(&mut self, mark: usize) -> Written {
         let mut written = Written::new();
-        for change in self.changes.split_off(mark.min(self.changes.len())).into_iter().rev() {
-            self.steps += 1;
+        for change in
+            self.heap.changes.split_off(mark.min(self.heap.changes.len())).into_iter().rev()
+        {
+            self.meter.steps += 1;
             match change {
-                Change::Items(index) => self.lists[index].is_exact = false,
+                Change::Items(index) => self.heap.lists[index].is_exact = false,
                 Change::Name(scope, name, old) => {
-                    let names = &mut self.scopes[scope].names;
+                    let names = &mut self.heap.scopes[scope].names;
                     let new = match old {
                         Some(old) => names.insert(name.clone(), old),
                         None => names.remove(&name),
@@ -61,10 +64,10 @@ impl Follower<'_> {
         first: impl FnOnce(&mut Self) -> Flow,
         second: impl FnOnce(&mut Self) -> Flow,
     ) -> Flow {
-        let mark = self.changes.len();
-        self.undecided += 1;
+        let mark = self.heap.changes.len();
+        self.uncertainty.undecided += 1;
         let flow = first(self);
-        self.undecided -= 1;
+        self.uncertainty.undecided -= 1;
         self.or_instead(mark, flow, second)
     }
 
@@ -79,9 +82,9 @@ impl Follower<'_> {
             return first;
         }
         let one = self.undo(mark);
-        self.undecided += 1;
+        self.uncertainty.undecided += 1;
         let second = second(self);
-        self.undecided -= 1;
+        self.uncertainty.undecided -= 1;
         // A way that raises is taken not to be the real one, if the other goes on.
         match (&first, &second) {
             (_, Err(Jump::OutOfSteps)) => return second,
@@ -112,27 +115,18 @@ impl Follower<'_> {
         }
     }
 
-    fn merge(&mut self, mut one: Written, other: Written) {
-        let mut merged = Vec::new();
-        let alone = |this: &Self, (scope, name): &(ScopeId, Rc<str>), value: Value| {
-            let scope = &this.scopes[*scope];
-            match scope.names.get(name) {
-                Some(old) => value.or(old),
-                // Its class may have the name too.
-                None if scope.kind == ScopeKind::Instance => Value::Unknown,
-                None => value,
-            }
-        };
-        for (key, value) in other {
-            let value = match one.remove(&key) {
-                Some(first) => value.or(&first),
-                None => alone(self, &key, value),
-            };
-            merged.push((key, value));
-        }
-        merged.extend(one.into_iter().map(|(key, value)| (key.clone(), alone(self, &key, value))));
-        for ((scope, name), value) in merged {
-            self.set(scope, &name, value);
+    /// Keeps what two ways agree on. A way that did not write a name has left its old value.
+    fn merge(&mut self, mut one: Written, mut other: Written) {
+        let both: BTreeSet<_> = one.keys().chain(other.keys()).cloned().collect();
+        for key in both {
+            let (id, name) = &key;
+            let scope = &self.heap.scopes[*id];
+            // Its class may have the name too.
+            let inherited = (scope.kind == ScopeKind::Instance).then_some(Value::Unknown);
+            let old = scope.names.get(name).cloned().or(inherited);
+            let ways = [one.remove(&key), other.remove(&key)].map(|new| new.or(old.clone()));
+            let agreed = ways.into_iter().flatten().reduce(|one, other| one.or(&other));
+            self.set(*id, name, agreed.unwrap_or(Value::Unknown));
         }
     }
 

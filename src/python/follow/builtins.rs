@@ -1,8 +1,8 @@
 //! Calls to what lies outside the package: the built-in functions and the standard library.
 
 use super::calls::Arguments;
-use super::value::{Binding, MOST_ITEMS, Value};
-use super::{Flow, Follower};
+use super::value::{Binding, Items, MOST_ITEMS, Value};
+use super::{Flow, Follower, exists};
 use crate::python::Answer;
 use crate::python::modules::absolute;
 
@@ -23,8 +23,10 @@ const WRITERS: [&str; 13] = [
     "os.makedirs",
 ];
 
+/// Of `itertools.product`.
+const MOST_FACTORS: usize = 8;
 /// Stands for a decorator that leaves its function as it is.
-const SAME: &str = "functools.cache";
+const PLAIN_DECORATOR: &str = "functools.cache";
 
 impl<'a> Follower<'a> {
     pub(super) fn call_outside(&mut self, name: &str, arguments: &Arguments<'a>) -> Flow<Value> {
@@ -62,7 +64,7 @@ impl<'a> Follower<'a> {
                 .or_else(|| self.system_call(name, arguments))
                 .or_else(|| self.path_call(name, arguments)),
         };
-        self.may_have_written |= WRITERS.iter().any(|writer| name.starts_with(writer));
+        self.effects.may_have_written |= WRITERS.iter().any(|writer| name.starts_with(writer));
         Ok(known.unwrap_or_else(|| self.guess()))
     }
 
@@ -78,14 +80,14 @@ impl<'a> Follower<'a> {
             _ if name.starts_with("logging.") && !name.contains("Enabled") => Value::Unknown,
             ("list" | "tuple" | "set", _) if arguments.get(0, "").is_none() => self.list([]),
             ("list" | "tuple" | "set" | "frozenset" | "iter" | "reversed" | "sorted", _) => {
-                let (mut values, is_exact) = self.elements(first);
+                let Items { mut values, is_exact } = self.elements(first);
                 if name == "sorted" {
                     values.sort_by(|one, other| one.as_str().cmp(&other.as_str()));
                 } else if name == "reversed" {
                     values.reverse();
                 }
                 let is_ordered = arguments.named.is_empty() || values.len() < 2;
-                Value::List(self.items(values, is_exact && is_ordered))
+                self.list_of(Items { values, is_exact: is_exact && is_ordered })
             }
             ("any" | "all", _) => {
                 let truths: Vec<_> =
@@ -108,17 +110,19 @@ impl<'a> Follower<'a> {
                 self.list(values)
             }
             ("contextlib.suppress", _) => {
-                let given = &arguments.positional;
-                let classes = self.exactly(first).unwrap_or_else(|| given.clone());
-                Value::Suppress(self.items(classes, !arguments.is_open))
+                let values = self.exactly(first).unwrap_or_else(|| arguments.positional.clone());
+                Value::Suppress(self.store(Items { values, is_exact: !arguments.is_open }))
             }
             ("typing.cast", _) => arguments.at(1).clone(),
-            (SAME | "functools.lru_cache" | "contextlib.contextmanager", Value::Function(..)) => {
-                first.clone()
+            (
+                PLAIN_DECORATOR | "functools.lru_cache" | "contextlib.contextmanager",
+                Value::Function(..),
+            ) => first.clone(),
+            ("functools.lru_cache" | "functools.wraps", _) => {
+                Value::Outside(PLAIN_DECORATOR.into())
             }
-            ("functools.lru_cache" | "functools.wraps", _) => Value::Outside(SAME.into()),
             (_, &Value::Function(index, None)) => {
-                self.functions[index].binding = match name {
+                self.heap.functions[index].binding = match name {
                     "staticmethod" => Binding::Static,
                     "classmethod" => Binding::Class,
                     "property" | "functools.cached_property" => Binding::Property,
@@ -148,18 +152,18 @@ impl<'a> Follower<'a> {
     }
 
     fn product(&mut self, arguments: &Arguments<'a>) -> Option<Value> {
-        let mut rows = vec![Vec::new()];
+        let mut rows: Vec<Vec<Value>> = vec![Vec::new()];
         for factor in &arguments.positional {
             let values = self.exactly(factor)?;
-            if rows.len() * values.len() > MOST_ITEMS || arguments.positional.len() > 8 {
+            if rows.len() * values.len() > MOST_ITEMS || arguments.positional.len() > MOST_FACTORS {
                 return None;
             }
-            let extend = |row: &Vec<Value>| {
-                Vec::from_iter(
-                    values.iter().map(|value| [&row[..], std::slice::from_ref(value)].concat()),
-                )
-            };
-            rows = rows.iter().flat_map(extend).collect();
+            let mut longer = Vec::new();
+            for row in &rows {
+                longer
+                    .extend(values.iter().map(|value| [row, std::slice::from_ref(value)].concat()));
+            }
+            rows = longer;
         }
         let rows: Vec<Value> = rows.into_iter().map(|row| self.list(row)).collect();
         Some(self.list(rows))
@@ -187,15 +191,15 @@ impl<'a> Follower<'a> {
     }
 
     fn get_attribute(&mut self, is_test: bool, arguments: &Arguments<'a>) -> Flow<Value> {
-        let (owner, default) = (arguments.at(0), arguments.get(2, "default"));
+        let owner = arguments.at(0);
         let Some(name) = arguments.at(1).as_str() else { return Ok(self.guess()) };
         let exists = match owner {
-            Value::Outside(module) => self.exists(&format!("{module}.{name}")),
-            Value::None | Value::Hollow if !name.starts_with('_') => Some(false),
+            Value::Outside(module) => exists(self.os.kind(), &format!("{module}.{name}")),
+            Value::None | Value::WrongLibrary if !name.starts_with('_') => Some(false),
             Value::Object(object) => self.member(*object, name)?.map(|_| true),
             _ => None,
         };
-        match (exists, default) {
+        match (exists, arguments.get(2, "default")) {
             _ if is_test => Ok(exists.into()),
             (Some(false), Some(default)) => Ok(default.clone()),
             (None, Some(_)) => Ok(Value::Unknown),

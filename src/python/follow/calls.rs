@@ -3,8 +3,9 @@
 use ruff_python_ast::{self as ast, Expr, Parameters};
 use ruff_text_size::Ranged;
 
-use super::value::{Binding, Body, Function, ScopeId, ScopeKind, Value};
-use super::{Flow, Follower, Jump};
+use super::meter::LOOKUPS_PER_STEP;
+use super::value::{Binding, Body, Function, Items, ScopeId, ScopeKind, Value};
+use super::{Flow, Follower, Frame, Jump};
 
 #[derive(Default)]
 pub struct Arguments<'a> {
@@ -32,28 +33,25 @@ impl<'a> Arguments<'a> {
 
 impl<'a> Follower<'a> {
     pub(super) fn function(&mut self, parameters: Option<&'a Parameters>, body: Body<'a>) -> Value {
-        let (outer, source) = (self.frame().scope, self.frame().source);
-        self.functions.push(Function {
-            parameters,
-            body,
-            outer,
-            source,
-            binding: Binding::Instance,
-        });
-        Value::Function(self.functions.len() - 1, None)
+        let Frame { scope: outer, source, .. } = *self.frame();
+        let function = Function { parameters, body, outer, source, binding: Binding::Instance };
+        self.heap.functions.push(function);
+        Value::Function(self.heap.functions.len() - 1, None)
     }
 
     pub(super) fn define_function(&mut self, node: &'a ast::StmtFunctionDef) -> Flow {
-        let mut value = match node.is_async {
-            true => Value::Unknown,
-            false => self.function(Some(&node.parameters), Body::Block(&node.body)),
+        let mut value = if node.is_async {
+            Value::Unknown
+        } else {
+            self.function(Some(&node.parameters), Body::Block(&node.body))
         };
-        let guesses = self.guesses;
+        // A decorator that is not followed is taken not to raise.
+        let guesses = self.uncertainty.guesses;
         for decorator in node.decorator_list.iter().rev() {
             let decorator = self.eval(&decorator.expression)?;
             value = self.call(&decorator, Arguments::of([value]))?;
         }
-        self.guesses = guesses;
+        self.uncertainty.guesses = guesses;
         self.bind(&node.name, value);
         Ok(())
     }
@@ -68,11 +66,10 @@ impl<'a> Follower<'a> {
             },
             other => (self.eval(other)?, None),
         };
-        let (mut positional, is_exact) = self.spread(&node.arguments.args)?;
+        let given = &node.arguments.args;
+        let Items { values: mut positional, is_exact } = self.spread(given)?;
         if !is_exact {
-            positional.truncate(
-                node.arguments.args.iter().take_while(|one| !one.is_starred_expr()).count(),
-            );
+            positional.truncate(given.iter().take_while(|one| !one.is_starred_expr()).count());
         }
         let mut arguments = Arguments { positional, named: Vec::new(), is_open: !is_exact };
         for keyword in &node.arguments.keywords {
@@ -97,9 +94,9 @@ impl<'a> Follower<'a> {
             _ if self.gives_up_statement() => Ok(self.guess()),
             Value::Function(index, bound) => {
                 arguments.positional.splice(0..0, bound.map(Value::Object));
-                self.step(|this| this.call_function(this.functions[index], &arguments))
+                self.step(|this| this.call_function(this.heap.functions[index], &arguments))
             }
-            Value::Object(class) if self.scopes[class].kind == ScopeKind::Class => {
+            Value::Object(class) if self.heap.scopes[class].kind == ScopeKind::Class => {
                 self.step(|this| this.instantiate(class, arguments))
             }
             Value::Object(instance) => match self.member(instance, "__call__")? {
@@ -112,7 +109,7 @@ impl<'a> Follower<'a> {
 
     fn instantiate(&mut self, class: ScopeId, arguments: Arguments<'a>) -> Flow<Value> {
         let instance = self.new_scope(ScopeKind::Instance, None);
-        self.scopes[instance].bases.push(Value::Object(class));
+        self.heap.scopes[instance].bases.push(Value::Object(class));
         if let Some(initialiser) = self.member(instance, "__init__")? {
             self.call(&initialiser, arguments)?;
         } else if self.ancestors(class).contains(&Value::Outside("ctypes.CDLL".into())) {
@@ -131,7 +128,8 @@ impl<'a> Follower<'a> {
             Body::Block(body) => self.block(body).map(|()| Value::None),
             Body::Lambda(body) => self.eval(body),
         });
-        let (early, yielded) = (self.frame().may_have_returned, self.frame().yielded.take());
+        let early = self.frame().may_have_returned;
+        let yielded = self.frame().yielded.take();
         self.frames.pop();
         let result = match flow {
             Err(Jump::OutOfSteps) => return flow,
@@ -140,11 +138,12 @@ impl<'a> Follower<'a> {
             other => other,
         };
         if let Some(mark) = early {
-            self.doubt_since(mark);
+            self.forget_since(mark);
         }
         match yielded {
-            Some((values, is_exact)) => {
-                Ok(Value::List(self.items(values, is_exact && early.is_none() && result.is_ok())))
+            Some(mut items) => {
+                items.is_exact &= early.is_none() && result.is_ok();
+                Ok(self.list_of(items))
             }
             None if early.is_some() => Ok(self.guess()),
             None => result,
@@ -169,20 +168,21 @@ impl<'a> Follower<'a> {
                 (None, None) => Value::Unknown,
             };
             self.pay_for(name);
-            self.steps += 1 + arguments.named.len() / 8;
-            self.scopes[scope].names.insert(name.into(), value);
+            self.meter.steps += 1 + arguments.named.len() / LOOKUPS_PER_STEP;
+            self.heap.scopes[scope].names.insert(name.into(), value);
             names.push(name);
         }
         if let Some(rest) = &parameters.vararg {
             let values = arguments.positional.iter().skip(count).cloned().collect();
-            let values = Value::List(self.items(values, !arguments.is_open));
-            self.scopes[scope].names.insert(rest.name.as_str().into(), values);
+            let values = self.list_of(Items { values, is_exact: !arguments.is_open });
+            self.heap.scopes[scope].names.insert(rest.name.as_str().into(), values);
         }
         if let Some(rest) = &parameters.kwarg {
             let others = arguments.named.iter().filter(|(name, _)| !names.contains(name));
             let pairs = others.flat_map(|(name, value)| [Value::text(name), value.clone()]);
-            let pairs = Value::Dict(self.items(pairs.collect(), !arguments.is_open));
-            self.scopes[scope].names.insert(rest.name.as_str().into(), pairs);
+            let pairs = Items { values: pairs.collect(), is_exact: !arguments.is_open };
+            let pairs = Value::Dict(self.store(pairs));
+            self.heap.scopes[scope].names.insert(rest.name.as_str().into(), pairs);
         }
         Ok(())
     }

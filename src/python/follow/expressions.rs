@@ -5,12 +5,16 @@ use ruff_python_ast::{
     InterpolatedStringElement, Number, UnaryOp,
 };
 
-use super::value::{Body, MOST_ITEMS, ScopeKind, Value, append};
+use super::value::{Body, Items, MOST_ITEMS, ScopeKind, Value, append};
 use super::{Flow, Follower, Jump};
 
 impl<'a> Follower<'a> {
     pub(super) fn eval(&mut self, expression: &'a Expr) -> Flow<Value> {
         self.step(|this| this.expression(expression))
+    }
+
+    pub(super) fn eval_or_none(&mut self, expression: &'a Option<Box<Expr>>) -> Flow<Value> {
+        expression.as_ref().map_or(Ok(Value::None), |expression| self.eval(expression))
     }
 
     pub(super) fn test(&mut self, expression: &'a Expr) -> Flow<Option<bool>> {
@@ -36,17 +40,17 @@ impl<'a> Follower<'a> {
             Expr::List(ast::ExprList { elts, .. })
             | Expr::Tuple(ast::ExprTuple { elts, .. })
             | Expr::Set(ast::ExprSet { elts, .. }) => {
-                let (values, is_exact) = self.spread(elts)?;
-                Value::List(self.items(values, is_exact))
+                let items = self.spread(elts)?;
+                self.list_of(items)
             }
             Expr::Dict(node) if node.items.len() <= MOST_ITEMS / 2 => {
-                let (mut values, mut is_exact) = (Vec::new(), true);
+                let mut items = Items::exact(Vec::new());
                 for item in &node.items {
                     let key = item.key.as_ref().map_or(Ok(Value::Unknown), |key| self.eval(key))?;
-                    is_exact &= !key.is_vague();
-                    values.extend([key, self.eval(&item.value)?]);
+                    items.is_exact &= !key.is_vague();
+                    items.values.extend([key, self.eval(&item.value)?]);
                 }
-                Value::Dict(self.items(values, is_exact))
+                Value::Dict(self.store(items))
             }
             Expr::Subscript(node) => self.subscript(node)?,
             Expr::BinOp(node) => {
@@ -60,7 +64,8 @@ impl<'a> Follower<'a> {
             },
             Expr::BoolOp(node) => self.short_circuit(node.op == BoolOp::Or, &node.values)?,
             Expr::Compare(node) => {
-                let (mut left, mut holds) = (self.eval(&node.left)?, Some(true));
+                let mut left = self.eval(&node.left)?;
+                let mut holds = Some(true);
                 for (&operator, right) in node.ops.iter().zip(&node.comparators) {
                     let right = self.eval(right)?;
                     match self.compare(&left, operator, &right) {
@@ -94,43 +99,38 @@ impl<'a> Follower<'a> {
                 result => result?,
             },
             Expr::Yield(node) => {
-                let value =
-                    node.value.as_ref().map_or(Ok(Value::None), |value| self.eval(value))?;
-                self.give(vec![value], true)
+                let value = self.eval_or_none(&node.value)?;
+                self.yield_items(Items::exact(vec![value]))
             }
             Expr::YieldFrom(node) => {
                 let from = self.eval(&node.value)?;
-                let (values, is_exact) = self.elements(&from);
-                self.give(values, is_exact)
+                let items = self.elements(&from);
+                self.yield_items(items)
             }
             _ => Value::Unknown,
         })
     }
 
-    fn give(&mut self, values: Vec<Value>, is_exact: bool) -> Value {
-        let undecided = self.undecided;
+    fn yield_items(&mut self, mut items: Items) -> Value {
+        let undecided = self.uncertainty.undecided;
         let frame = self.frame();
-        let is_certain = frame.undecided == undecided && !frame.may_have_jumped;
-        let (all, are_exact) = frame.yielded.get_or_insert((Vec::new(), true));
-        all.extend(values);
-        *are_exact &= is_exact && is_certain;
+        items.is_exact &= frame.undecided == undecided && !frame.may_have_jumped;
+        frame.yielded.get_or_insert(Items::exact(Vec::new())).extend(items);
         Value::Unknown
     }
 
-    /// The items of a display or a call, with `*` spread out.
-    pub(super) fn spread(&mut self, items: &'a [Expr]) -> Flow<(Vec<Value>, bool)> {
-        let (mut values, mut is_exact) = (Vec::new(), items.len() <= MOST_ITEMS);
-        for item in items.iter().take(MOST_ITEMS) {
+    /// The items of a list or a call, with `*` spread out.
+    pub(super) fn spread(&mut self, given: &'a [Expr]) -> Flow<Items> {
+        let mut items = Items { values: Vec::new(), is_exact: given.len() <= MOST_ITEMS };
+        for item in given.iter().take(MOST_ITEMS) {
             if let Expr::Starred(starred) = item {
                 let inner = self.eval(&starred.value)?;
-                let (more, are_exact) = self.elements(&inner);
-                values.extend(more);
-                is_exact &= are_exact;
+                items.extend(self.elements(&inner));
             } else {
-                values.push(self.eval(item)?);
+                items.values.push(self.eval(item)?);
             }
         }
-        Ok((values, is_exact))
+        Ok(items)
     }
 
     fn short_circuit(&mut self, ends_on: bool, operands: &'a [Expr]) -> Flow<Value> {
@@ -151,7 +151,7 @@ impl<'a> Follower<'a> {
     fn interpolate(&mut self, node: &'a ast::ExprFString) -> Flow<Value> {
         let mut text = String::new();
         for part in &node.value {
-            self.steps += 1;
+            self.meter.steps += 1;
             let is_known = match part {
                 FStringPart::FString(inner) => self.fill_in(inner, &mut text)?,
                 FStringPart::Literal(literal) => append(&mut text, &literal.value).is_some(),
@@ -172,8 +172,10 @@ impl<'a> Follower<'a> {
                     let is_plain = field.format_spec.is_none()
                         && field.debug_text.is_none()
                         && matches!(field.conversion, ConversionFlag::None | ConversionFlag::Str);
-                    let shown = self.eval(&field.expression)?.shown().filter(|_| is_plain);
-                    shown.and_then(|shown| append(text, &shown))
+                    match self.eval(&field.expression)?.shown() {
+                        Some(shown) if is_plain => append(text, &shown),
+                        _ => None,
+                    }
                 }
             };
             if added.is_none() {
@@ -191,7 +193,7 @@ impl<'a> Follower<'a> {
         let mut values = Vec::new();
         let is_exact = self.collect(item, clauses, &mut values);
         self.frame().scope = outer;
-        Ok(Value::List(self.items(values, is_exact?)))
+        Ok(self.list_of(Items { values, is_exact: is_exact? }))
     }
 
     /// Tells whether the items are exact.
@@ -238,7 +240,7 @@ impl<'a> Follower<'a> {
                 *bound = self.eval(given)?;
             }
         }
-        let sliced = self.slice(&owner, &bounds).filter(|_| slice.step.is_none());
+        let sliced = if slice.step.is_none() { self.slice(&owner, &bounds) } else { None };
         Ok(sliced.unwrap_or(Value::Unknown))
     }
 }

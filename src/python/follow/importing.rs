@@ -5,16 +5,19 @@ use std::rc::Rc;
 use ruff_python_ast::{self as ast};
 use ruff_python_stdlib::sys::is_known_standard_library;
 
+use super::meter::{
+    COMPARISONS_PER_STEP, COPIES_PER_STEP, MOST_PARSED_BYTES, MOST_STEPS_IN_STATEMENT, Meter,
+};
 use super::value::{ScopeId, ScopeKind, Value};
-use super::{Flow, Follower, Jump, MOST_PARSED_BYTES, MOST_STEPS_IN_STATEMENT, Raised, Source};
-use crate::platform::Os;
+use super::{Flow, Follower, Jump, Raised, Source, exists};
 use crate::python::modules::{absolute, lineage, parent};
 use crate::python::trace::Progress;
 use crate::python::{Answer, Obstacle};
 use crate::text;
 
-const ONLY_ON_WINDOWS: [&str; 6] = ["winreg", "_winreg", "msvcrt", "_winapi", "winsound", "nt"];
-const NOT_ON_WINDOWS: [&str; 6] = ["fcntl", "termios", "pwd", "grp", "resource", "posix"];
+/// The minor versions of Python 3 whose standard library is known.
+const OLDEST_MINOR: u16 = 8;
+const NEWEST_MINOR: u16 = 14;
 
 #[derive(Clone)]
 pub enum State {
@@ -51,18 +54,18 @@ impl<'a> Follower<'a> {
             let value = match &module {
                 _ if name == "*" => {
                     let globals = self.frame().source.globals;
-                    self.scopes[globals].bases.push(module.clone());
+                    self.heap.scopes[globals].bases.push(module.clone());
                     continue;
                 }
-                Value::Module(from) => match self.states.get(from) {
+                Value::Module(from) => match self.effects.modules.get(from) {
                     Some(&State::Begun(Some(scope)))
-                        if let Some(value) = self.scopes[scope].names.get(name) =>
+                        if let Some(value) = self.heap.scopes[scope].names.get(name) =>
                     {
                         value.clone()
                     }
                     _ if self.modules.holds(&full) => self.import(&full)?,
                     _ => {
-                        self.guesses += 1;
+                        self.uncertainty.guesses += 1;
                         Value::Deferred(from.clone(), name.into())
                     }
                 },
@@ -74,14 +77,15 @@ impl<'a> Follower<'a> {
     }
 
     fn module(&self, name: &str) -> Value {
-        match self.modules.holds(name) {
-            true => Value::Module(name.into()),
-            false => Value::Outside(name.into()),
+        if self.modules.holds(name) {
+            Value::Module(name.into())
+        } else {
+            Value::Outside(name.into())
         }
     }
 
     pub(super) fn import(&mut self, name: &str) -> Flow<Value> {
-        self.steps += name.len() / 16;
+        self.meter.steps += name.len() / COMPARISONS_PER_STEP;
         self.note_own_import(name);
         for module in lineage(name).filter(|module| self.modules.get(module).is_some()) {
             if self.modules.outline().loading.contains(module) || self.opens_globally() {
@@ -92,10 +96,12 @@ impl<'a> Follower<'a> {
         }
         if !self.modules.holds(name) {
             match self.has_module(name) {
-                // Unguarded, it is a fault of another kind, and the code after it is still of use.
-                Answer::No if self.guards > 0 => return self.raise_builtin("ModuleNotFoundError"),
+                // Outside a `try`, go on: no library is to blame, and later code may open some.
+                Answer::No if self.uncertainty.guards > 0 => {
+                    return self.raise_builtin("ModuleNotFoundError");
+                }
                 Answer::Yes(()) => {}
-                _ => self.guesses += 1,
+                _ => self.uncertainty.guesses += 1,
             }
         }
         Ok(self.module(name))
@@ -104,11 +110,11 @@ impl<'a> Follower<'a> {
     /// `Yes` only for what certainly imports.
     pub(super) fn has_module(&self, name: &str) -> Answer<()> {
         let top = name.split('.').next().unwrap_or_default();
-        let is_windows = matches!(self.os, Os::Windows { .. });
-        let foreign = if is_windows { NOT_ON_WINDOWS } else { ONLY_ON_WINDOWS };
-        let minors = self.host.python().map_or(8..=14, |python| python.minor..=python.minor);
-        let mut standard = minors.map(|minor| is_known_standard_library(minor.min(14) as u8, top));
-        if foreign.contains(&top) {
+        let minors =
+            self.host.python().map_or(OLDEST_MINOR..=NEWEST_MINOR, |it| it.minor..=it.minor);
+        let mut standard =
+            minors.map(|minor| is_known_standard_library(minor.min(NEWEST_MINOR) as u8, top));
+        if exists(self.os.kind(), top) == Some(false) {
             Answer::No
         } else if top == "__future__" || standard.clone().all(|is_there| is_there) {
             Answer::Yes(())
@@ -125,35 +131,36 @@ impl<'a> Follower<'a> {
     }
 
     fn note_import(&mut self, name: &str) {
-        let (opened, global_modules) =
-            (self.outcome.opened.len(), self.outcome.global_modules.len());
-        let progress = Progress { opened, global_modules };
-        self.outcome.imported_after.entry(name.to_owned()).or_insert(progress);
+        let trace = &mut self.outcome.trace;
+        let progress =
+            Progress { opened: trace.opened.len(), global_modules: trace.global_modules.len() };
+        trace.imported_after.entry(name.to_owned()).or_insert(progress);
     }
 
     /// For an import in code that is followed. Only the first import of an extension opens it.
     fn note_own_import(&mut self, name: &str) {
-        if self.outcome.imported_after.contains_key(name) {
+        if self.outcome.trace.imported_after.contains_key(name) {
             return;
         }
         self.note_import(name);
         if self.opens_globally() && self.is_certain() {
-            let entry = &self.modules.outline().entries[self.entry];
-            self.outcome.global_modules.push((name.to_owned(), entry.name.clone()));
+            let entry = self.entry();
+            self.outcome.trace.global_modules.push((name.to_owned(), entry.name.clone()));
         }
     }
 
     /// The extensions that it seems to import count as imported here, before any later load.
     fn put_off(&mut self, module: &str) {
-        self.guesses += 1;
-        let (imports, mut ahead) = (&self.modules.outline().imports, vec![module]);
+        self.uncertainty.guesses += 1;
+        let imports = &self.modules.outline().imports;
+        let mut ahead = vec![module];
         while let Some(next) = ahead.pop() {
-            if self.states.contains_key(next) {
+            if self.effects.modules.contains_key(next) {
                 continue;
             }
-            self.states.insert(next.into(), State::PutOff);
+            self.effects.modules.insert(next.into(), State::PutOff);
             for name in imports.get(next).into_iter().flatten() {
-                self.steps += 1;
+                self.meter.steps += 1;
                 self.note_import(name);
                 self.note_import(parent(name));
                 ahead.extend(lineage(name).filter(|name| imports.contains_key(*name)));
@@ -163,42 +170,44 @@ impl<'a> Follower<'a> {
 
     /// Follows a module's code, unless that has begun.
     pub(super) fn globals_of(&mut self, name: &str) -> Flow<Option<ScopeId>> {
-        match self.states.get(name) {
+        match self.effects.modules.get(name) {
             Some(State::Begun(scope)) => return Ok(*scope),
             Some(State::Failed(raised)) => return Err(Jump::Raise(raised.clone())),
             _ => {}
         }
         let Some(source) = self.source(name) else {
-            self.guesses += 1;
-            self.states.insert(name.into(), State::Begun(None));
+            self.uncertainty.guesses += 1;
+            self.effects.modules.insert(name.into(), State::Begun(None));
             return Ok(None);
         };
-        self.states.insert(name.into(), State::Begun(Some(source.globals)));
-        let (mark, steps, ends_at) = (self.changes.len(), self.steps, self.statement_ends_at);
+        self.effects.modules.insert(name.into(), State::Begun(Some(source.globals)));
+        let mark = self.heap.changes.len();
+        let Meter { steps, statement_ends_at, .. } = self.meter;
         self.enter(source, source.globals);
         let flow = self.module_body(source);
         self.frames.pop();
         // A module is run once, so no other way through its importer takes that back.
-        self.changes.truncate(mark);
-        self.statement_ends_at = ends_at + (self.steps - steps);
+        self.heap.changes.truncate(mark);
+        // The importer's statement does not pay for the module's steps.
+        self.meter.statement_ends_at = statement_ends_at + (self.meter.steps - steps);
         if let Err(Jump::Raise(raised)) = &flow {
-            self.states.insert(name.into(), State::Failed(raised.clone()));
+            self.effects.modules.insert(name.into(), State::Failed(raised.clone()));
         }
         flow.map(|()| Some(source.globals))
     }
 
     fn module_body(&mut self, source: Source<'a>) -> Flow {
         for statement in source.parsed.body.chunks(1) {
-            self.statement += 1;
-            self.statement_ends_at = self.steps + MOST_STEPS_IN_STATEMENT;
+            self.effects.statements += 1;
+            self.meter.statement_ends_at = self.meter.steps + MOST_STEPS_IN_STATEMENT;
             match self.block(statement) {
                 // No library is to blame, so it is likelier that the code was misread.
                 Err(Jump::Raise(raised))
-                    if raised.failure.attempts == 0 && !self.is_awaited(&raised) =>
+                    if raised.failure.attempts == 0 && !self.may_be_caught(&raised) =>
                 {
-                    self.outcome.passed_over.insert(raised.failure.place.0.clone());
-                    self.guesses += 1;
-                    self.undecided += 1;
+                    self.outcome.passed_over.insert(raised.failure.calls.clone());
+                    self.uncertainty.guesses += 1;
+                    self.uncertainty.undecided += 1;
                 }
                 flow @ Err(Jump::Raise(_) | Jump::OutOfSteps) => return flow,
                 _ => {}
@@ -207,29 +216,30 @@ impl<'a> Follower<'a> {
         Ok(())
     }
 
-    /// Whether an importer is there to catch a module's refusal to be imported.
-    fn is_awaited(&self, raised: &Raised) -> bool {
+    /// Whether it is an `ImportError` within some importer's `try`.
+    fn may_be_caught(&self, raised: &Raised) -> bool {
         let refusals = ["ImportError", "ModuleNotFoundError"];
-        self.guards > 0
+        self.uncertainty.guards > 0
             && matches!(&raised.value, Value::Outside(class) if refusals.contains(&&**class))
     }
 
     fn source(&mut self, name: &str) -> Option<Source<'a>> {
         let (name, module) = self.modules.get(name)?;
         let is_new = !self.budget.parsed.contains(name);
-        let parsed = match is_new && self.budget.parsed_bytes > MOST_PARSED_BYTES {
-            true => Err(Obstacle::OverLimit),
-            false => self.modules.parsed(module),
-        };
+        if is_new && self.budget.parsed_bytes > MOST_PARSED_BYTES {
+            self.note_unfollowed(&module.file, Obstacle::OverLimit);
+            return None;
+        }
+        let parsed = self.modules.parsed(module);
         let parsed = parsed.inspect_err(|&why| self.note_unfollowed(&module.file, why)).ok()?;
         if self.budget.parsed.insert(name.to_owned()) {
             self.budget.parsed_bytes += parsed.size;
         }
         let package = if module.is_package() { name } else { parent(name) };
-        let (path, globals) =
-            (self.host.installed(&module.file), self.new_scope(ScopeKind::Module, None));
+        let path = self.host.installed(&module.file);
+        let globals = self.new_scope(ScopeKind::Module, None);
         let directories = self.list([Value::text(text::parent(&path))]);
-        self.scopes[globals].names.extend([
+        self.heap.scopes[globals].names.extend([
             ("__name__".into(), Value::text(name)),
             ("__package__".into(), Value::text(package)),
             ("__path__".into(), directories),
@@ -249,7 +259,7 @@ impl<'a> Follower<'a> {
 
     pub(super) fn module_attribute(&mut self, module: &str, name: &str) -> Flow<Option<Value>> {
         let scope = self.globals_of(module)?;
-        let own = scope.and_then(|scope| self.scopes[scope].names.get(name).cloned());
+        let own = scope.and_then(|scope| self.heap.scopes[scope].names.get(name).cloned());
         let full = format!("{module}.{name}");
         match (own, scope) {
             // `from . import extension` in a package names itself.
@@ -266,8 +276,8 @@ impl<'a> Follower<'a> {
     /// A name that a module may have from `import *`.
     pub(super) fn starred(&mut self, globals: ScopeId, name: &str) -> Flow<Option<Value>> {
         // Taken out meanwhile, as modules may take `*` from each other.
-        let modules = std::mem::take(&mut self.scopes[globals].bases);
-        self.steps += modules.len() / 4;
+        let modules = std::mem::take(&mut self.heap.scopes[globals].bases);
+        self.meter.steps += modules.len() / COPIES_PER_STEP;
         let mut found = Ok(None);
         for module in modules.iter().rev() {
             found = match module {
@@ -282,7 +292,7 @@ impl<'a> Follower<'a> {
                 break;
             }
         }
-        self.scopes[globals].bases = modules;
+        self.heap.scopes[globals].bases = modules;
         found
     }
 }

@@ -1,9 +1,11 @@
 //! The calls that look for libraries and open them: ctypes, cffi and `numpy.ctypeslib`.
 
 use super::calls::Arguments;
+use super::meter::{FIND_LIBRARY_STEPS, OPEN_LIBRARY_STEPS};
+use super::system::{library_affixes, library_file};
 use super::value::Value;
 use super::{Attempt, Flow, Follower};
-use crate::platform::Os;
+
 use crate::python::{Answer, Library, Opened};
 use crate::text;
 
@@ -43,9 +45,10 @@ impl<'a> Follower<'a> {
             "ffi.cdef" | "ffi.include" | "ffi.set_source" => Value::None,
             _ if name.ends_with("ffi.dlopen") => self.open_with_cffi(first, is_global("flags"))?,
             "numpy.ctypeslib.load_library" => self.open_with_numpy(arguments)?,
-            "sys.getdlopenflags" => self.dlopen_flags.map_or(Value::Unknown, Value::Int),
+            "sys.getdlopenflags" => self.effects.dlopen_flags.map_or(Value::Unknown, Value::Int),
             "sys.setdlopenflags" => {
-                self.dlopen_flags = arguments.at(0).as_int().filter(|_| self.is_certain());
+                self.effects.dlopen_flags =
+                    if self.is_certain() { arguments.at(0).as_int() } else { None };
                 Value::None
             }
             "os.add_dll_directory" => self.add_dll_directory(arguments.at(0))?,
@@ -55,7 +58,7 @@ impl<'a> Follower<'a> {
 
     /// Whether an extension that is imported now certainly puts its symbols into the global scope.
     pub(super) fn opens_globally(&self) -> bool {
-        self.dlopen_flags.is_some_and(|flags| flags & RTLD_GLOBAL != 0)
+        self.effects.dlopen_flags.is_some_and(|flags| flags & RTLD_GLOBAL != 0)
     }
 
     fn is_assumed(&mut self, name: &str) -> bool {
@@ -74,69 +77,64 @@ impl<'a> Follower<'a> {
             is_lookup,
             file: source.file.to_owned(),
             line: source.parsed.line(offset),
-            statement: self.statement,
+            statement: self.effects.statements,
         });
     }
 
-    /// Windows refuses a directory that does not exist.
+    /// Only Windows has this function, and it refuses a directory that does not exist.
     fn add_dll_directory(&mut self, path: &Value) -> Flow<Value> {
         let Some(path) = path.as_str() else { return Ok(Value::Unknown) };
-        let is_absent = matches!(self.os, Os::Windows { .. })
-            && !self.may_have_written
-            && self.host.is_directory(path) == Answer::No;
+        let is_absent =
+            !self.effects.may_have_written && self.host.is_directory(path) == Answer::No;
         if is_absent && !self.is_assumed(path) {
             self.failed(path, None, false);
             return self.raise_builtin("FileNotFoundError");
         }
-        self.outcome.dll_directories.push(path.to_owned());
+        self.outcome.trace.dll_directories.push(path.to_owned());
         Ok(Value::Unknown)
     }
 
     fn find_library(&mut self, name: &Value) -> Value {
         let Some(name) = name.as_str() else { return Value::Unknown };
-        self.steps += 20;
-        let file = match self.os {
-            Os::Linux { .. } => format!("lib{name}.so"),
-            Os::Macos { .. } => format!("lib{name}.dylib"),
-            Os::Windows { .. } => format!("{}.dll", name.trim_end_matches(".dll")),
-        };
+        self.meter.steps += FIND_LIBRARY_STEPS;
+        let file = library_file(self.os.kind(), name);
         match self.host.find_library(name) {
             _ if self.is_assumed(&file) => Value::text(file),
             Answer::Yes(found) => Value::text(found),
             Answer::Unknown => Value::Unknown,
             Answer::No => {
                 self.failed(&file, None, true);
-                self.last_search_failed = true;
+                self.effects.last_search_failed = true;
                 Value::None
             }
         }
     }
 
     fn open(&mut self, name: &Value, is_global: bool) -> Flow<Value> {
-        let after_failed_search = std::mem::take(&mut self.last_search_failed);
+        let after_failed_search = std::mem::take(&mut self.effects.last_search_failed);
         let name = match name {
-            Value::None if after_failed_search => return Ok(Value::Hollow),
+            Value::None if after_failed_search => return Ok(Value::WrongLibrary),
             Value::None => return Ok(Value::Library),
             Value::Str(name) | Value::Path(name) if !name.is_empty() => name,
             _ => return Ok(self.guess()),
         };
-        self.steps += 50;
+        self.meter.steps += OPEN_LIBRARY_STEPS;
         let is_assumed = self.is_assumed(name);
         match self.host.open(name) {
             Answer::Yes(Library { path, loads }) if loads || is_assumed => {
-                let entry = &self.modules.outline().entries[self.entry];
-                self.outcome.opened.push(Opened {
+                let entry = self.entry();
+                self.outcome.trace.opened.push(Opened {
                     path,
                     is_global,
                     is_certain: self.is_certain(),
-                    is_optional: self.guards > 0 || entry.is_submodule,
+                    is_optional: self.uncertainty.guards > 0 || entry.is_submodule,
                     entry: entry.name.clone(),
                 });
                 return Ok(Value::Library);
             }
             _ if is_assumed => return Ok(Value::Library),
             Answer::Yes(Library { path, .. }) => self.failed(name, Some(path), false),
-            Answer::No if !(self.may_have_written && name.contains('/')) => {
+            Answer::No if !(self.effects.may_have_written && name.contains('/')) => {
                 self.failed(name, None, false)
             }
             _ => return Ok(self.guess()),
@@ -165,12 +163,7 @@ impl<'a> Follower<'a> {
         };
         let is_directory = self.host.is_directory(place) == Answer::Yes(true);
         let directory = if is_directory { place } else { text::parent(place) };
-        let suffix = match self.os {
-            _ if name.contains('.') => "",
-            Os::Linux { .. } => ".so",
-            Os::Macos { .. } => ".dylib",
-            Os::Windows { .. } => ".dll",
-        };
+        let suffix = if name.contains('.') { "" } else { library_affixes(self.os.kind()).1 };
         let path = format!("{directory}/{name}{suffix}");
         // It tries the interpreter's own suffix for extensions too.
         let is_tagged = |file: &String| file.starts_with(&format!("{name}.cp"));

@@ -3,7 +3,7 @@
 use super::Follower;
 use super::branches::Change;
 use super::calls::Arguments;
-use super::value::{MOST_ITEMS, Value, append};
+use super::value::{Items, MOST_ITEMS, Value, append};
 use crate::python::Answer;
 
 impl<'a> Follower<'a> {
@@ -23,16 +23,16 @@ impl<'a> Follower<'a> {
     }
 
     fn text_method(&mut self, text: &str, name: &str, arguments: &Arguments<'a>) -> Option<Value> {
-        self.steps += text.len() / 64;
-        let (first, count) = (arguments.at(0).as_str(), arguments.positional.len());
-        Some(match (name, count) {
+        self.pay_for(text);
+        let first = arguments.at(0).as_str();
+        Some(match (name, arguments.positional.len()) {
             ("lower", 0) => Value::text(text.to_lowercase()),
             ("upper", 0) => Value::text(text.to_uppercase()),
             ("strip", 0) => Value::text(text.trim()),
             ("format", _) => format(text, arguments)?,
             ("replace", 2) if !first?.is_empty() => {
                 let replaced = text.replace(first?, arguments.at(1).as_str()?);
-                self.steps += replaced.len() / 64;
+                self.pay_for(&replaced);
                 Value::text(replaced)
             }
             ("split", 0) => self.list(text.split_whitespace().map(Value::text)),
@@ -43,69 +43,53 @@ impl<'a> Follower<'a> {
                 Value::Int(text.find(first?).map_or(-1, |at| at as i64))
             }
             ("startswith" | "endswith", 1) => {
-                let given = arguments.at(0);
-                let mut holds = false;
-                for part in self.exactly(given).unwrap_or_else(|| vec![given.clone()]) {
-                    let part = part.as_str()?;
-                    holds |= if name == "endswith" {
-                        text.ends_with(part)
-                    } else {
-                        text.starts_with(part)
-                    };
-                }
-                Value::Bool(holds)
+                let parts = self.one_or_many(arguments.at(0));
+                let parts = parts.iter().map(Value::as_str).collect::<Option<Vec<_>>>()?;
+                let holds =
+                    if name == "endswith" { str::ends_with::<&str> } else { str::starts_with };
+                Value::Bool(parts.into_iter().any(|part| holds(text, part)))
             }
             ("join", 1) => {
                 let parts = self.exactly(arguments.at(0))?;
                 let joined =
                     parts.iter().map(Value::as_str).collect::<Option<Vec<_>>>()?.join(text);
-                self.steps += joined.len() / 64;
+                self.pay_for(&joined);
                 Value::text(joined)
             }
             _ => return None,
         })
     }
 
-    fn list_method(
-        &mut self,
-        index: usize,
-        name: &str,
-        arguments: &Arguments<'a>,
-    ) -> Option<Value> {
-        let length = self.lists[index].values.len();
-        let (at, (values, is_exact)) = match (name, arguments.at(0)) {
-            ("append" | "add", value) => (length, (vec![value.clone()], true)),
+    fn list_method(&mut self, index: usize, name: &str, given: &Arguments<'a>) -> Option<Value> {
+        let length = self.heap.lists[index].values.len();
+        let (at, added) = match (name, given.at(0)) {
+            ("append" | "add", value) => (length, Items::exact(vec![value.clone()])),
             ("extend", values) => (length, self.elements(values)),
-            ("insert", Value::Int(0)) => (0, (vec![arguments.at(1).clone()], true)),
+            ("insert", Value::Int(0)) => (0, Items::exact(vec![given.at(1).clone()])),
             ("copy", _) => {
-                let (values, is_exact) = self.elements(&Value::List(index));
-                return Some(Value::List(self.items(values, is_exact)));
+                let items = self.elements(&Value::List(index));
+                return Some(self.list_of(items));
             }
             ("index" | "count", _) => return None,
-            _ => (length, (Vec::new(), false)),
+            _ => (length, Items::default()),
         };
-        self.changes.push(Change::Items(index));
-        let items = &mut self.lists[index];
-        items.is_exact &= is_exact && length + values.len() <= MOST_ITEMS;
-        items.values.splice(at..at, values);
+        self.heap.changes.push(Change::Items(index));
+        let items = &mut self.heap.lists[index];
+        items.is_exact &= added.is_exact && length + added.values.len() <= MOST_ITEMS;
+        items.values.splice(at..at, added.values);
         items.values.truncate(MOST_ITEMS);
-        is_exact.then_some(Value::None)
+        added.is_exact.then_some(Value::None)
     }
 
-    fn dict_method(
-        &mut self,
-        index: usize,
-        name: &str,
-        arguments: &Arguments<'a>,
-    ) -> Option<Value> {
+    fn dict_method(&mut self, index: usize, name: &str, given: &Arguments<'a>) -> Option<Value> {
         if name == "get" {
-            return match self.look_up(&Value::Dict(index), arguments.at(0)) {
+            return match self.look_up(&Value::Dict(index), given.at(0)) {
                 Answer::Yes(value) => Some(value),
-                Answer::No => Some(arguments.get(1, "default").cloned().unwrap_or(Value::None)),
+                Answer::No => Some(given.get(1, "default").cloned().unwrap_or(Value::None)),
                 Answer::Unknown => None,
             };
         }
-        let items = &mut self.lists[index];
+        let items = &mut self.heap.lists[index];
         items.is_exact &= matches!(name, "keys" | "values" | "items");
         let all = items.is_exact.then(|| items.values.clone())?;
         let values = all.chunks_exact(2).map(|pair| match name {

@@ -4,10 +4,13 @@ use ruff_python_ast::{Expr, Identifier};
 
 use super::branches::Change;
 use super::calls::Arguments;
-use super::value::{Binding, ScopeId, ScopeKind, Value};
-use super::{Flow, Follower};
+use super::meter::COMPARISONS_PER_STEP;
+use super::value::{Binding, MOST_ITEMS, ScopeId, ScopeKind, Value};
+use super::{Flow, Follower, Frame};
 
 const MOST_ANCESTORS: usize = 32;
+/// In one `global` or `nonlocal` statement.
+const MOST_DECLARED: usize = 256;
 
 impl<'a> Follower<'a> {
     pub(super) fn name(&mut self, name: &str) -> Flow<Value> {
@@ -15,9 +18,9 @@ impl<'a> Follower<'a> {
         let innermost = self.frame().scope;
         let mut next = Some(innermost);
         while let Some(at) = next {
-            let scope = &self.scopes[at];
+            let scope = &self.heap.scopes[at];
             let is_visible = at == innermost || scope.kind != ScopeKind::Class;
-            if let Some(value) = scope.names.get(name).filter(|_| is_visible) {
+            if is_visible && let Some(value) = scope.names.get(name) {
                 return self.resolve(value.clone());
             }
             next = scope.outer;
@@ -31,20 +34,19 @@ impl<'a> Follower<'a> {
 
     pub(super) fn bind(&mut self, name: &str, value: Value) {
         let scope = self.frame().scope;
-        self.steps += self.scopes[scope].declared.len() / 16;
-        let declared = self.scopes[scope].declared.iter().find(|(known, _)| *known == name);
+        self.meter.steps += self.heap.scopes[scope].declared.len() / COMPARISONS_PER_STEP;
+        let declared = self.heap.scopes[scope].declared.iter().find(|(known, _)| *known == name);
         self.set(declared.map_or(scope, |&(_, home)| home), name, value);
     }
 
     pub(super) fn declare(&mut self, names: &'a [Identifier], is_global: bool) {
-        let (scope, globals) = (self.frame().scope, self.frame().source.globals);
-        for name in names.iter().take(256) {
-            let mut outer =
-                std::iter::successors(self.scopes[scope].outer, |&at| self.scopes[at].outer);
-            let home =
-                outer.find(|&at| !is_global && self.scopes[at].names.contains_key(name.as_str()));
-            self.scopes[scope].declared.push((name.as_str(), home.unwrap_or(globals)));
-            self.steps += 1;
+        let Frame { scope, source, .. } = *self.frame();
+        for name in names.iter().take(MOST_DECLARED) {
+            let scopes = &mut self.heap.scopes;
+            let mut outer = std::iter::successors(scopes[scope].outer, |&at| scopes[at].outer);
+            let home = outer.find(|&at| !is_global && scopes[at].names.contains_key(name.as_str()));
+            scopes[scope].declared.push((name.as_str(), home.unwrap_or(source.globals)));
+            self.meter.steps += 1;
         }
     }
 
@@ -86,10 +88,8 @@ impl<'a> Follower<'a> {
                     self.set(scope, name, value);
                 }
             }
-            // A patched function is the package's own from here on.
-            Value::Outside(module) => {
-                drop(self.variables.insert(format!("{module}.{name}").into(), Value::Unknown))
-            }
+            // What the standard library had under that name no longer holds.
+            Value::Outside(module) => drop(self.effects.patched.insert(format!("{module}.{name}"))),
             Value::None => return self.raise_builtin("AttributeError"),
             _ => {}
         }
@@ -99,21 +99,21 @@ impl<'a> Follower<'a> {
     pub(super) fn set_item(&mut self, owner: &Value, key: Value, value: Value) {
         match *owner {
             Value::Dict(index) => {
-                self.changes.push(Change::Items(index));
-                let items = &mut self.lists[index];
-                self.steps += items.values.len() / 16;
-                items.is_exact &= !key.is_vague() && items.values.len() < super::value::MOST_ITEMS;
+                self.heap.changes.push(Change::Items(index));
+                let items = &mut self.heap.lists[index];
+                self.meter.steps += items.values.len() / COMPARISONS_PER_STEP;
+                items.is_exact &= !key.is_vague() && items.values.len() < MOST_ITEMS;
                 match items.values.chunks_exact_mut(2).find(|pair| pair[0] == key) {
                     Some(pair) => pair[1] = value,
                     None if items.is_exact => items.values.extend([key, value]),
                     None => {}
                 }
             }
-            Value::List(index) => self.lists[index].is_exact = false,
+            Value::List(index) => self.heap.lists[index].is_exact = false,
             Value::Outside(ref name) if &**name == "os.environ" => {
                 if let Value::Str(key) = key {
                     let value = if self.is_certain() { value } else { Value::Unknown };
-                    self.variables.insert(key, value);
+                    self.effects.variables.insert(key, value);
                 }
             }
             _ => {}
@@ -122,10 +122,15 @@ impl<'a> Follower<'a> {
 
     /// The classes that an object inherits from, nearest first.
     pub(super) fn ancestors(&mut self, object: ScopeId) -> Vec<Value> {
-        let (mut found, mut ahead) = (Vec::new(), vec![Value::Object(object)]);
-        while let Some(next) = ahead.pop().filter(|_| found.len() < MOST_ANCESTORS) {
+        let mut found = Vec::new();
+        let mut ahead = vec![Value::Object(object)];
+        while found.len() < MOST_ANCESTORS
+            && let Some(next) = ahead.pop()
+        {
             if let Value::Object(scope) = next {
-                ahead.extend(self.scopes[scope].bases.iter().take(MOST_ANCESTORS).rev().cloned());
+                ahead.extend(
+                    self.heap.scopes[scope].bases.iter().take(MOST_ANCESTORS).rev().cloned(),
+                );
             }
             found.push(next);
         }
@@ -135,16 +140,16 @@ impl<'a> Follower<'a> {
     /// What an object or one of its own classes holds under a name.
     pub(super) fn member(&mut self, object: ScopeId, name: &str) -> Flow<Option<Value>> {
         let holder = self.ancestors(object).into_iter().find_map(|ancestor| match ancestor {
-            Value::Object(at) => Some((at, self.scopes[at].names.get(name)?.clone())),
+            Value::Object(at) => Some((at, self.heap.scopes[at].names.get(name)?.clone())),
             _ => None,
         });
         let Some((holder, value)) = holder else { return Ok(None) };
         let Value::Function(index, None) = value else { return self.resolve(value).map(Some) };
-        let is_instance = self.scopes[object].kind == ScopeKind::Instance;
+        let is_instance = self.heap.scopes[object].kind == ScopeKind::Instance;
         let bound = Value::Function(index, Some(object));
-        Ok(Some(match self.functions[index].binding {
-            _ if self.scopes[holder].kind == ScopeKind::Instance => value,
-            Binding::Class => match self.scopes[object].bases.first() {
+        Ok(Some(match self.heap.functions[index].binding {
+            _ if self.heap.scopes[holder].kind == ScopeKind::Instance => value,
+            Binding::Class => match self.heap.scopes[object].bases.first() {
                 Some(&Value::Object(class)) if is_instance => Value::Function(index, Some(class)),
                 _ => bound,
             },
@@ -166,7 +171,7 @@ impl<'a> Follower<'a> {
                 found => found,
             },
             Value::Path(path) => self.path_attribute(path, name),
-            Value::None | Value::Hollow if !name.starts_with("__") && name != "_name" => {
+            Value::None | Value::WrongLibrary if !name.starts_with("__") && name != "_name" => {
                 return self.raise_builtin("AttributeError");
             }
             _ => None,

@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use ruff_python_ast::{CmpOp, Operator};
 
+use super::meter::LOOKUPS_PER_STEP;
 use super::value::{Value, append};
 use super::{Flow, Follower, paths};
 use crate::python::Answer;
@@ -20,16 +21,15 @@ impl Follower<'_> {
                 Value::text(format!("{left}{right}"))
             }
             (Value::Str(template), Operator::Mod, _) => {
-                let values = self.exactly(right).unwrap_or_else(|| vec![right.clone()]);
-                percent_format(template, &values)?
+                percent_format(template, &self.one_or_many(right))?
             }
             (Value::Path(_), Operator::Div, _) | (_, Operator::Div, Value::Path(_)) => {
                 Value::path(paths::join(&[left.clone(), right.clone()])?)
             }
             (Value::List(_), Operator::Add, _) | (_, Operator::Add, Value::List(_)) => {
-                let ((mut all, one), (more, other)) = (self.elements(left), self.elements(right));
-                all.extend(more);
-                Value::List(self.items(all, one && other))
+                let mut items = self.elements(left);
+                items.extend(self.elements(right));
+                self.list_of(items)
             }
             (&Value::Int(left), _, &Value::Int(right)) => Value::Int(match operator {
                 Operator::Add => left.checked_add(right)?,
@@ -105,10 +105,10 @@ impl Follower<'_> {
     pub(super) fn look_up(&mut self, owner: &Value, key: &Value) -> Answer<Value> {
         match owner {
             Value::Outside(name) if &**name == "os.environ" => self.variable(key),
-            &Value::Dict(index) if self.lists[index].is_exact && !key.is_vague() => {
+            &Value::Dict(index) if self.heap.lists[index].is_exact && !key.is_vague() => {
                 let mut answer = Answer::No;
-                self.steps += self.lists[index].values.len() / 8;
-                for pair in self.lists[index].values.clone().chunks_exact(2) {
+                self.meter.steps += self.heap.lists[index].values.len() / LOOKUPS_PER_STEP;
+                for pair in self.heap.lists[index].values.clone().chunks_exact(2) {
                     match self.equals(&pair[0], key) {
                         Some(true) => answer = Answer::Yes(pair[1].clone()),
                         Some(false) => {}
@@ -130,7 +130,7 @@ impl Follower<'_> {
             return value.map_or_else(|| self.raise_builtin("IndexError"), Ok);
         }
         match (owner, self.look_up(owner, key)) {
-            (Value::Hollow, _) => self.raise_builtin("AttributeError"),
+            (Value::WrongLibrary, _) => self.raise_builtin("AttributeError"),
             (_, Answer::Yes(value)) => Ok(value),
             (_, Answer::No) => self.raise_builtin("KeyError"),
             (_, Answer::Unknown) => Ok(self.guess()),
@@ -163,7 +163,8 @@ fn scalar_order(left: &Value, right: &Value) -> Option<Ordering> {
 }
 
 fn percent_format(template: &str, values: &[Value]) -> Option<Value> {
-    let (mut parts, mut values) = (template.split('%'), values.iter());
+    let mut parts = template.split('%');
+    let mut values = values.iter();
     let mut text = parts.next()?.to_owned();
     for part in parts {
         append(&mut text, &values.next()?.shown()?)?;

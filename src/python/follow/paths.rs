@@ -2,9 +2,13 @@
 
 use super::Follower;
 use super::calls::Arguments;
+use super::meter::{FILE_TEST_STEPS, GLOB_STEPS};
 use super::value::{Value, append};
 use crate::python::Answer;
 use crate::text;
+
+/// Compiling a longer pattern would take more than its steps.
+const LONGEST_PATTERN: usize = 128;
 
 /// As `os.path.join`.
 pub fn join(parts: &[Value]) -> Option<String> {
@@ -21,7 +25,7 @@ pub fn join(parts: &[Value]) -> Option<String> {
     Some(path)
 }
 
-/// The working directory is not known.
+/// `None` for a relative path, as the working directory is not known.
 fn absolute(path: &str) -> Option<String> {
     path.starts_with('/').then(|| text::join("", path))
 }
@@ -35,10 +39,10 @@ fn split_suffix(path: &str) -> (&str, &str) {
 impl<'a> Follower<'a> {
     /// Whether the path exists, and is a directory or not as wanted.
     fn is_there(&mut self, path: &str, wants_directory: Option<bool>) -> Value {
-        self.steps += 10;
+        self.meter.steps += FILE_TEST_STEPS;
         match self.host.is_directory(path) {
             Answer::Yes(is_directory) => Value::Bool(wants_directory != Some(!is_directory)),
-            Answer::No if !self.may_have_written => Value::Bool(false),
+            Answer::No if !self.effects.may_have_written => Value::Bool(false),
             _ => Value::Unknown,
         }
     }
@@ -46,7 +50,8 @@ impl<'a> Follower<'a> {
     /// For patterns with wildcards in their last part only.
     fn glob(&mut self, pattern: &str, make: fn(String) -> Value) -> Option<Value> {
         let (directory, name) = pattern.rsplit_once('/')?;
-        if directory.contains(['*', '?', '[']) || name.contains('{') || name.len() > 128 {
+        if directory.contains(['*', '?', '[']) || name.contains('{') || name.len() > LONGEST_PATTERN
+        {
             return None;
         }
         if self.is_there(directory, Some(true)) == Value::Bool(false) {
@@ -54,7 +59,7 @@ impl<'a> Follower<'a> {
         }
         let matcher = globset::GlobSet::new([globset::Glob::new(name).ok()?]).ok()?;
         let names = self.host.list(directory)?;
-        self.steps += 100 + names.len();
+        self.meter.steps += GLOB_STEPS + names.len();
         let found = names.into_iter().filter(|name| matcher.is_match(name));
         Some(self.list(found.map(|name| make(format!("{directory}/{name}")))))
     }
@@ -67,16 +72,15 @@ impl<'a> Follower<'a> {
 
     pub(super) fn path_call(&mut self, name: &str, arguments: &Arguments<'a>) -> Option<Value> {
         let name = name.replace("importlib_resources", "importlib.resources");
-        let beside = |this: &Self| {
-            Some(text::join(&this.directory_of(arguments.at(0))?, arguments.at(1).as_str()?))
-        };
+        let resource =
+            || Some(text::join(&self.directory_of(arguments.at(0))?, arguments.at(1).as_str()?));
         match name.as_str() {
             _ if arguments.is_open => return None,
             "importlib.resources.files" => {
                 return self.directory_of(arguments.at(0)).map(Value::path);
             }
-            "importlib.resources.path" => return beside(self).map(Value::path),
-            "pkg_resources.resource_filename" => return beside(self).map(Value::text),
+            "importlib.resources.path" => return resource().map(Value::path),
+            "pkg_resources.resource_filename" => return resource().map(Value::text),
             _ => {}
         }
         let path = arguments.at(0).as_str()?;
@@ -136,7 +140,8 @@ impl<'a> Follower<'a> {
             "glob" => self.glob(&format!("{path}/{}", first?), Value::path)?,
             "iterdir" => self.glob(&format!("{path}/*"), Value::path)?,
             _ => {
-                self.may_have_written |= name.starts_with("write") || name.ends_with("link_to");
+                self.effects.may_have_written |=
+                    name.starts_with("write") || name.ends_with("link_to");
                 return None;
             }
         })

@@ -5,10 +5,12 @@ use ruff_python_ast::{
 };
 use ruff_text_size::Ranged;
 
-use super::value::{ScopeKind, Value};
+use super::value::{Items, ScopeKind, Value};
 use super::{Flow, Follower, Jump};
 
 const MOST_WHILE_ROUNDS: usize = 32;
+/// Once a loop may have ended, further rounds tell little.
+const MOST_UNDECIDED_ROUNDS: usize = 2;
 
 impl<'a> Follower<'a> {
     pub(super) fn block(&mut self, body: &'a [Stmt]) -> Flow {
@@ -42,7 +44,7 @@ impl<'a> Follower<'a> {
             Stmt::If(node) => self.branch(&node.test, &node.body, &node.elif_else_clauses)?,
             Stmt::For(node) => self.for_loop(node)?,
             Stmt::While(node) => self.while_loop(node)?,
-            Stmt::Try(node) => self.attempt(node)?,
+            Stmt::Try(node) => self.try_statement(node)?,
             Stmt::With(node) => self.with(&node.items, &node.body)?,
             Stmt::Match(node) => {
                 for case in &node.cases {
@@ -55,11 +57,7 @@ impl<'a> Follower<'a> {
             Stmt::ImportFrom(node) => self.import_from(node)?,
             Stmt::Global(node) => self.declare(&node.names, true),
             Stmt::Nonlocal(node) => self.declare(&node.names, false),
-            Stmt::Return(node) => {
-                let value =
-                    node.value.as_ref().map_or(Ok(Value::None), |value| self.eval(value))?;
-                return Err(Jump::Return(value));
-            }
+            Stmt::Return(node) => return Err(Jump::Return(self.eval_or_none(&node.value)?)),
             Stmt::Raise(node) => {
                 let value = match (&node.exc, self.frame().handling.clone()) {
                     (Some(exception), _) => self.eval(exception)?,
@@ -95,7 +93,7 @@ impl<'a> Follower<'a> {
 
     fn for_loop(&mut self, node: &'a ast::StmtFor) -> Flow {
         let over = self.eval(&node.iter)?;
-        let (mut values, is_exact) = self.elements(&over);
+        let Items { mut values, is_exact } = self.elements(&over);
         if !is_exact {
             values.push(Value::Unknown);
         }
@@ -111,7 +109,12 @@ impl<'a> Follower<'a> {
         let mut rounds = 0;
         self.repeat(&node.body, &node.orelse, |this| {
             rounds += 1;
-            if rounds > MOST_WHILE_ROUNDS || (rounds > 2 && this.frame().may_have_jumped) {
+            let most = if this.frame().may_have_jumped {
+                MOST_UNDECIDED_ROUNDS
+            } else {
+                MOST_WHILE_ROUNDS
+            };
+            if rounds > most {
                 this.frame().may_have_jumped = true;
                 return Ok(Some(false));
             }
@@ -126,9 +129,9 @@ impl<'a> Follower<'a> {
         orelse: &'a [Stmt],
         mut next: impl FnMut(&mut Self) -> Flow<Option<bool>>,
     ) -> Flow {
-        let mark = self.changes.len();
+        let mark = self.heap.changes.len();
         let outer = std::mem::take(&mut self.frame().may_have_jumped);
-        self.undecided += usize::from(outer);
+        self.uncertainty.undecided += usize::from(outer);
         let flow = loop {
             match next(self) {
                 Ok(Some(false)) => break Ok(()),
@@ -144,7 +147,7 @@ impl<'a> Follower<'a> {
                 break Ok(());
             }
         };
-        self.undecided -= usize::from(outer);
+        self.uncertainty.undecided -= usize::from(outer);
         if !std::mem::replace(&mut self.frame().may_have_jumped, outer) {
             return match flow {
                 Ok(()) => self.block(orelse),
@@ -152,7 +155,7 @@ impl<'a> Follower<'a> {
                 jump => jump,
             };
         }
-        self.doubt_since(mark);
+        self.forget_since(mark);
         match flow {
             Err(Jump::OutOfSteps) => return flow,
             Err(Jump::Return(_)) => drop(self.frame().may_have_returned.get_or_insert(mark)),
@@ -161,13 +164,14 @@ impl<'a> Follower<'a> {
         self.maybe(|this| this.block(orelse))
     }
 
-    fn attempt(&mut self, node: &'a ast::StmtTry) -> Flow {
-        let (mark, guesses) = (self.changes.len(), self.guesses);
+    fn try_statement(&mut self, node: &'a ast::StmtTry) -> Flow {
+        let mark = self.heap.changes.len();
+        let guesses = self.uncertainty.guesses;
         let guard = usize::from(!node.handlers.is_empty());
-        self.guards += guard;
+        self.uncertainty.guards += guard;
         let mut flow = self.block(&node.body);
-        self.guards -= guard;
-        let mut may_have_raised = self.guesses > guesses;
+        self.uncertainty.guards -= guard;
+        let mut may_have_raised = self.uncertainty.guesses > guesses;
         let handlers = node.handlers.iter().map(|ExceptHandler::ExceptHandler(handler)| handler);
         if let Err(Jump::Raise(raised)) = flow.clone() {
             for handler in handlers.clone() {
@@ -183,8 +187,10 @@ impl<'a> Follower<'a> {
         } else if flow.is_ok() {
             flow = self.block(&node.orelse);
         }
-        for handler in handlers.filter(|_| may_have_raised) {
-            flow = self.or_instead(mark, flow, |this| this.handle(handler, Value::Unknown));
+        if may_have_raised {
+            for handler in handlers {
+                flow = self.or_instead(mark, flow, |this| this.handle(handler, Value::Unknown));
+            }
         }
         self.block(&node.finalbody)?;
         flow
@@ -210,20 +216,21 @@ impl<'a> Follower<'a> {
             Value::Object(_) | Value::List(_) => Value::Unknown,
             _ => return self.step(|this| this.with(rest, body)),
         };
-        let (mark, guesses) = (self.changes.len(), self.guesses);
-        self.guards += 1;
+        let mark = self.heap.changes.len();
+        let guesses = self.uncertainty.guesses;
+        self.uncertainty.guards += 1;
         let flow = self.step(|this| this.with(rest, body));
-        self.guards -= 1;
+        self.uncertainty.guards -= 1;
         match flow {
             Err(Jump::Raise(raised)) if self.may_catch(&catches, &raised.value) => Ok(()),
-            flow if self.guesses > guesses => self.or_instead(mark, flow, |_| Ok(())),
+            flow if self.uncertainty.guesses > guesses => self.or_instead(mark, flow, |_| Ok(())),
             flow => flow,
         }
     }
 
     /// False only where it is known that the handler lets the exception pass.
     fn may_catch(&mut self, class: &Value, exception: &Value) -> bool {
-        let classes = self.exactly(class).unwrap_or_else(|| vec![class.clone()]);
+        let classes = self.one_or_many(class);
         let mut lineage = vec![exception.clone()];
         if let Value::Object(scope) = exception {
             lineage.extend(self.ancestors(*scope));
@@ -243,7 +250,7 @@ impl<'a> Follower<'a> {
         let class = self.new_scope(ScopeKind::Class, Some(outer));
         for base in node.bases() {
             let base = self.eval(base)?;
-            self.scopes[class].bases.push(base);
+            self.heap.scopes[class].bases.push(base);
         }
         self.frame().scope = class;
         let flow = self.block(&node.body);
@@ -252,7 +259,7 @@ impl<'a> Follower<'a> {
         // A decorator or a metaclass can make anything of it.
         let is_plain = node.decorator_list.is_empty() && node.keywords().is_empty();
         if !is_plain {
-            self.scopes[class].bases.push(Value::Unknown);
+            self.heap.scopes[class].bases.push(Value::Unknown);
         }
         self.bind(&node.name, Value::Object(class));
         Ok(())

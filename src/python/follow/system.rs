@@ -1,13 +1,17 @@
-//! What `sys`, `os`, `platform` and their like tell of the system.
+//! What `sys`, `os`, `platform` and their like tell of the system. All that differs by system is here.
 
 use super::calls::Arguments;
 use super::loading::{RTLD_GLOBAL, RTLD_NOW};
 use super::value::Value;
 use super::{Flow, Follower};
-use crate::platform::Os;
+use crate::platform::{Os, OsKind};
 use crate::python::Answer;
 
-const ONLY_ON_WINDOWS: [&str; 8] = [
+/// The modules and attributes of the standard library that only some systems have.
+const POSIX_MODULES: &[&str] = &["fcntl", "termios", "pwd", "grp", "resource", "posix"];
+const POSIX_ATTRIBUTES: &[&str] = &["sys.getdlopenflags", "sys.setdlopenflags"];
+const WINDOWS_MODULES: &[&str] = &["winreg", "_winreg", "msvcrt", "_winapi", "winsound", "nt"];
+const WINDOWS_ATTRIBUTES: &[&str] = &[
     "os.add_dll_directory",
     "sys.getwindowsversion",
     "ctypes.windll",
@@ -17,9 +21,6 @@ const ONLY_ON_WINDOWS: [&str; 8] = [
     "ctypes.WINFUNCTYPE",
     "ctypes.WinError",
 ];
-
-const NOT_ON_WINDOWS: [&str; 2] = ["sys.getdlopenflags", "sys.setdlopenflags"];
-
 /// Of frozen programs, other implementations and Pythons that are gone.
 const NOWHERE: [&str; 6] = [
     "sys.frozen",
@@ -30,36 +31,56 @@ const NOWHERE: [&str; 6] = [
     "platform.linux_distribution",
 ];
 
+/// No real dotted name is longer, but a loop can make one.
+const LONGEST_DOTTED_NAME: usize = 256;
+
+/// `None` unless it is known whether the standard library has this module or attribute there.
+pub fn exists(system: OsKind, name: &str) -> Option<bool> {
+    let is_of_posix = POSIX_MODULES.contains(&name) || POSIX_ATTRIBUTES.contains(&name);
+    let is_of_windows = WINDOWS_MODULES.contains(&name) || WINDOWS_ATTRIBUTES.contains(&name);
+    (is_of_posix || is_of_windows || NOWHERE.contains(&name)).then_some(match system {
+        OsKind::Linux | OsKind::Macos => is_of_posix,
+        OsKind::Windows => is_of_windows,
+    })
+}
+
+/// What stands before and after a library's name in that of its file.
+pub fn library_affixes(system: OsKind) -> (&'static str, &'static str) {
+    match system {
+        OsKind::Linux => ("lib", ".so"),
+        OsKind::Macos => ("lib", ".dylib"),
+        OsKind::Windows => ("", ".dll"),
+    }
+}
+
+/// The file that `find_library` is after.
+pub fn library_file(system: OsKind, name: &str) -> String {
+    let (prefix, suffix) = library_affixes(system);
+    match system {
+        OsKind::Linux | OsKind::Macos => format!("{prefix}{name}{suffix}"),
+        OsKind::Windows => format!("{}{suffix}", name.trim_end_matches(suffix)),
+    }
+}
+
 impl<'a> Follower<'a> {
     fn by_system(&self, linux: &str, macos: &str, windows: &str) -> Value {
-        Value::text(match self.os {
-            Os::Linux { .. } => linux,
-            Os::Macos { .. } => macos,
-            Os::Windows { .. } => windows,
+        Value::text(match self.os.kind() {
+            OsKind::Linux => linux,
+            OsKind::Macos => macos,
+            OsKind::Windows => windows,
         })
-    }
-
-    /// `None` unless it is known whether the standard library has this attribute here.
-    pub(super) fn exists(&self, name: &str) -> Option<bool> {
-        let is_windows = matches!(self.os, Os::Windows { .. });
-        if ONLY_ON_WINDOWS.contains(&name) {
-            return Some(is_windows);
-        }
-        if NOT_ON_WINDOWS.contains(&name) {
-            return Some(!is_windows);
-        }
-        NOWHERE.contains(&name).then_some(false)
     }
 
     /// The value of a dotted name outside the package.
     pub(super) fn outside(&mut self, name: &str) -> Flow<Value> {
-        if self.exists(name) == Some(false) {
+        if exists(self.os.kind(), name) == Some(false) {
             return self.raise_builtin("AttributeError");
         }
         let minor =
             self.host.python().map_or(Value::Unknown, |python| Value::Int(python.minor.into()));
         Ok(match name {
-            _ if name.len() > 256 || self.variables.contains_key(name) => Value::Unknown,
+            _ if name.len() > LONGEST_DOTTED_NAME => Value::Unknown,
+            _ if self.effects.patched.contains(name) => Value::Unknown,
             "sys.platform" => self.by_system("linux", "darwin", "win32"),
             "os.name" => self.by_system("posix", "posix", "nt"),
             "os.sep" | "os.path.sep" => Value::text("/"),
@@ -99,7 +120,7 @@ impl<'a> Follower<'a> {
 
     pub(super) fn variable(&self, name: &Value) -> Answer<Value> {
         let Some(name) = name.as_str() else { return Answer::Unknown };
-        match (self.variables.get(name), self.host.variable(name)) {
+        match (self.effects.variables.get(name), self.host.variable(name)) {
             (Some(Value::Unknown), _) | (None, Answer::Unknown) => Answer::Unknown,
             (Some(value), _) => Answer::Yes(value.clone()),
             (None, Answer::Yes(value)) => Answer::Yes(Value::text(value)),
@@ -126,7 +147,7 @@ impl<'a> Follower<'a> {
                 Answer::Unknown => Value::Unknown,
             },
             "os.environ.setdefault" | "os.putenv" => {
-                self.variables.insert(arguments.at(0).as_str()?.into(), Value::Unknown);
+                self.effects.variables.insert(arguments.at(0).as_str()?.into(), Value::Unknown);
                 Value::Unknown
             }
             _ => return None,

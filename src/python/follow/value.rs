@@ -6,6 +6,8 @@ use ruff_python_ast::{Expr, Parameters, Stmt};
 use rustc_hash::FxHashMap;
 
 use super::Follower;
+use super::branches::Change;
+use super::meter::COPIES_PER_STEP;
 
 /// Longer strings are no names or paths, and longer lists hold no candidates.
 const LONGEST_TEXT: usize = 2048;
@@ -35,26 +37,50 @@ pub enum Value {
     /// Something outside the package's source, by its dotted name.
     Outside(Rc<str>),
     Library,
-    /// What opening `None` gives, when that came from a search that failed.
-    Hollow,
+    /// The program itself, opened by the `None` of a failed search. It lacks the wanted functions.
+    WrongLibrary,
     /// `contextlib.suppress`, with the list of what it catches.
     Suppress(usize),
 }
 
+/// All that values refer to by index.
+#[derive(Default)]
+pub struct Heap<'a> {
+    pub scopes: Vec<Scope<'a>>,
+    pub lists: Vec<Items>,
+    pub functions: Vec<Function<'a>>,
+    /// The log by which changes to the others are undone.
+    pub changes: Vec<Change>,
+}
+
+#[derive(Default)]
 pub struct Items {
     pub values: Vec<Value>,
     /// Otherwise any of them may be absent, and there may be others.
     pub is_exact: bool,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+impl Items {
+    pub fn exact(values: Vec<Value>) -> Items {
+        Items { values, is_exact: true }
+    }
+
+    pub fn extend(&mut self, more: Items) {
+        self.values.extend(more.values);
+        self.is_exact &= more.is_exact;
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
 pub enum ScopeKind {
+    #[default]
     Module,
     Function,
     Class,
     Instance,
 }
 
+#[derive(Default)]
 pub struct Scope<'a> {
     pub kind: ScopeKind,
     pub names: FxHashMap<Rc<str>, Value>,
@@ -147,33 +173,47 @@ impl From<Option<bool>> for Value {
 }
 
 impl Follower<'_> {
-    pub(super) fn items(&mut self, mut values: Vec<Value>, is_exact: bool) -> usize {
-        self.steps += values.len();
-        let is_exact = is_exact && values.len() <= MOST_ITEMS;
-        values.truncate(MOST_ITEMS);
-        self.lists.push(Items { values, is_exact });
-        self.lists.len() - 1
+    pub(super) fn new_scope(&mut self, kind: ScopeKind, outer: Option<ScopeId>) -> ScopeId {
+        self.heap.scopes.push(Scope { kind, outer, ..Scope::default() });
+        self.heap.scopes.len() - 1
+    }
+
+    pub(super) fn store(&mut self, mut items: Items) -> usize {
+        self.meter.steps += items.values.len();
+        items.is_exact &= items.values.len() <= MOST_ITEMS;
+        items.values.truncate(MOST_ITEMS);
+        self.heap.lists.push(items);
+        self.heap.lists.len() - 1
+    }
+
+    pub(super) fn list_of(&mut self, items: Items) -> Value {
+        Value::List(self.store(items))
     }
 
     pub(super) fn list(&mut self, values: impl IntoIterator<Item = Value>) -> Value {
-        Value::List(self.items(values.into_iter().collect(), true))
+        self.list_of(Items::exact(values.into_iter().collect()))
     }
 
-    /// What a loop over a value gives, and whether that is exact.
-    pub(super) fn elements(&mut self, value: &Value) -> (Vec<Value>, bool) {
-        let (index, step) = match *value {
-            Value::List(index) => (index, 1),
-            Value::Dict(index) => (index, 2),
-            _ => return (Vec::new(), false),
+    /// What a loop over a value gives.
+    pub(super) fn elements(&mut self, value: &Value) -> Items {
+        let (items, stride) = match *value {
+            Value::List(index) => (&self.heap.lists[index], 1),
+            Value::Dict(index) => (&self.heap.lists[index], 2),
+            _ => return Items::default(),
         };
-        let items = &self.lists[index];
-        self.steps += items.values.len() / 4;
-        (items.values.iter().step_by(step).cloned().collect(), items.is_exact)
+        self.meter.steps += items.values.len() / COPIES_PER_STEP;
+        let values = items.values.iter().step_by(stride).cloned().collect();
+        Items { values, is_exact: items.is_exact }
     }
 
     pub(super) fn exactly(&mut self, value: &Value) -> Option<Vec<Value>> {
-        let (values, is_exact) = self.elements(value);
-        is_exact.then_some(values)
+        let items = self.elements(value);
+        items.is_exact.then_some(items.values)
+    }
+
+    /// For where Python takes one value or a tuple of them.
+    pub(super) fn one_or_many(&mut self, value: &Value) -> Vec<Value> {
+        self.exactly(value).unwrap_or_else(|| vec![value.clone()])
     }
 
     pub(super) fn truth(&self, value: &Value) -> Option<bool> {
@@ -183,7 +223,7 @@ impl Follower<'_> {
             Value::Int(number) => Some(*number != 0),
             Value::Str(text) => Some(!text.is_empty()),
             Value::List(index) | Value::Dict(index) => {
-                let items = &self.lists[*index];
+                let items = &self.heap.lists[*index];
                 items.is_exact.then_some(!items.values.is_empty())
             }
             Value::Object(_) => None,
