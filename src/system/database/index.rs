@@ -1,7 +1,7 @@
 //! Finds a symbol's records in the packed hash table.
 
 use super::layout::{Record, Slot, first_slot};
-use super::tables::{Package, SHELVES};
+use super::tables::HISTORIES;
 
 type PackedRecord = [u8; Record::SIZE];
 
@@ -21,18 +21,22 @@ pub fn has_name(name: &[u8], gnu_hash: u32) -> bool {
 }
 
 /// The definitions of a name in any edition of one library.
-pub fn records_on(shelf: u16, name: &[u8], gnu_hash: u32) -> impl Iterator<Item = Record> + use<> {
+pub fn records_in(
+    history: u16,
+    name: &[u8],
+    gnu_hash: u32,
+) -> impl Iterator<Item = Record> + use<> {
     let all = find(name, gnu_hash);
-    let start = all.partition_point(|record| Record::from_bytes(record).shelf < shelf);
-    all[start..].iter().map(Record::from_bytes).take_while(move |record| record.shelf == shelf)
+    let start = all.partition_point(|record| Record::from_bytes(record).history < history);
+    all[start..].iter().map(Record::from_bytes).take_while(move |record| record.history == history)
 }
 
 /// Every name on Linux, in no useful order.
 pub fn symbol_names() -> impl Iterator<Item = &'static str> {
-    // Linux's shelves come first, so a name's first record tells.
+    // Linux's histories come first, so a name's first record tells.
     let is_on_linux = |slot: &Slot| {
         let first = Record::from_bytes(&RECORDS[slot.first_record as usize]);
-        SHELVES[usize::from(first.shelf)].package != Package::Foreign
+        HISTORIES[usize::from(first.history)].package.is_of_linux()
     };
     let slots = SLOTS.iter().map(Slot::from_bytes).filter(|slot| !slot.is_empty());
     slots.filter(is_on_linux).filter_map(|slot| std::str::from_utf8(name_of(slot)).ok())

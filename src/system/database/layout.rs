@@ -1,6 +1,7 @@
 //! The byte layout of the symbol index, shared by the build script and the program.
 //!
-//! An open-addressed table of slots leads from a name to a run of records, sorted by shelf.
+//! An open-addressed table of slots leads from a name to a run of records, sorted by history.
+//! A *history* is one library on one architecture, in all its editions.
 
 /// In place of an index into the table of versions.
 pub const NO_VERSION: u16 = u16::MAX;
@@ -19,7 +20,7 @@ pub struct Slot {
 #[derive(Clone, Copy)]
 pub struct Record {
     pub editions: u64,
-    pub shelf: u16,
+    pub history: u16,
     pub version: u16,
     pub hidden: bool,
 }
@@ -48,7 +49,6 @@ impl Slot {
         }
     }
 
-    #[allow(dead_code, reason = "only the build script writes")]
     pub fn to_bytes(self) -> [u8; Slot::SIZE] {
         let bits = u128::from(self.hash)
             | u128::from(self.name_start) << 32
@@ -66,16 +66,15 @@ impl Record {
         let bits = u128::from_le_bytes(*bytes);
         Record {
             editions: bits as u64,
-            shelf: (bits >> 64) as u16,
+            history: (bits >> 64) as u16,
             version: (bits >> 80) as u16,
             hidden: bits >> 96 != 0,
         }
     }
 
-    #[allow(dead_code, reason = "only the build script writes")]
     pub fn to_bytes(self) -> [u8; Record::SIZE] {
         let bits = u128::from(self.editions)
-            | u128::from(self.shelf) << 64
+            | u128::from(self.history) << 64
             | u128::from(self.version) << 80
             | u128::from(self.hidden) << 96;
         bits.to_le_bytes()

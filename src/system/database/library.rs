@@ -5,7 +5,7 @@ use std::fmt;
 use super::index;
 use super::layout::NO_VERSION;
 use super::tables::{
-    FOREIGN, LIBRARIES, LibraryRow, NEEDED_LISTS, SHELVES, VERSION_LISTS, version_name,
+    BY_NAME, HISTORIES, LIBRARIES, LibraryRow, NEEDED_LISTS, VERSION_LISTS, version_name,
 };
 use crate::binary::Definition;
 
@@ -38,17 +38,17 @@ impl Library {
         soname: &str,
     ) -> impl DoubleEndedIterator<Item = Library> + use<> {
         let find =
-            |arch| FOREIGN.binary_search_by(|(key, _)| key.cmp(&(package, soname, arch))).ok();
-        let rows = find(arch).or_else(|| find("any")).map_or(&[][..], |at| FOREIGN[at].1);
+            |arch| BY_NAME.binary_search_by(|(key, _)| key.cmp(&(package, soname, arch))).ok();
+        let rows = find(arch).or_else(|| find("any")).map_or(&[][..], |at| BY_NAME[at].1);
         rows.iter().map(|&row| Library(row))
     }
 
     pub fn edition(self) -> &'static str {
-        SHELVES[usize::from(self.row().shelf)].editions[usize::from(self.row().edition)]
+        HISTORIES[usize::from(self.row().history)].editions[usize::from(self.row().edition)]
     }
 
     pub fn soname(self) -> &'static str {
-        SHELVES[usize::from(self.row().shelf)].soname
+        HISTORIES[usize::from(self.row().history)].soname
     }
 
     /// Its `DT_NEEDED` entries in order, less those that its system does not promise.
@@ -83,7 +83,7 @@ impl Library {
         gnu_hash: u32,
     ) -> impl Iterator<Item = Definition<'static>> + use<> {
         let row = self.row();
-        index::records_on(row.shelf, name, gnu_hash)
+        index::records_in(row.history, name, gnu_hash)
             .filter(|record| record.editions >> row.edition & 1 == 1)
             .map(|record| Definition {
                 version: version_name(record.version),

@@ -4,6 +4,7 @@
 //! script packs. docs/development.md describes both.
 
 mod index;
+#[allow(dead_code, reason = "only the build script writes")]
 mod layout;
 mod library;
 mod origin;

@@ -1,7 +1,7 @@
 //! Which system libraries export a symbol, and since when.
 
 use super::layout::Record;
-use super::tables::{Package, SHELVES, ShelfRow, version_name};
+use super::tables::{HISTORIES, HistoryRow, Package, version_name};
 use super::version::glibc_release;
 use super::{index, version_release};
 use crate::platform::{Arch, Libc, Release, gnu_hash};
@@ -21,18 +21,20 @@ pub struct Origin {
 pub fn origins(arch: Arch, symbol: &str) -> Vec<Origin> {
     let name = symbol.as_bytes();
     let mut records: Vec<Record> = index::records(name, gnu_hash(name))
-        .filter(|record| !matches!(shelf(record).package, Package::Python | Package::Foreign))
-        .filter(|record| shelf(record).arch.is_none_or(|own| own == arch))
+        .filter(|record| {
+            history(record).package.is_of_linux() && history(record).package != Package::Python
+        })
+        .filter(|record| history(record).arch.is_none_or(|own| own == arch))
         .collect();
-    records.sort_by_key(|record| (record.shelf, first_edition(record), record.hidden));
-    records.dedup_by_key(|record| record.shelf);
+    records.sort_by_key(|record| (record.history, first_edition(record), record.hidden));
+    records.dedup_by_key(|record| record.history);
     records.sort_by_key(|record| (libc(record), first_edition(record)));
     records.iter().map(origin).collect()
 }
 
 fn origin(record: &Record) -> Origin {
     let version = version_name(record.version);
-    let since = match (shelf(record).package, version, arrival(record)) {
+    let since = match (history(record).package, version, arrival(record)) {
         (Package::Musl, None, Some(release)) => Some(format!("musl {release}")),
         // A symbol that moves to another library may keep its old version.
         (Package::Glibc, Some(version), Some(release))
@@ -42,14 +44,16 @@ fn origin(record: &Record) -> Origin {
         }
         _ => version.and_then(version_release),
     };
-    Origin { library: shelf(record).soname, libc: libc(record), version, since }
+    Origin { library: history(record).soname, libc: libc(record), version, since }
 }
 
 /// The first release with this definition, unless that is the oldest known. Editions with a
 /// letter are no releases: they hold a distribution's backports.
 fn arrival(record: &Record) -> Option<Release> {
-    let later = shelf(record).editions.iter().skip(first_edition(record));
-    later.copied().find_map(Release::parse).filter(|_| first_edition(record) > 0)
+    match first_edition(record) {
+        0 => None,
+        first => history(record).editions.iter().skip(first).copied().find_map(Release::parse),
+    }
 }
 
 fn first_edition(record: &Record) -> usize {
@@ -57,9 +61,9 @@ fn first_edition(record: &Record) -> usize {
 }
 
 fn libc(record: &Record) -> Libc {
-    if shelf(record).package == Package::Musl { Libc::Musl } else { Libc::Glibc }
+    if history(record).package == Package::Musl { Libc::Musl } else { Libc::Glibc }
 }
 
-fn shelf(record: &Record) -> &'static ShelfRow {
-    &SHELVES[usize::from(record.shelf)]
+fn history(record: &Record) -> &'static HistoryRow {
+    &HISTORIES[usize::from(record.history)]
 }

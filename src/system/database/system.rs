@@ -107,7 +107,8 @@ impl System {
         self.each_library().collect()
     }
 
-    /// The symbols of a library that the policy bans, sorted, each after the soname. Real systems ban nothing.
+    /// The symbols of a library that the policy bans, sorted, each after the soname.
+    /// Real systems ban nothing.
     pub fn forbidden(self, soname: &str) -> &'static [(&'static str, &'static str)] {
         if !matches!(self.kind(), Kind::Policy | Kind::Tag) {
             return &[];
@@ -119,9 +120,7 @@ impl System {
 
     /// Whether it has the library, and that has versions but not this one.
     pub fn lacks_version(self, soname: &str, version: &str) -> bool {
-        self.library(soname).is_some_and(|library| {
-            !library.defines_version(version) && !library.versions().is_empty()
-        })
+        self.library(soname).is_some_and(|it| it.is_versioned() && !it.defines_version(version))
     }
 
     /// The path that an executable's `PT_INTERP` must name.

@@ -37,16 +37,22 @@ pub(super) enum Package {
     Desktop,
     Musl,
     Python,
-    /// Any file about macOS or Windows.
-    Foreign,
+    Macos,
+    Windows,
 }
 
-/// A library of macOS or Windows: its package, name and architecture, and its indices into
-/// `LIBRARIES`, oldest first.
-pub(super) type ForeignRow = ((&'static str, &'static str, &'static str), &'static [u16]);
+impl Package {
+    pub fn is_of_linux(self) -> bool {
+        !matches!(self, Package::Macos | Package::Windows)
+    }
+}
+
+/// A library that no `SystemRow` lists: its package, name and architecture, and its indices
+/// into `LIBRARIES`, oldest first.
+pub(super) type NamedRow = ((&'static str, &'static str, &'static str), &'static [u16]);
 
 /// One library on one architecture, in all its editions.
-pub(super) struct ShelfRow {
+pub(super) struct HistoryRow {
     pub soname: &'static str,
     /// `None` where one set of exports serves all.
     pub arch: Option<Arch>,
@@ -57,25 +63,12 @@ pub(super) struct ShelfRow {
 
 /// One edition of a library. It holds indices, which need no relocation at start-up.
 pub(super) struct LibraryRow {
-    pub shelf: u16,
+    pub history: u16,
     pub edition: u8,
     pub provenance: Provenance,
     pub needed_list: u16,
     pub version_list: u16,
     pub first_version: u16,
-}
-
-impl LibraryRow {
-    const fn new(
-        shelf: u16,
-        edition: u8,
-        provenance: Provenance,
-        needed_list: u16,
-        version_list: u16,
-        first_version: u16,
-    ) -> LibraryRow {
-        LibraryRow { shelf, edition, provenance, needed_list, version_list, first_version }
-    }
 }
 
 /// The name of a record's version, if it has one.

@@ -8,7 +8,7 @@ use crate::layout::{NO_VERSION, Record};
 
 /// One library of one package on one architecture, in all its editions.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Shelf<'a> {
+pub struct History<'a> {
     pub package: &'a str,
     pub arch: &'a str,
     pub soname: &'a str,
@@ -23,7 +23,7 @@ struct Fact<'a> {
 
 #[derive(Default)]
 pub struct Exports<'a> {
-    pub shelves: Interner<Shelf<'a>>,
+    pub histories: Interner<History<'a>>,
     pub versions: Interner<&'a str>,
     /// The definitions shared by a group of names.
     pub groups: Vec<Vec<Record>>,
@@ -35,7 +35,8 @@ pub struct Exports<'a> {
 
 impl<'a> Exports<'a> {
     pub fn add_package(&mut self, package: &'a str, text: &'a str) {
-        let (mut soname, mut in_header) = ("", false);
+        let mut soname = "";
+        let mut in_header = false;
         for line in content_lines(text) {
             if let Some(name) = line.strip_prefix('\t') {
                 self.names.entry(name).or_default().push(self.groups.len() - 1);
@@ -59,8 +60,8 @@ impl<'a> Exports<'a> {
                     if key == "version" {
                         self.versions.number(value);
                     }
-                    for (shelf, editions) in self.places(package, soname, places) {
-                        self.facts.entry(shelf).or_default().push(Fact { key, value, editions });
+                    for (history, editions) in self.places(package, soname, places) {
+                        self.facts.entry(history).or_default().push(Fact { key, value, editions });
                     }
                 }
                 _ => panic!("{package}.txt: cannot read `{line}`"),
@@ -74,20 +75,20 @@ impl<'a> Exports<'a> {
     }
 
     /// The values of one kind of fact about one edition of a library.
-    pub fn facts(&self, shelf: u16, edition: usize, key: &str) -> Vec<&'a str> {
+    pub fn facts(&self, history: u16, edition: usize, key: &str) -> Vec<&'a str> {
         let holds = |fact: &&Fact| fact.editions >> edition & 1 == 1 && fact.key == key;
-        self.facts[&shelf].iter().filter(holds).map(|fact| fact.value).collect()
+        self.facts[&history].iter().filter(holds).map(|fact| fact.value).collect()
     }
 
     fn add_definition(&mut self, version: &'a str, hidden: bool, places: Vec<(u16, u64)>) {
         let version = if version == "-" { NO_VERSION } else { self.versions.number(version) };
         let group = self.groups.last_mut().expect("a header opens its group");
-        for (shelf, editions) in places {
-            group.push(Record { shelf, version, hidden, editions });
+        for (history, editions) in places {
+            group.push(Record { history, version, hidden, editions });
         }
     }
 
-    /// Turns words such as `x86_64,i686:2.17..2.33` into shelves and their editions.
+    /// Turns words such as `x86_64,i686:2.17..2.33` into histories and their editions.
     fn places(&mut self, package: &'a str, soname: &'a str, words: &[&'a str]) -> Vec<(u16, u64)> {
         let mut places = Vec::new();
         for word in words {
@@ -98,7 +99,7 @@ impl<'a> Exports<'a> {
             };
             for arch in arches {
                 let editions = edition_bits(ranges, self.editions(package, arch));
-                places.push((self.shelves.number(Shelf { package, arch, soname }), editions));
+                places.push((self.histories.number(History { package, arch, soname }), editions));
             }
         }
         places

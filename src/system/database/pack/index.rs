@@ -36,7 +36,7 @@ pub fn pack(exports: &Exports) -> Index {
 
 fn append_records(exports: &Exports, groups: &[usize], packed: &mut Vec<u8>) -> (u32, u16) {
     let mut records: Vec<&Record> = groups.iter().flat_map(|&at| &exports.groups[at]).collect();
-    records.sort_by_key(|record| record.shelf);
+    records.sort_by_key(|record| record.history);
     let first = narrow(packed.len() / Record::SIZE);
     for record in &records {
         packed.extend_from_slice(&record.to_bytes());

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::fmt::Debug;
 
-use crate::exports::{Exports, Shelf, position};
+use crate::exports::{Exports, History, position};
 use crate::interner::Interner;
 use crate::layout::NO_VERSION;
 use crate::{LINUX_PACKAGES, content_lines};
@@ -39,8 +39,8 @@ pub fn systems<'a>(exports: &'a Exports<'a>, systems: &'a str, policies: &'a str
     [
         table("SYSTEMS", "SystemRow", systems),
         table("PYTHONS", "(Cpython, u16)", python_rows(&mut libraries)),
-        table("FOREIGN", "ForeignRow", foreign_rows(&mut libraries)),
-        table("SHELVES", "ShelfRow", shelf_rows(exports)),
+        table("BY_NAME", "NamedRow", named_rows(&mut libraries)),
+        table("HISTORIES", "HistoryRow", history_rows(exports)),
         table("LIBRARIES", "LibraryRow", libraries.rows.values),
         table("NEEDED_LISTS", "&[&str]", libraries.needed_lists.values.iter().map(slice)),
         table("VERSION_LISTS", "&[u16]", libraries.version_lists.values.iter().map(slice)),
@@ -104,10 +104,11 @@ impl<'a> Libraries<'a> {
     fn of_edition(&mut self, package: &str, arch: &str, label: &str, allowed: &[&str]) -> Vec<u16> {
         let exports = self.exports;
         let mut rows = Vec::new();
-        for (shelf, number) in exports.shelves.values.iter().zip(0..) {
-            let fits = shelf.package == package && (shelf.arch == arch || shelf.arch == "any");
-            if fits && allowed.contains(&shelf.soname) {
-                let edition = position(exports.editions(shelf.package, shelf.arch), label);
+        for (history, number) in exports.histories.values.iter().zip(0..) {
+            let fits =
+                history.package == package && (history.arch == arch || history.arch == "any");
+            if fits && allowed.contains(&history.soname) {
+                let edition = position(exports.editions(history.package, history.arch), label);
                 rows.extend(self.row(number, edition, |soname| allowed.contains(soname)));
             }
         }
@@ -116,11 +117,11 @@ impl<'a> Libraries<'a> {
 
     fn row(
         &mut self,
-        shelf: u16,
+        history: u16,
         edition: usize,
         is_allowed: impl Fn(&&str) -> bool,
     ) -> Option<u16> {
-        let facts = |key| self.exports.facts(shelf, edition, key);
+        let facts = |key| self.exports.facts(history, edition, key);
         let provenance = variant(facts("source").first()?);
         let needed = facts("needs").into_iter().flat_map(|list| list.split(','));
         let needed = needed.filter(is_allowed).collect();
@@ -128,10 +129,11 @@ impl<'a> Libraries<'a> {
         let mut versions = facts("version");
         versions.sort_unstable();
         let versions = versions.iter().map(|name| self.version_numbers[name]).collect();
-        let (needed, versions) =
-            (self.needed_lists.number(needed), self.version_lists.number(versions));
+        let needed = self.needed_lists.number(needed);
+        let versions = self.version_lists.number(versions);
         Some(self.rows.number(format!(
-            "LibraryRow::new({shelf}, {edition}, {provenance}, {needed}, {versions}, {first})"
+            "LibraryRow {{ history: {history}, edition: {edition}, provenance: {provenance}, \
+             needed_list: {needed}, version_list: {versions}, first_version: {first} }}"
         )))
     }
 }
@@ -140,20 +142,21 @@ fn python_rows(libraries: &mut Libraries) -> Vec<String> {
     let labels = libraries.exports.editions("python", "any");
     let row = |label: &&str| {
         let library = libraries.of_edition("python", "any", label, &["python"])[0];
-        let (version, free) = (release(label.trim_end_matches('t')), label.ends_with('t'));
+        let version = release(label.trim_end_matches('t'));
+        let free = label.ends_with('t');
         format!("(Cpython {{ version: {version}, free_threaded: {free} }}, {library})")
     };
     labels.iter().map(row).collect()
 }
 
 /// The libraries of macOS and Windows, sorted, each with its row in every edition that has it.
-fn foreign_rows(libraries: &mut Libraries) -> Vec<String> {
+fn named_rows(libraries: &mut Libraries) -> Vec<String> {
     let exports = libraries.exports;
-    let mut shelves: Vec<_> = exports.shelves.values.iter().zip(0..).collect();
-    shelves.retain(|(shelf, _)| !LINUX_PACKAGES.contains(&shelf.package));
-    shelves.sort_by_key(|(shelf, _)| (shelf.package, shelf.soname, shelf.arch));
+    let mut histories: Vec<_> = exports.histories.values.iter().zip(0..).collect();
+    histories.retain(|(history, _)| !LINUX_PACKAGES.contains(&history.package));
+    histories.sort_by_key(|(history, _)| (history.package, history.soname, history.arch));
     let mut rows = Vec::new();
-    for (Shelf { package, arch, soname }, number) in shelves {
+    for (History { package, arch, soname }, number) in histories {
         let editions = 0..exports.editions(package, arch).len();
         let editions: Vec<u16> =
             editions.filter_map(|edition| libraries.row(number, edition, |_| true)).collect();
@@ -162,19 +165,20 @@ fn foreign_rows(libraries: &mut Libraries) -> Vec<String> {
     rows
 }
 
-fn shelf_rows<'a>(exports: &'a Exports<'a>) -> impl Iterator<Item = String> {
-    exports.shelves.values.iter().map(|shelf| {
-        let is_foreign = !LINUX_PACKAGES.contains(&shelf.package);
-        let package = if is_foreign { "foreign" } else { shelf.package };
-        let arch = match is_foreign || shelf.arch == "any" {
-            true => "None".to_owned(),
-            false => format!("Some(Arch::{})", variant(shelf.arch)),
+fn history_rows<'a>(exports: &'a Exports<'a>) -> impl Iterator<Item = String> {
+    exports.histories.values.iter().map(|history| {
+        // `windows-python` is a package of `Windows`.
+        let package = history.package.split('-').next().unwrap_or_default();
+        let arch = if LINUX_PACKAGES.contains(&history.package) && history.arch != "any" {
+            format!("Some(Arch::{})", variant(history.arch))
+        } else {
+            "None".to_owned()
         };
         format!(
-            "ShelfRow {{ soname: {:?}, arch: {arch}, package: Package::{}, editions: &{:?} }}",
-            shelf.soname,
+            "HistoryRow {{ soname: {:?}, arch: {arch}, package: Package::{}, editions: &{:?} }}",
+            history.soname,
             variant(&package.replace('+', "x")),
-            exports.editions(shelf.package, shelf.arch),
+            exports.editions(history.package, history.arch),
         )
     })
 }
