@@ -28,7 +28,7 @@ pub use stream::Stream;
 #[cfg(test)]
 pub use stream::patched_library;
 pub use text_file::{line_at, open_pipe, read_named_text, read_text};
-pub use tree::{Entry, Tree, Unresolved, resolve};
+pub use tree::{Entry, Tree, Unresolved, directory_at, resolve};
 #[cfg(any(test, fuzzing))]
 pub use zip::Deflated;
 pub use zip::{Archive, MOST_MEMBERS, Watcher};

@@ -24,6 +24,11 @@ pub trait Tree: Send + Sync {
     /// The names in a directory, sorted.
     fn list(&self, directory: &str) -> io::Result<Vec<(String, Entry)>>;
 
+    /// The same names alone; none if it cannot be listed.
+    fn names(&self, directory: &str) -> Vec<String> {
+        self.list(directory).unwrap_or_default().into_iter().map(|(name, _)| name).collect()
+    }
+
     /// A metadata, configuration or Python source file, whole.
     fn read(&self, path: &str) -> io::Result<Vec<u8>>;
 
@@ -80,6 +85,11 @@ pub fn resolve(tree: &dyn Tree, path: &str) -> Result<(String, Entry), Unresolve
         }
     }
     Ok((real, kind))
+}
+
+/// The real path of a directory.
+pub fn directory_at(tree: &dyn Tree, path: &str) -> Option<String> {
+    resolve(tree, path).ok().filter(|(_, entry)| *entry == Entry::Directory).map(|(real, _)| real)
 }
 
 impl From<Unresolved> for Cause {

@@ -9,7 +9,7 @@ use super::files::{is_source, may_be_native};
 use super::layout::Layout;
 use super::records::Record;
 use super::sources::{self, Owners, Sites};
-use super::walk::{Area, Spot};
+use super::walk::{Area, Found};
 use super::{Environment, Installed, Kind, Trouble, TroubleKind};
 use crate::binary::Content;
 use crate::input::{Tree, largest_first};
@@ -32,7 +32,7 @@ enum Owner {
 struct Holdings {
     files: Vec<NativeFile>,
     sources: Vec<SourceFile>,
-    troubles: Vec<(String, TroubleKind)>,
+    troubles: Vec<Trouble>,
 }
 
 pub(super) fn environment(tree: Arc<dyn Tree>, layout: Layout) -> Environment {
@@ -41,50 +41,37 @@ pub(super) fn environment(tree: Arc<dyn Tree>, layout: Layout) -> Environment {
     let (walk, import_roots) = sources::walk(&*tree, &layout, &sites, &owners);
     let places = Places::new(&layout, &sites, &import_roots, owners);
 
+    let shown = |trouble: &Trouble| Trouble::new(places.shown(&trouble.path), trouble.kind.clone());
     let mut holdings = BTreeMap::<Owner, Holdings>::new();
     for (index, record) in sites.records.iter().enumerate() {
-        let shown =
-            |(path, kind): &(String, TroubleKind)| (places.shown(path).to_owned(), kind.clone());
-        let troubles = record.troubles.iter().map(shown).collect();
-        holdings.insert(Owner::Record(index), Holdings { troubles, ..Holdings::default() });
+        let held = holdings.entry(Owner::Record(index)).or_default();
+        held.troubles.extend(record.troubles.iter().map(shown));
     }
-    for (spot, kind) in &walk.troubles {
-        let trouble = (places.shown(spot.seen_as()).to_owned(), kind.clone());
-        holdings.entry(places.owner(spot)).or_default().troubles.push(trouble);
+    for (found, kind) in &walk.troubles {
+        let trouble = Trouble::new(places.name(found), kind.clone());
+        holdings.entry(places.owner(found)).or_default().troubles.push(trouble);
     }
-    let direct = walk.files.iter().map(|spot| (spot, spot.path.as_str()));
-    let linked = walk.linked_files.iter().map(|(spot, real)| (spot, real.as_str()));
-    let files = direct.chain(linked).filter(|(spot, _)| !places.is_left_out(spot));
-    let (sources, others): (Vec<_>, Vec<_>) = files.partition(|(spot, _)| is_source(&spot.path));
-    for (spot, real) in sources {
-        let name = places.shown(spot.seen_as()).to_owned();
-        let source = SourceFile { name, key: real.to_owned() };
-        holdings.entry(places.owner(spot)).or_default().sources.push(source);
+    let files = walk.files.iter().filter(|found| !places.is_left_out(found));
+    let (sources, others): (Vec<_>, Vec<_>) = files.partition(|found| is_source(&found.path));
+    for found in sources {
+        let source = SourceFile { name: places.name(found), key: found.real().to_owned() };
+        holdings.entry(places.owner(found)).or_default().sources.push(source);
     }
-    for (spot, content) in read_contents(&*tree, others, &places.owners) {
-        let held = holdings.entry(places.owner(spot)).or_default();
-        let (name, path) = (places.shown(spot.seen_as()).to_owned(), spot.path.clone());
-        match content {
-            Content::Unreadable(cause) => {
-                held.troubles.push((name, TroubleKind::Unreadable(cause)))
-            }
-            content => {
-                held.files.push(NativeFile { name, path, place: places.place(spot), content })
-            }
+    for (found, content) in read_contents(&*tree, others, &places.owners) {
+        let held = holdings.entry(places.owner(found)).or_default();
+        let name = places.name(found);
+        if let Content::Unreadable(cause) = content {
+            held.troubles.push(Trouble::new(name, TroubleKind::Unreadable(cause)));
+        } else {
+            let path = found.path.clone();
+            held.files.push(NativeFile { name, path, place: places.place(found), content });
         }
     }
 
-    let shown = |trouble: &Trouble| Trouble {
-        path: places.shown(&trouble.path).to_owned(),
-        ..trouble.clone()
-    };
     let mut troubles = layout.troubles.iter().map(shown).collect();
     let packages = packages(&tree, &sites.records, holdings, &mut troubles);
-    let python = layout
-        .flavour
-        .as_ref()
-        .map(|flavour| flavour.python)
-        .or_else(|| commonest_python(&packages));
+    let python =
+        layout.flavour.as_ref().map(|it| it.python).or_else(|| commonest_python(&packages));
     let implementation = layout.implementation();
     let is_for_any_python = layout.kind == Kind::TargetDirectory && layout.flavour.is_none();
     let os = match layout.os {
@@ -118,16 +105,16 @@ pub(super) fn environment(tree: Arc<dyn Tree>, layout: Layout) -> Environment {
 
 fn read_contents<'a>(
     tree: &dyn Tree,
-    mut files: Vec<(&'a Spot, &str)>,
+    mut files: Vec<&'a Found>,
     owners: &Owners,
-) -> Vec<(&'a Spot, Content)> {
-    files.retain(|(spot, _)| may_be_native(file_name(&spot.path)));
+) -> Vec<(&'a Found, Content)> {
+    files.retain(|found| may_be_native(file_name(&found.path)));
     let contents = largest_first(
         files,
-        |(spot, _)| owners.get(spot.seen_as()).map(|(_, size)| *size),
-        |(spot, real)| (spot, held_to_name(&spot.path, tree.content(real))),
+        |found| owners.get(found.seen_as()).map(|(_, size)| *size),
+        |found| (found, held_to_name(&found.path, tree.content(found.real()))),
     );
-    contents.into_iter().filter(|(spot, content)| content.is_native_code(&spot.path)).collect()
+    contents.into_iter().filter(|(found, content)| content.is_native_code(&found.path)).collect()
 }
 
 fn packages(
@@ -136,30 +123,24 @@ fn packages(
     holdings: BTreeMap<Owner, Holdings>,
     troubles: &mut Vec<Trouble>,
 ) -> Vec<Installed> {
-    let described = holdings.into_iter().map(|(owner, held)| match owner {
-        Owner::Record(index) => {
-            (records[index].metadata.clone(), records[index].tags.clone(), true, held)
-        }
-        Owner::TopName(name) => (Metadata { name, ..Metadata::default() }, None, false, held),
-    });
-    let mut described: Vec<_> = described.collect();
+    let described = |(owner, held)| match owner {
+        Owner::Record(index) => (records[index].metadata.clone(), Some(&records[index]), held),
+        Owner::TopName(name) => (Metadata { name, ..Metadata::default() }, None, held),
+    };
+    let mut described: Vec<_> = holdings.into_iter().map(described).collect();
     described.sort_by_cached_key(|(metadata, ..)| normalize_name(&metadata.name));
     let mut packages = Vec::new();
-    for (metadata, tags, is_recorded, mut held) in described {
-        let is_listed = is_recorded && !metadata.name.is_empty() || !held.files.is_empty();
+    for (metadata, record, Holdings { mut files, sources, troubles: mut own }) in described {
+        let is_listed = record.is_some() && !metadata.name.is_empty() || !files.is_empty();
         let package = is_listed.then_some(PackageId(packages.len()));
-        held.troubles.sort_by(|a, b| a.0.cmp(&b.0));
-        troubles.extend(held.troubles.into_iter().map(|(path, kind)| Trouble {
-            path,
-            package,
-            kind,
-        }));
+        own.sort_by(|a, b| a.path.cmp(&b.path));
+        troubles.extend(own.into_iter().map(|trouble| Trouble { package, ..trouble }));
         if is_listed {
-            held.files.sort_by(|a, b| (&a.name, &a.path).cmp(&(&b.name, &b.path)));
+            files.sort_by(|a, b| (&a.name, &a.path).cmp(&(&b.name, &b.path)));
             let tree = tree.clone();
-            let code = PythonCode::new(held.sources, move |path| tree.read(path).ok());
-            packages
-                .push(Installed { package: Package { metadata, files: held.files, code }, tags });
+            let code = PythonCode::new(sources, move |path| tree.read(path).ok());
+            let tags = record.and_then(|record| record.tags.clone());
+            packages.push(Installed { package: Package { metadata, files, code }, tags });
         }
     }
     packages
@@ -214,8 +195,9 @@ impl<'a> Places<'a> {
         let top_names = records.flat_map(|(index, record)| {
             record.top_names.iter().map(move |name| (name.as_str(), index))
         });
-        let (bin, hidden) = (layout.scripts(), sources::owners(&sites.hidden));
-        Places { layout, sites, import_roots, bin, owners, hidden, top_names: top_names.collect() }
+        let top_names = top_names.collect();
+        let hidden = sources::owners(&sites.hidden);
+        Places { layout, sites, import_roots, bin: layout.scripts(), owners, hidden, top_names }
     }
 
     /// From site-packages, or else from the nearest of the prefix and the other import roots.
@@ -226,43 +208,50 @@ impl<'a> Places<'a> {
         self.sites.directories.iter().find_map(below).or_else(nearest).unwrap_or(path)
     }
 
+    fn name(&self, found: &Found) -> String {
+        self.shown(found.seen_as()).to_owned()
+    }
+
     /// `numpy` for `numpy/x.so`, `numpy.libs/x.so` and `numpy.cpython-311.so` alike.
     fn top_name<'p>(&self, path: &'p str) -> &'p str {
         self.shown(path).split(['/', '.']).find(|part| !part.is_empty()).unwrap_or_default()
     }
 
-    fn owner(&self, spot: &Spot) -> Owner {
-        if let Some(index) = self.owners.get(spot.seen_as()).map(|(index, _)| *index).or(spot.owner)
+    fn owner(&self, found: &Found) -> Owner {
+        if let Some(index) =
+            self.owners.get(found.seen_as()).map(|(index, _)| *index).or(found.owner)
         {
             return Owner::Record(index);
         }
-        let top = self.top_name(spot.seen_as());
+        let top = self.top_name(found.seen_as());
         match self.top_names.get(normalize_name(top).as_str()) {
             Some(&index) => Owner::Record(index),
             None => Owner::TopName(top.to_owned()),
         }
     }
 
-    fn place(&self, spot: &Spot) -> Place {
-        let is_below = |root: &String| is_within(&spot.path, root);
-        match spot.area {
-            _ if parent(&spot.path) == self.bin && self.came_along(spot) => Place::Elsewhere,
-            _ if parent(&spot.path) == self.bin => Place::Script,
+    fn place(&self, found: &Found) -> Place {
+        let is_below = |root: &String| is_within(&found.path, root);
+        match found.area {
+            _ if parent(&found.path) == self.bin && self.is_of_dependency(found) => {
+                Place::Elsewhere
+            }
+            _ if parent(&found.path) == self.bin => Place::Script,
             Area::Site | Area::Checkout => Place::Importable,
             Area::Prefix
                 if self.layout.kind == Kind::Conda && self.import_roots.iter().any(is_below) =>
             {
                 Place::Importable
             }
-            Area::Prefix if file_name(parent(&spot.path)) == "bin" => Place::Script,
+            Area::Prefix if file_name(parent(&found.path)) == "bin" => Place::Script,
             Area::Prefix => Place::Elsewhere,
         }
     }
 
     /// The file is of a conda package that another needs. Nobody asked for its programs: every
     /// Python brings Tk's `wish`, which cannot start on a server.
-    fn came_along(&self, spot: &Spot) -> bool {
-        let Owner::Record(index) = self.owner(spot) else { return false };
+    fn is_of_dependency(&self, found: &Found) -> bool {
+        let Owner::Record(index) = self.owner(found) else { return false };
         let records = &self.sites.records;
         let name = normalize_name(&records[index].metadata.name);
         file_name(parent(&records[index].path)) == "conda-meta"
@@ -270,17 +259,17 @@ impl<'a> Places<'a> {
     }
 
     /// The interpreter and its copies, and the files of packages that Python does not see.
-    fn is_left_out(&self, spot: &Spot) -> bool {
+    fn is_left_out(&self, found: &Found) -> bool {
         let is_python = |name: &str| {
             name.trim_end_matches(|c: char| c.is_ascii_digit() || ".t".contains(c)) == "python"
         };
         let is_hidden = |record: &Record| {
-            is_within(&spot.path, parent(&record.path))
-                && record.top_names.contains(&normalize_name(self.top_name(&spot.path)))
+            is_within(&found.path, parent(&record.path))
+                && record.top_names.contains(&normalize_name(self.top_name(&found.path)))
         };
-        Some(&spot.path) == self.layout.interpreter.as_ref()
-            || parent(&spot.path) == self.bin && is_python(file_name(&spot.path))
-            || self.hidden.contains_key(spot.seen_as())
+        Some(&found.path) == self.layout.interpreter.as_ref()
+            || parent(&found.path) == self.bin && is_python(file_name(&found.path))
+            || self.hidden.contains_key(found.seen_as())
             || self.sites.hidden.iter().any(is_hidden)
     }
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::files::is_metadata_directory;
 use super::records::Record;
-use super::{Environment, TroubleKind, directory_at, read_file};
+use super::{Environment, Trouble, TroubleKind, directory_at, read_file};
 use crate::input::Tree;
 use crate::install::Metadata;
 use crate::platform::required_name;
@@ -40,18 +40,17 @@ pub(super) fn excerpt(bytes: &[u8]) -> Vec<u8> {
 /// Joins conda's records with those of site-packages, so that each package is listed once.
 pub(super) fn merge(tree: &dyn Tree, prefix: &str, mut from_sites: Vec<Record>) -> Vec<Record> {
     let directory = format!("{prefix}/conda-meta");
-    let names = match tree.list(&directory) {
-        Ok(entries) => {
-            entries.into_iter().map(|(name, _)| name).filter(|name| name.ends_with(".json"))
-        }
+    let mut entries = match tree.list(&directory) {
+        Ok(entries) => entries,
         Err(error) => {
-            let troubles = vec![(directory, TroubleKind::Unreadable(error.to_string()))];
+            let troubles = vec![Trouble::new(directory, TroubleKind::unreadable(error))];
             from_sites.push(Record { troubles, ..Record::default() });
             return from_sites;
         }
     };
-    let paths: Vec<String> = names.map(|name| format!("{directory}/{name}")).collect();
-    let records: Vec<Record> = paths.into_par_iter().map(|path| read(tree, prefix, path)).collect();
+    entries.retain(|(name, _)| name.ends_with(".json"));
+    let paths = entries.par_iter().map(|(name, _)| format!("{directory}/{name}"));
+    let records: Vec<Record> = paths.map(|path| read(tree, prefix, path)).collect();
 
     let mut unclaimed: FxHashMap<String, Record> =
         from_sites.into_iter().map(|record| (record.path.clone(), record)).collect();
@@ -63,8 +62,8 @@ pub(super) fn merge(tree: &dyn Tree, prefix: &str, mut from_sites: Vec<Record>) 
         if !own.is_empty() && own.iter().all(|path| matches!(tree.entry(path), Ok(None))) {
             continue;
         }
-        let overloads = own.into_iter().filter_map(|path| unclaimed.remove(path));
-        record.metadata.requires.extend(overloads.flat_map(|twin| twin.metadata.requires));
+        let from_site = own.into_iter().filter_map(|path| unclaimed.remove(path));
+        record.metadata.requires.extend(from_site.flat_map(|same| same.metadata.requires));
         record.metadata.requires.sort_unstable();
         record.metadata.requires.dedup();
         merged.push(record);
@@ -97,7 +96,7 @@ fn read(tree: &dyn Tree, prefix: &str, path: String) -> Record {
             let mut parts = file_name(&record.path).rsplitn(3, '-').skip(1).map(str::to_owned);
             record.metadata.version = parts.next().unwrap_or_default();
             record.metadata.name = parts.next().unwrap_or_default();
-            record.troubles.push((record.path.clone(), kind));
+            record.troubles.push(Trouble::new(&record.path, kind));
         }
     }
     record

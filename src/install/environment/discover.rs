@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use super::Kind;
 use super::files::{is_metadata_directory, is_site_packages};
 use super::layout::{self, Flavour, Layout};
-use crate::input::{Entry, Tree, resolve};
+use crate::input::{Entry, Tree, directory_at, resolve};
 use crate::platform::Cpython;
 use crate::text::file_name;
 
@@ -46,7 +46,7 @@ pub(super) fn kind_of(tree: &dyn Tree, directory: &str) -> Option<Kind> {
     }
 }
 
-/// An unpacked wheel has one `.dist-info`, and no installer has signed it.
+/// An unpacked wheel has one `.dist-info`, with no `INSTALLER` in it.
 fn holds_installed(tree: &dyn Tree, directory: &str) -> bool {
     let mut records = metadata_directories(tree, directory);
     records.retain(|name| name.ends_with(".dist-info"));
@@ -57,30 +57,27 @@ fn holds_installed(tree: &dyn Tree, directory: &str) -> bool {
 }
 
 fn metadata_directories(tree: &dyn Tree, directory: &str) -> Vec<String> {
-    let names = tree.list(directory).unwrap_or_default().into_iter().map(|(name, _)| name);
-    names.filter(|name| is_metadata_directory(name)).collect()
+    tree.names(directory).into_iter().filter(|name| is_metadata_directory(name)).collect()
 }
 
 /// The one with most packages comes first, and the system's own Python last.
 pub(super) fn find_in(tree: &dyn Tree) -> Vec<String> {
-    let (mut found, mut sites) = (Vec::new(), Vec::new());
+    let mut found = Vec::new();
+    let mut sites = Vec::new();
     let mut level = vec![String::new()];
     for _ in 0..=DEEPEST {
         let mut next = Vec::new();
         for directory in level {
-            let layout = kind_of(tree, &directory)
-                .filter(|_| !sites.contains(&directory))
-                .and_then(|_| Layout::read(tree, &directory).ok())
-                .filter(|layout| layout.prefix == directory);
-            let kind = layout.as_ref().map(|layout| layout.kind);
-            if let Some(layout) = layout {
-                let packages =
-                    layout.sites.iter().map(|site| metadata_directories(tree, site).len());
-                found.push((
-                    directory == "/usr",
-                    Reverse(packages.sum::<usize>()),
-                    directory.clone(),
-                ));
+            let mut kind = None;
+            if kind_of(tree, &directory).is_some()
+                && !sites.contains(&directory)
+                && let Ok(layout) = Layout::read(tree, &directory)
+                && layout.prefix == directory
+            {
+                let count = |site: &String| metadata_directories(tree, site).len();
+                let packages: usize = layout.sites.iter().map(count).sum();
+                found.push((directory == "/usr", Reverse(packages), directory.clone()));
+                kind = Some(layout.kind);
                 sites.extend(layout.sites);
             }
             match kind {
@@ -101,16 +98,14 @@ pub(super) fn find_in(tree: &dyn Tree) -> Vec<String> {
 /// `preferred` if the image has it anywhere, and else the Python that `python3` would start.
 pub(super) fn python_in(tree: &dyn Tree, preferred: Option<Cpython>) -> Option<Cpython> {
     let pythons_in = |directory: &str| {
-        let real = super::directory_at(tree, directory);
-        let entries = real.and_then(|real| tree.list(&real).ok()).unwrap_or_default();
-        let names = entries.into_iter().map(|(name, _)| name);
-        let names = ["python3".to_owned()].into_iter().chain(names);
-        let programs = names
-            .filter(|name| name.starts_with("python3"))
-            .filter_map(|name| resolve(tree, &format!("{directory}/{name}")).ok());
-        Vec::from_iter(
-            programs.filter_map(|(real, _)| Some(Flavour::parse(file_name(&real))?.python)),
-        )
+        let mut names = vec!["python3".to_owned()];
+        names.extend(directory_at(tree, directory).iter().flat_map(|real| tree.names(real)));
+        names.retain(|name| name.starts_with("python3"));
+        let python = |name: &String| {
+            let (real, _) = resolve(tree, &format!("{directory}/{name}")).ok()?;
+            Some(Flavour::parse(file_name(&real))?.python)
+        };
+        Vec::from_iter(names.iter().filter_map(python))
     };
     let mut found = Vec::from_iter(PROGRAM_DIRECTORIES.into_iter().flat_map(pythons_in));
     if found.is_empty() || preferred.is_some_and(|python| !found.contains(&python)) {
@@ -121,10 +116,10 @@ pub(super) fn python_in(tree: &dyn Tree, preferred: Option<Cpython>) -> Option<C
     preferred.filter(|python| found.contains(python)).or(found.first().copied())
 }
 
-fn subdirectories(tree: &dyn Tree, directory: &str) -> impl Iterator<Item = String> + use<> {
-    let (entries, directory) = (tree.list(directory).unwrap_or_default(), directory.to_owned());
-    (entries.into_iter())
+fn subdirectories(tree: &dyn Tree, directory: &str) -> Vec<String> {
+    (tree.list(directory).unwrap_or_default().into_iter())
         .filter(|(name, entry)| *entry == Entry::Directory && !CACHES.contains(&name.as_str()))
-        .map(move |(name, _)| format!("{directory}/{name}"))
+        .map(|(name, _)| format!("{directory}/{name}"))
         .filter(|path| !NEVER_ENTERED.contains(&path.as_str()))
+        .collect()
 }

@@ -22,20 +22,17 @@ pub(super) struct Pointer {
 pub(super) fn pointers_in(tree: &dyn Tree, site: &str, name: &str) -> Option<Vec<Pointer>> {
     let from = format!("{site}/{name}");
     let text = || optional_text(tree, &from);
-    let on_path = |directory: &str| (join(site, &with_slashes(directory)), None);
-    let found: Vec<(String, Option<String>)> = match name.rsplit_once('.') {
+    let pointer = |target, imported_as| Pointer { from: from.clone(), target, imported_as };
+    let on_path = |directory: &str| pointer(join(site, &with_slashes(directory)), None);
+    let mapped = |(name, target): (String, String)| pointer(with_slashes(&target), Some(name));
+    Some(match name.rsplit_once('.') {
         Some((_, "pth")) if !name.starts_with('.') => {
             text().lines().filter_map(path_line).map(on_path).collect()
         }
         Some((_, "egg-link")) => text().lines().take(1).map(on_path).collect(),
-        _ if is_editable_hook(name) => hooked(tree, &text())?
-            .into_iter()
-            .map(|(name, target)| (with_slashes(&target), Some(name)))
-            .collect(),
+        _ if is_editable_hook(name) => hooked(tree, &text())?.into_iter().map(mapped).collect(),
         _ => Vec::new(),
-    };
-    let pointer = |(target, imported_as)| Pointer { from: from.clone(), target, imported_as };
-    Some(found.into_iter().map(pointer).collect())
+    })
 }
 
 /// A path on a drive of Windows, as the tree of that drive spells it. Any other path stays.
@@ -53,7 +50,7 @@ pub(in crate::install) fn path_line(line: &str) -> Option<&str> {
     let line = line.trim_end();
     if line.starts_with("import ") || line.starts_with("import\t") {
         let (_, argument) = line.split_once("addsitedir(")?;
-        return quoted(argument).next().filter(|_| argument.starts_with(['\'', '"']));
+        return if argument.starts_with(['\'', '"']) { quoted(argument).next() } else { None };
     }
     (!line.is_empty() && !line.starts_with('#')).then_some(line)
 }
@@ -86,11 +83,10 @@ fn setuptools_mapping(tree: &dyn Tree, line: &str) -> Vec<(String, String)> {
     let words: Vec<&str> = quoted(line).collect();
     let mut found = Vec::new();
     for [module, target] in words.as_chunks().0 {
-        let (name, stem) = (module.replace('.', "/"), file_name(target));
-        let siblings =
-            directory_at(tree, parent(target)).and_then(|directory| tree.list(&directory).ok());
+        let name = module.replace('.', "/");
+        let siblings = directory_at(tree, parent(target)).map(|directory| tree.names(&directory));
         let suffixes: Vec<&str> = (siblings.iter().flatten())
-            .filter_map(|(sibling, _)| sibling.strip_prefix(stem))
+            .filter_map(|sibling| sibling.strip_prefix(file_name(target)))
             .filter(|suffix| *suffix == ".py" || suffix.starts_with('.') && suffix.ends_with(".so"))
             .collect();
         if suffixes.is_empty() || directory_at(tree, target).is_some() {
@@ -108,10 +104,9 @@ fn meson_plan(tree: &dyn Tree, build: &str) -> Vec<(String, String)> {
         destination: String,
     }
     let path = format!("{build}/meson-info/intro-install_plan.json");
-    let plan = serde_json::from_str::<BTreeMap<String, BTreeMap<String, Planned>>>(&optional_text(
-        tree, &path,
-    ));
-    // Pointing at the plan itself has its absence reported.
+    let text = optional_text(tree, &path);
+    let plan = serde_json::from_str::<BTreeMap<String, BTreeMap<String, Planned>>>(&text);
+    // A pointer to the absent plan is reported as a broken link.
     let Ok(plan) = plan else { return vec![(file_name(&path).to_owned(), path)] };
     let files = plan.into_values().flatten().filter_map(|(source, planned)| {
         let (directory, name) = planned.destination.split_once('/')?;

@@ -4,9 +4,9 @@ use super::files::is_metadata_directory;
 use crate::input::Archive;
 
 /// Where Lambda unpacks a function. Python imports from there.
-const FUNCTION: &str = "/var/task";
+pub(super) const FUNCTION: &str = "/var/task";
 /// Where it unpacks a layer, which keeps its packages in [`LAYER_PACKAGES`].
-const LAYER: &str = "/opt";
+pub(super) const LAYER: &str = "/opt";
 pub(super) const LAYER_PACKAGES: &str = "python";
 
 fn top_names(archive: &Archive) -> impl Iterator<Item = &str> {
@@ -22,24 +22,17 @@ pub(super) fn is_layer(archive: &Archive) -> bool {
         && !top_names(archive).any(is_metadata_directory)
 }
 
-pub(super) fn directory_for(archive: &Archive) -> &'static str {
-    if is_layer(archive) { LAYER } else { FUNCTION }
-}
-
-/// Whether packages were installed into it. A wheel has one `.dist-info`, which no installer signed.
+/// Whether packages were installed into it. A wheel has one `.dist-info`, with no `INSTALLER`.
 pub fn holds_installed(archive: &Archive) -> bool {
-    let mut records: Vec<&str> = archive
-        .members
-        .iter()
-        .filter_map(|member| member.name.split_once(".dist-info/").map(|(record, _)| record))
-        .collect();
+    let names = archive.members.iter().map(|member| &member.name);
+    let mut records = Vec::from_iter(names.filter_map(|it| Some(it.split_once(".dist-info/")?.0)));
     records.dedup();
     if is_layer(archive) {
         return !records.is_empty();
     }
     records.retain(|record| !record.contains('/'));
-    let is_signed = |record: &&str| {
+    let has_installer = |record: &&str| {
         archive.members.iter().any(|it| it.name == format!("{record}.dist-info/INSTALLER"))
     };
-    records.len() > 1 || records.first().is_some_and(is_signed)
+    records.len() > 1 || records.first().is_some_and(has_installer)
 }

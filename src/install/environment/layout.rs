@@ -7,12 +7,13 @@ use std::collections::BTreeSet;
 use super::discover::kind_of;
 use super::files::{is_metadata_directory, is_site_packages};
 use super::lambda::LAYER_PACKAGES;
-use super::{Kind, Trouble, TroubleKind, directory_at, optional_text, read_file};
+use super::{Kind, Trouble, TroubleKind, directory_at, read_file};
 use crate::error::{Cause, invalid};
 use crate::input::{Entry, Tree, Unresolved, resolve};
 use crate::platform::{Cpython, Release};
-use crate::text::{file_name, parent};
+use crate::text::{self, file_name, parent};
 
+#[derive(Default)]
 pub(super) struct Layout {
     pub prefix: String,
     pub kind: Kind,
@@ -67,19 +68,16 @@ impl Layout {
         if kind == Kind::TargetDirectory {
             return Ok(Layout::of_directory(&prefix));
         }
-        let mut layout = Layout { kind, sites: Vec::new(), ..Layout::of_directory(&prefix) };
+        let mut layout = Layout { prefix: prefix.clone(), kind, ..Layout::default() };
         let settings = layout.read_settings(tree);
         layout.flavour = choose_flavour(tree, &layout.prefix, named, settings.version());
         if let Some(flavour) = &layout.flavour {
             layout.sites = sites_of(tree, &layout.prefix, flavour);
-            if settings
-                .get("include-system-site-packages")
-                .is_some_and(|v| v.eq_ignore_ascii_case("true"))
+            let shares = settings.get("include-system-site-packages").unwrap_or_default();
+            if shares.eq_ignore_ascii_case("true")
+                && let Some(home) = settings.get("home").and_then(|home| directory_at(tree, home))
             {
-                let base = settings.get("home").and_then(|home| directory_at(tree, home));
-                layout
-                    .sites
-                    .extend(base.iter().flat_map(|home| sites_of(tree, parent(home), flavour)));
+                layout.sites.extend(sites_of(tree, parent(&home), flavour));
             }
         }
         // A conda prefix that was made for Windows on another host has both kinds of directory.
@@ -98,24 +96,20 @@ impl Layout {
 
     /// No directory names the Python there, so a venv's settings or an installation's DLL must.
     fn read_for_windows(&mut self, tree: &dyn Tree, settings: &Settings) {
-        let names = |directory: &str| {
-            tree.list(directory).unwrap_or_default().into_iter().map(|(name, _)| name)
-        };
-        let of_dll = names(&self.prefix).find_map(|name| match PythonDll::parse(&name)? {
-            PythonDll::Version(python) => Some(python),
-            _ => None,
-        });
+        let of_dll =
+            tree.names(&self.prefix).iter().find_map(|name| match PythonDll::parse(name)? {
+                PythonDll::Version(python) => Some(python),
+                _ => None,
+            });
         let of_venv = settings.version().map(|version| {
             let program = format!("python{version}t.exe");
-            let free_threaded =
-                names(&format!("{}/Scripts", self.prefix)).any(|name| name == program);
+            let free_threaded = tree.names(&format!("{}/Scripts", self.prefix)).contains(&program);
             Cpython { version, free_threaded }
         });
-        let family = settings
-            .get("implementation")
-            .map(str::to_ascii_lowercase)
-            .filter(|name| name != "cpython");
-        let family = family.unwrap_or_else(|| "python".to_owned());
+        let family = match settings.get("implementation") {
+            Some(name) if !name.eq_ignore_ascii_case("cpython") => name.to_ascii_lowercase(),
+            _ => "python".to_owned(),
+        };
         self.flavour =
             of_venv.or(of_dll).map(|python| Flavour { python, name: format!("{family}{python}") });
         self.sites.splice(0..0, windows_site(tree, &self.prefix));
@@ -133,15 +127,7 @@ impl Layout {
 
     /// A directory that packages were installed into.
     pub fn of_directory(directory: &str) -> Layout {
-        Layout {
-            prefix: directory.to_owned(),
-            kind: Kind::TargetDirectory,
-            sites: vec![directory.to_owned()],
-            flavour: None,
-            interpreter: None,
-            os: None,
-            troubles: Vec::new(),
-        }
+        Layout { prefix: directory.into(), sites: vec![directory.into()], ..Layout::default() }
     }
 
     /// Lambda imports from a layer's `python/lib/pythonX.Y/site-packages`, and then from `python`.
@@ -153,7 +139,7 @@ impl Layout {
             .filter(|flavour| !sites_of(tree, &packages, flavour).is_empty())
             .max_by_key(|flavour| Some(flavour.python) == wanted);
         let mut sites = Vec::from_iter(flavour.iter().flat_map(|it| sites_of(tree, &packages, it)));
-        // Walking it for nothing but `lib` would take in the packages for other Pythons.
+        // Its `lib` may hold packages for other Pythons, so it counts only if it holds more.
         let mut names = tree.list(&packages).ok()?.into_iter().map(|(name, _)| name);
         let has_more = names.any(|name| is_metadata_directory(&name) || name.ends_with(".py"));
         if sites.is_empty() || has_more {
@@ -163,29 +149,25 @@ impl Layout {
     }
 
     pub fn holds_packages(&self, tree: &dyn Tree) -> bool {
-        let mut entries = self.sites.iter().flat_map(|site| tree.list(site).unwrap_or_default());
-        entries.any(|(name, _)| is_metadata_directory(&name))
+        self.sites.iter().any(|site| holds_metadata(tree, site))
     }
 
     /// `None` for CPython.
     pub fn implementation(&self) -> Option<String> {
-        let graal =
-            self.interpreter.as_deref().filter(|path| file_name(path).starts_with("graalpy"));
-        let family = graal.map(|_| "graalpy").or(self.flavour.as_ref().map(Flavour::family));
-        family.filter(|family| *family != "python").map(str::to_owned)
+        if self.interpreter.as_deref().is_some_and(|path| file_name(path).starts_with("graalpy")) {
+            return Some("graalpy".to_owned());
+        }
+        let family = self.flavour.as_ref()?.family();
+        (family != "python").then(|| family.to_owned())
     }
 
     fn read_settings(&mut self, tree: &dyn Tree) -> Settings {
         let path = format!("{}/pyvenv.cfg", self.prefix);
-        let settings = Settings(optional_text(tree, &path));
-        if let Err(cause) = read_file(tree, &path) {
-            self.troubles.push(Trouble {
-                path,
-                package: None,
-                kind: TroubleKind::unreadable(cause),
-            });
-        }
-        settings
+        let bytes = read_file(tree, &path).unwrap_or_else(|cause| {
+            self.troubles.push(Trouble::new(path, TroubleKind::unreadable(cause)));
+            None
+        });
+        Settings(text::of_file(&bytes.unwrap_or_default()))
     }
 
     fn find_interpreter(&mut self, tree: &dyn Tree) {
@@ -203,7 +185,7 @@ impl Layout {
             Ok(real) => self.interpreter = Some(real),
             Err(cause) => {
                 let kind = TroubleKind::MissingInterpreter(cause.to_string());
-                self.troubles.push(Trouble { path, package: None, kind });
+                self.troubles.push(Trouble::new(path, kind));
             }
         }
     }
@@ -211,16 +193,12 @@ impl Layout {
     /// Upgrading an environment's Python starts a new site-packages beside the old one. A plain
     /// installation may well hold several Pythons, each with its program.
     fn find_left_behind(&mut self, tree: &dyn Tree) {
-        let Some(own) = self.flavour.as_ref().filter(|_| self.kind != Kind::Prefix) else { return };
+        let (Some(own), Kind::Venv | Kind::Conda) = (&self.flavour, self.kind) else { return };
         let others = flavours_in(tree, &self.prefix).into_iter().filter(|other| other != own);
         let sites: BTreeSet<_> =
             others.flat_map(|other| sites_of(tree, &self.prefix, &other)).collect();
-        for path in sites.into_iter().filter(|site| !self.sites.contains(site)) {
-            let entries = tree.list(&path).unwrap_or_default();
-            if entries.iter().any(|(name, _)| is_metadata_directory(name)) {
-                let kind = TroubleKind::LeftBehind(own.python);
-                self.troubles.push(Trouble { path, package: None, kind });
-            }
+        for site in sites.iter().filter(|it| !self.sites.contains(it) && holds_metadata(tree, it)) {
+            self.troubles.push(Trouble::new(site, TroubleKind::LeftBehind(own.python)));
         }
     }
 
@@ -238,6 +216,10 @@ impl Layout {
             _ => Ok(real),
         }
     }
+}
+
+fn holds_metadata(tree: &dyn Tree, site: &str) -> bool {
+    tree.names(site).iter().any(|name| is_metadata_directory(name))
 }
 
 /// The prefix that a path belongs to, and the Python that the path names.

@@ -25,7 +25,7 @@ use layout::Layout;
 
 use super::Package;
 use crate::error::{Cause, invalid};
-use crate::input::{Archive, Disk, Entry, Tree, Unresolved, Zipped, resolve};
+use crate::input::{Archive, Disk, Entry, Tree, Unresolved, Zipped, directory_at, resolve};
 use crate::install::PackageId;
 use crate::platform::{Cpython, Tags};
 use crate::text;
@@ -63,7 +63,7 @@ pub enum Origin {
     Zip,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 enum Kind {
     /// Made by venv, virtualenv or uv.
     Venv,
@@ -71,6 +71,7 @@ enum Kind {
     /// A plain Python installation, such as `/usr/local`.
     Prefix,
     /// Made by `pip install --target`, as Lambda's functions and layers are.
+    #[default]
     TargetDirectory,
 }
 
@@ -102,14 +103,20 @@ pub enum TroubleKind {
     LeftBehind(Cpython),
 }
 
+impl Trouble {
+    fn new(path: impl Into<String>, kind: TroubleKind) -> Trouble {
+        Trouble { path: path.into(), package: None, kind }
+    }
+}
+
 impl TroubleKind {
-    fn unreadable(cause: Cause) -> TroubleKind {
+    fn unreadable(cause: impl ToString) -> TroubleKind {
         TroubleKind::Unreadable(cause.to_string())
     }
 }
 
 impl Environment {
-    /// A site-packages or `--target` directory counts; an unpacked wheel or a directory of wheels does not.
+    /// A site-packages or `--target` directory counts; wheels, packed or not, do not.
     pub fn recognise(tree: &dyn Tree, path: &str) -> bool {
         directory_at(tree, path)
             .is_some_and(|directory| discover::kind_of(tree, &directory).is_some())
@@ -146,9 +153,10 @@ impl Environment {
         if !archive.members.iter().any(|member| is_code(&member.name)) {
             return Err(invalid!("it is a zip without Python code, so no function or layer"));
         }
-        let (is_layer, directory) = (lambda::is_layer(&archive), lambda::directory_for(&archive));
+        let is_layer = lambda::is_layer(&archive);
+        let directory = if is_layer { lambda::LAYER } else { lambda::FUNCTION };
         let tree = Arc::new(Zipped::new(archive, directory)?);
-        let layer = Layout::of_layer(&*tree, directory, wanted).filter(|_| is_layer);
+        let layer = if is_layer { Layout::of_layer(&*tree, directory, wanted) } else { None };
         Ok(assemble::environment(tree, layer.unwrap_or_else(|| Layout::of_directory(directory))))
     }
 
@@ -167,11 +175,6 @@ impl Environment {
     pub fn find_in(tree: &dyn Tree) -> Vec<String> {
         discover::find_in(tree)
     }
-}
-
-/// The real path of a directory.
-fn directory_at(tree: &dyn Tree, path: &str) -> Option<String> {
-    resolve(tree, path).ok().filter(|(_, entry)| *entry == Entry::Directory).map(|(real, _)| real)
 }
 
 /// A file's bytes, through any links; `Ok(None)` if it is absent.

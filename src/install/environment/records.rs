@@ -1,6 +1,6 @@
 //! What installers recorded about each package: `.dist-info` and `.egg-info`.
 
-use super::{TroubleKind, optional_text, read_file};
+use super::{Trouble, TroubleKind, optional_text, read_file};
 use crate::error::{Cause, invalid};
 use crate::input::{Entry, Tree};
 use crate::install::{Headers, Metadata, record};
@@ -17,25 +17,27 @@ pub(super) struct Record {
     pub files: Vec<(String, u64)>,
     /// The top-level names that it is taken to own, for want of a sound list of files.
     pub top_names: Vec<String>,
-    pub troubles: Vec<(String, TroubleKind)>,
+    pub troubles: Vec<Trouble>,
+}
+
+fn missing() -> TroubleKind {
+    TroubleKind::DamagedRecord("it is missing".into())
 }
 
 impl Record {
     pub fn read(tree: &dyn Tree, path: &str, entry: &Entry) -> Record {
         let mut record = Record { path: path.to_owned(), ..Record::default() };
-        let is_egg = path.ends_with(".egg-info");
-        record.read_metadata(
-            tree,
-            match (is_egg, entry) {
-                (true, Entry::File) => path.to_owned(),
-                (true, _) => format!("{path}/PKG-INFO"),
-                (false, _) => format!("{path}/METADATA"),
-            },
-        );
-        if is_egg {
-            record.read_egg_lists(tree)
+
+        if path.ends_with(".egg-info") {
+            let is_file = *entry == Entry::File;
+            record.read_metadata(
+                tree,
+                if is_file { path.into() } else { format!("{path}/PKG-INFO") },
+            );
+            record.read_egg_lists(tree);
         } else {
-            record.read_wheel_lists(tree)
+            record.read_metadata(tree, format!("{path}/METADATA"));
+            record.read_wheel_lists(tree);
         }
         if record.files.is_empty() || !record.troubles.is_empty() {
             record.top_names =
@@ -52,10 +54,8 @@ impl Record {
     fn read_metadata(&mut self, tree: &dyn Tree, path: String) {
         match read_file(tree, &path) {
             Ok(Some(bytes)) => self.metadata = Metadata::parse(&bytes),
-            Ok(None) => {
-                self.troubles.push((path, TroubleKind::DamagedRecord("it is missing".into())))
-            }
-            Err(cause) => self.troubles.push((path, TroubleKind::unreadable(cause))),
+            Ok(None) => self.troubles.push(Trouble::new(path, missing())),
+            Err(cause) => self.troubles.push(Trouble::new(path, TroubleKind::unreadable(cause))),
         }
         if self.metadata.name.is_empty() {
             let stem = file_name(&self.path).rsplit_once('.').unwrap_or_default().0;
@@ -73,14 +73,13 @@ impl Record {
                 self.read_rows(&bytes).map(|cause| TroubleKind::DamagedRecord(cause.to_string()))
             }
             // System package managers leave it out on purpose, so that pip does not uninstall.
-            Ok(None) => matches!(self.text(tree, "INSTALLER").trim(), "pip" | "uv")
-                .then(|| TroubleKind::DamagedRecord("it is missing".into())),
+            Ok(None) => matches!(self.text(tree, "INSTALLER").trim(), "pip" | "uv").then(missing),
             Err(cause) => Some(TroubleKind::unreadable(cause)),
         };
-        self.troubles.extend(trouble.map(|kind| (path, kind)));
+        self.troubles.extend(trouble.map(|kind| Trouble::new(path, kind)));
     }
 
-    /// Takes every sound row, and gives the first fault.
+    /// Takes every sound row, and tells what is wrong with the first other one.
     fn read_rows(&mut self, bytes: &[u8]) -> Option<Cause> {
         let mut malformed = None;
         let read = record::read(bytes, |row| {

@@ -8,13 +8,14 @@ use super::editable::{Pointer, pointers_in};
 use super::files::{is_metadata_directory, is_named_like_library, is_site_packages, may_be_native};
 use super::layout::Layout;
 use super::records::Record;
-use super::walk::{Area, Spot, Walk};
+use super::walk::{Area, Found, Walk};
 use super::{Kind, TroubleKind, conda, directory_at};
 use crate::input::{Entry, Tree, Unresolved, resolve};
 use crate::platform::normalize_name;
 use crate::text::{file_name, is_within, join, parent};
 
 /// The directories that packages are installed in, and what those point to.
+#[derive(Default)]
 pub(super) struct Sites {
     pub directories: Vec<String>,
     pub records: Vec<Record>,
@@ -26,9 +27,7 @@ pub(super) struct Sites {
 
 impl Sites {
     pub fn read(tree: &dyn Tree, layout: &Layout) -> Sites {
-        let (records, hidden, pointers, unknown_hooks) = Default::default();
-        let mut sites =
-            Sites { directories: layout.sites.clone(), records, hidden, pointers, unknown_hooks };
+        let mut sites = Sites { directories: layout.sites.clone(), ..Sites::default() };
         let mut next = 0;
         while let Some(site) = sites.directories.get(next).cloned() {
             sites.read_site(tree, &site);
@@ -49,16 +48,15 @@ impl Sites {
     fn read_site(&mut self, tree: &dyn Tree, site: &str) {
         // A directory that cannot be listed is reported by the walk.
         let entries = tree.list(site).unwrap_or_default();
-        let records: Vec<Record> = (entries.par_iter())
+        let mut records: Vec<Record> = (entries.par_iter())
             .filter(|(name, _)| is_metadata_directory(name))
             .map(|(name, entry)| Record::read(tree, &format!("{site}/{name}"), entry))
             .collect();
         let name_of = |record: &Record| normalize_name(&record.metadata.name);
         let earlier: FxHashSet<String> = self.records.iter().map(name_of).collect();
-        for record in records {
-            if earlier.contains(&name_of(&record)) { &mut self.hidden } else { &mut self.records }
-                .push(record);
-        }
+        let is_hidden = |record: &mut Record| earlier.contains(&name_of(record));
+        self.hidden.extend(records.extract_if(.., is_hidden));
+        self.records.extend(records);
         let mut pointers = Vec::new();
         for (name, _) in &entries {
             match pointers_in(tree, site, name) {
@@ -74,9 +72,7 @@ impl Sites {
             if pointer.from.ends_with(".egg-link") {
                 self.records.extend(linked_egg(tree, &pointer));
             }
-            match directory_at(tree, &pointer.target)
-                .filter(|directory| is_site_packages(directory))
-            {
+            match directory_at(tree, &pointer.target).filter(|real| is_site_packages(real)) {
                 Some(directory) if self.directories.contains(&directory) => {}
                 Some(directory) => self.directories.push(directory),
                 None => self.pointers.push(pointer),
@@ -129,29 +125,24 @@ pub(super) fn walk<'a>(
 ) -> (Walk<'a>, Vec<String>) {
     let mut walk = Walk::new(tree, &layout.prefix, layout.flavour.as_ref());
     let mut roots = sites.directories.clone();
-    walk.descend(roots.iter().map(|site| Spot::new(site.clone(), Area::Site)).collect());
+    walk.descend(roots.iter().map(|site| Found::new(site, Area::Site)).collect());
     for pointer in &sites.pointers {
         let owner = owners.get(pointer.from.as_str()).map(|(owner, _)| *owner);
-        if let Some(root) =
-            follow(tree, &mut walk, pointer, owner).filter(|root| !roots.contains(root))
-        {
-            roots.push(root);
-        }
+        let root = follow(tree, &mut walk, pointer, owner);
+        roots.extend(root.filter(|root| !roots.contains(root)));
     }
     for hook in &sites.unknown_hooks {
         let cause = "it is an editable install of an unknown kind, so its code was not found";
-        walk.troubles
-            .push((Spot::new(hook.clone(), Area::Site), TroubleKind::Unreadable(cause.into())));
+        walk.troubles.push((Found::new(hook, Area::Site), TroubleKind::unreadable(cause)));
     }
     let in_prefix = |name: &str| directory_at(tree, &format!("{}/{name}", layout.prefix));
     if matches!(layout.kind, Kind::Venv | Kind::Conda) && layout.os != Some(OsKind::Windows) {
         let directories = ["bin", "lib", "lib64"].into_iter().filter_map(in_prefix);
         let own = directories.filter(|directory| is_within(directory, &layout.prefix));
-        walk.descend(own.map(|directory| Spot::new(directory, Area::Prefix)).collect());
-        let flavour = layout.flavour.as_ref();
-        roots.extend(
-            flavour.and_then(|flavour| in_prefix(&format!("lib/{}/lib-dynload", flavour.name))),
-        );
+        walk.descend(own.map(|directory| Found::new(directory, Area::Prefix)).collect());
+        if let Some(flavour) = &layout.flavour {
+            roots.extend(in_prefix(&format!("lib/{}/lib-dynload", flavour.name)));
+        }
     }
     walk.follow_links();
     check_records(tree, &mut walk, &sites.records, layout.os);
@@ -166,20 +157,16 @@ fn follow(
     owner: Option<usize>,
 ) -> Option<String> {
     let alias = pointer.imported_as.as_ref().map(|name| join(parent(&pointer.from), name));
-    let spot = |path: &str| Spot {
-        path: path.to_owned(),
-        alias: alias.clone(),
-        owner,
-        area: Area::Checkout,
-    };
+    let found =
+        |path: &str| Found { alias: alias.clone(), owner, ..Found::new(path, Area::Checkout) };
     let real = match resolve(tree, &pointer.target) {
         Ok((real, Entry::Directory)) => {
-            walk.descend(vec![spot(&real)]);
+            walk.descend(vec![found(&real)]);
             real
         }
         // A file on `sys.path` is a zip archive, from which no extension loads.
         Ok((real, _)) if alias.is_some() && !walk.has_listed(parent(&real)) => {
-            walk.files.push(spot(&real));
+            walk.files.push(found(&real));
             real
         }
         Ok(_) => return None,
@@ -188,7 +175,7 @@ fn follow(
         Err(cause) => {
             let gone = Unresolved::Dangling(pointer.target.clone());
             let cause = if cause == Unresolved::Absent { gone } else { cause };
-            let from = Spot::new(pointer.from.clone(), Area::Site);
+            let from = Found::new(&pointer.from, Area::Site);
             walk.troubles.push((from, TroubleKind::BrokenLink(cause)));
             return None;
         }
@@ -217,20 +204,17 @@ fn check_records(tree: &dyn Tree, walk: &mut Walk, records: &[Record], os: Optio
             if !is_library && !is_elsewhere {
                 continue;
             }
-            let spot = |path: &str| Spot {
-                owner: Some(owner),
-                ..Spot::new(path.to_owned(), Area::Prefix)
-            };
+            let found = |path: &str| Found { owner: Some(owner), ..Found::new(path, Area::Prefix) };
             match resolve(tree, path) {
                 Err(Unresolved::Absent) if is_library => {
-                    walk.troubles.push((spot(path), TroubleKind::MissingFile))
+                    walk.troubles.push((found(path), TroubleKind::MissingFile))
                 }
                 Ok((real, Entry::File))
                     if is_elsewhere
                         && !walk.has_listed(parent(&real))
                         && seen.insert(real.clone()) =>
                 {
-                    walk.files.push(spot(&real));
+                    walk.files.push(found(&real));
                 }
                 _ => {}
             }

@@ -7,18 +7,20 @@ use super::TroubleKind;
 use super::files::{is_metadata_directory, is_source, may_be_native};
 use super::layout::Flavour;
 use crate::input::{Entry, Tree, resolve};
-use crate::text::{file_name, is_within};
+use crate::text::{file_name, is_within, parent};
 
 /// Build products in a checkout are not what Python imports.
 const NOT_IN_CHECKOUTS: [&str; 4] = ["build", "target", "dist", "node_modules"];
 
 /// A file or directory, and how it was reached.
 #[derive(Clone)]
-pub(super) struct Spot {
+pub(super) struct Found {
     /// It lies in a real directory, but may itself be a link.
     pub path: String,
     /// Where records and imports take it to be, if a link or a hook makes that differ.
     pub alias: Option<String>,
+    /// The real file, if it is a link to one that no walked directory holds.
+    pub target: Option<String>,
     pub owner: Option<usize>,
     pub area: Area,
 }
@@ -33,18 +35,22 @@ pub(super) enum Area {
     Prefix,
 }
 
-impl Spot {
-    pub fn new(path: String, area: Area) -> Spot {
-        Spot { path, alias: None, owner: None, area }
+impl Found {
+    pub fn new(path: impl Into<String>, area: Area) -> Found {
+        Found { path: path.into(), alias: None, target: None, owner: None, area }
     }
 
     pub fn seen_as(&self) -> &str {
         self.alias.as_deref().unwrap_or(&self.path)
     }
 
-    fn child(&self, name: &str) -> Spot {
+    pub fn real(&self) -> &str {
+        self.target.as_deref().unwrap_or(&self.path)
+    }
+
+    fn child(&self, name: &str) -> Found {
         let alias = self.alias.as_ref().map(|alias| format!("{alias}/{name}"));
-        Spot { path: format!("{}/{name}", self.path), alias, ..*self }
+        Found { path: format!("{}/{name}", self.path), alias, target: None, ..*self }
     }
 }
 
@@ -53,17 +59,15 @@ pub(super) struct Walk<'a> {
     prefix: &'a str,
     flavour: Option<&'a Flavour>,
     directories: FxHashSet<String>,
-    links: Vec<Spot>,
-    pub files: Vec<Spot>,
-    /// Links to files that no walked directory holds, each with the file's real path.
-    pub linked_files: Vec<(Spot, String)>,
-    pub troubles: Vec<(Spot, TroubleKind)>,
+    links: Vec<Found>,
+    pub files: Vec<Found>,
+    pub troubles: Vec<(Found, TroubleKind)>,
 }
 
 impl<'a> Walk<'a> {
     pub fn new(tree: &'a dyn Tree, prefix: &'a str, flavour: Option<&'a Flavour>) -> Walk<'a> {
-        let (directories, links, files, linked_files, troubles) = Default::default();
-        Walk { tree, prefix, flavour, directories, links, files, linked_files, troubles }
+        let (directories, links, files, troubles) = Default::default();
+        Walk { tree, prefix, flavour, directories, links, files, troubles }
     }
 
     pub fn has_listed(&self, directory: &str) -> bool {
@@ -71,33 +75,28 @@ impl<'a> Walk<'a> {
     }
 
     /// Walks real directories level by level, leaving out those already seen.
-    pub fn descend(&mut self, mut level: Vec<Spot>) {
+    pub fn descend(&mut self, mut level: Vec<Found>) {
         while !level.is_empty() {
             level.retain(|directory| self.directories.insert(directory.path.clone()));
-            let listed: Vec<_> = level
-                .par_drain(..)
-                .map(|directory| (self.children(&directory), directory))
-                .collect();
+            let list = |directory| (self.children(&directory), directory);
+            let listed: Vec<_> = level.par_drain(..).map(list).collect();
             for (children, directory) in listed {
-                match children {
-                    Ok(children) => {
-                        for (child, entry) in children {
-                            match entry {
-                                Entry::Directory => level.push(child),
-                                Entry::File => self.files.push(child),
-                                Entry::Link(_) => self.links.push(child),
-                            }
-                        }
-                    }
-                    Err(error) => {
-                        self.troubles.push((directory, TroubleKind::Unreadable(error.to_string())))
+                let children = children.unwrap_or_else(|error| {
+                    self.troubles.push((directory, TroubleKind::unreadable(error)));
+                    Vec::new()
+                });
+                for (child, entry) in children {
+                    match entry {
+                        Entry::Directory => level.push(child),
+                        Entry::File => self.files.push(child),
+                        Entry::Link(_) => self.links.push(child),
                     }
                 }
             }
         }
     }
 
-    fn children(&self, directory: &Spot) -> std::io::Result<Vec<(Spot, Entry)>> {
+    fn children(&self, directory: &Found) -> std::io::Result<Vec<(Found, Entry)>> {
         let entries = self.tree.list(&directory.path)?.into_iter();
         let wanted = entries.filter(|(name, entry)| match entry {
             Entry::File => may_be_native(name) || is_source(name),
@@ -106,7 +105,7 @@ impl<'a> Walk<'a> {
         Ok(wanted.map(|(name, entry)| (directory.child(&name), entry)).collect())
     }
 
-    fn enters(&self, directory: &Spot, name: &str) -> bool {
+    fn enters(&self, directory: &Found, name: &str) -> bool {
         let holds = |file| {
             matches!(self.tree.entry(&format!("{}/{name}/{file}", directory.path)), Ok(Some(_)))
         };
@@ -143,18 +142,19 @@ impl<'a> Walk<'a> {
                         if is_within(self.prefix, &real) || is_within(&link.path, &real) => {}
                     Ok((path, _)) => {
                         let alias = Some(link.seen_as().to_owned());
-                        directories.push(Spot { path, alias, area: Area::Checkout, ..link });
+                        directories.push(Found { path, alias, area: Area::Checkout, ..link });
                     }
                 }
             }
             self.descend(directories);
         }
         let mut seen = FxHashSet::default();
-        to_files.retain(|(link, real)| {
+        for (link, real) in to_files {
             let name = file_name(&link.path);
-            let is_new = !self.has_listed(crate::text::parent(real)) && seen.insert(real.clone());
-            is_new && (may_be_native(name) || is_source(name))
-        });
-        self.linked_files = to_files;
+            let is_new = !self.has_listed(parent(&real)) && seen.insert(real.clone());
+            if is_new && (may_be_native(name) || is_source(name)) {
+                self.files.push(Found { target: Some(real), ..link });
+            }
+        }
     }
 }

@@ -8,9 +8,13 @@ use crate::platform::Arch;
 
 const OLD_MAGIC: &[u8] = b"ld.so-1.7.0";
 const OLD_HEADER: usize = 16;
+const OLD_COUNT_AT: usize = 12;
 const OLD_ENTRY: usize = 12;
 const NEW_MAGIC: &[u8] = b"glibc-ld.so.cache1.1";
 const NEW_HEADER: usize = 48;
+const NEW_COUNT_AT: usize = 20;
+const NEW_FLAGS_AT: usize = 28;
+const NEW_EXTENSION_AT: usize = 32;
 const NEW_ENTRY: usize = 24;
 const EXTENSION_MAGIC: usize = 0xeaa4_2174;
 const HWCAPS_SECTION: usize = 1;
@@ -51,14 +55,13 @@ impl<'a> Table<'a> {
 
     fn word(self, offset: usize) -> Parsed<usize> {
         let word = *self.from(offset)?.bytes.first_chunk().ok_or("it is cut short")?;
-        Ok(if self.big_endian { u32::from_be_bytes(word) } else { u32::from_le_bytes(word) }
-            as usize)
+        let decode = if self.big_endian { u32::from_be_bytes } else { u32::from_le_bytes };
+        Ok(decode(word) as usize)
     }
 
     fn count(self, offset: usize) -> Parsed<usize> {
-        Some(self.word(offset)?)
-            .filter(|&count| count <= MOST_ENTRIES)
-            .ok_or("it claims too many entries")
+        let count = self.word(offset)?;
+        if count <= MOST_ENTRIES { Ok(count) } else { Err("it claims too many entries") }
     }
 
     fn string(self, offset: usize) -> Parsed<Cow<'a, str>> {
@@ -77,7 +80,7 @@ pub fn parse(bytes: &[u8], big_endian: bool) -> Parsed<Vec<CacheEntry<'_>>> {
     if !bytes.starts_with(OLD_MAGIC) {
         return Err("it is not a loader cache");
     }
-    let count = file.count(12)?;
+    let count = file.count(OLD_COUNT_AT)?;
     let end = OLD_HEADER + count * OLD_ENTRY;
     let mut new = [end.next_multiple_of(8), end].into_iter().filter_map(|at| file.from(at).ok());
     if let Some(new) = new.find(|new| new.bytes.starts_with(NEW_MAGIC)) {
@@ -97,7 +100,7 @@ fn entry<'a>(record: Table<'a>, strings: Table<'a>) -> Parsed<CacheEntry<'a>> {
 }
 
 fn parse_new<'a>(file: Table<'a>, new: Table<'a>) -> Parsed<Vec<CacheEntry<'a>>> {
-    let stated_order = new.bytes.get(28).ok_or("it is cut short")? & 3;
+    let stated_order = new.bytes.get(NEW_FLAGS_AT).ok_or("it is cut short")? & 3;
     if stated_order != 0 && stated_order != 2 + u8::from(new.big_endian) {
         return Err("it was written for the other byte order");
     }
@@ -108,24 +111,27 @@ fn parse_new<'a>(file: Table<'a>, new: Table<'a>) -> Parsed<Vec<CacheEntry<'a>>>
         let (high, low) = if new.big_endian { (first, second) } else { (second, first) };
         const ISA_LEVEL_BITS: usize = 0x3ff;
         const NAMES_SUBDIRECTORY: usize = 1 << 30;
-        const IN_TLS_FOLDER: usize = 1 << 31;
+        const IN_TLS_DIRECTORY: usize = 1 << 31;
         let needs = match (high & !ISA_LEVEL_BITS, low) {
             // glibc counts from the file's start here, and so loses the names in a combined cache.
             (NAMES_SUBDIRECTORY, _) => subdirectories
                 .and_then(|names| file.string(names.word(low.checked_mul(4)?).ok()?).ok())
                 .map_or(Needs::Unknown, Needs::Subdirectory),
-            (0 | IN_TLS_FOLDER, 0) => Needs::Nothing,
+            (0 | IN_TLS_DIRECTORY, 0) => Needs::Nothing,
             _ => Needs::Unknown,
         };
         Ok(CacheEntry { needs, ..entry(record, new)? })
     };
-    (0..new.count(20)?).map(read).collect()
+    (0..new.count(NEW_COUNT_AT)?).map(read).collect()
 }
 
 /// The string offsets of the `glibc-hwcaps` names. The loader does without a damaged list.
 fn subdirectory_names<'a>(file: Table<'a>, new: Table<'a>) -> Option<Table<'a>> {
-    let extension = file.from(new.word(32).ok()?).ok()?;
-    let count = extension.count(4).ok().filter(|_| extension.word(0) == Ok(EXTENSION_MAGIC))?;
+    let extension = file.from(new.word(NEW_EXTENSION_AT).ok()?).ok()?;
+    if extension.word(0) != Ok(EXTENSION_MAGIC) {
+        return None;
+    }
+    let count = extension.count(4).ok()?;
     let mut sections = (0..count).map_while(|index| extension.from(8 + index * 16).ok());
     let section = sections.find(|section| section.word(0) == Ok(HWCAPS_SECTION))?;
     let names = file.from(section.word(8).ok()?).ok()?;

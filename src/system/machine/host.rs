@@ -5,23 +5,19 @@ use std::sync::Arc;
 use super::Machine;
 use crate::input::Disk;
 use crate::platform::InstructionSet;
-use crate::text;
-
-pub(super) fn machine() -> Machine {
-    let mut machine = Machine {
-        is_host: true,
-        page_size: page_size(),
-        isa_level: isa_level(),
-        ..Machine::from_tree("this machine", Arc::new(Disk::new("/")))
-    };
-    for name in ["LD_LIBRARY_PATH", "LD_PRELOAD", "GLIBC_TUNABLES"] {
-        let value = std::env::var_os(name).unwrap_or_default();
-        machine.set_variable(name, &text::decode(value.as_encoded_bytes()));
-    }
-    machine
-}
 
 impl Machine {
+    pub fn host() -> Machine {
+        let mut machine = Machine::from_tree("this machine", Arc::new(Disk::new("/")));
+        machine.is_host = true;
+        machine.page_size = page_size();
+        machine.isa_level = isa_level();
+        for name in ["LD_LIBRARY_PATH", "LD_PRELOAD", "GLIBC_TUNABLES"] {
+            machine.set_variable(name, &machine.variable(name).unwrap_or_default());
+        }
+        machine
+    }
+
     /// `None` if its processor is not known well enough. AVX came between levels 2 and 3.
     pub fn has_instructions(&self, set: InstructionSet) -> Option<bool> {
         match (set, self.isa_level) {

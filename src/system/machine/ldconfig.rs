@@ -74,12 +74,13 @@ fn matching(tree: &dyn Tree, directory: &str, pattern: &str) -> Vec<String> {
     let Some(Ok(glob)) = is_glob.then(|| globset::Glob::new(pattern)) else {
         return vec![pattern.to_owned()];
     };
-    let (glob, mut names) = (glob.compile_matcher(), names_in(tree, directory));
+    let glob = glob.compile_matcher();
+    let mut names = names_in(tree, directory);
     names.retain(|name| !name.starts_with('.') && glob.is_match(name));
     names
 }
 
-/// Paths by soname, best first. Subdirectories that the CPU supports come before all plain directories.
+/// Paths by soname, best first. Subdirectories that the CPU supports come before all others.
 pub(super) fn build_cache(
     tree: &dyn Tree,
     arch: Arch,

@@ -28,13 +28,9 @@ impl Marks {
             .skip_while(Option::is_none)
             .map_while(|directory| directory.map(str::to_owned))
             .collect();
-        let tail =
-            |directory: &str| directory.find("/lib").map(|at| directory[at + 1..].to_owned());
-        let lib_token = directories
-            .iter()
-            .filter_map(|directory| tail(directory))
-            .take(4)
-            .find(|t| has_string(t));
+        // `$LIB` is the end of one of the first directories, and is a string of its own too.
+        let tails = directories.iter().filter_map(|path| Some(&path[path.find("/lib")? + 1..]));
+        let lib_token = tails.take(4).find(|tail| has_string(tail)).map(str::to_owned);
         Marks {
             glibc_release: glibc_release(bytes),
             musl_release: strings().find_map(musl_release),
@@ -59,10 +55,11 @@ impl Marks {
 
 /// glibc keeps its directories as consecutive strings, each ending in a slash.
 fn library_directory(string: &[u8]) -> Option<&str> {
-    let start = string.iter().position(|&byte| byte == b'/').filter(|_| string.ends_with(b"/"))?;
-    // The first may follow other data with no terminator between, but no word does that.
+    let string = string.strip_suffix(b"/")?;
+    let start = string.iter().position(|&byte| byte == b'/')?;
+    // The first may follow binary data with no NUL between. After text, it is part of a message.
     let follows_text = start > 1 && string[..start].iter().all(u8::is_ascii_graphic);
-    let directory = std::str::from_utf8(&string[start..string.len() - 1]).ok()?;
+    let directory = std::str::from_utf8(&string[start..]).ok()?;
     let is_plain =
         directory.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/._-+".contains(&byte));
     let names_lib = directory.split('/').any(|part| matches!(part, "lib" | "lib32" | "lib64"));

@@ -23,7 +23,7 @@ pub use tunables::Tunables;
 
 use crate::binary::elf::Elf;
 use crate::error::{At, Error};
-use crate::input::{Entry, Keep, Tree, resolve};
+use crate::input::{Entry, Keep, Tree, directory_at, resolve};
 use crate::platform::{Arch, Libc};
 use crate::text;
 
@@ -50,10 +50,6 @@ pub struct Machine {
 }
 
 impl Machine {
-    pub fn host() -> Machine {
-        host::machine()
-    }
-
     /// Opens a sysroot directory, a container image or a snapshot, told apart by content.
     /// `PATH#CHOICE` picks one of several images by tag or platform.
     pub fn open(path: &Path) -> Result<Machine, Error> {
@@ -62,7 +58,7 @@ impl Machine {
 
     /// An image goes by only once, so `also` tells what is wanted of it beyond the loader's files.
     pub fn open_keeping(path: &Path, also: fn(&str) -> Keep) -> Result<Machine, Error> {
-        let label = crate::text::from_path(path);
+        let label = text::from_path(path);
         open::open(path, &label, also).at(&label)
     }
 
@@ -94,12 +90,10 @@ impl Machine {
 
     /// As a process on it would see it, where that is known.
     pub fn variable(&self, name: &str) -> Option<String> {
-        match self.is_host {
-            true => {
-                std::env::var_os(name).map(|value| text::decode(value.as_encoded_bytes()).into())
-            }
-            false => self.variables.get(name).cloned(),
+        if !self.is_host {
+            return self.variables.get(name).cloned();
         }
+        std::env::var_os(name).map(|value| text::decode(value.as_encoded_bytes()).into())
     }
 
     /// Its main architecture.
@@ -140,11 +134,9 @@ fn elf_at(tree: &dyn Tree, path: &str) -> Option<(String, Arc<Elf>)> {
     Some((real, elf))
 }
 
-/// The names in a directory; none if it is absent or cannot be listed, which the loader treats alike.
+/// None if the directory is absent or cannot be listed, which the loader treats alike.
 fn names_in(tree: &dyn Tree, directory: &str) -> Vec<String> {
-    let real = resolve(tree, directory).ok().filter(|(_, entry)| *entry == Entry::Directory);
-    let entries = real.and_then(|(real, _)| tree.list(&real).ok()).unwrap_or_default();
-    entries.into_iter().map(|(name, _)| name).collect()
+    directory_at(tree, directory).map(|real| tree.names(&real)).unwrap_or_default()
 }
 
 /// A configuration file; `None` if it is absent, or with a note if it cannot be read.

@@ -10,6 +10,8 @@ use crate::platform::{Arch, Libc, Release};
 use crate::system::linux::backports::Backports;
 use crate::text;
 
+pub(super) const OS_RELEASE: [&str; 2] = ["/etc/os-release", "/usr/lib/os-release"];
+
 /// Directories are as the loader knows them, so they may lead through links.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Runtime {
@@ -33,11 +35,11 @@ pub struct Runtime {
 
 impl Runtime {
     pub(super) fn read(machine: &Machine, arch: Arch, libc: Libc) -> Option<Runtime> {
-        let loader = find_loader(&*machine.tree, arch, libc)?;
-        let marks = Marks::find(&machine.tree.read(&loader).unwrap_or_default());
-        let os_release = ["/etc/os-release", "/usr/lib/os-release"]
-            .into_iter()
-            .find_map(|path| read_config(&*machine.tree, path, &mut Vec::new()));
+        let tree = &*machine.tree;
+        let loader = find_loader(tree, arch, libc)?;
+        let marks = Marks::find(&tree.read(&loader).unwrap_or_default());
+        let os_release =
+            OS_RELEASE.iter().find_map(|path| read_config(tree, path, &mut Vec::new()));
         let mut runtime = Runtime {
             libc,
             release: Release::default(),
@@ -52,7 +54,7 @@ impl Runtime {
         };
         match libc {
             Libc::Glibc => runtime.read_glibc(machine, arch, marks),
-            Libc::Musl => runtime.read_musl(&*machine.tree, arch, &marks),
+            Libc::Musl => runtime.read_musl(tree, arch, &marks),
         }?;
         Some(runtime)
     }
@@ -80,7 +82,7 @@ impl Runtime {
             let levels = (2..=machine.isa_level.unwrap_or(0).min(4)).rev();
             self.hwcaps = levels.map(|level| format!("glibc-hwcaps/x86-64-v{level}")).collect();
         }
-        // A sysroot may have no os-release, but a loader with hwcaps has this older change too.
+        // A sysroot may have no os-release. Whoever backported hwcaps has this earlier change too.
         self.backports.moved_symbols |= marks.has_hwcaps;
         self.read_cache(tree, arch);
         self.release = self.glibc_release(tree, arch)?;
@@ -169,6 +171,7 @@ fn musl_arch(arch: Arch) -> &'static str {
 
 /// The oldest release that exports what this one does, by musl's release notes.
 fn musl_release(libc: &Elf) -> Release {
+    // Each name with the patch release of 1.2 that added it.
     let firsts = [("statx", 5), ("qsort_r", 3), ("reallocarray", 2)];
     let first = firsts.into_iter().find(|(name, _)| libc.symbols.defines(name.as_bytes()));
     first.map_or(Release::new(1, 1), |(_, patch)| Release::with_patch(1, 2, patch))
@@ -178,10 +181,10 @@ fn musl_release(libc: &Elf) -> Release {
 fn layout_token(tree: &dyn Tree, arch: Arch, loader: &str) -> String {
     let multiarch = format!("lib/{}", arch.triplet(Libc::Glibc));
     let holds_libc = |top| elf_at(tree, &format!("{top}/{multiarch}/libc.so.6")).is_some();
-    match holds_libc("") || holds_libc("/usr") {
-        true => multiarch,
-        false => text::file_name(text::parent(loader)).to_owned(),
+    if holds_libc("") || holds_libc("/usr") {
+        return multiarch;
     }
+    text::file_name(text::parent(loader)).to_owned()
 }
 
 fn layout_directories(token: &str) -> Vec<String> {

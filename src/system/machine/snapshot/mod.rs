@@ -76,8 +76,10 @@ fn damaged(cause: io::Error) -> io::Error {
 }
 
 pub fn read_records(label: &str, body: impl BufRead) -> io::Result<Machine> {
-    let (mut body, mut line) = (body.take(MOST_BYTES), Vec::new());
-    let (mut tree, mut settings) = (MemoryTree::default(), None);
+    let mut body = body.take(MOST_BYTES);
+    let mut line = Vec::new();
+    let mut tree = MemoryTree::default();
+    let mut settings = None;
     let budget = Budget::for_machine();
     while body.by_ref().take(MOST_LINE_BYTES).read_until(b'\n', &mut line)? > 0 {
         if !line.ends_with(b"\n") || body.limit() == 0 || tree.len() > MOST_ENTRIES {

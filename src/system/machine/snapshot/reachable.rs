@@ -12,6 +12,7 @@ use crate::input::{Entry, Node, Tree, locked, resolve};
 use crate::platform::{Arch, Libc};
 use crate::system::linux;
 use crate::system::machine::marks::Marks;
+use crate::system::machine::runtime::OS_RELEASE;
 use crate::system::machine::{Machine, Runtime, elf_at, ldconfig, names_in, read_config};
 use crate::text;
 
@@ -21,7 +22,7 @@ pub(super) fn reachable(machine: &Machine) -> BTreeMap<String, Node> {
     let recorder = Arc::new(Recorder { tree: machine.tree.clone(), nodes: Mutex::default() });
     let machine = Machine { tree: recorder.clone(), ..machine.clone() };
     machine.main_programs().for_each(drop);
-    for path in ["/etc/os-release", "/usr/lib/os-release"] {
+    for path in OS_RELEASE {
         read_config(&*recorder, path, &mut Vec::new());
     }
     for arch in Arch::ALL {
