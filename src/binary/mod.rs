@@ -7,6 +7,8 @@ pub mod pe;
 mod placeholder;
 mod source;
 mod symbols;
+#[cfg(any(test, fuzzing))]
+pub mod testing;
 
 use std::io;
 use std::sync::Arc;
@@ -242,11 +244,11 @@ fn classify(source: &mut dyn Source, budget: &Budget) -> Result<Content, Cause> 
         budget.spend(elf.symbols.bytes_held() + size_of_val(&elf.segments[..]))?;
         return Ok(Content::Elf(Arc::new(elf)));
     }
-    if let Some(file) = macho::read(source, &head)? {
+    if let Some(file) = macho::parse(source, &head)? {
         budget.spend(file.slices.iter().map(|slice| slice.symbols.bytes_held()).sum())?;
         return Ok(Content::MachO(file));
     }
-    if let Some(pe) = pe::read(source, &head)? {
+    if let Some(pe) = pe::parse(source, &head)? {
         budget.spend(pe.symbols.bytes_held())?;
         return Ok(Content::Pe(Arc::new(pe)));
     }

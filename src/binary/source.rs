@@ -7,7 +7,7 @@ use super::contents::Layout;
 use crate::error::{Cause, damaged};
 
 /// Three times the tables of the largest library known, `libtensorflow_cc` (121 MB).
-pub(super) const MOST_TABLE_BYTES: u64 = 384 << 20;
+const MOST_TABLE_BYTES: u64 = 384 << 20;
 
 pub trait Source {
     fn size(&self) -> u64;
@@ -58,17 +58,45 @@ pub(super) fn span(
     }
 }
 
+/// Refuses tables that are too large to hold, before they are read.
+pub(super) fn require_within_limit(table_bytes: u64) -> Result<(), Cause> {
+    if table_bytes > MOST_TABLE_BYTES {
+        let (size, limit) = (table_bytes >> 20, MOST_TABLE_BYTES >> 20);
+        let text = format!("its tables take {size} MiB; the limit is {limit} MiB");
+        return Err(Cause::OverLimit(text));
+    }
+    Ok(())
+}
+
+/// The bytes that may still be taken from one file's tables. Their entries can share bytes, so
+/// the file's size alone does not bound what is read from it.
+pub(super) struct Allowance {
+    left: u64,
+    refusal: &'static str,
+}
+
+impl Allowance {
+    /// What a name takes in memory beyond its own bytes.
+    pub const ENTRY_BYTES: u64 = 32;
+
+    pub fn new(bytes: u64, refusal: &'static str) -> Allowance {
+        Allowance { left: bytes.saturating_add(1 << 20).min(MOST_TABLE_BYTES), refusal }
+    }
+
+    pub fn spend(&mut self, bytes: u64) -> Result<(), Cause> {
+        let refused = || Cause::OverLimit(self.refusal.into());
+        self.left = self.left.checked_sub(bytes).ok_or_else(refused)?;
+        Ok(())
+    }
+}
+
 /// Reads the ranges in the order that costs a stream least: what lies ahead, then the rest.
 pub(super) fn read_all<const N: usize>(
     source: &mut dyn Source,
     ranges: [Range<u64>; N],
 ) -> Result<[Vec<u8>; N], Cause> {
     let total = ranges.iter().fold(0u64, |sum, range| sum.saturating_add(range.end - range.start));
-    if total > MOST_TABLE_BYTES {
-        let limit = MOST_TABLE_BYTES >> 20;
-        let text = format!("its tables take {} MiB; the limit is {limit} MiB", total >> 20);
-        return Err(Cause::OverLimit(text));
-    }
+    require_within_limit(total)?;
     let position = source.position();
     let mut order: Vec<usize> = (0..N).filter(|&index| !ranges[index].is_empty()).collect();
     order.sort_by_key(|&index| (ranges[index].end <= position, ranges[index].start));

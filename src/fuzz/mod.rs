@@ -15,10 +15,10 @@ pub use macho::macho;
 pub use pe::pe;
 pub use zip::{skip, zip};
 
-use crate::binary::elf::Elf;
-use crate::binary::{Budget, Content};
+use crate::binary::Budget;
+use crate::binary::testing::describe;
 use crate::input::Stream;
-use crate::platform::{Cpython, PlatformTag, Release, Tags, WheelName, gnu_hash, normalize_name};
+use crate::platform::{Cpython, PlatformTag, Release, Tags, WheelName, normalize_name};
 
 /// A slice and a stream give the same answer, and every accessor of it works.
 pub fn elf(data: &[u8]) {
@@ -33,28 +33,6 @@ pub fn elf(data: &[u8]) {
     }
     let (streamed, _) = crate::binary::contents::read_whole(&mut stream, &Budget::for_wheel());
     assert_eq!(describe(&direct), describe(&streamed));
-}
-
-/// All that can be asked of a file, in a form that can be compared.
-pub(crate) fn describe(content: &Content) -> String {
-    let Content::Elf(elf) = content else {
-        let mut content = content.clone();
-        content.contents_mut().map(std::mem::take);
-        return format!("{content:?}");
-    };
-    let Elf { header, interpreter, segments, stack, tls, isa_level, dynamic, symbols, .. } = &**elf;
-    let flags = (elf.initial_exec_tls, elf.has_irelative, elf.is_executable(), elf.libc());
-    let mut exports: Vec<_> = (symbols.exports(b""))
-        .map(|(name, found)| {
-            let is_reachable = symbols.definitions(name, gnu_hash(name)).any(|one| one == found);
-            (name, found.version, found.hidden, found.first_version, is_reachable)
-        })
-        .collect();
-    exports.sort_unstable();
-    let imports: Vec<_> = symbols.imports().collect();
-    let versions = (symbols.defined_versions(), symbols.version_needs());
-    let layout = (header, interpreter, segments, stack, tls, isa_level, dynamic, flags);
-    format!("{layout:?} {versions:?} {imports:?} {exports:?}")
 }
 
 /// Whatever is read as a tag or a name is read the same once written out again.

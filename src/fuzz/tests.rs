@@ -49,6 +49,16 @@ fn the_zip_seeds_open() {
     }
 }
 
+#[test]
+fn no_changed_byte_of_a_dll_makes_a_slice_and_a_stream_disagree() {
+    let bytes = include_bytes!("../../testdata/seeds/x86_64.pe");
+    for at in (0..bytes.len()).filter(|&at| bytes[at] != 0) {
+        let mut changed = bytes.to_vec();
+        changed[at] = !changed[at];
+        super::pe(&changed);
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
         rng_seed: proptest::test_runner::RngSeed::Fixed(1),

@@ -25,8 +25,6 @@ pub use locked::locked;
 pub use memory::{MemoryTree, Node};
 pub use native::may_be_native;
 pub use stream::Stream;
-#[cfg(test)]
-pub use stream::patched_library;
 pub use text_file::{line_at, open_pipe, read_named_text, read_text};
 pub use tree::{Entry, Tree, Unresolved, directory_at, resolve};
 #[cfg(any(test, fuzzing))]

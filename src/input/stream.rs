@@ -120,30 +120,6 @@ impl<R: Read, F: FnMut(&mut R) -> io::Result<()>> Source for Stream<'_, R, F> {
     }
 }
 
-/// A library as patchelf leaves it: the hash table, the dynamic table and the strings each in
-/// a short segment of its own, after the code and the data.
-#[cfg(test)]
-pub fn patched_library() -> Vec<u8> {
-    let mut file = vec![0; 0x5000];
-    let mut put = |at: usize, words: &[u64]| {
-        let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
-        file[at..at + bytes.len()].copy_from_slice(&bytes);
-    };
-    let ident = u64::from_le_bytes(*b"\x7fELF\x02\x01\x01\0");
-    put(0, &[ident, 0, 3 | 62 << 16 | 1 << 32, 0, 64, 0, 64 << 32 | 56 << 48, 6]);
-    let (code, data, dynamic) = (1 | 5 << 32, 1 | 6 << 32, 2 | 6 << 32);
-    let segments = [(code, 0), (data, 1), (data, 2), (data, 3), (dynamic, 3), (data, 4)];
-    for (index, (kind, page)) in segments.into_iter().enumerate() {
-        let at = page * 0x1000;
-        put(64 + 56 * index, &[kind, at, at, at, 0x200, 0x200, 0x1000]);
-    }
-    let (needed, hash, strings, symbols, string_size) = (1, 4, 5, 6, 10);
-    put(0x2000, &[1 | 1 << 32]);
-    put(0x3000, &[needed, 1, hash, 0x2000, strings, 0x4000, symbols, 0x1c0, string_size, 9]);
-    put(0x4000, &[u64::from_le_bytes(*b"\0libx.so")]);
-    file
-}
-
 #[cfg(test)]
 mod tests {
     use std::cell::Cell;
@@ -151,6 +127,9 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::binary::contents::read_whole;
+    use crate::binary::macho::Signature;
+    use crate::binary::{Budget, Content};
 
     fn read_ranges(data: &[u8], keep: Range<u64>, ranges: &[Range<u64>]) -> (Vec<Vec<u8>>, u32) {
         let rewinds = Cell::new(0);
@@ -171,12 +150,59 @@ mod tests {
         assert_eq!(read_ranges(&data, 0..20, &[90..100, 5..21]).1, 1);
     }
 
+    /// A library as patchelf leaves it: the hash table, the dynamic table and the strings each in
+    /// a short segment of its own, after the code and the data.
+    fn patched_library() -> Vec<u8> {
+        let mut file = vec![0; 0x5000];
+        let mut put = |at: usize, words: &[u64]| {
+            let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+            file[at..at + bytes.len()].copy_from_slice(&bytes);
+        };
+        let ident = u64::from_le_bytes(*b"\x7fELF\x02\x01\x01\0");
+        put(0, &[ident, 0, 3 | 62 << 16 | 1 << 32, 0, 64, 0, 64 << 32 | 56 << 48, 6]);
+        let (code, data, dynamic) = (1 | 5 << 32, 1 | 6 << 32, 2 | 6 << 32);
+        let segments = [(code, 0), (data, 1), (data, 2), (data, 3), (dynamic, 3), (data, 4)];
+        for (index, (kind, page)) in segments.into_iter().enumerate() {
+            let at = page * 0x1000;
+            put(64 + 56 * index, &[kind, at, at, at, 0x200, 0x200, 0x1000]);
+        }
+        let (needed, hash, strings, symbols, string_size) = (1, 4, 5, 6, 10);
+        put(0x2000, &[1 | 1 << 32]);
+        put(0x3000, &[needed, 1, hash, 0x2000, strings, 0x4000, symbols, 0x1c0, string_size, 9]);
+        put(0x4000, &[u64::from_le_bytes(*b"\0libx.so")]);
+        file
+    }
+
+    fn read_in_one_pass(file: &[u8]) -> (Content, Option<u32>) {
+        let rewind = |_: &mut &[u8]| -> io::Result<()> { panic!("a second pass") };
+        read_whole(&mut Stream::new(file, file.len() as u64, rewind), &Budget::for_wheel())
+    }
+
     #[test]
     fn tables_that_patchelf_moved_are_read_in_one_pass() {
         let file = patched_library();
         let rewind = |_: &mut &[u8]| Err(io::Error::other("a second pass"));
         let elf = crate::binary::elf::parse(&mut Stream::new(&file[..], file.len() as u64, rewind));
         assert_eq!(elf.unwrap().unwrap().dynamic.needed, ["libx.so"]);
+    }
+
+    #[test]
+    fn the_parser_the_scan_and_the_crc_share_one_pass() {
+        let of_numpy = b"_ARRAY_API\0module compiled against ABI version 0x%x\0";
+        let mut file = patched_library();
+        // Within its first segment, after the headers and an empty symbol.
+        file[0x1d0..][..of_numpy.len()].copy_from_slice(of_numpy);
+        file.extend(vec![0; 300_000]);
+        let (content, crc) = read_in_one_pass(&file);
+        assert_eq!(crc, Some(crc32fast::hash(&file)));
+        assert_eq!(content.needed(), ["libx.so"]);
+        assert!(content.contents().unwrap().numpy.is_some());
+    }
+
+    #[test]
+    fn a_universal_file_is_read_in_one_pass() {
+        let (content, _) = read_in_one_pass(include_bytes!("../../testdata/seeds/universal.macho"));
+        assert_eq!(content.slices()[1].signature, Signature::Valid);
     }
 
     proptest! {

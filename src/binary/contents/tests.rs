@@ -1,9 +1,5 @@
-use std::cell::Cell;
-
 use super::scanner::Scanner;
 use super::*;
-use crate::binary::Budget;
-use crate::input::Stream;
 
 /// Scans bytes that are all code, fed in pieces of every size given, which must agree.
 fn scan(arch: Arch, bytes: &[u8], initialisers: &[u64]) -> Contents {
@@ -135,24 +131,4 @@ fn a_page_size_test_counts_only_in_jemalloc() {
     let message = b"<jemalloc>: Unsupported system page size\n";
     assert_eq!(arm(&test, message).jemalloc_page, Some(16 << 10));
     assert_eq!(arm(&test, &[]).jemalloc_page, None);
-}
-
-#[test]
-fn the_parser_the_scan_and_the_crc_share_one_pass() {
-    let mut file = crate::input::patched_library();
-    // Within its first segment, after the headers and an empty symbol.
-    file[0x1d0..0x1d0 + NUMPY_1.len()].copy_from_slice(NUMPY_1);
-    file.extend(vec![0; 300_000]);
-    let rewinds = Cell::new(0);
-    let mut stream = Stream::new(&file[..], file.len() as u64, |reader: &mut &[u8]| {
-        rewinds.set(rewinds.get() + 1);
-        *reader = &file;
-        Ok(())
-    });
-    let (content, crc) = read_whole(&mut stream, &Budget::for_wheel());
-    let mut expected = flate2::Crc::new();
-    expected.update(&file);
-    assert_eq!((crc, rewinds.get()), (Some(expected.sum()), 0));
-    assert_eq!(content.needed(), ["libx.so"]);
-    assert!(content.contents().unwrap().numpy.is_some());
 }

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use object::read::macho::{CodeDirectory, CodeSignature};
 use object::{BigEndian, macho};
-use ring::digest::{Context, Digest, SHA256};
+use ring::digest::{Digest, SHA256, digest};
 
 const SMALL_PAGE: u64 = 4 << 10;
 pub(super) const LARGE_PAGE: u64 = 16 << 10;
@@ -24,42 +24,9 @@ pub enum Signature {
     Stale,
 }
 
-/// The hashes of a slice's pages, as its bytes go by.
-pub(super) struct Pages {
-    size: u64,
-    hashes: Vec<Digest>,
-    current: Context,
-    filled: u64,
-}
-
-impl Pages {
-    pub fn new(size: u64) -> Pages {
-        Pages { size, hashes: Vec::new(), current: Context::new(&SHA256), filled: 0 }
-    }
-
-    pub fn size(&self) -> u64 {
-        self.size
-    }
-
-    pub fn add(&mut self, mut bytes: &[u8]) {
-        while !bytes.is_empty() {
-            let (now, later) = bytes.split_at(bytes.len().min((self.size - self.filled) as usize));
-            self.current.update(now);
-            self.filled += now.len() as u64;
-            if self.filled == self.size {
-                self.end_page();
-            }
-            bytes = later;
-        }
-    }
-
-    fn end_page(&mut self) {
-        if self.filled > 0 {
-            let page = std::mem::replace(&mut self.current, Context::new(&SHA256));
-            self.hashes.push(page.finish());
-            self.filled = 0;
-        }
-    }
+/// The bytes begin at the start of a page. Only a slice's last page may be short.
+pub(super) fn hash_pages(bytes: &[u8], page_size: u64) -> impl Iterator<Item = Digest> {
+    bytes.chunks(page_size as usize).map(|page| digest(&SHA256, page))
 }
 
 /// The signature comes last, so its page size must be told from the room that it takes.
@@ -99,13 +66,12 @@ pub(super) fn directory(blob: &[u8], offset: u64) -> Result<Directory<'_>, Signa
 }
 
 impl Directory<'_> {
-    /// The pages are the slice's first, and need not be all.
-    pub fn judge(&self, mut pages: Pages) -> Signature {
-        pages.end_page();
-        if pages.hashes.len() > self.listed.header().n_code_slots.get(BigEndian) as usize {
+    /// The hashes are those of the slice's first pages, and need not be all.
+    pub fn judge(&self, hashes: &[Digest]) -> Signature {
+        if hashes.len() > self.listed.header().n_code_slots.get(BigEndian) as usize {
             return Signature::Malformed;
         }
-        for (hash, page) in pages.hashes.iter().zip(0..) {
+        for (hash, page) in hashes.iter().zip(0..) {
             match self.listed.code_hash(page) {
                 Ok(listed) if listed == hash.as_ref() => {}
                 Ok(_) => return Signature::Stale,

@@ -7,10 +7,8 @@ use goblin::mach::MachO;
 use serde_json::json;
 
 use super::*;
-use crate::binary::Budget;
-use crate::binary::Content;
 use crate::binary::contents::read_whole;
-use crate::input::Stream;
+use crate::binary::{Budget, Content};
 use crate::text;
 
 const OPCODES: &[u8] = include_bytes!("../../../testdata/seeds/opcodes.macho");
@@ -38,9 +36,8 @@ fn exports(slice: &Slice) -> BTreeSet<String> {
 }
 
 fn arm64_slice() -> &'static [u8] {
-    let mut file = UNIVERSAL;
-    let range = universal_slices(&mut file, UNIVERSAL).unwrap().pop().unwrap();
-    &UNIVERSAL[range.start as usize..range.end as usize]
+    let file = goblin::mach::MultiArch::new(UNIVERSAL).unwrap();
+    file.find_cputype(macho::CPU_TYPE_ARM64.0).unwrap().unwrap().slice(UNIVERSAL)
 }
 
 /// The offset of the first load command of a kind.
@@ -140,13 +137,6 @@ fn of_a_large_slice_only_the_commands_are_hashed_unless_all_is_read() {
     image[20_000] ^= 1;
     assert_eq!(signature(content(&image)), Signature::Unchecked);
     assert_eq!(signature(read_whole(&mut &image[..], &Budget::for_wheel()).0), Signature::Stale);
-}
-
-#[test]
-fn a_universal_file_is_read_in_one_pass() {
-    let rewind = |_: &mut &[u8]| Err(std::io::Error::other("a second pass"));
-    let mut stream = Stream::new(UNIVERSAL, UNIVERSAL.len() as u64, rewind);
-    assert_eq!(signature(read_whole(&mut stream, &Budget::for_wheel()).0), Signature::Valid);
 }
 
 #[test]

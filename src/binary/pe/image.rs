@@ -1,8 +1,8 @@
 //! A PE file by the addresses that it has once mapped, read a page at a time.
 //!
 //! The tables point at each other freely, and the section that holds them can be most of a large
-//! file, so neither `object`'s readers, which want that section whole, nor one range will do. A
-//! stream is asked to keep the surroundings of each table instead, where linkers put the rest.
+//! file, which the readers of goblin and `object` would need whole. Instead, a stream is asked to
+//! keep the surroundings of each table, where linkers put what it points to.
 
 use std::collections::hash_map::Entry;
 use std::ops::Range;
@@ -10,10 +10,9 @@ use std::ops::Range;
 use object::{LittleEndian as LE, Pod, pe};
 use rustc_hash::FxHashMap;
 
-use super::Headers;
-use crate::binary::Source;
+use super::header::Headers;
 use crate::binary::contents::Layout;
-use crate::binary::source::{MOST_TABLE_BYTES, records, span};
+use crate::binary::source::{Allowance, Source, joined, records, span};
 use crate::error::{Cause, damaged};
 use crate::platform::Arch;
 
@@ -50,15 +49,14 @@ pub(super) struct Image<'a> {
     places: Vec<Range<u64>>,
     places_added: usize,
     pages: FxHashMap<u64, Vec<u8>>,
-    /// Tables and names may overlap, so the bytes that are handed out are bounded.
-    budget: u64,
+    pub allowance: Allowance,
 }
 
 impl<'a> Image<'a> {
     pub fn new(source: &'a mut dyn Source, headers: &Headers<'_>) -> Result<Image<'a>, Cause> {
-        let size = source.size().min(headers.size.into());
+        let size = source.size().min(headers.optional.windows_fields.size_of_headers.into());
         let mut sections = vec![Section { address: 0, size, in_file: 0..size, is_code: false }];
-        for section in headers.sections.iter() {
+        for section in headers.sections {
             let stored = u64::from(section.size_of_raw_data.get(LE));
             let size = match section.virtual_size.get(LE) {
                 0 => stored,
@@ -73,11 +71,12 @@ impl<'a> Image<'a> {
             sections.push(Section { address, size, in_file, is_code });
         }
         sections.sort_by_key(|section| section.address);
-        let budget = (source.size().saturating_mul(4) + (1 << 20)).min(MOST_TABLE_BYTES);
-        let (places, pages) = Default::default();
-        let mut image = Image { source, sections, places, places_added: 0, pages, budget };
-        for (address, _) in TABLES.into_iter().filter_map(|index| headers.table(index)) {
-            if let Some((rest, _)) = image.locate(address.into()) {
+        let refusal = "its tables are larger than any linker writes";
+        let allowance = Allowance::new(source.size().saturating_mul(4), refusal);
+        let (places, pages) = (Vec::new(), FxHashMap::default());
+        let mut image = Image { source, sections, places, places_added: 0, pages, allowance };
+        for table in TABLES.into_iter().filter_map(|index| headers.table(index)) {
+            if let Some((rest, _)) = image.locate(table.virtual_address.into()) {
                 image.add_place(rest.start)?;
             }
         }
@@ -88,9 +87,10 @@ impl<'a> Image<'a> {
     pub fn lay_out(&mut self, arch: Option<Arch>) -> Layout {
         let mut layout = Layout { arch, ..Layout::default() };
         for section in self.sections.iter().take(MOST_SCANNED_SECTIONS) {
-            match section.is_code {
-                true => layout.code.push((section.in_file.clone(), section.address)),
-                false => layout.constants.push(section.in_file.clone()),
+            if section.is_code {
+                layout.code.push((section.in_file.clone(), section.address));
+            } else {
+                layout.constants.push(section.in_file.clone());
             }
         }
         self.source.lay_out(&layout);
@@ -108,25 +108,20 @@ impl<'a> Image<'a> {
     }
 
     fn add_place(&mut self, offset: u64) -> Result<(), Cause> {
-        let page = offset - offset % PAGE_BYTES;
-        let mut place = page.saturating_sub(NEAR_BYTES)..page + NEAR_BYTES;
         self.places_added += 1;
         if self.places_added > MOST_PLACES {
             let text = format!("its tables are spread over more than {MOST_PLACES} distant places");
             return Err(Cause::OverLimit(text));
         }
-        // What overlaps would be kept twice.
-        let Range { start, end } = place;
-        for other in self.places.extract_if(.., |other| other.start <= end && start <= other.end) {
-            place = place.start.min(other.start)..place.end.max(other.end);
-        }
-        self.places.push(place);
+        let page = offset - offset % PAGE_BYTES;
+        self.places.push(page.saturating_sub(NEAR_BYTES)..page + NEAR_BYTES);
+        self.places = joined(std::mem::take(&mut self.places));
         self.source.keep(self.places.clone());
         Ok(())
     }
 
     /// Some of the bytes from an address on; at least one.
-    fn run(&mut self, what: &str, address: u64) -> Result<&[u8], Cause> {
+    fn chunk(&mut self, what: &str, address: u64) -> Result<&[u8], Cause> {
         let Some((rest, zeros)) = self.locate(address) else {
             return damaged(format!("{what} (address {address:#x}) lies outside its sections"));
         };
@@ -146,19 +141,12 @@ impl<'a> Image<'a> {
         Ok(&page[(rest.start - start) as usize..(rest.end - start).min(PAGE_BYTES) as usize])
     }
 
-    /// Counts bytes that the summary will hold.
-    pub fn spend(&mut self, bytes: u64) -> Result<(), Cause> {
-        let over = || Cause::OverLimit("its tables are larger than any linker writes".into());
-        self.budget = self.budget.checked_sub(bytes).ok_or_else(over)?;
-        Ok(())
-    }
-
     fn bytes(&mut self, what: &str, address: u64, length: u64) -> Result<Vec<u8>, Cause> {
-        self.spend(length)?;
+        self.allowance.spend(length)?;
         let mut bytes = Vec::new();
         while (bytes.len() as u64) < length {
-            let run = self.run(what, address + bytes.len() as u64)?;
-            bytes.extend_from_slice(&run[..run.len().min(length as usize - bytes.len())]);
+            let chunk = self.chunk(what, address + bytes.len() as u64)?;
+            bytes.extend_from_slice(&chunk[..chunk.len().min(length as usize - bytes.len())]);
         }
         Ok(bytes)
     }
@@ -180,14 +168,14 @@ impl<'a> Image<'a> {
     pub fn name(&mut self, address: u64) -> Result<Vec<u8>, Cause> {
         let mut name = Vec::new();
         loop {
-            let run = self.run("a name", address + name.len() as u64)?;
-            let end = memchr::memchr(0, run);
-            name.extend_from_slice(&run[..end.unwrap_or(run.len())]);
+            let chunk = self.chunk("a name", address + name.len() as u64)?;
+            let end = memchr::memchr(0, chunk);
+            name.extend_from_slice(&chunk[..end.unwrap_or(chunk.len())]);
             if name.len() > LONGEST_NAME {
                 return damaged(format!("a name (address {address:#x}) has no end"));
             }
             if end.is_some() {
-                self.spend(name.len() as u64)?;
+                self.allowance.spend(name.len() as u64)?;
                 return Ok(name);
             }
         }

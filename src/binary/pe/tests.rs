@@ -109,13 +109,3 @@ fn a_count_beyond_the_file_is_refused_before_anything_is_reserved() {
 fn text_that_begins_as_a_dll_does_is_no_binary() {
     assert!(matches!(read("MZ is a country code.\n".repeat(40).as_bytes()), Content::Other));
 }
-
-#[test]
-fn no_byte_changed_makes_a_slice_and_a_stream_disagree() {
-    let bytes = seed("x86_64");
-    for at in (0..bytes.len()).filter(|&at| bytes[at] != 0) {
-        let mut changed = bytes.clone();
-        changed[at] = !changed[at];
-        crate::fuzz::pe(&changed);
-    }
-}

@@ -4,10 +4,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{Machine, open, snapshot};
-use crate::fuzz::describe;
-use crate::input::Keep;
+use crate::binary::testing::describe;
 use crate::input::image::testing::{Item, gzip, saved, tar, zstd};
-use crate::input::{Image, resolve};
+use crate::input::{Image, Keep, resolve};
 use crate::platform::{Arch, Libc, Release};
 
 pub fn fixture(name: &str) -> Vec<u8> {

@@ -10,30 +10,11 @@ use object::macho::{self, BindDylib};
 use object::read::macho::{BindOperation, BindOperationIterator, MachHeader, Nlist};
 use rustc_hash::FxHashSet;
 
-use super::commands::{Commands, data_range, range};
+use super::header::{Commands, data_range, range};
 use super::invalid;
-use crate::binary::Symbols;
-use crate::binary::source::{MOST_TABLE_BYTES, Pieces};
-use crate::binary::{ImportFlags, SymbolsBuilder};
+use crate::binary::source::{Allowance, Pieces};
+use crate::binary::{ImportFlags, Symbols, SymbolsBuilder};
 use crate::error::{Cause, damaged};
-
-/// What the names of one file may take. Tries share prefixes, and other tables can share suffixes.
-pub(super) struct Room(u64);
-
-impl Room {
-    pub fn new(file_bytes: u64) -> Room {
-        Room(file_bytes.saturating_mul(16).saturating_add(1 << 20).min(MOST_TABLE_BYTES))
-    }
-
-    fn take(&mut self, name: &[u8]) -> Result<(), Cause> {
-        /// What an entry takes besides its name.
-        const ENTRY_BYTES: u64 = 32;
-        let over =
-            || Cause::OverLimit("its names are longer, in sum, than any linker writes".into());
-        self.0 = self.0.checked_sub(name.len() as u64 + ENTRY_BYTES).ok_or_else(over)?;
-        Ok(())
-    }
-}
 
 /// The ranges that [`read`] looks at.
 pub(super) fn tables<Mach: MachHeader>(commands: &Commands, endian: Endianness) -> Vec<Range<u64>> {
@@ -52,6 +33,7 @@ pub(super) fn tables<Mach: MachHeader>(commands: &Commands, endian: Endianness) 
         tables.push(range(table.symoff.get(endian), bytes));
         tables.push(range(table.stroff.get(endian), table.strsize.get(endian)));
     }
+    tables.retain(|table| !table.is_empty());
     tables
 }
 
@@ -59,10 +41,10 @@ pub(super) fn read<Mach: MachHeader<Endian = Endianness>>(
     commands: &Commands,
     endian: Endianness,
     pieces: &Pieces,
-    room: &mut Room,
+    allowance: &mut Allowance,
 ) -> Result<Symbols, Cause> {
     let builder = SymbolsBuilder::without_versions(commands.slice.needed.clone());
-    let mut names = Names { commands, room, builder, imports: Vec::new() };
+    let mut names = Names { commands, allowance, builder, imports: Vec::new() };
     let trie = match (&commands.exports_trie, &commands.dyld_info) {
         (Some(trie), _) => Some(trie.exports_trie(endian, pieces).map_err(invalid)?),
         (None, Some(info)) => Some(info.exports_trie(endian, pieces).map_err(invalid)?),
@@ -82,7 +64,9 @@ pub(super) fn read<Mach: MachHeader<Endian = Endianness>>(
         names.bind(info.lazy_bind_operations(endian, pieces).map_err(invalid)?, true)?;
     }
     let has_binds = commands.chained_fixups.is_some() || commands.dyld_info.is_some();
-    if let Some(table) = commands.symbol_table.as_ref().filter(|_| !(has_binds && has_trie)) {
+    if let Some(table) = &commands.symbol_table
+        && !(has_binds && has_trie)
+    {
         let table = table.symbols::<Mach, _>(endian, pieces).map_err(invalid)?;
         for symbol in table.iter() {
             let kind = symbol.n_type();
@@ -93,15 +77,15 @@ pub(super) fn read<Mach: MachHeader<Endian = Endianness>>(
             match matches!(kind.typ(), macho::N_UNDF | macho::N_PBUD) {
                 true if !has_binds => names.import_listed(name, symbol.n_desc(endian))?,
                 false if !has_trie => names.export(name)?,
-                _ => names.room.take(name)?,
+                _ => names.pay_for(name)?,
             }
         }
     }
 
     // A weak definition is looked up like an import, and nearly always found in the file itself.
-    let mut shared = FxHashSet::default();
     let is_shared = |import: &&Pending<'_>| import.library == macho::BIND_SPECIAL_DYLIB_WEAK_LOOKUP;
-    shared.extend(names.imports.iter().filter(is_shared).map(|import| import.name));
+    let mut shared: FxHashSet<_> =
+        names.imports.iter().filter(is_shared).map(|it| it.name).collect();
     for export in trie.into_iter().flatten() {
         let export = export.map_err(invalid)?;
         names.export(export.name())?;
@@ -119,7 +103,7 @@ struct Pending<'a> {
 
 struct Names<'a> {
     commands: &'a Commands,
-    room: &'a mut Room,
+    allowance: &'a mut Allowance,
     builder: SymbolsBuilder,
     imports: Vec<Pending<'a>>,
 }
@@ -130,8 +114,12 @@ fn in_source(name: &[u8]) -> &[u8] {
 }
 
 impl<'a> Names<'a> {
+    fn pay_for(&mut self, name: &[u8]) -> Result<(), Cause> {
+        self.allowance.spend(name.len() as u64 + Allowance::ENTRY_BYTES)
+    }
+
     fn export(&mut self, name: &[u8]) -> Result<(), Cause> {
-        self.room.take(name)?;
+        self.pay_for(name)?;
         self.builder.export(in_source(name), None, false);
         Ok(())
     }
@@ -142,13 +130,10 @@ impl<'a> Names<'a> {
         library: BindDylib,
         flags: ImportFlags,
     ) -> Result<(), Cause> {
-        self.room.take(name)?;
-        if usize::try_from(library.0).is_ok_and(|number| number > self.commands.slice.needed.len())
-        {
-            return damaged(format!(
-                "an import names library {}, which it does not link",
-                library.0
-            ));
+        self.pay_for(name)?;
+        let BindDylib(number) = library;
+        if number > self.commands.slice.needed.len() as i32 {
+            return damaged(format!("an import names library {number}, which it does not link"));
         }
         if library != macho::BIND_SPECIAL_DYLIB_SELF {
             self.imports.push(Pending { name, library, flags });
@@ -157,9 +142,10 @@ impl<'a> Names<'a> {
     }
 
     fn import_listed(&mut self, name: &'a [u8], about: macho::SymbolDesc) -> Result<(), Cause> {
-        let number = about.library().index().filter(|_| !self.commands.slice.is_flat);
-        let library =
-            number.map_or(macho::BIND_SPECIAL_DYLIB_FLAT_LOOKUP, |at| BindDylib(at as i32));
+        let library = match about.library().index() {
+            Some(number) if !self.commands.slice.is_flat => BindDylib(number as i32),
+            _ => macho::BIND_SPECIAL_DYLIB_FLAT_LOOKUP,
+        };
         let weak = about.contains(macho::N_WEAK_REF);
         self.import(name, library, ImportFlags { weak, ..ImportFlags::default() })
     }
@@ -169,30 +155,35 @@ impl<'a> Names<'a> {
         mut operations: BindOperationIterator<'a>,
         is_lazy: bool,
     ) -> Result<(), Cause> {
-        let (mut library, mut symbol, mut is_new) = (macho::BIND_SPECIAL_DYLIB_SELF, None, false);
+        let mut library = macho::BIND_SPECIAL_DYLIB_SELF;
+        let mut symbol = None;
+        // A symbol is bound at each address that refers to it, but is imported once.
+        let mut is_new = false;
         while let Some((_, operation)) = operations.next().map_err(invalid)? {
             match operation {
                 // Each lazy symbol has a program of its own.
                 BindOperation::Done if !is_lazy => break,
                 BindOperation::SetDylibOrdinal { ordinal } => {
-                    (library, is_new) = (BindDylib(ordinal.try_into().unwrap_or(i32::MAX)), true);
+                    library = BindDylib(ordinal.try_into().unwrap_or(i32::MAX));
                 }
-                BindOperation::SetDylibSpecial { ordinal } => (library, is_new) = (ordinal, true),
+                BindOperation::SetDylibSpecial { ordinal } => library = ordinal,
                 BindOperation::SetSymbol { flags, name } => {
-                    let weak = flags.contains(macho::BIND_SYMBOL_FLAGS_WEAK_IMPORT);
-                    (symbol, is_new) = (Some((name, weak)), true);
+                    symbol = Some((name, flags.contains(macho::BIND_SYMBOL_FLAGS_WEAK_IMPORT)));
                 }
                 BindOperation::DoBind
                 | BindOperation::DoBindAddAddr { .. }
                 | BindOperation::DoBindAddAddrScaled { .. }
                 | BindOperation::DoBindTimesSkipping { count: 1.., .. } => {
-                    if let Some((name, weak)) = symbol.filter(|_| std::mem::take(&mut is_new)) {
+                    if is_new && let Some((name, weak)) = symbol {
                         let flags = ImportFlags { weak, call_only: is_lazy, ..Default::default() };
                         self.import(name, library, flags)?;
                     }
+                    is_new = false;
+                    continue;
                 }
-                _ => {}
+                _ => continue,
             }
+            is_new = true;
         }
         Ok(())
     }

@@ -1,16 +1,20 @@
-//! The header and load commands of one slice.
+//! Where the slices of a file lie, and the header and load commands of each.
 
 use std::ops::Range;
 
-use object::Endianness;
+use goblin::mach::fat::{FatArch, FatHeader, SIZEOF_FAT_ARCH, SIZEOF_FAT_HEADER};
 use object::macho::{self, DyldInfoCommand, LinkeditDataCommand, SymtabCommand};
 use object::read::macho::{LoadCommandData, LoadCommandVariant, MachHeader, Segment};
+use object::{BigEndian, Endianness};
 
 use super::{Kind, Link, Slice, invalid};
+use crate::binary::source::{Source, records, span};
 use crate::error::{Cause, damaged};
 use crate::platform::Release;
 use crate::text;
 
+/// Java class files share the fat magic; their version stands where this count does.
+const MOST_SLICES: usize = 20;
 /// dyld's own limit.
 const MOST_LIBRARIES: usize = 4096;
 
@@ -27,6 +31,39 @@ pub(super) struct Commands {
     pub end: u64,
     /// The segment of code, which holds the strings too, and its address.
     pub text: Option<(Range<u64>, u64)>,
+}
+
+/// In file order. There are none in another format, even one that shares the magic number.
+pub(super) fn slices(source: &mut dyn Source, head: &[u8]) -> Result<Vec<Range<u64>>, Cause> {
+    let Some(&magic) = head.first_chunk() else { return Ok(Vec::new()) };
+    let entry_bytes = match u32::from_be_bytes(magic) {
+        macho::FAT_MAGIC => SIZEOF_FAT_ARCH,
+        macho::FAT_MAGIC_64 => size_of::<macho::FatArch64>(),
+        macho::MH_MAGIC | macho::MH_CIGAM | macho::MH_MAGIC_64 | macho::MH_CIGAM_64 => {
+            return Ok(Vec::from_iter(Some(0..source.size())));
+        }
+        _ => return Ok(Vec::new()),
+    };
+    let count = FatHeader::parse(head).map_or(0, |header| header.nfat_arch as usize);
+    let table_end = (SIZEOF_FAT_HEADER + count.min(MOST_SLICES) * entry_bytes) as u64;
+    if count > MOST_SLICES || table_end > source.size() {
+        return Ok(Vec::new());
+    }
+    let mut ranges = Vec::new();
+    for entry in source.read(SIZEOF_FAT_HEADER as u64..table_end)?.chunks_exact(entry_bytes) {
+        // goblin reads only the 32-bit form.
+        if let [wide] = records::<macho::FatArch64>(entry) {
+            let (offset, size) = (wide.offset.get(BigEndian), wide.size.get(BigEndian));
+            ranges.push(span(source, "a slice", offset, size)?);
+        } else if let Ok(FatArch { offset, size, .. }) = FatArch::parse(entry, 0) {
+            ranges.push(span(source, "a slice", offset.into(), size.into())?);
+        }
+    }
+    ranges.sort_unstable_by_key(|range| range.start);
+    if ranges.windows(2).any(|pair| pair[0].end > pair[1].start) {
+        return damaged("its slices overlap");
+    }
+    Ok(ranges)
 }
 
 pub(super) fn kind(filetype: macho::FileType) -> Option<Kind> {
@@ -142,7 +179,8 @@ impl Commands {
         // A library that also serves Mac Catalyst has a command for each.
         if self.slice.platform.is_none() || platform == macho::PLATFORM_MACOS {
             self.slice.platform = Some(platform.0);
-            (self.slice.minimum, self.slice.sdk) = (Some(release(minimum)), Some(release(sdk)));
+            self.slice.minimum = Some(release(minimum));
+            self.slice.sdk = Some(release(sdk));
         }
     }
 }

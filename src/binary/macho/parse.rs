@@ -1,45 +1,56 @@
-//! Reads one slice from its header to its signature, in file order.
+//! Reads each slice from its header to its signature, in file order.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use object::Endianness;
 use object::macho::{self, MachHeader32, MachHeader64};
 use object::read::macho::MachHeader;
 
-use super::commands::{self, Commands};
-use super::names::{self, Room};
-use super::signature::{self, Pages};
-use super::{Signature, Slice, invalid};
-use crate::binary::Source;
-use crate::binary::contents::Layout;
-use crate::binary::source::{MOST_TABLE_BYTES, Pieces};
+use super::header::{self, Commands};
+use super::signature::{self, LARGE_PAGE, hash_pages};
+use super::{MachO, Signature, Slice, invalid, symbols};
+use crate::binary::contents::{Contents, Layout};
+use crate::binary::source::{Allowance, Pieces, Source, joined, require_within_limit};
 use crate::error::{Cause, damaged};
 use crate::platform::Arch;
 
 /// Real files have tens of kilobytes.
 const MOST_COMMAND_BYTES: u64 = 4 << 20;
-const STEP_BYTES: u64 = 128 << 10;
+const STEP_BYTES: u64 = 8 * LARGE_PAGE;
 /// In a slice under this size, the signature's own size does not tell its page size.
 const AMBIGUOUS_BYTES: u64 = 8 << 20;
 /// From this size on a slice is hashed whole only where it is read whole anyway.
 const LARGE_BYTES: u64 = 32 << 20;
 
-/// The part of a file that one slice takes.
-pub(super) struct Part<'a> {
-    pub source: &'a mut dyn Source,
-    pub range: Range<u64>,
-    /// Slices are built from one source, so only the first has its code scanned.
-    pub is_first: bool,
+/// `None` for another format, and for Mach-O that dyld never loads, such as objects and archives.
+pub fn parse(source: &mut dyn Source, head: &[u8]) -> Result<Option<MachO>, Cause> {
+    let refusal = "its names are longer, in sum, than any linker writes";
+    let allowance = &mut Allowance::new(source.size().saturating_mul(16), refusal);
+    let mut slices = Vec::new();
+    for range in header::slices(source, head)? {
+        let reader = SliceReader { source, range, allowance, is_first: slices.is_empty() };
+        let Some(slice) = reader.read_slice()? else { return Ok(None) };
+        slices.push(Arc::new(slice));
+    }
+    Ok((!slices.is_empty()).then(|| MachO { slices, contents: Contents::default() }))
 }
 
-impl Part<'_> {
-    pub fn read_slice(mut self, room: &mut Room) -> Result<Option<Slice>, Cause> {
+struct SliceReader<'a> {
+    source: &'a mut dyn Source,
+    /// Where the slice lies in the file. All other ranges here count from its start.
+    range: Range<u64>,
+    allowance: &'a mut Allowance,
+    /// Slices are built from one source, so only the first has its code scanned.
+    is_first: bool,
+}
+
+impl SliceReader<'_> {
+    fn read_slice(mut self) -> Result<Option<Slice>, Cause> {
         let head = self.read(0..self.size().min(size_of::<MachHeader64<Endianness>>() as u64))?;
         match head.first_chunk().map(|&magic| u32::from_be_bytes(magic)) {
-            Some(macho::MH_MAGIC_64 | macho::MH_CIGAM_64) => {
-                self.parse::<MachHeader64<_>>(head, room)
-            }
-            Some(macho::MH_MAGIC | macho::MH_CIGAM) => self.parse::<MachHeader32<_>>(head, room),
+            Some(macho::MH_MAGIC_64 | macho::MH_CIGAM_64) => self.parse::<MachHeader64<_>>(head),
+            Some(macho::MH_MAGIC | macho::MH_CIGAM) => self.parse::<MachHeader32<_>>(head),
             // Static libraries and LLVM's bitcode can be universal too.
             _ if head.starts_with(b"!<arch>") || head.starts_with(b"\xde\xc0\x17\x0b") => Ok(None),
             _ => damaged(format!("its Mach-O header at offset {:#x} is invalid", self.range.start)),
@@ -61,30 +72,37 @@ impl Part<'_> {
         Ok(self.source.read(self.range.start + range.start..self.range.start + range.end)?)
     }
 
+    /// Reads on until `head` holds the slice's first bytes up to `end`.
+    fn extend(&mut self, head: &mut Vec<u8>, end: u64) -> Result<(), Cause> {
+        head.extend(self.read(end.min(head.len() as u64)..end)?);
+        Ok(())
+    }
+
     fn parse<Mach: MachHeader<Endian = Endianness> + Copy>(
         &mut self,
         mut head: Vec<u8>,
-        room: &mut Room,
     ) -> Result<Option<Slice>, Cause> {
         let header = *Mach::parse(&head[..], 0).map_err(invalid)?;
         let endian = header.endian().map_err(invalid)?;
-        let Some(kind) = commands::kind(header.filetype(endian)) else { return Ok(None) };
+        let Some(kind) = header::kind(header.filetype(endian)) else { return Ok(None) };
         let end = size_of::<Mach>() as u64 + u64::from(header.sizeofcmds(endian));
         self.require("its load commands", end)?;
         if end > MOST_COMMAND_BYTES {
             let limit = MOST_COMMAND_BYTES >> 20;
             return Err(Cause::OverLimit(format!("its load commands take over {limit} MiB")));
         }
-        head.extend(self.read(end.min(head.len() as u64)..end)?);
+        self.extend(&mut head, end)?;
         let commands = Commands::parse(&header, endian, &head)?;
         self.require("its segments", commands.end)?;
 
-        let arch = commands::arch(header.cputype(endian), header.cpusubtype(endian));
+        let arch = header::arch(header.cputype(endian), header.cpusubtype(endian));
         let layout = self.layout(&commands, arch);
         if self.is_first {
             self.source.lay_out(&layout);
         }
-        let tables = self.joined(names::tables::<Mach>(&commands, endian))?;
+        let tables = joined(symbols::tables::<Mach>(&commands, endian));
+        self.require("its tables", tables.last().map_or(0, |table| table.end))?;
+        require_within_limit(tables.iter().map(|table| table.end - table.start).sum())?;
         let (pieces, signature) = match commands.signature.clone() {
             None => (self.read_tables(tables)?, Signature::Absent),
             // Only Apple silicon enforces a signature.
@@ -97,9 +115,9 @@ impl Part<'_> {
             }
             Some(range) => self.read_signed(head, tables, range)?,
         };
-        let symbols = names::read::<Mach>(&commands, endian, &pieces, room)?;
+        let symbols = symbols::read::<Mach>(&commands, endian, &pieces, self.allowance)?;
         let slice = commands.slice;
-        let platform = slice.platform.map(|platform| commands::platform_on(arch, platform));
+        let platform = slice.platform.map(|platform| header::platform_on(arch, platform));
         Ok(Some(Slice { arch_name: arch, kind, platform, symbols, signature, layout, ..slice }))
     }
 
@@ -113,15 +131,6 @@ impl Part<'_> {
         };
         let code = vec![(text.clone(), *address)];
         Layout { arch, code, constants: vec![text], ..Layout::default() }
-    }
-
-    /// Sorted, and joined where they touch.
-    fn joined(&self, mut tables: Vec<Range<u64>>) -> Result<Vec<Range<u64>>, Cause> {
-        tables.retain(|table| !table.is_empty());
-        let tables = crate::binary::source::joined(tables);
-        self.require("its tables", tables.last().map_or(0, |table| table.end))?;
-        within_limit(tables.iter().map(|table| table.end - table.start).sum())?;
-        Ok(tables)
     }
 
     fn read_tables(&mut self, tables: Vec<Range<u64>>) -> Result<Pieces, Cause> {
@@ -140,15 +149,14 @@ impl Part<'_> {
         tables: Vec<Range<u64>>,
         at: Range<u64>,
     ) -> Result<(Pieces, Signature), Cause> {
-        within_limit(at.end - at.start)?;
-        let end = (head.len() as u64).next_multiple_of(signature::LARGE_PAGE);
-        head.extend(self.read(head.len() as u64..end)?);
+        require_within_limit(at.end - at.start)?;
+        let end = (head.len() as u64).next_multiple_of(LARGE_PAGE);
+        self.extend(&mut head, end)?;
         let pieces = self.read_tables(tables)?;
         let blob = self.read(at.clone())?;
         let verdict = signature::directory(&blob, at.start).map(|directory| {
-            let mut pages = Pages::new(directory.page_size);
-            pages.add(overlap(0, &head, &(0..directory.limit)));
-            directory.judge(pages)
+            let signed = overlap(0, &head, &(0..directory.limit));
+            directory.judge(&Vec::from_iter(hash_pages(signed, directory.page_size)))
         });
         Ok(match verdict {
             Ok(Signature::Valid) => (pieces, Signature::Unchecked),
@@ -159,18 +167,23 @@ impl Part<'_> {
     /// Hashes the pages and picks the tables out as they go by.
     fn read_signed(
         &mut self,
-        head: Vec<u8>,
+        mut head: Vec<u8>,
         tables: Vec<Range<u64>>,
         at: Range<u64>,
     ) -> Result<(Pieces, Signature), Cause> {
-        within_limit(at.end - at.start)?;
+        require_within_limit(at.end - at.start)?;
+        // Where the page size may be guessed wrong, a stream must keep the slice for a second try.
         let may_go_back = self.size() < AMBIGUOUS_BYTES;
         self.source.keep(Vec::from_iter(may_go_back.then(|| self.range.clone())));
-        let mut pages = Pages::new(signature::likely_page_size(&at));
+        let page_size = signature::likely_page_size(&at);
+        let mut hashes = Vec::new();
         let mut copies = vec![Vec::new(); tables.len()];
         let end = tables.last().map_or(0, |table| table.end).max(at.start);
+        // Every step then begins at the start of a page.
+        let page_end = (head.len() as u64).next_multiple_of(LARGE_PAGE);
+        self.extend(&mut head, page_end.min(end))?;
         self.each_step(&head, end, |offset, bytes| {
-            pages.add(overlap(offset, bytes, &(0..at.start)));
+            hashes.extend(hash_pages(overlap(offset, bytes, &(0..at.start)), page_size));
             for (table, copy) in tables.iter().zip(&mut copies) {
                 copy.extend_from_slice(overlap(offset, bytes, table));
             }
@@ -185,11 +198,13 @@ impl Part<'_> {
             Ok(directory) => directory,
             Err(verdict) => return Ok((pieces, verdict)),
         };
-        if (directory.page_size, directory.limit) != (pages.size(), at.start) {
-            pages = Pages::new(directory.page_size);
-            self.each_step(&head, directory.limit, |_, bytes| pages.add(bytes))?;
+        if directory.page_size != page_size || directory.limit != at.start {
+            hashes.clear();
+            self.each_step(&head, directory.limit, |_, bytes| {
+                hashes.extend(hash_pages(bytes, directory.page_size));
+            })?;
         }
-        Ok((pieces, directory.judge(pages)))
+        Ok((pieces, directory.judge(&hashes)))
     }
 
     /// Shows every byte before `end` once, with its offset. `head` has been read already.
@@ -211,14 +226,4 @@ impl Part<'_> {
 fn overlap<'a>(offset: u64, bytes: &'a [u8], range: &Range<u64>) -> &'a [u8] {
     let place = |at: u64| at.saturating_sub(offset).min(bytes.len() as u64) as usize;
     &bytes[place(range.start)..place(range.end)]
-}
-
-fn within_limit(bytes: u64) -> Result<(), Cause> {
-    if bytes > MOST_TABLE_BYTES {
-        let (size, limit) = (bytes >> 20, MOST_TABLE_BYTES >> 20);
-        return Err(Cause::OverLimit(format!(
-            "its tables take {size} MiB; the limit is {limit} MiB"
-        )));
-    }
-    Ok(())
 }
