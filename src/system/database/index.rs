@@ -1,64 +1,52 @@
 //! Finds a symbol's records in the packed hash table.
 
+use zerocopy::FromBytes;
+
 use super::layout::{Record, Slot, first_slot};
-use super::tables::HISTORIES;
+use crate::platform::OsKind;
 
-type PackedRecord = [u8; Record::SIZE];
-
-static SLOTS: &[[u8; Slot::SIZE]] =
-    include_bytes!(concat!(env!("OUT_DIR"), "/slots.bin")).as_chunks().0;
-static RECORDS: &[PackedRecord] =
-    include_bytes!(concat!(env!("OUT_DIR"), "/records.bin")).as_chunks().0;
+static SLOTS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/slots.bin"));
+static RECORDS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/records.bin"));
 static NAMES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/names.bin"));
 
-/// Every definition of a name, in any library on any architecture.
-pub fn records(name: &[u8], gnu_hash: u32) -> impl Iterator<Item = Record> + use<> {
-    find(name, gnu_hash).iter().map(Record::from_bytes)
+/// Every definition of a name, in any library on any architecture, sorted by history.
+pub fn records(name: &[u8], gnu_hash: u32) -> &'static [Record] {
+    let slots = slots();
+    let mut at = first_slot(gnu_hash, slots.len());
+    // The table is never full, so an empty slot ends every miss.
+    while !slots[at].is_empty() {
+        if slots[at].hash == gnu_hash && name_of(&slots[at]) == name {
+            return records_of(&slots[at]);
+        }
+        at = (at + 1) & (slots.len() - 1);
+    }
+    &[]
 }
 
 pub fn has_name(name: &[u8], gnu_hash: u32) -> bool {
-    !find(name, gnu_hash).is_empty()
-}
-
-/// The definitions of a name in any edition of one library.
-pub fn records_in(
-    history: u16,
-    name: &[u8],
-    gnu_hash: u32,
-) -> impl Iterator<Item = Record> + use<> {
-    let all = find(name, gnu_hash);
-    let start = all.partition_point(|record| Record::from_bytes(record).history < history);
-    all[start..].iter().map(Record::from_bytes).take_while(move |record| record.history == history)
+    !records(name, gnu_hash).is_empty()
 }
 
 /// Every name on Linux, in no useful order.
 pub fn symbol_names() -> impl Iterator<Item = &'static str> {
     // Linux's histories come first, so a name's first record tells.
-    let is_on_linux = |slot: &Slot| {
-        let first = Record::from_bytes(&RECORDS[slot.first_record as usize]);
-        HISTORIES[usize::from(first.history)].package.is_of_linux()
+    let is_on_linux = |slot: &&Slot| {
+        records_of(slot).first().is_some_and(|first| first.library().package.os() == OsKind::Linux)
     };
-    let slots = SLOTS.iter().map(Slot::from_bytes).filter(|slot| !slot.is_empty());
-    slots.filter(is_on_linux).filter_map(|slot| std::str::from_utf8(name_of(slot)).ok())
+    slots().iter().filter(is_on_linux).filter_map(|slot| str::from_utf8(name_of(slot)).ok())
 }
 
-fn find(name: &[u8], hash: u32) -> &'static [PackedRecord] {
-    let mut at = first_slot(hash, SLOTS.len());
-    loop {
-        // The table is never full, so an empty slot ends every miss.
-        let slot = Slot::from_bytes(&SLOTS[at]);
-        if slot.is_empty() {
-            return &[];
-        }
-        if slot.hash == hash && name_of(slot) == name {
-            return &RECORDS[slot.first_record as usize..][..slot.record_count.into()];
-        }
-        at = (at + 1) & (SLOTS.len() - 1);
-    }
+fn slots() -> &'static [Slot] {
+    FromBytes::ref_from_bytes(SLOTS).expect("the build script writes whole slots")
 }
 
-fn name_of(slot: Slot) -> &'static [u8] {
-    &NAMES[slot.name_start as usize..][..slot.name_length.into()]
+fn records_of(slot: &Slot) -> &'static [Record] {
+    let all = <[Record]>::ref_from_bytes(RECORDS).expect("the build script writes whole records");
+    &all[slot.first_record.get() as usize..][..slot.record_count.into()]
+}
+
+fn name_of(slot: &Slot) -> &'static [u8] {
+    &NAMES[slot.name_start.get() as usize..][..slot.name_length.into()]
 }
 
 #[cfg(test)]
@@ -68,18 +56,17 @@ mod tests {
 
     #[test]
     fn every_name_is_found_by_the_programs_own_hash() {
-        let slots: Vec<Slot> =
-            SLOTS.iter().map(Slot::from_bytes).filter(|slot| !slot.is_empty()).collect();
-        assert!(slots.len() > 20_000 && slots.len() * 2 <= SLOTS.len());
-        for slot in slots {
+        let taken: Vec<&Slot> = slots().iter().filter(|slot| !slot.is_empty()).collect();
+        assert!(taken.len() > 20_000 && taken.len() * 2 <= slots().len());
+        for slot in taken {
             let name = name_of(slot);
-            assert_eq!(find(name, gnu_hash(name)).len(), usize::from(slot.record_count));
+            assert_eq!(records(name, gnu_hash(name)).len(), usize::from(slot.record_count));
         }
     }
 
     #[test]
     fn an_equal_hash_is_not_a_match() {
         assert_eq!(gnu_hash(b"frfD"), gnu_hash(b"free"));
-        assert!(find(b"frfD", gnu_hash(b"free")).is_empty());
+        assert!(records(b"frfD", gnu_hash(b"free")).is_empty());
     }
 }

@@ -83,13 +83,14 @@ impl Library {
         gnu_hash: u32,
     ) -> impl Iterator<Item = Definition<'static>> + use<> {
         let row = self.row();
-        index::records_in(row.history, name, gnu_hash)
-            .filter(|record| record.editions >> row.edition & 1 == 1)
-            .map(|record| Definition {
-                version: version_name(record.version),
-                hidden: record.hidden,
-                first_version: record.version != NO_VERSION && record.version == row.first_version,
-            })
+        let all = index::records(name, gnu_hash);
+        let start = all.partition_point(|record| record.history < row.history);
+        let in_history = all[start..].iter().take_while(|record| record.history == row.history);
+        in_history.filter(|record| record.is_in(row.edition)).map(|record| Definition {
+            version: version_name(record.version.get()),
+            hidden: record.hidden != 0,
+            first_version: record.version != NO_VERSION && record.version == row.first_version,
+        })
     }
 
     fn row(self) -> &'static LibraryRow {

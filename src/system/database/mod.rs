@@ -4,7 +4,6 @@
 //! script packs. docs/development.md describes both.
 
 mod index;
-#[allow(dead_code, reason = "only the build script writes")]
 mod layout;
 mod library;
 mod origin;

@@ -1,10 +1,10 @@
 //! Which system libraries export a symbol, and since when.
 
 use super::layout::Record;
-use super::tables::{HISTORIES, HistoryRow, Package, version_name};
+use super::tables::{Package, version_name};
 use super::version::glibc_release;
 use super::{index, version_release};
-use crate::platform::{Arch, Libc, Release, gnu_hash};
+use crate::platform::{Arch, Libc, OsKind, Release, gnu_hash};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Origin {
@@ -20,12 +20,13 @@ pub struct Origin {
 /// within those the library that had it first.
 pub fn origins(arch: Arch, symbol: &str) -> Vec<Origin> {
     let name = symbol.as_bytes();
-    let mut records: Vec<Record> = index::records(name, gnu_hash(name))
-        .filter(|record| {
-            history(record).package.is_of_linux() && history(record).package != Package::Python
-        })
-        .filter(|record| history(record).arch.is_none_or(|own| own == arch))
-        .collect();
+    let mut records = index::records(name, gnu_hash(name)).to_vec();
+    records.retain(|record| {
+        let library = record.library();
+        library.package.os() == OsKind::Linux
+            && library.package != Package::Python
+            && library.arch.is_none_or(|own| own == arch)
+    });
     records.sort_by_key(|record| (record.history, first_edition(record), record.hidden));
     records.dedup_by_key(|record| record.history);
     records.sort_by_key(|record| (libc(record), first_edition(record)));
@@ -33,8 +34,8 @@ pub fn origins(arch: Arch, symbol: &str) -> Vec<Origin> {
 }
 
 fn origin(record: &Record) -> Origin {
-    let version = version_name(record.version);
-    let since = match (history(record).package, version, arrival(record)) {
+    let version = version_name(record.version.get());
+    let since = match (record.library().package, version, arrival(record)) {
         (Package::Musl, None, Some(release)) => Some(format!("musl {release}")),
         // A symbol that moves to another library may keep its old version.
         (Package::Glibc, Some(version), Some(release))
@@ -44,7 +45,7 @@ fn origin(record: &Record) -> Origin {
         }
         _ => version.and_then(version_release),
     };
-    Origin { library: history(record).soname, libc: libc(record), version, since }
+    Origin { library: record.library().soname, libc: libc(record), version, since }
 }
 
 /// The first release with this definition, unless that is the oldest known. Editions with a
@@ -52,18 +53,14 @@ fn origin(record: &Record) -> Origin {
 fn arrival(record: &Record) -> Option<Release> {
     match first_edition(record) {
         0 => None,
-        first => history(record).editions.iter().skip(first).copied().find_map(Release::parse),
+        first => record.library().editions.iter().skip(first).copied().find_map(Release::parse),
     }
 }
 
 fn first_edition(record: &Record) -> usize {
-    record.editions.trailing_zeros() as usize
+    record.editions.get().trailing_zeros() as usize
 }
 
 fn libc(record: &Record) -> Libc {
-    if history(record).package == Package::Musl { Libc::Musl } else { Libc::Glibc }
-}
-
-fn history(record: &Record) -> &'static HistoryRow {
-    &HISTORIES[usize::from(record.history)]
+    if record.library().package == Package::Musl { Libc::Musl } else { Libc::Glibc }
 }

@@ -1,7 +1,8 @@
 //! The small tables that the build script makes from `data/`, and the types of their rows.
 
 use super::Provenance::{self, Approximate, Derived, Measured};
-use crate::platform::{Arch, Cpython, Libc, Release};
+use super::layout::Record;
+use crate::platform::{Arch, Cpython, Libc, OsKind, Release};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -42,8 +43,15 @@ pub(super) enum Package {
 }
 
 impl Package {
-    pub fn is_of_linux(self) -> bool {
-        !matches!(self, Package::Macos | Package::Windows)
+    pub fn os(self) -> OsKind {
+        use Package::*;
+        match self {
+            Glibc | Libstdcxx | Libgcc | Libatomic | Zlib | Desktop | Musl | Python => {
+                OsKind::Linux
+            }
+            Macos => OsKind::Macos,
+            Windows => OsKind::Windows,
+        }
     }
 }
 
@@ -69,6 +77,16 @@ pub(super) struct LibraryRow {
     pub needed_list: u16,
     pub version_list: u16,
     pub first_version: u16,
+}
+
+impl Record {
+    pub(super) fn library(&self) -> &'static HistoryRow {
+        &HISTORIES[usize::from(self.history)]
+    }
+
+    pub(super) fn is_in(&self, edition: u8) -> bool {
+        self.editions.get() & (1 << edition) != 0
+    }
 }
 
 /// The name of a record's version, if it has one.

@@ -1,10 +1,11 @@
-//! Reads the files in `src/system/database/data/exports`. docs/development.md describes their format.
+//! Reads the files in `data/exports`. docs/development.md describes their format.
 
 use std::collections::{BTreeMap, HashMap};
 
-use crate::content_lines;
-use crate::interner::Interner;
+use indexmap::IndexSet;
+
 use crate::layout::{NO_VERSION, Record};
+use crate::{content_lines, intern};
 
 /// One library of one package on one architecture, in all its editions.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -23,8 +24,8 @@ struct Fact<'a> {
 
 #[derive(Default)]
 pub struct Exports<'a> {
-    pub histories: Interner<History<'a>>,
-    pub versions: Interner<&'a str>,
+    pub histories: IndexSet<History<'a>>,
+    pub versions: IndexSet<&'a str>,
     /// The definitions shared by a group of names.
     pub groups: Vec<Vec<Record>>,
     /// Each name's groups: one for every library that has it.
@@ -50,15 +51,16 @@ impl<'a> Exports<'a> {
                 }
                 ["library", name] => soname = name,
                 [kind @ ("export" | "hidden"), version, ref places @ ..] => {
-                    if !std::mem::replace(&mut in_header, true) {
+                    if !in_header {
                         self.groups.push(Vec::new());
+                        in_header = true;
                     }
                     let places = self.places(package, soname, places);
                     self.add_definition(version, kind == "hidden", places);
                 }
                 [key @ ("source" | "needs" | "first" | "version"), value, ref places @ ..] => {
                     if key == "version" {
-                        self.versions.number(value);
+                        intern(&mut self.versions, value);
                     }
                     for (history, editions) in self.places(package, soname, places) {
                         self.facts.entry(history).or_default().push(Fact { key, value, editions });
@@ -81,10 +83,15 @@ impl<'a> Exports<'a> {
     }
 
     fn add_definition(&mut self, version: &'a str, hidden: bool, places: Vec<(u16, u64)>) {
-        let version = if version == "-" { NO_VERSION } else { self.versions.number(version) };
+        let version = if version == "-" { NO_VERSION } else { intern(&mut self.versions, version) };
         let group = self.groups.last_mut().expect("a header opens its group");
         for (history, editions) in places {
-            group.push(Record { history, version, hidden, editions });
+            group.push(Record {
+                editions: editions.into(),
+                history: history.into(),
+                version: version.into(),
+                hidden: hidden.into(),
+            });
         }
     }
 
@@ -99,7 +106,10 @@ impl<'a> Exports<'a> {
             };
             for arch in arches {
                 let editions = edition_bits(ranges, self.editions(package, arch));
-                places.push((self.histories.number(History { package, arch, soname }), editions));
+                places.push((
+                    intern(&mut self.histories, History { package, arch, soname }),
+                    editions,
+                ));
             }
         }
         places

@@ -1,51 +1,39 @@
-//! Packs the text in `src/system/database/data` into tables, so that the program parses nothing at start-up.
+//! Packs the text in `data/` into tables, so that the program parses nothing at start-up.
 
 mod exports;
 mod index;
-mod interner;
 #[path = "../layout.rs"]
-#[allow(dead_code, reason = "the program uses the reading half")]
 mod layout;
 mod tables;
 
+use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use indexmap::IndexSet;
+
 const DATA: &str = "src/system/database/data";
-const LINUX_PACKAGES: [&str; 8] =
-    ["glibc", "libstdc++", "libgcc", "libatomic", "zlib", "desktop", "musl", "python"];
+
+// The files of `exports`. Linux's come first, which `symbol_names` relies on.
+const LINUX_PACKAGES: &[&str] =
+    &["glibc", "libstdc++", "libgcc", "libatomic", "zlib", "desktop", "musl", "python"];
+const MACOS_PACKAGES: &[&str] = &["macos"];
+const WINDOWS_PACKAGES: &[&str] = &["windows", "windows-python", "windows-runtime"];
 
 fn main() {
     println!("cargo::rerun-if-changed={DATA}");
-    let packages = packages();
-    let texts = packages.iter().map(|package| read(&format!("exports/{package}.txt")));
-    let texts: Vec<String> = texts.collect();
+    let packages = [LINUX_PACKAGES, MACOS_PACKAGES, WINDOWS_PACKAGES].concat();
+    let texts = Vec::from_iter(packages.iter().map(|name| read(&format!("exports/{name}.txt"))));
     let mut exports = exports::Exports::default();
     for (package, text) in packages.iter().zip(&texts) {
         exports.add_package(package, text);
     }
-
-    let index = index::pack(&exports);
-    write("slots.bin", &index.slots);
-    write("records.bin", &index.records);
-    write("names.bin", &index.names);
-
+    index::write(&exports);
     let source = [
         tables::systems(&exports, &read("systems.tsv"), &read("policies.txt")),
         tables::stable_abi(&read("stable-abi.tsv")),
     ];
     write("tables.rs", source.concat().as_bytes());
-}
-
-/// Every file of `exports`: those of Linux, then those of macOS and Windows.
-fn packages() -> Vec<String> {
-    let files = fs::read_dir(Path::new(DATA).join("exports")).expect("the data has exports");
-    let names = files.filter_map(|file| file.ok()?.file_name().into_string().ok());
-    let mut others: Vec<String> =
-        names.filter_map(|name| Some(name.strip_suffix(".txt")?.to_owned())).collect();
-    others.retain(|name| !LINUX_PACKAGES.contains(&name.as_str()));
-    others.sort_unstable();
-    LINUX_PACKAGES.map(str::to_owned).into_iter().chain(others).collect()
 }
 
 fn read(name: &str) -> String {
@@ -61,4 +49,13 @@ fn write(name: &str, content: &[u8]) {
 /// The lines of a data file, less comments and blank ones.
 fn content_lines(text: &str) -> impl Iterator<Item = &str> {
     text.lines().filter(|line| !line.is_empty() && !line.starts_with('#'))
+}
+
+/// A value's position in a table, to which it is added if it is new.
+fn intern<T: Eq + Hash>(table: &mut IndexSet<T>, value: T) -> u16 {
+    narrow(table.insert_full(value).0)
+}
+
+fn narrow<T: TryFrom<usize>>(value: usize) -> T {
+    T::try_from(value).unwrap_or_else(|_| panic!("{value} outgrew its field"))
 }

@@ -1,12 +1,12 @@
 //! Writes the small tables as Rust source, in the row types of `src/system/database/tables.rs`.
 
-use std::collections::HashMap;
 use std::fmt::Debug;
 
+use indexmap::IndexSet;
+
 use crate::exports::{Exports, History, position};
-use crate::interner::Interner;
 use crate::layout::NO_VERSION;
-use crate::{LINUX_PACKAGES, content_lines};
+use crate::{LINUX_PACKAGES, MACOS_PACKAGES, WINDOWS_PACKAGES, content_lines, intern, narrow};
 
 #[derive(Default)]
 struct Policy<'a> {
@@ -18,10 +18,9 @@ struct Policy<'a> {
 /// Rows of `LIBRARIES` and the lists they refer to, each written once.
 struct Libraries<'a> {
     exports: &'a Exports<'a>,
-    version_numbers: HashMap<&'a str, u16>,
-    rows: Interner<String>,
-    needed_lists: Interner<Vec<&'a str>>,
-    version_lists: Interner<Vec<u16>>,
+    rows: IndexSet<String>,
+    needed_lists: IndexSet<Vec<&'a str>>,
+    version_lists: IndexSet<Vec<u16>>,
 }
 
 /// Every table but the stable ABI's.
@@ -29,21 +28,20 @@ pub fn systems<'a>(exports: &'a Exports<'a>, systems: &'a str, policies: &'a str
     let policies = read_policies(policies);
     let mut libraries = Libraries {
         exports,
-        version_numbers: exports.versions.values.iter().copied().zip(0..).collect(),
-        rows: Interner::default(),
-        needed_lists: Interner::default(),
-        version_lists: Interner::default(),
+        rows: IndexSet::default(),
+        needed_lists: IndexSet::default(),
+        version_lists: IndexSet::default(),
     };
     let systems = content_lines(systems).map(|line| system_row(line, &policies, &mut libraries));
-    let versions = exports.versions.values.iter().map(|version| format!("{version:?}"));
+    let versions = exports.versions.iter().map(|version| format!("{version:?}"));
     [
         table("SYSTEMS", "SystemRow", systems),
         table("PYTHONS", "(Cpython, u16)", python_rows(&mut libraries)),
         table("BY_NAME", "NamedRow", named_rows(&mut libraries)),
         table("HISTORIES", "HistoryRow", history_rows(exports)),
-        table("LIBRARIES", "LibraryRow", libraries.rows.values),
-        table("NEEDED_LISTS", "&[&str]", libraries.needed_lists.values.iter().map(slice)),
-        table("VERSION_LISTS", "&[u16]", libraries.version_lists.values.iter().map(slice)),
+        table("LIBRARIES", "LibraryRow", libraries.rows),
+        table("NEEDED_LISTS", "&[&str]", libraries.needed_lists.iter().map(slice)),
+        table("VERSION_LISTS", "&[u16]", libraries.version_lists.iter().map(slice)),
         table("VERSIONS", "&str", versions),
         table("FORBIDDEN", "&[(&str, &str)]", policies.iter().map(|p| slice(&p.forbidden))),
     ]
@@ -104,7 +102,7 @@ impl<'a> Libraries<'a> {
     fn of_edition(&mut self, package: &str, arch: &str, label: &str, allowed: &[&str]) -> Vec<u16> {
         let exports = self.exports;
         let mut rows = Vec::new();
-        for (history, number) in exports.histories.values.iter().zip(0..) {
+        for (history, number) in exports.histories.iter().zip(0..) {
             let fits =
                 history.package == package && (history.arch == arch || history.arch == "any");
             if fits && allowed.contains(&history.soname) {
@@ -125,16 +123,22 @@ impl<'a> Libraries<'a> {
         let provenance = variant(facts("source").first()?);
         let needed = facts("needs").into_iter().flat_map(|list| list.split(','));
         let needed = needed.filter(is_allowed).collect();
-        let first = facts("first").first().map_or(NO_VERSION, |name| self.version_numbers[name]);
+        let number = |name: &&str| -> u16 {
+            narrow(self.exports.versions.get_index_of(name).expect("each version is declared"))
+        };
+        let first = facts("first").first().map_or(NO_VERSION, number);
         let mut versions = facts("version");
         versions.sort_unstable();
-        let versions = versions.iter().map(|name| self.version_numbers[name]).collect();
-        let needed = self.needed_lists.number(needed);
-        let versions = self.version_lists.number(versions);
-        Some(self.rows.number(format!(
-            "LibraryRow {{ history: {history}, edition: {edition}, provenance: {provenance}, \
+        let versions = versions.iter().map(number).collect();
+        let needed = intern(&mut self.needed_lists, needed);
+        let versions = intern(&mut self.version_lists, versions);
+        Some(intern(
+            &mut self.rows,
+            format!(
+                "LibraryRow {{ history: {history}, edition: {edition}, provenance: {provenance}, \
              needed_list: {needed}, version_list: {versions}, first_version: {first} }}"
-        )))
+            ),
+        ))
     }
 }
 
@@ -152,8 +156,9 @@ fn python_rows(libraries: &mut Libraries) -> Vec<String> {
 /// The libraries of macOS and Windows, sorted, each with its row in every edition that has it.
 fn named_rows(libraries: &mut Libraries) -> Vec<String> {
     let exports = libraries.exports;
-    let mut histories: Vec<_> = exports.histories.values.iter().zip(0..).collect();
-    histories.retain(|(history, _)| !LINUX_PACKAGES.contains(&history.package));
+    let mut histories: Vec<_> = exports.histories.iter().zip(0..).collect();
+    let packages = [MACOS_PACKAGES, WINDOWS_PACKAGES].concat();
+    histories.retain(|(history, _)| packages.contains(&history.package));
     histories.sort_by_key(|(history, _)| (history.package, history.soname, history.arch));
     let mut rows = Vec::new();
     for (History { package, arch, soname }, number) in histories {
@@ -166,7 +171,7 @@ fn named_rows(libraries: &mut Libraries) -> Vec<String> {
 }
 
 fn history_rows<'a>(exports: &'a Exports<'a>) -> impl Iterator<Item = String> {
-    exports.histories.values.iter().map(|history| {
+    exports.histories.iter().map(|history| {
         // `windows-python` is a package of `Windows`.
         let package = history.package.split('-').next().unwrap_or_default();
         let arch = if LINUX_PACKAGES.contains(&history.package) && history.arch != "any" {
