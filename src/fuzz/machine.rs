@@ -7,7 +7,7 @@ use crate::input::{Image, MemoryTree, Node};
 use crate::install::Installation;
 use crate::install::environment::{self, Environment};
 use crate::platform::Arch;
-use crate::system::machine::marks::Marks;
+use crate::system::machine::built_in::BuiltIn;
 use crate::system::machine::{Machine, cache, open, snapshot};
 
 /// Reads any bytes as an `ld.so.cache`.
@@ -18,8 +18,8 @@ pub fn loader_cache(data: &[u8]) {
             assert!(chosen.values().flatten().count() <= entries.len());
         }
     }
-    let marks = Marks::find(data);
-    assert_eq!(Marks::find(&marks.excerpt()).directories, marks.directories);
+    let built_in = BuiltIn::find(data);
+    assert_eq!(BuiltIn::find(&built_in.excerpt()).directories, built_in.directories);
 }
 
 /// The bytes are also taken as the records alone, which compression would hide from a fuzzer.

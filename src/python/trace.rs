@@ -10,7 +10,6 @@ use super::follow::{self, Attempt, Budget, Failure, Outcome};
 use super::modules::{Modules, lineage};
 use super::skim::Loads;
 use super::{Host, Obstacle};
-
 use crate::system::ecosystem::system_packages;
 use crate::text;
 
@@ -34,7 +33,7 @@ pub struct Trace {
     pub(super) global_modules: Vec<(String, String)>,
     pub(super) imported_after: BTreeMap<String, Progress>,
     /// The top-level modules that were followed.
-    tops: Vec<String>,
+    top_level: Vec<String>,
 }
 
 /// How many libraries were open, and modules global, when a dotted name was first imported.
@@ -96,7 +95,7 @@ impl Trace {
     fn runs_before(&self, entry: &str, module: &str) -> bool {
         lineage(module).any(|above| above == entry)
             || (self.imported_after.contains_key(module)
-                && self.tops.iter().any(|top| top == entry))
+                && self.top_level.iter().any(|top| top == entry))
     }
 
     /// The libraries that are certainly open by the time that the import opens this one.
@@ -158,17 +157,18 @@ fn follow_entries(modules: &Modules, host: &dyn Host) -> Trace {
             break;
         }
     }
-    let tops = entries.iter().filter(|entry| !entry.is_submodule);
+    let top_level = entries.iter().filter(|entry| !entry.is_submodule);
     Trace {
         needs,
         unfollowed: budget.unfollowed,
         dispensable: outcome.attempts.into_iter().filter_map(|attempt| attempt.found).collect(),
-        tops: tops.map(|entry| entry.name.clone()).collect(),
+        top_level: top_level.map(|entry| entry.name.clone()).collect(),
         ..outcome.trace
     }
 }
 
-/// The latest statement's attempts first, and of those the name that tells the reader most.
+/// The libraries that may be to blame for a failure. Those that the latest statement tried come
+/// first, and among them the name that tells the reader most.
 fn suspects(outcome: &Outcome, failure: &Failure) -> Vec<Attempt> {
     let mut attempts: Vec<&Attempt> = outcome.attempts[..failure.attempts].iter().collect();
     attempts.sort_by_key(|attempt| {

@@ -1,5 +1,6 @@
 //! Reads the files that were found, and gives each to its package.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -15,8 +16,7 @@ use crate::binary::Content;
 use crate::input::{Tree, largest_first};
 use crate::install::module::held_to_name;
 use crate::install::{Metadata, ModuleName, NativeFile, Package, PackageId, Place};
-use crate::platform::OsKind;
-use crate::platform::{Cpython, PythonTag, normalize_name};
+use crate::platform::{Cpython, OsKind, PythonTag, normalize_name};
 use crate::python::{PythonCode, SourceFile};
 use crate::text::{file_name, is_within, parent};
 
@@ -29,7 +29,7 @@ enum Owner {
 }
 
 #[derive(Default)]
-struct Holdings {
+struct Owned {
     files: Vec<NativeFile>,
     sources: Vec<SourceFile>,
     troubles: Vec<Trouble>,
@@ -42,62 +42,46 @@ pub(super) fn environment(tree: Arc<dyn Tree>, layout: Layout) -> Environment {
     let places = Places::new(&layout, &sites, &import_roots, owners);
 
     let shown = |trouble: &Trouble| Trouble::new(places.shown(&trouble.path), trouble.kind.clone());
-    let mut holdings = BTreeMap::<Owner, Holdings>::new();
+    let mut by_owner = BTreeMap::<Owner, Owned>::new();
     for (index, record) in sites.records.iter().enumerate() {
-        let held = holdings.entry(Owner::Record(index)).or_default();
-        held.troubles.extend(record.troubles.iter().map(shown));
+        let owned = by_owner.entry(Owner::Record(index)).or_default();
+        owned.troubles.extend(record.troubles.iter().map(shown));
     }
     for (found, kind) in &walk.troubles {
         let trouble = Trouble::new(places.name(found), kind.clone());
-        holdings.entry(places.owner(found)).or_default().troubles.push(trouble);
+        by_owner.entry(places.owner(found)).or_default().troubles.push(trouble);
     }
     let files = walk.files.iter().filter(|found| !places.is_left_out(found));
     let (sources, others): (Vec<_>, Vec<_>) = files.partition(|found| is_source(&found.path));
     for found in sources {
         let source = SourceFile { name: places.name(found), key: found.real().to_owned() };
-        holdings.entry(places.owner(found)).or_default().sources.push(source);
+        by_owner.entry(places.owner(found)).or_default().sources.push(source);
     }
     for (found, content) in read_contents(&*tree, others, &places.owners) {
-        let held = holdings.entry(places.owner(found)).or_default();
+        let owned = by_owner.entry(places.owner(found)).or_default();
         let name = places.name(found);
         if let Content::Unreadable(cause) = content {
-            held.troubles.push(Trouble::new(name, TroubleKind::Unreadable(cause)));
+            owned.troubles.push(Trouble::new(name, TroubleKind::Unreadable(cause)));
         } else {
             let path = found.path.clone();
-            held.files.push(NativeFile { name, path, place: places.place(found), content });
+            owned.files.push(NativeFile { name, path, place: places.place(found), content });
         }
     }
 
     let mut troubles = layout.troubles.iter().map(shown).collect();
-    let packages = packages(&tree, &sites.records, holdings, &mut troubles);
-    let python =
-        layout.flavour.as_ref().map(|it| it.python).or_else(|| commonest_python(&packages));
-    let implementation = layout.implementation();
-    let is_for_any_python = layout.kind == Kind::TargetDirectory && layout.flavour.is_none();
-    let os = match layout.os {
-        Some(os) => os,
-        // The layout would have told of an interpreter in another format.
-        None if layout.interpreter.is_some() => OsKind::Linux,
-        None => commonest_os(&packages),
-    };
-    // Windows searches the directory of `python.exe`, and conda's Python adds its own.
-    let has_dlls = layout.os == Some(OsKind::Windows) && layout.kind != Kind::Venv;
-    let dll_directories =
-        ["", "/Library/bin", "/Library/mingw-w64/bin"].iter().filter(|_| has_dlls);
-    let dll_directories =
-        dll_directories.map(|below| format!("{}{below}", layout.prefix)).collect();
-    let Layout { prefix, interpreter, kind, .. } = layout;
+    let packages = packages(&tree, &sites.records, by_owner, &mut troubles);
+    let named = layout.python.as_ref().map(|python| python.cpython);
     Environment {
-        is_venv: kind == Kind::Venv,
-        is_for_any_python,
-        os,
-        dll_directories,
+        python: named.or_else(|| commonest_python(&packages)),
+        implementation: layout.implementation(),
+        is_venv: layout.kind == Kind::Venv,
+        is_for_any_python: layout.kind == Kind::TargetDirectory && named.is_none(),
+        os: layout.os.unwrap_or_else(|| commonest_os(&packages)),
+        dll_directories: layout.dll_directories(),
+        prefix: layout.prefix,
+        interpreter: layout.interpreter,
         tree,
-        prefix,
         import_roots,
-        python,
-        implementation,
-        interpreter,
         packages,
         troubles,
     }
@@ -111,7 +95,7 @@ fn read_contents<'a>(
     files.retain(|found| may_be_native(file_name(&found.path)));
     let contents = largest_first(
         files,
-        |found| owners.get(found.seen_as()).map(|(_, size)| *size),
+        |found| owners.get(found.seen_as()).map(|listing| listing.size),
         |found| (found, held_to_name(&found.path, tree.content(found.real()))),
     );
     contents.into_iter().filter(|(found, content)| content.is_native_code(&found.path)).collect()
@@ -120,17 +104,17 @@ fn read_contents<'a>(
 fn packages(
     tree: &Arc<dyn Tree>,
     records: &[Record],
-    holdings: BTreeMap<Owner, Holdings>,
+    by_owner: BTreeMap<Owner, Owned>,
     troubles: &mut Vec<Trouble>,
 ) -> Vec<Installed> {
-    let described = |(owner, held)| match owner {
-        Owner::Record(index) => (records[index].metadata.clone(), Some(&records[index]), held),
-        Owner::TopName(name) => (Metadata { name, ..Metadata::default() }, None, held),
+    let described = |(owner, owned)| match owner {
+        Owner::Record(index) => (records[index].metadata.clone(), Some(&records[index]), owned),
+        Owner::TopName(name) => (Metadata { name, ..Metadata::default() }, None, owned),
     };
-    let mut described: Vec<_> = holdings.into_iter().map(described).collect();
+    let mut described: Vec<_> = by_owner.into_iter().map(described).collect();
     described.sort_by_cached_key(|(metadata, ..)| normalize_name(&metadata.name));
     let mut packages = Vec::new();
-    for (metadata, record, Holdings { mut files, sources, troubles: mut own }) in described {
+    for (metadata, record, Owned { mut files, sources, troubles: mut own }) in described {
         let is_listed = record.is_some() && !metadata.name.is_empty() || !files.is_empty();
         let package = is_listed.then_some(PackageId(packages.len()));
         own.sort_by(|a, b| a.path.cmp(&b.path));
@@ -164,13 +148,14 @@ fn commonest_python(packages: &[Installed]) -> Option<Cpython> {
     votes.into_iter().max_by_key(|(_, count)| *count).map(|(python, _)| python)
 }
 
-/// The system that most wheels with a platform were installed for; Linux if there are none.
+/// The system that most wheels with a platform were installed for. A tie goes to Linux, as such
+/// directories are mostly made for Lambda and for images, and then to macOS.
 fn commonest_os(packages: &[Installed]) -> OsKind {
     let tags = packages.iter().filter_map(|it| it.tags.as_ref()?.platforms.first());
-    let systems: Vec<OsKind> = tags.filter_map(|tag| tag.platform.os()).collect();
-    let votes = |os: &OsKind| systems.iter().filter(|other| *other == os).count();
-    let candidates = [OsKind::Windows, OsKind::Macos, OsKind::Linux];
-    candidates.into_iter().max_by_key(votes).unwrap_or(OsKind::Linux)
+    let votes = |os: OsKind| tags.clone().filter(|tag| tag.platform.os() == Some(os)).count();
+    let mut systems = [OsKind::Linux, OsKind::Macos, OsKind::Windows];
+    systems.sort_by_key(|&os| Reverse(votes(os)));
+    systems[0]
 }
 
 /// Answers where a path lies and whose it is.
@@ -218,9 +203,7 @@ impl<'a> Places<'a> {
     }
 
     fn owner(&self, found: &Found) -> Owner {
-        if let Some(index) =
-            self.owners.get(found.seen_as()).map(|(index, _)| *index).or(found.owner)
-        {
+        if let Some(index) = self.owners.get(found.seen_as()).map(|it| it.record).or(found.owner) {
             return Owner::Record(index);
         }
         let top = self.top_name(found.seen_as());

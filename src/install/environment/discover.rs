@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::Kind;
 use super::files::{is_metadata_directory, is_site_packages};
-use super::layout::{self, Flavour, Layout};
+use super::layout::{self, Layout, NamedPython};
 use crate::input::{Entry, Tree, directory_at, resolve};
 use crate::platform::Cpython;
 use crate::text::file_name;
@@ -103,7 +103,7 @@ pub(super) fn python_in(tree: &dyn Tree, preferred: Option<Cpython>) -> Option<C
         names.retain(|name| name.starts_with("python3"));
         let python = |name: &String| {
             let (real, _) = resolve(tree, &format!("{directory}/{name}")).ok()?;
-            Some(Flavour::parse(file_name(&real))?.python)
+            Some(NamedPython::parse(file_name(&real))?.cpython)
         };
         Vec::from_iter(names.iter().filter_map(python))
     };
@@ -111,7 +111,7 @@ pub(super) fn python_in(tree: &dyn Tree, preferred: Option<Cpython>) -> Option<C
     if found.is_empty() || preferred.is_some_and(|python| !found.contains(&python)) {
         let layouts = find_in(tree).into_iter().filter_map(|path| Layout::read(tree, &path).ok());
         let working = layouts.filter(|layout| layout.interpreter.is_some());
-        found.extend(working.filter_map(|layout| Some(layout.flavour?.python)));
+        found.extend(working.filter_map(|layout| Some(layout.python?.cpython)));
     }
     preferred.filter(|python| found.contains(python)).or(found.first().copied())
 }

@@ -1,7 +1,5 @@
 //! Where an environment keeps its packages, and which interpreter it belongs to.
 
-use crate::platform::OsKind;
-use crate::system::windows::PythonDll;
 use std::collections::BTreeSet;
 
 use super::discover::kind_of;
@@ -10,7 +8,8 @@ use super::lambda::LAYER_PACKAGES;
 use super::{Kind, Trouble, TroubleKind, directory_at, read_file};
 use crate::error::{Cause, invalid};
 use crate::input::{Entry, Tree, Unresolved, resolve};
-use crate::platform::{Cpython, Release};
+use crate::platform::{Cpython, OsKind, Release};
+use crate::system::windows::PythonDll;
 use crate::text::{self, file_name, parent};
 
 #[derive(Default)]
@@ -19,7 +18,7 @@ pub(super) struct Layout {
     pub kind: Kind,
     /// The directories that hold installed packages, in import order.
     pub sites: Vec<String>,
-    pub flavour: Option<Flavour>,
+    pub python: Option<NamedPython>,
     pub interpreter: Option<String>,
     /// The system that its directories or its interpreter show, where they show one.
     pub os: Option<OsKind>,
@@ -29,17 +28,19 @@ pub(super) struct Layout {
 
 /// One Python, by the name that its directory and its program share: `python3.13t`, `pypy3.10`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Flavour {
-    pub python: Cpython,
+pub(super) struct NamedPython {
+    /// The release of CPython that it is, or is compatible with.
+    pub cpython: Cpython,
     pub name: String,
 }
 
-impl Flavour {
-    pub fn parse(name: &str) -> Option<Flavour> {
+impl NamedPython {
+    pub fn parse(name: &str) -> Option<NamedPython> {
         let (family, version) = name.split_at(name.find(|c: char| c.is_ascii_digit())?);
-        let python = Cpython::from_dotted(version)?;
-        matches!(family, "python" | "pypy" | "graalpy")
-            .then(|| Flavour { python, name: name.to_owned() })
+        if !matches!(family, "python" | "pypy" | "graalpy") {
+            return None;
+        }
+        Some(NamedPython { cpython: Cpython::from_dotted(version)?, name: name.to_owned() })
     }
 
     fn family(&self) -> &str {
@@ -70,14 +71,14 @@ impl Layout {
         }
         let mut layout = Layout { prefix: prefix.clone(), kind, ..Layout::default() };
         let settings = layout.read_settings(tree);
-        layout.flavour = choose_flavour(tree, &layout.prefix, named, settings.version());
-        if let Some(flavour) = &layout.flavour {
-            layout.sites = sites_of(tree, &layout.prefix, flavour);
+        layout.python = choose_python(tree, &layout.prefix, named, settings.version());
+        if let Some(python) = &layout.python {
+            layout.sites = sites_of(tree, &layout.prefix, python);
             let shares = settings.get("include-system-site-packages").unwrap_or_default();
             if shares.eq_ignore_ascii_case("true")
                 && let Some(home) = settings.get("home").and_then(|home| directory_at(tree, home))
             {
-                layout.sites.extend(sites_of(tree, parent(&home), flavour));
+                layout.sites.extend(sites_of(tree, parent(&home), python));
             }
         }
         // A conda prefix that was made for Windows on another host has both kinds of directory.
@@ -110,19 +111,29 @@ impl Layout {
             Some(name) if !name.eq_ignore_ascii_case("cpython") => name.to_ascii_lowercase(),
             _ => "python".to_owned(),
         };
-        self.flavour =
-            of_venv.or(of_dll).map(|python| Flavour { python, name: format!("{family}{python}") });
+        self.python = of_venv
+            .or(of_dll)
+            .map(|cpython| NamedPython { cpython, name: format!("{family}{cpython}") });
         self.sites.splice(0..0, windows_site(tree, &self.prefix));
         self.os = Some(OsKind::Windows);
     }
 
-    /// Where its commands lie.
+    /// Where its commands lie. `pip install --target` uses `bin` on every system.
     pub fn scripts(&self) -> String {
-        format!(
-            "{}/{}",
-            self.prefix,
-            if self.os == Some(OsKind::Windows) { "Scripts" } else { "bin" }
-        )
+        match self.os {
+            Some(OsKind::Windows) => format!("{}/Scripts", self.prefix),
+            Some(OsKind::Linux | OsKind::Macos) | None => format!("{}/bin", self.prefix),
+        }
+    }
+
+    /// Windows searches the directory of `python.exe`, and conda's Python adds its own.
+    pub fn dll_directories(&self) -> Vec<String> {
+        let below: &[&str] = match self.os {
+            Some(OsKind::Windows) if self.kind == Kind::Venv => &[],
+            Some(OsKind::Windows) => &["", "/Library/bin", "/Library/mingw-w64/bin"],
+            Some(OsKind::Linux | OsKind::Macos) | None => &[],
+        };
+        below.iter().map(|directory| format!("{}{directory}", self.prefix)).collect()
     }
 
     /// A directory that packages were installed into.
@@ -134,18 +145,18 @@ impl Layout {
     pub fn of_layer(tree: &dyn Tree, path: &str, wanted: Option<Cpython>) -> Option<Layout> {
         let prefix = directory_at(tree, path)?;
         let packages = directory_at(tree, &format!("{prefix}/{LAYER_PACKAGES}"))?;
-        let flavours = flavours_in(tree, &packages).into_iter();
-        let flavour = flavours
-            .filter(|flavour| !sites_of(tree, &packages, flavour).is_empty())
-            .max_by_key(|flavour| Some(flavour.python) == wanted);
-        let mut sites = Vec::from_iter(flavour.iter().flat_map(|it| sites_of(tree, &packages, it)));
+        let pythons = pythons_in(tree, &packages).into_iter();
+        let python = pythons
+            .filter(|python| !sites_of(tree, &packages, python).is_empty())
+            .max_by_key(|python| Some(python.cpython) == wanted);
+        let mut sites = Vec::from_iter(python.iter().flat_map(|it| sites_of(tree, &packages, it)));
         // Its `lib` may hold packages for other Pythons, so it counts only if it holds more.
         let mut names = tree.list(&packages).ok()?.into_iter().map(|(name, _)| name);
         let has_more = names.any(|name| is_metadata_directory(&name) || name.ends_with(".py"));
         if sites.is_empty() || has_more {
             sites.push(packages);
         }
-        Some(Layout { sites, flavour, ..Layout::of_directory(&prefix) })
+        Some(Layout { sites, python, ..Layout::of_directory(&prefix) })
     }
 
     pub fn holds_packages(&self, tree: &dyn Tree) -> bool {
@@ -157,7 +168,7 @@ impl Layout {
         if self.interpreter.as_deref().is_some_and(|path| file_name(path).starts_with("graalpy")) {
             return Some("graalpy".to_owned());
         }
-        let family = self.flavour.as_ref()?.family();
+        let family = self.python.as_ref()?.family();
         (family != "python").then(|| family.to_owned())
     }
 
@@ -171,7 +182,7 @@ impl Layout {
     }
 
     fn find_interpreter(&mut self, tree: &dyn Tree) {
-        let versioned = self.flavour.as_ref().map(|flavour| flavour.name.as_str());
+        let versioned = self.python.as_ref().map(|python| python.name.as_str());
         let names = match self.kind {
             Kind::Venv => [Some("python"), Some("python3"), versioned],
             _ => [versioned, Some("python3"), Some("python")],
@@ -181,8 +192,13 @@ impl Layout {
         let present = paths.iter().find(|path| resolve(tree, path) != Err(Unresolved::Absent));
         let path = present.unwrap_or(&paths[0]).clone();
         match self.interpreter_at(tree, &path) {
-            Ok(real) if tree.content(&real).macho().is_some() => self.os = Some(OsKind::Macos),
-            Ok(real) => self.interpreter = Some(real),
+            Ok(real) => {
+                self.os = tree.content(&real).os();
+                // Only Linux's loader is given the interpreter's own file.
+                if self.os == Some(OsKind::Linux) {
+                    self.interpreter = Some(real);
+                }
+            }
             Err(cause) => {
                 let kind = TroubleKind::MissingInterpreter(cause.to_string());
                 self.troubles.push(Trouble::new(path, kind));
@@ -193,25 +209,24 @@ impl Layout {
     /// Upgrading an environment's Python starts a new site-packages beside the old one. A plain
     /// installation may well hold several Pythons, each with its program.
     fn find_left_behind(&mut self, tree: &dyn Tree) {
-        let (Some(own), Kind::Venv | Kind::Conda) = (&self.flavour, self.kind) else { return };
-        let others = flavours_in(tree, &self.prefix).into_iter().filter(|other| other != own);
+        let (Some(own), Kind::Venv | Kind::Conda) = (&self.python, self.kind) else { return };
+        let others = pythons_in(tree, &self.prefix).into_iter().filter(|other| other != own);
         let sites: BTreeSet<_> =
             others.flat_map(|other| sites_of(tree, &self.prefix, &other)).collect();
         for site in sites.iter().filter(|it| !self.sites.contains(it) && holds_metadata(tree, it)) {
-            self.troubles.push(Trouble::new(site, TroubleKind::LeftBehind(own.python)));
+            self.troubles.push(Trouble::new(site, TroubleKind::LeftBehind(own.cpython)));
         }
     }
 
     fn interpreter_at(&self, tree: &dyn Tree, path: &str) -> Result<String, Cause> {
         let (real, _) = resolve(tree, path)?;
-        let content = tree.content(&real);
-        if content.elf().is_none() && content.macho().is_none() {
+        if !matches!(tree.content(&real).os(), Some(OsKind::Linux | OsKind::Macos)) {
             return Err(invalid!("{real} is not a program that can be read"));
         }
         // After a system upgrade, `/usr/bin/python3` is a Python that does not see these packages.
-        match (Flavour::parse(file_name(&real)), &self.flavour) {
-            (Some(found), Some(own)) if found.python.version != own.python.version => {
-                Err(invalid!("it leads to {real}, but the packages are for Python {}", own.python))
+        match (NamedPython::parse(file_name(&real)), &self.python) {
+            (Some(found), Some(own)) if found.cpython.version != own.cpython.version => {
+                Err(invalid!("it leads to {real}, but the packages are for Python {}", own.cpython))
             }
             _ => Ok(real),
         }
@@ -223,18 +238,23 @@ fn holds_metadata(tree: &dyn Tree, site: &str) -> bool {
 }
 
 /// The prefix that a path belongs to, and the Python that the path names.
-fn locate(tree: &dyn Tree, path: &str) -> Result<(String, Kind, Option<Flavour>), Cause> {
+fn locate(tree: &dyn Tree, path: &str) -> Result<(String, Kind, Option<NamedPython>), Cause> {
     let prefix_at = |directory: &str, named: &str| {
         let kind = kind_of(tree, directory).filter(|kind| *kind != Kind::TargetDirectory)?;
-        Some((directory.to_owned(), kind, Flavour::parse(file_name(named))))
+        Some((directory.to_owned(), kind, NamedPython::parse(file_name(named))))
     };
     let found = match resolve(tree, path) {
         Ok((real, Entry::Directory)) => {
             // Only `lib/pythonX.Y/site-packages` stands for the prefix above it.
-            let is_in_lib = matches!(file_name(parent(parent(&real))), "lib" | "lib64");
-            let library = (is_site_packages(&real) && is_in_lib).then(|| parent(&real));
-            (library.and_then(|library| prefix_at(parent(parent(library)), library)))
-                .or_else(|| kind_of(tree, &real).map(|kind| (real.clone(), kind, None)))
+            let lib = parent(parent(&real));
+            let is_in_lib = matches!(file_name(lib), "lib" | "lib64");
+            if is_in_lib
+                && is_site_packages(&real)
+                && let Some(found) = prefix_at(parent(lib), parent(&real))
+            {
+                return Ok(found);
+            }
+            kind_of(tree, &real).map(|kind| (real, kind, None))
         }
         Err(cause @ (Unresolved::Absent | Unresolved::Unreadable(_))) => {
             return Err(cause.into());
@@ -252,13 +272,14 @@ fn locate(tree: &dyn Tree, path: &str) -> Result<(String, Kind, Option<Flavour>)
 }
 
 /// The Pythons that have a real directory in the prefix, oldest first.
-fn flavours_in(tree: &dyn Tree, prefix: &str) -> Vec<Flavour> {
+fn pythons_in(tree: &dyn Tree, prefix: &str) -> Vec<NamedPython> {
     let libraries = ["lib", "lib64"].map(|lib| directory_at(tree, &format!("{prefix}/{lib}")));
     let entries = libraries.iter().flatten().flat_map(|lib| tree.list(lib).unwrap_or_default());
     let directories = entries.filter(|(_, entry)| *entry == Entry::Directory);
-    let mut flavours: Vec<_> = directories.filter_map(|(name, _)| Flavour::parse(&name)).collect();
-    flavours.sort();
-    flavours
+    let mut pythons: Vec<_> =
+        directories.filter_map(|(name, _)| NamedPython::parse(&name)).collect();
+    pythons.sort();
+    pythons
 }
 
 pub(super) fn windows_site(tree: &dyn Tree, prefix: &str) -> Option<String> {
@@ -266,39 +287,39 @@ pub(super) fn windows_site(tree: &dyn Tree, prefix: &str) -> Option<String> {
 }
 
 pub(super) fn is_prefix(tree: &dyn Tree, directory: &str) -> bool {
-    flavours_in(tree, directory).iter().any(|flavour| {
-        resolve(tree, &format!("{directory}/bin/{}", flavour.name)).is_ok()
-            && !sites_of(tree, directory, flavour).is_empty()
+    pythons_in(tree, directory).iter().any(|python| {
+        resolve(tree, &format!("{directory}/bin/{}", python.name)).is_ok()
+            && !sites_of(tree, directory, python).is_empty()
     })
 }
 
-fn choose_flavour(
+fn choose_python(
     tree: &dyn Tree,
     prefix: &str,
-    named: Option<Flavour>,
+    named: Option<NamedPython>,
     stated: Option<Release>,
-) -> Option<Flavour> {
+) -> Option<NamedPython> {
     let default = resolve(tree, &format!("{prefix}/bin/python3")).ok();
-    let default = default.and_then(|(real, _)| Flavour::parse(file_name(&real)));
-    flavours_in(tree, prefix).into_iter().max_by_key(|flavour| {
+    let default = default.and_then(|(real, _)| NamedPython::parse(file_name(&real)));
+    pythons_in(tree, prefix).into_iter().max_by_key(|python| {
         (
-            Some(flavour) == named.as_ref(),
-            Some(flavour.python.version) == stated,
-            Some(flavour) == default.as_ref(),
-            !sites_of(tree, prefix, flavour).is_empty(),
+            Some(python) == named.as_ref(),
+            Some(python.cpython.version) == stated,
+            Some(python) == default.as_ref(),
+            !sites_of(tree, prefix, python).is_empty(),
         )
     })
 }
 
 /// The system Pythons of Debian and Fedora also import from `/usr/local`.
-fn sites_of(tree: &dyn Tree, prefix: &str, flavour: &Flavour) -> Vec<String> {
-    let name = &flavour.name;
+fn sites_of(tree: &dyn Tree, prefix: &str, python: &NamedPython) -> Vec<String> {
+    let name = &python.name;
     let mut candidates = Vec::new();
     if prefix == "/usr" && resolve(tree, &format!("/usr/local/bin/{name}")).is_err() {
         candidates.extend(["lib64", "lib"].map(|lib| format!("local/{lib}/{name}/site-packages")));
     }
     candidates.push(format!("local/lib/{name}/dist-packages"));
-    candidates.push(format!("lib/python{}/dist-packages", flavour.python.version.major));
+    candidates.push(format!("lib/python{}/dist-packages", python.cpython.version.major));
     candidates.extend(["lib64", "lib"].map(|lib| format!("{lib}/{name}/site-packages")));
     let mut sites = Vec::new();
     for site in candidates.iter().filter_map(|site| directory_at(tree, &format!("{prefix}/{site}")))

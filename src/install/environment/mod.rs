@@ -13,7 +13,6 @@ mod sources;
 mod tests;
 mod walk;
 
-use crate::platform::OsKind;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -27,7 +26,7 @@ use super::Package;
 use crate::error::{Cause, invalid};
 use crate::input::{Archive, Disk, Entry, Tree, Unresolved, Zipped, directory_at, resolve};
 use crate::install::PackageId;
-use crate::platform::{Cpython, Tags};
+use crate::platform::{Cpython, OsKind, Tags};
 use crate::text;
 
 pub struct Environment {
@@ -39,6 +38,7 @@ pub struct Environment {
     pub python: Option<Cpython>,
     /// Such as `pypy`; `None` for CPython.
     pub implementation: Option<String>,
+    /// Only on Linux, where its own file takes part in every load.
     pub interpreter: Option<String>,
     /// A venv runs through its own `bin/python` alone; other prefixes may be served from elsewhere.
     pub is_venv: bool,

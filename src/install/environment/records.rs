@@ -29,11 +29,8 @@ impl Record {
         let mut record = Record { path: path.to_owned(), ..Record::default() };
 
         if path.ends_with(".egg-info") {
-            let is_file = *entry == Entry::File;
-            record.read_metadata(
-                tree,
-                if is_file { path.into() } else { format!("{path}/PKG-INFO") },
-            );
+            let file = if *entry == Entry::File { path.into() } else { format!("{path}/PKG-INFO") };
+            record.read_metadata(tree, file);
             record.read_egg_lists(tree);
         } else {
             record.read_metadata(tree, format!("{path}/METADATA"));

@@ -1,6 +1,5 @@
 //! Gathers an environment's records, and every file that they might describe.
 
-use crate::platform::OsKind;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -11,7 +10,7 @@ use super::records::Record;
 use super::walk::{Area, Found, Walk};
 use super::{Kind, TroubleKind, conda, directory_at};
 use crate::input::{Entry, Tree, Unresolved, resolve};
-use crate::platform::normalize_name;
+use crate::platform::{OsKind, normalize_name};
 use crate::text::{file_name, is_within, join, parent};
 
 /// The directories that packages are installed in, and what those point to.
@@ -40,7 +39,7 @@ impl Sites {
                     move_into(tree, record, &layout.prefix);
                 }
             }
-            _ => {}
+            Kind::Venv | Kind::Prefix => {}
         }
         sites
     }
@@ -104,14 +103,22 @@ fn move_into(tree: &dyn Tree, record: &mut Record, target: &str) {
     }
 }
 
-/// The first record that lists each path, and the size that it states.
-pub(super) type Owners<'a> = FxHashMap<&'a str, (usize, u64)>;
+/// The first record that lists each path.
+pub(super) type Owners<'a> = FxHashMap<&'a str, Listing>;
+
+pub(super) struct Listing {
+    pub record: usize,
+    /// As the record states it, or else 0.
+    pub size: u64,
+}
 
 pub(super) fn owners(records: &[Record]) -> Owners<'_> {
     let mut owners = Owners::default();
     owners.reserve(records.iter().map(|record| record.files.len()).sum());
     for (index, record) in records.iter().enumerate().rev() {
-        owners.extend(record.files.iter().map(|(path, size)| (path.as_str(), (index, *size))));
+        for (path, size) in &record.files {
+            owners.insert(path, Listing { record: index, size: *size });
+        }
     }
     owners
 }
@@ -123,11 +130,11 @@ pub(super) fn walk<'a>(
     sites: &Sites,
     owners: &Owners,
 ) -> (Walk<'a>, Vec<String>) {
-    let mut walk = Walk::new(tree, &layout.prefix, layout.flavour.as_ref());
+    let mut walk = Walk::new(tree, &layout.prefix, layout.python.as_ref());
     let mut roots = sites.directories.clone();
     walk.descend(roots.iter().map(|site| Found::new(site, Area::Site)).collect());
     for pointer in &sites.pointers {
-        let owner = owners.get(pointer.from.as_str()).map(|(owner, _)| *owner);
+        let owner = owners.get(pointer.from.as_str()).map(|listing| listing.record);
         let root = follow(tree, &mut walk, pointer, owner);
         roots.extend(root.filter(|root| !roots.contains(root)));
     }
@@ -136,12 +143,16 @@ pub(super) fn walk<'a>(
         walk.troubles.push((Found::new(hook, Area::Site), TroubleKind::unreadable(cause)));
     }
     let in_prefix = |name: &str| directory_at(tree, &format!("{}/{name}", layout.prefix));
-    if matches!(layout.kind, Kind::Venv | Kind::Conda) && layout.os != Some(OsKind::Windows) {
+    let has_bin_and_lib = match layout.os {
+        Some(OsKind::Linux | OsKind::Macos) | None => true,
+        Some(OsKind::Windows) => false,
+    };
+    if has_bin_and_lib && matches!(layout.kind, Kind::Venv | Kind::Conda) {
         let directories = ["bin", "lib", "lib64"].into_iter().filter_map(in_prefix);
         let own = directories.filter(|directory| is_within(directory, &layout.prefix));
         walk.descend(own.map(|directory| Found::new(directory, Area::Prefix)).collect());
-        if let Some(flavour) = &layout.flavour {
-            roots.extend(in_prefix(&format!("lib/{}/lib-dynload", flavour.name)));
+        if let Some(python) = &layout.python {
+            roots.extend(in_prefix(&format!("lib/{}/lib-dynload", python.name)));
         }
     }
     walk.follow_links();
@@ -196,6 +207,7 @@ fn check_records(tree: &dyn Tree, walk: &mut Walk, records: &[Record], os: Optio
             let is_library = match os {
                 Some(OsKind::Windows) => path.ends_with(".pyd") || path.ends_with(".dll"),
                 Some(OsKind::Macos) => path.ends_with(".so") || path.ends_with(".dylib"),
+                // While the system is unknown, only the suffix that two of them share counts.
                 Some(OsKind::Linux) | None => is_named_like_library(path),
             };
             let is_elsewhere = is_wheel

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Environment;
 use crate::input::Tree;
-use crate::system::machine::tests::{Files, machine, machine_keeping};
+use crate::system::machine::tests::{Files, machine_keeping};
 
 const ELF: &str = "@plain.elf";
 const SITE: &str = "venv/lib/python3.12/site-packages";
@@ -274,7 +274,7 @@ fn environments_are_found_in_an_image_and_other_directories_are_not() {
         ("unpacked/a-1.dist-info/WHEEL", ""),
         ("dist/a-1-py3-none-any.whl", ""),
     ];
-    let tree: Arc<dyn Tree> = machine(&[VENV, TARGET, others]).tree;
+    let tree: Arc<dyn Tree> = machine_keeping(&[VENV, TARGET, others], super::keep).tree;
     assert_eq!(Environment::find_in(&*tree), ["/venv", "/var/task", "/opt/pypy", "/usr"]);
     assert!(
         !["/unpacked", "/dist", "/absent"].iter().any(|path| Environment::recognise(&*tree, path))

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::TroubleKind;
 use super::files::{is_metadata_directory, is_source, may_be_native};
-use super::layout::Flavour;
+use super::layout::NamedPython;
 use crate::input::{Entry, Tree, resolve};
 use crate::text::{file_name, is_within, parent};
 
@@ -57,7 +57,7 @@ impl Found {
 pub(super) struct Walk<'a> {
     tree: &'a dyn Tree,
     prefix: &'a str,
-    flavour: Option<&'a Flavour>,
+    python: Option<&'a NamedPython>,
     directories: FxHashSet<String>,
     links: Vec<Found>,
     pub files: Vec<Found>,
@@ -65,9 +65,9 @@ pub(super) struct Walk<'a> {
 }
 
 impl<'a> Walk<'a> {
-    pub fn new(tree: &'a dyn Tree, prefix: &'a str, flavour: Option<&'a Flavour>) -> Walk<'a> {
+    pub fn new(tree: &'a dyn Tree, prefix: &'a str, python: Option<&'a NamedPython>) -> Walk<'a> {
         let (directories, links, files, troubles) = Default::default();
-        Walk { tree, prefix, flavour, directories, links, files, troubles }
+        Walk { tree, prefix, python, directories, links, files, troubles }
     }
 
     pub fn has_listed(&self, directory: &str) -> bool {
@@ -120,7 +120,9 @@ impl<'a> Walk<'a> {
             }
             // Another version's directory is not imported from, and the interpreter is judged apart.
             Area::Prefix if file_name(&directory.path) == "bin" => !name.starts_with("python"),
-            Area::Prefix => Flavour::parse(name).is_none_or(|found| Some(&found) == self.flavour),
+            Area::Prefix => {
+                NamedPython::parse(name).is_none_or(|found| Some(&found) == self.python)
+            }
         }
     }
 

@@ -1,4 +1,5 @@
 //! Code that may or may not run. Every change is logged, so that it can be undone or forgotten.
+//! A *mark* is the length that the log had at some earlier moment.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
@@ -39,8 +40,8 @@ impl Follower<'_> {
     /// Takes back the changes since then, and gives the values that they had left.
     fn undo(&mut self, mark: usize) -> Written {
         let mut written = Written::new();
-        for change in
-            self.heap.changes.split_off(mark.min(self.heap.changes.len())).into_iter().rev()
+        while self.heap.changes.len() > mark
+            && let Some(change) = self.heap.changes.pop()
         {
             self.meter.steps += 1;
             match change {

@@ -92,9 +92,15 @@ impl<'a> Follower<'a> {
             ("any" | "all", _) => {
                 let truths: Vec<_> =
                     self.exactly(first)?.iter().map(|one| self.truth(one)).collect();
-                let settles = name == "any";
-                let is_settled = truths.contains(&Some(settles));
-                (is_settled || !truths.contains(&None)).then_some(is_settled == settles).into()
+                // One true item decides `any`, and one false item decides `all`.
+                let deciding = name == "any";
+                if truths.contains(&Some(deciding)) {
+                    Value::Bool(deciding)
+                } else if truths.contains(&None) {
+                    Value::Unknown
+                } else {
+                    Value::Bool(!deciding)
+                }
             }
             ("isinstance", Value::Str(_) | Value::None) => match arguments.at(1) {
                 Value::Outside(class) if ["str", "list", "tuple", "bytes"].contains(&&**class) => {

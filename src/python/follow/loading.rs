@@ -5,11 +5,10 @@ use super::meter::{FIND_LIBRARY_STEPS, OPEN_LIBRARY_STEPS};
 use super::system::{library_affixes, library_file};
 use super::value::Value;
 use super::{Attempt, Flow, Follower};
-
 use crate::python::{Answer, Library, Opened};
 use crate::text;
 
-/// As on Linux. Only the code in hand ever sees the number.
+/// The number differs by system, but followed code only hands it back to `dlopen`.
 pub const RTLD_GLOBAL: i64 = 0x100;
 pub const RTLD_NOW: i64 = 2;
 

@@ -2,6 +2,8 @@
 //!
 //! Where a test cannot be decided, both ways are taken and only what they agree on is kept. An
 //! exception therefore ends an import only if it does so on every way.
+//!
+//! An *entry* is a module whose import is followed, and a *pass* follows every entry once.
 
 mod branches;
 mod builtins;
@@ -117,7 +119,7 @@ struct Source<'a> {
 struct Frame<'a> {
     source: Source<'a>,
     scope: ScopeId,
-    /// Of the statement or call in hand.
+    /// Of the current statement or call.
     offset: usize,
     /// Where in the log of changes it may already have returned.
     may_have_returned: Option<usize>,
@@ -129,7 +131,7 @@ struct Frame<'a> {
     handling: Option<Rc<Raised>>,
 }
 
-/// Why the code in hand may not run, or may not end as it seems to.
+/// Why the current code may not run, or may not end as it seems to.
 #[derive(Default)]
 struct Uncertainty {
     /// The undecided tests around it.

@@ -148,7 +148,8 @@ impl<'a> Follower<'a> {
             }
         };
         self.uncertainty.undecided -= usize::from(outer);
-        if !std::mem::replace(&mut self.frame().may_have_jumped, outer) {
+        let may_have_jumped = std::mem::replace(&mut self.frame().may_have_jumped, outer);
+        if !may_have_jumped {
             return match flow {
                 Ok(()) => self.block(orelse),
                 Err(Jump::Break) => Ok(()),

@@ -1,10 +1,10 @@
-//! What `sys`, `os`, `platform` and their like tell of the system. All that differs by system is here.
+//! What `sys`, `os`, `platform` and their like tell. All that differs by system is here.
 
 use super::calls::Arguments;
 use super::loading::{RTLD_GLOBAL, RTLD_NOW};
 use super::value::Value;
 use super::{Flow, Follower};
-use crate::platform::{Os, OsKind};
+use crate::platform::{Arch, OsKind};
 use crate::python::Answer;
 
 /// The modules and attributes of the standard library that only some systems have.
@@ -38,10 +38,11 @@ const LONGEST_DOTTED_NAME: usize = 256;
 pub fn exists(system: OsKind, name: &str) -> Option<bool> {
     let is_of_posix = POSIX_MODULES.contains(&name) || POSIX_ATTRIBUTES.contains(&name);
     let is_of_windows = WINDOWS_MODULES.contains(&name) || WINDOWS_ATTRIBUTES.contains(&name);
-    (is_of_posix || is_of_windows || NOWHERE.contains(&name)).then_some(match system {
-        OsKind::Linux | OsKind::Macos => is_of_posix,
-        OsKind::Windows => is_of_windows,
-    })
+    match system {
+        _ if !is_of_posix && !is_of_windows && !NOWHERE.contains(&name) => None,
+        OsKind::Linux | OsKind::Macos => Some(is_of_posix),
+        OsKind::Windows => Some(is_of_windows),
+    }
 }
 
 /// What stands before and after a library's name in that of its file.
@@ -100,22 +101,22 @@ impl<'a> Follower<'a> {
         })
     }
 
+    /// `None` for a 32-bit process on macOS or Windows, which may run on a 64-bit machine.
     fn machine(&self) -> Option<&str> {
-        match (&self.os, self.os.arch_name()) {
-            (Os::Linux { .. }, arch) | (Os::Macos { .. }, arch @ ("x86_64" | "arm64")) => {
-                Some(arch)
+        match (self.os.kind(), self.os.arch()) {
+            (OsKind::Linux, _) | (OsKind::Macos, Arch::X86_64 | Arch::Aarch64) => {
+                Some(self.os.arch_name())
             }
-            (Os::Windows { .. }, "amd64" | "x86_64") => Some("AMD64"),
-            (Os::Windows { .. }, "arm64") => Some("ARM64"),
-            _ => None,
+            (OsKind::Windows, Arch::X86_64) => Some("AMD64"),
+            (OsKind::Windows, Arch::Aarch64) => Some("ARM64"),
+            (OsKind::Macos | OsKind::Windows, _) => None,
         }
     }
 
+    /// Known wherever the machine is.
     fn bits(&self) -> Option<i64> {
-        match &self.os {
-            Os::Linux { arch, .. } => Some(if arch.is_64_bit() { 64 } else { 32 }),
-            _ => self.machine().map(|_| 64),
-        }
+        self.machine()?;
+        Some(if self.os.arch().is_64_bit() { 64 } else { 32 })
     }
 
     pub(super) fn variable(&self, name: &Value) -> Answer<Value> {

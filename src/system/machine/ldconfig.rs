@@ -103,9 +103,7 @@ pub(super) fn build_cache(
 
 fn libraries_in(tree: &dyn Tree, arch: Arch, directory: &str) -> FxHashMap<String, String> {
     let library = |name: String| {
-        let is_named_so =
-            (name.starts_with("lib") || name.starts_with("ld")) && name.contains(".so");
-        let path = is_named_so.then(|| format!("{directory}/{name}"))?;
+        let path = format!("{directory}/{name}");
         let (real, elf) = elf_at(tree, &path).filter(|(_, elf)| elf.header.arch() == Some(arch))?;
         let soname = elf.dynamic.soname.as_ref().unwrap_or(&name);
         // The link that a compiler uses, `libz.so`, is entered under its own name.
@@ -117,6 +115,9 @@ fn libraries_in(tree: &dyn Tree, arch: Arch, directory: &str) -> FxHashMap<Strin
         let link = format!("{directory}/{soname}");
         Some((soname.clone(), if file_at(tree, &link).is_some() { link } else { path }))
     };
-    let found: Vec<_> = names_in(tree, directory).into_par_iter().filter_map(library).collect();
+    let mut names = names_in(tree, directory);
+    names
+        .retain(|name| (name.starts_with("lib") || name.starts_with("ld")) && name.contains(".so"));
+    let found: Vec<_> = names.into_par_iter().filter_map(library).collect();
     found.into_iter().collect()
 }

@@ -1,9 +1,9 @@
-//! Real machines, as far as the loader is concerned: this one, a sysroot, an image, a snapshot.
+//! Real Linux machines, as their loader sees them: this one, a sysroot, an image, a snapshot.
 
+pub(crate) mod built_in;
 pub(crate) mod cache;
 mod host;
 mod ldconfig;
-pub(crate) mod marks;
 pub(crate) mod open;
 mod runtime;
 pub(crate) mod snapshot;
@@ -56,7 +56,7 @@ impl Machine {
         Machine::open_keeping(path, Keep::native_code)
     }
 
-    /// An image goes by only once, so `also` tells what is wanted of it beyond the loader's files.
+    /// An image is read only once, so `also` tells which files to keep besides the loader's.
     pub fn open_keeping(path: &Path, also: fn(&str) -> Keep) -> Result<Machine, Error> {
         let label = text::from_path(path);
         open::open(path, &label, also).at(&label)
@@ -106,10 +106,8 @@ impl Machine {
     /// preferred one is taken, or else the one that its own programs use.
     pub fn runtime(&self, arch: Arch, prefer: Option<Libc>) -> Option<Runtime> {
         let first = prefer.or_else(|| self.main_programs().find_map(|elf| elf.libc()));
-        let order = match first {
-            Some(Libc::Musl) => [Libc::Musl, Libc::Glibc],
-            _ => [Libc::Glibc, Libc::Musl],
-        };
+        let mut order = Libc::ALL;
+        order.sort_by_key(|&libc| Some(libc) != first);
         order.into_iter().find_map(|libc| Runtime::read(self, arch, libc))
     }
 

@@ -26,9 +26,11 @@ pub(super) fn open(given: &Path, label: &str, also: fn(&str) -> Keep) -> io::Res
         from_image(label, Image::open(&path, choice, &keep)?)
     } else if kind.is_file() {
         let mut file = BufReader::new(File::open(&path)?);
-        match file.fill_buf()?.starts_with(snapshot::MAGIC.as_bytes()) {
-            true => without_choice().and_then(|()| snapshot::read(label, file))?,
-            false => from_image(label, Image::open(&path, choice, &keep)?),
+        if file.fill_buf()?.starts_with(snapshot::MAGIC.as_bytes()) {
+            without_choice()?;
+            snapshot::read(label, file)?
+        } else {
+            from_image(label, Image::open(&path, choice, &keep)?)
         }
     } else {
         return Err(io::Error::other("it is a pipe or a device; save it to a file first"));
@@ -61,7 +63,7 @@ pub fn from_image(label: &str, image: Image) -> Machine {
     machine
 }
 
-/// What will be asked of a file of an image, once the image has gone by.
+/// What to keep of a file while an image is read, which happens only once.
 pub fn keep(path: &str, also: fn(&str) -> Keep) -> Keep {
     let name = text::file_name(path);
     let is_config = name.ends_with(".conf")
@@ -70,6 +72,7 @@ pub fn keep(path: &str, also: fn(&str) -> Keep) -> Keep {
         || path.starts_with("/etc/ld.so.")
         || path.starts_with("/etc/ld-musl-");
     let starts = ["ld-", "ld64.", "ld.so", "libc.", "libc-"];
-    let has_marks = name.contains(".so") && starts.iter().any(|start| name.starts_with(start));
-    if is_config || has_marks { Keep::Bytes } else { also(path) }
+    let is_loader_or_libc =
+        name.contains(".so") && starts.iter().any(|start| name.starts_with(start));
+    if is_config || is_loader_or_libc { Keep::Bytes } else { also(path) }
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::marks::{self, Marks};
+use super::built_in::{self, BuiltIn};
 use super::{Machine, cache, elf_at, ldconfig, read_config};
 use crate::binary::elf::Elf;
 use crate::input::Tree;
@@ -37,7 +37,7 @@ impl Runtime {
     pub(super) fn read(machine: &Machine, arch: Arch, libc: Libc) -> Option<Runtime> {
         let tree = &*machine.tree;
         let loader = find_loader(tree, arch, libc)?;
-        let marks = Marks::find(&tree.read(&loader).unwrap_or_default());
+        let built_in = BuiltIn::find(&tree.read(&loader).unwrap_or_default());
         let os_release =
             OS_RELEASE.iter().find_map(|path| read_config(tree, path, &mut Vec::new()));
         let mut runtime = Runtime {
@@ -53,15 +53,15 @@ impl Runtime {
             notes: Vec::new(),
         };
         match libc {
-            Libc::Glibc => runtime.read_glibc(machine, arch, marks),
-            Libc::Musl => runtime.read_musl(tree, arch, &marks),
+            Libc::Glibc => runtime.read_glibc(machine, arch, built_in),
+            Libc::Musl => runtime.read_musl(tree, arch, &built_in),
         }?;
         Some(runtime)
     }
 
-    fn read_musl(&mut self, tree: &dyn Tree, arch: Arch, marks: &Marks) -> Option<()> {
+    fn read_musl(&mut self, tree: &dyn Tree, arch: Arch, built_in: &BuiltIn) -> Option<()> {
         let by_exports = || tree.content(&self.loader).elf().map(|elf| musl_release(elf));
-        self.release = marks.musl_release.or_else(by_exports)?;
+        self.release = built_in.musl_release.or_else(by_exports)?;
         let file = format!("/etc/ld-musl-{}.path", musl_arch(arch));
         let path = read_config(tree, &file, &mut self.notes);
         let path = text::decode(path.as_deref().unwrap_or(b"/lib:/usr/local/lib:/usr/lib"));
@@ -69,21 +69,21 @@ impl Runtime {
         Some(())
     }
 
-    fn read_glibc(&mut self, machine: &Machine, arch: Arch, marks: Marks) -> Option<()> {
+    fn read_glibc(&mut self, machine: &Machine, arch: Arch, built_in: BuiltIn) -> Option<()> {
         let tree = &*machine.tree;
         let laid_out = layout_token(tree, arch, &self.loader);
-        self.default_directories = if marks.directories.is_empty() {
+        self.default_directories = if built_in.directories.is_empty() {
             layout_directories(&laid_out)
         } else {
-            marks.directories
+            built_in.directories
         };
-        self.lib_token = marks.lib_token.unwrap_or(laid_out);
-        if arch == Arch::X86_64 && marks.has_hwcaps {
+        self.lib_token = built_in.lib_token.unwrap_or(laid_out);
+        if arch == Arch::X86_64 && built_in.has_hwcaps {
             let levels = (2..=machine.isa_level.unwrap_or(0).min(4)).rev();
             self.hwcaps = levels.map(|level| format!("glibc-hwcaps/x86-64-v{level}")).collect();
         }
         // A sysroot may have no os-release. Whoever backported hwcaps has this earlier change too.
-        self.backports.moved_symbols |= marks.has_hwcaps;
+        self.backports.moved_symbols |= built_in.has_hwcaps;
         self.read_cache(tree, arch);
         self.release = self.glibc_release(tree, arch)?;
         let preload = read_config(tree, "/etc/ld.so.preload", &mut self.notes).unwrap_or_default();
@@ -131,7 +131,7 @@ impl Runtime {
             let versions = elf.symbols.defined_versions()?.iter();
             let newest =
                 versions.filter_map(|name| Release::parse(name.strip_prefix("GLIBC_")?)).max()?;
-            let stated = marks::glibc_release(&tree.read(&real).unwrap_or_default());
+            let stated = built_in::glibc_release(&tree.read(&real).unwrap_or_default());
             Some(stated.unwrap_or(newest).without_patch())
         })
     }

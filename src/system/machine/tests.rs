@@ -62,7 +62,7 @@ pub fn write_directory(root: &Path, files: &Files) {
     }
 }
 
-pub fn machine(layers: &[&Files]) -> Machine {
+fn machine(layers: &[&Files]) -> Machine {
     machine_keeping(layers, Keep::native_code)
 }
 

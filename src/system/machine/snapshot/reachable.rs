@@ -11,7 +11,7 @@ use crate::binary::Content;
 use crate::input::{Entry, Node, Tree, locked, resolve};
 use crate::platform::{Arch, Libc};
 use crate::system::linux;
-use crate::system::machine::marks::Marks;
+use crate::system::machine::built_in::BuiltIn;
 use crate::system::machine::runtime::OS_RELEASE;
 use crate::system::machine::{Machine, Runtime, elf_at, ldconfig, names_in, read_config};
 use crate::text;
@@ -21,6 +21,7 @@ use crate::text;
 pub(super) fn reachable(machine: &Machine) -> BTreeMap<String, Node> {
     let recorder = Arc::new(Recorder { tree: machine.tree.clone(), nodes: Mutex::default() });
     let machine = Machine { tree: recorder.clone(), ..machine.clone() };
+    // These are read only so that the recorder notes them.
     machine.main_programs().for_each(drop);
     for path in OS_RELEASE {
         read_config(&*recorder, path, &mut Vec::new());
@@ -111,7 +112,7 @@ impl Tree for Recorder {
         let bytes = self.tree.read(path)?;
         // A snapshot holds no code.
         let is_code = bytes.starts_with(crate::binary::elf::MAGIC);
-        let kept = if is_code { Marks::find(&bytes).excerpt() } else { bytes.clone() };
+        let kept = if is_code { BuiltIn::find(&bytes).excerpt() } else { bytes.clone() };
         let node = Node::File { content: Content::Other, bytes: Some(kept.into()) };
         locked(&self.nodes).insert(path.to_owned(), node);
         Ok(bytes)

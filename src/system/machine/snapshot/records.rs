@@ -10,8 +10,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::binary::elf::{Dynamic, Elf, Header, Segment, Stack, Tls};
-use crate::binary::{Budget, Content};
-use crate::binary::{ImportFlags, Symbols, SymbolsBuilder, VersionNeed};
+use crate::binary::{Budget, Content, ImportFlags, Symbols, SymbolsBuilder, VersionNeed};
 use crate::input::Node;
 use crate::system::machine::{Machine, Tunables};
 use crate::text;

@@ -8,7 +8,7 @@ const RELEASE_WORDS: &str = "release version ";
 const HWCAPS_NAMES: &str = "x86-64-v4:x86-64-v3:x86-64-v2";
 
 #[derive(Debug, Default, PartialEq, Eq)]
-pub struct Marks {
+pub struct BuiltIn {
     /// From glibc's banner. Symbol versions do not tell: some releases add none.
     pub glibc_release: Option<Release>,
     pub musl_release: Option<Release>,
@@ -20,8 +20,8 @@ pub struct Marks {
     pub has_hwcaps: bool,
 }
 
-impl Marks {
-    pub fn find(bytes: &[u8]) -> Marks {
+impl BuiltIn {
+    pub fn find(bytes: &[u8]) -> BuiltIn {
         let strings = || bytes.split(|&byte| byte == 0);
         let has_string = |wanted: &str| strings().any(|string| string == wanted.as_bytes());
         let directories: Vec<String> = (strings().map(library_directory))
@@ -31,7 +31,7 @@ impl Marks {
         // `$LIB` is the end of one of the first directories, and is a string of its own too.
         let tails = directories.iter().filter_map(|path| Some(&path[path.find("/lib")? + 1..]));
         let lib_token = tails.take(4).find(|tail| has_string(tail)).map(str::to_owned);
-        Marks {
+        BuiltIn {
             glibc_release: glibc_release(bytes),
             musl_release: strings().find_map(musl_release),
             has_hwcaps: memmem::find(bytes, HWCAPS_NAMES.as_bytes()).is_some(),
@@ -40,7 +40,7 @@ impl Marks {
         }
     }
 
-    /// The few strings from which [`Marks::find`] reads the same again.
+    /// The few strings from which [`BuiltIn::find`] reads the same again.
     pub fn excerpt(&self) -> Vec<u8> {
         let mut strings: Vec<String> =
             self.directories.iter().map(|path| format!("{path}/")).collect();
@@ -79,8 +79,10 @@ fn leading_release(bytes: &[u8]) -> Option<Release> {
 /// `1.2.5`, or `1.2.4_git20230717`.
 fn musl_release(string: &[u8]) -> Option<Release> {
     let digits = string.split(|byte| b"_-".contains(byte)).next()?;
-    let text = std::str::from_utf8(digits.starts_with(b"1.").then_some(digits)?).ok()?;
-    Release::parse(text).filter(|_| text.matches('.').count() == 2)
+    if !digits.starts_with(b"1.") || memchr::memchr_iter(b'.', digits).count() != 2 {
+        return None;
+    }
+    Release::parse(str::from_utf8(digits).ok()?)
 }
 
 #[cfg(test)]
@@ -92,16 +94,16 @@ mod tests {
         let bytes =
             b"/proc/\0\0\x90/lib/arm-linux-gnueabihf/\0/lib/\0\0/lib/\0lib/arm-linux-gnueabihf\0\
             stable release version 2.36.\n";
-        let marks = Marks::find(bytes);
-        assert_eq!(marks.directories, ["/lib/arm-linux-gnueabihf", "/lib"]);
-        assert_eq!(marks.lib_token.as_deref(), Some("lib/arm-linux-gnueabihf"));
-        assert_eq!(marks.glibc_release, Some(Release::new(2, 36)));
-        assert_eq!(Marks::find(&marks.excerpt()), marks);
+        let built_in = BuiltIn::find(bytes);
+        assert_eq!(built_in.directories, ["/lib/arm-linux-gnueabihf", "/lib"]);
+        assert_eq!(built_in.lib_token.as_deref(), Some("lib/arm-linux-gnueabihf"));
+        assert_eq!(built_in.glibc_release, Some(Release::new(2, 36)));
+        assert_eq!(BuiltIn::find(&built_in.excerpt()), built_in);
     }
 
     #[test]
     fn a_musl_release_may_carry_a_suffix() {
-        let marks = Marks::find(b"\x001.5\x001.2.4_git20230717\0");
-        assert_eq!(marks.musl_release, Some(Release::with_patch(1, 2, 4)));
+        let built_in = BuiltIn::find(b"\x001.5\x001.2.4_git20230717\0");
+        assert_eq!(built_in.musl_release, Some(Release::with_patch(1, 2, 4)));
     }
 }
