@@ -62,7 +62,8 @@ fn examine(image: Image) {
     let machine = open::from_image("", image);
     assert_survives_capture(&machine);
     for path in Environment::find_in(&*machine.tree) {
-        let mut environment = Environment::read(Arc::clone(&machine.tree), &path).unwrap();
+        let mut environment =
+            Environment::read_for(Arc::clone(&machine.tree), &path, None).unwrap();
         let installation = Installation::of_environment(&mut environment);
         let mut blamed = environment.troubles.iter().filter_map(|trouble| trouble.package);
         assert!(blamed.all(|package| installation.judged.contains(&package)));

@@ -116,51 +116,78 @@ pub fn trace(modules: &Modules, host: &dyn Host) -> Trace {
     trace
 }
 
+/// The passes over one package.
+struct Passes<'a> {
+    modules: &'a Modules,
+    host: &'a dyn Host,
+    budget: Budget,
+    /// The libraries that have been blamed, and are taken to load from then on.
+    assumed: BTreeSet<String>,
+    count: usize,
+}
+
+impl Passes<'_> {
+    fn follow(&mut self) -> Outcome {
+        follow::imports(self.modules, self.host, &self.assumed, &mut self.budget)
+    }
+
+    /// The first suspect with which an entry gets further, and the pass that shows it.
+    fn blame(
+        &mut self,
+        entry: usize,
+        failure: &Failure,
+        last: &Outcome,
+    ) -> Option<(Attempt, Outcome)> {
+        for suspect in suspects(last, failure) {
+            self.count += 1;
+            if self.count > MOST_PASSES {
+                self.budget.unfollowed.insert(suspect.file, Obstacle::OverLimit);
+                return None;
+            }
+            let before = self.assumed.clone();
+            self.assumed.insert(suspect.name.clone());
+            let next = self.follow();
+            if !next.repeats(entry, failure, last) && next.reached(entry, &suspect.name) {
+                return Some((suspect, next));
+            }
+            self.assumed = before;
+        }
+        None
+    }
+}
+
 fn follow_entries(modules: &Modules, host: &dyn Host) -> Trace {
     let entries = &modules.outline().entries;
-    let mut budget = Budget::default();
-    let mut assumed = BTreeSet::new();
-    let mut outcome = follow::imports(modules, host, &assumed, &mut budget);
+    let budget = Budget::default();
+    let mut passes = Passes { modules, host, budget, assumed: BTreeSet::new(), count: 1 };
+    let mut outcome = passes.follow();
     let mut needs = Vec::new();
-    let mut passes = 1;
     for (index, entry) in entries.iter().enumerate() {
-        'failures: while let Some(failure) = outcome.failures[index].clone() {
-            for suspect in suspects(&outcome, &failure) {
-                passes += 1;
-                if passes > MOST_PASSES {
-                    budget.unfollowed.insert(suspect.file, Obstacle::OverLimit);
-                    break 'failures;
-                }
-                let mut with = assumed.clone();
-                with.insert(suspect.name.clone());
-                let next = follow::imports(modules, host, &with, &mut budget);
-                if next.repeats(index, &failure, &outcome) || !next.reached(index, &suspect.name) {
-                    continue;
-                }
-                let is_same = |other: &Failure| {
-                    other.calls == failure.calls && other.last_tried == failure.last_tried
-                };
-                let failing = entries.iter().zip(&outcome.failures);
-                let failing = failing.filter(|(_, other)| other.as_ref().is_some_and(is_same));
-                needs.push(Need {
-                    imports: failing.map(|(entry, _)| entry.name.clone()).collect(),
-                    in_submodules: entry.is_submodule,
-                    name: suspect.name,
-                    found: suspect.found,
-                    file: suspect.file,
-                    line: suspect.line,
-                });
-                assumed = with;
-                outcome = next;
-                continue 'failures;
-            }
-            break;
+        while let Some(failure) = &outcome.failures[index]
+            && let Some((suspect, next)) = passes.blame(index, failure, &outcome)
+        {
+            let is_same = |other: &Failure| {
+                other.calls == failure.calls && other.last_tried == failure.last_tried
+            };
+            let failing = entries.iter().zip(&outcome.failures);
+            let failing = failing.filter(|(_, other)| other.as_ref().is_some_and(is_same));
+            let imports = failing.map(|(entry, _)| entry.name.clone()).collect();
+            let Attempt { name, found, file, line, .. } = suspect;
+            needs.push(Need {
+                name,
+                found,
+                file,
+                line,
+                imports,
+                in_submodules: entry.is_submodule,
+            });
+            outcome = next;
         }
     }
     let top_level = entries.iter().filter(|entry| !entry.is_submodule);
     Trace {
         needs,
-        unfollowed: budget.unfollowed,
+        unfollowed: passes.budget.unfollowed,
         dispensable: outcome.attempts.into_iter().filter_map(|attempt| attempt.found).collect(),
         top_level: top_level.map(|entry| entry.name.clone()).collect(),
         ..outcome.trace

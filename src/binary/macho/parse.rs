@@ -18,7 +18,7 @@ use crate::platform::Arch;
 /// Real files have tens of kilobytes.
 const MOST_COMMAND_BYTES: u64 = 4 << 20;
 const STEP_BYTES: u64 = 8 * LARGE_PAGE;
-/// In a slice under this size, the signature's own size does not tell its page size.
+/// In a slice under this size, the signature's length does not tell which page size it uses.
 const AMBIGUOUS_BYTES: u64 = 8 << 20;
 /// From this size on a slice is hashed whole only where it is read whole anyway.
 const LARGE_BYTES: u64 = 32 << 20;
@@ -41,7 +41,7 @@ struct SliceReader<'a> {
     /// Where the slice lies in the file. All other ranges here count from its start.
     range: Range<u64>,
     allowance: &'a mut Allowance,
-    /// Slices are built from one source, so only the first has its code scanned.
+    /// Slices are compiled from the same code, so only the first has its code scanned.
     is_first: bool,
 }
 

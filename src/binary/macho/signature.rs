@@ -29,7 +29,7 @@ pub(super) fn hash_pages(bytes: &[u8], page_size: u64) -> impl Iterator<Item = D
     bytes.chunks(page_size as usize).map(|page| digest(&SHA256, page))
 }
 
-/// The signature comes last, so its page size must be told from the room that it takes.
+/// The signature comes last, so its page size must be guessed from its length.
 pub(super) fn likely_page_size(at: &Range<u64>) -> u64 {
     let has_room = at.end - at.start >= at.start.div_ceil(SMALL_PAGE) * HASH_BYTES;
     if has_room { SMALL_PAGE } else { LARGE_PAGE }

@@ -48,7 +48,7 @@ pub(super) fn kind_of(tree: &dyn Tree, directory: &str) -> Option<Kind> {
 
 /// An unpacked wheel has one `.dist-info`, with no `INSTALLER` in it.
 fn holds_installed(tree: &dyn Tree, directory: &str) -> bool {
-    let mut records = metadata_directories(tree, directory);
+    let mut records = records_in(tree, directory);
     records.retain(|name| name.ends_with(".dist-info"));
     match &records[..] {
         [only] => matches!(tree.entry(&format!("{directory}/{only}/INSTALLER")), Ok(Some(_))),
@@ -56,7 +56,7 @@ fn holds_installed(tree: &dyn Tree, directory: &str) -> bool {
     }
 }
 
-fn metadata_directories(tree: &dyn Tree, directory: &str) -> Vec<String> {
+pub(super) fn records_in(tree: &dyn Tree, directory: &str) -> Vec<String> {
     tree.names(directory).into_iter().filter(|name| is_metadata_directory(name)).collect()
 }
 
@@ -74,7 +74,7 @@ pub(super) fn find_in(tree: &dyn Tree) -> Vec<String> {
                 && let Ok(layout) = Layout::read(tree, &directory)
                 && layout.prefix == directory
             {
-                let count = |site: &String| metadata_directories(tree, site).len();
+                let count = |site: &String| records_in(tree, site).len();
                 let packages: usize = layout.sites.iter().map(count).sum();
                 found.push((directory == "/usr", Reverse(packages), directory.clone()));
                 kind = Some(layout.kind);

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::discover::kind_of;
+use super::discover::{kind_of, records_in};
 use super::files::{is_metadata_directory, is_site_packages};
 use super::lambda::LAYER_PACKAGES;
 use super::{Kind, Trouble, TroubleKind, directory_at, read_file};
@@ -160,7 +160,7 @@ impl Layout {
     }
 
     pub fn holds_packages(&self, tree: &dyn Tree) -> bool {
-        self.sites.iter().any(|site| holds_metadata(tree, site))
+        self.sites.iter().any(|site| !records_in(tree, site).is_empty())
     }
 
     /// `None` for CPython.
@@ -213,8 +213,10 @@ impl Layout {
         let others = pythons_in(tree, &self.prefix).into_iter().filter(|other| other != own);
         let sites: BTreeSet<_> =
             others.flat_map(|other| sites_of(tree, &self.prefix, &other)).collect();
-        for site in sites.iter().filter(|it| !self.sites.contains(it) && holds_metadata(tree, it)) {
-            self.troubles.push(Trouble::new(site, TroubleKind::LeftBehind(own.cpython)));
+        for site in sites {
+            if !self.sites.contains(&site) && !records_in(tree, &site).is_empty() {
+                self.troubles.push(Trouble::new(site, TroubleKind::LeftBehind(own.cpython)));
+            }
         }
     }
 
@@ -231,10 +233,6 @@ impl Layout {
             _ => Ok(real),
         }
     }
-}
-
-fn holds_metadata(tree: &dyn Tree, site: &str) -> bool {
-    tree.names(site).iter().any(|name| is_metadata_directory(name))
 }
 
 /// The prefix that a path belongs to, and the Python that the path names.

@@ -142,11 +142,6 @@ impl Environment {
         Ok(assemble::environment(tree, layout))
     }
 
-    #[cfg(any(test, fuzzing))]
-    pub fn read(tree: Arc<dyn Tree>, path: &str) -> Result<Environment, Cause> {
-        Environment::read_for(tree, path, None)
-    }
-
     /// A Lambda function or layer, where Lambda would unpack it. Its `.dist-info` may be stripped.
     pub fn of_zip(archive: Archive, wanted: Option<Cpython>) -> Result<Environment, Cause> {
         let is_code = |name: &str| name.ends_with(".py") || files::is_named_like_library(name);

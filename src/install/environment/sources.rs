@@ -130,7 +130,7 @@ pub(super) fn walk<'a>(
     sites: &Sites,
     owners: &Owners,
 ) -> (Walk<'a>, Vec<String>) {
-    let mut walk = Walk::new(tree, &layout.prefix, layout.python.as_ref());
+    let mut walk = Walk::new(tree, layout);
     let mut roots = sites.directories.clone();
     walk.descend(roots.iter().map(|site| Found::new(site, Area::Site)).collect());
     for pointer in &sites.pointers {

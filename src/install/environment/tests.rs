@@ -24,13 +24,16 @@ fn read(groups: &[&Files], path: &str) -> Environment {
     let files: Vec<_> =
         names.iter().zip(&files).map(|(name, (_, spec))| (name.as_str(), *spec)).collect();
     let environment =
-        Environment::read(machine_keeping(&[&files], super::keep).tree, path).unwrap();
+        Environment::read_for(machine_keeping(&[&files], super::keep).tree, path, None).unwrap();
     #[cfg(unix)]
     {
         let directory = tempfile::tempdir().unwrap();
         crate::system::machine::tests::write_directory(directory.path(), &files);
         let disk = Arc::new(crate::input::Disk::new(directory.path()));
-        assert_eq!(listing(&Environment::read(disk, path).unwrap()), listing(&environment));
+        assert_eq!(
+            listing(&Environment::read_for(disk, path, None).unwrap()),
+            listing(&environment)
+        );
     }
     environment
 }
@@ -280,9 +283,9 @@ fn environments_are_found_in_an_image_and_other_directories_are_not() {
         !["/unpacked", "/dist", "/absent"].iter().any(|path| Environment::recognise(&*tree, path))
     );
     assert_eq!(
-        Environment::read(tree.clone(), "/opt/pypy").unwrap().implementation.unwrap(),
+        Environment::read_for(tree.clone(), "/opt/pypy", None).unwrap().implementation.unwrap(),
         "pypy"
     );
-    let refusal = Environment::read(tree, "/dist").err().unwrap().to_string();
+    let refusal = Environment::read_for(tree, "/dist", None).err().unwrap().to_string();
     assert!(refusal.starts_with("it is not a Python environment"));
 }

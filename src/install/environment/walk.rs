@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::TroubleKind;
 use super::files::{is_metadata_directory, is_source, may_be_native};
-use super::layout::NamedPython;
+use super::layout::{Layout, NamedPython};
 use crate::input::{Entry, Tree, resolve};
 use crate::text::{file_name, is_within, parent};
 
@@ -56,8 +56,7 @@ impl Found {
 
 pub(super) struct Walk<'a> {
     tree: &'a dyn Tree,
-    prefix: &'a str,
-    python: Option<&'a NamedPython>,
+    layout: &'a Layout,
     directories: FxHashSet<String>,
     links: Vec<Found>,
     pub files: Vec<Found>,
@@ -65,9 +64,9 @@ pub(super) struct Walk<'a> {
 }
 
 impl<'a> Walk<'a> {
-    pub fn new(tree: &'a dyn Tree, prefix: &'a str, python: Option<&'a NamedPython>) -> Walk<'a> {
-        let (directories, links, files, troubles) = Default::default();
-        Walk { tree, prefix, python, directories, links, files, troubles }
+    pub fn new(tree: &'a dyn Tree, layout: &'a Layout) -> Walk<'a> {
+        let directories = FxHashSet::default();
+        Walk { tree, layout, directories, links: vec![], files: vec![], troubles: vec![] }
     }
 
     pub fn has_listed(&self, directory: &str) -> bool {
@@ -121,7 +120,7 @@ impl<'a> Walk<'a> {
             // Another version's directory is not imported from, and the interpreter is judged apart.
             Area::Prefix if file_name(&directory.path) == "bin" => !name.starts_with("python"),
             Area::Prefix => {
-                NamedPython::parse(name).is_none_or(|found| Some(&found) == self.python)
+                NamedPython::parse(name).is_none_or(|found| Some(found) == self.layout.python)
             }
         }
     }
@@ -141,7 +140,8 @@ impl<'a> Walk<'a> {
                     Ok((real, Entry::File)) => to_files.push((link, real)),
                     // A link back up would take in the whole system.
                     Ok((real, _))
-                        if is_within(self.prefix, &real) || is_within(&link.path, &real) => {}
+                        if is_within(&self.layout.prefix, &real)
+                            || is_within(&link.path, &real) => {}
                     Ok((path, _)) => {
                         let alias = Some(link.seen_as().to_owned());
                         directories.push(Found { path, alias, area: Area::Checkout, ..link });

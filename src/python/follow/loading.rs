@@ -2,7 +2,7 @@
 
 use super::calls::Arguments;
 use super::meter::{FIND_LIBRARY_STEPS, OPEN_LIBRARY_STEPS};
-use super::system::{library_affixes, library_file};
+use super::system::{library_file, library_suffix};
 use super::value::Value;
 use super::{Attempt, Flow, Follower};
 use crate::python::{Answer, Library, Opened};
@@ -162,7 +162,7 @@ impl<'a> Follower<'a> {
         };
         let is_directory = self.host.is_directory(place) == Answer::Yes(true);
         let directory = if is_directory { place } else { text::parent(place) };
-        let suffix = if name.contains('.') { "" } else { library_affixes(self.os.kind()).1 };
+        let suffix = if name.contains('.') { "" } else { library_suffix(self.os.kind()) };
         let path = format!("{directory}/{name}{suffix}");
         // It tries the interpreter's own suffix for extensions too.
         let is_tagged = |file: &String| file.starts_with(&format!("{name}.cp"));

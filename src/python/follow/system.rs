@@ -45,20 +45,19 @@ pub fn exists(system: OsKind, name: &str) -> Option<bool> {
     }
 }
 
-/// What stands before and after a library's name in that of its file.
-pub fn library_affixes(system: OsKind) -> (&'static str, &'static str) {
+pub fn library_suffix(system: OsKind) -> &'static str {
     match system {
-        OsKind::Linux => ("lib", ".so"),
-        OsKind::Macos => ("lib", ".dylib"),
-        OsKind::Windows => ("", ".dll"),
+        OsKind::Linux => ".so",
+        OsKind::Macos => ".dylib",
+        OsKind::Windows => ".dll",
     }
 }
 
 /// The file that `find_library` is after.
 pub fn library_file(system: OsKind, name: &str) -> String {
-    let (prefix, suffix) = library_affixes(system);
+    let suffix = library_suffix(system);
     match system {
-        OsKind::Linux | OsKind::Macos => format!("{prefix}{name}{suffix}"),
+        OsKind::Linux | OsKind::Macos => format!("lib{name}{suffix}"),
         OsKind::Windows => format!("{}{suffix}", name.trim_end_matches(suffix)),
     }
 }

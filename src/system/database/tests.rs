@@ -3,9 +3,7 @@
 use super::python::{Presence, known, presence, stable_abi_since};
 use super::*;
 use crate::binary::Definition;
-use crate::platform::Arch::{
-    *, {self},
-};
+use crate::platform::Arch::{self, *};
 use crate::platform::Libc::{Glibc, Musl};
 use crate::platform::{Cpython, Release, gnu_hash};
 

@@ -7,6 +7,7 @@ use super::{Machine, cache, elf_at, ldconfig, read_config};
 use crate::binary::elf::Elf;
 use crate::input::Tree;
 use crate::platform::{Arch, Libc, Release};
+use crate::system::database;
 use crate::system::linux::backports::Backports;
 use crate::text;
 
@@ -143,26 +144,13 @@ pub(super) fn has_loader(tree: &dyn Tree, arch: Arch) -> bool {
 
 fn find_loader(tree: &dyn Tree, arch: Arch, libc: Libc) -> Option<String> {
     let name = match libc {
-        Libc::Glibc => glibc_loader(arch).to_owned(),
+        Libc::Glibc => text::file_name(database::newest(arch, libc)?.program_interpreter()).into(),
         Libc::Musl => format!("ld-musl-{}.so.1", musl_arch(arch)),
     };
     ["/lib64", "/lib", "/usr/lib64", "/usr/lib"].into_iter().find_map(|directory| {
         let (real, elf) = elf_at(tree, &format!("{directory}/{name}"))?;
         (elf.header.arch() == Some(arch)).then_some(real)
     })
-}
-
-fn glibc_loader(arch: Arch) -> &'static str {
-    match arch {
-        Arch::X86_64 => "ld-linux-x86-64.so.2",
-        Arch::I686 => "ld-linux.so.2",
-        Arch::Aarch64 => "ld-linux-aarch64.so.1",
-        Arch::Armv7l => "ld-linux-armhf.so.3",
-        Arch::Ppc64le => "ld64.so.2",
-        Arch::Ppc64 | Arch::S390x => "ld64.so.1",
-        Arch::Riscv64 => "ld-linux-riscv64-lp64d.so.1",
-        Arch::Loongarch64 => "ld-linux-loongarch-lp64d.so.1",
-    }
 }
 
 fn musl_arch(arch: Arch) -> &'static str {
