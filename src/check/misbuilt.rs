@@ -3,14 +3,13 @@
 
 use std::collections::BTreeSet;
 
-use super::{Check, Context};
+use super::Check;
 use crate::diagnostic::advice::Misbuilt;
-use crate::diagnostic::{Code, Diagnostic, Problem, Severity, Trait};
+use crate::diagnostic::{Code, Diagnostic, Problem, Trait};
 use crate::install::Kind;
 use crate::platform::{Cpython, Libc, PlatformTag, Release};
-use crate::report::Finding;
-use crate::system::target::{Role, Target};
-use crate::text::{self, Text};
+use crate::system::target::Target;
+use crate::text;
 
 /// What most of an environment was installed for, and what a target has instead.
 struct Mismatch {
@@ -59,30 +58,30 @@ impl Check<'_> {
         found.retain(|one| one.has(Trait::Misbuilt) || !packages.contains(&one.package));
     }
 
-    /// Joins findings, not diagnostics, so that ignores and baselines still go by package.
-    pub(super) fn join_misbuilt(&self, findings: &mut Vec<Finding>, context: &Context<'_>) {
+    /// For each target, the fault that every package would have there. Its packages are left for
+    /// [`join_misbuilt`](super::group::join_misbuilt) to fill in.
+    pub(super) fn misbuilt(&self) -> Vec<Diagnostic> {
         if self.installation.kind != Kind::Environment {
-            return;
+            return Vec::new();
         }
-        for (target, _) in self.targets.iter().filter(|(it, _)| it.role != Role::Newest) {
-            let Some(mismatch) = self.misbuilt_on(target).or_else(|| self.for_other_python())
-            else {
-                continue;
+        let python = match self.installation.pythons.admitted[..] {
+            [only] => Some(only),
+            _ => None,
+        };
+        let mut summaries = Vec::new();
+        for (target, _) in self.named_targets() {
+            let mismatch = self.misbuilt_on(target).or_else(|| self.for_other_python());
+            let Some(Mismatch { code, built_for, wanted }) = mismatch else { continue };
+            let (packages, platforms) = (Vec::new(), platforms_for(target));
+            let how = Box::new(Misbuilt { built_for, wanted, packages, platforms, python });
+            let problem = match code {
+                Code::WrongArchitecture => Problem::AllForOtherArchitecture { how },
+                Code::WrongLibc => Problem::AllForOtherLibc { how },
+                _ => Problem::AllForOtherPython { how },
             };
-            let code = mismatch.code;
-            let is_part = |finding: &Finding| {
-                finding.code == code
-                    && finding.distribution.is_some()
-                    && finding.targets.contains(&Text::new(&target.label))
-            };
-            let parts: Vec<&Finding> = findings.iter().filter(|it| is_part(it)).collect();
-            let is_failure = parts.iter().any(|part| part.severity == Severity::Error);
-            if let Some(position) = findings.iter().position(is_part).filter(|_| is_failure) {
-                let joined = self.joined(mismatch, &parts, target, context);
-                findings.retain(|finding| !is_part(finding));
-                findings.insert(position, joined);
-            }
+            summaries.push(Diagnostic::new(problem).on(target));
         }
+        summaries
     }
 
     /// If no extension that names a Python names one of those that will import it.
@@ -99,45 +98,6 @@ impl Check<'_> {
     fn suffix_pythons(&self) -> BTreeSet<Cpython> {
         let files = self.installation.judged_files();
         files.filter_map(|(_, file)| file.extension()?.suffix.python()).collect()
-    }
-
-    fn joined(
-        &self,
-        Mismatch { code, built_for, wanted }: Mismatch,
-        parts: &[&Finding],
-        target: &Target,
-        context: &Context<'_>,
-    ) -> Finding {
-        let packages: BTreeSet<&String> =
-            parts.iter().flat_map(|part| &part.distribution).collect();
-        let admitted = &self.installation.pythons.admitted;
-        let how = Box::new(Misbuilt {
-            built_for,
-            wanted,
-            packages: packages.iter().map(|name| name.to_string()).collect(),
-            platforms: platforms_for(target),
-            python: admitted.first().copied().filter(|_| admitted.len() == 1),
-        });
-        let problem = match code {
-            Code::WrongArchitecture => Problem::AllForOtherArchitecture { how },
-            Code::WrongLibc => Problem::AllForOtherLibc { how },
-            _ => Problem::AllForOtherPython { how },
-        };
-        let whole = Diagnostic::new(problem).on(target);
-        let mut joined = context.finding(&[&whole]);
-        let files: BTreeSet<&Text> = parts.iter().flat_map(|part| &part.files).collect();
-        let imports: BTreeSet<&Text> = parts.iter().flat_map(|part| &part.imports).collect();
-        joined.file.clone_from(&parts[0].file);
-        joined.files = files.into_iter().cloned().collect();
-        joined.imports = imports.into_iter().cloned().collect();
-        joined.libraries = parts.iter().flat_map(|part| part.libraries.iter().cloned()).collect();
-        joined.targets.clone_from(&parts[0].targets);
-        joined.fingerprint = context.fingerprint(&[&whole]);
-        if packages.len() == 1 {
-            joined.distribution.clone_from(&parts[0].distribution);
-            joined.package_version.clone_from(&parts[0].package_version);
-        }
-        joined
     }
 }
 

@@ -2,11 +2,12 @@
 
 mod batch;
 mod best_tag;
+mod context;
 mod discover;
 mod distributions;
 mod failing_imports;
-mod findings;
 mod foreign;
+mod group;
 mod interpreter;
 mod machines;
 mod misbuilt;
@@ -22,10 +23,11 @@ mod siblings;
 mod suppliers;
 mod system_packages;
 mod variables;
+pub mod word;
 
 pub use batch::together;
+pub use context::Context;
 pub use discover::{Input, discover};
-pub use findings::Context;
 pub use open::{for_each, is_zip};
 pub use overrides::Overrides;
 use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
@@ -118,8 +120,12 @@ impl Check<'_> {
         };
         let context = Context { best_tag: best_tag.as_deref(), ..self.context() };
         let system_packages = self.system_packages(&diagnostics, &context);
-        let mut report = self.settings.overrides.report(&self.label, kind, diagnostics, &context);
-        self.join_misbuilt(&mut report.findings, &context);
+        let sifted = self.settings.overrides.sift(diagnostics, &context);
+        let mut groups = group::group(&sifted.kept, &context);
+        for summary in self.misbuilt() {
+            group::join_misbuilt(&mut groups, summary, &context);
+        }
+        let report = word::report(&self.label, kind, &groups, &sifted, &context);
         let (architectures, pythons) = self.checked_for();
         let files = self.installation.judged_files();
         Report {

@@ -3,8 +3,9 @@
 use rustc_hash::FxHashSet;
 
 use super::distributions::OnDistribution;
-use super::{Check, Context};
-use crate::diagnostic::Diagnostics;
+use super::group::group;
+use super::{Check, Context, word};
+use crate::diagnostic::{Diagnostics, fingerprint};
 use crate::install::Kind;
 use crate::load::{Load, LoadedRoot, Root};
 use crate::loader::{Process, Via};
@@ -36,7 +37,7 @@ impl Check<'_> {
         let platforms = self.tags.iter().flat_map(|tags| &tags.platforms);
         Layout {
             tags: Text::all(platforms.map(|tag| &tag.text)),
-            is_foreign: !self.targets.is_empty()
+            has_no_policies: !self.targets.is_empty()
                 && self.targets.iter().all(|(it, _)| it.linux().is_none()),
             held_back: self.held_back(best_tag),
             roots,
@@ -46,14 +47,14 @@ impl Check<'_> {
 
     fn row(&self, OnDistribution { system, outcome, alarms }: &OnDistribution) -> DistributionRow {
         let context = Context { omits_targets: true, ..self.context() };
-        let first = context.causes(alarms).into_iter().next();
+        let first = group(alarms, &context).into_iter().next();
         DistributionRow {
             name: system.name(),
             title: system.title(),
             libc: format!("{} {}", system.libc(), system.release()),
             outcome: *outcome,
-            reason: first.as_ref().map(|members| Text::new(context.finding(members).message)),
-            cause: first.map(|members| context.fingerprint(&members)),
+            reason: first.as_ref().map(|group| Text::new(word::finding(group, &context).message)),
+            cause: first.map(|group| fingerprint(&group.identities(&context))),
         }
     }
 
@@ -70,14 +71,14 @@ impl Check<'_> {
         let (mut held_back, mut known) = (Vec::new(), Diagnostics::default());
         for policy in older.into_iter().rev() {
             let mut blockers = self.blockers(policy);
-            let findings = context.findings(&blockers);
+            let findings = word::findings(&blockers, &context);
             blockers.retain(|blocker| known.like(blocker).is_none());
             known.extend(blockers.iter().cloned());
             if !findings.is_empty() {
                 held_back.push(HeldBack {
                     tag: policy.tag(),
                     findings,
-                    further: brief.findings(&blockers),
+                    further: word::findings(&blockers, &brief),
                 });
             }
         }

@@ -74,7 +74,7 @@ impl<'a> Check<'a> {
         if let (Some(policy), []) = (database::policies(arch, Libc::Glibc).pop(), specs) {
             let target = Target::described(policy, Role::Floor);
             let found = rules::python::opened::check(&self.run(&target, &Interpreter::Described));
-            self.general.extend(found);
+            self.general.extend(found.into_iter().map(|one| one.on_system(target.os().kind())));
         }
         Ok(())
     }

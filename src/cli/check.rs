@@ -186,7 +186,7 @@ pub fn report(
     let is_complete = status != Status::Trouble;
     // An ignore may be meant for what was not read, or for a package that was left out.
     let saw_all = is_complete && settings.packages.is_empty();
-    if saw_all && let Some(report) = settings.overrides.unused() {
+    if saw_all && let Some(report) = check::word::unused_ignores(&settings.overrides) {
         status = status.max(report.verdict.into());
         outputs.report(report, console);
     }

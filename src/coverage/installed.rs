@@ -65,7 +65,6 @@ fn with_remedies(check: &Check<'_>) -> Report {
             Some(_) => remedy.help(),
             None => format!("{}; {}", finding.help, remedy.help()),
         };
-        finding.untargeted.help.clone_from(&finding.help);
         report.remedies.push(remedy);
     }
     report

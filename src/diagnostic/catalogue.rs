@@ -1,22 +1,37 @@
 //! Every problem that wheelabi can name, under its code. Scripts rely on the spelling of codes.
 //!
 //! A row reads `Problem { fields } => Effect [traits] advice;`. Reports list codes in this order,
-//! and diagnostics with equal problems become one finding.
+//! and diagnostics with equal problems become one finding. The advice is the path of a function,
+//! or `system.method` where each system has its own words.
 
-use super::advice::{
-    Advice, Case, Misbuilt, contents, coverage, environment, files, imports, libraries, logged,
-    macos, mapping, packaging, python, release, symbols, unverified, windows,
-};
+use super::advice::common::*;
+use super::advice::{Advice, Case, Misbuilt, by_system, linux, macos, windows};
 use super::{BinaryKind, Effect, Reference, Shadow, Trait};
 use crate::binary::elf::Tls;
-use crate::platform::{Cpython, InstructionSet, Libc, Release};
+use crate::platform::{Cpython, InstructionSet, Libc, OsKind, Release};
+
+macro_rules! advice {
+    (system . $method:ident, $case:ident $(, $field:ident)*) => {
+        by_system($case, |system| system.$method($case $(, $field)*))
+    };
+    ($function:path, $($argument:ident),*) => { $function($($argument),*) };
+}
+
+#[rustfmt::skip]
+macro_rules! system_of {
+    (linux) => { Some(OsKind::Linux) };
+    (macos) => { Some(OsKind::Macos) };
+    (windows) => { Some(OsKind::Windows) };
+    ($other:ident) => { None };
+}
 
 /// One table gives the codes, the problems and their rows, so that none can be left out.
 macro_rules! catalogue {
     ($($code:ident $name:literal {$(
         $(#[$doc:meta])*
         $problem:ident $({ $($field:ident: $type:ty),* })?
-            => $effect:ident [$($trait:ident),*] $advice:path;
+            => $effect:ident [$($trait:ident),*]
+            $folder:ident $(:: $part:ident)* $(. $method:ident)?;
     )*})*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
         pub enum Code { $($code,)* }
@@ -41,13 +56,20 @@ macro_rules! catalogue {
                 match self { $($(Problem::$problem { .. } => Effect::$effect,)*)* }
             }
 
+            /// The only system that has it, as the folder of its advice tells.
+            pub(super) fn system(&self) -> Option<OsKind> {
+                match self { $($(Problem::$problem { .. } => system_of!($folder),)*)* }
+            }
+
             pub(super) fn traits(&self) -> &'static [Trait] {
                 match self { $($(Problem::$problem { .. } => &[$(Trait::$trait),*],)*)* }
             }
 
             pub(super) fn advice(&self, case: &Case<'_>) -> Advice {
                 match self {$($(
-                    Problem::$problem $({ $($field),* })? => $advice(case $($(, $field)*)?),
+                    Problem::$problem $({ $($field),* })? => advice!(
+                        $folder $(:: $part)* $(. $method)?, case $($(, $field)*)?
+                    ),
                 )*)*}
             }
         }
@@ -61,7 +83,7 @@ catalogue! {
         FailsVerification { cause: String } => Refused [Misbuilt] packaging::fails_verification;
         InstallerRefuses { cause: String } => Refused [] packaging::installer_refuses;
         LoggedBadCrc => Refused [] logged::bad_crc;
-        LoaderAborted => Refused [] files::loader_aborted;
+        LoaderAborted => Refused [] linux::loader_aborted;
     }
     BrokenEnvironment "broken-environment" {
         MissingInterpreter { cause: String } => Risk [] environment::missing_interpreter;
@@ -73,8 +95,8 @@ catalogue! {
         LeftBehind { python: Cpython } => Risk [] environment::left_behind;
         /// Its packages lie where only `own` looks for them.
         OtherPython { own: Cpython, python: Cpython } => Refused [] environment::other_python;
-        CannotOpen { reason: String } => Refused [] environment::cannot_open;
-        CannotMap => Refused [] environment::cannot_map;
+        CannotOpen { reason: String } => Refused [] linux::cannot_open;
+        CannotMap => Refused [] linux::cannot_map;
     }
     InvalidTag "invalid-tag" {
         NoSuchPlatform { oldest: Option<String> } => Refused [] packaging::no_such_platform;
@@ -84,21 +106,21 @@ catalogue! {
         UselessPlatformTag { reason: &'static str }
             => Risk [Upload] packaging::impossible_platform;
         RefusedByPypi { reason: &'static str } => Risk [Upload] packaging::refused_by_pypi;
-        PlainLinuxTag => Risk [Upload] packaging::plain_linux_tag;
+        PlainLinuxTag => Risk [Upload] linux::plain_linux_tag;
     }
     WrongArchitecture "wrong-architecture" {
-        OtherArchitecture { arch: String } => Refused [Tag, Misbuilt] files::other_architecture;
+        OtherArchitecture { arch: String } => Refused [Tag, Misbuilt] system.other_architecture;
         OtherSystem { system: &'static str } => Refused [Tag, Misbuilt] files::other_system;
         AllForOtherArchitecture { how: Box<Misbuilt> } => Refused [] environment::misbuilt;
         MissingSlice { wanted: String } => Refused [Misbuilt] packaging::missing_slice;
         LoggedBadImage => Refused [] windows::logged_bad_image;
     }
     WrongLibc "wrong-libc" {
-        OtherLibc { libc: Libc } => Refused [Tag, Misbuilt] files::other_libc;
+        OtherLibc { libc: Libc } => Refused [Tag, Misbuilt] linux::other_libc;
         AllForOtherLibc { how: Box<Misbuilt> } => Refused [] environment::misbuilt;
     }
     FloatAbi "float-abi" {
-        SoftFloat => Refused [Tag, Misbuilt] files::soft_float;
+        SoftFloat => Refused [Tag, Misbuilt] linux::soft_float;
     }
     BinaryInPureWheel "binary-in-pure-wheel" {
         InPureWheel { kind: BinaryKind } => BreaksPolicy [Acceptable] packaging::in_pure_wheel;
@@ -117,11 +139,11 @@ catalogue! {
         FlattenedSymlink => Refused [Tag] files::flattened_symlink;
     }
     UnloadableFile "unloadable-file" {
-        OtherOsAbi => Refused [Tag] files::other_os_abi;
-        NotElf => Refused [Tag] files::not_elf;
-        IsExecutable => Refused [Tag] files::is_executable;
-        NoOpen => Refused [Tag] files::no_open;
-        NotRelocated => Refused [] mapping::not_relocated;
+        OtherOsAbi => Refused [Tag] linux::other_os_abi;
+        NotElf => Refused [Tag] system.not_a_library;
+        IsExecutable => Refused [Tag] system.is_executable;
+        NoOpen => Refused [Tag] linux::no_open;
+        NotRelocated => Refused [] linux::not_relocated;
         NotADll => Refused [] windows::not_a_dll;
         LoggedDllInitialization => Refused [] windows::logged_initialization;
         LoggedDllFailure => Refused [] windows::logged_failure;
@@ -134,13 +156,13 @@ catalogue! {
         LoggedRefusedSignature => Refused [] macos::refused_signature;
     }
     MissingLibrary "missing-library" {
-        MissingLibrary => Refused [Tag, Acceptable] libraries::missing;
-        Libpython => Refused [Tag] libraries::libpython;
+        MissingLibrary => Refused [Tag, Acceptable] system.missing_library;
+        Libpython => Refused [Tag] system.python_library;
         /// `entry` is the search path entry that would reach the package's own copy.
-        Unreachable { entry: String } => Refused [Tag] libraries::unreachable;
+        Unreachable { entry: String } => Refused [Tag] system.unreachable;
         /// It was opened by its path.
-        MissingFile { libc: Libc } => Refused [] libraries::missing_file;
-        MissingBundledCopy => Refused [] libraries::missing_bundled_copy;
+        MissingFile { libc: Libc } => Refused [] linux::missing_file;
+        MissingBundledCopy => Refused [] linux::missing_bundled_copy;
         /// `place` is the file and line of the Python code that looks for it.
         OpenedLibraryMissing { place: String } => Refused [Acceptable] imports::library_missing;
         OpenedFileMissing { place: String } => Refused [Acceptable] imports::file_missing;
@@ -161,38 +183,38 @@ catalogue! {
     }
     MissingVersion "missing-version" {
         /// The system's library is too old.
-        OldVersion => Refused [System, Tag] libraries::old_version;
+        OldVersion => Refused [System, Tag] linux::old_version;
         /// A library of this or another package lacks the version.
-        VersionNotIn { provider: String } => Refused [System, Tag] libraries::version_not_in;
+        VersionNotIn { provider: String } => Refused [System, Tag] linux::version_not_in;
         VersionShadowed { shadow: Shadow } => Refused [System, Tag] libraries::shadowed;
         /// A version is needed from a library that nothing loads.
-        VersionOfUnlinked => Refused [System, Tag] libraries::version_of_unlinked;
+        VersionOfUnlinked => Refused [System, Tag] linux::version_of_unlinked;
     }
     UndefinedSymbol "undefined-symbol" {
         /// `ceiling` is the newest version or release that the system has, where that is known.
         TooNew { cxx: bool, reference: Reference, ceiling: Option<String> }
-            => Refused [System, Tag] symbols::too_new;
+            => Refused [System, Tag] linux::too_new;
         /// A log does not tell which of the two it is.
-        TooNewOrNotLinked { library: String } => Refused [] symbols::too_new_or_not_linked;
+        TooNewOrNotLinked { library: String } => Refused [] linux::too_new_or_not_linked;
         NewerThanMacos => Refused [] macos::newer_than_macos;
         /// Newer glibc hides it from references without a version.
-        Withdrawn => Refused [System, Tag] symbols::withdrawn;
-        NotLinked { library: String } => Refused [System, Tag] symbols::not_linked;
+        Withdrawn => Refused [System, Tag] linux::withdrawn;
+        NotLinked { library: String } => Refused [System, Tag] system.not_linked;
         /// Another file of the package or of a requirement exports it.
-        OutOfScope { exporter: String } => Refused [System, Tag] symbols::out_of_scope;
-        GlibcOnly => Refused [System, Tag] symbols::glibc_only;
+        OutOfScope { exporter: String } => Refused [System, Tag] system.out_of_scope;
+        GlibcOnly => Refused [System, Tag] linux::glibc_only;
         OtherCxxAbi { provider: String, wants_cxx11: bool }
-            => Refused [System, Tag] symbols::other_cxx_abi;
+            => Refused [System, Tag] linux::other_cxx_abi;
         OtherSignature { provider: String } => Refused [System, Tag] symbols::other_signature;
         NotIn { provider: String } => Refused [System, Tag] symbols::not_in;
         /// The other packages that the file links, none of which has related names.
         NotInDependencies { packages: Vec<String> }
             => Refused [System, Tag] symbols::not_in_dependencies;
         SymbolShadowed { shadow: Shadow } => Refused [System, Tag] libraries::shadowed;
-        OtherCopyLoaded { library: String } => Refused [] symbols::other_copy_loaded;
+        OtherCopyLoaded { library: String } => Refused [] linux::other_copy_loaded;
         /// A library that a repair tool bundled has related names, but not this one.
         OldBundledCopy { provider: String } => Refused [System, Tag] symbols::old_bundled_copy;
-        NoProvider => Refused [System, Tag] symbols::no_provider;
+        NoProvider => Refused [System, Tag] system.no_provider;
         NotFoundByName => Refused [] symbols::not_found_by_name;
         NameCutShort => Refused [] symbols::name_cut_short;
         NotInPython { pythons: Vec<Cpython> } => Refused [System, Tag] python::not_in_python;
@@ -212,8 +234,8 @@ catalogue! {
             => Risk [Acceptable] windows::old_cxx_runtime;
     }
     ForbiddenSymbol "forbidden-symbol" {
-        Forbidden => BreaksPolicy [Tag, Acceptable] symbols::forbidden;
-        GlibcPrivate => BreaksPolicy [Tag, Acceptable] symbols::glibc_private;
+        Forbidden => BreaksPolicy [Tag, Acceptable] linux::forbidden;
+        GlibcPrivate => BreaksPolicy [Tag, Acceptable] linux::glibc_private;
         Fpectl => BreaksPolicy [Tag, Acceptable] python::fpectl;
     }
     Abi3Violation "abi3-violation" {
@@ -225,32 +247,32 @@ catalogue! {
         Unicode { narrow: bool } => Refused [] python::unicode;
     }
     ExecutableStack "executable-stack" {
-        ExecutableStack { unmarked: bool } => Refused [System] mapping::executable_stack;
+        ExecutableStack { unmarked: bool } => Refused [System] linux::executable_stack;
     }
     PageAlignment "page-alignment" {
         /// `page` is the smallest size that fails.
-        SmallPages { page: u64 } => Refused [System, Acceptable] mapping::small_pages;
-        ShiftedSegment { page: u64 } => Refused [System] mapping::shifted_segment;
-        SegmentAlignment => Refused [System] mapping::segment_alignment;
+        SmallPages { page: u64 } => Refused [System, Acceptable] linux::small_pages;
+        ShiftedSegment { page: u64 } => Refused [System] linux::shifted_segment;
+        SegmentAlignment => Refused [System] linux::segment_alignment;
         /// A log does not tell which of the above it is.
-        Misaligned => Refused [] mapping::misaligned;
+        Misaligned => Refused [] linux::misaligned;
     }
     StaticTls "static-tls" {
-        StaticTlsRefused => Refused [] mapping::static_tls_refused;
-        StaticTlsTooLarge { tls: Tls } => Refused [] mapping::static_tls_too_large;
-        StaticTlsLarge { tls: Tls } => Risk [] mapping::static_tls_shared;
-        StaticTlsSmall { tls: Tls } => Information [] mapping::static_tls_shared;
-        StaticTlsUsedUp => Refused [] mapping::static_tls_used_up;
+        StaticTlsRefused => Refused [] linux::static_tls_refused;
+        StaticTlsTooLarge { tls: Tls } => Refused [] linux::static_tls_too_large;
+        StaticTlsLarge { tls: Tls } => Risk [] linux::static_tls_shared;
+        StaticTlsSmall { tls: Tls } => Information [] linux::static_tls_shared;
+        StaticTlsUsedUp => Refused [] linux::static_tls_used_up;
     }
     UnsupportedRelocation "unsupported-relocation" {
-        RelrUnsupported { libc: Libc } => Refused [System, Tag] mapping::relr_unsupported;
-        RelrUnmarked => Refused [System, Tag] mapping::relr_unmarked;
-        Irelative => Refused [System, Tag] mapping::irelative;
-        UnknownRelocation { libc: Libc } => Refused [] mapping::unknown_relocation;
-        TextRelocations => Refused [] mapping::text_relocations;
+        RelrUnsupported { libc: Libc } => Refused [System, Tag] linux::relr_unsupported;
+        RelrUnmarked => Refused [System, Tag] linux::relr_unmarked;
+        Irelative => Refused [System, Tag] linux::irelative;
+        UnknownRelocation { libc: Libc } => Refused [] linux::unknown_relocation;
+        TextRelocations => Refused [] linux::text_relocations;
     }
     IsaLevel "isa-level" {
-        IsaLevel { level: Option<u8> } => Refused [Tag, Acceptable] mapping::isa_level;
+        IsaLevel { level: Option<u8> } => Refused [Tag, Acceptable] linux::isa_level;
     }
     NumpyAbi "numpy-abi" {
         BuiltForNumpy1 { installed: String } => Refused [Acceptable] contents::built_for_numpy_1;
@@ -270,7 +292,7 @@ catalogue! {
         LoggedPageSize => Refused [] logged::page_size;
     }
     LeakedRuntime "leaked-runtime" {
-        LeakedRuntime => Risk [Acceptable] contents::leaked_runtime;
+        LeakedRuntime => Risk [Acceptable] linux::leaked_runtime;
         LoggedBadCast => Refused [] logged::bad_cast;
     }
     BundledFips "bundled-fips" {
@@ -285,11 +307,11 @@ catalogue! {
         FlushesSubnormals => Risk [Acceptable] contents::flushes_subnormals;
     }
     ProgramInterpreter "program-interpreter" {
-        Interpreter { wanted: String, present: String } => Refused [Tag] files::interpreter;
+        Interpreter { wanted: String, present: String } => Refused [Tag] linux::interpreter;
     }
     MacosVersion "macos-version" {
         MacosVersion { needs: Release, promised: Release, arch: String }
-            => BreaksPolicy [] packaging::macos_version;
+            => BreaksPolicy [] macos::macos_version;
         LoggedNewerMacos => Refused [] macos::logged_newer_macos;
     }
     MinimumRelease "minimum-release" {
@@ -319,15 +341,15 @@ catalogue! {
         ExcludesItsPython { constraint: String } => Risk [] release::excludes_its_python;
     }
     UnsafeSearchPath "unsafe-search-path" {
-        RelativeSearchPath => Risk [Acceptable] files::relative_search_path;
-        AbsoluteSearchPath => Information [Acceptable] files::absolute_search_path;
-        SearchPathToken => Risk [Acceptable] files::search_path_token;
+        RelativeSearchPath => Risk [Acceptable] linux::relative_search_path;
+        AbsoluteSearchPath => Information [Acceptable] linux::absolute_search_path;
+        SearchPathToken => Risk [Acceptable] linux::search_path_token;
     }
     LoaderVariable "loader-variable" {
         /// The answer differs without these variables, given by name and value.
         Variable { settings: Vec<(&'static str, String)>, helps: bool }
-            => Risk [] environment::variable;
-        NotPreloaded => Risk [] environment::not_preloaded;
+            => Risk [] linux::variable;
+        NotPreloaded => Risk [] linux::not_preloaded;
     }
     NothingToInstall "nothing-to-install" {
         NothingToInstall => Refused [] coverage::nothing_to_install;

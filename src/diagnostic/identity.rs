@@ -1,17 +1,43 @@
 //! When two diagnostics are the same fault.
 //!
-//! An [`Occurrence`] is exact, and tells faults apart within one input. An [`Identity`] is what is
-//! left of it once everything that a rebuild changes is taken out. Baselines, fingerprints, `diff`
-//! and `coverage` all compare identities.
+//! An [`Identity`] is the key: a fault on one system, without what a rebuild changes. Baselines,
+//! fingerprints, releases, `diff` and `coverage` all compare it. Within one input no rebuild lies
+//! between two diagnostics, so they are compared exactly, as an [`Occurrence`].
 
 use std::collections::BTreeSet;
+use std::mem::{Discriminant, discriminant};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Code, Diagnostic, Problem, Subject, Symbol};
+use super::{Code, Diagnostic, Doubt, Problem, Severity, Subject, Symbol};
 use crate::install::{PackageId, Suffix};
-use crate::platform::{Arch, normalize_name};
+use crate::platform::{Arch, OsKind, normalize_name};
 use crate::text::{self, Text};
+
+/// What diagnostics share if one piece of advice serves them all, whatever they are about.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct ProblemKind {
+    system: Option<OsKind>,
+    severity: Severity,
+    problem: Discriminant<Problem>,
+    doubt: Option<Discriminant<Doubt>>,
+}
+
+impl Diagnostic {
+    pub fn kind(&self) -> ProblemKind {
+        ProblemKind {
+            system: self.system,
+            severity: self.severity(),
+            problem: discriminant(&self.problem),
+            doubt: self.doubt.as_ref().map(discriminant),
+        }
+    }
+
+    /// What is wrong on any system is wrong on the other's too.
+    pub fn shares_system(&self, other: &Diagnostic) -> bool {
+        self.system.zip(other.system).is_none_or(|(own, other)| own == other)
+    }
+}
 
 /// One fault of one input, whichever root or target showed it.
 #[derive(PartialEq, Eq, Hash)]
@@ -48,7 +74,7 @@ impl Occurrence<'_> {
 }
 
 /// One fault, without whatever a rebuild changes. Users store these: a field keeps its meaning.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Identity {
     #[serde(skip_serializing_if = "Option::is_none")]
     package: Option<String>,
@@ -64,6 +90,9 @@ pub struct Identity {
     symbol: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     item: Option<String>,
+    /// It is not stored: one baseline serves the wheels of every system.
+    #[serde(skip)]
+    system: Option<OsKind>,
 }
 
 impl Identity {
@@ -71,7 +100,8 @@ impl Identity {
     pub fn of(diagnostic: &Diagnostic, package: &str) -> Identity {
         let stored = |text: &str| Some(Text::new(text).into());
         let mut identity = Identity {
-            package: stored(package).filter(|_| !package.is_empty()),
+            package: if package.is_empty() { None } else { stored(package) },
+            system: diagnostic.system,
             code: diagnostic.code().name().to_owned(),
             file: diagnostic.file.as_deref().and_then(stored),
             ..Identity::default()
@@ -91,9 +121,11 @@ impl Identity {
 
     /// The same fault of the same file, about another symbol.
     pub fn with_symbol(&self, symbol: &Symbol) -> Identity {
-        let (package, code, file) = (self.package.clone(), self.code.clone(), self.file.clone());
-        let symbol = Some(Text::new(&symbol.name).into());
-        Identity { package, code, file, symbol, ..Identity::default() }
+        Identity { symbol: Some(Text::new(&symbol.name).into()), ..self.clone() }
+    }
+
+    pub fn on_system(self, system: Option<OsKind>) -> Identity {
+        Identity { system, ..self }
     }
 
     /// The form that is stored. People edit baselines, so stored entries pass through it again.

@@ -17,12 +17,13 @@ pub use catalogue::{Code, Problem};
 pub use doubt::{Doubt, MacosDoubt, Preloader, Systems};
 use hashbrown::HashTable;
 use identity::Occurrence;
-pub use identity::{Identity, fingerprint, stable_path};
+pub use identity::{Identity, ProblemKind, fingerprint, stable_path};
 use rustc_hash::FxBuildHasher;
 pub use severity::{Effect, Exposure, Severity};
 pub use subject::{BinaryKind, EMPTY_ENTRY, Reference, Shadow, Subject, Symbol};
 
 use crate::install::PackageId;
+use crate::platform::OsKind;
 use crate::system::target::{Role, Target};
 
 /// One problem about one subject in one file. Reports group those that share a cause.
@@ -31,6 +32,8 @@ use crate::system::target::{Role, Target};
 #[derive(Clone, Debug)]
 pub struct Diagnostic {
     pub problem: Problem,
+    /// `None` for what is wrong on any system, such as a wheel's name or its archive.
+    pub system: Option<OsKind>,
     pub exposure: Exposure,
     pub doubt: Option<Doubt>,
     /// The severity that the user's configuration gives its code.
@@ -65,6 +68,7 @@ pub enum Trait {
 impl Diagnostic {
     pub fn new(problem: Problem) -> Diagnostic {
         Diagnostic {
+            system: problem.system(),
             problem,
             exposure: Exposure::Imported,
             doubt: None,
@@ -88,7 +92,13 @@ impl Diagnostic {
     }
 
     pub fn on(self, target: &Target) -> Diagnostic {
-        Diagnostic { targets: vec![(target.label.clone(), target.role)], ..self }
+        let targets = vec![(target.label.clone(), target.role)];
+        Diagnostic { targets, ..self }.on_system(target.os().kind())
+    }
+
+    /// For one that names no target.
+    pub fn on_system(self, system: OsKind) -> Diagnostic {
+        Diagnostic { system: Some(system), ..self }
     }
 
     pub fn about(self, subject: impl Into<Option<Subject>>) -> Diagnostic {
@@ -152,6 +162,7 @@ impl Diagnostics {
         if new.severity() > known.severity() {
             *known = new;
         } else if new.severity() == known.severity() {
+            known.system = known.system.or(new.system);
             known.add_imports(new.imports.iter());
             for target in new.targets {
                 if !known.targets.contains(&target) {
@@ -169,8 +180,10 @@ impl Diagnostics {
     fn find(&self, diagnostic: &Diagnostic) -> (u64, Option<usize>) {
         let wanted = Occurrence::of(diagnostic);
         let hash = FxBuildHasher.hash_one(&wanted);
-        let is_it =
-            |&(other, at): &(u64, usize)| other == hash && Occurrence::of(&self.list[at]) == wanted;
+        let is_it = |&(known_hash, position): &(u64, usize)| {
+            let known = &self.list[position];
+            known_hash == hash && Occurrence::of(known) == wanted && known.shares_system(diagnostic)
+        };
         (hash, self.positions.find(hash, is_it).map(|&(_, position)| position))
     }
 

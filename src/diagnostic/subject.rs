@@ -8,7 +8,7 @@ use crate::text;
 /// How an empty entry of a search path is named.
 pub const EMPTY_ENTRY: &str = "(empty)";
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Subject {
     Symbol(Symbol),
     /// `copy` is a file that would serve, where one is known.
@@ -27,7 +27,7 @@ pub enum Subject {
     Item(String),
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Symbol {
     pub name: String,
     /// The version that the reference asks for.
@@ -51,6 +51,15 @@ impl Symbol {
 impl Subject {
     pub fn library(name: &str) -> Subject {
         Subject::Library { name: name.to_owned(), copy: None }
+    }
+
+    /// The library that it is, or that it belongs to.
+    pub fn library_name(&self) -> Option<&str> {
+        match self {
+            Subject::Symbol(symbol) => symbol.library.as_deref(),
+            Subject::Library { name, .. } | Subject::Version { library: name, .. } => Some(name),
+            Subject::Item(_) => None,
+        }
     }
 
     pub fn name(&self) -> &str {

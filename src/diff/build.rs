@@ -1,18 +1,17 @@
-//! What is kept of one wheel or binary, to compare it once its audit is gone.
+//! What is kept of one wheel or binary, to compare it once its check is over.
 
-use crate::text::is_dll_name;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::floor::Floor;
 use crate::binary::Content;
-use crate::check::{Check, Context, Overrides, release};
+use crate::check::{Check, Context, Overrides, release, word};
 use crate::diagnostic::{Diagnostic, Identity, Severity};
 use crate::install::{Kind, Metadata, NativeFile, PackageId};
-use crate::platform::{Arch, Cpython, Libc, Tags, normalize_name};
+use crate::platform::{Arch, Cpython, Libc, OsKind, Tags, normalize_name};
 use crate::report::Finding;
 use crate::report::overview::Outcome;
-use crate::text::{self, Text};
+use crate::text::{self, Text, is_dll_name};
 
 pub struct Build {
     pub(super) label: Text,
@@ -69,20 +68,23 @@ impl Library {
         let name = comparable(text::file_name(content.soname().unwrap_or(file_name)));
         let directory = text::file_name(text::parent(&file.name));
         // Repair tools mark the copies that they bundle by a hash, or by their directory.
-        let is_private = [file_name, &name].iter().any(|name| text::without_hash(name) != *name)
-            || (content.elf().is_none()
-                && (directory == ".dylibs" || directory.ends_with(".libs")));
+        let has_hash = [file_name, &name].iter().any(|name| text::without_hash(name) != *name);
+        let (is_bundled, is_unversioned) = match content.os()? {
+            OsKind::Linux => (has_hash, name.ends_with(".so")),
+            OsKind::Macos | OsKind::Windows => (
+                has_hash || directory == ".dylibs" || directory.ends_with(".libs"),
+                name.ends_with(".so") || name.matches('.').count() == 1,
+            ),
+        };
         // A plugin has neither a soname nor a name that `-l` finds.
         let is_linkable = kind == Kind::File
             || content.soname().is_some()
             || name.starts_with("lib")
             || name.ends_with(".dll");
-        let is_unversioned =
-            name.ends_with(".so") || (content.elf().is_none() && name.matches('.').count() == 1);
         Some(Library {
             path: Text::new(&file.name),
             name: Text::new(text::without_hash(&name)),
-            is_public: is_linkable && !is_private,
+            is_public: is_linkable && !is_bundled,
             is_only_opened: kind != Kind::File && is_unversioned && !linked.contains(&name),
             content,
         })
@@ -190,7 +192,8 @@ impl Build {
         });
         let packages = self.packages.iter().map(|(&id, metadata)| (id, metadata)).collect();
         let best_tag = self.floor.best_tag();
-        Context { packages, best_tag: best_tag.as_deref(), ..Context::default() }.findings(&new)
+        let context = Context { packages, best_tag: best_tag.as_deref(), ..Context::default() };
+        word::findings(&new, &context)
     }
 
     /// Builds are paired beforehand, so the project's name does not count.

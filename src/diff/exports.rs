@@ -7,7 +7,7 @@ use super::build::{Library, comparable};
 use crate::binary::{Content, Definition};
 use crate::diagnostic::symbol::{demangle, is_cxx};
 use crate::loader::linux::binds;
-use crate::platform::{Libc, gnu_hash};
+use crate::platform::{Libc, OsKind, gnu_hash};
 use crate::system::database;
 use crate::text;
 use crate::text::Text;
@@ -55,6 +55,19 @@ pub fn removed(old: &Build, new: &Build) -> Vec<RemovedExports> {
     changes.filter(|change| !change.symbols.is_empty()).collect()
 }
 
+impl Library {
+    /// Whether those who link it also find the exports of the library that it needs at `position`.
+    fn passes_on(&self, position: usize) -> bool {
+        match self.content.os() {
+            Some(OsKind::Linux) => true,
+            Some(OsKind::Macos) => {
+                self.content.macho().is_some_and(|it| it.links[position].is_reexported)
+            }
+            Some(OsKind::Windows) | None => false,
+        }
+    }
+}
+
 fn successor<'a>(library: &Library, new: &'a Build) -> Option<&'a Library> {
     let is_related = |other: &&Library| {
         !new.is_wheel()
@@ -69,12 +82,9 @@ fn compare(library: &Library, old: &Build, new: &Build) -> RemovedExports {
     // What has moved into one of its own dependencies is still found.
     let needed = successor.iter().flat_map(|successor| successor.content.needed());
     let needed: Vec<Text> = Text::all(needed.map(|name| text::without_hash(&comparable(name))));
-    // Windows and dyld look only in the library that an import names, and in what that re-exports.
     let is_searched = |other: &&Library| {
-        let links = successor.and_then(|it| it.content.macho()).map(|details| &details.links);
-        let is_reexported = |at: usize| links.is_some_and(|links| links[at].is_reexported);
-        let position = needed.iter().position(|name| *name == other.name);
-        position.is_some_and(|at| other.content.elf().is_some() || is_reexported(at))
+        let Some(at) = needed.iter().position(|name| *name == other.name) else { return false };
+        successor.is_some_and(|successor| successor.passes_on(at))
     };
     let dependencies = new.libraries.iter().filter(is_searched);
     let scope: Vec<&Library> = successor.into_iter().chain(dependencies).collect();

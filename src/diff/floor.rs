@@ -3,7 +3,7 @@
 
 use serde::Serialize;
 
-use crate::check::Check;
+use crate::check::{Check, word};
 use crate::diagnostic::{Diagnostic, Diagnostics, Trait};
 use crate::platform::{Platform, Release};
 use crate::report::Finding;
@@ -52,7 +52,7 @@ impl Floor {
             _ => None,
         });
         let (best, policies) = (check.best_policy(), check.policies());
-        // What fails on the newest policy as well is no matter of age.
+        // What fails on the newest policy too does not tell how old a system may be.
         let ageless: Diagnostics = match (best, policies.last()) {
             (None, Some(&newest)) => check.blockers(newest).into_iter().collect(),
             _ => Diagnostics::default(),
@@ -72,7 +72,7 @@ impl Floor {
         let mut held_back = Vec::new();
         for &older in policies.iter().filter(|older| earlier.contains(older)) {
             if policy.is_some_and(|policy| older.release() < policy.release()) {
-                held_back.push((older, check.context().findings(&too_new_for(older))));
+                held_back.push((older, word::findings(&too_new_for(older), &check.context())));
             }
         }
         Floor { tag: tags.min(), policy, is_best: best.is_some(), held_back }

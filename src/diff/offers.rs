@@ -46,7 +46,7 @@ impl Python {
 }
 
 impl Build {
-    /// Without their releases, which are the floor's matter.
+    /// Without their releases, which [`Floor`](super::floor::Floor) compares.
     pub(super) fn platforms(&self) -> BTreeSet<String> {
         let Some(tags) = &self.tags else {
             return self.system.iter().map(|(arch, libc)| format!("{libc} {arch}")).collect();

@@ -156,10 +156,8 @@ impl Libraries {
             ..Libraries::default()
         };
         for old in beyond(&before, &after) {
-            match libraries
-                .newly_bundled
-                .iter()
-                .position(|new| text::unversioned_stem(new) == text::unversioned_stem(&old))
+            let stem = text::unversioned_stem(&old);
+            match libraries.newly_bundled.iter().position(|new| text::unversioned_stem(new) == stem)
             {
                 Some(at) => {
                     libraries.updated.push(Update { old, new: libraries.newly_bundled.remove(at) })

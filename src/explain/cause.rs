@@ -3,14 +3,14 @@
 use serde::Serialize;
 
 use super::availability::Availability;
-use super::log::Fault;
+use super::log::ABSENT;
 use super::place;
 use super::symbol::{Exporter, PythonFacts, SymbolFacts, is_part_of_libc};
 use super::version::VersionFacts;
 use crate::diagnostic::advice::{Case, Reader, advise};
 use crate::diagnostic::{Code, Doubt, Problem, Reference, Shadow, Subject};
 use crate::loader::is_python_name;
-use crate::platform::{Cpython, Libc};
+use crate::platform::{Cpython, Libc, OsKind};
 use crate::system::ecosystem;
 use crate::text;
 use crate::text::Text;
@@ -26,40 +26,26 @@ pub struct Advice {
 
 impl Advice {
     pub fn new(
+        system: OsKind,
         problem: &Problem,
         subject: Option<Subject>,
         availability: Option<&Availability>,
     ) -> Advice {
-        Advice::within(&Case::default(), problem, subject, availability)
-    }
-
-    pub fn within(
-        known: &Case<'_>,
-        problem: &Problem,
-        subject: Option<Subject>,
-        availability: Option<&Availability>,
-    ) -> Advice {
-        let is_driver =
-            matches!(&subject, Some(Subject::Library { name, .. }) if ecosystem::is_driver(name));
+        let is_driver = *problem == Problem::MissingLibrary
+            && subject.as_ref().is_some_and(|library| ecosystem::is_driver(library.name()));
         let retag = availability.and_then(Availability::oldest_manylinux);
-        let advice_for = |reader| {
-            let doubt =
-                Some(&Doubt::Driver).filter(|_| is_driver && *problem == Problem::MissingLibrary);
-            let case = Case {
-                reader,
-                doubt,
-                subjects: subject.as_slice(),
-                retag: retag.as_deref(),
-                ..known.clone()
-            };
-            advise(problem, &case)
+        let case = Case {
+            system: Some(system),
+            doubt: is_driver.then_some(&Doubt::Driver),
+            subjects: subject.as_slice(),
+            retag: retag.as_deref(),
+            ..Case::default()
         };
-        let (installer, publisher) = (advice_for(Reader::Installer), advice_for(Reader::Publisher));
-        let sentences: Vec<String> =
-            [installer.message].into_iter().chain(installer.notes).collect();
+        let publisher = advise(problem, &case);
+        let installer = advise(problem, &Case { reader: Reader::Installer, ..case });
         Advice {
             code: problem.code(),
-            cause: Text::new(sentences.join("; ")),
+            cause: Text::new([vec![installer.message], installer.notes].concat().join("; ")),
             installer_fix: Text::new(installer.help),
             publisher_fix: Text::new(publisher.help),
         }
@@ -95,7 +81,7 @@ pub fn library_meant(name: &str) -> Subject {
 pub fn of_library(name: &str, reason: &str, libc: Libc) -> Problem {
     if reason == "Exec format error" {
         Problem::NotElf
-    } else if reason != Fault::ABSENT {
+    } else if reason != ABSENT {
         Problem::CannotOpen { reason: reason.to_owned() }
     } else if let Some(problem) = Problem::of_runtime_library(name, Some(libc)) {
         problem

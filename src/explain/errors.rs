@@ -4,12 +4,12 @@ use serde::Serialize;
 
 use super::availability::Availability;
 use super::cause::{self, Advice};
-use super::log::{Entry, Fault, MOST_ERRORS, Tally, WindowsFailure};
-use super::place;
+use super::log::{Complaint, Entry, Loader, MOST_ERRORS, Tally};
 use super::symbol::SymbolFacts;
 use super::version::VersionFacts;
+use super::{macos, place};
 use crate::diagnostic::{Problem, Subject, Symbol};
-use crate::platform::Arch;
+use crate::platform::{Arch, Libc};
 use crate::text;
 use crate::text::Text;
 
@@ -62,34 +62,50 @@ impl LogReport {
 
 impl LoaderError {
     fn new(entry: &Entry, assumed: Option<Arch>) -> LoaderError {
-        if let Fault::Dyld(fault) = &entry.message.fault {
-            return super::macos::error(entry, fault);
-        }
-        let (message, libc) = (&entry.message, entry.message.libc);
-        let library = match &message.fault {
-            Fault::Version { provider: name, .. }
-            | Fault::Library { name, .. }
-            | Fault::NotFound { name }
-            | Fault::Windows(WindowsFailure::Dll { name }) => Some(name),
-            _ => None,
+        let message = &entry.message;
+        let library = match &message.complaint {
+            Complaint::Version { provider: name, .. }
+            | Complaint::Library { name, .. }
+            | Complaint::NotFound { name } => Some(name.as_str()),
+            Complaint::Known(_, subject) => subject.as_ref().and_then(Subject::library_name),
+            Complaint::DyldSymbol { library, .. } => library.as_deref(),
+            Complaint::Symbol { .. } => None,
         };
-        let paths = || message.file.iter().chain(library).chain(&entry.frame).map(String::as_str);
-        let told = paths().find_map(place::arch);
-        let (arch, mut symbol, mut version) = (told.or(assumed), None, None);
-        let (problem, subject) = match &message.fault {
-            Fault::Symbol { name, version, by_name } => {
+        // The library that dyld names is as the file spells it, and tells nothing of this machine.
+        let (libc, found_at) = match message.loader {
+            Loader::Linux(libc) => (libc, library),
+            Loader::Macos | Loader::Windows => (Libc::Glibc, None),
+        };
+        let paths = [message.file.as_deref(), found_at, entry.frame.as_deref()];
+        let paths = || paths.into_iter().flatten();
+        let (named_arch, python) =
+            (paths().find_map(place::arch), paths().find_map(place::cpython));
+        let arch = named_arch.or(assumed);
+        let (mut symbol, mut version) = (None, None);
+        let of_symbol = |name: &str| Some(Subject::Symbol(Symbol::named(name.as_bytes())));
+        let (problem, subject) = match &message.complaint {
+            Complaint::Known(problem, subject) => {
+                if let Some(Subject::Symbol(named)) = subject {
+                    symbol = Some(SymbolFacts::unknown(&named.name));
+                }
+                (problem.clone(), subject.clone())
+            }
+            Complaint::Symbol { name, version, by_name } => {
                 let facts =
                     symbol.insert(SymbolFacts::look_up(name, version.as_deref(), arch, &[libc]));
                 let is_pypy = paths().any(|path| path.contains(".pypy3"));
-                let problem = match facts.python.is_some() && is_pypy && !*by_name {
-                    true => Problem::NotInPypy { for_cpython: true },
-                    false => {
-                        cause::of_symbol(facts, libc, paths().find_map(place::cpython), *by_name)
-                    }
-                };
-                (problem, Some(Subject::Symbol(Symbol::named(name.as_bytes()))))
+                if facts.python.is_some() && is_pypy && !by_name {
+                    (Problem::NotInPypy { for_cpython: true }, of_symbol(name))
+                } else {
+                    (cause::of_symbol(facts, libc, python, *by_name), of_symbol(name))
+                }
             }
-            Fault::Version { name, provider } => {
+            Complaint::DyldSymbol { name, is_for_newer, .. } => {
+                let name = name.strip_prefix('_').unwrap_or(name);
+                let facts = symbol.insert(macos::facts(name));
+                (macos::of_symbol(facts, library, *is_for_newer, python), of_symbol(name))
+            }
+            Complaint::Version { name, provider } => {
                 let library = text::file_name(provider);
                 let facts = VersionFacts::look_up(name, Some(library), arch)
                     .filter(|facts| !facts.libraries.is_empty());
@@ -102,39 +118,29 @@ impl LoaderError {
                 };
                 (cause::of_version(name, provider, version.as_ref()), Some(subject))
             }
-            Fault::Library { name, reason } => {
+            Complaint::Library { name, reason } => {
                 (cause::of_library(name, reason, libc), Some(cause::library_meant(name)))
             }
-            Fault::NotFound { name } => (Problem::MissingLibrary, Some(cause::library_meant(name))),
-            Fault::Refused { problem, .. } => (problem.clone(), None),
-            Fault::Dyld(fault) => (fault.problem(), None),
-            Fault::Windows(failure @ WindowsFailure::EntryPoint { name }) => {
-                symbol = Some(SymbolFacts::unknown(name));
-                (failure.problem(), Some(Subject::Symbol(Symbol::named(name.as_bytes()))))
-            }
-            Fault::Windows(failure) => {
-                (failure.problem(), library.map(|name| Subject::library(name)))
+            Complaint::NotFound { name } => {
+                (Problem::MissingLibrary, Some(cause::library_meant(name)))
             }
         };
-        let advice = Advice::new(&problem, subject, availability(&symbol, &version));
+        let availability = availability(&symbol, &version);
         LoaderError {
-            message: Text::new(message.to_string()),
+            advice: Advice::new(message.loader.system(), &problem, subject, availability),
+            message: Text::new(&message.text),
             count: entry.count,
             first_line: entry.first_line,
             file: message.file.as_deref().map(Text::new),
             raised_in: entry.frame.as_deref().map(Text::new),
-            package: paths().find_map(place::package).as_deref().map(Text::new),
-            architecture: told.map(Arch::name),
+            package: paths().find_map(place::package).map(Text::new),
+            architecture: named_arch.map(Arch::name),
             python: paths().find_map(place::python).map(Text::new),
-            libc: match message.fault {
-                Fault::Windows(_) => "windows".to_owned(),
-                _ => libc.to_string(),
-            },
+            libc: message.loader.libc_name(),
             library: library.map(Text::new),
             problem,
             symbol,
             version,
-            advice,
         }
     }
 

@@ -1,68 +1,28 @@
-//! What the database knows of dyld's errors and of macOS's symbols.
+//! What the database knows of macOS's symbols.
 
-use super::cause::{self, Advice};
-use super::errors::LoaderError;
-use super::log::Entry;
-use super::log::macos::Fault;
-use super::place;
+use super::cause;
+use super::log::Loader;
 use super::symbol::{Exporter, SymbolFacts};
-use crate::diagnostic::advice::Case;
-use crate::diagnostic::{Problem, Subject, Symbol};
+use crate::diagnostic::Problem;
 use crate::platform::{Cpython, Libc, gnu_hash};
 use crate::system::macos::{self, Owner};
-use crate::text::{self, Text};
+use crate::text;
 
-pub(super) fn error(entry: &Entry, fault: &Fault) -> LoaderError {
-    let file = entry.message.file.as_ref();
-    let paths = || file.into_iter().chain(&entry.frame).map(String::as_str);
-    let (mut symbol, mut named) = (None, None);
-    let (problem, subject) = match fault {
-        Fault::Library { name, is_for_newer } => {
-            named = Some(name);
-            let problem = of_library(name, *is_for_newer).unwrap_or_else(|| fault.problem());
-            (problem, Some(Subject::library(name)))
+/// `library` is where dyld expected the symbol, unless the lookup was flat.
+pub(super) fn of_symbol(
+    facts: &SymbolFacts,
+    library: Option<&str>,
+    is_for_newer: bool,
+    python: Option<Cpython>,
+) -> Problem {
+    match library {
+        Some(library) if !macos::is_in_system(library) => {
+            Problem::NotIn { provider: text::file_name(library).to_owned() }
         }
-        Fault::Symbol { name, library, is_for_newer } => {
-            named = library.as_ref();
-            let name = name.strip_prefix('_').unwrap_or(name);
-            let facts = symbol.insert(facts(name));
-            let problem = match library {
-                Some(library) if macos::is_in_system(library) && *is_for_newer => {
-                    Some(Problem::LoggedNewerMacos)
-                }
-                Some(library) if macos::is_in_system(library) => Some(Problem::NewerThanMacos),
-                Some(_) => None,
-                None => of_flat_symbol(facts, paths().find_map(place::cpython)),
-            };
-            let subject = Subject::Symbol(Symbol::named(name.as_bytes()));
-            (problem.unwrap_or_else(|| fault.problem()), Some(subject))
-        }
-        Fault::Refused { item, .. } => (fault.problem(), item.clone().map(Subject::Item)),
-    };
-    let case = Case { is_on_macos: true, ..Case::default() };
-    LoaderError {
-        message: Text::new(fault.to_string()),
-        count: entry.count,
-        first_line: entry.first_line,
-        file: file.map(Text::new),
-        raised_in: entry.frame.as_deref().map(Text::new),
-        package: paths().find_map(place::package).map(Text::new),
-        architecture: None,
-        python: paths().find_map(place::python).map(Text::new),
-        libc: "libSystem".to_owned(),
-        library: named.map(Text::new),
-        symbol,
-        version: None,
-        advice: Advice::within(&case, &problem, subject, None),
-        problem,
+        Some(_) if is_for_newer => Problem::LoggedNewerMacos,
+        Some(_) => Problem::NewerThanMacos,
+        None => of_flat_symbol(facts, python).unwrap_or(Problem::NoProvider),
     }
-}
-
-fn of_library(name: &str, is_for_newer: bool) -> Option<Problem> {
-    if macos::is_python_library(name) {
-        return Some(Problem::Libpython);
-    }
-    (is_for_newer && macos::is_in_system(name)).then_some(Problem::LoggedNewerMacos)
 }
 
 fn of_flat_symbol(facts: &SymbolFacts, python: Option<Cpython>) -> Option<Problem> {
@@ -78,11 +38,11 @@ fn of_flat_symbol(facts: &SymbolFacts, python: Option<Cpython>) -> Option<Proble
 }
 
 /// `name` is as the source spells it.
-fn facts(name: &str) -> SymbolFacts {
+pub(super) fn facts(name: &str) -> SymbolFacts {
     let origin = macos::origin(name.as_bytes(), gnu_hash(name.as_bytes()));
     let exporter = origin.map(|(library, since)| Exporter {
         library: text::file_name(library.soname()),
-        libc: Libc::Glibc,
+        loader: Loader::Macos,
         first_version: None,
         since: since.map(|since| since.to_string()),
     });

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::availability::{self, Availability};
+use super::log::Loader;
 use crate::diagnostic::symbol::demangle;
 use crate::loader::linux::binds;
 use crate::platform::{Arch, Cpython, Libc, gnu_hash};
@@ -12,7 +13,7 @@ use crate::system::target::{KNOWN_CPYTHONS, any_cpython_has};
 use crate::text;
 use crate::text::Text;
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct SymbolFacts {
     pub name: Text,
     /// The version that the reference asks for.
@@ -31,7 +32,7 @@ pub struct SymbolFacts {
 pub struct Exporter {
     pub library: &'static str,
     #[serde(skip)]
-    pub libc: Libc,
+    pub loader: Loader,
     pub first_version: Option<&'static str>,
     pub since: Option<String>,
 }
@@ -85,29 +86,21 @@ impl SymbolFacts {
             exporters = origins.iter().map(Exporter::from).collect();
         }
         SymbolFacts {
-            name: Text::new(name),
             version: version.map(Text::new),
-            demangled: demangle(name).map(Text::new),
             libraries: exporters,
             availability: (known.filter(|_| !is_approximate))
                 .map(|arch| Availability::of(arch, libcs, has)),
             python: any_cpython_has(name.as_bytes(), hash)
                 .then(|| PythonFacts::look_up(name, hash)),
             withdrawn: on_glibc && is_libc && version.is_none() && !newest.is_some_and(has),
+            ..SymbolFacts::unknown(name)
         }
     }
 
-    /// For a name of another system than Linux, of which only the spelling tells.
+    /// What the spelling alone tells.
     pub fn unknown(name: &str) -> Self {
-        SymbolFacts {
-            name: Text::new(name),
-            version: None,
-            demangled: demangle(name).map(Text::new),
-            libraries: Vec::new(),
-            availability: None,
-            python: None,
-            withdrawn: false,
-        }
+        let demangled = demangle(name).map(Text::new);
+        SymbolFacts { name: Text::new(name), demangled, ..SymbolFacts::default() }
     }
 
     pub fn is_known(&self) -> bool {
@@ -115,18 +108,26 @@ impl SymbolFacts {
     }
 
     pub fn exporter_on(&self, libc: Libc) -> Option<&Exporter> {
-        self.libraries.iter().find(|exporter| exporter.libc == libc)
+        self.libraries.iter().find(|exporter| exporter.loader == Loader::Linux(libc))
     }
 }
 
 impl From<&database::Origin> for Exporter {
     fn from(origin: &database::Origin) -> Exporter {
-        let (library, libc) = (origin.library, origin.libc);
-        Exporter { library, libc, first_version: origin.version, since: origin.since.clone() }
+        let (library, loader) = (origin.library, Loader::Linux(origin.libc));
+        Exporter { library, loader, first_version: origin.version, since: origin.since.clone() }
     }
 }
 
 impl Exporter {
+    /// Whether `since` alone tells which releases of its system have the symbol.
+    pub fn is_dated(&self) -> bool {
+        match self.loader {
+            Loader::Macos => true,
+            Loader::Linux(_) | Loader::Windows => false,
+        }
+    }
+
     /// `libstdc++ since GLIBCXX_3.4.21 (GCC 5)`
     pub fn describe(&self) -> String {
         let library = if self.library == "libc.so" { "musl" } else { text::stem(self.library) };
@@ -157,10 +158,9 @@ impl PythonFacts {
 }
 
 pub fn is_part_of_libc(soname: &str) -> bool {
-    let parts = ["libc", "libm", "libdl", "libpthread", "librt", "libutil", "libresolv"];
-    parts.contains(&text::stem(soname))
-        || ["libmvec", "libanl", "libnsl"].contains(&text::stem(soname))
-        || soname.starts_with("ld")
+    let parts = ["c", "m", "dl", "pthread", "rt", "util", "resolv", "mvec", "anl", "nsl"];
+    let name = text::stem(soname).strip_prefix("lib");
+    name.is_some_and(|name| parts.contains(&name)) || soname.starts_with("ld")
 }
 
 /// The known names within a slip or two of this one, the nearest first.

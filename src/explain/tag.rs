@@ -61,19 +61,11 @@ fn python_alone(part: &str) -> Option<TagFacts> {
     let has_version = |prefix| {
         part.strip_prefix(prefix).is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
     };
+    let stable_abi =
+        |of| Some(meaning(part, format!("{of}, from the version in the Python tag on")));
     let tag = match part.split_once('-') {
-        _ if part == "abi3" => {
-            return Some(meaning(
-                part,
-                "the stable ABI: every CPython with the GIL, from the version in the Python tag on",
-            ));
-        }
-        _ if part == "abi3t" => {
-            return Some(meaning(
-                part,
-                "the stable ABI of free-threaded CPython, from the version in the Python tag on",
-            ));
-        }
+        _ if part == "abi3" => return stable_abi("the stable ABI: every CPython with the GIL"),
+        _ if part == "abi3t" => return stable_abi("the stable ABI of free-threaded CPython"),
         _ if !["cp", "py", "pp"].into_iter().any(has_version) => return None,
         Some((python, abi)) => PythonTag::parse(python, abi),
         None if has_version("cp") => {

@@ -31,7 +31,9 @@ impl VersionFacts {
         let known = availability::candidates(arch).into_iter().find(|&one| !newest(one).is_empty());
         // A later GCC's versions are still libstdc++'s.
         let is_cxx = matches!(text::version_numbers(name), Some(("GLIBCXX" | "CXXABI", _)));
-        (known.is_some() || since.is_some() || is_cxx).then_some(())?;
+        if known.is_none() && since.is_none() && !is_cxx {
+            return None;
+        }
         let arch = known.or(arch).unwrap_or(Arch::X86_64);
         let has = |system| !defining(system).is_empty();
         let availability = Availability::of(arch, &[Libc::Glibc], has);

@@ -4,6 +4,7 @@ use std::io;
 use std::io::Write;
 
 use anstyle::Style;
+use unicode_width::UnicodeWidthStr;
 
 use crate::diagnostic::{Code, Severity};
 use crate::render::style::{self, BOLD, MARGIN};
@@ -104,15 +105,15 @@ impl<'a> Block<'a> {
     pub fn rows(&mut self, rows: &[Row]) -> io::Result<()> {
         let rows: Vec<_> =
             rows.iter().map(|row| (Text::new(&row.name), Text::new(&row.remark))).collect();
-        let lengths = rows.iter().map(|(name, _)| name.chars().count());
+        let lengths = rows.iter().map(|(name, _)| name.width());
         let column = lengths.filter(|&length| length <= NAME_COLUMN).max().unwrap_or(0);
         for (name, remark) in rows {
             self.start_line()?;
-            let is_too_wide = "   =   ".len() + column + remark.len() > self.width;
-            match name.chars().count() {
+            let is_too_wide = "   =   ".len() + column + remark.width() > self.width;
+            match name.width() {
                 _ if remark.is_empty() => writeln!(self.out, "{name}")?,
                 0..=NAME_COLUMN if !(self.is_fitted && is_too_wide) => {
-                    writeln!(self.out, "{name:column$}  {remark}")?
+                    writeln!(self.out, "{}  {remark}", style::padded(&name, column))?
                 }
                 _ => writeln!(self.out, "{name}\n         {remark}")?,
             }
@@ -143,26 +144,31 @@ impl<'a> Block<'a> {
         writeln!(self.out)
     }
 
-    /// Writes each word after a space, from the column `start` on; further lines begin at `indent`.
+    /// Writes a space and the text from the column `start` on; further lines begin at `indent`.
     fn wrap(&mut self, text: &str, start: usize, indent: usize) -> io::Result<()> {
-        let (mut column, mut in_code) = (start, false);
-        // A command in backquotes stays on one line, so that it can be copied.
-        let breaks_here = |character: char| {
-            in_code ^= character == '`';
-            character == ' ' && !in_code
-        };
-        for word in Text::new(text).split(breaks_here) {
-            if column > indent && column + 1 + word.len() > self.width {
-                write!(self.out, "\n{:indent$}", "")?;
-                column = indent;
-            }
-            write!(self.out, " {word}")?;
-            column += word.len() + 1;
-        }
-        Ok(())
+        let (written, indent) = (" ".repeat(start + 1), " ".repeat(indent + 1));
+        let options =
+            style::wrapping(self.width).initial_indent(&written).subsequent_indent(&indent);
+        let text = textwrap::fill(&Text::new(text), options);
+        write!(self.out, " {}", text.strip_prefix(&written).unwrap_or(&text))
     }
 
     pub fn end(&mut self) -> io::Result<()> {
         writeln!(self.out)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn wrapping_and_columns_go_by_display_width() {
+        // Each of these characters takes three bytes and two columns.
+        let wrapped = Block::to_text(|block| block.labelled("note", &"漢字 ".repeat(20)));
+        assert_eq!(Vec::from_iter(wrapped.lines().map(|line| line.width())), [100, 20]);
+        let row = |name: &str| Row { name: name.to_owned(), remark: "x".to_owned() };
+        let rows = Block::to_text(|block| block.rows(&[row("漢字"), row("é")]));
+        assert_eq!(rows, "   = 漢字  x\n   = é     x");
     }
 }

@@ -1,9 +1,10 @@
 //! The report for a terminal: the table of gaps, then a finding for each.
 
-use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use anstyle::Style;
+use itertools::Itertools;
+use unicode_width::UnicodeWidthStr;
 
 use crate::coverage::report::{
     Cell, Column, Finding, Gap, PlacedRemedy, Report, Row, Status, describe,
@@ -11,7 +12,7 @@ use crate::coverage::report::{
 use crate::diagnostic::{Code, Severity};
 use crate::render::Verbosity;
 use crate::render::block::Block;
-use crate::render::style::{BAD, BOLD, DOUBTFUL, GOOD};
+use crate::render::style::{BAD, BOLD, DOUBTFUL, GOOD, padded};
 use crate::report::Verdict;
 use crate::text::{self, Text};
 
@@ -49,7 +50,7 @@ pub fn write(report: &Report, verbosity: Verbosity, out: &mut dyn Write) -> io::
 }
 
 fn tables(out: &mut dyn Write, columns: &[Column], rows: &[&Row]) -> io::Result<()> {
-    let labels = rows.iter().map(|row| row.label().chars().count());
+    let labels = rows.iter().map(|row| row.label().width());
     let label_width = labels.max().unwrap_or(0).clamp("package".len(), TABLE_WIDTH / 2) + 2;
     let mut block: Vec<&[Column]> = Vec::new();
     for target in columns.chunk_by(|a, b| a.target == b.target) {
@@ -64,7 +65,7 @@ fn tables(out: &mut dyn Write, columns: &[Column], rows: &[&Row]) -> io::Result<
 
 /// The width of one target's columns.
 fn width(target: &[Column]) -> usize {
-    (target.len() * CELL_WIDTH).max(target[0].target.chars().count() + 2)
+    (target.len() * CELL_WIDTH).max(target[0].target.width() + 2)
 }
 
 fn table(
@@ -75,7 +76,7 @@ fn table(
 ) -> io::Result<()> {
     let mut names = " ".repeat(first);
     for target in targets {
-        names += &format!("{:1$}", target[0].target, width(target));
+        names += &padded(&target[0].target, width(target));
     }
     writeln!(out, "\n{BOLD}{}{BOLD:#}", names.trim_end())?;
     let pythons = line("package", first, targets, |column| (&column.python, Style::new()));
@@ -96,10 +97,10 @@ fn line<'a>(
     targets: &[&'a [Column]],
     cell: impl Fn(&'a Column) -> (&'a str, Style),
 ) -> String {
-    let mut line = format!("{label:0$}  ", label_width - 2);
+    let mut line = padded(label, label_width - 2) + "  ";
     for target in targets {
         for (word, style) in target.iter().map(&cell) {
-            let padding = " ".repeat(CELL_WIDTH.saturating_sub(word.len()));
+            let padding = " ".repeat(CELL_WIDTH.saturating_sub(word.width()));
             line += &format!("{style}{word}{style:#}{padding}");
         }
         line += &" ".repeat(width(target) - target.len() * CELL_WIDTH);
@@ -122,10 +123,7 @@ fn word(status: Status) -> (&'static str, Style) {
 fn chosen_files(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     writeln!(out, "\n{BOLD}files that an installer takes{BOLD:#}")?;
     for row in &report.packages {
-        let mut files: Vec<&Text> = row.coverage.iter().flat_map(|cell| &cell.file).collect();
-        files.sort_unstable();
-        files.dedup();
-        for file in files {
+        for file in row.coverage.iter().flat_map(|cell| &cell.file).sorted().dedup() {
             let takes_it = |cell: &&Cell| cell.file.as_ref() == Some(file);
             let some: Vec<_> =
                 row.coverage.iter().filter(takes_it).map(|it| it.column.clone()).collect();
@@ -215,10 +213,7 @@ fn summary(out: &mut dyn Write, report: &Report, covered: usize, verbose: bool) 
 /// `Python 3.12 and 3.13 on win_amd64`
 fn everywhere(columns: &[Column]) -> String {
     let distinct = |field: fn(&Column) -> &Text| {
-        let mut seen = BTreeSet::new();
-        let values: Vec<_> =
-            columns.iter().map(field).filter(|value| seen.insert(*value)).collect();
-        text::list(&values, 3)
+        text::list(&columns.iter().map(field).unique().collect_vec(), 3)
     };
     format!("Python {} on {}", distinct(|it| &it.python), distinct(|it| &it.target))
 }

@@ -3,11 +3,13 @@
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 
+use itertools::Itertools;
+
 use super::finding::{cut, row};
 use crate::diagnostic::advice::{Advice, Case, advise};
 use crate::diagnostic::{Code, Problem, Severity};
 use crate::diff::Comparison;
-use crate::diff::exports::RemovedExports;
+use crate::diff::exports::{RemovedExport, RemovedExports};
 use crate::diff::floor::FloorChange;
 use crate::diff::offers::{self, Offer};
 use crate::diff::pair::{Libraries, Pair};
@@ -118,10 +120,6 @@ fn reasons(comparison: &Comparison) -> Vec<String> {
 }
 
 impl Writer<'_> {
-    fn most(&self) -> usize {
-        if self.verbosity == Verbosity::Verbose { usize::MAX } else { NAMES_SHOWN }
-    }
-
     fn shows(&self, finding: &Finding) -> bool {
         finding.severity
             >= match self.verbosity {
@@ -157,9 +155,7 @@ impl Writer<'_> {
         writeln!(self.out, "{BOLD}{heading}{BOLD:#}")?;
         changes.iter().try_for_each(|change| self.change(change))?;
         writeln!(self.out)?;
-        gained
-            .iter()
-            .try_for_each(|finding| super::finding::write(finding, self.verbosity, self.out))?;
+        super::finding::write_all(&gained, self.verbosity, self.out)?;
         Ok(true)
     }
 
@@ -173,15 +169,17 @@ impl Writer<'_> {
         let code = change.problem.as_ref().map(|problem| format!("[{}]", problem.code().name()));
         let code = code.unwrap_or_default();
         writeln!(self.out, "{style}{word}{code}{style:#}: {}", change.text)?;
-        let (most, is_verbose) = (self.most(), self.verbosity == Verbosity::Verbose);
+        let most = self.verbosity.most(NAMES_SHOWN);
         let mut block = Block::styled(self.out);
         for detail in change.details.iter().take(most) {
-            block.line(&cut(detail, if is_verbose { usize::MAX } else { LONGEST_LINE }))?;
+            block.line(&cut(detail, self.verbosity.most(LONGEST_LINE)))?;
         }
         block.more(change.details.len().saturating_sub(most))?;
-        match change.problem.as_ref().filter(|_| is_verbose && change.mark == Mark::Regression) {
-            Some(problem) => block.line(&format!("help: {}", advice(problem).help)),
-            None => Ok(()),
+        match (&change.problem, change.mark, self.verbosity) {
+            (Some(problem), Mark::Regression, Verbosity::Verbose) => {
+                block.line(&format!("help: {}", advice(problem).help))
+            }
+            _ => Ok(()),
         }
     }
 
@@ -200,16 +198,17 @@ impl Writer<'_> {
             changes.push(changed(text, Vec::new()).of_pair(Problem::DistributionsLost, pair));
         }
         if !pair.extensions_removed.is_empty() {
-            let text = format!("no longer holds {}", list(&pair.extensions_removed, self.most()));
+            let text = format!(
+                "no longer holds {}",
+                list(&pair.extensions_removed, self.verbosity.most(NAMES_SHOWN))
+            );
             changes.push(changed(text, Vec::new()).of_pair(Problem::RemovedExtension, pair));
         }
         changes.extend(pair.exports_removed.iter().map(exports));
         changes.extend(self.libraries(&pair.libraries));
         if !pair.distributions_gained.is_empty() {
-            changes.push(better(format!(
-                "distributions gained: {}",
-                by_family(&pair.distributions_gained)
-            )));
+            let gained = by_family(&pair.distributions_gained);
+            changes.push(better(format!("distributions gained: {gained}")));
         }
         let fixed = pair.findings_mended.iter().filter(|finding| self.shows(finding));
         changes.extend(fixed.map(|finding| {
@@ -236,7 +235,10 @@ impl Writer<'_> {
         let lists = lists.into_iter().filter(|(_, names)| !names.is_empty());
         lists
             .map(|(verb, names)| {
-                changed(format!("{verb} {}", list(names, self.most())), Vec::new())
+                changed(
+                    format!("{verb} {}", list(names, self.verbosity.most(NAMES_SHOWN))),
+                    Vec::new(),
+                )
             })
             .collect()
     }
@@ -268,7 +270,7 @@ impl Writer<'_> {
                 "any" => "platforms without a wheel of their own",
                 platform => platform,
             });
-            format!("{line} on {}", list(&platforms.collect::<Vec<_>>(), self.most().max(12)))
+            format!("{line} on {}", list(&platforms.collect::<Vec<_>>(), self.verbosity.most(12)))
         });
         lines.collect()
     }
@@ -306,17 +308,12 @@ fn exports(removed: &RemovedExports) -> Change {
         Some(same) if *same == removed.soname => format!("{library} lost {exports}"),
         Some(new) => format!("{library} lost {exports}, under the new soname {new}"),
     };
-    let names = removed.symbols.iter().map(|symbol| {
-        let version = symbol.version.as_ref().map(|version| format!("@{version}"));
-        format!(
-            "{}{}",
-            symbol.demangled.as_ref().unwrap_or(&symbol.name),
-            version.unwrap_or_default()
-        )
-    });
+    let name = |RemovedExport { name, version, demangled }: &RemovedExport| {
+        let version = version.as_ref().map(|version| format!("@{version}"));
+        format!("{}{}", demangled.as_ref().unwrap_or(name), version.unwrap_or_default())
+    };
     // A constructor has two symbols that read the same.
-    let mut names: Vec<String> = names.collect();
-    names.dedup();
+    let names = removed.symbols.iter().map(name).dedup().collect();
     match removed.regression || removed.accepted {
         true => changed(text, names).regression(Problem::ExportsRemoved, removed.regression),
         false => changed(text, names),

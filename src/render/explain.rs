@@ -2,6 +2,8 @@
 
 use std::io::{self, Write};
 
+use itertools::Itertools;
+
 use crate::diagnostic::Severity;
 use crate::explain::availability::Availability;
 use crate::explain::errors::{LoaderError, LogReport};
@@ -22,12 +24,11 @@ pub fn write_log(report: &LogReport, verbosity: Verbosity, out: &mut dyn Write) 
     if report.errors.is_empty() {
         return writeln!(out, "{input}: {GOOD}no loader error{GOOD:#} in {lines}");
     }
-    let most = |usual: usize| if verbosity == Verbosity::Verbose { usize::MAX } else { usual };
     let causes = by_cause(&report.errors);
-    for errors in causes.iter().take(most(CAUSES_SHOWN)) {
-        write_cause(errors, most(SYMBOLS_SHOWN), &mut Block::styled(out))?;
+    for errors in causes.iter().take(verbosity.most(CAUSES_SHOWN)) {
+        write_cause(errors, verbosity.most(SYMBOLS_SHOWN), &mut Block::styled(out))?;
     }
-    let hidden: usize = causes.iter().skip(most(CAUSES_SHOWN)).map(Vec::len).sum();
+    let hidden: usize = causes.iter().skip(verbosity.most(CAUSES_SHOWN)).map(Vec::len).sum();
     let hidden =
         if hidden > 0 { format!(" ({hidden} not shown; -v shows all)") } else { String::new() };
     let errors = count(report.errors.len(), "distinct loader error");
@@ -105,11 +106,10 @@ fn row(label: &str, text: &str, out: &mut dyn Write) -> io::Result<()> {
 }
 
 fn exporters(symbol: &SymbolFacts) -> String {
-    let mut libraries: Vec<String> = symbol.libraries.iter().map(Exporter::describe).collect();
-    libraries.dedup();
+    let libraries = symbol.libraries.iter().map(Exporter::describe).dedup();
     let pythons = symbol.python.iter().filter(|python| !python.exported_by.is_empty());
     let pythons = pythons.map(|python| format!("CPython {}", runs(&python.exported_by)));
-    libraries.into_iter().chain(pythons).collect::<Vec<_>>().join("; ")
+    libraries.chain(pythons).join("; ")
 }
 
 pub fn write_term(term: &Term, out: &mut dyn Write) -> io::Result<()> {
@@ -142,7 +142,7 @@ fn write_symbol(symbol: &SymbolFacts, out: &mut dyn Write) -> io::Result<()> {
         Some(known) if known.is_nowhere() && symbol.version.is_some() => {
             "no known distribution has it under that version"
         }
-        None if symbol.libraries.iter().any(|one| one.library.ends_with(".dylib")) => "",
+        None if symbol.libraries.iter().any(|one| one.is_dated()) => "",
         None if symbol.python.is_none() => "which releases of that library have it is not known",
         _ => "",
     };

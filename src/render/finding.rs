@@ -22,6 +22,10 @@ pub fn write(finding: &Finding, verbosity: Verbosity, out: &mut dyn Write) -> io
     write_block(finding, verbosity, &mut Block::styled(out))
 }
 
+pub fn write_all(all: &[&Finding], verbosity: Verbosity, out: &mut dyn Write) -> io::Result<()> {
+    all.iter().try_for_each(|finding| write(finding, verbosity, out))
+}
+
 pub fn to_text(finding: &Finding, verbosity: Verbosity) -> String {
     Block::to_text(|block| write_block(finding, verbosity, block))
 }
@@ -43,7 +47,8 @@ pub fn write_details(
 ) -> io::Result<()> {
     let is_verbose = verbosity == Verbosity::Verbose;
     // Thousands of symbols go unchecked with their library; a sample of them tells nothing.
-    let is_aside = finding.severity == Severity::Note && !finding.symbols.is_empty();
+    let is_aside = finding.severity == Severity::Note
+        && matches!(finding.subjects.first(), Some(Subject::Symbol(_)));
     if is_verbose || !is_aside {
         write_subjects(finding, verbosity, block)?;
     }
@@ -88,11 +93,9 @@ pub fn write_subjects(
     {
         return Ok(());
     }
-    if !is_verbose {
-        for row in &mut rows {
-            *row =
-                Row { name: cut(&row.name, LONGEST_NAME), remark: cut(&row.remark, LONGEST_NAME) };
-        }
+    for Row { name, remark } in &mut rows {
+        *name = cut(name, verbosity.most(LONGEST_NAME));
+        *remark = cut(remark, verbosity.most(LONGEST_NAME));
     }
     block.rows(&rows)?;
     block.more(finding.subjects.len() - subjects)

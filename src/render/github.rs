@@ -4,12 +4,12 @@ use std::io::{self, Write};
 use std::rc::Rc;
 
 use super::release::grid::Grid;
-use super::release::{Gatherer, Part, text, which};
+use super::release::{Gatherer, Part, text};
 use super::style::WIDEST;
-use super::terminal::{summary, word};
+use super::summary::{summary, word};
 use super::{Renderer, Verbosity, finding};
 use crate::diagnostic::Severity;
-use crate::report::release::{Fault, Wheel};
+use crate::report::release::SharedFinding;
 use crate::report::{Finding, Report};
 
 pub(super) struct Github {
@@ -27,24 +27,18 @@ impl Github {
             match part {
                 Part::Alone(_, report) => self.write_alone(&report, out)?,
                 Part::Single(release, _) => {
-                    for Fault { finding, .. } in &release.faults {
+                    for SharedFinding { finding, .. } in &release.findings {
                         self.write_finding(&release.wheels[0].input, finding, out)?;
                     }
                 }
                 Part::Release(release) => {
-                    for fault in &release.faults {
-                        let which = which(&release.wheels, &fault.wheels);
-                        let lead = format!("{}: ", release.title);
-                        write_fault(&lead, fault, &which, &release.wheels, out)?;
+                    for shared in &release.findings {
+                        write_shared(&format!("{}: ", release.title), shared, out)?;
                     }
                     writeln!(out, "{}", release.title)?;
                     Grid::of(&release.wheels).write(WIDEST, false, out)?;
                 }
-                Part::Notes(notes) => {
-                    for fault in &notes.faults {
-                        write_fault("", fault, &notes.which(fault), &notes.wheels, out)?;
-                    }
-                }
+                Part::Notes(notes) => notes.iter().try_for_each(|it| write_shared("", it, out))?,
             }
         }
         Ok(())
@@ -87,16 +81,10 @@ impl Renderer for Github {
 }
 
 /// An annotation has one file, so the first wheel stands for the others.
-fn write_fault(
-    lead: &str,
-    fault: &Fault,
-    which: &str,
-    wheels: &[Wheel],
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    let message = format!("{lead}{}", text::to_text(fault, which, wheels));
-    let file = &wheels[fault.wheels[0]].input;
-    annotate(fault.finding.severity, file, fault.finding.code(), &message, out)
+fn write_shared(lead: &str, shared: &SharedFinding, out: &mut dyn Write) -> io::Result<()> {
+    let message = format!("{lead}{}", text::to_text(shared));
+    let file = &shared.wheels[0].input;
+    annotate(shared.finding.severity, file, shared.finding.code(), &message, out)
 }
 
 fn annotate(

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::rc::Rc;
 
-use super::terminal::summary;
+use super::summary::summary;
 use super::{Renderer, Verbosity};
 use crate::report::{Finding, Report, Verdict};
 

@@ -4,8 +4,8 @@ use std::io::{self, Write};
 use std::rc::Rc;
 
 use super::release::grid::Grid;
-use super::release::{Gatherer, Part, text, which};
-use super::terminal::{summary, word};
+use super::release::{Gatherer, Part, text};
+use super::summary::{summary, word};
 use super::{Renderer, Verbosity, finding};
 use crate::diagnostic::Severity;
 use crate::report::release::{Release, State};
@@ -33,24 +33,21 @@ impl Markdown {
             Part::Alone(_, report) => self.alone(&report),
             Part::Single(release, summary) => {
                 let wheel = &release.wheels[0];
-                let fails = wheel.state == State::Failed;
-                self.row(if fails { Verdict::Fail } else { Verdict::Pass }, &wheel.input, &summary);
+                self.row(wheel.verdict, &wheel.input, &summary);
                 self.details += &format!("\n### <code>{}</code>\n", inline(&wheel.input));
-                for fault in &release.faults {
-                    self.details += &block(&finding::to_text(&fault.finding, self.verbosity));
+                for shared in &release.findings {
+                    self.details += &block(&finding::to_text(&shared.finding, self.verbosity));
                 }
             }
             Part::Release(release) => {
                 self.details += &format!("\n### {}\n", inline(&release.title));
-                for fault in &release.faults {
-                    let which = which(&release.wheels, &fault.wheels);
-                    self.details += &block(&text::to_text(fault, &which, &release.wheels));
+                for shared in &release.findings {
+                    self.details += &block(&text::to_text(shared));
                 }
                 self.details += &grid(&release);
             }
             Part::Notes(notes) => {
-                let told = |fault| text::to_text(fault, &notes.which(fault), &notes.wheels);
-                self.details += &folded(&Vec::from_iter(notes.faults.iter().map(told)));
+                self.details += &folded(&Vec::from_iter(notes.iter().map(text::to_text)));
             }
         }
     }

@@ -15,6 +15,7 @@ pub mod overviews;
 mod release;
 mod sarif;
 pub mod style;
+mod summary;
 pub mod target;
 mod terminal;
 
@@ -52,6 +53,13 @@ pub enum Verbosity {
     Normal,
     /// Every symbol, file and note.
     Verbose,
+}
+
+impl Verbosity {
+    /// How many of a list are shown, where `-v` shows all.
+    fn most(self, usual: usize) -> usize {
+        if self == Verbosity::Verbose { usize::MAX } else { usual }
+    }
 }
 
 /// Takes reports one at a time, so that a run over an index holds only a few.

@@ -1,11 +1,11 @@
 //! `show` for people.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::io::{self, Write};
 
 use super::Verbosity;
 use super::finding::write_subjects;
-use super::style::{BAD, BOLD, DIM, DOUBTFUL, GOOD};
+use super::style::{BAD, BOLD, DIM, DOUBTFUL, GOOD, wrapping};
 use crate::diagnostic::Severity;
 use crate::render::block::Block;
 use crate::report::overview::{
@@ -26,33 +26,26 @@ pub fn write(overview: &Overview, verbosity: Verbosity, out: &mut dyn Write) -> 
     }
     match &report.best_tag {
         Some(tag) => writeln!(out, "  best tag  {GOOD}{tag}{GOOD:#}")?,
-        None if layout.is_foreign => {}
+        None if layout.has_no_policies => {}
         None if layout.roots.is_empty() => writeln!(
             out,
             "  best tag  none: it holds nothing that a Linux system of its architecture loads"
         )?,
         None => writeln!(out, "  best tag  {BAD}none{BAD:#}: it fails on the newest policy too")?,
     }
-    let (errors, warnings) = (
-        count(report.count(Severity::Error), "error"),
-        count(report.count(Severity::Warning), "warning"),
-    );
+    let errors = count(report.count(Severity::Error), "error");
+    let warnings = count(report.count(Severity::Warning), "warning");
     let is_clean = report.findings.iter().all(|finding| finding.severity == Severity::Note);
-    writeln!(
-        out,
-        "  check     {errors}, {warnings}{}",
-        if is_clean { "" } else { " (`wheelabi check` explains them)" }
-    )?;
-    if verbosity > Verbosity::Quiet {
-        write_held_back(&layout.held_back, verbosity, out)?;
-        layout
-            .roots
-            .chunk_by(|a, b| a.target == b.target)
-            .take(if verbosity == Verbosity::Verbose { usize::MAX } else { 1 })
-            .try_for_each(|roots| write_trees(roots, verbosity, out))?;
-        write_distributions(&layout.distributions, out)?;
+    let hint = if is_clean { "" } else { " (`wheelabi check` explains them)" };
+    writeln!(out, "  check     {errors}, {warnings}{hint}")?;
+    if verbosity == Verbosity::Quiet {
+        return Ok(());
     }
-    Ok(())
+    write_held_back(&layout.held_back, verbosity, out)?;
+    for roots in layout.roots.chunk_by(|a, b| a.target == b.target).take(verbosity.most(1)) {
+        write_trees(roots, verbosity, out)?;
+    }
+    write_distributions(&layout.distributions, out)
 }
 
 fn write_held_back(
@@ -66,11 +59,8 @@ fn write_held_back(
             [newest, _, .., oldest] => format!("{newest} down to {oldest}"),
             _ => list(&tags, 2),
         };
-        writeln!(
-            out,
-            "\n{BOLD}Held back from {tags}{BOLD:#}{}",
-            if position > 0 { ", also by" } else { " by" }
-        )?;
+        let also = if position > 0 { ", also" } else { "" };
+        writeln!(out, "\n{BOLD}Held back from {tags}{BOLD:#}{also} by")?;
         for finding in &policies[0].further {
             writeln!(out, "  {}", finding.message)?;
             write_subjects(finding, verbosity, &mut Block::styled(out))?;
@@ -84,34 +74,24 @@ fn write_trees(roots: &[RootTree], verbosity: Verbosity, out: &mut dyn Write) ->
     // Extensions of one package mostly need the same; those that fail come first.
     let mut groups: BTreeMap<(bool, Vec<&str>), Vec<&RootTree>> = BTreeMap::new();
     for root in roots {
-        let own = root
-            .libraries
-            .iter()
-            .filter(|branch| verbosity == Verbosity::Verbose || branch.found != Found::System);
-        groups
-            .entry((root.loads, own.map(|branch| &*branch.name).collect()))
-            .or_default()
-            .push(root);
+        let is_shown = |it: &&Branch| verbosity == Verbosity::Verbose || it.found != Found::System;
+        let names = root.libraries.iter().filter(is_shown).map(|branch| &*branch.name);
+        groups.entry((root.loads, names.collect())).or_default().push(root);
     }
     let mut groups: Vec<Vec<&RootTree>> = groups.into_values().collect();
     groups.sort_by_key(|group| (group[0].loads, std::cmp::Reverse(group.len())));
-    let shown =
-        if verbosity == Verbosity::Verbose { groups.len() } else { groups.len().min(TREES_SHOWN) };
+    let shown = groups.len().min(verbosity.most(TREES_SHOWN));
     let mut expanded = HashSet::new();
     for group in &groups[..shown] {
-        let named = if verbosity == Verbosity::Verbose { &group[..] } else { &group[..1] };
-        for root in named {
-            let others = if named.len() < group.len() {
-                format!(" and {} like it", group.len() - 1)
-            } else {
-                String::new()
-            };
-            let fails = if root.loads {
-                String::new()
-            } else {
-                format!("  {BAD}does not load alone{BAD:#}")
-            };
-            writeln!(out, "  {} {DIM}({}){DIM:#}{others}{fails}", root.file, root.kind)?;
+        for root in group.iter().take(verbosity.most(1)) {
+            write!(out, "  {} {DIM}({}){DIM:#}", root.file, root.kind)?;
+            if group.len() > verbosity.most(1) {
+                write!(out, " and {} like it", group.len() - 1)?;
+            }
+            if !root.loads {
+                write!(out, "  {BAD}does not load alone{BAD:#}")?;
+            }
+            writeln!(out)?;
         }
         write_branches(group, &mut expanded, out)?;
     }
@@ -128,36 +108,24 @@ fn write_branches<'a>(
     expanded: &mut HashSet<&'a str>,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let mut skip_below = usize::MAX;
-    for branch in group[0].libraries.iter().filter(|branch| branch.found != Found::System) {
+    let (branches, mut skip_below) = (&group[0].libraries, usize::MAX);
+    for branch in branches.iter().filter(|branch| branch.found != Found::System) {
         if branch.depth > skip_below {
             continue;
         }
-        let has_needs = || {
-            group[0]
-                .libraries
-                .windows(2)
-                .any(|pair| pair[0] == *branch && pair[1].depth > branch.depth)
-        };
-        skip_below =
-            if !has_needs() || expanded.insert(&branch.name) { usize::MAX } else { branch.depth };
-        writeln!(
-            out,
-            "  {:indent$}{}  {}",
-            "",
-            branch.name,
-            how_found(branch),
-            indent = 2 * branch.depth.min(32)
-        )?;
+        let has_needs =
+            branches.windows(2).any(|it| it[0] == *branch && it[1].depth > branch.depth);
+        let is_told = has_needs && !expanded.insert(&branch.name);
+        skip_below = if is_told { branch.depth } else { usize::MAX };
+        let indent = "  ".repeat(branch.depth.min(32));
+        writeln!(out, "  {indent}{}  {}", branch.name, how_found(branch))?;
     }
-    let system = group
-        .iter()
-        .flat_map(|root| &root.libraries)
-        .filter(|branch| branch.found == Found::System);
-    let system: std::collections::BTreeSet<&str> = system.map(|branch| &*branch.name).collect();
+    let all = group.iter().flat_map(|root| &root.libraries);
+    let system: BTreeSet<&str> =
+        all.filter(|it| it.found == Found::System).map(|it| &*it.name).collect();
     if !system.is_empty() {
         let names = Vec::from_iter(system.into_iter().map(text::file_name));
-        for line in fill(&names, SYSTEM_NAMES_WIDTH) {
+        for line in textwrap::wrap(&names.join(" "), wrapping(SYSTEM_NAMES_WIDTH)) {
             writeln!(out, "    {line}  {DIM}system{DIM:#}")?;
         }
     }
@@ -194,29 +162,14 @@ fn write_distributions(rows: &[DistributionRow], out: &mut dyn Write) -> io::Res
             Outcome::DoesNotInstall => (DIM, "does not install"),
         };
         names.sort_by_key(|name| name.split(':').next());
-        for line in fill(&names, NAMES_WIDTH) {
+        for line in textwrap::wrap(&names.join(" "), wrapping(NAMES_WIDTH)) {
             writeln!(out, "  {style}{label:18}{style:#}  {line}")?;
             label = "";
         }
         if let Some(reason) = &rows[0].reason {
-            writeln!(
-                out,
-                "  {label:18}  {DIM}({}{reason}){DIM:#}",
-                if outcome == Outcome::Loads { "with a warning: " } else { "" }
-            )?;
+            let lead = if outcome == Outcome::Loads { "with a warning: " } else { "" };
+            writeln!(out, "  {label:18}  {DIM}({lead}{reason}){DIM:#}")?;
         }
     }
     Ok(())
-}
-
-/// Joins words into lines of about that width.
-fn fill(words: &[&str], width: usize) -> Vec<String> {
-    let mut lines: Vec<String> = Vec::new();
-    for word in words {
-        match lines.last_mut().filter(|line| line.len() + word.len() < width) {
-            Some(line) => line.extend([" ", word]),
-            None => lines.push((*word).to_owned()),
-        }
-    }
-    lines
 }

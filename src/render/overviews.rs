@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
+use std::rc::Rc;
 
 use super::Verbosity;
 use super::block::Block;
@@ -10,14 +11,14 @@ use super::release::text::{gist, write_briefly};
 use super::release::which;
 use super::style::{self, BOLD};
 use crate::diagnostic::Severity;
-use crate::platform::{Platform, PlatformTag, WheelName, normalize_name};
+use crate::platform::{Platform, PlatformTag, WheelName};
 use crate::report::InputKind;
 use crate::report::overview::{Outcome, Overview};
-use crate::report::release::{Faults, State, Wheel};
-use crate::text::{Text, by_family, count, list};
+use crate::report::release::{SharedFindings, State, Wheel, project_and_version, title};
+use crate::text::{by_family, count, list};
 
-/// Past this many, a release's faults are only counted: `check` is the command that tells them.
-const FAULTS_SHOWN: usize = 6;
+/// Past this many, a release's findings are only counted: `check` is the command that tells them.
+const FINDINGS_SHOWN: usize = 6;
 
 /// What wheels must share to be told together.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -35,7 +36,7 @@ pub fn write(all: &[&Overview], verbosity: Verbosity, out: &mut dyn Write) -> io
     for overview in all {
         match overview.report.wheel_name().filter(|_| is_brief) {
             Some(name) => {
-                let key = (normalize_name(&name.name), name.version.clone());
+                let key = project_and_version(&name);
                 releases.entry(key).or_default().push((name, overview));
             }
             None if is_brief && overview.report.kind == InputKind::Sdist => {}
@@ -60,12 +61,13 @@ fn write_release(
     verbosity: Verbosity,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let (mut wheels, mut overviews, mut faults) = (Vec::new(), Vec::new(), Faults::default());
-    let mut groups: BTreeMap<Likeness, Vec<usize>> = BTreeMap::new();
+    let (mut wheels, mut overviews, mut findings) =
+        (Vec::new(), Vec::new(), SharedFindings::default());
+    let mut groups: BTreeMap<Likeness, Vec<Rc<Wheel>>> = BTreeMap::new();
     for (name, overview) in members {
         let (at, report) = (wheels.len(), &overview.report);
-        let Some(wheel) = Wheel::new(at, report, name) else { continue };
-        faults.add(at, report, |finding| finding.severity > Severity::Note);
+        let Some(wheel) = Wheel::new(at, report, name).map(Rc::new) else { continue };
+        findings.add(&wheel, report, |finding| finding.severity > Severity::Note);
         let rows = &overview.layout.distributions;
         if !rows.is_empty() && !overview.layout.roots.is_empty() {
             let likeness = Likeness {
@@ -73,14 +75,13 @@ fn write_release(
                 best_tag: report.best_tag.as_ref().map(|tag| floor(&PlatformTag::parse(tag))),
                 fails_anywhere: rows.iter().any(|row| row.outcome == Outcome::Fails),
             };
-            groups.entry(likeness).or_default().push(at);
+            groups.entry(likeness).or_default().push(wheel.clone());
         }
         wheels.push(wheel);
         overviews.push(*overview);
     }
-    let name = &members[0].0;
-    let title = Text::new(format!("{} {}", name.name, name.version));
-    writeln!(out, "{BOLD}{title}{BOLD:#}: {}", count(wheels.len(), "wheel"))?;
+    let (name, _) = &members[0];
+    writeln!(out, "{BOLD}{}{BOLD:#}: {}", title(name), count(wheels.len(), "wheel"))?;
     let block = &mut Block::styled(out).fitted();
     for (likeness, chosen) in &groups {
         block.title(&which(&wheels, chosen))?;
@@ -88,16 +89,16 @@ fn write_release(
         let tagged = list(&Vec::from_iter(&likeness.tagged), 4);
         block.labelled("best tag", &format!("{best} (tagged {tagged})"))?;
         if verbosity > Verbosity::Quiet {
-            write_group(&Vec::from_iter(chosen.iter().map(|&at| overviews[at])), block)?;
+            write_group(&Vec::from_iter(chosen.iter().map(|it| overviews[it.position])), block)?;
         }
     }
     block.end()?;
-    let faults = faults.into_vec();
-    for fault in faults.iter().take(FAULTS_SHOWN) {
-        write_briefly(fault, &which(&wheels, &fault.wheels), block)?;
+    let findings = findings.word(|some| which(&wheels, some));
+    for shared in findings.iter().take(FINDINGS_SHOWN) {
+        write_briefly(shared, block)?;
     }
-    if !faults.is_empty() {
-        let all = count(faults.len(), "fault");
+    if !findings.is_empty() {
+        let all = count(findings.len(), "fault");
         block.labelled("help", &format!("`wheelabi check` explains the {all}"))?;
         block.end()?;
     }

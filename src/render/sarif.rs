@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::rc::Rc;
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::{Renderer, Verbosity};
@@ -116,20 +117,16 @@ fn location(report: &Report) -> Value {
 
 fn uri(path: &str, is_windows: bool) -> String {
     let path = if is_windows { path.replace('\\', "/") } else { path.to_owned() };
-    let (mut uri, rest) = match path.as_bytes() {
+    let (scheme, rest) = match path.as_bytes() {
         [drive, b':', b'/', ..] if is_windows => {
             (format!("file:///{}:", char::from(*drive)), &path[2..])
         }
         [b'/', ..] => ("file://".to_owned(), &path[..]),
         _ => (String::new(), path.strip_prefix("./").unwrap_or(&path)),
     };
-    for byte in rest.bytes() {
-        match byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) {
-            true => uri.push(char::from(byte)),
-            false => uri += &format!("%{byte:02X}"),
-        }
-    }
-    uri
+    const RESERVED: &AsciiSet =
+        &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+    format!("{scheme}{}", utf8_percent_encode(rest, RESERVED))
 }
 
 #[cfg(test)]

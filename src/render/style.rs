@@ -3,6 +3,9 @@
 use std::sync::LazyLock;
 
 use anstyle::{AnsiColor, Style};
+use textwrap::core::Word;
+use textwrap::{Options, WordSeparator, WordSplitter};
+use unicode_width::UnicodeWidthStr;
 
 use crate::diagnostic::Severity;
 
@@ -26,6 +29,25 @@ pub fn width() -> usize {
         width.filter(|&width| width > 0).map_or(WIDEST, |width| width.clamp(NARROWEST, WIDEST))
     });
     *WIDTH
+}
+
+/// Lines break only at spaces, and never within backquotes, so that a command can be copied.
+pub fn wrapping<'a>(width: usize) -> Options<'a> {
+    let words = WordSeparator::Custom(|line| {
+        let mut in_code = false;
+        let words = line.split_inclusive(move |character| {
+            in_code ^= character == '`';
+            character == ' ' && !in_code
+        });
+        Box::new(words.map(Word::from))
+    });
+    let options = Options::new(width).word_separator(words).break_words(false);
+    options.word_splitter(WordSplitter::NoHyphenation)
+}
+
+/// Filled with spaces to so many columns of a terminal.
+pub fn padded(text: &str, columns: usize) -> String {
+    text.to_owned() + &" ".repeat(columns.saturating_sub(text.width()))
 }
 
 pub fn of(severity: Severity) -> Style {

@@ -9,6 +9,12 @@ use crate::system::target::description::{Description, Listed};
 use crate::text;
 use crate::text::count;
 
+const SPELLINGS: &str = "\
+The architecture comes from the input, unless given: manylinux_2_28_aarch64, centos:7/aarch64,
+ubi9/arm64.
+A python: tag may name its release and base: python:3.12.4-slim-bookworm, python:3.12-alpine3.20.
+Also: any manylinux_2_N, manylinux1, 2010 and 2014, `host`, or a sysroot, image or snapshot.";
+
 pub fn write_list(targets: &[Listed], out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "{BOLD}{:20}  {:11}  architectures{BOLD:#}", "target", "C library")?;
     for target in targets {
@@ -21,21 +27,7 @@ pub fn write_list(targets: &[Listed], out: &mut dyn Write) -> io::Result<()> {
         }
         writeln!(out, "{:20}  {:11}  {rest}", target.name, target.libc)?;
     }
-    writeln!(
-        out,
-        "\nThe architecture comes from the input, unless given: manylinux_2_28_aarch64, \
-         centos:7/aarch64,\nubi9/arm64."
-    )?;
-    writeln!(
-        out,
-        "A python: tag may name its release and base: python:3.12.4-slim-bookworm, \
-         python:3.12-alpine3.20."
-    )?;
-    writeln!(
-        out,
-        "Also: any manylinux_2_N, manylinux1, 2010 and 2014, `host`, or a sysroot, image or \
-         snapshot."
-    )
+    writeln!(out, "\n{SPELLINGS}")
 }
 
 pub fn write(target: &Description, verbosity: Verbosity, out: &mut dyn Write) -> io::Result<()> {
@@ -59,12 +51,9 @@ pub fn write(target: &Description, verbosity: Verbosity, out: &mut dyn Write) ->
         return writeln!(out, "  {} (-v lists them)", count(target.libraries.len(), "library"));
     }
     for library in &target.libraries {
-        writeln!(
-            out,
-            "{}",
-            format!("  {:22} {:12} {}", library.soname, library.source, library.versions.join(" "))
-                .trim_end()
-        )?;
+        let versions = library.versions.join(" ");
+        let line = format!("  {:22} {:12} {versions}", library.soname, library.source);
+        writeln!(out, "{}", line.trim_end())?;
     }
     Ok(())
 }

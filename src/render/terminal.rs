@@ -8,16 +8,17 @@ use anstyle::Style;
 
 use super::block::Block;
 use super::release::grid::Grid;
-use super::release::{Gatherer, Notes, Part, text};
+use super::release::{Gatherer, Part, text};
 use super::style::{self, BAD, BOLD, GOOD};
-use super::{Renderer, Verbosity};
+use super::summary::{summary, word};
+use super::{Renderer, Verbosity, finding};
 use crate::diagnostic::{Code, Severity};
-use crate::report::release::{Fault, Release, State};
+use crate::report::release::{Release, SharedFinding};
 use crate::report::{Finding, InputKind, Report, Verdict};
 use crate::system::ecosystem::system_packages;
 use crate::text::{Text, count, list};
 
-/// What the faults, notes and grid of a release should fit in: with the verdict, one tall screen.
+/// What the findings, notes and grid of a release should fit in: with the verdict, one tall screen.
 const RELEASE_LINES: usize = 51;
 
 pub(super) struct Terminal {
@@ -68,9 +69,7 @@ impl Terminal {
                 };
                 writeln!(out, "{BOLD}{}{BOLD:#}{outcome}", format!("{name} {version}").trim_end())?;
             }
-            findings
-                .iter()
-                .try_for_each(|finding| super::finding::write(finding, self.verbosity, out))?;
+            finding::write_all(findings, self.verbosity, out)?;
         }
         Ok(())
     }
@@ -78,51 +77,50 @@ impl Terminal {
     fn write(&self, parts: Vec<Part>, out: &mut dyn Write) -> io::Result<()> {
         // A release that is the whole run has its notes before its grid, which leads to the verdict.
         if let [Part::Release(release), Part::Notes(notes)] = &parts[..] {
-            return self.write_release(release, Some(notes), out);
+            return self.write_release(release, notes, out);
         }
         for part in parts {
             match part {
                 Part::Alone(_, report) => self.write_alone(&report, out)?,
                 Part::Single(release, summary) => self.write_single(&release, &summary, out)?,
-                Part::Release(release) => self.write_release(&release, None, out)?,
+                Part::Release(release) => self.write_release(&release, &[], out)?,
                 Part::Notes(notes) => self.write_notes(&notes, out)?,
             }
         }
         Ok(())
     }
 
-    fn shown<'a>(&self, faults: &'a [Fault]) -> Vec<&'a Fault> {
-        let shows = |fault: &&Fault| fault.fails || self.shows(&fault.finding, InputKind::Wheel);
-        faults.iter().filter(shows).collect()
+    fn shown<'a>(&self, findings: &'a [SharedFinding]) -> Vec<&'a SharedFinding> {
+        let shows =
+            |shared: &&SharedFinding| shared.fails || self.shows(&shared.finding, InputKind::Wheel);
+        findings.iter().filter(shows).collect()
     }
 
     fn write_release(
         &self,
         release: &Release,
-        notes: Option<&Notes>,
+        notes: &[SharedFinding],
         out: &mut dyn Write,
     ) -> io::Result<()> {
         let mut end = Vec::new();
-        if let Some(notes) = notes {
-            self.write_notes(notes, &mut end)?;
-        }
+        self.write_notes(notes, &mut end)?;
         if self.verbosity > Verbosity::Quiet {
             Grid::of(&release.wheels).write(style::width(), true, &mut end)?;
         }
-        let faults = self.shown(&release.faults);
-        if faults.is_empty() && end.is_empty() {
+        let findings = self.shown(&release.findings);
+        if findings.is_empty() && end.is_empty() {
             return Ok(());
         }
         writeln!(out, "{BOLD}{}{BOLD:#}: {}", release.title, count(release.wheels.len(), "wheel"))?;
         let room = RELEASE_LINES.saturating_sub(end.iter().filter(|&&byte| byte == b'\n').count());
-        text::write_all(release, &faults, room, &mut Block::styled(out).fitted())?;
+        text::write_all(release, &findings, room, &mut Block::styled(out).fitted())?;
         out.write_all(&end)
     }
 
-    fn write_notes(&self, notes: &Notes, out: &mut dyn Write) -> io::Result<()> {
-        let (shown, mut block) = (self.shown(&notes.faults), Block::styled(out).fitted());
-        for fault in &shown {
-            text::write_briefly(fault, &notes.which(fault), &mut block)?;
+    fn write_notes(&self, notes: &[SharedFinding], out: &mut dyn Write) -> io::Result<()> {
+        let (shown, mut block) = (self.shown(notes), Block::styled(out).fitted());
+        for shared in &shown {
+            text::write_briefly(shared, &mut block)?;
         }
         if shown.is_empty() { Ok(()) } else { block.end() }
     }
@@ -133,16 +131,41 @@ impl Terminal {
         summary: &str,
         out: &mut dyn Write,
     ) -> io::Result<()> {
-        let (wheel, faults) = (&release.wheels[0], self.shown(&release.faults));
-        if faults.is_empty() {
+        let (wheel, findings) = (&release.wheels[0], self.shown(&release.findings));
+        if findings.is_empty() {
             return Ok(());
         }
         writeln!(out, "{BOLD}{}{BOLD:#}", wheel.input)?;
-        for fault in faults {
-            super::finding::write(&fault.finding, self.verbosity, out)?;
+        for shared in findings {
+            finding::write(&shared.finding, self.verbosity, out)?;
         }
-        let verdict = if wheel.state == State::Failed { Verdict::Fail } else { Verdict::Pass };
-        write_verdict(verdict, &format!("{}: {summary}", wheel.input), &mut Block::styled(out))
+        write_verdict(
+            wheel.verdict,
+            &format!("{}: {summary}", wheel.input),
+            &mut Block::styled(out),
+        )
+    }
+
+    fn write_tally(&self, out: &mut dyn Write) -> io::Result<()> {
+        let tally = &self.gatherer.tally;
+        if tally.has_several_wheels() {
+            if self.verbosity == Verbosity::Quiet && tally.verdict() == Verdict::Pass {
+                return Ok(());
+            }
+            let block = &mut Block::styled(out).fitted();
+            return write_verdict(tally.verdict(), &tally.sentence(), block);
+        }
+        let [passed, failed, unreadable] = tally.verdicts;
+        let total = passed + failed + unreadable;
+        if total > 1 && self.verbosity > Verbosity::Quiet {
+            let unreadable =
+                if unreadable > 0 { format!(", {unreadable} unreadable") } else { String::new() };
+            writeln!(
+                out,
+                "{BOLD}{total} inputs: {passed} ok, {failed} failed{unreadable}{BOLD:#}"
+            )?;
+        }
+        Ok(())
     }
 
     fn write_alone(&self, report: &Report, out: &mut dyn Write) -> io::Result<()> {
@@ -163,9 +186,7 @@ impl Terminal {
         }
         match report.kind {
             InputKind::Environment => self.by_package(shown, out)?,
-            _ => shown
-                .iter()
-                .try_for_each(|finding| super::finding::write(finding, self.verbosity, out))?,
+            _ => finding::write_all(&shown, self.verbosity, out)?,
         }
         let line = format!("{}: {}", report.input, summary(report, hidden > 0));
         write_verdict(report.verdict, &line, &mut Block::styled(out))
@@ -200,30 +221,6 @@ impl Renderer for Terminal {
     }
 }
 
-impl Terminal {
-    fn write_tally(&self, out: &mut dyn Write) -> io::Result<()> {
-        let tally = &self.gatherer.tally;
-        if tally.has_several_wheels() {
-            if self.verbosity == Verbosity::Quiet && tally.verdict() == Verdict::Pass {
-                return Ok(());
-            }
-            let block = &mut Block::styled(out).fitted();
-            return write_verdict(tally.verdict(), &tally.sentence(), block);
-        }
-        let [passed, failed, unreadable] = tally.verdicts;
-        let total = passed + failed + unreadable;
-        if total > 1 && self.verbosity > Verbosity::Quiet {
-            let unreadable =
-                if unreadable > 0 { format!(", {unreadable} unreadable") } else { String::new() };
-            writeln!(
-                out,
-                "{BOLD}{total} inputs: {passed} ok, {failed} failed{unreadable}{BOLD:#}"
-            )?;
-        }
-        Ok(())
-    }
-}
-
 /// Where a package cannot be imported, no module in it can, so those go without saying.
 fn outermost<'a>(modules: impl Iterator<Item = &'a Text>) -> BTreeSet<&'a str> {
     let all: BTreeSet<&str> = modules.map(|name| &**name).collect();
@@ -247,74 +244,5 @@ fn first_failing_file(findings: &[&Finding]) -> String {
             format!(": {root} cannot be loaded, so `import {top}` fails or loses what is in it")
         }
         None => format!(": {root} cannot be loaded"),
-    }
-}
-
-/// What was checked and found, or why nothing was.
-pub(super) fn summary(report: &Report, some_hidden: bool) -> String {
-    if let Some(cause) = &report.error {
-        return cause.clone();
-    }
-    let files = count(report.native_files, "native file");
-    let on = if report.targets.is_empty() {
-        String::new()
-    } else {
-        format!(" on {}{}", list(&report.targets, 2), checked_for(report))
-    };
-    let mut parts = vec![match report.kind {
-        InputKind::Configuration => "ignores checked".to_owned(),
-        InputKind::Sdist => "a source distribution, with nothing to load".to_owned(),
-        InputKind::Environment => {
-            format!("{files} of {} checked{on}", count(report.packages, "package"))
-        }
-        _ if report.native_files == 0 => "no native code".to_owned(),
-        _ => format!("{files} checked{on}"),
-    }];
-    if report.partly_read > 0 {
-        let hint = if report.kind == InputKind::Wheel { " (--verify reads all)" } else { "" };
-        parts.push(format!("{} read only in part{hint}", count(report.partly_read, "large file")));
-    }
-    let counts = [Severity::Error, Severity::Warning, Severity::Note]
-        .map(|severity| (report.count(severity), severity));
-    let counts: Vec<String> = counts
-        .iter()
-        .filter(|(number, _)| *number > 0)
-        .map(|(number, severity)| count(*number, &severity.to_string()))
-        .collect();
-    if !counts.is_empty() {
-        parts.push(format!(
-            "{}{}",
-            counts.join(", "),
-            if some_hidden { " (-v shows all)" } else { "" }
-        ));
-    }
-    if report.strict && report.count(Severity::Warning) > 0 {
-        parts.push("warnings fail (strict)".to_owned());
-    }
-    for (number, how) in [(report.ignored, "ignored"), (report.baselined, "in the baseline")] {
-        parts.extend((number > 0).then(|| format!("{} {how}", count(number, "finding"))));
-    }
-    parts.extend(report.best_tag.iter().map(|tag| format!("best tag {tag}")));
-    parts.join("; ")
-}
-
-/// ` (aarch64, Python 3.12)`, which a target's name may leave open.
-fn checked_for(report: &Report) -> String {
-    if report.architectures.is_empty() {
-        return String::new();
-    }
-    let pythons = match &report.pythons[..] {
-        [] => "any Python".to_owned(),
-        [other] if other.starts_with(char::is_alphabetic) => other.to_string(),
-        versions => format!("Python {}", list(versions, 4)),
-    };
-    format!(" ({}, {pythons})", list(&report.architectures, 4))
-}
-
-pub(super) fn word(verdict: Verdict) -> &'static str {
-    match verdict {
-        Verdict::Pass => "ok",
-        Verdict::Fail => "failed",
-        Verdict::Unreadable => "unreadable",
     }
 }

@@ -3,16 +3,17 @@
 //! The public fields are plain strings, but have been through [`Text`] like the others.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::mem::Discriminant;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::diagnostic::symbol::demangle;
-use crate::diagnostic::{Code, Doubt, Problem, Severity, Subject};
+use crate::diagnostic::{Code, Diagnostic, Identity, Severity, Subject, Symbol};
+use crate::system::database;
 use crate::text::Text;
 
 /// One cause of trouble, with its explanation and its fix.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Finding {
     pub(crate) code: Code,
@@ -30,7 +31,9 @@ pub struct Finding {
     pub(crate) notes: Vec<Text>,
     /// What to change.
     pub help: String,
-    pub(crate) symbols: Vec<SymbolEntry>,
+    /// The most telling first. The JSON has their symbols here, and their other parts below.
+    #[serde(rename = "symbols", serialize_with = "write_symbols", skip_deserializing)]
+    pub(crate) subjects: Vec<Subject>,
     pub(crate) libraries: BTreeSet<Text>,
     pub(crate) versions: BTreeSet<Text>,
     /// Tags, search path entries, and the paths of copies that would serve.
@@ -40,44 +43,28 @@ pub struct Finding {
     pub(crate) chain: Vec<Text>,
     pub(crate) imports: Vec<Text>,
     pub(crate) targets: Vec<Text>,
-    pub(crate) fails_on: Vec<&'static str>,
+    pub(crate) fails_on: Vec<Text>,
     /// The flag that accepts it, where a user may rightly do so.
     pub(crate) accept: Option<Text>,
     /// The same for the same fault in a later release.
     pub(crate) fingerprint: String,
-    /// The most telling first.
-    #[serde(skip)]
-    pub(crate) subjects: Vec<Subject>,
     /// So a lone subject needs no line of its own.
     #[serde(skip)]
     pub(crate) message_names_subject: bool,
     #[serde(skip)]
     pub(crate) names_target: bool,
+    /// Only where the findings of several wheels may be grouped.
     #[serde(skip)]
-    pub(crate) sameness: Sameness,
-    /// A hash of the files and values in which findings of one sameness may differ.
-    #[serde(skip)]
-    pub(crate) details: u64,
-    /// For telling it of wheels that have different targets.
-    #[serde(skip)]
-    pub(crate) untargeted: Wording,
+    pub(crate) source: Option<Arc<Source>>,
 }
 
-/// Equal for the findings of several wheels that are one fault.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Sameness {
-    pub severity: Severity,
-    pub problem: Discriminant<Problem>,
-    pub doubt: Option<Discriminant<Doubt>>,
-    /// A hash of what it is about.
-    pub about: u64,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Wording {
-    pub message: String,
-    pub notes: Vec<Text>,
-    pub help: String,
+/// What a finding was made from.
+#[derive(Debug)]
+pub struct Source {
+    /// The member that speaks for all.
+    pub diagnostic: Diagnostic,
+    /// Empty for a note, which can be about tens of thousands of symbols.
+    pub identities: BTreeSet<Identity>,
 }
 
 impl Finding {
@@ -87,27 +74,42 @@ impl Finding {
     }
 }
 
-#[derive(Clone, Debug, Deserialize)]
-pub struct SymbolEntry {
-    pub name: Text,
-    pub version: Option<Text>,
-    pub library: Option<Text>,
-    pub since: Option<Text>,
-    pub instead: Option<Text>,
+/// A note can have tens of thousands, so a name is demangled only where it is written.
+fn write_symbols<S: Serializer>(subjects: &[Subject], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(subjects.iter().flat_map(symbols).map(JsonSymbol))
 }
 
-/// A note can have tens of thousands, so a name is demangled only where it is written.
-impl Serialize for SymbolEntry {
+fn symbols(subject: &Subject) -> Vec<Symbol> {
+    match subject {
+        Subject::Symbol(symbol) => vec![symbol.clone()],
+        Subject::Version { library, name: version, symbols, .. } => {
+            let shared = Symbol {
+                version: Some(version.clone()),
+                library: Some(library.clone()),
+                since: database::version_release(version),
+                ..Symbol::default()
+            };
+            symbols.iter().map(|name| Symbol { name: name.clone(), ..shared.clone() }).collect()
+        }
+        Subject::Library { .. } | Subject::Item(_) => Vec::new(),
+    }
+}
+
+struct JsonSymbol(Symbol);
+
+impl Serialize for JsonSymbol {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let demangled = demangle(&self.name).map(Text::new);
+        let Symbol { name, version, library, since, instead, .. } = &self.0;
+        let demangled = demangle(&Text::new(name));
         let fields = [
-            ("name", Some(&self.name)),
+            ("name", Some(name)),
             ("demangled", demangled.as_ref()),
-            ("version", self.version.as_ref()),
-            ("library", self.library.as_ref()),
-            ("since", self.since.as_ref()),
-            ("instead", self.instead.as_ref()),
+            ("version", version.as_ref()),
+            ("library", library.as_ref()),
+            ("since", since.as_ref()),
+            ("instead", instead.as_ref()),
         ];
-        serializer.collect_map(fields.into_iter().filter_map(|(key, value)| Some((key, value?))))
+        let known = fields.into_iter().filter_map(|(key, value)| Some((key, Text::new(value?))));
+        serializer.collect_map(known)
     }
 }

@@ -9,7 +9,7 @@ mod remedy;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-pub use finding::{Finding, Sameness, SymbolEntry, Wording};
+pub use finding::{Finding, Source};
 pub use remedy::{Fix, Remedy};
 use serde::Serialize;
 

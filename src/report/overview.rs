@@ -17,9 +17,9 @@ pub struct Overview {
 #[derive(Debug, Default, Serialize)]
 pub struct Layout {
     pub tags: Vec<Text>,
-    /// It was checked on no Linux system, and only those have policies to choose a tag from.
+    /// Its targets are of systems that have no policies to choose a best tag from.
     #[serde(skip)]
-    pub is_foreign: bool,
+    pub has_no_policies: bool,
     /// Each policy older than the best tag, newest first.
     pub held_back: Vec<HeldBack>,
     pub roots: Vec<RootTree>,

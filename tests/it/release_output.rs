@@ -11,6 +11,20 @@ const OLD: &str = "manylinux_2_17_x86_64";
 const NEW: &str = "manylinux_2_28_x86_64";
 const MUSL: &str = "musllinux_1_2_x86_64";
 
+/// A fixture's files as a wheel of another release.
+fn of_release(fixture_name: &str, release: &str, tag: &str) -> Zip {
+    let (name, version) = release.split_once('-').unwrap();
+    let info = format!("{release}.dist-info");
+    let mut wheel = Zip::read(&fixture(fixture_name));
+    for ending in ["/WHEEL", "/METADATA", "/RECORD"] {
+        wheel = wheel.without(ending);
+    }
+    wheel
+        .with(format!("{info}/WHEEL"), format!("Wheel-Version: 1.0\nTag: {tag}\n"))
+        .with(format!("{info}/METADATA"), format!("Name: {name}\nVersion: {version}\n"))
+        .with(format!("{info}/RECORD"), "")
+}
+
 /// A wheel in `dist`. It has no native code, unless it is to lack a library.
 fn add(
     project: &Scratch,
@@ -20,16 +34,7 @@ fn add(
     lacks: Option<&str>,
 ) -> String {
     let tag = format!("cp3{minor}-cp3{minor}-{platform}");
-    let (name, version) = release.split_once('-').unwrap();
-    let info = format!("{release}.dist-info");
-    let mut wheel = Zip::read(&fixture("broken/not_bundled"));
-    for ending in ["ext.so", "/WHEEL", "/METADATA", "/RECORD"] {
-        wheel = wheel.without(ending);
-    }
-    wheel = wheel
-        .with(format!("{info}/WHEEL"), format!("Wheel-Version: 1.0\nTag: {tag}\n"))
-        .with(format!("{info}/METADATA"), format!("Name: {name}\nVersion: {version}\n"))
-        .with(format!("{info}/RECORD"), "");
+    let mut wheel = of_release("broken/not_bundled", release, &tag).without("ext.so");
     if let Some(library) = lacks {
         let extension = renamed(member("broken/not_bundled", "pkg/ext.so"), "libfoo.so.1", library);
         wheel = wheel.with(format!("pkg/ext.cpython-3{minor}-x86_64-linux-gnu.so"), extension);
@@ -208,4 +213,23 @@ fn html_keeps_names_as_text() {
     let page = project.run(&["check", "dist", "--format", "html"]).stdout;
     assert!(page.contains("&lt;b id=&quot;x&quot;&gt;&amp;") && page.contains("1.0&lt;i&gt;"));
     assert!(!page.contains("<b id") && !page.contains("<i>"), "{page}");
+}
+
+#[test]
+fn each_system_of_a_release_gets_its_own_fix() {
+    let project = Scratch::new();
+    for (name, platform) in
+        [("executable_as_library", OLD), ("macos_bundle_as_library", "macosx_11_0_arm64")]
+    {
+        let tag = format!("cp311-cp311-{platform}");
+        let wheel = of_release(&format!("broken/{name}"), "p-1.0", &tag);
+        project.write(format!("dist/p-1.0-{tag}.whl"), wheel.bytes());
+    }
+    let output = project.run(&["check", "dist", "--format", "markdown"]).stdout;
+    let fixes = [("manylinux x86_64", "with -shared"), ("macOS arm64", "with -dynamiclib")];
+    for (platform, fix) in fixes {
+        let mut blocks = output.split("<pre>");
+        let block = blocks.find(|block| block.contains(fix)).unwrap_or_else(|| panic!("{output}"));
+        assert!(block.contains(&format!("wheel: {platform}")), "{block}");
+    }
 }

@@ -72,6 +72,7 @@ impl Baseline {
     }
 
     pub(super) fn add(&mut self, identity: Identity, severity: Severity) {
+        let identity = identity.on_system(None);
         let compared = self.compared.entry(identity.clone().in_any_build());
         for entry in [compared, self.stored.entry(identity)] {
             let known = entry.or_insert(severity);
@@ -80,6 +81,7 @@ impl Baseline {
     }
 
     pub(super) fn covers(&self, identity: Identity, severity: Severity) -> bool {
-        self.compared.get(&identity.in_any_build()).is_some_and(|&known| severity <= known)
+        let compared = identity.on_system(None).in_any_build();
+        self.compared.get(&compared).is_some_and(|&known| severity <= known)
     }
 }

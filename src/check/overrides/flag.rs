@@ -3,8 +3,8 @@
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::ignore::{Ignore, spellings};
-use crate::check::Context;
+use super::ignore::{Field, Ignore, of_symbol};
+use crate::check::context::Context;
 use crate::diagnostic::{Code, Diagnostic, Severity, Subject, Trait, stable_path};
 use crate::text;
 
@@ -12,10 +12,11 @@ use crate::text;
 const SHORT: usize = 76;
 
 /// The errors and warnings of a report, arranged so that a flag is tried only on those it may hide.
-pub(super) struct Alarms<'a>(BTreeMap<(Code, Severity), Group<'a>>);
+pub struct Alarms<'a>(BTreeMap<(Code, Severity), Peers<'a>>);
 
+/// Those of one code and severity.
 #[derive(Default)]
-struct Group<'a> {
+struct Peers<'a> {
     members: Vec<&'a Diagnostic>,
     /// Sorted by the text.
     by_spelling: OnceCell<Vec<(String, &'a Diagnostic)>>,
@@ -23,15 +24,45 @@ struct Group<'a> {
 
 impl<'a> Alarms<'a> {
     pub fn among(all: &'a [Diagnostic]) -> Alarms<'a> {
-        let mut groups: BTreeMap<_, Group<'a>> = BTreeMap::new();
+        let mut groups: BTreeMap<_, Peers<'a>> = BTreeMap::new();
         for alarm in all.iter().filter(|one| one.is_alarm()) {
             groups.entry((alarm.code(), alarm.severity())).or_default().members.push(alarm);
         }
         Alarms(groups)
     }
+
+    /// The narrowest flag that is short and hides no error or warning but these members.
+    pub fn flag_accepting(&self, members: &[&Diagnostic], context: &Context<'_>) -> Option<String> {
+        let first = members.first().filter(|first| is_a_choice(first))?;
+        let code = first.code();
+        let own: BTreeSet<_> = members.iter().map(|&member| std::ptr::from_ref(member)).collect();
+        let is_other = |other: &Diagnostic| !own.contains(&std::ptr::from_ref(other));
+        let hides_none = |value: &&String, from: Severity| {
+            let mut rivals = Vec::from_iter(self.0.range((code, from)..=(code, Severity::Error)));
+            rivals.retain(|(_, peers)| peers.members.iter().any(|one| is_other(one)));
+            if rivals.is_empty() {
+                return true;
+            }
+            let Ok(ignore) = Ignore::from_flag(value) else { return false };
+            let hides =
+                |it: &Diagnostic| is_other(it) && ignore.selects(it, context.package_name(it));
+            !rivals.iter().any(|(_, peers)| peers.any(value, context, hides))
+        };
+        let globs = globs(members, context.package_name(first));
+        let mut values: Vec<String> = globs.map(|glob| format!("{}:{glob}", code.name())).collect();
+        if values.is_empty() {
+            values.push(code.name().to_owned());
+        }
+        // Of those that are too long, the shortest first.
+        values.sort_by_key(|value| value.len().max(SHORT));
+        let hiding_none = |from| values.iter().find(|value| hides_none(value, from));
+        // Two findings may differ in nothing that a flag can name. An error is never hidden along.
+        let value = hiding_none(Severity::Warning).or_else(|| hiding_none(Severity::Error))?;
+        Some(format!("--ignore {}", text::shell_word(value)))
+    }
 }
 
-impl Group<'_> {
+impl Peers<'_> {
     /// Tests at least the members that a flag selects, if its glob is one of [`globs`].
     fn any(&self, value: &str, context: &Context<'_>, test: impl Fn(&Diagnostic) -> bool) -> bool {
         let Some((_, glob)) = value.split_once(':') else {
@@ -40,7 +71,10 @@ impl Group<'_> {
         let sorted = self.by_spelling.get_or_init(|| {
             let mut all = Vec::new();
             for &member in &self.members {
-                let texts = spellings(member, context.package_name(member));
+                let mut texts = Field::Any.spellings(member, context.package_name(member));
+                if let Some(Subject::Version { symbols, .. }) = &member.subject {
+                    texts.extend(symbols.iter().flat_map(|name| of_symbol(name)));
+                }
                 // On Windows, a slash in a glob matches a backslash too.
                 all.extend(texts.iter().map(|text| (text.replace('\\', "/"), member)));
             }
@@ -58,43 +92,6 @@ impl Group<'_> {
                 .any(|(_, member)| test(member))
         })
     }
-}
-
-/// The narrowest flag that is short and hides no other error or warning among `all`.
-pub(super) fn accepting(
-    members: &[&Diagnostic],
-    all: &Alarms<'_>,
-    context: &Context<'_>,
-) -> Option<String> {
-    let first = members.first().filter(|first| is_a_choice(first))?;
-    let code = first.code();
-    let own: BTreeSet<*const Diagnostic> =
-        members.iter().map(|&member| std::ptr::from_ref(member)).collect();
-    let is_other = |other: &Diagnostic| !own.contains(&std::ptr::from_ref(other));
-    let hides_none = |value: &&String, from: Severity| {
-        let groups = all.0.range((code, from)..=(code, Severity::Error)).map(|(_, group)| group);
-        let mut groups =
-            groups.filter(|group| group.members.iter().any(|one| is_other(one))).peekable();
-        groups.peek().is_none()
-            || Ignore::from_flag(value).is_ok_and(|ignore| {
-                let hides = |other: &Diagnostic| {
-                    is_other(other) && ignore.selects(other, context.package_name(other))
-                };
-                !groups.any(|group| group.any(value, context, hides))
-            })
-    };
-    let mut values: Vec<String> = globs(members, context.package_name(first))
-        .map(|glob| format!("{}:{glob}", code.name()))
-        .collect();
-    if values.is_empty() {
-        values.push(code.name().to_owned());
-    }
-    // Of those that are too long, the shortest first.
-    values.sort_by_key(|value| value.len().max(SHORT));
-    let value = values.iter().find(|value| hides_none(value, Severity::Warning));
-    // Two findings may differ in nothing that a flag can name. An error is never hidden along.
-    let value = value.or_else(|| values.iter().find(|value| hides_none(value, Severity::Error)))?;
-    Some(format!("--ignore {}", text::shell_word(value)))
 }
 
 /// Whether the user may know better. A plain failure to load is never such a case.

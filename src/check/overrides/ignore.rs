@@ -86,73 +86,51 @@ impl Ignore {
 }
 
 impl Field {
-    /// What this compares must be among the [`spellings`].
     fn matches(self, globs: &GlobSet, diagnostic: &Diagnostic, package: &str) -> bool {
-        let is_name = |name: &str| globs.is_match(name) || globs.is_match(text::without_hash(name));
-        let is_path = |path: &str| is_name(path) || globs.is_match(stable_path(path));
-        let is_symbol = |name: &String| {
-            globs.is_match(name) || demangle(name).is_some_and(|name| globs.is_match(name))
-        };
-        let file = diagnostic.file.as_deref();
+        let is_any = |spellings: Vec<String>| spellings.iter().any(|text| globs.is_match(text));
+        match (self, &diagnostic.subject) {
+            (Field::Symbol | Field::Any, Some(Subject::Version { symbols, .. }))
+                if !symbols.is_empty() && symbols.iter().all(|name| is_any(of_symbol(name))) =>
+            {
+                true
+            }
+            _ => is_any(self.spellings(diagnostic, package)),
+        }
+    }
+
+    /// The texts of which a glob must match one. A version is also matched by all its symbols.
+    pub(super) fn spellings(self, diagnostic: &Diagnostic, package: &str) -> Vec<String> {
+        let of_name = |name: &str| vec![name.to_owned(), text::without_hash(name)];
+        let of_path = |path: &str| [path.to_owned(), text::without_hash(path), stable_path(path)];
+        let file = diagnostic.file.as_deref().into_iter();
         match (self, &diagnostic.subject) {
             (Field::File, _) => {
-                file.is_some_and(|file| is_path(file) || is_path(text::file_name(file)))
+                file.flat_map(|file| [file, text::file_name(file)]).flat_map(of_path).collect()
             }
-            (Field::Package, _) => {
+            (Field::Package, _) if !package.is_empty() => {
                 let normal = normalize_name(package);
-                let spellings = [package, &normal, &normal.replace('-', "_")];
-                !package.is_empty() && spellings.iter().any(|name| globs.is_match(name))
+                vec![package.to_owned(), normal.replace('-', "_"), normal]
             }
-            (Field::Symbol, Some(Subject::Symbol(symbol))) => is_symbol(&symbol.name),
-            (Field::Symbol, Some(Subject::Version { name, symbols, .. })) => {
-                globs.is_match(name) || (!symbols.is_empty() && symbols.iter().all(is_symbol))
+            (Field::Symbol, Some(Subject::Symbol(symbol))) => of_symbol(&symbol.name),
+            (Field::Symbol, Some(Subject::Version { name, .. })) => vec![name.clone()],
+            (Field::Library, Some(subject)) => {
+                subject.library_name().map(of_name).unwrap_or_default()
             }
-            (Field::Library, Some(Subject::Symbol(symbol))) => {
-                symbol.library.as_deref().is_some_and(is_name)
-            }
-            (
-                Field::Library,
-                Some(Subject::Library { name, .. } | Subject::Version { library: name, .. }),
-            ) => is_name(name),
-            (Field::Item, Some(Subject::Item(item))) => globs.is_match(item),
+            (Field::Item, Some(Subject::Item(item))) => vec![item.clone()],
             // Not a file's bare name: accepting that libfoo is missing must not also accept
             // whatever a bundled libfoo lacks.
             (Field::Any, _) => {
-                file.is_some_and(is_path)
-                    || [Field::Library, Field::Item, Field::Package, Field::Symbol]
-                        .iter()
-                        .any(|field| field.matches(globs, diagnostic, package))
+                let others = [Field::Library, Field::Item, Field::Package, Field::Symbol];
+                let others = others.iter().flat_map(|field| field.spellings(diagnostic, package));
+                file.flat_map(of_path).chain(others).collect()
             }
-            _ => false,
+            _ => Vec::new(),
         }
     }
 }
 
-/// Every text that [`Field::Any`] compares a glob with.
-pub(super) fn spellings(diagnostic: &Diagnostic, package: &str) -> Vec<String> {
-    let of_name = |name: &String| [name.clone(), text::without_hash(name)];
-    let of_symbol = |name: &String| [name.clone()].into_iter().chain(demangle(name));
-    let normal = normalize_name(package);
-    let mut all = vec![package.to_owned(), normal.replace('-', "_"), normal];
-    if let Some(file) = &diagnostic.file {
-        all.extend(of_name(file));
-        all.push(stable_path(file));
-    }
-    match &diagnostic.subject {
-        Some(Subject::Symbol(symbol)) => {
-            all.extend(of_symbol(&symbol.name));
-            all.extend(symbol.library.iter().flat_map(of_name));
-        }
-        Some(Subject::Version { library, name, symbols, .. }) => {
-            all.push(name.clone());
-            all.extend(of_name(library));
-            all.extend(symbols.iter().flat_map(of_symbol));
-        }
-        Some(Subject::Library { name, .. }) => all.extend(of_name(name)),
-        Some(Subject::Item(item)) => all.push(item.clone()),
-        None => {}
-    }
-    all
+pub(super) fn of_symbol(name: &str) -> Vec<String> {
+    [name.to_owned()].into_iter().chain(demangle(name)).collect()
 }
 
 pub fn parse_code(name: &str) -> Result<Code, Cause> {

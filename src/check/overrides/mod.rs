@@ -12,13 +12,21 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use baseline::Baseline;
+pub use flag::Alarms;
 pub use ignore::Ignore;
 
-use super::Context;
+use super::context::Context;
 use crate::diagnostic::{Code, Diagnostic, Problem, Severity, Subject, Trait};
 use crate::input::locked;
-use crate::report::{Finding, InputKind, Report, Verdict};
-use crate::text::Text;
+
+/// The diagnostics of one input, by what the overrides made of them.
+pub struct Sifted {
+    pub kept: Vec<Diagnostic>,
+    pub ignored: Vec<Diagnostic>,
+    pub baselined: Vec<Diagnostic>,
+    /// Whether warnings fail the input.
+    pub strict: bool,
+}
 
 #[derive(Default)]
 pub enum Known {
@@ -74,74 +82,48 @@ impl Overrides {
         (!self.is_ignored(&diagnostic, package, platforms)).then_some(diagnostic)
     }
 
-    pub fn report(
-        &self,
-        input: &str,
-        kind: InputKind,
-        diagnostics: Vec<Diagnostic>,
-        context: &Context<'_>,
-    ) -> Report {
+    /// Sets the configured severities, and takes out what is ignored or in the baseline.
+    pub fn sift(&self, diagnostics: Vec<Diagnostic>, context: &Context<'_>) -> Sifted {
         for tracked in self.ignores.iter().filter(|it| it.ignore.is_for(&context.platforms)) {
             tracked.was_tried.store(true, Ordering::Relaxed);
         }
-        let (mut kept, mut ignored, mut baselined) = (diagnostics, Vec::new(), Vec::new());
-        kept.retain_mut(|diagnostic| {
-            self.set_severity(diagnostic);
-            if self.is_ignored(diagnostic, context.package_name(diagnostic), &context.platforms) {
-                ignored.push(diagnostic.clone());
-                return false;
-            }
-            if kind != InputKind::Configuration && self.is_known(diagnostic, context) {
-                baselined.push(diagnostic.clone());
-                return false;
-            }
-            true
-        });
-        let mut findings = Vec::new();
-        let alarms = flag::Alarms::among(&kept);
-        for members in context.causes(&kept) {
-            let accept = (kind != InputKind::Configuration)
-                .then(|| flag::accepting(&members, &alarms, context));
-            let (finding, fingerprint) =
-                rayon::join(|| context.finding(&members), || context.fingerprint(&members));
-            findings.push(Finding {
-                fingerprint,
-                accept: accept.flatten().map(Text::new),
-                ..finding
-            });
-        }
-        let mut report = Report {
-            strict: self.strict,
-            ignored: context.causes(&ignored).len(),
-            baselined: context.causes(&baselined).len(),
-            ..Report::new(input, kind, findings)
-        };
-        if report.findings.iter().any(|finding| report.fails_for(finding)) {
-            report.verdict = Verdict::Fail;
-        }
-        report
+        let mut sifted = self.without_ignored(diagnostics, context);
+        sifted.baselined = sifted.kept.extract_if(.., |it| self.is_known(it, context)).collect();
+        sifted
     }
 
-    /// The ignores that have matched nothing so far, as a report of their own.
-    pub fn unused(&self) -> Option<Report> {
-        let unused: Vec<&Ignore> = self
-            .ignores
-            .iter()
-            .filter(|it| {
-                it.was_tried.load(Ordering::Relaxed) && !it.was_used.load(Ordering::Relaxed)
-            })
-            .map(|tracked| &tracked.ignore)
-            .filter(|ignore| !ignore.allow_unused && !ignore.is_for_other_commands())
-            .filter(|ignore| ignore.codes != [Code::UnusedIgnore])
-            .collect();
-        let diagnostics = unused.iter().map(|ignore| {
-            Diagnostic::new(Problem::UnusedIgnore).about(Subject::Item(ignore.label.clone()))
-        });
-        let input = unused.iter().find_map(|ignore| ignore.file.as_deref());
-        let input = input.unwrap_or("command line");
-        (!unused.is_empty()).then(|| {
-            self.report(input, InputKind::Configuration, diagnostics.collect(), &Context::default())
-        })
+    fn without_ignored(&self, mut kept: Vec<Diagnostic>, context: &Context<'_>) -> Sifted {
+        kept.iter_mut().for_each(|diagnostic| self.set_severity(diagnostic));
+        let is_ignored =
+            |it: &mut Diagnostic| self.is_ignored(it, context.package_name(it), &context.platforms);
+        let ignored = kept.extract_if(.., is_ignored).collect();
+        Sifted { kept, ignored, baselined: Vec::new(), strict: self.strict }
+    }
+
+    /// Where the ignores are written that have matched nothing so far, and a diagnostic for each.
+    /// No baseline covers these.
+    pub(super) fn unused(&self) -> Option<(&str, Sifted)> {
+        let (mut file, mut diagnostics) = (None, Vec::new());
+        for Tracked { ignore, was_tried, was_used } in &self.ignores {
+            let may_be_unused = ignore.allow_unused
+                || ignore.is_for_other_commands()
+                || ignore.codes == [Code::UnusedIgnore];
+            if was_tried.load(Ordering::Relaxed)
+                && !was_used.load(Ordering::Relaxed)
+                && !may_be_unused
+            {
+                let label = Subject::Item(ignore.label.clone());
+                diagnostics.push(Diagnostic::new(Problem::UnusedIgnore).about(label));
+                file = file.or(ignore.file.as_deref());
+            }
+        }
+        if diagnostics.is_empty() {
+            return None;
+        }
+        Some((
+            file.unwrap_or("command line"),
+            self.without_ignored(diagnostics, &Context::default()),
+        ))
     }
 
     /// Hands over what [`Known::Recording`] has gathered.

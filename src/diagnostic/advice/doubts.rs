@@ -1,6 +1,6 @@
 //! The evidence for each doubt, and what would settle it.
 
-use super::{Advice, Case, environment};
+use super::{Advice, Case, Terms};
 use crate::diagnostic::{Doubt, Preloader, Subject, Systems};
 
 /// A doubt about something out of sight takes the place of the problem's own advice.
@@ -10,14 +10,14 @@ pub(super) fn qualify(advice: Advice, doubt: &Doubt, case: &Case<'_>) -> Advice 
         Doubt::Excluded => Advice::new(format!("{} excluded, and so not checked", are()))
             .help("make sure that users have it"),
         Doubt::Driver => driver(case),
-        Doubt::InImage => environment::in_image(case),
+        Doubt::InImage => in_image(case),
         Doubt::Supplied { by } => {
             Advice::new(format!("{} not in the wheel, but probably supplied by {by}", are()))
                 .help("pass that wheel with --with to check against it")
         }
         Doubt::InOtherPackage { package, required } => in_other_package(case, package, *required),
         Doubt::NotAlwaysInstalled => {
-            let commands = environment::install_commands(case);
+            let commands = case.install_commands();
             let commands = commands.map(|commands| format!(": {commands}")).unwrap_or_default();
             Advice::new(format!("{} not part of every installation of {}", are(), case.target()))
                 .help(format!("install it there{commands}"))
@@ -27,7 +27,7 @@ pub(super) fn qualify(advice: Advice, doubt: &Doubt, case: &Case<'_>) -> Advice 
         Doubt::LoadedFirst(preloader) => advice.note(loaded_first(*preloader, case)),
         Doubt::OptionalBackEnd => advice
             .note("the package's other extensions load, so this is probably an optional back end"),
-        Doubt::UnseenLibraries { names } => unseen(advice, names, case),
+        Doubt::UnseenLibraries { names } => unseen(advice, names),
         Doubt::LazyBinding => advice.note("the program starts, and dies when it first calls one"),
         Doubt::WeakReference => {
             advice.note("the references are weak, so the file loads without them")
@@ -41,11 +41,17 @@ pub(super) fn qualify(advice: Advice, doubt: &Doubt, case: &Case<'_>) -> Advice 
         Doubt::MayNotRun => {
             advice.note("only a part of the file is built so, and it may never run")
         }
-        Doubt::OnlySome(Systems::FirstAlpines) => first_alpines(advice, case),
+        Doubt::OnlySome(Systems::FirstAlpines) => first_alpines(advice),
         Doubt::MaybeUnused => advice.note("no import is seen to load the file"),
         Doubt::OnlySome(systems) => advice.note(only_some(*systems)),
         Doubt::OnMacos(doubt) => super::macos::qualify(advice, doubt),
     }
+}
+
+fn in_image(case: &Case<'_>) -> Advice {
+    let are = case.subjects_are("library");
+    Advice::new(format!("{are} in {}, but only known by name", case.target()))
+        .help("to check the symbols too, save the image and give that file to --target")
 }
 
 fn driver(case: &Case<'_>) -> Advice {
@@ -57,7 +63,6 @@ fn driver(case: &Case<'_>) -> Advice {
              container"
         ))
         .fix(
-            case,
             "open it with dlopen when the device is first used; it cannot be bundled",
             "install the driver, or a build of the package that needs no such device",
         );
@@ -68,16 +73,13 @@ fn driver(case: &Case<'_>) -> Advice {
 
 fn in_other_package(case: &Case<'_>, package: &str, required: bool) -> Advice {
     let unrequired = if required { "" } else { " and this package does not require that one" };
-    let (unreached, lead) = match case.is_windows() {
-        true => ("its directory is not seen to be added", "call os.add_dll_directory for it"),
-        false => ("no search path leads there", "give the file a search path to it"),
-    };
+    let Terms { not_searched, have_searched, .. } = case.terms();
     Advice::new(format!(
         "{} taken from {package}, which must be imported first",
         case.subjects_are("library")
     ))
-    .note(format!("{unreached}{unrequired}; the symbols were checked against that copy"))
-    .help(format!("import that package before this one, or {lead}"))
+    .note(format!("{not_searched}{unrequired}; the symbols were checked against that copy"))
+    .help(format!("import that package before this one, or {have_searched}"))
 }
 
 fn left_to_program(case: &Case<'_>) -> Advice {
@@ -108,22 +110,17 @@ fn loaded_first(preloader: Preloader, case: &Case<'_>) -> String {
     format!("it loads only after {how}, {evidence}")
 }
 
-fn unseen(advice: Advice, names: &str, case: &Case<'_>) -> Advice {
-    let fix = advice.help.clone();
-    advice
+fn unseen(advice: Advice, names: &str) -> Advice {
+    let fix = &advice.help;
+    let help = format!(
+        "pass the wheel that ships that library with --with to settle it; to fix it, {fix}"
+    );
+    Advice { help, ..advice }
         .note(format!("it loads only if a library not seen here happens to export them: {names}"))
-        .fix(
-            case,
-            format!(
-                "pass the wheel that ships that library with --with to settle it; to fix it, {fix}"
-            ),
-            &fix,
-        )
 }
 
-fn first_alpines(advice: Advice, case: &Case<'_>) -> Advice {
+fn first_alpines(advice: Advice) -> Advice {
     advice.note(only_some(Systems::FirstAlpines)).fix(
-        case,
         "if you do not support those, say so with `--oldest alpine:3.16`; if you do, build on \
          Alpine 3.15 or older",
         "nothing, unless it must run on those",

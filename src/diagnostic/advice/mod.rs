@@ -1,33 +1,21 @@
 //! The sentences of each problem: what is wrong, why, and what to change.
 //!
-//! The catalogue names one function here for each problem. `check`, `venv`, `explain` and
-//! `coverage` all word their problems through [`advise`].
+//! The catalogue names one function for each problem: in `common`, in the folder of the only
+//! system that has the problem, or in [`Adviser`] where each system has its own words for it.
+//! Every command words its problems through [`advise`].
 
-pub(super) mod contents;
-pub(super) mod coverage;
+mod case;
+pub(super) mod common;
 mod doubts;
-pub(super) mod environment;
-pub(super) mod files;
-pub(super) mod imports;
-pub(super) mod libraries;
-pub(super) mod logged;
+pub(super) mod linux;
 pub(super) mod macos;
-pub(super) mod mapping;
-pub(super) mod packaging;
-pub(super) mod python;
-pub(super) mod release;
-pub(super) mod symbols;
-pub(super) mod unverified;
 pub(super) mod windows;
 
-use std::cell::Cell;
+pub use case::{Case, Reader};
+pub use common::environment::Misbuilt;
 
-pub use environment::Misbuilt;
-
-use super::{Doubt, Problem, Subject, Systems};
-use crate::platform::{Platform, PlatformTag};
-use crate::system::target::Role;
-use crate::text;
+use super::Problem;
+use crate::platform::OsKind;
 
 const ASK_PUBLISHER: &str =
     "the fault is in the package: install another release, and tell its publisher";
@@ -35,40 +23,82 @@ const REINSTALL: &str = "reinstall the package on the machine that runs it, with
                          runs it (`pip install --force-reinstall --no-cache-dir`)";
 const MATCHING_RELEASES: &str =
     "install releases of the package and its dependencies that were built for each other";
-const MUSL_BUILD: &str =
-    "install a build for musl (a musllinux wheel), or use an image based on glibc";
-const REPAIR_AGAIN: &str =
-    "repair again with a current patchelf, and strip before patching, never after";
 
-/// Who is told what to change.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Reader {
-    #[default]
-    Publisher,
-    Installer,
+/// What a system has its own words for.
+pub(super) trait Adviser {
+    fn terms(&self) -> Terms;
+    fn missing_library(&self, case: &Case<'_>) -> Advice;
+    fn python_library(&self, case: &Case<'_>) -> Advice;
+    fn unreachable(&self, case: &Case<'_>, entry: &str) -> Advice;
+    fn other_architecture(&self, case: &Case<'_>, arch: &str) -> Advice;
+    fn not_a_library(&self, case: &Case<'_>) -> Advice;
+    fn symlink_text(&self, case: &Case<'_>) -> Advice;
+    fn is_executable(&self, case: &Case<'_>) -> Advice;
+    fn not_linked(&self, case: &Case<'_>, library: &str) -> Advice;
+    fn out_of_scope(&self, case: &Case<'_>, exporter: &str) -> Advice;
+    fn no_provider(&self, case: &Case<'_>) -> Advice;
+
+    /// The commands that install the missing libraries, where the system's packages are known.
+    fn install_commands(&self, _: &Case<'_>) -> Option<String> {
+        None
+    }
+
+    /// Adds what the names of undefined symbols tell on this system.
+    fn recognize_symbols(&self, advice: Advice, _: &Case<'_>) -> Advice {
+        advice
+    }
+
+    /// Which architecture is at fault, where one file holds several.
+    fn architecture_note(&self, _: &Case<'_>) -> Option<String> {
+        None
+    }
 }
 
-/// What is known around a problem. A log tells little of it, and the default is to know nothing.
-#[derive(Clone, Default)]
-pub struct Case<'a> {
-    pub reader: Reader,
-    pub doubt: Option<&'a Doubt>,
-    /// Only the files' exposure keeps it from being an error.
-    pub is_unexposed: bool,
-    pub subjects: &'a [Subject],
-    pub files: usize,
-    /// It holds even where the targets are left out of the wording.
-    pub is_on_macos: bool,
-    /// All the platform tags of the input.
-    pub platforms: &'a [String],
-    pub targets: &'a [(String, Role)],
-    pub fails_on: &'a [&'a str],
-    /// A tag on which the input loads, other than the one it was checked against.
-    pub retag: Option<&'a str>,
-    /// Set while wording, if the message names the only subject.
-    pub named_subject: Cell<bool>,
-    /// Set while wording, if the advice holds for the named targets alone.
-    pub named_target: Cell<bool>,
+/// The parts of common sentences that depend on how a system finds libraries.
+pub(super) struct Terms {
+    /// How a user has a library found without changing the package.
+    add_directory: &'static str,
+    /// Why another package's library is not found, and how a publisher changes that.
+    not_searched: &'static str,
+    have_searched: &'static str,
+    /// What follows "update or remove the copy".
+    separate_copies: &'static str,
+}
+
+impl Terms {
+    const GENERAL: Terms = Terms {
+        add_directory: "put it where the loader searches",
+        not_searched: "no search path leads there",
+        have_searched: "give the file a search path to it",
+        separate_copies: "that is loaded first, or give the two different names",
+    };
+}
+
+impl Case<'_> {
+    fn adviser(&self) -> Option<&'static dyn Adviser> {
+        Some(match self.system? {
+            OsKind::Linux => &linux::Linux,
+            OsKind::Macos => &macos::Macos,
+            OsKind::Windows => &windows::Windows,
+        })
+    }
+
+    fn terms(&self) -> Terms {
+        self.adviser().map_or(Terms::GENERAL, Adviser::terms)
+    }
+
+    fn install_commands(&self) -> Option<String> {
+        self.adviser()?.install_commands(self)
+    }
+}
+
+pub(super) fn by_system(case: &Case<'_>, word: impl Fn(&dyn Adviser) -> Advice) -> Advice {
+    let Some(system) = case.adviser() else {
+        return Advice::new(format!("{} not loadable", case.files_are())).check_to_learn_more();
+    };
+    let mut advice = word(system);
+    advice.notes.extend(system.architecture_note(case));
+    advice
 }
 
 #[derive(Default)]
@@ -77,15 +107,19 @@ pub struct Advice {
     /// The cause, and the evidence for any doubt.
     pub notes: Vec<String>,
     pub help: String,
+    /// [`advise`] puts it in the place of `help` for whoever installs the package.
+    installer_help: String,
 }
 
 pub fn advise(problem: &Problem, case: &Case<'_>) -> Advice {
-    let reworded = case.is_on_macos.then(|| macos::reworded(problem, case)).flatten();
-    let mut advice = reworded.unwrap_or_else(|| problem.advice(case));
+    let mut advice = problem.advice(case);
     if let Some(doubt) = case.doubt {
         advice = doubts::qualify(advice, doubt, case);
     }
     advice.notes.extend(case.distributions());
+    if case.reader == Reader::Installer {
+        advice.help = std::mem::take(&mut advice.installer_help);
+    }
     advice
 }
 
@@ -103,147 +137,23 @@ impl Advice {
         if holds { self.note(note) } else { self }
     }
 
-    fn help(self, help: impl Into<String>) -> Advice {
-        Advice { help: help.into(), ..self }
+    fn note_if_unexposed(self, case: &Case<'_>) -> Advice {
+        let note = "only plugins, standalone libraries or programs are affected, if they are used";
+        self.note_if(case.is_unexposed, note)
+    }
+
+    /// One fix for the package's publisher, and one for whoever installs it.
+    fn fix(self, publisher: impl Into<String>, installer: impl Into<String>) -> Advice {
+        Advice { help: publisher.into(), installer_help: installer.into(), ..self }
+    }
+
+    /// The same fix for both.
+    fn help(self, help: impl AsRef<str>) -> Advice {
+        self.fix(help.as_ref(), help.as_ref())
     }
 
     /// For a log that says too little.
-    fn check_to_learn_more(self, case: &Case<'_>) -> Advice {
-        self.fix(
-            case,
-            "run `wheelabi check` on the wheel",
-            "run `wheelabi venv` in the environment",
-        )
-    }
-
-    /// Of two fixes, the one for whoever is reading.
-    fn fix(
-        self,
-        case: &Case<'_>,
-        publisher: impl Into<String>,
-        installer: impl Into<String>,
-    ) -> Advice {
-        match case.reader {
-            Reader::Publisher => self.help(publisher),
-            Reader::Installer => self.help(installer),
-        }
-    }
-}
-
-impl Case<'_> {
-    /// The systems that the message names. A tag's newest end counts only where it alone fails.
-    fn target(&self) -> String {
-        self.named_target.set(true);
-        let named = self.targets.iter().filter(|(_, role)| *role != Role::Newest);
-        let named: Vec<&str> = named.map(|(label, _)| label.as_str()).collect();
-        match self.targets.first() {
-            None => "the system".to_owned(),
-            Some((newest, _)) if named.is_empty() => newest.clone(),
-            Some(_) => text::list(&named, 2),
-        }
-    }
-
-    /// ` on centos:7`, or nothing where no target is named.
-    fn on(&self) -> String {
-        if self.targets.is_empty() { String::new() } else { format!(" on {}", self.target()) }
-    }
-
-    /// The tag of the oldest system promised, where the target is one.
-    fn floor(&self) -> Option<PlatformTag> {
-        let floor = self.targets.iter().find(|(_, role)| *role == Role::Floor);
-        floor.map(|(tag, _)| PlatformTag::parse(tag))
-    }
-
-    /// The command that bundles a wheel's libraries.
-    fn repair_command(&self) -> &'static str {
-        match self.floor().map(|tag| tag.platform) {
-            Some(Platform::Macos { .. }) => "delocate-wheel",
-            _ if self.is_windows() => "delvewheel repair",
-            _ => "auditwheel repair",
-        }
-    }
-
-    fn has_role(&self, wanted: Role) -> bool {
-        self.targets.iter().any(|&(_, role)| role == wanted)
-    }
-
-    /// `this tag promises`, `centos:7 has`
-    fn offers(&self) -> String {
-        if self.has_role(Role::Floor) {
-            return "this tag promises".into();
-        }
-        format!("{} has", self.target())
-    }
-
-    fn distributions(&self) -> Option<String> {
-        // That doubt names the distributions itself.
-        let is_told = self.doubt == Some(&Doubt::OnlySome(Systems::FirstAlpines));
-        if self.fails_on.is_empty() || is_told {
-            return None;
-        }
-        // A symbol that both ends lack is lacking between them; a page size is not so orderly.
-        let is_at_both_ends = self.has_role(Role::Floor) && self.has_role(Role::Newest);
-        if is_at_both_ends && !self.subjects.is_empty() {
-            return Some("it fails on the oldest and the newest system that the tag admits".into());
-        }
-        Some(format!("it fails on {}", text::list(self.fails_on, 4)))
-    }
-
-    fn names(&self) -> Vec<&str> {
-        self.subjects.iter().map(Subject::name).collect()
-    }
-
-    /// `libfoo.so.1 is`, `3 libraries are`
-    fn subjects_are(&self, noun: &str) -> String {
-        match self.subjects {
-            [Subject::Symbol(_)] if self.files == 0 => format!("the {noun} is"),
-            [Subject::Symbol(_)] => format!("1 {noun} is"),
-            [only] => {
-                self.named_subject.set(true);
-                format!("{} is", only.name())
-            }
-            several => format!("{} are", text::count(several.len(), noun)),
-        }
-    }
-
-    /// Picks the verb for the number of files: `1 file needs`, `2 files need`.
-    fn files(&self, one: &str, many: &str) -> String {
-        match self.files {
-            0 => format!("the file {one}"),
-            1 => format!("1 file {one}"),
-            several => format!("{several} files {many}"),
-        }
-    }
-
-    fn files_are(&self) -> String {
-        self.files("is", "are")
-    }
-
-    fn files_have(&self) -> String {
-        self.files("has", "have")
-    }
-
-    /// The fix for code that is newer than the system it is promised to.
-    fn build_older(&self, is_cxx: bool) -> String {
-        if self.reader == Reader::Installer {
-            let newer =
-                if is_cxx { "; a newer libstdc++, such as conda-forge's, also serves" } else { "" };
-            return format!(
-                "install a release built for an older system, or build it from source on the \
-                 target (pip's --no-binary){newer}"
-            );
-        }
-        let mut fix = match self.floor().and_then(|tag| tag.official_image()) {
-            Some(image) => format!("build in the {image} image"),
-            None => "build on the oldest system that it must run on".to_owned(),
-        };
-        if is_cxx {
-            fix += ", or link libstdc++ statically";
-        }
-        // The best tag takes no account of what is merely in doubt.
-        if let (Some(tag), None) = (self.retag, self.doubt) {
-            fix += &format!(", or retag as {tag}");
-        }
-        fix
+    fn check_to_learn_more(self) -> Advice {
+        self.fix("run `wheelabi check` on the wheel", "run `wheelabi venv` in the environment")
     }
 }

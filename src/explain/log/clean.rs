@@ -13,7 +13,7 @@ const SOFT_BREAK: u8 = b'\r';
 pub struct Cleaner {
     /// The start of a sequence whose end may be in the next read.
     pending: Vec<u8>,
-    path: super::windows::DrivePath,
+    path: DrivePath,
 }
 
 impl Cleaner {
@@ -46,6 +46,39 @@ impl Cleaner {
             rest = &rest[sequence(&rest[..rest.len().min(LOOKAHEAD)], out)..];
         }
         self.pending.drain(..self.pending.len() - rest.len());
+    }
+}
+
+/// Tells the backslashes of a path that begins with a drive from those of escapes.
+#[derive(Default)]
+struct DrivePath {
+    /// How many backslashes make one separator, in the path that is being read: JSON doubles them.
+    width: Option<usize>,
+}
+
+impl DrivePath {
+    /// Takes in text without backslashes.
+    fn pass(&mut self, plain: &[u8]) {
+        if self.width.is_some() && plain.iter().any(|byte| b"\"'\n\r:".contains(byte)) {
+            self.width = None;
+        }
+    }
+
+    /// The length of the separator that begins `text`, if one does.
+    fn separator(&mut self, before: &[u8], text: &[u8]) -> Option<usize> {
+        let run = text.iter().take(5).take_while(|&&byte| byte == b'\\').count();
+        let follows_drive = match before {
+            [.., other, _, b':'] if other.is_ascii_alphanumeric() => false,
+            [.., letter, b':'] => letter.is_ascii_alphabetic(),
+            _ => false,
+        };
+        // Escaped source has lines that end as `except Error as e:` does.
+        let is_escape = matches!(text, [_, b'n' | b'"' | b'\'', ..] | [_, b'r', b'\\', ..]);
+        if follows_drive && !is_escape && [1, 2, 4].contains(&run) {
+            self.width = Some(run);
+        }
+        self.width = self.width.filter(|&width| width == run);
+        self.width
     }
 }
 

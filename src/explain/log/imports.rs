@@ -1,91 +1,98 @@
 //! Imports that fail in other words than a loader's: NumPy's, a package's own, or a dying process's.
 
-use memchr::memmem;
-
-use super::words::owned;
-use super::{Fault, Message};
+use super::message::{Complaint, Loader, Message, Parser};
+use super::words::{first_line, has, line_before, owned, path_at_start};
 use crate::diagnostic::Problem;
-use crate::platform::Libc;
 use crate::text;
 
-/// Each phrase, with what is shown for it. Phrases that come together are shown alike.
-pub(super) const FAILURES: [(&str, &str, Problem); 17] = [
-    ("compiled using NumPy 1.x cannot be run in", OLD_NUMPY, Problem::LoggedOldNumpy),
-    ("numpy.dtype size changed, may indicate binary", OLD_NUMPY, Problem::LoggedOldNumpy),
-    ("_ARRAY_API not found", OLD_NUMPY, Problem::LoggedOldNumpy),
-    ("module compiled against ABI version 0x", OTHER_NUMPY, Problem::LoggedOtherNumpy),
-    ("module compiled against API version 0x", OTHER_NUMPY, Problem::LoggedOtherNumpy),
-    ("module was compiled against NumPy C-API version 0x", OTHER_NUMPY, Problem::LoggedOtherNumpy),
-    ("numpy.ndarray size changed, may indicate binary", OTHER_NUMPY, Problem::LoggedOtherNumpy),
-    ("Illegal instruction", "Illegal instruction", Problem::LoggedIllegalInstruction),
-    ("illegal hardware instruction  ", "Illegal instruction", Problem::LoggedIllegalInstruction),
-    ("signal 4: SIGILL)", "Illegal instruction", Problem::LoggedIllegalInstruction),
-    ("died with <Signals.SIGILL", "Illegal instruction", Problem::LoggedIllegalInstruction),
-    ("throwing an instance of 'std::bad_cast'", "std::bad_cast", Problem::LoggedBadCast),
-    (
-        "PermissionError: [Errno 13] Permission denied",
-        "Permission denied",
-        Problem::LoggedNotExecutable,
-    ),
-    (
-        "<jemalloc>: Unsupported system page size",
-        "Unsupported system page size",
-        Problem::LoggedPageSize,
-    ),
-    ("FATAL FIPS SELFTEST FAILURE", "FATAL FIPS SELFTEST FAILURE", Problem::LoggedFipsFailure),
-    ("Bad CRC-32 for file ", "Bad CRC-32", Problem::LoggedBadCrc),
-    (BAD_CRC_OF_UV, "Bad CRC-32", Problem::LoggedBadCrc),
+pub(super) const GRAMMAR: [(&str, Parser); 25] = [
+    (" library not found", named_before),
+    (" library was not found", named_before),
+    ("ailed to find ", named_after),
+    ("nable to find ", named_after),
+    ("ould not find ", named_after),
+    ("ouldn't find ", named_after),
+    ("cannot load MPI library", |before, _| quoted(before, b"libmpi")),
+    ("no library called \"", quoted),
+    ("compiled using NumPy 1.x cannot be run in", old_numpy),
+    ("_ARRAY_API not found", old_numpy),
+    ("numpy.dtype size changed, may indicate binary", |before, after| {
+        old_numpy(unless_warning(before)?, after)
+    }),
+    ("module compiled against ABI version 0x", other_numpy),
+    ("module compiled against API version 0x", other_numpy),
+    ("module was compiled against NumPy C-API version 0x", other_numpy),
+    ("numpy.ndarray size changed, may indicate binary", |before, after| {
+        other_numpy(unless_warning(before)?, after)
+    }),
+    ("Illegal instruction", illegal_instruction_at_end),
+    ("illegal hardware instruction  ", illegal_instruction),
+    ("signal 4: SIGILL)", illegal_instruction),
+    ("died with <Signals.SIGILL", illegal_instruction),
+    ("throwing an instance of 'std::bad_cast'", |before, _| {
+        failure(before, None, "std::bad_cast", Problem::LoggedBadCast)
+    }),
+    ("PermissionError: [Errno 13] Permission denied", not_executable),
+    ("<jemalloc>: Unsupported system page size", |before, _| {
+        failure(before, None, "Unsupported system page size", Problem::LoggedPageSize)
+    }),
+    ("FATAL FIPS SELFTEST FAILURE", |before, _| {
+        failure(before, None, "FATAL FIPS SELFTEST FAILURE", Problem::LoggedFipsFailure)
+    }),
+    ("Bad CRC-32 for file ", bad_crc_of_pip),
+    ("Bad CRC (got ", bad_crc_of_uv),
 ];
 
-const BAD_CRC_OF_UV: &str = "Bad CRC (got ";
-const OLD_NUMPY: &str = "a module compiled for NumPy 1 was run with NumPy 2";
-const OTHER_NUMPY: &str = "a module was compiled against another NumPy than is installed";
-
-/// `None` for a line of source that a traceback quotes.
-pub(super) fn line_before(before: &[u8]) -> Option<&[u8]> {
-    let line = &before[memchr::memrchr(b'\n', before).map_or(0, |end| end + 1)..];
-    let recent = &line[line.len().saturating_sub(48)..];
-    memmem::find(recent, b"raise ").is_none().then_some(line)
+/// These words do not tell the system. The JSON has always given glibc for them.
+fn failure(before: &[u8], file: Option<String>, text: &str, why: Problem) -> Option<Message> {
+    line_before(before)?;
+    Loader::GLIBC.refuses(file, text, why)
 }
 
-pub(super) fn failure(row: usize, before: &[u8], after: &[u8]) -> Option<Message> {
-    let ((phrase, text, problem), line) = (&FAILURES[row], line_before(before)?);
-    // Prose speaks of illegal instructions too; a shell, gdb or Python ends the line with the words.
-    let is_last = line.ends_with(b"SIGILL, ")
-        || line.ends_with(b"signal 4 (")
-        || matches!(
-            after,
-            [] | [b'\n' | b'\r', ..] | [b' ', b'(' | b' ', ..] | [b':', b' ', b'4', ..]
-        );
-    // Cython only warns where the size has grown.
-    let is_warning = phrase.contains("size changed") && line.ends_with(b"Warning: ");
-    if is_warning || (*phrase == "Illegal instruction" && !is_last) {
-        return None;
-    }
-    if *problem == Problem::LoggedNotExecutable && !was_starting_a_program(before) {
-        return None;
-    }
-    let quoted = after.strip_prefix(b"'").filter(|_| *problem == Problem::LoggedBadCrc);
-    let mut file = quoted.map(|rest| owned(super::words::path_at_start(rest, b'\'').0));
-    if *phrase == BAD_CRC_OF_UV {
-        // Programs that speak of serial lines begin so too, but name no file.
-        let rest = after.split(|byte| b"\r\n".contains(byte)).next()?;
-        file = Some(str::from_utf8(rest).ok()?.split_once(") for file: ")?.1.to_owned());
-    }
-    Some(Message {
-        libc: Libc::Glibc,
-        file,
-        fault: Fault::Refused { text, problem: problem.clone() },
-    })
+fn old_numpy(before: &[u8], _: &[u8]) -> Option<Message> {
+    let text = "a module compiled for NumPy 1 was run with NumPy 2";
+    failure(before, None, text, Problem::LoggedOldNumpy)
 }
 
-/// Whether the last lines of a traceback are those of `os.exec*` or of `subprocess`.
-fn was_starting_a_program(before: &[u8]) -> bool {
+fn other_numpy(before: &[u8], _: &[u8]) -> Option<Message> {
+    let text = "a module was compiled against another NumPy than is installed";
+    failure(before, None, text, Problem::LoggedOtherNumpy)
+}
+
+/// Cython only warns where a type's size has grown.
+fn unless_warning(before: &[u8]) -> Option<&[u8]> {
+    if before.ends_with(b"Warning: ") { None } else { Some(before) }
+}
+
+fn illegal_instruction(before: &[u8], _: &[u8]) -> Option<Message> {
+    failure(before, None, "Illegal instruction", Problem::LoggedIllegalInstruction)
+}
+
+/// Prose speaks of illegal instructions too; a shell, gdb or Python ends the line with the words.
+fn illegal_instruction_at_end(before: &[u8], after: &[u8]) -> Option<Message> {
+    let is_last = first_line(after).is_empty()
+        || [" (", "  ", ": 4"].iter().any(|end| after.starts_with(end.as_bytes()))
+        || ["SIGILL, ", "signal 4 ("].iter().any(|start| before.ends_with(start.as_bytes()));
+    if is_last { illegal_instruction(before, after) } else { None }
+}
+
+fn bad_crc_of_pip(before: &[u8], after: &[u8]) -> Option<Message> {
+    let file = after.strip_prefix(b"'").map(|rest| owned(path_at_start(rest, b'\'').0));
+    failure(before, file, "Bad CRC-32", Problem::LoggedBadCrc)
+}
+
+/// Programs that speak of serial lines begin so too, but name no file.
+fn bad_crc_of_uv(before: &[u8], after: &[u8]) -> Option<Message> {
+    let (_, file) = str::from_utf8(first_line(after)).ok()?.split_once(") for file: ")?;
+    failure(before, Some(file.to_owned()), "Bad CRC-32", Problem::LoggedBadCrc)
+}
+
+/// Only where the last lines of a traceback are those of `os.exec*` or of `subprocess`.
+fn not_executable(before: &[u8], _: &[u8]) -> Option<Message> {
     // The source line, the marks below it, and the start of the error's own line.
-    let mut lines =
-        before[before.len().saturating_sub(400)..].rsplit(|&byte| byte == b'\n').take(3);
-    let calls = ["os.exec", "raise child_exception_type("];
-    lines.any(|line| calls.iter().any(|call| memmem::find(line, call.as_bytes()).is_some()))
+    let lines = before[before.len().saturating_sub(400)..].rsplit(|&byte| byte == b'\n');
+    lines.take(3).find(|line| has(line, "os.exec") || has(line, "raise child_exception_type("))?;
+    failure(before, None, "Permission denied", Problem::LoggedNotExecutable)
 }
 
 fn is_name_byte(byte: &u8) -> bool {
@@ -94,34 +101,37 @@ fn is_name_byte(byte: &u8) -> bool {
 
 fn not_found(before: &[u8], name: &[u8]) -> Option<Message> {
     let line = line_before(before)?;
-    let is_error = ["Error: ", "Exception: ", "implementation: "];
-    is_error.iter().find(|words| memmem::find(line, words.as_bytes()).is_some())?;
+    let is_error = ["Error: ", "Exception: ", "implementation: "].iter().any(|it| has(line, it));
     let name = owned(name);
     let name = name.trim_end_matches('.');
     let is_word = ["", "the", "a", "shared", "dynamic", "native", "library", "C"].contains(&name);
-    let fault = Fault::NotFound { name: name.to_owned() };
-    (!is_word && name.len() <= 64).then_some(Message { libc: Libc::Glibc, file: None, fault })
+    if !is_error || is_word || name.len() > 64 {
+        return None;
+    }
+    let loader = if text::is_dll_name(name) { Loader::Windows } else { Loader::GLIBC };
+    let complaint = Complaint::NotFound { name: name.to_owned() };
+    loader.says(None, format!("the library {name} was not found"), complaint)
 }
 
 /// `PortAudio library not found`, `MagickWand shared library not found`
-pub(super) fn named_before(before: &[u8], _: &[u8]) -> Option<Message> {
+fn named_before(before: &[u8], _: &[u8]) -> Option<Message> {
     let before = before.strip_suffix(b" shared").or(before.strip_suffix(b" C")).unwrap_or(before);
     let name = before.rsplit(|byte| !is_name_byte(byte)).next()?;
     not_found(before, name)
 }
 
 /// `failed to find libmagic`, `Unable to find zbar shared library`
-pub(super) fn named_after(before: &[u8], after: &[u8]) -> Option<Message> {
+fn named_after(before: &[u8], after: &[u8]) -> Option<Message> {
     let after = after.strip_prefix(b"the ").unwrap_or(after);
     let (name, rest) = after.split_at(after.iter().take_while(|byte| is_name_byte(byte)).count());
     let is_library =
         [" shared library", " library"].iter().any(|words| rest.starts_with(words.as_bytes()))
             || (name.starts_with(b"lib") && !name.starts_with(b"librar"));
-    not_found(before, Some(name).filter(|_| is_library)?)
+    if is_library { not_found(before, name) } else { None }
 }
 
 /// `no library called "cairo" was found`
-pub(super) fn quoted(before: &[u8], after: &[u8]) -> Option<Message> {
+fn quoted(before: &[u8], after: &[u8]) -> Option<Message> {
     not_found(before, after.split(|byte| !is_name_byte(byte)).next()?)
 }
 

@@ -2,29 +2,18 @@
 //!
 //! A message runs over several lines, and its reason lists every path that was tried.
 
-use std::fmt;
-
 use memchr::memmem;
 
-use super::Message;
-use super::message::Parser;
-use super::words::{name_at_start, owned, path_at_end};
-use crate::diagnostic::Problem;
-use crate::platform::Libc;
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Fault {
-    /// `is_for_newer`: dyld adds that the file was built for a later macOS than it runs on.
-    Library { name: String, is_for_newer: bool },
-    /// The name has its leading underscore. `library` is `None` for flat lookup.
-    Symbol { name: String, library: Option<String>, is_for_newer: bool },
-    /// `text` is dyld's own words, and `item` what they are about.
-    Refused { text: &'static str, item: Option<String>, problem: Problem },
-}
+use super::message::{Complaint, Loader, Message, Parser};
+use super::words::{first_line, has, is_break, name_at_start, owned, path_at_end};
+use crate::diagnostic::{Problem, Subject};
+use crate::system::macos;
+use crate::text;
 
 const NOT_LOADED: &str = "Library not loaded: ";
 const NOT_FOUND: &str = "Symbol not found: ";
 const NEWER: &str = "which is newer than running OS";
+const INCOMPATIBLE: &str = "Incompatible library version";
 const WRONG_ARCHITECTURE: &str = "incompatible architecture";
 
 /// The first four begin a message or stand alone. The others are why a file was passed over.
@@ -49,57 +38,15 @@ pub(super) const GRAMMAR: [(&str, Parser); 16] = [
     ("not a mach-o file", |before, _| not_macho(before)),
     ("unknown file type, first eight bytes", |before, _| not_macho(before)),
     ("(load command 0x", |before, after| {
-        name_at_start(after).1.starts_with(b" is unknown)").then_some(())?;
+        name_at_start(after).1.strip_prefix(b" is unknown)")?;
         refused(before, "a load command is unknown", None, Problem::LoggedNewerMacos)
     }),
 ];
 const FIRST_REFUSAL: usize = 4;
 
-impl Fault {
-    /// As far as the message itself tells.
-    pub fn problem(&self) -> Problem {
-        match self {
-            Fault::Library { .. } => Problem::MissingLibrary,
-            Fault::Symbol { library: Some(provider), .. } => {
-                Problem::NotIn { provider: crate::text::file_name(provider).to_owned() }
-            }
-            Fault::Symbol { library: None, .. } => Problem::NoProvider,
-            Fault::Refused { problem, .. } => problem.clone(),
-        }
-    }
-}
-
-impl fmt::Display for Fault {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Fault::Library { name, .. } => write!(f, "{NOT_LOADED}{name}"),
-            Fault::Symbol { name, library: Some(_), .. } => write!(f, "{NOT_FOUND}{name}"),
-            Fault::Symbol { name, .. } => write!(f, "symbol not found in flat namespace: {name}"),
-            Fault::Refused { text, .. } => f.write_str(text),
-        }
-    }
-}
-
-/// dyld has no C library to tell apart, so `libc` says nothing here.
-fn message(file: Option<String>, fault: Fault) -> Option<Message> {
-    Some(Message { libc: Libc::Glibc, file, fault: super::Fault::Dyld(fault) })
-}
-
-fn is_break(byte: &u8) -> bool {
-    b"\r\n".contains(byte)
-}
-
-fn line(text: &[u8]) -> &[u8] {
-    text.split(is_break).next().unwrap_or_default()
-}
-
 /// The lines before a place, the nearest first.
 fn last_lines(before: &[u8]) -> impl Iterator<Item = &[u8]> {
     before.rsplit(is_break)
-}
-
-fn has(text: &[u8], words: &str) -> bool {
-    memmem::find(text, words.as_bytes()).is_some()
 }
 
 fn following<'a>(text: &'a [u8], words: &str) -> Option<&'a [u8]> {
@@ -119,7 +66,7 @@ fn body(after: &[u8], lines: usize) -> &[u8] {
 
 /// The path that begins the text, after any `<UUID>`, in quotes or not.
 fn path(text: &[u8]) -> Option<String> {
-    let mut text = line(text).trim_ascii_start();
+    let mut text = first_line(text).trim_ascii_start();
     if text.starts_with(b"<") {
         text = following(text, ">")?.trim_ascii_start();
     }
@@ -153,13 +100,21 @@ fn library(before: &[u8], after: &[u8]) -> Option<Message> {
         return None;
     }
     let name = path(after).filter(|name| name.contains('/') || name.ends_with(".dylib"))?;
-    if has(body, "Incompatible library version") {
-        let provider = crate::text::file_name(&name).to_owned();
-        let (text, problem) = ("Incompatible library version", Problem::LoggedOlderLibrary);
-        let fault = Fault::Refused { text, item: Some(provider), problem };
-        return message(referrer(before, body), fault);
+    let file = referrer(before, body);
+    if has(body, INCOMPATIBLE) {
+        let library = Subject::Item(text::file_name(&name).to_owned());
+        let complaint = Complaint::Known(Problem::LoggedOlderLibrary, Some(library));
+        return Loader::Macos.says(file, INCOMPATIBLE, complaint);
     }
-    message(referrer(before, body), Fault::Library { name, is_for_newer: is_for_newer(body) })
+    let problem = if macos::is_python_library(&name) {
+        Problem::Libpython
+    } else if is_for_newer(body) && macos::is_in_system(&name) {
+        Problem::LoggedNewerMacos
+    } else {
+        Problem::MissingLibrary
+    };
+    let complaint = Complaint::Known(problem, Some(Subject::library(&name)));
+    Loader::Macos.says(file, format!("{NOT_LOADED}{name}"), complaint)
 }
 
 /// In quotes, in brackets or bare, by the release of dyld.
@@ -173,13 +128,24 @@ fn symbol(before: &[u8], after: &[u8]) -> Option<Message> {
     let (name, body) = (symbol_name(after)?, body(after, 3));
     let library = following(body, "Expected in:").and_then(path);
     let library = library.filter(|library| !library.starts_with("flat namespace"));
-    let fault = Fault::Symbol { name, library, is_for_newer: is_for_newer(body) };
-    message(referrer(before, body), fault)
+    undefined(referrer(before, body), name, library, is_for_newer(body))
 }
 
 fn flat_symbol(before: &[u8], after: &[u8]) -> Option<Message> {
-    let fault = Fault::Symbol { name: symbol_name(after)?, library: None, is_for_newer: false };
-    message(opened(before), fault)
+    undefined(opened(before), symbol_name(after)?, None, false)
+}
+
+fn undefined(
+    file: Option<String>,
+    name: String,
+    library: Option<String>,
+    is_for_newer: bool,
+) -> Option<Message> {
+    let text = match library {
+        Some(_) => format!("{NOT_FOUND}{name}"),
+        None => format!("symbol not found in flat namespace: {name}"),
+    };
+    Loader::Macos.says(file, text, Complaint::DyldSymbol { name, library, is_for_newer })
 }
 
 /// Only where the message that it belongs to was cut off.
@@ -190,16 +156,11 @@ fn newer(before: &[u8], _: &[u8]) -> Option<Message> {
     }
     let file = following(last_lines(before).next()?, "Referenced from: ").and_then(path);
     let text = "built for a macOS which is newer than the running one";
-    message(file, Fault::Refused { text, item: None, problem: Problem::LoggedNewerMacos })
+    Loader::Macos.refuses(file, text, Problem::LoggedNewerMacos)
 }
 
 /// `tried: 'FILE' (WHY), ...`, or before macOS 12 `Did find: / FILE: WHY`
-fn refused(
-    before: &[u8],
-    text: &'static str,
-    item: Option<String>,
-    problem: Problem,
-) -> Option<Message> {
+fn refused(before: &[u8], text: &str, item: Option<String>, problem: Problem) -> Option<Message> {
     let line = last_lines(before).next()?;
     // One file is often tried under several paths.
     if GRAMMAR[FIRST_REFUSAL..].iter().any(|(phrase, _)| has(line, phrase)) {
@@ -210,7 +171,7 @@ fn refused(
         None => memmem::rfind(line, b": ").map(|end| path_at_end(&line[..end]).1),
     };
     let file = file.filter(|file| file.contains(&b'/')).map(owned).or_else(|| opened(before));
-    message(file, Fault::Refused { text, item, problem })
+    Loader::Macos.says(file, text, Complaint::Known(problem, item.map(Subject::Item)))
 }
 
 /// `(have 'x86_64', need 'arm64')`, which older releases leave out
@@ -225,8 +186,8 @@ fn architecture(before: &[u8], after: &[u8]) -> Option<Message> {
 
 /// `code signature in FILE not valid for use in process: WHY`
 fn signature(before: &[u8], after: &[u8]) -> Option<Message> {
-    has(last_lines(before).next()?, "code signature").then_some(())?;
-    let why = line(after).split(|&byte| byte == b'\'').next()?;
+    following(last_lines(before).next()?, "code signature")?;
+    let why = first_line(after).split(|&byte| byte == b'\'').next()?;
     let is_unsigned = has(why, "unsigned");
     let problem = if is_unsigned { Problem::Unsigned } else { Problem::LoggedRefusedSignature };
     refused(before, "code signature not valid for use in process", None, problem)
@@ -234,14 +195,15 @@ fn signature(before: &[u8], after: &[u8]) -> Option<Message> {
 
 /// Apple's linker warns in the same words, and drops the repeat.
 fn repeated(before: &[u8], after: &[u8], text: &'static str) -> Option<Message> {
-    (!has(last_lines(before).next()?, "warning")).then_some(())?;
-    let item = path(after).filter(|_| after.starts_with(b" '"));
+    if has(last_lines(before).next()?, "warning") {
+        return None;
+    }
+    let item = if after.starts_with(b" '") { path(after) } else { None };
     refused(before, text, item, Problem::RepeatedCommand)
 }
 
 /// Other tools say so of any file.
 fn not_macho(before: &[u8]) -> Option<Message> {
-    let mut lines = last_lines(before).take(3);
-    lines.any(|line| has(line, "tried: ") || has(line, "Did find:")).then_some(())?;
+    last_lines(before).take(3).find(|line| has(line, "tried: ") || has(line, "Did find:"))?;
     refused(before, "not a mach-o file", None, Problem::NotElf)
 }

@@ -1,11 +1,12 @@
-//! Finds the errors of glibc's and musl's loaders in a log of any size, in flat memory.
+//! Finds the errors of loaders in a log of any size, in flat memory.
 //!
 //! The log is searched for phrases, not split into lines. Each match is read with a fixed amount
 //! of text on either side, so neither a line's length nor a read's end changes the result.
 
 mod clean;
 mod imports;
-pub mod macos;
+mod linux;
+mod macos;
 mod message;
 mod refusals;
 mod tally;
@@ -18,9 +19,8 @@ use std::sync::LazyLock;
 use aho_corasick::AhoCorasick;
 use clean::Cleaner;
 pub use imports::family;
-pub use message::{Fault, Message};
+pub use message::{ABSENT, Complaint, Loader, Message};
 pub use tally::{Entry, MOST_ERRORS, Tally};
-pub use windows::Failure as WindowsFailure;
 
 use crate::text;
 
@@ -30,8 +30,30 @@ const BEFORE: usize = 4096;
 /// Room for the phrase, a path and a mangled name.
 const AFTER: usize = 8192;
 
+type Rule = Box<dyn Fn(&[u8], &[u8]) -> Option<Message> + Send + Sync>;
+
+/// Every phrase that is searched for, with what reads the text before and after it.
+static GRAMMAR: LazyLock<Vec<(&str, Rule)>> = LazyLock::new(|| {
+    let mut grammar: Vec<(&str, Rule)> = Vec::new();
+    let parsers = [&macos::GRAMMAR[..], &linux::GRAMMAR, &windows::GRAMMAR, &imports::GRAMMAR];
+    for (phrase, parser) in parsers.concat() {
+        grammar.push((phrase, Box::new(parser)));
+    }
+    for (problem, phrases) in refusals::refusals() {
+        for phrase in phrases {
+            let problem = problem.clone();
+            grammar.push((
+                phrase,
+                Box::new(move |before, _| linux::refusal(before, phrase, &problem)),
+            ));
+        }
+    }
+    grammar
+});
+
 static PHRASES: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    AhoCorasick::new(message::phrases()).expect("a few short phrases are within every limit")
+    let phrases = GRAMMAR.iter().map(|(phrase, _)| phrase);
+    AhoCorasick::new(phrases).expect("a few short phrases are within every limit")
 });
 
 pub fn read(log: impl Read) -> io::Result<Tally> {
@@ -84,7 +106,8 @@ impl Scanner {
             self.advance(found.end());
             let before = &self.text[found.start().saturating_sub(BEFORE)..found.start()];
             let after = &self.text[found.end()..self.text.len().min(found.start() + AFTER)];
-            if let Some(message) = message::parse(found.pattern().as_usize(), before, after) {
+            let (_, parse) = &GRAMMAR[found.pattern().as_usize()];
+            if let Some(message) = parse(before, after) {
                 self.tally.add(message, self.line_ends + 1, || words::last_frame(before));
             }
         }

@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
+use super::imports::family;
+use super::message::{ABSENT, Complaint, Message};
 use super::words::CUT;
-use super::{Fault, Message, family};
 use crate::explain::place;
 use crate::text::is_library_name;
 
@@ -50,12 +51,12 @@ impl Tally {
     pub(super) fn close(mut self, lines: u64) -> Tally {
         for at in (0..self.entries.len()).rev() {
             let cut = &self.entries[at].message;
-            let Fault::Symbol { name, .. } = &cut.fault else { continue };
+            let Complaint::Symbol { name, .. } = &cut.complaint else { continue };
             let Some(start) = name.strip_suffix(CUT).or(name.is_empty().then_some("")) else {
                 continue;
             };
             let is_whole = |other: &Entry| {
-                matches!(&other.message.fault, Fault::Symbol { name: whole, .. }
+                matches!(&other.message.complaint, Complaint::Symbol { name: whole, .. }
                     if whole != name && whole.starts_with(start) && other.message.file == cut.file)
             };
             if let Some(whole) = self.entries.iter().position(is_whole) {
@@ -69,9 +70,9 @@ impl Tally {
 
     /// A package that tries a library under several names has one cause, told by its Linux name.
     fn join_candidates(&mut self) {
-        let name_in = |entry: &Entry| match &entry.message.fault {
-            Fault::Library { name, reason } if reason == Fault::ABSENT => Some(name.clone()),
-            Fault::NotFound { name } => Some(name.clone()),
+        let name_in = |entry: &Entry| match &entry.message.complaint {
+            Complaint::Library { name, reason } if reason == ABSENT => Some(name.clone()),
+            Complaint::NotFound { name } => Some(name.clone()),
             _ => None,
         };
         let mut kept: Vec<Entry> = Vec::new();
@@ -83,7 +84,7 @@ impl Tally {
             };
             // After its own words, a package may list the paths that it tried.
             let follows_own_words = kept.last().is_some_and(|last| {
-                matches!(last.message.fault, Fault::NotFound { .. })
+                matches!(last.message.complaint, Complaint::NotFound { .. })
                     && entry.first_line <= last.first_line + NEAR_LINES
             });
             if name.contains('/') && entry.frame.is_none() && follows_own_words {
@@ -111,10 +112,11 @@ impl Tally {
 fn identity(message: &Message) -> Message {
     let mut key = message.clone();
     key.file = key.file.as_deref().map(place::identity);
-    if let Fault::Version { provider: path, .. } | Fault::Library { name: path, .. } =
-        &mut key.fault
+    if let Complaint::Version { provider: path, .. } | Complaint::Library { name: path, .. } =
+        &mut key.complaint
     {
         *path = place::identity(path);
+        key.text.clear();
     }
     key
 }

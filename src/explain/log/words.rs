@@ -7,6 +7,28 @@ use crate::text;
 /// Stands for the rest of a name that the log, or the reader's window, has cut off.
 pub const CUT: &str = "...";
 
+/// Windows takes longer paths only from programs that ask for them.
+pub const LONGEST_PATH: usize = 520;
+
+pub fn has(text: &[u8], words: &str) -> bool {
+    memmem::find(text, words.as_bytes()).is_some()
+}
+
+pub fn is_break(byte: &u8) -> bool {
+    b"\r\n".contains(byte)
+}
+
+pub fn first_line(text: &[u8]) -> &[u8] {
+    text.split(is_break).next().unwrap_or_default()
+}
+
+/// `None` for a line of source that a traceback quotes.
+pub fn line_before(before: &[u8]) -> Option<&[u8]> {
+    let line = &before[memchr::memrchr(b'\n', before).map_or(0, |end| end + 1)..];
+    let recent = &line[line.len().saturating_sub(48)..];
+    if has(recent, "raise ") { None } else { Some(line) }
+}
+
 pub fn owned(bytes: &[u8]) -> String {
     text::decode(bytes).into_owned()
 }
@@ -44,8 +66,12 @@ pub fn path_at_end(text: &[u8]) -> (&[u8], &[u8]) {
 
 /// The path that begins the text and, if it has spaces, ends at `end`; then what follows it.
 pub fn path_at_start(text: &[u8], end: u8) -> (&[u8], &[u8]) {
-    if let Some(found) = super::windows::quoted_path(text).filter(|_| end == b'"') {
-        return found;
+    // A path that begins with a drive may hold any character but the quote that ends it.
+    if end == b'"'
+        && matches!(text, [letter, b':', b'/', ..] if letter.is_ascii_alphabetic())
+        && let Some(end) = text.iter().take(LONGEST_PATH).position(|byte| b"\"\n\r".contains(byte))
+    {
+        return text.split_at(end);
     }
     match split_start(text, |byte| byte == b' ' || is_path_byte(byte)) {
         (path, rest) if rest.first() == Some(&end) => (path, rest),
@@ -94,11 +120,13 @@ pub fn starts_line(before: &[u8]) -> bool {
 /// The file of a Python traceback's innermost frame, if the text ends in that traceback's error.
 pub fn last_frame(before: &[u8]) -> Option<String> {
     let frame = &before[memmem::rfind(before, b"File \"")? + b"File \"".len()..];
-    let lines = frame.split(|byte| b"\r\n".contains(byte)).filter(|line| !line.is_empty());
+    let lines = frame.split(is_break).filter(|line| !line.is_empty());
     // The frame, its source, the carets under that, and the error.
     let is_adjacent = lines.count() <= 4 && memmem::find_iter(frame, b"Error: ").count() == 1;
     let (path, rest) = path_at_start(frame, b'"');
-    (is_adjacent && rest.starts_with(b"\", line ")).then_some(())?;
+    if !is_adjacent || !rest.starts_with(b"\", line ") {
+        return None;
+    }
     // These only pass on what another package asked for.
     let is_messenger = |path: &String| {
         ["/cffi/", "/ctypes/", "/ctypeslib", "/importlib/"].iter().any(|part| path.contains(part))

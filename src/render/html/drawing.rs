@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use unicode_width::UnicodeWidthStr;
+
 use super::escape;
 use super::graph::Node;
 use crate::diagnostic::Severity;
@@ -40,7 +42,7 @@ pub fn draw(nodes: &[Node<'_>]) -> String {
     let labels: Vec<String> = nodes.iter().map(|node| label(node, nodes)).collect();
     let mut widths = vec![0.0f32; columns.iter().max().map_or(0, |last| last + 1)];
     for (label, &column) in labels.iter().zip(&columns) {
-        widths[column] = widths[column].max(label.chars().count() as f32 * CHARACTER + 16.0);
+        widths[column] = widths[column].max(label.width() as f32 * CHARACTER + 16.0);
     }
     let left = |column: usize| 2.0 + widths[..column].iter().map(|w| w + COLUMN_GAP).sum::<f32>();
     let width = left(widths.len()) - COLUMN_GAP + 2.0;

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use crate::diagnostic::Severity;
@@ -34,12 +35,8 @@ pub struct Graph<'a> {
 
 impl<'a> Graph<'a> {
     pub fn of(roots: &[&'a RootTree], findings: &[&'a Finding]) -> Graph<'a> {
-        let mut in_file: FxHashMap<&str, Vec<&Finding>> = FxHashMap::default();
-        for finding in findings {
-            for file in &finding.files {
-                in_file.entry(file).or_default().push(finding);
-            }
-        }
+        let files = |&finding: &&'a Finding| finding.files.iter().map(move |it| (&**it, finding));
+        let in_file = findings.iter().flat_map(files).into_group_map();
         let mut graph = Graph::default();
         for root in roots {
             let mut path = vec![graph.node(&root.file, Found::Bundled)];
@@ -112,9 +109,7 @@ impl<'a> Graph<'a> {
                 chosen.extend(broken.map(|(&to, _)| to));
             }
         }
-        let mut seen = BTreeSet::new();
-        chosen.retain(|&at| seen.insert(at));
-        chosen.truncate(MOST_NODES);
+        let chosen = chosen.into_iter().unique().take(MOST_NODES).collect_vec();
         let positions: BTreeMap<usize, usize> = chosen.iter().copied().zip(0..).collect();
         let abridge = |&at: &usize| {
             let mut kept = BTreeMap::new();

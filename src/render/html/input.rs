@@ -7,7 +7,7 @@ use super::escape;
 use super::graph::{Graph, Node};
 use crate::diagnostic::Severity;
 use crate::render::release::text::gist;
-use crate::render::terminal::summary;
+use crate::render::summary::summary;
 use crate::report::overview::{DistributionRow, Found, Layout, Outcome, RootTree};
 use crate::report::{Finding, InputKind, Report};
 use crate::text::{by_family, count};

@@ -12,12 +12,12 @@ use super::block::Block;
 use super::finding::write_details;
 use super::junit::escape;
 use super::release::grid::Grid;
-use super::release::{Gatherer, Part, which};
-use super::terminal::{summary, word};
+use super::release::{Gatherer, Part};
+use super::summary::{summary, word};
 use super::{Renderer, Verbosity};
 use crate::diagnostic::{Code, Severity};
 use crate::report::overview::{Layout, Overview};
-use crate::report::release::{Fault, Release, State, Wheel};
+use crate::report::release::{Release, SharedFinding, State, Wheel};
 use crate::report::{Finding, InputKind, Report};
 use crate::text::count;
 
@@ -67,40 +67,32 @@ impl Html {
                     let package = finding.distribution.as_deref();
                     let package = package.filter(|_| report.kind == InputKind::Environment);
                     let lead = package.map(|name| format!("{name} in ")).unwrap_or_default();
-                    self.finding(
-                        finding,
-                        finding.accept.as_deref().as_slice(),
-                        &link(position, &(lead + &report.input)),
-                    );
+                    let place = link(position, &(lead + &report.input));
+                    self.finding(finding, finding.accept.as_deref().as_slice(), &place);
                 }
             }
             Part::Single(release, _) => {
-                let Wheel { position, input, .. } = &release.wheels[0];
-                for fault in &release.faults {
-                    self.finding(&fault.finding, &fault.flags(), &link(*position, input));
+                let Wheel { position, input, .. } = &*release.wheels[0];
+                for shared in &release.findings {
+                    self.finding(&shared.finding, &shared.flags(), &link(*position, input));
                 }
             }
             Part::Release(release) => {
                 self.grids += &grid(&release);
-                for fault in &release.faults {
-                    let which = which(&release.wheels, &fault.wheels);
-                    self.fault(fault, &format!("{}: {which}", release.title), &release.wheels);
+                for shared in &release.findings {
+                    self.shared(shared, &format!("{}: {}", release.title, shared.which));
                 }
             }
-            Part::Notes(notes) => {
-                for fault in &notes.faults {
-                    self.fault(fault, &notes.which(fault), &notes.wheels);
-                }
-            }
+            Part::Notes(notes) => notes.iter().for_each(|note| self.shared(note, &note.which)),
         }
     }
 
-    fn fault(&mut self, fault: &Fault, which: &str, wheels: &[Wheel]) {
-        let links = fault.wheels.iter().map(|&at| link(wheels[at].position, &wheels[at].input));
-        let varies = if fault.varies { "; details are from the first" } else { "" };
+    fn shared(&mut self, shared: &SharedFinding, which: &str) {
+        let links = shared.wheels.iter().map(|wheel| link(wheel.position, &wheel.input));
+        let varies = if shared.varies { "; details are from the first" } else { "" };
         let (which, links) = (escape(which), Vec::from_iter(links).join("<br>"));
         let place = format!("<details><summary>{which}{varies}</summary>{links}</details>");
-        self.finding(&fault.finding, &fault.flags(), &place);
+        self.finding(&shared.finding, &shared.flags(), &place);
     }
 
     /// `place` is HTML.

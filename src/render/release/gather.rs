@@ -5,14 +5,13 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::Tally;
+use super::tally::Tally;
+use super::which::{which, which_of_releases};
 use crate::diagnostic::Severity;
-use crate::platform::normalize_name;
 use crate::render::Verbosity;
-use crate::render::terminal::summary;
-use crate::report::release::{Fault, Faults, Release, Wheel};
+use crate::render::summary::summary;
+use crate::report::release::{Release, SharedFinding, SharedFindings, Wheel, project_and_version};
 use crate::report::{InputKind, Report};
-use crate::text::{Text, count, list};
 
 /// With this many wheels held, they are written out as soon as another release begins.
 const ENOUGH_HELD: usize = 512;
@@ -30,21 +29,14 @@ pub enum Part {
     /// The only wheel of its release, with its summary. Its notes are with the others.
     Single(Release, String),
     Release(Release),
-    Notes(Notes),
+    /// Notes say much the same of any project, so they are gathered across releases.
+    Notes(Vec<SharedFinding>),
 }
 
-/// Notes say much the same of any project, so they are gathered across releases.
-pub struct Notes {
-    pub faults: Vec<Fault>,
-    pub wheels: Vec<Wheel>,
-    /// The release of each wheel.
-    titles: Vec<Text>,
-}
-
+#[derive(Default)]
 struct Held {
-    title: Text,
-    wheels: Vec<Wheel>,
-    faults: Faults,
+    wheels: Vec<Rc<Wheel>>,
+    findings: SharedFindings,
     summary: String,
 }
 
@@ -58,9 +50,9 @@ pub struct Gatherer {
     held: Vec<Held>,
     positions: FxHashMap<(String, String), usize>,
     has_written: bool,
-    notes: Faults,
-    /// Every wheel that is held, with its release.
-    wheels: Vec<(Wheel, Text)>,
+    notes: SharedFindings,
+    /// Every wheel that is held.
+    wheels: Vec<Rc<Wheel>>,
 }
 
 impl Gatherer {
@@ -109,8 +101,8 @@ impl Gatherer {
         if self.is_verbose || report.error.is_some() || (wheel.is_none() && has_news) {
             parts.push(Part::Alone(position, report.clone()));
         }
-        let (Some(name), Some(wheel)) = (name, wheel) else { return };
-        let key = (normalize_name(&name.name), name.version.clone());
+        let (Some(name), Some(mut wheel)) = (name, wheel) else { return };
+        let key = project_and_version(&name);
         let most = if self.positions.contains_key(&key) { MOST_HELD } else { ENOUGH_HELD };
         if self.wheels.len() >= most {
             self.has_written = true;
@@ -118,54 +110,39 @@ impl Gatherer {
         }
         let at = *self.positions.entry(key).or_insert(self.held.len());
         if at == self.held.len() {
-            self.held.push(Held {
-                title: Text::new(format!("{} {}", name.name, name.version)),
-                wheels: Vec::new(),
-                faults: Faults::default(),
-                summary: summary(report, false),
-            });
+            self.held.push(Held { summary: summary(report, false), ..Held::default() });
         }
         let held = &mut self.held[at];
-        if !self.is_verbose {
-            held.faults.add(held.wheels.len(), report, |one| one.severity > Severity::Note);
-            self.notes.add(self.wheels.len(), report, |one| one.severity == Severity::Note);
+        // Wheels may spell the name of their project differently.
+        if let Some(first) = held.wheels.first() {
+            wheel.title = first.title.clone();
         }
-        self.wheels.push((wheel.clone(), held.title.clone()));
+        let wheel = Rc::new(wheel);
+        if !self.is_verbose {
+            held.findings.add(&wheel, report, |one| one.severity > Severity::Note);
+            self.notes.add(&wheel, report, |one| one.severity == Severity::Note);
+        }
+        self.wheels.push(wheel.clone());
         held.wheels.push(wheel);
     }
 
     fn release_all(&mut self, parts: &mut Vec<Part>) {
         self.positions.clear();
-        let (wheels, titles) = take(&mut self.wheels).into_iter().unzip();
-        let faults = take(&mut self.notes).into_vec();
         let are_few = !self.has_written && self.held.len() <= FEW_RELEASES;
-        for Held { title, wheels, faults, summary } in take(&mut self.held) {
-            let release = Release { title, wheels, faults: faults.into_vec() };
-            let has_faults = !release.faults.is_empty();
+        for Held { wheels, findings, summary } in take(&mut self.held) {
+            let findings = findings.word(|some| which(&wheels, some));
+            let has_findings = !findings.is_empty();
+            let release = Release { title: wheels[0].title.clone(), wheels, findings };
             match release.wheels.len() {
-                1 if has_faults => parts.push(Part::Single(release, summary)),
-                2.. if has_faults || are_few => parts.push(Part::Release(release)),
+                1 if has_findings => parts.push(Part::Single(release, summary)),
+                2.. if has_findings || are_few => parts.push(Part::Release(release)),
                 _ => {}
             }
         }
-        if !faults.is_empty() {
-            parts.push(Part::Notes(Notes { faults, wheels, titles }));
+        let wheels = take(&mut self.wheels);
+        let notes = take(&mut self.notes).word(|some| which_of_releases(&wheels, some));
+        if !notes.is_empty() {
+            parts.push(Part::Notes(notes));
         }
-    }
-}
-
-impl Notes {
-    /// The wheels that have a note, in a few words.
-    pub fn which(&self, fault: &Fault) -> String {
-        if self.titles.first() == self.titles.last() && self.titles.is_sorted() {
-            return super::which(&self.wheels, &fault.wheels);
-        }
-        if let [only] = fault.wheels[..] {
-            return format!("{}, {}", self.titles[only], self.wheels[only].platform);
-        }
-        let mut titles: Vec<&Text> = fault.wheels.iter().map(|&at| &self.titles[at]).collect();
-        titles.sort();
-        titles.dedup();
-        format!("{} of {}", count(fault.wheels.len(), "wheel"), list(&titles, 2))
     }
 }

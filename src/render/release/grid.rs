@@ -2,11 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
+use std::rc::Rc;
 
 use anstyle::Style;
+use unicode_width::UnicodeWidthStr;
 
 use crate::platform::PlatformLabel;
-use crate::render::style::{BAD, DIM, DOUBTFUL, GOOD};
+use crate::render::style::{BAD, DIM, DOUBTFUL, GOOD, padded};
 use crate::report::release::{State, Wheel};
 
 /// With more rows than this, those of one family that read the same share a line.
@@ -37,7 +39,7 @@ impl State {
 }
 
 impl<'a> Grid<'a> {
-    pub fn of(wheels: &'a [Wheel]) -> Grid<'a> {
+    pub fn of(wheels: &'a [Rc<Wheel>]) -> Grid<'a> {
         let pythons: BTreeSet<_> = wheels.iter().map(|wheel| &wheel.python).collect();
         let mut pythons = Vec::from_iter(pythons);
         pythons.sort_by_key(|python| match python.version {
@@ -68,7 +70,7 @@ impl<'a> Grid<'a> {
             for Row { platform, cells } in family {
                 let states = Vec::from_iter(cells.iter().map(|cell| cell.map(|one| one.state)));
                 let alike = lines[start..].iter_mut().find(|(label, others)| {
-                    *others == states && label.len() + platform.arch.len() + 2 <= longest_label
+                    *others == states && label.width() + platform.arch.width() + 2 <= longest_label
                 });
                 match alike.filter(|_| self.rows.len() > FEW_ROWS) {
                     Some((label, _)) => label.extend([", ", &platform.arch]),
@@ -81,7 +83,7 @@ impl<'a> Grid<'a> {
 
     /// Columns that do not fit the width follow in a table of their own.
     pub fn write(&self, width: usize, is_styled: bool, out: &mut dyn Write) -> io::Result<()> {
-        let mut widths = Vec::from_iter(self.pythons.iter().map(|name| name.len()));
+        let mut widths = Vec::from_iter(self.pythons.iter().map(|name| name.width()));
         for row in &self.rows {
             for (width, cell) in widths.iter_mut().zip(&row.cells) {
                 *width = cell.map_or(1, |wheel| wheel.state.word().len()).max(*width);
@@ -89,7 +91,7 @@ impl<'a> Grid<'a> {
         }
         let columns: usize = widths.iter().map(|width| GAP + width).sum();
         let lines = self.lines(width.saturating_sub(GAP + columns).min(LONGEST_SHARED_LABEL));
-        let labels = lines.iter().map(|(label, _)| label.len()).max().unwrap_or(0);
+        let labels = lines.iter().map(|(label, _)| label.width()).max().unwrap_or(0);
         let gap = if GAP + labels + columns > width { 1 } else { GAP };
         let mut start = 0;
         while start < widths.len() {
@@ -107,7 +109,7 @@ impl<'a> Grid<'a> {
                 if states[start..end].iter().all(Option::is_none) {
                     continue;
                 }
-                write!(out, "  {label:labels$}")?;
+                write!(out, "  {}", padded(label, labels))?;
                 for (state, width) in states[start..end].iter().zip(&widths[start..]) {
                     let style = if is_styled { style(*state) } else { Style::new() };
                     let word = state.map_or("-", State::word);

@@ -6,6 +6,5 @@ mod tally;
 pub mod text;
 mod which;
 
-pub use gather::{Gatherer, Notes, Part};
-pub use tally::Tally;
+pub use gather::{Gatherer, Part};
 pub use which::which;

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::diagnostic::symbol::readable;
 use crate::diagnostic::{Code, Severity, Subject, stable_path};
-use crate::platform::normalize_name;
+use crate::render::summary::overridden;
+use crate::report::release::{project_and_version, title};
 use crate::report::{InputKind, Report, Verdict};
 use crate::text;
 use crate::text::{Text, count, list};
@@ -49,8 +50,8 @@ impl Tally {
         self.baselined += report.baselined;
         self.is_strict |= report.strict && report.count(Severity::Warning) > 0;
         if let Some(name) = name.filter(|_| self.releases.len() < 2) {
-            self.title = Text::new(format!("{} {}", name.name, name.version));
-            self.releases.insert((normalize_name(&name.name), name.version));
+            self.title = title(&name);
+            self.releases.insert(project_and_version(&name));
         }
         for finding in report.findings.iter().filter(|one| one.severity > Severity::Note) {
             let causes =
@@ -111,12 +112,7 @@ impl Tally {
             };
             parts.push(format!("{who} warnings for {}", named(&self.warnings)));
         }
-        if self.is_strict {
-            parts.push("warnings fail (strict)".to_owned());
-        }
-        for (number, how) in [(self.ignored, "ignored"), (self.baselined, "in the baseline")] {
-            parts.extend((number > 0).then(|| format!("{} {how}", count(number, "finding"))));
-        }
+        parts.extend(overridden(self.is_strict, self.ignored, self.baselined));
         if self.sdists > 0 {
             parts.push(format!("{} with nothing to load", count(self.sdists, "sdist")));
         }

@@ -1,48 +1,42 @@
-//! A fault of a release as a block, or as one line.
+//! A finding of a release as a block, or as one line.
 
-use std::collections::BTreeSet;
 use std::io;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
-use super::which;
+use super::which::which;
 use crate::diagnostic::{Severity, Subject};
 use crate::render::Verbosity;
 use crate::render::block::Block;
 use crate::render::finding::{cut, row, write_details};
-use crate::report::release::{Fault, Release, Wheel};
-use crate::report::{Finding, Sameness};
+use crate::report::Finding;
+use crate::report::release::{Release, SharedFinding, Wheel};
 use crate::text::list;
 
-/// Where lines are short, this many faults of one kind or more share an entry.
+/// Where lines are short, this many findings of one kind or more share an entry.
 const FEWEST_FOLDED: usize = 3;
 const SUBJECTS_FOLDED: usize = 40;
 const LONGEST_SUBJECT: usize = 48;
 
-/// `which` names its wheels, which are among `wheels`.
-pub fn write(
-    fault: &Fault,
-    which: &str,
-    wheels: &[Wheel],
-    block: &mut Block<'_>,
-) -> io::Result<()> {
-    let finding = &fault.finding;
+pub fn write(shared: &SharedFinding, block: &mut Block<'_>) -> io::Result<()> {
+    let finding = &shared.finding;
     block.headline(finding.severity, finding.code, &finding.message)?;
-    block.labelled(if fault.wheels.len() == 1 { "wheel" } else { "wheels" }, which)?;
+    block.labelled(if shared.wheels.len() == 1 { "wheel" } else { "wheels" }, &shared.which)?;
     write_details(finding, Verbosity::Normal, block)?;
-    if fault.varies {
-        let Wheel { platform, python, .. } = &wheels[fault.wheels[0]];
+    if shared.varies {
+        let Wheel { platform, python, .. } = &*shared.wheels[0];
         let first = format!("{platform}, {}", python.name);
         block.labelled("note", &format!("details are from {first}; -v has those of the others"))?;
     }
-    for flag in fault.flags() {
+    for flag in shared.flags() {
         block.verbatim("accept", flag)?;
     }
     block.end()
 }
 
-pub fn to_text(fault: &Fault, which: &str, wheels: &[Wheel]) -> String {
-    Block::to_text(|block| write(fault, which, wheels, block))
+pub fn to_text(shared: &SharedFinding) -> String {
+    Block::to_text(|block| write(shared, block))
 }
 
 /// The message, with the subjects that it only counts.
@@ -60,86 +54,81 @@ pub fn gist(finding: &Finding) -> String {
     format!("{}: {}", finding.message, list(&Vec::from_iter(names), 2))
 }
 
-pub fn write_briefly(fault: &Fault, which: &str, block: &mut Block<'_>) -> io::Result<()> {
-    let finding = &fault.finding;
+pub fn write_briefly(shared: &SharedFinding, block: &mut Block<'_>) -> io::Result<()> {
+    let finding = &shared.finding;
     let gist = if finding.severity == Severity::Note { &finding.message } else { &gist(finding) };
-    let varies = if fault.varies { ", or the like" } else { "" };
-    block.headline(finding.severity, finding.code, &format!("{gist}{varies} [{which}]"))
+    let varies = if shared.varies { ", or the like" } else { "" };
+    block.headline(finding.severity, finding.code, &format!("{gist}{varies} [{}]", shared.which))
 }
 
-/// Keeps to `room` lines where it can. The first fault has a block, and so has the first of each
+/// Keeps to `room` lines where it can. The first finding has a block, and so has the first of each
 /// other kind while room lasts. The rest have a line each, or else an entry for each kind.
 pub fn write_all(
     release: &Release,
-    faults: &[&Fault],
+    findings: &[&SharedFinding],
     room: usize,
     block: &mut Block<'_>,
 ) -> io::Result<()> {
-    let Some((first, others)) = faults.split_first() else { return Ok(()) };
-    let full = |fault: &Fault, block: &mut Block<'_>| {
-        write(fault, &which(&release.wheels, &fault.wheels), &release.wheels, block)
-    };
-    let height = |fault: &Fault| Block::height(|block| full(fault, block));
-    if faults.iter().map(|fault| height(fault)).sum::<usize>() <= room {
-        return faults.iter().try_for_each(|fault| full(fault, block));
+    let Some((first, others)) = findings.split_first() else { return Ok(()) };
+    let height = |shared: &SharedFinding| Block::height(|block| write(shared, block));
+    if findings.iter().map(|shared| height(shared)).sum::<usize>() <= room {
+        return findings.iter().try_for_each(|shared| write(shared, block));
     }
-    let rest_height = |rest: &[&Fault], folds: bool| {
+    let rest_height = |rest: &[&SharedFinding], folds: bool| {
         Block::height(|block| write_rest(release, rest, folds, block))
     };
     let (mut used, mut rest) = (height(first), others.to_vec());
     let folds = used + rest_height(&rest, false) > room;
-    let mut kinds = FxHashSet::from_iter([kind(first)]);
-    full(first, block)?;
-    for &fault in others.iter().filter(|fault| kinds.insert(kind(fault))) {
+    let mut kinds = FxHashSet::from_iter([first.kind()]);
+    write(first, block)?;
+    for &shared in others.iter().filter(|shared| kinds.insert(shared.kind())) {
         let mut fewer = rest.clone();
-        fewer.retain(|&other| !std::ptr::eq(other, fault));
-        // A lesser fault never gets more room than a graver one.
-        if used + height(fault) + rest_height(&fewer, folds) > room {
+        fewer.retain(|&other| !std::ptr::eq(other, shared));
+        // A lesser finding never gets more room than a graver one.
+        if used + height(shared) + rest_height(&fewer, folds) > room {
             break;
         }
-        (used, rest) = (used + height(fault), fewer);
-        full(fault, block)?;
+        (used, rest) = (used + height(shared), fewer);
+        write(shared, block)?;
     }
     write_rest(release, &rest, folds, block)
 }
 
-fn kind(fault: &Fault) -> Sameness {
-    Sameness { about: 0, ..fault.finding.sameness.clone() }
-}
-
 fn write_rest(
     release: &Release,
-    faults: &[&Fault],
+    findings: &[&SharedFinding],
     folds: bool,
     block: &mut Block<'_>,
 ) -> io::Result<()> {
-    let mut kinds: FxHashMap<Sameness, Vec<&Fault>> = FxHashMap::default();
-    for fault in faults {
-        kinds.entry(kind(fault)).or_default().push(fault);
-    }
-    for fault in faults {
-        let alike = &kinds[&kind(fault)];
+    let kinds = findings.iter().copied().into_group_map_by(|shared| shared.kind());
+    for shared in findings {
+        let alike = &kinds[&shared.kind()];
         if !folds || alike.len() < FEWEST_FOLDED {
-            write_briefly(fault, &which(&release.wheels, &fault.wheels), block)?;
-        } else if std::ptr::eq(alike[0], *fault) {
+            write_briefly(shared, block)?;
+        } else if std::ptr::eq(alike[0], *shared) {
             write_folded(release, alike, block)?;
         }
     }
-    if faults.is_empty() {
+    if findings.is_empty() {
         return Ok(());
     }
     block.labelled("help", "-v has the cause and the fix of each")?;
     block.end()
 }
 
-fn write_folded(release: &Release, alike: &[&Fault], block: &mut Block<'_>) -> io::Result<()> {
-    let wheels: BTreeSet<usize> = alike.iter().flat_map(|fault| &fault.wheels).copied().collect();
+fn write_folded(
+    release: &Release,
+    alike: &[&SharedFinding],
+    block: &mut Block<'_>,
+) -> io::Result<()> {
+    let wheels = alike.iter().flat_map(|shared| &shared.wheels);
+    let wheels = wheels.unique_by(|wheel| wheel.position).cloned().collect_vec();
     let mut names = Vec::new();
-    for Fault { finding, .. } in &alike[1..] {
+    for SharedFinding { finding, .. } in &alike[1..] {
         let subject = finding.subjects.first().map(|subject| row(subject, finding).name);
         names.extend(subject.or(finding.file.clone()).map(|name| cut(&name, LONGEST_SUBJECT)));
     }
-    let (first, which) = (&alike[0].finding, which(&release.wheels, &Vec::from_iter(wheels)));
+    let (first, which) = (&alike[0].finding, which(&release.wheels, &wheels));
     let names = match names.is_empty() {
         true => format!("{} more", alike.len() - 1),
         false => list(&names, SUBJECTS_FOLDED),

@@ -1,6 +1,7 @@
 //! Names some wheels of a release in a few words: `musllinux, all Pythons (8 wheels)`.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 use crate::platform::{PlatformLabel, PythonLabel};
 use crate::report::release::Wheel;
@@ -12,20 +13,20 @@ const MOST_PLATFORMS: usize = 4;
 type Platforms<'a> = BTreeSet<&'a PlatformLabel>;
 type Pythons<'a> = BTreeSet<&'a PythonLabel>;
 
-/// `chosen` are positions in `all`, each once.
-pub fn which(all: &[Wheel], chosen: &[usize]) -> String {
+/// `chosen` are among `all`, each once.
+pub fn which(all: &[Rc<Wheel>], chosen: &[Rc<Wheel>]) -> String {
     if chosen.len() == all.len() && all.len() > 1 {
         return format!("all {}", count(all.len(), "wheel"));
     }
-    let offered = by_platform(all.iter());
-    let affected = by_platform(chosen.iter().map(|&at| &all[at]));
-    let is_described = |wheel: &&Wheel| {
+    let offered = by_platform(all);
+    let affected = by_platform(chosen);
+    let is_described = |wheel: &&Rc<Wheel>| {
         affected.get(&wheel.platform).is_some_and(|pythons| pythons.contains(&wheel.python))
     };
     // Wheels that differ only in their floor share a platform and a Python.
     let is_exact = all.iter().filter(is_described).count() == chosen.len();
     if let [only] = chosen {
-        let Wheel { platform, python, tags, input, .. } = &all[*only];
+        let Wheel { platform, python, tags, input, .. } = &**only;
         return match all.iter().filter(|wheel| wheel.tags == *tags).count() {
             _ if is_exact => format!("{platform}, {}", name_pythons(&Pythons::from([python]))),
             1 => tags.clone(),
@@ -45,9 +46,19 @@ pub fn which(all: &[Wheel], chosen: &[usize]) -> String {
     format!("{some}{} ({})", clauses.join("; "), count(chosen.len(), "wheel"))
 }
 
-fn by_platform<'a>(
-    wheels: impl Iterator<Item = &'a Wheel>,
-) -> BTreeMap<&'a PlatformLabel, Pythons<'a>> {
+/// As [`which`], where `all` may be of several releases.
+pub fn which_of_releases(all: &[Rc<Wheel>], chosen: &[Rc<Wheel>]) -> String {
+    if all.iter().all(|wheel| wheel.title == all[0].title) {
+        return which(all, chosen);
+    }
+    if let [only] = chosen {
+        return format!("{}, {}", only.title, only.platform);
+    }
+    let titles: BTreeSet<_> = chosen.iter().map(|wheel| &wheel.title).collect();
+    format!("{} of {}", count(chosen.len(), "wheel"), list(&Vec::from_iter(titles), 2))
+}
+
+fn by_platform(wheels: &[Rc<Wheel>]) -> BTreeMap<&PlatformLabel, Pythons<'_>> {
     let mut platforms: BTreeMap<_, Pythons<'_>> = BTreeMap::new();
     for wheel in wheels {
         platforms.entry(&wheel.platform).or_default().insert(&wheel.python);

@@ -1,10 +1,7 @@
-//! The state of an environment, and of the process that imports from it.
+//! The state of an environment.
 
-use super::{Advice, Case};
+use crate::diagnostic::advice::{Advice, Case};
 use crate::platform::Cpython;
-use crate::system::System;
-use crate::system::ecosystem::system_packages;
-use crate::system::target::{Role, TargetSpec};
 use crate::text::{count, list};
 
 /// How an environment differs from its target, and what an installer must be told instead.
@@ -49,34 +46,9 @@ pub fn not_for_python(case: &Case<'_>, python: &Cpython) -> Advice {
     Advice::new(format!("the wheel is not for Python {python}, which {} has", case.target()))
         .note("its tags or its Requires-Python leave that version out, so installers refuse it")
         .fix(
-            case,
             format!("build a wheel for Python {python}, or name an image with the wheel's Python"),
             format!("install a wheel for Python {python}"),
         )
-}
-
-pub(super) fn in_image(case: &Case<'_>) -> Advice {
-    let are = case.subjects_are("library");
-    Advice::new(format!("{are} in {}, but only known by name", case.target()))
-        .help("to check the symbols too, save the image and give that file to --target")
-}
-
-/// The command of the target's own package manager where its name tells that, and else the usual ones.
-pub(super) fn install_commands(case: &Case<'_>) -> Option<String> {
-    let linux = match case.targets {
-        [(name, Role::Distribution)] => TargetSpec::described(name),
-        _ => None,
-    };
-    let Some((linux, manager)) = linux.as_ref().and_then(|it| Some((it, it.package_manager()?)))
-    else {
-        return system_packages::install_commands(case.names());
-    };
-    let command = manager.command(&case.names())?;
-    case.named_target.set(true);
-    Some(match linux.image.as_ref().is_some_and(|image| image.is_lambda) {
-        true => format!("{command} in an image; for a zip, copy it from there into the zip's lib"),
-        false => command,
-    })
 }
 
 pub fn missing_interpreter(_: &Case<'_>, cause: &str) -> Advice {
@@ -102,50 +74,4 @@ pub fn left_behind(_: &Case<'_>, python: &Cpython) -> Advice {
     ))
     .note("their files were not checked")
     .help("install them again with this interpreter, and delete that directory")
-}
-
-pub fn cannot_open(case: &Case<'_>, reason: &str) -> Advice {
-    Advice::new(format!("the system refused to open the file: {reason}")).fix(
-        case,
-        "nothing",
-        "look at its permissions, its file system and the limits of the process",
-    )
-}
-
-pub fn cannot_map(case: &Case<'_>) -> Advice {
-    Advice::new("the kernel refused to map the file")
-        .note(
-            "its file system is mounted noexec, a security policy forbids it, or the process is \
-             out of address space",
-        )
-        .fix(
-            case,
-            "nothing, unless the package unpacks libraries into a temporary directory",
-            "move the environment (or TMPDIR) off noexec mounts, and look at `ulimit -v` and the \
-             audit log",
-        )
-}
-
-pub fn variable(case: &Case<'_>, settings: &[(&str, String)], helps: &bool) -> Advice {
-    let names: Vec<&str> = settings.iter().map(|&(name, _)| name).collect();
-    let flag = |name: &&str| format!("--{} ''", name.to_ascii_lowercase().replace('_', "-"));
-    let flags = Vec::from_iter(names.iter().map(flag)).join(" ");
-    let it = if names.len() == 1 { "it" } else { "them" };
-    let (outcome, fix) = match helps {
-        true => (case.files("loads", "load"), format!("set {it} wherever this runs")),
-        false => (case.files("fails", "fail"), format!("unset or correct {it}")),
-    };
-    let mut advice = Advice::new(format!("{outcome} only because of {}", list(&names, 2)));
-    for (name, value) in settings {
-        advice = advice.note(format!("{name}={value}"));
-    }
-    advice.help(format!("{fix}; `{flags}` checks without {it}"))
-}
-
-pub fn not_preloaded(case: &Case<'_>) -> Advice {
-    Advice::new(
-        "LD_PRELOAD or /etc/ld.so.preload names a file that is absent or for another architecture",
-    )
-    .note("the program went on without it")
-    .fix(case, "nothing, unless the package sets LD_PRELOAD", "correct or remove that entry")
 }

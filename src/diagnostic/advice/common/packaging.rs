@@ -1,8 +1,7 @@
 //! Tags, names and placement in a wheel.
 
-use super::{ASK_PUBLISHER, Advice, Case};
 use crate::diagnostic::BinaryKind;
-use crate::platform::Release;
+use crate::diagnostic::advice::{ASK_PUBLISHER, Advice, Case};
 
 pub fn in_pure_wheel(case: &Case<'_>, kind: &BinaryKind) -> Advice {
     let are = match kind {
@@ -51,19 +50,6 @@ pub fn impossible_python(case: &Case<'_>, reason: &str) -> Advice {
         .help("let the build back end choose the Python and ABI tags")
 }
 
-pub fn plain_linux_tag(case: &Case<'_>) -> Advice {
-    let help = match case.retag {
-        Some(tag) => format!("retag as {tag}, with `auditwheel repair` or `wheel tags`"),
-        None => "fix the errors, then run `auditwheel repair`".to_owned(),
-    };
-    Advice::new(format!(
-        "{} no promise about any system, and PyPI refuses it",
-        case.subjects_are("tag")
-    ))
-    .note("it was checked against the newest policy")
-    .help(help)
-}
-
 pub fn tags_differ(_: &Case<'_>, declared: &Option<String>) -> Advice {
     let declared = declared.as_deref().unwrap_or("nothing valid");
     Advice::new("the file name and the WHEEL file disagree on the tags")
@@ -84,16 +70,6 @@ pub fn not_installable(case: &Case<'_>) -> Advice {
     Advice::new(format!("installers{} do not take a wheel with these tags", case.on())).help(
         "nothing, if another wheel serves that system; its code was checked there all the same",
     )
-}
-
-pub fn macos_version(case: &Case<'_>, needs: &Release, promised: &Release, arch: &str) -> Advice {
-    Advice::new(format!(
-        "{} macOS {needs} on {arch}, but the tag promises {promised}",
-        case.files("needs", "need")
-    ))
-    .help(format!(
-        "build it, bundled libraries too, with MACOSX_DEPLOYMENT_TARGET={promised}, or retag"
-    ))
 }
 
 pub fn needs_later(case: &Case<'_>, needs: &str, setting: &str) -> Advice {
@@ -142,8 +118,8 @@ pub fn installer_refuses(_: &Case<'_>, cause: &str) -> Advice {
         .help("build it again from a clean tree, and keep the name that the build gives it")
 }
 
-pub fn no_native_code(case: &Case<'_>) -> Advice {
+pub fn no_native_code(_: &Case<'_>) -> Advice {
     Advice::new("the wheel is tagged for a platform, but holds no native code")
         .note("an optional extension may have failed to compile without failing the build")
-        .fix(case, "read the build log; if it is pure Python, tag it py3-none-any", ASK_PUBLISHER)
+        .fix("read the build log; if it is pure Python, tag it py3-none-any", ASK_PUBLISHER)
 }

@@ -1,6 +1,6 @@
 //! What was not checked, and how to have it checked.
 
-use super::{Advice, Case};
+use crate::diagnostic::advice::{Advice, Case};
 use crate::system::target::Role;
 use crate::text::list;
 
@@ -13,7 +13,6 @@ pub fn unchecked_symbol(case: &Case<'_>) -> Advice {
         case.subjects_are("symbol")
     ))
     .fix(
-        case,
         "pass the wheel that ships that library with --with",
         "install the missing libraries and check again",
     )

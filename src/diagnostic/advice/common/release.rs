@@ -1,6 +1,6 @@
 //! The wheels of one release taken together, and one release against the one before.
 
-use super::{Advice, Case};
+use crate::diagnostic::advice::{Advice, Case};
 
 pub fn lacks_extension(case: &Case<'_>, sibling: &str) -> Advice {
     Advice::new(format!(

@@ -1,6 +1,6 @@
 //! Packages of a lock file that have no wheel. The subject is the package.
 
-use super::{Advice, Case};
+use crate::diagnostic::advice::{Advice, Case};
 
 const LOCK_AGAIN: &str = "allow it in the project and lock again, or do not ask for it";
 

@@ -1,7 +1,7 @@
 //! Libraries that Python code opens when it is imported.
 
-use super::{Advice, Case, REINSTALL, libraries};
-use crate::system::ecosystem::system_packages;
+use super::libraries;
+use crate::diagnostic::advice::{Advice, Case, REINSTALL};
 
 const TRY_IT: &str = "import the package once on the target";
 
@@ -19,7 +19,7 @@ pub fn file_missing(case: &Case<'_>, place: &str) -> Advice {
         case.subjects_are("library")
     ))
     .note(format!("{place} opens it by its path"))
-    .fix(case, "add the file to the wheel, in the directory where the code looks", REINSTALL)
+    .fix("add the file to the wheel, in the directory where the code looks", REINSTALL)
 }
 
 pub fn directory_missing(case: &Case<'_>, place: &str) -> Advice {
@@ -28,15 +28,11 @@ pub fn directory_missing(case: &Case<'_>, place: &str) -> Advice {
         case.subjects_are("directory")
     ))
     .note(format!("{place} gives it to os.add_dll_directory, which raises FileNotFoundError"))
-    .fix(
-        case,
-        "add the DLLs to the wheel, or test first that the directory exists",
-        REINSTALL,
-    )
+    .fix("add the DLLs to the wheel, or test first that the directory exists", REINSTALL)
 }
 
 pub fn system_library(case: &Case<'_>, place: &str) -> Advice {
-    let commands = system_packages::install_commands(case.names());
+    let commands = case.install_commands();
     let commands = commands.map(|commands| format!(" ({commands})")).unwrap_or_default();
     Advice::new(format!(
         "{} opened on import, and left to the system",
@@ -51,11 +47,8 @@ fn unfollowed(message: String) -> Advice {
 }
 
 pub fn source_unreadable(case: &Case<'_>) -> Advice {
-    unfollowed(format!("{} run on import, but could not be read", case.files_are())).fix(
-        case,
-        "check the wheel with --verify, and build it again if it is damaged",
-        REINSTALL,
-    )
+    unfollowed(format!("{} run on import, but could not be read", case.files_are()))
+        .fix("check the wheel with --verify, and build it again if it is damaged", REINSTALL)
 }
 
 pub fn source_unparsed(case: &Case<'_>) -> Advice {

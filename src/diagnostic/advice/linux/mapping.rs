@@ -1,11 +1,14 @@
 //! Files that the loader cannot map or relocate.
 
-use super::{ASK_PUBLISHER, Advice, Case, MUSL_BUILD, REPAIR_AGAIN};
+use super::MUSL_BUILD;
 use crate::binary::elf::Tls;
 use crate::diagnostic::Doubt;
+use crate::diagnostic::advice::{ASK_PUBLISHER, Advice, Case};
 use crate::platform::Libc;
 use crate::system::machine::static_tls::{ALIGNMENT, OPTIONAL, RESERVE};
 
+const REPAIR_AGAIN: &str =
+    "repair again with a current patchelf, and strip before patching, never after";
 const EDITED: &str =
     "a segment's address and file offset disagree: strip or patchelf damaged it after linking";
 const LARGE_PAGES: &str = "link with -Wl,-z,max-page-size=65536";
@@ -27,7 +30,6 @@ pub fn executable_stack(case: &Case<'_>, unmarked: &bool) -> Advice {
         )
         .note_if(case.files == 0, "SELinux and WSL 1 refuse it with any glibc")
         .fix(
-            case,
             "compile with -Wtrampolines and rewrite what it reports; only then link with \
              -Wl,-z,noexecstack, or run `patchelf --clear-execstack` (0.18 or later) on the file",
             "install a later release, or set GLIBC_TUNABLES=glibc.rtld.execstack=2; if the code \
@@ -39,11 +41,11 @@ pub fn executable_stack(case: &Case<'_>, unmarked: &bool) -> Advice {
 pub fn small_pages(case: &Case<'_>, page: &u64) -> Advice {
     fails_from(case, *page)
         .note("it was linked for smaller pages than some kernels of this architecture use")
-        .fix(case, LARGE_PAGES, ASK_PUBLISHER)
+        .fix(LARGE_PAGES, ASK_PUBLISHER)
 }
 
 pub fn shifted_segment(case: &Case<'_>, page: &u64) -> Advice {
-    fails_from(case, *page).note(EDITED).fix(case, REPAIR_AGAIN, ASK_PUBLISHER)
+    fails_from(case, *page).note(EDITED).fix(REPAIR_AGAIN, ASK_PUBLISHER)
 }
 
 /// What fails with one page size fails with every larger one.
@@ -62,14 +64,13 @@ pub fn segment_alignment(case: &Case<'_>) -> Advice {
         case.files_have()
     ))
     .note(EDITED)
-    .fix(case, REPAIR_AGAIN, ASK_PUBLISHER)
+    .fix(REPAIR_AGAIN, ASK_PUBLISHER)
 }
 
-pub fn misaligned(case: &Case<'_>) -> Advice {
+pub fn misaligned(_: &Case<'_>) -> Advice {
     Advice::new("the file was linked for smaller pages than this kernel's (`getconf PAGESIZE`)")
         .note(format!("or else {EDITED}"))
         .fix(
-            case,
             format!("{LARGE_PAGES}; {REPAIR_AGAIN}"),
             "reinstall it without stripping it; if it still fails, install another release",
         )
@@ -84,10 +85,10 @@ pub fn static_tls_refused(case: &Case<'_>) -> Advice {
     Advice::new(format!(
         "{uses} initial-exec TLS, which musl refuses in a library opened with dlopen"
     ))
-    .fix(case, DYNAMIC_TLS, format!("install a later release, or {PRELOAD}"))
+    .fix(DYNAMIC_TLS, format!("install a later release, or {PRELOAD}"))
 }
 
-pub fn static_tls_too_large(case: &Case<'_>, tls: &Tls) -> Advice {
+pub fn static_tls_too_large(_: &Case<'_>, tls: &Tls) -> Advice {
     let Tls { size, align } = tls;
     Advice::new(format!(
         "initial-exec TLS of {size} bytes, aligned to {align}, does not fit glibc's reserve"
@@ -96,7 +97,7 @@ pub fn static_tls_too_large(case: &Case<'_>, tls: &Tls) -> Advice {
         "the reserve has under {RESERVE} bytes, aligned to {ALIGNMENT}; the import fails with \
          \"cannot allocate memory in static TLS block\""
     ))
-    .fix(case, DYNAMIC_TLS, preload_or_widen(tls))
+    .fix(DYNAMIC_TLS, preload_or_widen(tls))
 }
 
 /// The tunable widens the reserve, but cannot raise its alignment.
@@ -111,27 +112,26 @@ fn preload_or_widen(tls: &Tls) -> String {
     )
 }
 
-pub fn static_tls_shared(case: &Case<'_>, tls: &Tls) -> Advice {
+pub fn static_tls_shared(_: &Case<'_>, tls: &Tls) -> Advice {
     Advice::new(format!(
         "initial-exec TLS takes {} bytes of glibc's reserve of about 1600",
         tls.size
     ))
     .note("the whole process shares the reserve, so whether it fits depends on earlier imports")
     .fix(
-        case,
         DYNAMIC_TLS,
         "if an import fails with \"cannot allocate memory in static TLS block\", import this \
          package first",
     )
 }
 
-pub fn static_tls_used_up(case: &Case<'_>) -> Advice {
+pub fn static_tls_used_up(_: &Case<'_>) -> Advice {
     Advice::new(
         "the file uses initial-exec TLS, which draws on a small reserve that the whole process \
          shares",
     )
     .note("it needs too much, or earlier imports used the reserve up")
-    .fix(case, DYNAMIC_TLS, format!("import this package first, or {PRELOAD}"))
+    .fix(DYNAMIC_TLS, format!("import this package first, or {PRELOAD}"))
 }
 
 pub fn relr_unsupported(case: &Case<'_>, libc: &Libc) -> Advice {
@@ -145,7 +145,6 @@ pub fn relr_unsupported(case: &Case<'_>, libc: &Libc) -> Advice {
     ))
     .note("there the file loads and then crashes")
     .fix(
-        case,
         "link with -Wl,-z,nopack-relative-relocs; for a bundled library, take it from an older \
          system",
         ASK_PUBLISHER,
@@ -159,7 +158,6 @@ pub fn relr_unmarked(case: &Case<'_>) -> Advice {
          refuses"
     ))
     .fix(
-        case,
         "link without --pack-dyn-relocs=relr, or with -z pack-relative-relocs for glibc 2.36 and \
          later",
         ASK_PUBLISHER,
@@ -172,7 +170,6 @@ pub fn irelative(case: &Case<'_>) -> Advice {
         case.files_have()
     ))
     .fix(
-        case,
         "build without ifunc and target_clones; choose the implementation at run time instead",
         ASK_PUBLISHER,
     )
@@ -184,26 +181,26 @@ pub fn unknown_relocation(case: &Case<'_>, libc: &Libc) -> Advice {
     match libc {
         Libc::Glibc => advice
             .note("it was built for a newer one, built without -fPIC, or damaged")
-            .fix(case, "build in a manylinux image, with -fPIC", ASK_PUBLISHER),
+            .fix("build in a manylinux image, with -fPIC", ASK_PUBLISHER),
         Libc::Musl => advice
             .note("it is an ifunc (type 37 on x86_64, 1032 on aarch64), or another architecture's")
-            .fix(case, "build in the musllinux image, without ifunc and target_clones", MUSL_BUILD),
+            .fix("build in the musllinux image, without ifunc and target_clones", MUSL_BUILD),
     }
 }
 
-pub fn text_relocations(case: &Case<'_>) -> Advice {
+pub fn text_relocations(_: &Case<'_>) -> Advice {
     Advice::new(
         "the file's code must be patched at load time, which a security policy such as SELinux \
          forbids",
     )
-    .fix(case, "compile everything with -fPIC, and link with -Wl,-z,text", ASK_PUBLISHER)
+    .fix("compile everything with -fPIC, and link with -Wl,-z,text", ASK_PUBLISHER)
 }
 
-pub fn not_relocated(case: &Case<'_>) -> Advice {
+pub fn not_relocated(_: &Case<'_>) -> Advice {
     Advice::new(
         "musl could not relocate the file; the log's line has the reason, unless it was cut",
     )
-    .check_to_learn_more(case)
+    .check_to_learn_more()
 }
 
 pub fn isa_level(case: &Case<'_>, level: &Option<u8>) -> Advice {
@@ -215,7 +212,6 @@ pub fn isa_level(case: &Case<'_>, level: &Option<u8>) -> Advice {
              crash",
         )
         .fix(
-            case,
             "compile with -march=x86-64, and choose faster code at run time",
             "install a build for older processors; in a virtual machine, pass the host's CPU \
              model through",

@@ -1,6 +1,6 @@
 //! Faults in the code of a file that the loader accepts.
 
-use super::{ASK_PUBLISHER, Advice, Case};
+use crate::diagnostic::advice::{ASK_PUBLISHER, Advice, Case};
 use crate::platform::{InstructionSet, Release};
 
 const BUILD_FOR_NUMPY_2: &str =
@@ -12,14 +12,14 @@ pub fn built_for_numpy_1(case: &Case<'_>, installed: &str) -> Advice {
     let are = case.files_are();
     Advice::new(format!("{are} built for NumPy 1, but NumPy {installed} is installed"))
         .note(NUMPY_2_MESSAGES)
-        .fix(case, BUILD_FOR_NUMPY_2, "upgrade the package, or install `numpy<2`")
+        .fix(BUILD_FOR_NUMPY_2, "upgrade the package, or install `numpy<2`")
 }
 
 pub fn admits_numpy_2(case: &Case<'_>) -> Advice {
     let are = case.files_are();
     Advice::new(format!("{are} built for NumPy 1, but the wheel's requirements admit NumPy 2"))
         .note(format!("installers choose the newest NumPy, and then {NUMPY_2_MESSAGES}"))
-        .fix(case, BUILD_FOR_NUMPY_2, "install it together with `numpy<2`")
+        .fix(BUILD_FOR_NUMPY_2, "install it together with `numpy<2`")
 }
 
 pub fn numpy_too_old(case: &Case<'_>, needs: &Release, installed: &str) -> Advice {
@@ -27,7 +27,6 @@ pub fn numpy_too_old(case: &Case<'_>, needs: &Release, installed: &str) -> Advic
     Advice::new(format!("{need} NumPy {needs} or later, but NumPy {installed} is installed"))
         .note("the import fails with \"module compiled against API version\"")
         .fix(
-            case,
             format!("require `numpy>={needs}`, or build for the oldest NumPy that you support"),
             format!("install `numpy>={needs}`"),
         )
@@ -49,7 +48,6 @@ pub fn instructions(case: &Case<'_>, set: &InstructionSet) -> Advice {
     Advice::new(format!("{} {name} with no sign of a fallback", case.files("uses", "use")))
         .note(format!("such code dies with \"Illegal instruction\" on {lacking}"))
         .fix(
-            case,
             format!(
                 "compile it and its static libraries with {baseline}, never -march=native, and \
                  choose faster code at run time"
@@ -67,20 +65,9 @@ pub fn allocator_page_size(case: &Case<'_>, page: &u64) -> Advice {
              allocation fails",
         )
         .fix(
-            case,
             "configure jemalloc with --with-lg-page=16; in Rust, set JEMALLOC_SYS_WITH_LG_PAGE=16",
             "install another release, or build the package from source on the target",
         )
-}
-
-pub fn leaked_runtime(case: &Case<'_>) -> Advice {
-    let export = case.files("exports", "export");
-    Advice::new(format!("{export} the locale data of a statically linked libstdc++"))
-        .note(
-            "glibc shares that data with any other libstdc++ in the process, so streams and \
-             regular expressions can crash or throw std::bad_cast",
-        )
-        .fix(case, "link with -Wl,--exclude-libs,ALL, or link libstdc++ dynamically", ASK_PUBLISHER)
 }
 
 pub fn bundled_fips(case: &Case<'_>) -> Advice {
@@ -90,7 +77,6 @@ pub fn bundled_fips(case: &Case<'_>) -> Advice {
              \"FATAL FIPS SELFTEST FAILURE\"",
         )
         .fix(
-            case,
             "bundle an OpenSSL built from its own source, not the build image's package",
             "on a host in FIPS mode, build the package from source (pip's --no-binary)",
         )
@@ -101,7 +87,6 @@ pub fn not_executable(case: &Case<'_>) -> Advice {
     Advice::new(format!("{are} stored without the permission to run"))
         .note("starting one fails with \"Permission denied\", unless the package changes its mode")
         .fix(
-            case,
             "run `chmod +x` on it just before the wheel is built; CI artifacts often lose the mode",
             "run `chmod +x` on the installed file",
         )
@@ -111,7 +96,6 @@ pub fn flushes_subnormals(case: &Case<'_>) -> Advice {
     Advice::new(format!("{} subnormal numbers off when loaded", case.files("turns", "turn")))
         .note("that changes the arithmetic of all other code in the thread, NumPy's included")
         .fix(
-            case,
             "link without -Ofast, -ffast-math and -funsafe-math-optimizations, or with GCC 13 or \
              later",
             ASK_PUBLISHER,
@@ -124,11 +108,7 @@ pub fn extension_in_none_wheel(case: &Case<'_>) -> Advice {
         case.files_are()
     ))
     .note("the ABI tag `none` admits both builds, and on the other the import fails or crashes")
-    .fix(
-        case,
-        "give the wheel the ABI tag of the Python that built it, as in cp313-cp313",
-        ASK_PUBLISHER,
-    )
+    .fix("give the wheel the ABI tag of the Python that built it, as in cp313-cp313", ASK_PUBLISHER)
 }
 
 pub fn not_in_pypy(case: &Case<'_>, for_cpython: &bool) -> Advice {
@@ -137,7 +117,6 @@ pub fn not_in_pypy(case: &Case<'_>, for_cpython: &bool) -> Advice {
         false => "PyPy has only a part of CPython's C API",
     };
     Advice::new(format!("{} missing from PyPy", case.subjects_are("symbol"))).note(cause).fix(
-        case,
         "build it with the headers of the PyPy that the tag names, in a clean build directory",
         "build the package from source with this PyPy (pip's --no-binary)",
     )

@@ -1,38 +1,15 @@
-//! Files that are damaged, built for another system or unsafe to load.
+//! ELF files that are for another Linux, unsafe to load or wrongly tagged, and the loader's variables.
 
-use super::{ASK_PUBLISHER, Advice, Case, REINSTALL};
 use crate::diagnostic::EMPTY_ENTRY;
+use crate::diagnostic::advice::common::files::{CLEAN_BUILD, misbuilt};
+use crate::diagnostic::advice::{ASK_PUBLISHER, Advice, Case};
 use crate::platform::Libc;
-use crate::text::shell_word;
+use crate::text::{list, shell_word};
 
-pub fn damaged(case: &Case<'_>, cause: &str) -> Advice {
-    Advice::new(format!("the file cannot be read: {cause}")).fix(
-        case,
-        "build or download it again; check the tools that edit it after linking",
-        REINSTALL,
-    )
-}
-
-pub fn too_many_dependencies(case: &Case<'_>) -> Advice {
-    let were = case.files("was", "were");
-    Advice::new(format!("{were} not checked: the libraries and search paths are over the limit"))
-        .fix(case, "link fewer libraries, with shorter search paths", ASK_PUBLISHER)
-}
-
-pub fn loader_aborted(case: &Case<'_>) -> Advice {
+pub fn loader_aborted(_: &Case<'_>) -> Advice {
     Advice::new("the loader aborted on a file whose tables contradict each other")
         .note("that typically follows when patchelf removes or renames a needed library")
-        .check_to_learn_more(case)
-}
-
-pub fn other_architecture(case: &Case<'_>, arch: &str) -> Advice {
-    let message =
-        format!("{} built for {arch}, which {} cannot load", case.files_are(), case.target());
-    misbuilt(case, message, CLEAN_BUILD)
-}
-
-pub fn other_system(case: &Case<'_>, system: &str) -> Advice {
-    misbuilt(case, format!("{} built for {system}", case.files_are()), CLEAN_BUILD)
+        .check_to_learn_more()
 }
 
 pub fn other_os_abi(case: &Case<'_>) -> Advice {
@@ -60,55 +37,8 @@ pub fn other_libc(case: &Case<'_>, libc: &Libc) -> Advice {
     misbuilt(case, message, rebuild)
 }
 
-const CLEAN_BUILD: &str = "build from a clean tree, with the target's compiler";
-
-fn misbuilt(case: &Case<'_>, message: String, rebuild: &str) -> Advice {
-    if case.is_unexposed {
-        return Advice::new(message).fix(
-            case,
-            "leave it out of this wheel, unless it is meant for another machine",
-            "nothing, unless the package opens it here",
-        );
-    }
-    Advice::new(message).fix(case, rebuild, REINSTALL)
-}
-
-pub fn flattened_symlink(case: &Case<'_>) -> Advice {
-    Advice::new(format!("{} the text of a symlink, not a library", case.files_are()))
-        .note(
-            "a wheel cannot hold symlinks; the loader stops at such a file with \"file too \
-             short\" or \"invalid ELF header\"",
-        )
-        .note_if(case.files == 0, "a copy that failed reads the same")
-        .fix(
-            case,
-            "ship the real file, once, under the name that is needed (its soname)",
-            ASK_PUBLISHER,
-        )
-}
-
-pub fn not_elf(case: &Case<'_>) -> Advice {
-    Advice::new(format!("{} needed as a library, but not ELF", case.files_are()))
-        .note("the search ends at the first file of that name, with \"invalid ELF header\"")
-        .fix(
-            case,
-            "ship the library itself, not a linker script, a Git LFS pointer or one for another \
-             system",
-            REINSTALL,
-        )
-}
-
-pub fn is_executable(case: &Case<'_>) -> Advice {
-    Advice::new(format!("{} loaded as a library, but linked as a program", case.files_are())).fix(
-        case,
-        "link it with -shared, and without -pie",
-        ASK_PUBLISHER,
-    )
-}
-
 pub fn no_open(case: &Case<'_>) -> Advice {
     Advice::new(format!("{} marked as not to be opened with dlopen", case.files_are())).fix(
-        case,
         "link without -z nodlopen",
         "load the file at start-up with LD_PRELOAD, and tell its publisher",
     )
@@ -118,7 +48,7 @@ pub fn interpreter(case: &Case<'_>, wanted: &str, present: &str) -> Advice {
     let (names, present) = (case.files("names", "name"), shell_word(present));
     Advice::new(format!("{names} the program interpreter {wanted}, which {} lacks", case.target()))
         .note("starting it fails with \"No such file or directory\"")
-        .fix(case, format!("run `patchelf --set-interpreter {present}` on the file"), ASK_PUBLISHER)
+        .fix(format!("run `patchelf --set-interpreter {present}` on the file"), ASK_PUBLISHER)
 }
 
 pub fn relative_search_path(case: &Case<'_>) -> Advice {
@@ -161,4 +91,59 @@ pub fn search_path_token(case: &Case<'_>) -> Advice {
              was not followed",
         )
         .help("spell the directory out")
+}
+
+pub fn plain_linux_tag(case: &Case<'_>) -> Advice {
+    let help = match case.retag {
+        Some(tag) => format!("retag as {tag}, with `auditwheel repair` or `wheel tags`"),
+        None => "fix the errors, then run `auditwheel repair`".to_owned(),
+    };
+    Advice::new(format!(
+        "{} no promise about any system, and PyPI refuses it",
+        case.subjects_are("tag")
+    ))
+    .note("it was checked against the newest policy")
+    .help(help)
+}
+
+pub fn cannot_open(_: &Case<'_>, reason: &str) -> Advice {
+    Advice::new(format!("the system refused to open the file: {reason}"))
+        .fix("nothing", "look at its permissions, its file system and the limits of the process")
+}
+
+pub fn cannot_map(_: &Case<'_>) -> Advice {
+    Advice::new("the kernel refused to map the file")
+        .note(
+            "its file system is mounted noexec, a security policy forbids it, or the process is \
+             out of address space",
+        )
+        .fix(
+            "nothing, unless the package unpacks libraries into a temporary directory",
+            "move the environment (or TMPDIR) off noexec mounts, and look at `ulimit -v` and the \
+             audit log",
+        )
+}
+
+pub fn variable(case: &Case<'_>, settings: &[(&str, String)], helps: &bool) -> Advice {
+    let names: Vec<&str> = settings.iter().map(|&(name, _)| name).collect();
+    let flag = |name: &&str| format!("--{} ''", name.to_ascii_lowercase().replace('_', "-"));
+    let flags = Vec::from_iter(names.iter().map(flag)).join(" ");
+    let it = if names.len() == 1 { "it" } else { "them" };
+    let (outcome, fix) = match helps {
+        true => (case.files("loads", "load"), format!("set {it} wherever this runs")),
+        false => (case.files("fails", "fail"), format!("unset or correct {it}")),
+    };
+    let mut advice = Advice::new(format!("{outcome} only because of {}", list(&names, 2)));
+    for (name, value) in settings {
+        advice = advice.note(format!("{name}={value}"));
+    }
+    advice.help(format!("{fix}; `{flags}` checks without {it}"))
+}
+
+pub fn not_preloaded(_: &Case<'_>) -> Advice {
+    Advice::new(
+        "LD_PRELOAD or /etc/ld.so.preload names a file that is absent or for another architecture",
+    )
+    .note("the program went on without it")
+    .fix("nothing, unless the package sets LD_PRELOAD", "correct or remove that entry")
 }

@@ -1,75 +1,67 @@
 //! Failures past the loader that a log tells of, without naming the file at fault.
 
-use super::{Advice, Case};
+use crate::diagnostic::advice::{Advice, Case};
 
 const FIND_IT: &str = "`wheelabi venv` looks for the package at fault";
 
-pub fn old_numpy(case: &Case<'_>) -> Advice {
+pub fn old_numpy(_: &Case<'_>) -> Advice {
     Advice::new("an extension was built for NumPy 1, and NumPy 2 has another binary interface").fix(
-        case,
         "build against NumPy 2, which also serves NumPy 1, or require `numpy<2`",
         format!("upgrade the package, or install `numpy<2`; {FIND_IT}"),
     )
 }
 
-pub fn other_numpy(case: &Case<'_>) -> Advice {
+pub fn other_numpy(_: &Case<'_>) -> Advice {
     Advice::new("an extension was built for a NumPy whose binary interface the installed one lacks")
         .fix(
-            case,
             "build against NumPy 2, and require at least the NumPy that the build targets",
             "upgrade NumPy and the package together",
         )
 }
 
-pub fn illegal_instruction(case: &Case<'_>) -> Advice {
+pub fn illegal_instruction(_: &Case<'_>) -> Advice {
     Advice::new("native code most likely used an instruction that this processor lacks")
         .note("a deliberate trap in crashing code ends in the same words")
         .fix(
-            case,
             "build without -march=native, and choose newer instructions at run time",
             format!("install another release, or build it from source here; {FIND_IT}"),
         )
 }
 
-pub fn page_size(case: &Case<'_>) -> Advice {
+pub fn page_size(_: &Case<'_>) -> Advice {
     Advice::new("a bundled jemalloc was built for smaller memory pages than this kernel has").fix(
-        case,
         "configure jemalloc with --with-lg-page=16 (in Rust, JEMALLOC_SYS_WITH_LG_PAGE=16)",
         format!("install another release, or use a kernel with 4K pages; {FIND_IT}"),
     )
 }
 
-pub fn fips_failure(case: &Case<'_>) -> Advice {
+pub fn fips_failure(_: &Case<'_>) -> Advice {
     Advice::new("a bundled OpenSSL fails its integrity test on a host in FIPS mode").fix(
-        case,
         "bundle an OpenSSL built from its own sources, not the distribution's",
         format!("install another release, or build it from source here; {FIND_IT}"),
     )
 }
 
-pub fn bad_crc(case: &Case<'_>) -> Advice {
+pub fn bad_crc(_: &Case<'_>) -> Advice {
     Advice::new("a member of the archive does not match its checksum").fix(
-        case,
         "build the wheel again, and run `wheelabi check --verify` before uploading it",
         "download it again (pip's --no-cache-dir); if that fails too, install another release",
     )
 }
 
-pub fn bad_cast(case: &Case<'_>) -> Advice {
+pub fn bad_cast(_: &Case<'_>) -> Advice {
     Advice::new("two copies of libstdc++ may be sharing their locale data")
         .note("that is likely if it depends on what else is imported; a bug in C++ code ends alike")
         .fix(
-            case,
             "link a static libstdc++ with -Wl,--exclude-libs,ALL, or link it dynamically",
             format!("install another release; {FIND_IT}"),
         )
 }
 
-pub fn not_executable(case: &Case<'_>) -> Advice {
+pub fn not_executable(_: &Case<'_>) -> Advice {
     Advice::new("a program that Python started most likely lacks the permission to run")
         .note("a file system that is mounted with noexec gives the same error")
         .fix(
-            case,
             "run `chmod +x` on it just before the wheel is built",
             "run `chmod +x` on the installed file; `wheelabi check` on the wheel names it",
         )

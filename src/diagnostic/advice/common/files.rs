@@ -1,0 +1,54 @@
+//! Files that are damaged, or built for another system.
+
+use crate::diagnostic::advice::{ASK_PUBLISHER, Advice, Case, REINSTALL, by_system};
+
+pub fn damaged(_: &Case<'_>, cause: &str) -> Advice {
+    Advice::new(format!("the file cannot be read: {cause}"))
+        .fix("build or download it again; check the tools that edit it after linking", REINSTALL)
+}
+
+pub fn too_many_dependencies(case: &Case<'_>) -> Advice {
+    let were = case.files("was", "were");
+    Advice::new(format!("{were} not checked: the libraries and search paths are over the limit"))
+        .fix("link fewer libraries, with shorter search paths", ASK_PUBLISHER)
+}
+
+pub fn other_architecture(case: &Case<'_>, arch: &str) -> Advice {
+    let message =
+        format!("{} built for {arch}, which {} cannot load", case.files_are(), case.target());
+    misbuilt(case, message, CLEAN_BUILD)
+}
+
+pub fn other_system(case: &Case<'_>, system: &str) -> Advice {
+    misbuilt(case, format!("{} built for {system}", case.files_are()), CLEAN_BUILD)
+}
+
+pub const CLEAN_BUILD: &str = "build from a clean tree, with the target's compiler";
+
+pub fn misbuilt(case: &Case<'_>, message: String, rebuild: &str) -> Advice {
+    if case.is_unexposed {
+        return Advice::new(message).fix(
+            "leave it out of this wheel, unless it is meant for another machine",
+            "nothing, unless the package opens it here",
+        );
+    }
+    Advice::new(message).fix(rebuild, REINSTALL)
+}
+
+/// It is seen in a wheel for any platform too, which has no system.
+pub fn flattened_symlink(case: &Case<'_>) -> Advice {
+    match case.system {
+        Some(_) => by_system(case, |system| system.symlink_text(case)),
+        None => symlink_text(case),
+    }
+}
+
+pub fn symlink_text(case: &Case<'_>) -> Advice {
+    Advice::new(format!("{} the text of a symlink, not a library", case.files_are()))
+        .note(
+            "a wheel cannot hold symlinks; the loader stops at such a file with \"file too \
+             short\" or \"invalid ELF header\"",
+        )
+        .note_if(case.files == 0, "a copy that failed reads the same")
+        .fix("ship the real file, once, under the name that is needed (its soname)", ASK_PUBLISHER)
+}

@@ -1,0 +1,83 @@
+//! Libraries that are missing, or that compete.
+
+use crate::diagnostic::advice::{Advice, Case, Reader};
+use crate::diagnostic::{Shadow, Subject};
+use crate::system::ecosystem;
+use crate::system::target::Role;
+use crate::text::stem;
+
+/// `repair` is the system's command that bundles a wheel's libraries.
+pub fn missing(case: &Case<'_>, repair: &str) -> Advice {
+    let are = case.subjects_are("library");
+    if case.reader == Reader::Installer || case.has_role(Role::Machine) {
+        let advice = Advice::new(format!("{are} not found{}", case.on()));
+        return advice.note_if_unexposed(case).help(install(case));
+    }
+    let place = match case.targets {
+        [] => "part of",
+        _ if case.has_role(Role::Floor) => "promised by",
+        _ => "on every",
+    };
+    // A library that an import lacks leaves no best tag, unless a later policy allows it.
+    let retag = if case.is_unexposed { String::new() } else { case.or_retag() };
+    Advice::new(format!("{are} neither bundled nor {place} {}", case.target()))
+        .note_if_unexposed(case)
+        .help(format!(
+            "bundle it with `{repair}`{retag}; if another wheel ships it, pass that with --with; \
+             if users install it themselves, name it with --exclude"
+        ))
+}
+
+pub(super) fn install(case: &Case<'_>) -> String {
+    if let Some(commands) = case.install_commands() {
+        return format!("run {commands}");
+    }
+    let supplier = case.names().into_iter().find_map(ecosystem::usual_supplier);
+    let hint = supplier.map(|name| format!(" (`{name}` packages ship libraries named like it)"));
+    let by_hand = case.terms().add_directory;
+    format!("install the package that provides it{}, or {by_hand}", hint.unwrap_or_default())
+}
+
+pub fn shadowed(case: &Case<'_>, shadow: &Shadow) -> Advice {
+    let are = match case.subjects {
+        [Subject::Symbol(_), ..] => case.symbols_are(),
+        _ => case.versions_are(),
+    };
+    let help = if shadow.through_variable {
+        "take that directory out of LD_LIBRARY_PATH or LD_PRELOAD, or update the copy in it"
+    } else if stem(&shadow.library) == "libstdc++" {
+        "update that copy (in conda: `conda install -c conda-forge libstdcxx-ng`), or remove it"
+    } else {
+        &format!("update or remove the copy {}", case.terms().separate_copies)
+    };
+    let hidden =
+        shadow.hidden.clone().unwrap_or_else(|| format!("the system's {}", shadow.library));
+    Advice::new(format!("{are} missing from {}", shadow.loaded))
+        .note(format!("that private copy is loaded first and shadows {hidden}"))
+        .help(help)
+}
+
+pub fn conflict(
+    _: &Case<'_>,
+    soname: &str,
+    own: &str,
+    rival: &str,
+    other: &Option<String>,
+    is_mutual: &bool,
+) -> Advice {
+    let same = "install releases that ship the same library";
+    let help = match (other, is_mutual) {
+        (Some(other), true) => format!(
+            "no order of imports serves both this package and {other}: {same}, or use them in \
+             separate processes"
+        ),
+        (Some(other), false) => format!("import this package before {other}, or {same}"),
+        (None, _) => format!("import these files before whatever loads that copy, or {same}"),
+    };
+    Advice::new(format!("two copies of {soname} compete, and one lacks what these files need"))
+        .note(format!("they were meant to use {own}"))
+        .note(format!(
+            "if {rival} is loaded first, it serves the whole process and the import fails"
+        ))
+        .help(help)
+}

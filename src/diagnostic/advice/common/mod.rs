@@ -1,0 +1,14 @@
+//! The problems that read the same on every system.
+
+pub mod contents;
+pub mod coverage;
+pub mod environment;
+pub mod files;
+pub mod imports;
+pub mod libraries;
+pub mod logged;
+pub mod packaging;
+pub mod python;
+pub mod release;
+pub mod symbols;
+pub mod unverified;

@@ -1,0 +1,143 @@
+//! Linux's words for the problems of every system. Those that only it has are in the modules.
+
+mod files;
+mod libraries;
+mod mapping;
+mod symbols;
+
+pub use self::{files::*, libraries::*, mapping::*, symbols::*};
+use super::{ASK_PUBLISHER, Advice, Adviser, Case, REINSTALL, Terms, common};
+use crate::system::System;
+use crate::system::ecosystem::system_packages;
+use crate::system::target::{Role, TargetSpec};
+use crate::text::{shell_word, stem};
+
+const MUSL_BUILD: &str =
+    "install a build for musl (a musllinux wheel), or use an image based on glibc";
+
+pub struct Linux;
+
+impl Adviser for Linux {
+    fn terms(&self) -> Terms {
+        Terms {
+            add_directory: "add its directory to LD_LIBRARY_PATH",
+            separate_copies: "that is loaded first, or give the two different sonames",
+            ..Terms::GENERAL
+        }
+    }
+
+    /// Of the target's own package manager where its name tells that, and else the usual ones.
+    fn install_commands(&self, case: &Case<'_>) -> Option<String> {
+        if let [(name, Role::Distribution)] = case.targets
+            && let Some(linux) = TargetSpec::described(name)
+            && let Some(manager) = linux.package_manager()
+        {
+            let mut command = manager.command(&case.names())?;
+            if linux.image.is_some_and(|image| image.is_lambda) {
+                command += " in an image; for a zip, copy it from there into the zip's lib";
+            }
+            case.named_target.set(true);
+            return Some(command);
+        }
+        system_packages::install_commands(case.names())
+    }
+
+    fn recognize_symbols(&self, advice: Advice, case: &Case<'_>) -> Advice {
+        symbols::or_openmp(advice, case)
+    }
+
+    fn missing_library(&self, case: &Case<'_>) -> Advice {
+        common::libraries::missing(case, "auditwheel repair")
+    }
+
+    fn other_architecture(&self, case: &Case<'_>, arch: &str) -> Advice {
+        common::files::other_architecture(case, arch)
+    }
+
+    fn symlink_text(&self, case: &Case<'_>) -> Advice {
+        common::files::symlink_text(case)
+    }
+
+    fn python_library(&self, case: &Case<'_>) -> Advice {
+        Advice::new(format!(
+            "{} needed, but many Python installations have no libpython",
+            case.subjects_are("library")
+        ))
+        .fix(
+            "do not link against libpython: the interpreter supplies its symbols",
+            format!(
+                "install that Python's shared library{}, or create the environment again with the \
+             Python that is there",
+                case.on()
+            ),
+        )
+    }
+
+    fn unreachable(&self, case: &Case<'_>, entry: &str) -> Advice {
+        let entry = shell_word(entry);
+        Advice::new(format!(
+            "{} in the package, but no search path leads there",
+            case.subjects_are("library")
+        ))
+        .fix(
+            format!(
+                "link with -Wl,-rpath,{entry}, or run `patchelf --add-rpath {entry}` on the file"
+            ),
+            format!("{ASK_PUBLISHER}; until then, add the library's directory to LD_LIBRARY_PATH"),
+        )
+    }
+
+    fn not_a_library(&self, case: &Case<'_>) -> Advice {
+        Advice::new(format!("{} needed as a library, but not ELF", case.files_are()))
+        .note("the search ends at the first file of that name, with \"invalid ELF header\"")
+        .fix("ship the library itself, not a linker script, a Git LFS pointer or one for another \
+             system",
+            REINSTALL,
+        )
+    }
+
+    fn is_executable(&self, case: &Case<'_>) -> Advice {
+        Advice::new(format!("{} loaded as a library, but linked as a program", case.files_are()))
+            .fix("link it with -shared, and without -pie", ASK_PUBLISHER)
+    }
+
+    fn not_linked(&self, case: &Case<'_>, library: &str) -> Advice {
+        let preload = shell_word(library);
+        let mut link = format!("link with {}", symbols::link_flag(library));
+        if stem(library) == "libmvec" {
+            link += " (allowed from manylinux_2_24 on), or compile without -ffast-math";
+        }
+        Advice::new(format!("{} in {library}, which is not linked", case.symbols_are()))
+            .note(format!(
+                "it loads{} only if something else has put {library} in the global scope",
+                case.on()
+            ))
+            .fix(link, format!("{ASK_PUBLISHER}; until then, LD_PRELOAD={preload} supplies it"))
+    }
+
+    fn out_of_scope(&self, case: &Case<'_>, exporter: &str) -> Advice {
+        let advice = Advice::new(format!(
+            "{} in {exporter}, which is not linked",
+            case.symbols_are()
+        ))
+        .fix("link against that library, with a search path that leads to it", ASK_PUBLISHER);
+        symbols::or_openmp(advice, case)
+    }
+
+    fn no_provider(&self, case: &Case<'_>) -> Advice {
+        let advice = Advice::new(format!(
+            "{} defined by nothing that the file links",
+            case.symbols_are()
+        ))
+        .note(
+            "likely the package's own code left out of the build, a library not linked, or a \
+             macro used without its header",
+        )
+        .fix(
+            "add the source file or library that defines it; linking with -Wl,-z,defs lists such \
+             symbols (and Python's)",
+            ASK_PUBLISHER,
+        );
+        symbols::or_openmp(advice, case)
+    }
+}
