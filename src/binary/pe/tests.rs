@@ -109,3 +109,11 @@ fn a_count_beyond_the_file_is_refused_before_anything_is_reserved() {
 fn text_that_begins_as_a_dll_does_is_no_binary() {
     assert!(matches!(read("MZ is a country code.\n".repeat(40).as_bytes()), Content::Other));
 }
+
+#[test]
+fn a_count_of_more_tables_than_exist_changes_nothing() {
+    let mut bytes = seed("x86_64");
+    let (expected, count) = (imports(&read(&bytes)), directory(&bytes, 0) - 4);
+    put(&mut bytes, count, 17);
+    assert_eq!(imports(&read(&bytes)), expected);
+}
