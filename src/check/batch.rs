@@ -5,7 +5,7 @@ use std::iter::Peekable;
 
 use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
 
-use super::siblings::{self, Named};
+use super::siblings;
 use super::{Input, Settings, Siblings};
 use crate::error::Cause;
 use crate::index::{self, Remote};
@@ -32,13 +32,13 @@ pub fn together<T: Send>(
     let mut listed = listed.peekable();
     let is_all_given = listed.peek().is_none();
     if !unmatched.is_empty() {
-        siblings::drop_matched(&mut unmatched, &Named::all(&given));
+        siblings::drop_matched(&mut unmatched, &siblings::named(&given));
     }
     let mut inputs = given.into_iter().chain(listed).peekable();
     while inputs.peek().is_some() {
         let window = next_window(&mut inputs);
         fetch(&window, |remote| remote.archive().map(drop));
-        let wheels = Named::all(&window);
+        let wheels = siblings::named(&window);
         siblings::drop_matched(&mut unmatched, &wheels);
         // Until a list ends, a wheel that a target is for may still come.
         let is_settled = is_all_given || inputs.peek().is_none();

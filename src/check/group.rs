@@ -67,7 +67,7 @@ fn by_library(members: Vec<&Diagnostic>) -> Vec<Vec<&Diagnostic>> {
 
 /// Joins the groups that are each a package's part of one fault of a whole environment. `summary`
 /// states that fault on its target. Ignores and baselines come before, so they go by package.
-pub fn join_misbuilt(groups: &mut Vec<Group<'_>>, mut summary: Diagnostic, context: &Context<'_>) {
+pub fn join_as_whole(groups: &mut Vec<Group<'_>>, mut summary: Diagnostic, context: &Context<'_>) {
     let is_part = |group: &Group<'_>| {
         let mut targets = group.members.iter().flat_map(|member| &member.targets);
         group.summary.is_none()

@@ -1,149 +1,217 @@
-//! Tells by content what an input holds, and opens each thing in it for a check.
+//! Tells by content what an input holds, and reads each thing in it into an installation.
 
-use crate::report::Report;
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::Input;
 use super::discover::{head, is_named_as_sdist, is_wheel_name, is_zipped_sdist};
-use super::{Check, Settings, Siblings};
+use super::{Input, Settings};
 use crate::binary;
-use crate::error::{Cause, invalid};
+use crate::error::{Cause, damaged, invalid};
 use crate::input::{Archive, Bundle, Disk, Tree};
-use crate::install::environment::{Origin, is_zipped_environment};
+use crate::install::environment::{Environment, Origin, is_zipped_environment};
 use crate::install::wheel::{Wheel, dist_info};
+use crate::install::{Installation, PackageId};
+use crate::platform::{Tags, normalize_name};
 use crate::text::{self, has_ending};
 
-/// A check; `None` for a source distribution; or why the input cannot be read.
-pub type Opened<'a> = Result<Option<Check<'a>>, Cause>;
+/// One thing that gets a report. It is not read yet, as a zip may hold many wheels.
+pub struct Item {
+    pub label: String,
+    held: Held,
+}
 
-type Visit<'v> = dyn FnMut(&str, Opened<'_>) + 'v;
+enum Held {
+    /// Anything but a zip file.
+    Plain(Input),
+    Wheel {
+        name: String,
+        bundle: Bundle,
+    },
+    /// The member at this position of a zip of wheels.
+    NestedWheel(Arc<Archive>, usize),
+    ReadWheel(Arc<Wheel>),
+    /// A Lambda function or layer.
+    ZippedEnvironment(Archive),
+    Sdist,
+    Unreadable(Cause),
+}
 
-/// Visits what an input holds, one at a time: a zip may hold many wheels.
-pub fn for_each(input: &Input, settings: &Settings, siblings: &Siblings, visit: &mut Visit<'_>) {
-    let label = input.label();
-    let opened = match input {
-        Input::Unreadable(_, cause) => Err(invalid!("{cause}")),
-        Input::UnpackedWheel(path) => {
-            return visit_wheel(
-                &label,
-                Wheel::open(path, settings.verify),
-                settings,
-                siblings,
-                visit,
-            );
-        }
-        Input::Remote(remote) => {
-            let wheel = Wheel::fetch(remote, settings.verify).flatten();
-            return visit_wheel(&label, wheel, settings, siblings, visit);
-        }
-        Input::Environment(path) if is_zip(path) => {
-            Archive::open(path).and_then(|archive| Check::of_zip(&label, archive, settings))
-        }
-        Input::Environment(path) => environment_on_disk(path).and_then(|(tree, path)| {
-            Check::of_environment(&label, tree, &path, Origin::Disk, settings)
-        }),
-        Input::Inside { tree, path, .. } => {
-            Check::of_environment(&label, tree.clone(), path, Origin::Image, settings)
-        }
-        Input::File(path) => match head(path) {
-            Ok(head) if binary::has_magic(&head) && !is_wheel_name(&label) => {
-                Check::of_file(&label, path, settings)
+/// An item, laid out as it will be installed.
+pub struct Opened {
+    pub label: String,
+    pub source: Source,
+    pub installation: Installation,
+}
+
+/// What an installation was made from.
+pub enum Source {
+    Wheel(Arc<Wheel>),
+    File,
+    /// Its packages have gone to the installation.
+    Environment(Box<Environment>, Origin),
+}
+
+impl Source {
+    pub fn tags(&self) -> Option<&Tags> {
+        let Source::Wheel(wheel) = self else { return None };
+        Some(&wheel.tags)
+    }
+
+    pub fn environment(&self) -> Option<&Environment> {
+        let Source::Environment(environment, _) = self else { return None };
+        Some(environment)
+    }
+}
+
+impl Item {
+    pub fn of_wheel(label: String, wheel: Arc<Wheel>) -> Item {
+        Item { label, held: Held::ReadWheel(wheel) }
+    }
+
+    /// Never empty.
+    pub fn all_in(input: &Input) -> Vec<Item> {
+        let label = input.label();
+        let held = match input {
+            Input::Environment(path) if is_zip(path) => {
+                Archive::open(path).map_or_else(Held::Unreadable, Held::ZippedEnvironment)
             }
-            Ok(head) if head.starts_with(b"\x1f\x8b") && is_named_as_sdist(path) => Ok(None),
-            Ok(_) => match Archive::open(path) {
-                Ok(archive) => {
-                    let name = text::name_of(path);
-                    return for_each_in_zip(&label, &name, archive, settings, siblings, visit);
+            Input::File(path) => match head(path) {
+                Ok(head) if binary::has_magic(&head) && !is_wheel_name(&label) => {
+                    Held::Plain(input.clone())
                 }
-                Err(cause) => Err(cause),
+                Ok(head) if head.starts_with(b"\x1f\x8b") && is_named_as_sdist(path) => Held::Sdist,
+                Ok(_) => match Archive::open(path) {
+                    Ok(archive) => return Item::all_in_zip(label, text::name_of(path), archive),
+                    Err(cause) => Held::Unreadable(cause),
+                },
+                Err(error) => Held::Unreadable(error.into()),
             },
-            Err(error) => Err(error.into()),
-        },
-    };
-    visit(&label, opened);
-}
-
-fn for_each_in_zip(
-    label: &str,
-    name: &str,
-    archive: Archive,
-    settings: &Settings,
-    siblings: &Siblings,
-    visit: &mut Visit<'_>,
-) {
-    let read = |name: &str, bundle| Wheel::read(bundle, Some(name), settings.verify);
-    if !is_wheel_name(name) && !is_zipped_sdist(&archive) && is_zipped_environment(&archive) {
-        return visit(label, Check::of_zip(label, archive, settings));
-    }
-    let bundle = Bundle::Zipped(archive);
-    let is_wheel = is_wheel_name(name) || dist_info(&bundle, None).is_some();
-    let Bundle::Zipped(archive) = &bundle else { return };
-    if !is_wheel && is_zipped_sdist(archive) {
-        return visit(label, Ok(None));
-    }
-    let wheels: Vec<_> =
-        archive.members.iter().filter(|member| !is_wheel && is_wheel_name(&member.name)).collect();
-    if wheels.is_empty() {
-        return visit_wheel(label, read(name, bundle), settings, siblings, visit);
-    }
-    for member in
-        archive.members.iter().filter(|member| has_ending(Path::new(&member.name), ".zip"))
-    {
-        let cause = invalid!("it is a zip inside a zip, which is not read; unpack the outer one");
-        visit(&format!("{label}/{}", member.name), Err(cause));
-    }
-    for member in wheels {
-        let label = format!("{label}/{}", member.name);
-        let name = text::file_name(&member.name);
-        let wheel = archive.nested(member).and_then(|nested| read(name, Bundle::Zipped(nested)));
-        visit_wheel(&label, wheel, settings, siblings, visit);
-    }
-}
-
-fn visit_wheel(
-    label: &str,
-    wheel: Result<Wheel, Cause>,
-    settings: &Settings,
-    siblings: &Siblings,
-    visit: &mut Visit<'_>,
-) {
-    let wheel = match wheel {
-        Ok(wheel) => wheel,
-        Err(cause) => return visit(label, Err(cause)),
-    };
-    let Some(client) = &settings.client else {
-        return visit(label, Check::of_wheel(label, &wheel, settings, siblings));
-    };
-    // A supplier may lack the library after all, or pass it on from a requirement of its own.
-    let mut settings = settings.clone();
-    loop {
-        let check = Check::of_wheel(label, &wheel, &settings, siblings);
-        let suppliers = match &check {
-            Ok(Some(check)) => super::suppliers::fetch(client, check),
-            _ => Ok(Vec::new()),
+            _ => Held::Plain(input.clone()),
         };
-        match suppliers {
-            Ok(suppliers) if suppliers.is_empty() => return visit(label, check),
-            Ok(suppliers) => settings.companions.extend(suppliers),
-            Err(cause) => return visit(label, Err(cause)),
+        vec![Item { label, held }]
+    }
+
+    fn all_in_zip(label: String, name: String, archive: Archive) -> Vec<Item> {
+        if !is_wheel_name(&name) && !is_zipped_sdist(&archive) && is_zipped_environment(&archive) {
+            return vec![Item { label, held: Held::ZippedEnvironment(archive) }];
         }
+        let is_sdist = is_zipped_sdist(&archive);
+        let holds_wheels = archive.members.iter().any(|member| is_wheel_name(&member.name));
+        let bundle = Bundle::Zipped(archive);
+        let is_wheel = is_wheel_name(&name) || dist_info(&bundle, None).is_some();
+        let archive = match bundle {
+            _ if is_sdist && !is_wheel => return vec![Item { label, held: Held::Sdist }],
+            Bundle::Zipped(archive) if holds_wheels && !is_wheel => Arc::new(archive),
+            bundle => return vec![Item { label, held: Held::Wheel { name, bundle } }],
+        };
+        let (mut items, mut wheels) = (Vec::new(), Vec::new());
+        for (position, member) in archive.members.iter().enumerate() {
+            let label = format!("{label}/{}", member.name);
+            if is_wheel_name(&member.name) {
+                wheels.push(Item { label, held: Held::NestedWheel(archive.clone(), position) });
+            } else if has_ending(Path::new(&member.name), ".zip") {
+                let cause =
+                    invalid!("it is a zip inside a zip, which is not read; unpack the outer one");
+                items.push(Item { label, held: Held::Unreadable(cause) });
+            }
+        }
+        items.extend(wheels);
+        items
+    }
+
+    /// `None` for a source distribution.
+    pub(super) fn open(self, settings: &Settings) -> Result<Option<Opened>, Cause> {
+        let (Item { label, held }, verify) = (self, settings.verify);
+        let python = settings.python.or(settings.targets.iter().find_map(|spec| spec.python()));
+        let wheel = |wheel: Wheel| Opened::wheel(label.clone(), wheel.into(), &settings.companions);
+        let environment = |read, origin| Opened::environment(label.clone(), read, origin, settings);
+        Ok(Some(match held {
+            Held::Sdist => return Ok(None),
+            Held::Unreadable(cause) => return Err(cause),
+            Held::Plain(Input::Unreadable(_, cause)) => return Err(invalid!("{cause}")),
+            Held::Plain(Input::File(path)) => Opened::file(label, &path, settings)?,
+            Held::Plain(Input::UnpackedWheel(path)) => wheel(Wheel::open(&path, verify)?),
+            Held::Plain(Input::Remote(remote)) => wheel(Wheel::fetch(&remote, verify)??),
+            Held::Wheel { name, bundle } => wheel(Wheel::read(bundle, Some(&name), verify)?),
+            Held::NestedWheel(archive, position) => {
+                let member = &archive.members[position];
+                let bundle = Bundle::Zipped(archive.nested(member)?);
+                wheel(Wheel::read(bundle, Some(text::file_name(&member.name)), verify)?)
+            }
+            Held::ReadWheel(read) => Opened::wheel(label, read, &settings.companions),
+            Held::Plain(Input::Environment(path)) => {
+                let (tree, path) = environment_on_disk(&path)?;
+                environment(Environment::read_for(tree, &path, python)?, Origin::Disk)?
+            }
+            Held::Plain(Input::Inside { tree, path, .. }) => {
+                environment(Environment::read_for(tree, &path, python)?, Origin::Image)?
+            }
+            Held::ZippedEnvironment(archive) => {
+                environment(Environment::of_zip(archive, python)?, Origin::Zip)?
+            }
+        }))
     }
 }
 
-impl Settings {
-    /// For a wheel that is already read.
-    pub fn report_on(&self, label: &str, wheel: &Wheel) -> Result<Report, Cause> {
-        let check = Check::of_wheel(label, wheel, self, &Siblings::default())?;
-        Ok(check.ok_or_else(|| invalid!("it is not a wheel"))?.report())
+impl Opened {
+    pub(super) fn wheel(label: String, wheel: Arc<Wheel>, companions: &[Wheel]) -> Opened {
+        let installation = Installation::of_wheel(&wheel, companions);
+        Opened { label, source: Source::Wheel(wheel), installation }
     }
+
+    fn file(label: String, path: &Path, settings: &Settings) -> Result<Opened, Cause> {
+        let (tree, inside) = on_disk(path)?;
+        let content = tree.content(&inside);
+        if let Some(cause) = content.failure() {
+            return damaged(cause);
+        }
+        if content.symbols().is_none() {
+            return Err(invalid!(
+                "it is an object file, a core dump, device code, debug information or a .NET \
+                 assembly, which no loader takes"
+            ));
+        }
+        let installation = Installation::of_file(tree, &inside, &label, &settings.companions);
+        Ok(Opened { label, source: Source::File, installation })
+    }
+
+    fn environment(
+        label: String,
+        mut environment: Environment,
+        origin: Origin,
+        settings: &Settings,
+    ) -> Result<Opened, Cause> {
+        let mut installation = Installation::of_environment(&mut environment);
+        if !settings.packages.is_empty() {
+            installation.judged = chosen_packages(&installation, &settings.packages)?;
+        }
+        Ok(Opened { label, source: Source::Environment(environment.into(), origin), installation })
+    }
+}
+
+fn chosen_packages(
+    installation: &Installation,
+    wanted: &[String],
+) -> Result<BTreeSet<PackageId>, Cause> {
+    let wanted: Vec<String> = wanted.iter().map(|name| normalize_name(name)).collect();
+    let names: Vec<(PackageId, String)> = installation
+        .packages()
+        .map(|(id, package)| (id, normalize_name(&package.metadata.name)))
+        .collect();
+    if let Some(absent) = wanted.iter().find(|name| !installation.has_package(name)) {
+        let closest = text::closest(absent, names.iter().map(|(_, name)| name.as_str()));
+        let hint = closest.map(|name| format!("; did you mean `{name}`?")).unwrap_or_default();
+        return Err(invalid!("it has no package named `{absent}`{hint}"));
+    }
+    Ok(names.into_iter().filter(|(_, name)| wanted.contains(name)).map(|(id, _)| id).collect())
 }
 
 pub fn is_zip(path: &Path) -> bool {
     path.is_file() && head(path).is_ok_and(|head| head.starts_with(b"PK"))
 }
 
-pub(super) fn on_disk(path: &Path) -> Result<(Arc<dyn Tree>, String), Cause> {
+fn on_disk(path: &Path) -> Result<(Arc<dyn Tree>, String), Cause> {
     let (disk, inside) = Disk::holding(path)?;
     Ok((Arc::new(disk), inside))
 }

@@ -2,13 +2,15 @@
 //! zip directories, so that each report can be written as soon as its wheel is checked.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::discover::is_wheel_name;
-use super::{Input, Settings, release};
+use super::{Input, Settings};
 use crate::diagnostic::Diagnostic;
 use crate::input::Archive;
+use crate::install::{Location, Named};
 use crate::platform::{Os, Platform, PlatformTag, Tags, WheelName, normalize_name};
+use crate::rules::common::release;
 use crate::system::target::TargetSpec;
 use crate::text;
 
@@ -78,72 +80,35 @@ pub(super) fn project_of(input: &Input) -> Option<String> {
     input.wheel_name().map(|name| normalize_name(&name.name))
 }
 
-/// A wheel with a proper file name, not yet opened.
-pub(super) struct Named {
-    pub label: String,
-    pub name: WheelName,
-    input: Input,
-    /// Its position among the members, if the input is a zip of wheels.
-    member: Option<usize>,
+/// The wheels among some inputs that have proper file names.
+pub(super) fn named(inputs: &[Input]) -> Vec<Named> {
+    let mut wheels = Vec::new();
+    for input in inputs {
+        let (name, location) = match (input, input.wheel_name()) {
+            (Input::File(path), Some(name)) => (name, Location::File(path.clone())),
+            (Input::Remote(remote), Some(name)) => (name, Location::Remote(remote.clone())),
+            (Input::File(path), None) if text::has_ending(path, ".zip") => {
+                wheels.extend(named_in_zip(&input.label(), path));
+                continue;
+            }
+            _ => continue,
+        };
+        wheels.push(Named { label: input.label(), name, location });
+    }
+    wheels
 }
 
-impl Named {
-    pub fn all(inputs: &[Input]) -> Vec<Named> {
-        let mut wheels = Vec::new();
-        for input in inputs {
-            if let Some(name) = input.wheel_name() {
-                wheels.push(Named {
-                    label: input.label(),
-                    name,
-                    input: input.clone(),
-                    member: None,
-                });
-            } else if let Input::File(path) = input
-                && text::has_ending(path, ".zip")
-            {
-                wheels.extend(Named::in_zip(input, path));
-            }
-        }
-        wheels
-    }
-
-    /// A zip that cannot be read is reported by its own check.
-    fn in_zip(input: &Input, path: &Path) -> Vec<Named> {
-        let Ok(archive) = Archive::open(path) else { return Vec::new() };
-        let mut wheels = Vec::new();
-        for (position, member) in archive.members.iter().enumerate() {
-            if is_wheel_name(&member.name)
-                && let Some(name) = WheelName::parse(text::file_name(&member.name))
-            {
-                let label = format!("{}/{}", input.label(), member.name);
-                wheels.push(Named { label, name, input: input.clone(), member: Some(position) });
-            }
-        }
-        wheels
-    }
-
-    pub fn project(&self) -> String {
-        normalize_name(&self.name.name)
-    }
-
-    /// The directory, zip or release that holds it.
-    pub fn directory(&self) -> PathBuf {
-        let mut path = PathBuf::from(self.input.label());
-        if self.member.is_none() {
-            path.pop();
-        }
-        path
-    }
-
-    pub fn open(&self) -> Option<Archive> {
-        let archive = match &self.input {
-            Input::Remote(remote) => remote.archive().ok()?,
-            Input::File(path) => Archive::open(path).ok()?,
-            _ => return None,
-        };
-        match self.member {
-            Some(position) => archive.nested(archive.members.get(position)?).ok(),
-            None => Some(archive),
+/// A zip that cannot be read is reported by its own check.
+fn named_in_zip(label: &str, path: &Path) -> Vec<Named> {
+    let Ok(archive) = Archive::open(path) else { return Vec::new() };
+    let mut wheels = Vec::new();
+    for (position, member) in archive.members.iter().enumerate() {
+        if is_wheel_name(&member.name)
+            && let Some(name) = WheelName::parse(text::file_name(&member.name))
+        {
+            let location = Location::Member(path.to_owned(), position);
+            wheels.push(Named { label: format!("{label}/{}", member.name), name, location });
         }
     }
+    wheels
 }

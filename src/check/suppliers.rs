@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::Check;
+use super::{Check, judge};
 use crate::diagnostic::{Doubt, MacosDoubt};
 use crate::error::Cause;
 use crate::index::{Client, HOW_TO_NAME, Listing, Remote};
@@ -19,10 +19,14 @@ const MOST_SUPPLIERS: usize = 32;
 const MOST_METADATA_READS: usize = 8;
 
 /// The suppliers that are not yet among the check's packages.
-pub(super) fn fetch(client: &Arc<Client>, check: &Check<'_>) -> Result<Vec<Wheel>, Cause> {
+pub(super) fn fetch(
+    client: &Arc<Client>,
+    check: &Check<'_>,
+    companions: usize,
+) -> Result<Vec<Wheel>, Cause> {
     let mut wheels = Vec::new();
     for name in wanted(check) {
-        if check.settings.companions.len() + wheels.len() >= MOST_SUPPLIERS {
+        if companions + wheels.len() >= MOST_SUPPLIERS {
             client.remark(format!(
                 "{name} was not fetched, as {MOST_SUPPLIERS} suppliers are the limit"
             ));
@@ -61,7 +65,7 @@ fn wanted(check: &Check<'_>) -> BTreeSet<String> {
     if check.installation.packages().all(|(_, package)| package.metadata.requires.is_empty()) {
         return names;
     }
-    for diagnostic in check.diagnostics().into_vec() {
+    for diagnostic in judge::diagnostics(check) {
         if let Some(Doubt::Supplied { by } | Doubt::OnMacos(MacosDoubt::Requirement(by))) =
             diagnostic.doubt
         {
@@ -74,7 +78,7 @@ fn wanted(check: &Check<'_>) -> BTreeSet<String> {
 
 /// Where the wheel would be installed, the latest Python first. A tag admits every later system.
 fn installers(check: &Check<'_>) -> Vec<Installer> {
-    let Some((target, _)) = check.targets.first() else { return Vec::new() };
+    let Some((target, _)) = check.choice.targets.first() else { return Vec::new() };
     let is_of_tag = target.role < Role::Distribution && check.settings.targets.is_empty();
     let pythons = check.installation.pythons.admitted.iter().rev();
     let installers = pythons.map(|&python| Installer::new(target.os(), python));

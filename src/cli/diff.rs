@@ -108,9 +108,10 @@ fn builds(
         return vec![Err(cause).at(input.label())];
     }
     let mut builds = Vec::new();
-    check::for_each(input, settings, siblings, &mut |label, check| {
-        let check = check.at(label).transpose();
+    for item in check::Item::all_in(input) {
+        let label = item.label.clone();
+        let check = check::prepare(item, settings, siblings).at(&label).transpose();
         builds.extend(check.map(|check| Ok(Build::new(&check?, earlier))));
-    });
+    }
     builds
 }

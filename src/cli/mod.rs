@@ -8,6 +8,7 @@ mod console;
 mod coverage;
 mod diff;
 mod explain;
+mod log;
 mod network;
 mod outputs;
 mod protected;
@@ -112,6 +113,7 @@ pub fn run() -> ExitCode {
 }
 
 fn dispatch(arguments: Arguments, console: &mut Console) -> Result<Status, Error> {
+    log::start()?;
     let threads = rayon::ThreadPoolBuilder::new().num_threads(arguments.jobs.unwrap_or(0).into());
     threads
         .use_current_thread()

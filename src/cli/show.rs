@@ -10,8 +10,8 @@ use super::{Console, Status};
 use crate::check::{self, Input, Settings};
 use crate::error::{Error, invalid};
 use crate::render;
+use crate::report::Report;
 use crate::report::overview::Overview;
-use crate::report::{InputKind, Report};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -50,6 +50,7 @@ enum Format {
 pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error> {
     let settings =
         arguments.configuring.settings(arguments.against, Section::Check, &[], console)?;
+    let settings = Settings { layout: true, ..settings };
     let inputs: Vec<Input> =
         arguments.paths.iter().flat_map(|path| settings.discover_for_targets(path)).collect();
     console.start_progress(Some(inputs.len()));
@@ -78,15 +79,7 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error>
 fn overviews(input: &Input, settings: &Settings, siblings: &check::Siblings) -> Vec<Overview> {
     if let Input::Environment(_) = input {
         let cause = &invalid!("it is an environment, which has no tag; `wheelabi venv` audits it");
-        return vec![Overview::bare(Report::unreadable(&input.label(), cause))];
+        return vec![Overview::from(Report::unreadable(&input.label(), cause))];
     }
-    let mut overviews = Vec::new();
-    check::for_each(input, settings, siblings, &mut |label, check| {
-        overviews.push(match check {
-            Ok(Some(check)) => check.overview(),
-            Ok(None) => Overview::bare(Report::new(label, InputKind::Sdist, Vec::new())),
-            Err(cause) => Overview::bare(Report::unreadable(label, &cause)),
-        });
-    });
-    overviews
+    check::reports(input, settings, siblings).into_iter().map(Overview::from).collect()
 }

@@ -8,7 +8,7 @@ use itertools::{Either, Itertools};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::check::Settings;
+use crate::check::{self, Item, Settings, Siblings};
 use crate::diagnostic::Severity;
 use crate::error::{At, Cause, Error};
 use crate::index::{self, Client, Link, Remote};
@@ -223,15 +223,14 @@ fn with_native_files(outcomes: &Outcomes) -> Vec<Place> {
 }
 
 fn outcome(place: &Place, wheel: &Wheel, settings: &Settings) -> Outcome {
-    match settings.report_on(&place.label(), wheel) {
-        Ok(report) => Outcome {
-            error: None,
-            has_native_files: report.native_files > 0,
-            findings: report.findings.into_iter().map(Kept).collect(),
-            requirements: wheel.metadata.requirements.clone(),
-            requires_python: wheel.metadata.requires_python.clone(),
-        },
-        Err(cause) => unreadable(&cause),
+    let item = Item::of_wheel(place.label(), wheel.clone().into());
+    let report = check::run(item, settings, &Siblings::default()).report;
+    Outcome {
+        error: report.error.map(Text::new),
+        has_native_files: report.native_files > 0,
+        findings: report.findings.into_iter().map(Kept).collect(),
+        requirements: wheel.metadata.requirements.clone(),
+        requires_python: wheel.metadata.requires_python.clone(),
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::checker::Checker;
 use super::remedy::{Search, is_for_system_package};
-use crate::check::{self, Check, Input, Settings, Siblings};
+use crate::check::{self, Check, Checked, Input, Item, Settings, Siblings};
 use crate::diagnostic::{Code, Severity};
 use crate::index::Client;
 use crate::install::Headers;
@@ -30,23 +30,23 @@ const NOT_OF_THE_WHEEL: [Code; 8] = [
 
 /// As [`check::reports`], for an environment.
 pub fn reports_with_remedies(input: &Input, settings: &Settings) -> Vec<Report> {
-    let mut reports = Vec::new();
-    check::for_each(input, settings, &Siblings::default(), &mut |label, opened| match opened {
-        Ok(check) => reports.extend(check.map(|check| with_remedies(&check))),
-        Err(cause) => reports.push(Report::unreadable(label, &cause)),
-    });
-    reports
+    let siblings = &Siblings::default();
+    let checked = Item::all_in(input).into_iter().map(|item| check::run(item, settings, siblings));
+    let complete = |Checked { report, check }| match check {
+        Some(check) => with_remedies(report, &check),
+        None => report,
+    };
+    checked.map(complete).collect()
 }
 
-fn with_remedies(check: &Check<'_>) -> Report {
-    let mut report = check.report();
+fn with_remedies(mut report: Report, check: &Check<'_>) -> Report {
     let Some(client) = &check.settings.client else { return report };
     let mut searched = BTreeSet::new();
     for finding in report.findings.iter_mut().filter(|finding| is_of_the_wheel(finding)) {
         let (Some(name), Some(version)) = (&finding.distribution, &finding.package_version) else {
             continue;
         };
-        let mut targets = check.targets.iter().map(|(target, _)| target);
+        let mut targets = check.choice.targets.iter().map(|(target, _)| target);
         let failing = targets.clone().find(|it| finding.targets.contains(&Text::new(&it.label)));
         let Some(target) = failing.or(targets.next()) else { continue };
         if !searched.insert((normalize_name(name), &target.label)) {

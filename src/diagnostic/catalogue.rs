@@ -5,7 +5,7 @@
 //! or `system.method` where each system has its own words.
 
 use super::advice::common::*;
-use super::advice::{Advice, Case, Misbuilt, by_system, linux, macos, windows};
+use super::advice::{Advice, Case, InstalledFor, by_system, linux, macos, windows};
 use super::{BinaryKind, Effect, Reference, Shadow, Trait};
 use crate::binary::elf::Tls;
 use crate::platform::{Cpython, InstructionSet, Libc, OsKind, Release};
@@ -78,9 +78,9 @@ macro_rules! catalogue {
 
 catalogue! {
     DamagedFile "damaged-file" {
-        Damaged { cause: String } => Refused [Tag, Misbuilt] files::damaged;
-        TooManyDependencies => Refused [Tag, Misbuilt] files::too_many_dependencies;
-        FailsVerification { cause: String } => Refused [Misbuilt] packaging::fails_verification;
+        Damaged { cause: String } => Refused [Tag, Unusable] files::damaged;
+        TooManyDependencies => Refused [Tag, Unusable] files::too_many_dependencies;
+        FailsVerification { cause: String } => Refused [Unusable] packaging::fails_verification;
         InstallerRefuses { cause: String } => Refused [] packaging::installer_refuses;
         LoggedBadCrc => Refused [] logged::bad_crc;
         LoaderAborted => Refused [] linux::loader_aborted;
@@ -109,18 +109,18 @@ catalogue! {
         PlainLinuxTag => Risk [Upload] linux::plain_linux_tag;
     }
     WrongArchitecture "wrong-architecture" {
-        OtherArchitecture { arch: String } => Refused [Tag, Misbuilt] system.other_architecture;
-        OtherSystem { system: &'static str } => Refused [Tag, Misbuilt] files::other_system;
-        AllForOtherArchitecture { how: Box<Misbuilt> } => Refused [] environment::misbuilt;
-        MissingSlice { wanted: String } => Refused [Misbuilt] packaging::missing_slice;
+        OtherArchitecture { arch: String } => Refused [Tag, Unusable] system.other_architecture;
+        OtherSystem { system: &'static str } => Refused [Tag, Unusable] files::other_system;
+        AllForOtherArchitecture { how: Box<InstalledFor> } => Refused [] environment::installed_for_other;
+        MissingSlice { wanted: String } => Refused [Unusable] packaging::missing_slice;
         LoggedBadImage => Refused [] windows::logged_bad_image;
     }
     WrongLibc "wrong-libc" {
-        OtherLibc { libc: Libc } => Refused [Tag, Misbuilt] linux::other_libc;
-        AllForOtherLibc { how: Box<Misbuilt> } => Refused [] environment::misbuilt;
+        OtherLibc { libc: Libc } => Refused [Tag, Unusable] linux::other_libc;
+        AllForOtherLibc { how: Box<InstalledFor> } => Refused [] environment::installed_for_other;
     }
     FloatAbi "float-abi" {
-        SoftFloat => Refused [Tag, Misbuilt] linux::soft_float;
+        SoftFloat => Refused [Tag, Unusable] linux::soft_float;
     }
     BinaryInPureWheel "binary-in-pure-wheel" {
         InPureWheel { kind: BinaryKind } => BreaksPolicy [Acceptable] packaging::in_pure_wheel;
@@ -128,7 +128,7 @@ catalogue! {
     ExtensionSuffix "extension-suffix" {
         /// `expected` is the suffix that the first of those Pythons looks for.
         Suffix { not_found_by: Vec<String>, expected: String } => Refused [] python::suffix;
-        AllForOtherPython { how: Box<Misbuilt> } => Refused [] environment::misbuilt;
+        AllForOtherPython { how: Box<InstalledFor> } => Refused [] environment::installed_for_other;
     }
     MissingInitHook "missing-init-hook" {
         MissingHook { has_other: bool } => Refused [] python::missing_hook;
@@ -396,7 +396,7 @@ catalogue! {
         UnknownPlatform => Risk [] unverified::unknown_platform;
         BeyondDatabase { newest: String } => Risk [] unverified::beyond_database;
         /// The host cannot run this input, so the newest known system stood in.
-        ForeignHost => Risk [] unverified::foreign_host;
+        HostCannotRun => Risk [] unverified::host_cannot_run;
         MachineRemark { remark: String } => Information [] unverified::machine_remark;
         AbsentEntries { variable: &'static str, entries: Vec<String> }
             => Information [] unverified::absent_entries;

@@ -19,7 +19,9 @@ use hashbrown::HashTable;
 use identity::Occurrence;
 pub use identity::{Identity, ProblemKind, fingerprint, stable_path};
 use rustc_hash::FxBuildHasher;
-pub use severity::{Effect, Exposure, Severity};
+pub use severity::{Effect, Severity};
+
+pub use crate::load::Exposure;
 pub use subject::{BinaryKind, EMPTY_ENTRY, Reference, Shadow, Subject, Symbol};
 
 use crate::install::PackageId;
@@ -60,7 +62,7 @@ pub enum Trait {
     /// The user may know better, even where it is an error.
     Acceptable,
     /// The file is damaged or for another system, so it says nothing of the code's age.
-    Misbuilt,
+    Unusable,
     /// PyPI refuses the wheel for it, so `--upload` makes it an error.
     Upload,
 }

@@ -3,6 +3,7 @@
 //! An error is a refusal or a breach of policy that is exposed and undoubted. Each of the three
 //! facts sets a ceiling, and the lowest ceiling wins. [`EXCEPTIONS`] lists where that does not hold.
 
+use crate::load::Exposure;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -40,18 +41,6 @@ pub enum Effect {
     /// It works now, but something outside the input can change that.
     Risk,
     Information,
-}
-
-/// How much depends on a file. `rules::exposure` works it out.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Exposure {
-    /// An import or an installed script needs it, or it is itself the input.
-    #[default]
-    Imported,
-    /// A library or program that the package may never open.
-    Standalone,
-    /// It is for another system, and nothing on this one is the worse for that.
-    Spare,
 }
 
 struct Exception {

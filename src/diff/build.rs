@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use super::floor::Floor;
 use crate::binary::Content;
-use crate::check::{Check, Context, Overrides, release, word};
+use crate::check::{self, Check, Context, Overrides, linux, word};
 use crate::diagnostic::{Diagnostic, Identity, Severity};
 use crate::install::{Kind, Metadata, NativeFile, PackageId};
 use crate::platform::{Arch, Cpython, Libc, OsKind, Tags, normalize_name};
 use crate::report::Finding;
 use crate::report::overview::Outcome;
+use crate::rules::common::release;
 use crate::text::{self, Text, is_dll_name};
 
 pub struct Build {
@@ -112,14 +113,14 @@ impl Build {
         };
         let needed = files().flat_map(|file| file.content.needed());
         let linked: BTreeSet<String> = needed.map(|name| comparable(name)).collect();
-        let slice = check.targets.first().map(|(target, _)| target.os().arch());
+        let slice = check.choice.targets.first().map(|(target, _)| target.os().arch());
         let needed = linked.iter().filter(|name| !is_held(name));
         let (overrides, context) = (&check.settings.overrides, check.context());
         let apply = |one: Diagnostic| {
             let package = context.package_name(&one);
             overrides.apply(one, package, &context.platforms)
         };
-        let distributions = check.on_distributions().into_iter().map(|one| {
+        let distributions = linux::on_distributions(check).into_iter().map(|one| {
             let mut counted = one.alarms.into_iter().filter_map(apply);
             let is_accepted = one.outcome == Outcome::Fails && !counted.any(|it| it.is_failure());
             (one.system.title(), one.outcome == Outcome::Loads || is_accepted)
@@ -131,8 +132,8 @@ impl Build {
         let extensions = files()
             .filter(is_extension)
             .filter_map(|file| Some((release::module_name(&file.name)?, file.name.clone())));
-        let (arch, libc) = check.built_for();
-        let diagnostics = check.diagnostics().into_vec();
+        let (arch, libc) = (check.built_for.arch, check.built_for.libc);
+        let diagnostics = check::diagnostics(check);
         let project = match files().next().filter(|_| installation.kind == Kind::File) {
             Some(file) => text::unversioned_stem(text::file_name(&file.path)),
             None => normalize_name(&installation.package(PackageId::INPUT).metadata.name),
@@ -140,7 +141,7 @@ impl Build {
         Build {
             label: Text::new(&check.label),
             project: Text::new(&project),
-            tags: check.tags.clone(),
+            tags: check.tags().cloned(),
             system: arch.map(|arch| (arch, libc.unwrap_or(Libc::Glibc))),
             pythons: installation.pythons.admitted.clone(),
             floor: Floor::of(check, &diagnostics, earlier.iter().map(|build| &build.floor)),

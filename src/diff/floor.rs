@@ -3,7 +3,7 @@
 
 use serde::Serialize;
 
-use crate::check::{Check, word};
+use crate::check::{Check, linux, word};
 use crate::diagnostic::{Diagnostic, Diagnostics, Trait};
 use crate::platform::{Platform, Release};
 use crate::report::Finding;
@@ -33,9 +33,9 @@ pub struct FloorChange {
 
 /// Code that cannot be read, or is for another system, says nothing of this one's age.
 fn has_age(check: &Check<'_>, found: &[Diagnostic]) -> bool {
-    let is_misbuilt = |one: &Diagnostic| one.is_failure() && one.has(Trait::Misbuilt);
+    let is_unusable = |one: &Diagnostic| one.is_failure() && one.has(Trait::Unusable);
     check.installation.judged_files().any(|(_, file)| file.elf().is_some())
-        && !found.iter().any(is_misbuilt)
+        && !found.iter().any(is_unusable)
 }
 
 impl Floor {
@@ -44,21 +44,21 @@ impl Floor {
         found: &[Diagnostic],
         earlier: impl Iterator<Item = &'a Floor>,
     ) -> Floor {
-        let tags = check.tags.iter().flat_map(|tags| &tags.platforms);
+        let tags = check.tags().into_iter().flat_map(|tags| &tags.platforms);
         let tags = tags.filter_map(|tag| match tag.platform {
             Platform::Portable { release, .. } | Platform::Macos { release, .. } => {
                 Some((release, tag.text.clone()))
             }
             _ => None,
         });
-        let (best, policies) = (check.best_policy(), check.policies());
+        let (best, policies) = (linux::best_policy(check), linux::policies(check));
         // What fails on the newest policy too does not tell how old a system may be.
         let ageless: Diagnostics = match (best, policies.last()) {
-            (None, Some(&newest)) => check.blockers(newest).into_iter().collect(),
+            (None, Some(&newest)) => linux::blockers(check, newest).into_iter().collect(),
             _ => Diagnostics::default(),
         };
         let too_new_for = |policy: System| {
-            let mut found = check.blockers(policy);
+            let mut found = linux::blockers(check, policy);
             found.retain(|blocker| ageless.like(blocker).is_none());
             found
         };

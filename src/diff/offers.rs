@@ -6,9 +6,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::Build;
-use crate::check::release::{self, ANY};
 use crate::diagnostic::{Diagnostic, Problem, Subject};
 use crate::platform::{Cpython, Libc, PythonTag, Release};
+use crate::rules::common::release::{self, ANY};
 use crate::text::Text;
 
 #[derive(Serialize)]

@@ -7,9 +7,9 @@ use serde::Serialize;
 use super::Build;
 use super::exports::{self, RemovedExports};
 use super::floor::{Floor, FloorChange};
-use crate::check::release::ANY;
 use crate::diagnostic::{Code, Diagnostic, Problem, Severity, Subject, Symbol};
 use crate::report::Finding;
+use crate::rules::common::release::ANY;
 use crate::text;
 use crate::text::Text;
 

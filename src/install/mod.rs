@@ -4,6 +4,7 @@ pub mod environment;
 mod installation;
 mod metadata;
 mod module;
+mod named;
 mod record;
 mod suffix;
 mod verify;
@@ -11,9 +12,10 @@ pub mod wheel;
 
 use std::sync::Arc;
 
-pub use installation::{FileId, Installation, Interpreter, Kind, PackageId, Promise};
+pub use installation::{FileId, Installation, Interpreter, Kind, PackageId, Promise, Pythons};
 pub use metadata::{Headers, Metadata};
 pub use module::ModuleName;
+pub use named::{Location, Named};
 pub use suffix::Suffix;
 
 use crate::binary::Content;

@@ -1,13 +1,25 @@
-//! How much depends on a file that cannot be loaded at all. It has no root, so its name, its place
-//! and its neighbours must tell.
+//! How much depends on each file.
+//!
+//! A file that loads has the exposure of the root that led to it. One that cannot be loaded at all
+//! has no root, so its name, its place and its neighbours must tell.
 
 use rustc_hash::FxHashSet;
 
 use crate::binary::Content;
-use crate::diagnostic::Exposure;
 use crate::install::{Installation, NativeFile, PackageId, Place};
 use crate::platform::OsKind;
 use crate::text;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Exposure {
+    /// An import or an installed script needs it, or it is itself the input.
+    #[default]
+    Imported,
+    /// A library or program that the package may never open.
+    Standalone,
+    /// It is for another system, and nothing on this one is the worse for that.
+    Spare,
+}
 
 /// The files of a package that a target can use, which its other files are weighed against.
 pub struct Usable<'a> {

@@ -4,9 +4,8 @@ use std::collections::BTreeSet;
 
 use super::filesystem::Filesystem;
 use super::host::{TargetHost, list};
-use super::{Importer, Usable};
+use super::{Exposure, Importer, Usable};
 use crate::binary::Content;
-use crate::diagnostic::Exposure;
 use crate::install::{Kind, NativeFile, Place};
 use crate::loader::linux::other_build;
 use crate::loader::{Files, Loader, Object, Offer, OtherBuild};

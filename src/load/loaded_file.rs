@@ -1,8 +1,7 @@
 //! A loaded file is one object of a process, seen from the root that led to it.
 
-use super::{Load, Root, RootKind};
+use super::{Exposure, Load, Root, RootKind};
 use crate::binary::Content;
-use crate::diagnostic::Exposure;
 use crate::install::{Kind, PackageId};
 use crate::loader::{Object, Process, Via};
 

@@ -2,8 +2,7 @@
 
 use super::filesystem::Filesystem;
 use super::host::TargetHost;
-use super::{Importer, Usable};
-use crate::diagnostic::Exposure;
+use super::{Exposure, Importer, Usable};
 use crate::install::{Kind, NativeFile};
 use crate::loader::{Object, Offer};
 use crate::platform::OsKind;

@@ -12,7 +12,7 @@ mod windows;
 
 use std::collections::BTreeSet;
 
-pub use exposure::Usable;
+pub use exposure::{Exposure, Usable};
 use globset::GlobSet;
 pub use loaded_file::LoadedFile;
 pub use roots::{LoadedRoot, Root, RootKind};
@@ -22,7 +22,6 @@ use self::filesystem::Filesystem;
 use self::host::TargetHost;
 use self::traces::Traces;
 use crate::binary::{Content, Import};
-use crate::diagnostic::Exposure;
 use crate::install::{Installation, Interpreter, Kind, NativeFile, PackageId};
 use crate::loader::{self, Behavior, Object, Offer, Process};
 use crate::python::Answer;

@@ -7,8 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::filesystem::Filesystem;
 use super::traces::Traces;
-use super::{Usable, importer};
-use crate::diagnostic::Exposure;
+use super::{Exposure, Usable, importer};
 use crate::input::largest_first;
 use crate::install::{FileId, Installation, Kind, ModuleName, NativeFile, PackageId, Place};
 use crate::loader::{self, Process, Via};

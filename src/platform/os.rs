@@ -106,6 +106,17 @@ impl Os {
         tag.platform == Platform::Any || self.platform_tags().contains(&tag.text)
     }
 
+    /// The tag of a wheel that is built on this very system.
+    pub fn plain_tag(&self) -> String {
+        match self {
+            Os::Linux { arch, .. } => format!("linux_{arch}"),
+            Os::Macos { release: Release { major, minor, .. }, .. } => {
+                format!("macosx_{major}_{minor}_{}", self.arch_name())
+            }
+            Os::Windows { .. } => self.platform_tags().concat(),
+        }
+    }
+
     /// How the suffix of an extension module names it.
     pub fn suffix_platform(&self) -> String {
         match self {

@@ -1,5 +1,7 @@
 //! What `show` tells of one input, beyond its report.
 
+use std::sync::Arc;
+
 use serde::Serialize;
 
 use super::{Finding, Report};
@@ -11,6 +13,13 @@ pub struct Overview {
     pub report: Report,
     #[serde(flatten)]
     pub layout: Layout,
+}
+
+impl From<Report> for Overview {
+    fn from(mut report: Report) -> Overview {
+        let layout = report.layout.take().and_then(Arc::into_inner).unwrap_or_default();
+        Overview { report, layout }
+    }
 }
 
 /// An input's tags, its libraries, and its fate on each distribution.

@@ -21,9 +21,10 @@ use crate::install::{Installation, PackageId};
 use crate::load::Load;
 use crate::platform::PlatformTag;
 use crate::system::AnySystem;
+use crate::system::target::Target;
 
-fn rules_for<'a>(load: &Load<'a>) -> &'a dyn SystemRules {
-    match &load.target.system {
+fn rules_for(target: &Target) -> &dyn SystemRules {
+    match &target.system {
         AnySystem::Linux(linux) => linux,
         AnySystem::Macos(macos) => macos,
         AnySystem::Windows(windows) => windows,
@@ -33,7 +34,7 @@ fn rules_for<'a>(load: &Load<'a>) -> &'a dyn SystemRules {
 /// Everything that depends on the target. Of two diagnostics on one fault that are equally grave,
 /// the earlier is kept.
 pub fn judge(load: &Load<'_>, detail: Detail) -> Diagnostics {
-    let rules = rules_for(load);
+    let rules = rules_for(load.target);
     let mut found = Diagnostics::default();
     found.extend(common::other_builds::check(load, rules));
     found.extend(python::extensions::check(load));
@@ -51,7 +52,7 @@ pub fn judge(load: &Load<'_>, detail: Detail) -> Diagnostics {
 
 /// Only what the loader refuses and what the tag's policy forbids.
 pub fn judge_loading(load: &Load<'_>) -> Diagnostics {
-    let rules = rules_for(load);
+    let rules = rules_for(load.target);
     let mut found = Diagnostics::from_iter(rules.refusals(load));
     common::faults::check(load, rules, Detail::Alarms, &mut found);
     found.on(load.target)
@@ -74,6 +75,22 @@ pub fn judge_wheel(
     let mut found = common::packaging::check(wheel, installation);
     found.extend(common::tags::check(&wheel.tags, platforms));
     found.extend(python::implementations::in_none_wheel(&wheel.tags, installation));
+    found.extend(common::release::excluded_python(wheel));
     found.extend(embedded::check(&wheel.tags, installation));
     found.into_iter().map(|diagnostic| diagnostic.of_package(PackageId::INPUT)).collect()
+}
+
+/// The one fault of an environment that was installed for something else than the target.
+pub fn judge_as_a_whole(installation: &Installation, target: &Target) -> Option<Diagnostic> {
+    common::whole::check(installation, target, rules_for(target))
+}
+
+/// Takes out what only follows from such a fault.
+pub fn drop_consequences(load: &Load<'_>, found: &mut Vec<Diagnostic>) {
+    common::whole::drop_consequences(load, rules_for(load.target), found);
+}
+
+/// Says that a description was checked in place of the user's machine.
+pub fn judge_stand_in(target: &Target) -> Diagnostic {
+    Diagnostic::new(rules_for(target).stand_in()).on(target)
 }

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use super::evidence::Extensions;
 use crate::binary::{Content, Import};
-use crate::diagnostic::{Diagnostic, Doubt, Problem, Subject, Symbol};
+use crate::diagnostic::{Code, Diagnostic, Doubt, Problem, Subject, Symbol};
 use crate::install::{FileId, Installation};
 use crate::load::{Load, LoadedFile};
+use crate::platform::Os;
 
 /// Unchecked symbols can number tens of thousands, so they are listed only where wanted.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -22,6 +23,27 @@ pub struct Explained {
     pub symbol: Symbol,
 }
 
+/// What most of an environment was installed for, and what a target has instead.
+pub struct Mismatch {
+    pub code: Code,
+    pub built_for: String,
+    pub wanted: String,
+}
+
+impl Mismatch {
+    /// `None` if they are the same.
+    pub fn of(code: Code, built_for: impl ToString, wanted: impl ToString) -> Option<Mismatch> {
+        let (built_for, wanted) = (built_for.to_string(), wanted.to_string());
+        (built_for != wanted).then_some(Mismatch { code, built_for, wanted })
+    }
+
+    /// For a system that may emulate programs, so that only libraries tell the architecture.
+    pub fn of_libraries(installation: &Installation, os: &Os) -> Option<Mismatch> {
+        let arch = installation.commonest_library_arch(os.kind())?;
+        Mismatch::of(Code::WrongArchitecture, os.kind().arch_name(arch), os.arch_name())
+    }
+}
+
 pub trait SystemRules {
     /// The faults that only this system's loader has, and what a tag's policy forbids. The oldest
     /// tag that a wheel can carry depends on these.
@@ -31,6 +53,12 @@ pub trait SystemRules {
 
     /// All the other rules of this system alone.
     fn check(&self, load: &Load<'_>) -> Vec<Diagnostic>;
+
+    /// For a description of this system that is checked in place of the user's machine.
+    fn stand_in(&self) -> Problem;
+
+    /// How most of an environment's files for this system differ from what the target needs.
+    fn mismatch(&self, installation: &Installation) -> Option<Mismatch>;
 
     /// Why a file in this system's format does not fit the target.
     fn other_build(&self, content: &Content) -> Option<(Problem, Option<Subject>)>;

@@ -55,6 +55,11 @@ pub trait System {
         None
     }
 
+    /// The tags to give to `pip install --platform` for it.
+    fn usual_tags(&self) -> Vec<String> {
+        self.os().platform_tags().into_iter().take(1).collect()
+    }
+
     /// The Python that its name implies.
     fn python(&self) -> Option<Cpython> {
         None

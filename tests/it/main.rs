@@ -17,12 +17,13 @@ mod formats;
 mod imports;
 mod inputs;
 mod large_members;
+mod layers;
+mod log;
 mod macos;
 mod manual;
 mod online;
 mod other_systems;
 mod own_files;
-
 mod release;
 mod release_output;
 mod show;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use rayon::iter::{IntoParallelIterator, ParallelIterator};
 
-use crate::check::Check;
+use crate::check::{Check, judge};
 use crate::diagnostic::{
     Code, Diagnostic, Diagnostics, Doubt, Effect, Preloader, Problem, Subject, Trait,
 };
@@ -25,83 +25,80 @@ pub struct OnDistribution {
     pub alarms: Vec<Diagnostic>,
 }
 
-impl Check<'_> {
-    pub fn on_distributions(&self) -> Vec<OnDistribution> {
-        let arch = self.built_for().0.filter(|_| self.installation.kind != Kind::Environment);
-        let systems = arch.map(database::distributions).unwrap_or_default();
-        systems.into_par_iter().map(|system| self.on_distribution(system)).collect()
+pub fn on_distributions(check: &Check<'_>) -> Vec<OnDistribution> {
+    let Some(arch) = check.built_for.arch else { return Vec::new() };
+    if check.installation.kind == Kind::Environment {
+        return Vec::new();
     }
+    let mut damage = judge::of_input(check);
+    damage.retain(|one| one.code() == Code::DamagedFile);
+    let systems = database::distributions(arch).into_par_iter();
+    systems.map(|system| on_distribution(check, system, &damage)).collect()
+}
 
-    fn on_distribution(&self, system: System) -> OnDistribution {
-        if self.tags.as_ref().is_some_and(|tags| !system.os().installs(tags)) {
-            return OnDistribution { system, outcome: Outcome::DoesNotInstall, alarms: Vec::new() };
-        }
-        let (target, python) =
-            (Target::described(system, Role::Distribution), Interpreter::Described);
-        let run = self.run(&target, &python);
-        let mut alarms = rules::judge(&run, Detail::Alarms).into_vec();
-        alarms.extend(self.general.iter().filter(|one| one.code() == Code::DamagedFile).cloned());
-        let (fails, is_cause): (bool, fn(&Diagnostic) -> bool) =
-            if alarms.iter().any(Diagnostic::is_failure) {
-                (true, Diagnostic::is_failure)
-            } else if nothing_loads(&run, &alarms) {
-                (true, is_refusal)
-            } else {
-                (false, Diagnostic::is_alarm)
-            };
-        alarms.retain(is_cause);
-        OnDistribution {
-            system,
-            outcome: if fails { Outcome::Fails } else { Outcome::Loads },
-            alarms,
-        }
+fn on_distribution(check: &Check<'_>, system: System, damage: &[Diagnostic]) -> OnDistribution {
+    if check.tags().is_some_and(|tags| !system.os().installs(tags)) {
+        return OnDistribution { system, outcome: Outcome::DoesNotInstall, alarms: Vec::new() };
     }
-
-    /// What the loader refuses of these roots.
-    fn diagnostics_on(
-        &self,
-        system: System,
-        python: &Interpreter,
-        roots: &BTreeSet<&str>,
-    ) -> Diagnostics {
-        let target = Target::described(system, Role::Distribution);
-        let run =
-            Load::new(&self.installation, &target, python, &self.settings.exclude, Some(roots));
-        rules::judge_loading(&run)
-    }
-
-    /// Tries the failing roots on each distribution that the oldest tag admits.
-    pub(super) fn name_failing_distributions(&self, diagnostics: &mut [Diagnostic]) {
-        let mut floors = self.named_targets().filter(|(target, _)| target.role == Role::Floor);
-        let Some((floor, python)) = floors.next() else { return };
-        let Some(&Linux { libc, release, arch, .. }) = floor.linux() else { return };
-        let varies =
-            |diagnostic: &Diagnostic| diagnostic.is_alarm() && diagnostic.has(Trait::System);
-        if !diagnostics.iter().any(varies) {
-            return;
-        }
-        let loaded = diagnostics.iter().filter(|one| varies(one) && system_version(one).is_none());
-        let roots: BTreeSet<&str> =
-            loaded.filter_map(|one| one.chain.first()).map(String::as_str).collect();
-        let tag = PlatformTag::portable(libc, release, arch);
-        let mut systems = database::distributions(arch);
-        systems.retain(|system| system.os().accepts(&tag));
-        let failing_on = |system: System| {
-            let there = match roots.is_empty() {
-                true => Diagnostics::default(),
-                false => self.diagnostics_on(system, python, &roots),
-            };
-            let occurs = |one: &Diagnostic| match system_version(one) {
-                _ if !varies(one) => false,
-                Some((library, version)) => system.lacks_version(library, version),
-                None => there.like(one).is_some_and(|same| same.severity() >= one.severity()),
-            };
-            (system, Vec::from_iter((0..diagnostics.len()).filter(|&at| occurs(&diagnostics[at]))))
+    let (target, python) = (Target::described(system, Role::Distribution), Interpreter::Described);
+    let load = check.load(&target, &python);
+    let mut alarms = rules::judge(&load, Detail::Alarms).into_vec();
+    alarms.extend_from_slice(damage);
+    let (fails, is_cause): (bool, fn(&Diagnostic) -> bool) =
+        if alarms.iter().any(Diagnostic::is_failure) {
+            (true, Diagnostic::is_failure)
+        } else if nothing_loads(&load, &alarms) {
+            (true, is_refusal)
+        } else {
+            (false, Diagnostic::is_alarm)
         };
-        for (system, positions) in systems.into_par_iter().map(failing_on).collect::<Vec<_>>() {
-            for position in positions {
-                diagnostics[position].fails_on.push(system.title());
-            }
+    alarms.retain(is_cause);
+    OnDistribution { system, outcome: if fails { Outcome::Fails } else { Outcome::Loads }, alarms }
+}
+
+/// What the loader refuses of these roots.
+fn diagnostics_on(
+    check: &Check<'_>,
+    system: System,
+    python: &Interpreter,
+    roots: &BTreeSet<&str>,
+) -> Diagnostics {
+    let target = Target::described(system, Role::Distribution);
+    let load =
+        Load::new(&check.installation, &target, python, &check.settings.exclude, Some(roots));
+    rules::judge_loading(&load)
+}
+
+/// Tries the failing roots on each distribution that the oldest tag admits.
+pub fn name_failing_distributions(check: &Check<'_>, diagnostics: &mut [Diagnostic]) {
+    let mut floors = check.choice.named().filter(|(target, _)| target.role == Role::Floor);
+    let Some((floor, python)) = floors.next() else { return };
+    let Some(&Linux { libc, release, arch, .. }) = floor.linux() else { return };
+    let varies = |diagnostic: &Diagnostic| diagnostic.is_alarm() && diagnostic.has(Trait::System);
+    if !diagnostics.iter().any(varies) {
+        return;
+    }
+    let loaded = diagnostics.iter().filter(|one| varies(one) && system_version(one).is_none());
+    let roots: BTreeSet<&str> =
+        loaded.filter_map(|one| one.chain.first()).map(String::as_str).collect();
+    let tag = PlatformTag::portable(libc, release, arch);
+    let mut systems = database::distributions(arch);
+    systems.retain(|system| system.os().accepts(&tag));
+    let failing_on = |system: System| {
+        let there = match roots.is_empty() {
+            true => Diagnostics::default(),
+            false => diagnostics_on(check, system, python, &roots),
+        };
+        let occurs = |one: &Diagnostic| match system_version(one) {
+            _ if !varies(one) => false,
+            Some((library, version)) => system.lacks_version(library, version),
+            None => there.like(one).is_some_and(|same| same.severity() >= one.severity()),
+        };
+        (system, Vec::from_iter((0..diagnostics.len()).filter(|&at| occurs(&diagnostics[at]))))
+    };
+    for (system, positions) in systems.into_par_iter().map(failing_on).collect::<Vec<_>>() {
+        for position in positions {
+            diagnostics[position].fails_on.push(system.title());
         }
     }
 }
@@ -125,10 +122,10 @@ fn is_refusal(diagnostic: &Diagnostic) -> bool {
 }
 
 /// One library among many may be optional, but an input in which every file is refused does not load.
-fn nothing_loads(run: &Load<'_>, diagnostics: &[Diagnostic]) -> bool {
+fn nothing_loads(load: &Load<'_>, diagnostics: &[Diagnostic]) -> bool {
     let refusals = diagnostics.iter().filter(|one| is_refusal(one));
     let refused: BTreeSet<&String> =
         refusals.filter_map(|one| one.chain.first().or(one.file.as_ref())).collect();
-    let mut files = run.roots.iter().filter_map(|loaded| loaded.root.file).peekable();
-    files.peek().is_some() && files.all(|id| refused.contains(&run.installation.file(id).name))
+    let mut files = load.roots.iter().filter_map(|loaded| loaded.root.file).peekable();
+    files.peek().is_some() && files.all(|id| refused.contains(&load.installation.file(id).name))
 }

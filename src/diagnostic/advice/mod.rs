@@ -12,7 +12,7 @@ pub(super) mod macos;
 pub(super) mod windows;
 
 pub use case::{Case, Reader};
-pub use common::environment::Misbuilt;
+pub use common::environment::InstalledFor;
 
 use super::Problem;
 use crate::platform::OsKind;

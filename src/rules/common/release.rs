@@ -6,10 +6,9 @@ use itertools::Itertools;
 use pep440_rs::Version;
 use rayon::iter::{IntoParallelIterator, ParallelIterator};
 
-use super::siblings::Named;
 use crate::diagnostic::{Diagnostic, Problem, Subject};
-use crate::install::Suffix;
 use crate::install::wheel::{Wheel, data_scheme};
+use crate::install::{Named, PackageId, Suffix};
 use crate::platform::{
     Arch, Constraint, Cpython, Libc, Platform, PythonTag, Release, Tags, macos_slices,
     parse_version,
@@ -57,7 +56,7 @@ pub fn module_name(member: &str) -> Option<String> {
 }
 
 /// By the label of the wheel that differs.
-pub(super) fn mismatches(wheels: &[Named], upload: bool) -> HashMap<String, Vec<Diagnostic>> {
+pub fn mismatches(wheels: &[Named], upload: bool) -> HashMap<String, Vec<Diagnostic>> {
     let mut found = if upload { earlier_versions(wheels) } else { Vec::new() };
     let mut releases: BTreeMap<_, Vec<&Named>> = BTreeMap::new();
     for wheel in wheels {
@@ -93,7 +92,7 @@ fn earlier_versions(wheels: &[Named]) -> Vec<(&Named, Diagnostic)> {
         let Some(latest) = versions.iter().map(|(version, _)| version).max() else { continue };
         for (_, wheel) in versions.iter().filter(|(version, _)| version < latest) {
             let problem = Problem::EarlierVersion { latest: latest.to_string() };
-            found.push((*wheel, Diagnostic::new(problem)));
+            found.push((*wheel, Diagnostic::new(problem).of_package(PackageId::INPUT)));
         }
     }
     found
@@ -166,7 +165,8 @@ fn lacking_extensions<'a>(builds: &[Build<'a>]) -> Vec<(&'a Named, Diagnostic)> 
             for (&module, having) in &expected {
                 if !build.modules.contains(module) && !renamed.contains(package_of(module)) {
                     let sibling = having[0].wheel.name.tags.to_string();
-                    let diagnostic = Diagnostic::new(Problem::LacksExtension { sibling });
+                    let diagnostic = Diagnostic::new(Problem::LacksExtension { sibling })
+                        .of_package(PackageId::INPUT);
                     found.push((build.wheel, diagnostic.about(Subject::Item(module.to_owned()))));
                 }
             }
@@ -188,7 +188,7 @@ fn package_of(module: &str) -> &str {
 }
 
 /// `Requires-Python` that admits no Python of the wheel's tags.
-pub(super) fn excluded_python(wheel: &Wheel) -> Option<Diagnostic> {
+pub fn excluded_python(wheel: &Wheel) -> Option<Diagnostic> {
     let constraint = Constraint::parse_python(wheel.metadata.requires_python.as_deref()?).ok()?;
     let versions = tagged_versions(&wheel.tags);
     let is_admitted = |&version: &Release| constraint.latest_patch(version).is_some();

@@ -5,15 +5,16 @@ mod policy;
 mod runtimes;
 pub(super) mod search_paths;
 mod symbols;
+pub mod variables;
 
 pub use policy::beyond_every_policy;
 
 use super::common::{libraries, other_builds};
 use super::evidence::Extensions;
-use super::system::{Explained, SystemRules};
+use super::system::{Explained, Mismatch, SystemRules};
 use crate::binary::{Content, Import};
-use crate::diagnostic::{Diagnostic, Doubt, Problem, Subject, Symbol};
-use crate::install::FileId;
+use crate::diagnostic::{Code, Diagnostic, Doubt, Problem, Subject, Symbol};
+use crate::install::{FileId, Installation};
 use crate::load::{Load, LoadedFile};
 use crate::loader::OtherBuild;
 use crate::loader::linux::other_build;
@@ -27,13 +28,25 @@ impl SystemRules for Linux {
     }
 
     fn check(&self, load: &Load<'_>) -> Vec<Diagnostic> {
-        let mut found = Vec::new();
+        let remarks = self.runtime().into_iter().flat_map(|runtime| runtime.notes.clone());
+        let remarks = remarks.map(|remark| Diagnostic::new(Problem::MachineRemark { remark }));
+        let mut found = Vec::from_iter(remarks);
         for file in load.loaded_files() {
             found.extend(mapping::risks(file, self));
             found.extend(runtimes::allocator_page_size(file, self));
             found.extend(runtimes::leaked_cxx_runtime(file, self));
         }
         found
+    }
+
+    fn stand_in(&self) -> Problem {
+        Problem::HostCannotRun
+    }
+
+    fn mismatch(&self, installation: &Installation) -> Option<Mismatch> {
+        let (arch, libc) = installation.built_for();
+        let of_arch = arch.and_then(|arch| Mismatch::of(Code::WrongArchitecture, arch, self.arch));
+        of_arch.or_else(|| Mismatch::of(Code::WrongLibc, libc?, self.libc))
     }
 
     fn other_build(&self, content: &Content) -> Option<(Problem, Option<Subject>)> {

@@ -2,11 +2,10 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::check::Check;
 use crate::diagnostic::{Diagnostic, Diagnostics, Problem};
 use crate::input::resolve;
-use crate::install::{Installation, Interpreter};
-use crate::rules::Detail;
+use crate::install::Installation;
+use crate::load::Load;
 use crate::system::System;
 use crate::system::linux::Linux;
 use crate::system::target::Target;
@@ -14,53 +13,56 @@ use crate::system::target::Target;
 const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
 const PRELOAD: &str = "LD_PRELOAD";
 
-/// Checks again without the variables that are set, and names the files whose errors differ.
-pub(super) fn changes(
-    check: &Check<'_>,
-    target: &Target,
-    interpreter: &Interpreter,
+/// A target without some of its variables.
+pub struct Cleared {
+    pub target: Target,
+    /// Their names, and the values that they had.
+    settings: Vec<(&'static str, String)>,
+}
+
+/// Each variable that is set alone, then both: where either has the effect, clearing one changes
+/// nothing.
+pub fn ways_to_clear(target: &Target) -> Vec<Cleared> {
+    let mut ways = Vec::new();
+    for names in [&[LIBRARY_PATH][..], &[PRELOAD], &[LIBRARY_PATH, PRELOAD]] {
+        let mut target = target.clone();
+        let Some(linux) = target.linux_mut() else { break };
+        let mut settings = Vec::new();
+        for &name in names {
+            let entries =
+                if name == PRELOAD { &mut linux.preload } else { &mut linux.library_path };
+            settings.push((name, std::mem::take(entries).join(":")));
+        }
+        if settings.iter().all(|(_, value)| !value.is_empty()) {
+            ways.push(Cleared { target, settings });
+        }
+    }
+    ways
+}
+
+/// Names the files whose errors differ from what was found without the variables.
+pub fn check(
+    load: &Load<'_>,
     found: &Diagnostics,
+    without: &[(Cleared, Diagnostics)],
 ) -> Vec<Diagnostic> {
-    let Some(linux) = target.linux() else { return Vec::new() };
-    let mut set = vec![(LIBRARY_PATH, &linux.library_path), (PRELOAD, &linux.preload)];
-    set.retain(|(_, entries)| !entries.is_empty());
-    let mut changes = absent_entries(&check.installation, linux);
+    let Some(linux) = load.target.linux() else { return Vec::new() };
+    let mut changes = absent_entries(load.installation, linux);
     let mut explained = FxHashSet::default();
-    // Each alone, then both: where either has the effect, clearing one changes nothing.
-    for cleared in set.chunks(1).chain(set.chunks_exact(2)) {
-        let settings: Vec<_> =
-            cleared.iter().map(|(name, entries)| (*name, entries.join(":"))).collect();
-        let unset = crate::rules::judge(
-            &check.run(&without(target, &settings), interpreter),
-            Detail::Alarms,
-        );
-        for (helps, these, others) in [(true, &unset, found), (false, found, &unset)] {
+    for (Cleared { settings, .. }, unset) in without {
+        for (helps, these, others) in [(true, unset, found), (false, found, unset)] {
             for failure in failures_only_in(these, others) {
-                if !explained.insert((failure.file.clone(), helps)) && cleared.len() > 1 {
+                if !explained.insert((&failure.file, helps)) && settings.len() > 1 {
                     continue;
                 }
                 let change =
                     Diagnostic::new(Problem::Variable { settings: settings.clone(), helps });
-                changes.push(Diagnostic {
-                    file: failure.file.clone(),
-                    ..change.of_package(failure.package)
-                });
+                let file = failure.file.clone();
+                changes.push(Diagnostic { file, ..change.of_package(failure.package) });
             }
         }
     }
-    changes.into_iter().map(|change| change.on(target)).collect()
-}
-
-fn without(target: &Target, settings: &[(&str, String)]) -> Target {
-    let mut target = target.clone();
-    if let Some(linux) = target.linux_mut() {
-        for (name, _) in settings {
-            let entries =
-                if *name == PRELOAD { &mut linux.preload } else { &mut linux.library_path };
-            entries.clear();
-        }
-    }
-    target
+    changes.into_iter().map(|change| change.on(load.target)).collect()
 }
 
 /// A file that fails either way, if for another reason, does not owe its fate to the variable.

@@ -6,10 +6,10 @@ mod symbols;
 
 use super::common;
 use super::evidence::Extensions;
-use super::system::{Explained, SystemRules};
+use super::system::{Explained, Mismatch, SystemRules};
 use crate::binary::{Content, Import};
 use crate::diagnostic::{Diagnostic, Problem, Subject};
-use crate::install::FileId;
+use crate::install::{FileId, Installation};
 use crate::load::{Load, LoadedFile};
 use crate::system::System;
 use crate::system::macos::Macos;
@@ -17,6 +17,14 @@ use crate::system::macos::Macos;
 impl SystemRules for Macos {
     fn check(&self, load: &Load<'_>) -> Vec<Diagnostic> {
         headers::check(load, self)
+    }
+
+    fn stand_in(&self) -> Problem {
+        Problem::SystemNotRead { system: self.os().kind().name() }
+    }
+
+    fn mismatch(&self, installation: &Installation) -> Option<Mismatch> {
+        Mismatch::of_libraries(installation, &self.os())
     }
 
     fn other_build(&self, _: &Content) -> Option<(Problem, Option<Subject>)> {

@@ -6,10 +6,10 @@ mod python;
 mod runtime;
 
 use super::evidence::Extensions;
-use super::system::{Explained, SystemRules};
+use super::system::{Explained, Mismatch, SystemRules};
 use crate::binary::{Content, Import};
 use crate::diagnostic::{Diagnostic, Doubt, Exposure, Problem, Subject};
-use crate::install::FileId;
+use crate::install::{FileId, Installation};
 use crate::load::{Load, LoadedFile};
 use crate::system::System;
 use crate::system::windows::Windows;
@@ -25,6 +25,14 @@ impl SystemRules for Windows {
             found.extend(libraries::delayed(file));
         }
         found
+    }
+
+    fn stand_in(&self) -> Problem {
+        Problem::SystemNotRead { system: self.os().kind().name() }
+    }
+
+    fn mismatch(&self, installation: &Installation) -> Option<Mismatch> {
+        Mismatch::of_libraries(installation, &self.os())
     }
 
     fn other_build(&self, _: &Content) -> Option<(Problem, Option<Subject>)> {

@@ -11,7 +11,7 @@ pub use tokens::{Token, expand};
 use super::target::Image;
 use crate::binary::Import;
 use crate::input::resolve;
-use crate::platform::{Arch, Cpython, InstructionSet, Libc, Os, Release};
+use crate::platform::{Arch, Cpython, InstructionSet, Libc, Os, PlatformTag, Release};
 use crate::system::database::python::Presence;
 use crate::system::ecosystem::system_packages::Manager;
 use crate::system::linux::backports::{Backports, ENTERPRISE};
@@ -201,6 +201,20 @@ impl System for Linux {
                 Manager::of_os_release(&text::decode(&machine.tree.read(&real).ok()?))
             }
         }
+    }
+
+    /// pip takes older `manylinux_X_Y` tags only if each is named, so the two usual ones are.
+    fn usual_tags(&self) -> Vec<String> {
+        let usual = match self.libc {
+            Libc::Glibc => [Release::new(2, 28), Release::new(2, 17)],
+            Libc::Musl => [Release::new(1, 2), Release::new(1, 1)],
+        };
+        let releases = usual.into_iter().filter(|release| *release <= self.release);
+        let tags = releases.map(|release| PlatformTag::portable(self.libc, release, self.arch));
+        tags.map(|tag| {
+            tag.legacy_name().map_or(tag.text.clone(), |it| format!("{it}_{}", self.arch))
+        })
+        .collect()
     }
 
     fn python(&self) -> Option<Cpython> {

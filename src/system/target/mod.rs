@@ -10,7 +10,7 @@ pub use image::Image;
 pub use python::{KNOWN_CPYTHONS, any_cpython_has};
 pub use spec::TargetSpec;
 
-use crate::platform::Os;
+use crate::platform::{Arch, Os};
 use crate::system::linux::Linux;
 use crate::system::{AnySystem, System, database};
 
@@ -51,6 +51,14 @@ impl Target {
 
     pub fn os(&self) -> Os {
         self.system().os()
+    }
+
+    /// Its architecture, where its label may leave that out.
+    pub fn unnamed_arch(&self) -> Option<Arch> {
+        match &self.system {
+            AnySystem::Linux(linux) => Some(linux.arch),
+            AnySystem::Macos(_) | AnySystem::Windows(_) => None,
+        }
     }
 
     /// For what only Linux has: policies, distributions and the loader's variables.

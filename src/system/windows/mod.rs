@@ -67,7 +67,7 @@ pub fn has_all_exports(library: Library, toolset: Option<Release>) -> bool {
 
 impl Windows {
     pub fn target(arch: Arch) -> Target {
-        let label = Os::Windows { arch }.suffix_platform();
+        let label = Os::Windows { arch }.plain_tag();
         Target { label, role: Role::Floor, system: AnySystem::Windows(Windows { arch }) }
     }
 }

@@ -9,7 +9,8 @@ use serde_json::Value;
 use super::{list, text};
 
 /// Each of these changes what the tool reads or prints, and a developer's shell may set any of them.
-const CLEARED: [&str; 8] = [
+const CLEARED: [&str; 9] = [
+    "WHEELABI_LOG",
     "GLIBC_TUNABLES",
     "CLICOLOR_FORCE",
     "NO_COLOR",

@@ -6,7 +6,7 @@ use crate::text::{count, list};
 
 /// How an environment differs from its target, and what an installer must be told instead.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Misbuilt {
+pub struct InstalledFor {
     /// Such as `aarch64`, `glibc` or `Python 3.11`.
     pub built_for: String,
     pub wanted: String,
@@ -16,8 +16,8 @@ pub struct Misbuilt {
     pub python: Option<Cpython>,
 }
 
-pub fn misbuilt(case: &Case<'_>, how: &Misbuilt) -> Advice {
-    let Misbuilt { built_for, wanted, packages, platforms, python } = how;
+pub fn installed_for_other(case: &Case<'_>, how: &InstalledFor) -> Advice {
+    let InstalledFor { built_for, wanted, packages, platforms, python } = how;
     let mut flags: Vec<String> = platforms.iter().map(|tag| format!("--platform {tag}")).collect();
     flags.extend(python.map(|python| format!("--python-version {}", python.version)));
     let has = if wanted.starts_with("Python") { "imports with" } else { "needs" };

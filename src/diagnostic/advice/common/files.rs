@@ -16,16 +16,16 @@ pub fn too_many_dependencies(case: &Case<'_>) -> Advice {
 pub fn other_architecture(case: &Case<'_>, arch: &str) -> Advice {
     let message =
         format!("{} built for {arch}, which {} cannot load", case.files_are(), case.target());
-    misbuilt(case, message, CLEAN_BUILD)
+    other_build(case, message, CLEAN_BUILD)
 }
 
 pub fn other_system(case: &Case<'_>, system: &str) -> Advice {
-    misbuilt(case, format!("{} built for {system}", case.files_are()), CLEAN_BUILD)
+    other_build(case, format!("{} built for {system}", case.files_are()), CLEAN_BUILD)
 }
 
 pub const CLEAN_BUILD: &str = "build from a clean tree, with the target's compiler";
 
-pub fn misbuilt(case: &Case<'_>, message: String, rebuild: &str) -> Advice {
+pub fn other_build(case: &Case<'_>, message: String, rebuild: &str) -> Advice {
     if case.is_unexposed {
         return Advice::new(message).fix(
             "leave it out of this wheel, unless it is meant for another machine",

@@ -64,7 +64,7 @@ pub fn beyond_database(case: &Case<'_>, newest: &str) -> Advice {
     .help("update wheelabi, or retag")
 }
 
-pub fn foreign_host(case: &Case<'_>) -> Advice {
+pub fn host_cannot_run(case: &Case<'_>) -> Advice {
     Advice::new(format!(
         "this machine cannot run the input, so the newest known system stood in ({})",
         case.target()

@@ -1,7 +1,7 @@
 //! ELF files that are for another Linux, unsafe to load or wrongly tagged, and the loader's variables.
 
 use crate::diagnostic::EMPTY_ENTRY;
-use crate::diagnostic::advice::common::files::{CLEAN_BUILD, misbuilt};
+use crate::diagnostic::advice::common::files::{CLEAN_BUILD, other_build};
 use crate::diagnostic::advice::{ASK_PUBLISHER, Advice, Case};
 use crate::platform::Libc;
 use crate::text::{list, shell_word};
@@ -15,13 +15,13 @@ pub fn loader_aborted(_: &Case<'_>) -> Advice {
 pub fn other_os_abi(case: &Case<'_>) -> Advice {
     let message =
         format!("{} marked as for another operating system, which glibc refuses", case.files_are());
-    misbuilt(case, message, CLEAN_BUILD)
+    other_build(case, message, CLEAN_BUILD)
 }
 
 pub fn soft_float(case: &Case<'_>) -> Advice {
     let message =
         format!("{} built for ARM's soft-float ABI, but armv7l means hard-float", case.files_are());
-    misbuilt(case, message, "build with a gnueabihf toolchain (-mfloat-abi=hard)")
+    other_build(case, message, "build with a gnueabihf toolchain (-mfloat-abi=hard)")
 }
 
 pub fn other_libc(case: &Case<'_>, libc: &Libc) -> Advice {
@@ -34,7 +34,7 @@ pub fn other_libc(case: &Case<'_>, libc: &Libc) -> Advice {
         case.files_are(),
         case.target()
     );
-    misbuilt(case, message, rebuild)
+    other_build(case, message, rebuild)
 }
 
 pub fn no_open(case: &Case<'_>) -> Advice {

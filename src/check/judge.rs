@@ -1,0 +1,122 @@
+//! Runs the rules: on the input as such, on the choice of its targets, and on each load.
+
+use std::collections::BTreeMap;
+
+use rayon::iter::{IntoParallelIterator, ParallelIterator};
+
+use super::open::Source;
+use super::{Check, linux};
+use crate::diagnostic::{Diagnostic, Diagnostics, Effect};
+use crate::install::environment::Origin;
+use crate::install::{Installation, Interpreter, Kind};
+use crate::load::Load;
+use crate::rules::common::{environment, targets};
+use crate::rules::linux::variables;
+use crate::rules::{self, Detail};
+use crate::system::target::Role;
+
+/// Everything found, on all targets.
+pub fn diagnostics(check: &Check<'_>) -> Vec<Diagnostic> {
+    of_all(check, check.load_all())
+}
+
+/// The same, with the distributions and the packages that each failure stops.
+pub(super) fn for_report(check: &Check<'_>, loads: Vec<Load<'_>>) -> Vec<Diagnostic> {
+    let mut found = of_all(check, loads);
+    linux::name_failing_distributions(check, &mut found);
+    if check.installation.kind == Kind::Environment {
+        name_failing_packages(&check.installation, &mut found);
+    }
+    found
+}
+
+/// The faults that a whole environment has, where it was installed for something else.
+pub(super) fn whole_environment(check: &Check<'_>) -> Vec<Diagnostic> {
+    let on = |(target, _): &_| rules::judge_as_a_whole(&check.installation, target);
+    check.choice.named().filter_map(on).collect()
+}
+
+fn of_all(check: &Check<'_>, loads: Vec<Load<'_>>) -> Vec<Diagnostic> {
+    let by_target: Vec<_> = loads.into_par_iter().map(|load| of_load(check, &load)).collect();
+    let mut all = Diagnostics::from_iter(of_input(check));
+    all.extend(of_choice(check));
+    by_target.into_iter().for_each(|found| all.extend(found));
+    all.into_vec()
+}
+
+/// What is wrong on any system.
+pub(super) fn of_input(check: &Check<'_>) -> Vec<Diagnostic> {
+    let installation = &check.installation;
+    let mut found = rules::judge_files(installation);
+    match &check.source {
+        Source::Wheel(wheel) => {
+            found.extend(rules::judge_wheel(wheel, installation, &check.choice.platforms));
+            found.extend_from_slice(check.siblings.mismatches(&check.label));
+        }
+        Source::Environment(read, origin) => {
+            let is_sealed = *origin == Origin::Image && read.is_venv;
+            found.extend(environment::check(installation, &read.troubles, is_sealed));
+        }
+        Source::File => {}
+    }
+    found
+}
+
+/// Where it does not install, and what was checked in place of what.
+fn of_choice(check: &Check<'_>) -> Vec<Diagnostic> {
+    let choice = &check.choice;
+    let mut found = Vec::from_iter(choice.skipped.iter().map(|name| targets::skipped(name)));
+    found.extend(choice.stand_ins.iter().map(rules::judge_stand_in));
+    found.extend(choice.without_interpreter.iter().map(targets::without_interpreter));
+    if let Some(tags) = check.tags() {
+        found.extend(choice.named().filter_map(|(it, _)| targets::not_installable(tags, it)));
+    }
+    for (target, python) in &choice.refused_pythons {
+        let own = check.source.environment().and_then(|environment| environment.python);
+        found.push(targets::refused_python(own, *python, target));
+    }
+    // A tag's policy holds whichever systems the publisher supports.
+    for floor in &choice.replaced_floors {
+        let on_floor = rules::judge(&check.load(floor, &Interpreter::Described), Detail::Alarms);
+        let on_floor = on_floor.into_vec().into_iter();
+        found.extend(on_floor.filter(|one| one.problem.effect() == Effect::BreaksPolicy));
+    }
+    if let Some(example) = &choice.example {
+        let opened = rules::python::opened::check(&check.load(example, &Interpreter::Described));
+        found.extend(opened.into_iter().map(|one| one.on_system(example.os().kind())));
+    }
+    found
+}
+
+fn of_load(check: &Check<'_>, load: &Load<'_>) -> Vec<Diagnostic> {
+    // A tag's newest end has no notes that its oldest lacks.
+    let detail = if load.target.role == Role::Newest { Detail::Alarms } else { Detail::Everything };
+    let found = rules::judge(load, detail);
+    let mut without_variables = Vec::new();
+    for cleared in variables::ways_to_clear(load.target) {
+        let found = rules::judge(&check.load(&cleared.target, load.python), Detail::Alarms);
+        without_variables.push((cleared, found));
+    }
+    let mut all = variables::check(load, &found, &without_variables);
+    all.extend(found.into_vec());
+    rules::drop_consequences(load, &mut all);
+    all
+}
+
+/// Users import `rasterio`, not `rasterio._base`, so a fault names the package that it stops too.
+fn name_failing_packages(installation: &Installation, diagnostics: &mut [Diagnostic]) {
+    let mut followed = BTreeMap::new();
+    for diagnostic in diagnostics.iter_mut().filter(|one| one.is_failure()) {
+        let Some(package) = diagnostic.package else { continue };
+        let code = &installation.package(package).code;
+        let mut stopped = Vec::new();
+        for module in diagnostic.imports.iter() {
+            let Some((top, _)) = module.split_once('.') else { continue };
+            let entry = followed.entry((package, top.to_owned()));
+            if entry.or_insert_with(|| code.always_imported_by(top)).contains(module) {
+                stopped.push(top.to_owned());
+            }
+        }
+        diagnostic.add_imports(stopped);
+    }
+}

@@ -1,0 +1,109 @@
+//! The phases of a check, in order.
+
+use std::time::Instant;
+
+use super::open::{Item, Opened, Source};
+use super::{Check, Context, Input, Settings, Siblings};
+use super::{group, judge, linux, summary, suppliers, system_packages, word};
+use crate::error::Cause;
+use crate::install::Kind;
+use crate::report::{InputKind, Report};
+
+/// A report, with what it was made from.
+pub struct Checked<'a> {
+    pub report: Report,
+    /// `None` for a source distribution, and for what cannot be read.
+    pub check: Option<Check<'a>>,
+}
+
+/// Checks one wheel, binary or environment.
+pub fn run<'a>(item: Item, settings: &'a Settings, siblings: &'a Siblings) -> Checked<'a> {
+    let label = &item.label.clone();
+    let unchecked = |report| Checked { report, check: None };
+
+    let opened = match phase(label, "open", || item.open(settings)) {
+        Ok(Some(opened)) => opened,
+        Ok(None) => return unchecked(Report::new(label, InputKind::Sdist, Vec::new())),
+        Err(cause) => return unchecked(Report::unreadable(label, &cause)),
+    };
+    let check = match phase(label, "choose targets", || target(opened, settings, siblings)) {
+        Ok(check) => check,
+        Err(cause) => return unchecked(Report::unreadable(label, &cause)),
+    };
+    let loads = phase(label, "load", || check.load_all());
+    let (diagnostics, best_policy) = phase(label, "judge", || {
+        rayon::join(|| judge::for_report(&check, loads), || linux::best_policy(&check))
+    });
+
+    let best_tag = best_policy.map(|policy| policy.tag());
+    let context = &Context { best_tag: best_tag.as_deref(), ..check.context() };
+    let system_packages = system_packages::lacking(&check, &diagnostics, context);
+    let sifted = settings.overrides.sift(diagnostics, context);
+    let groups = phase(label, "group", || {
+        let mut groups = group::group(&sifted.kept, context);
+        for whole in judge::whole_environment(&check) {
+            group::join_as_whole(&mut groups, whole, context);
+        }
+        groups
+    });
+    let report =
+        phase(label, "word", || word::report(label, check.kind(), &groups, &sifted, context));
+    let report = summary::complete(Report { best_tag, system_packages, ..report }, &check);
+    Checked { report, check: Some(check) }
+}
+
+/// The first two phases, for a command that judges in its own way. `None` for a source distribution.
+pub fn prepare<'a>(
+    item: Item,
+    settings: &'a Settings,
+    siblings: &'a Siblings,
+) -> Result<Option<Check<'a>>, Cause> {
+    item.open(settings)?.map(|opened| target(opened, settings, siblings)).transpose()
+}
+
+/// One input has one report, except a zip of wheels, which has one for each.
+pub fn reports(input: &Input, settings: &Settings, siblings: &Siblings) -> Vec<Report> {
+    let mut reports = Vec::new();
+    for item in Item::all_in(input) {
+        let Checked { report, check } = run(item, settings, siblings);
+        reports.push(report);
+        // Freeing an environment takes long enough not to hold the report back for it. If no
+        // thread can be had, it is freed here.
+        if let Some(Check { installation, .. }) = check
+            && installation.kind == Kind::Environment
+        {
+            let _ = std::thread::Builder::new().spawn(move || drop(installation));
+        }
+    }
+    reports
+}
+
+/// With `--online`, a wheel is laid out again beside the requirements that supply its libraries.
+fn target<'a>(
+    opened: Opened,
+    settings: &'a Settings,
+    siblings: &'a Siblings,
+) -> Result<Check<'a>, Cause> {
+    let mut check = Check::new(opened, settings, siblings)?;
+    let (Some(client), Source::Wheel(wheel)) = (&settings.client, &check.source) else {
+        return Ok(check);
+    };
+    let (wheel, mut companions) = (wheel.clone(), settings.companions.clone());
+    // A supplier may lack the library after all, or pass it on from a requirement of its own.
+    loop {
+        let suppliers = suppliers::fetch(client, &check, companions.len())?;
+        if suppliers.is_empty() {
+            return Ok(check);
+        }
+        companions.extend(suppliers);
+        let opened = Opened::wheel(check.label, wheel.clone(), &companions);
+        check = Check::new(opened, settings, siblings)?;
+    }
+}
+
+fn phase<T>(label: &str, name: &str, work: impl FnOnce() -> T) -> T {
+    let started = Instant::now();
+    let result = work();
+    log::info!("{label}: {name} took {:.1?}", started.elapsed());
+    result
+}
