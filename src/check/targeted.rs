@@ -3,7 +3,7 @@
 use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
 
 use super::open::{Opened, Source};
-use super::targets::{self, BuiltFor, Choice};
+use super::targets::{self, BuiltFor, Choice, Request};
 use super::{Context, Settings, Siblings};
 use crate::diagnostic::advice::Reader;
 use crate::error::Cause;
@@ -30,8 +30,9 @@ impl<'a> Check<'a> {
         siblings: &'a Siblings,
     ) -> Result<Check<'a>, Cause> {
         let built_for = BuiltFor::of(&opened);
-        let mut choice = targets::choose(&opened, built_for, settings, siblings)?;
         let Opened { label, source, mut installation } = opened;
+        let request = Request { installation: &installation, built_for, settings, siblings };
+        let mut choice = targets::choose(&source, request)?;
         choice.refused_pythons =
             targets::pythons::narrow(&mut installation.pythons, &source, &choice, settings);
         Ok(Check { label, settings, siblings, source, installation, built_for, choice })

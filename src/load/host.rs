@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use super::filesystem::Filesystem;
 use super::importer;
-use crate::input::{Entry, Tree, Unresolved, resolve};
+use crate::input::{Entry, Tree, Unresolved, directory_at, resolve};
 use crate::install::{Installation, Kind, PackageId};
 use crate::loader::{Files, Model, Process};
 use crate::platform::{Os, Release, normalize_name};
@@ -28,7 +28,7 @@ pub struct TargetHost<'a, 'l> {
 }
 
 pub(super) fn list(tree: &dyn Tree, directory: &str) -> Option<Vec<String>> {
-    let entries = tree.list(&resolve(tree, directory).ok()?.0).ok()?;
+    let entries = tree.list(&directory_at(tree, directory)?).ok()?;
     Some(entries.into_iter().map(|(name, _)| name).collect())
 }
 

@@ -80,10 +80,6 @@ impl Importer for Linux {
         text::is_library_name(name)
     }
 
-    fn as_opened(&self, name: &str) -> Option<String> {
-        Some(name.to_owned())
-    }
-
     fn serves_once_opened(&self, opened: &Object, name: &str) -> bool {
         self.behavior().reuses_opened && opened.content().soname() == Some(name)
     }

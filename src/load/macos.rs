@@ -1,21 +1,14 @@
 //! How Python comes by native files on macOS.
 
 use super::filesystem::Filesystem;
-use super::host::TargetHost;
 use super::{Exposure, Importer, Usable};
 use crate::install::{Kind, NativeFile};
 use crate::loader::{Object, Offer};
 use crate::platform::OsKind;
-use crate::python::Answer;
 use crate::system::macos::Macos;
 use crate::text;
 
 impl Importer for Macos {
-    /// The model gives every program those of libSystem.
-    fn interpreter_libraries(&self) -> &'static [&'static str] {
-        &[]
-    }
-
     fn system_libraries(&self, files: &Filesystem<'_>, name: &str) -> Vec<Offer> {
         Vec::from_iter(files.described(name))
     }
@@ -32,16 +25,7 @@ impl Importer for Macos {
         text::is_library_name(name)
     }
 
-    fn as_opened(&self, name: &str) -> Option<String> {
-        Some(name.to_owned())
-    }
-
     fn serves_once_opened(&self, opened: &Object, name: &str) -> bool {
         opened.content().soname() == Some(name)
-    }
-
-    /// It searches directories that Homebrew fills.
-    fn find_library(&self, _: &TargetHost<'_, '_>, _: &str) -> Answer<String> {
-        Answer::Unknown
     }
 }

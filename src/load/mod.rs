@@ -1,6 +1,7 @@
 //! What importing an installation loads on a target: its roots, each with the process it gives.
 
 mod exposure;
+mod extensions;
 mod filesystem;
 mod host;
 mod linux;
@@ -11,6 +12,7 @@ mod traces;
 mod windows;
 
 use std::collections::BTreeSet;
+use std::sync::OnceLock;
 
 pub use exposure::{Exposure, Usable};
 use globset::GlobSet;
@@ -18,6 +20,7 @@ pub use loaded_file::LoadedFile;
 pub use roots::{LoadedRoot, Root, RootKind};
 use rustc_hash::FxHashSet;
 
+use self::extensions::Extensions;
 use self::filesystem::Filesystem;
 use self::host::TargetHost;
 use self::traces::Traces;
@@ -30,8 +33,10 @@ use crate::system::target::Target;
 
 /// How Python comes by native files on a system.
 trait Importer {
-    /// What every CPython has loaded before its first import.
-    fn interpreter_libraries(&self) -> &'static [&'static str];
+    /// What every CPython has loaded before its first import, beyond what the model gives it.
+    fn interpreter_libraries(&self) -> &'static [&'static str] {
+        &[]
+    }
 
     /// What the system offers under a name.
     fn system_libraries(&self, files: &Filesystem<'_>, name: &str) -> Vec<Offer>;
@@ -57,13 +62,17 @@ trait Importer {
     fn is_library_name(&self, name: &str) -> bool;
 
     /// What `ctypes.CDLL` is given, in the form that the model takes; `None` if it has none.
-    fn as_opened(&self, name: &str) -> Option<String>;
+    fn as_opened(&self, name: &str) -> Option<String> {
+        Some(name.to_owned())
+    }
 
     /// Whether a library that Python code has opened serves those who need this name.
     fn serves_once_opened(&self, opened: &Object, name: &str) -> bool;
 
-    /// As `ctypes.util.find_library`.
-    fn find_library(&self, host: &TargetHost<'_, '_>, name: &str) -> Answer<String>;
+    /// As `ctypes.util.find_library`, which may search PATH or directories that Homebrew fills.
+    fn find_library(&self, _host: &TargetHost<'_, '_>, _name: &str) -> Answer<String> {
+        Answer::Unknown
+    }
 
     /// The value of a variable that the target sets for its loader; `None` for any other.
     fn loader_variable(&self, _name: &str) -> Option<Answer<String>> {
@@ -92,6 +101,7 @@ pub struct Load<'a> {
     pub filesystem: Filesystem<'a>,
     /// The libraries that users provide themselves.
     pub exclude: &'a GlobSet,
+    extensions: OnceLock<Extensions>,
 }
 
 impl<'a> Load<'a> {
@@ -116,7 +126,12 @@ impl<'a> Load<'a> {
             traces,
             filesystem,
             exclude,
+            extensions: OnceLock::new(),
         }
+    }
+
+    pub fn extensions(&self) -> &Extensions {
+        self.extensions.get_or_init(|| Extensions::of(&self.roots, self.behavior))
     }
 
     /// The roots, and before them the interpreter if its files are at hand.

@@ -1,12 +1,10 @@
 //! How Python comes by native files on Windows.
 
 use super::filesystem::Filesystem;
-use super::host::TargetHost;
 use super::{Exposure, Importer, Usable};
 use crate::install::{Kind, NativeFile};
 use crate::loader::{Loaded, Object, Offer, Process};
 use crate::platform::{Arch, OsKind};
-use crate::python::Answer;
 use crate::system::windows::{self, Origin, Windows};
 use crate::text;
 
@@ -14,11 +12,6 @@ use crate::text;
 const MOST_COMPARED_IMPORTS: usize = 4096;
 
 impl Importer for Windows {
-    /// The model finds Python's own DLLs before any search.
-    fn interpreter_libraries(&self) -> &'static [&'static str] {
-        &[]
-    }
-
     fn system_libraries(&self, files: &Filesystem<'_>, name: &str) -> Vec<Offer> {
         let own = files.first_in(&files.installation.dll_directories, name);
         Vec::from_iter(own.or_else(|| files.described(name)))
@@ -68,10 +61,5 @@ impl Importer for Windows {
 
     fn serves_once_opened(&self, opened: &Object, name: &str) -> bool {
         text::file_name(&opened.path).eq_ignore_ascii_case(name)
-    }
-
-    /// It searches PATH.
-    fn find_library(&self, _: &TargetHost<'_, '_>, _: &str) -> Answer<String> {
-        Answer::Unknown
     }
 }

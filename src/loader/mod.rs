@@ -29,7 +29,9 @@ pub trait Loader {
     fn fits(&self, content: &Content) -> bool;
 
     /// Whether a reference binds to an object, if the lookup gets that far.
-    fn binds(&self, import: &Import<'_>, object: &Object) -> bool;
+    fn binds(&self, import: &Import<'_>, object: &Object) -> bool {
+        object.defines(import)
+    }
 }
 
 /// How loaders differ, as far as common code must know.

@@ -35,6 +35,8 @@ pub struct Loaded {
     pub via: Via,
 }
 
+pub(super) type Search = Result<Found, Fault>;
+
 /// What a search ended at.
 pub(super) struct Found {
     pub object: Arc<Object>,

@@ -1,8 +1,9 @@
 //! The architectures and C libraries that wheels are built for.
 
-use std::fmt;
+use derive_more::Display;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Display)]
+#[display("{}", self.name())]
 pub enum Arch {
     X86_64,
     I686,
@@ -92,13 +93,8 @@ impl Arch {
     }
 }
 
-impl fmt::Display for Arch {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Display)]
+#[display(rename_all = "lowercase")]
 pub enum Libc {
     Glibc,
     Musl,
@@ -113,14 +109,5 @@ impl Libc {
             Libc::Glibc => "manylinux",
             Libc::Musl => "musllinux",
         }
-    }
-}
-
-impl fmt::Display for Libc {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Libc::Glibc => "glibc",
-            Libc::Musl => "musl",
-        })
     }
 }

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use derive_more::Display;
 use pep508_rs::pep440_rs::{Version, VersionSpecifier};
 use pep508_rs::{
     MarkerExpression, MarkerTree, MarkerTreeKind, MarkerValueString, MarkerValueVersion,
@@ -31,9 +32,11 @@ pub trait MarkerValues {
 }
 
 /// An optional part of a project, by its normalised name.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Display)]
 pub enum Part {
+    #[display("extra {_0}")]
     Extra(String),
+    #[display("group {_0}")]
     Group(String),
 }
 
@@ -66,15 +69,6 @@ impl Part {
             Some(("extra", name)) => Some(Part::extra(name)),
             Some(("group", name)) => Some(Part::group(name)),
             _ => Some(Part::extra(value)),
-        }
-    }
-}
-
-impl fmt::Display for Part {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Part::Extra(name) => write!(f, "extra {name}"),
-            Part::Group(name) => write!(f, "group {name}"),
         }
     }
 }

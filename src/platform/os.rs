@@ -122,7 +122,7 @@ impl Os {
         match self {
             Os::Linux { libc, arch, .. } => arch.triplet(*libc),
             Os::Macos { .. } => "darwin".to_owned(),
-            Os::Windows { .. } => self.platform_tags().concat(),
+            Os::Windows { .. } => self.plain_tag(),
         }
     }
 

@@ -1,13 +1,13 @@
 //! Which interpreters a wheel's Python and ABI tags admit.
 
-use std::fmt;
-
+use derive_more::Display;
 use serde::Serialize;
 
 use super::release::{Release, number};
 
 /// One minor version of CPython, in one of its two builds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Display)]
+#[display("{version}{}", if *free_threaded { "t" } else { "" })]
 pub struct Cpython {
     pub version: Release,
     pub free_threaded: bool,
@@ -27,10 +27,8 @@ impl Cpython {
     /// Reads `3.11` or `3.13t`.
     pub fn from_dotted(text: &str) -> Option<Cpython> {
         let digits = text.strip_suffix('t').unwrap_or(text);
-        Some(Cpython {
-            version: Release::parse(digits).filter(|_| digits.contains('.'))?.without_patch(),
-            free_threaded: digits.len() != text.len(),
-        })
+        let (version, free_threaded) = (Release::parse(digits)?.without_patch(), digits != text);
+        digits.contains('.').then_some(Cpython { version, free_threaded })
     }
 
     /// The inverse of [`Cpython::from_compact`], with the `m` that builds before 3.8 carry.
@@ -41,12 +39,6 @@ impl Cpython {
             _ => "",
         };
         format!("{}{}{flag}", self.version.major, self.version.minor)
-    }
-}
-
-impl fmt::Display for Cpython {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", self.version, if self.free_threaded { "t" } else { "" })
     }
 }
 
@@ -78,9 +70,11 @@ impl PythonTag {
         let Some(digits) = python.strip_prefix("cp") else {
             return PythonTag::Other(if abi == "none" { python } else { abi }.to_owned());
         };
-        match Cpython::from_compact(digits).filter(|_| digits.bytes().all(|b| b.is_ascii_digit())) {
-            Some(python) => PythonTag::for_cpython(python, abi),
-            None => PythonTag::Impossible("a `cp` tag holds a major and a minor version, no more"),
+        match Cpython::from_compact(digits) {
+            Some(python) if digits.bytes().all(|b| b.is_ascii_digit()) => {
+                Self::for_cpython(python, abi)
+            }
+            _ => PythonTag::Impossible("a `cp` tag holds a major and a minor version, no more"),
         }
     }
 

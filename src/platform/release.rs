@@ -35,7 +35,7 @@ impl Release {
 /// Digits only: `str::parse` would also take a sign.
 pub(super) fn number(text: &str) -> Option<u16> {
     let digits = text.bytes().all(|byte| byte.is_ascii_digit());
-    text.parse().ok().filter(|_| digits)
+    if digits { text.parse().ok() } else { None }
 }
 
 impl fmt::Display for Release {

@@ -1,6 +1,6 @@
 //! Platform tags (PEPs 425, 513, 571, 599, 600 and 656).
 
-use std::fmt;
+use derive_more::Display;
 
 use super::release::{Release, number};
 use super::{Arch, Embedded, Libc, OsKind};
@@ -31,7 +31,8 @@ pub enum Platform {
 }
 
 /// A platform tag, with its spelling.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Display)]
+#[display("{text}")]
 pub struct PlatformTag {
     pub text: String,
     pub platform: Platform,
@@ -137,12 +138,6 @@ pub(super) fn release_and_arch(text: &str) -> Option<(Release, &str)> {
     let mut parts = text.splitn(3, '_');
     let release = Release::new(number(parts.next()?)?, number(parts.next()?)?);
     Some((release, parts.next()?))
-}
-
-impl fmt::Display for PlatformTag {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.text)
-    }
 }
 
 #[cfg(test)]

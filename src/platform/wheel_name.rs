@@ -1,7 +1,9 @@
 //! Wheel file names and their compressed tag sets.
 
 use std::collections::BTreeSet;
-use std::fmt;
+
+use derive_more::Display;
+use itertools::Itertools;
 
 use super::{Platform, PlatformTag, PythonTag};
 
@@ -9,7 +11,8 @@ use super::{Platform, PlatformTag, PythonTag};
 const MOST_TAGS_PER_SET: usize = 32;
 
 /// The three tag sets of a wheel, which promise every combination of their members.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Display)]
+#[display("{}-{}-{}", pythons.join("."), abis.join("."), platforms.iter().join("."))]
 pub struct Tags {
     pub pythons: Vec<String>,
     pub abis: Vec<String>,
@@ -50,11 +53,10 @@ impl Tags {
 
     /// Every pair of Python and ABI tag, with its spelling.
     pub fn python_tags(&self) -> Vec<(String, PythonTag)> {
-        let pairs =
-            self.pythons.iter().flat_map(|python| self.abis.iter().map(move |abi| (python, abi)));
-        pairs
-            .map(|(python, abi)| (format!("{python}-{abi}"), PythonTag::parse(python, abi)))
-            .collect()
+        let pair = |(python, abi): (&String, &String)| {
+            (format!("{python}-{abi}"), PythonTag::parse(python, abi))
+        };
+        self.pythons.iter().cartesian_product(&self.abis).map(pair).collect()
     }
 
     /// Whether both promise the same, whatever the order and the aliases used.
@@ -66,13 +68,6 @@ impl Tags {
             && set(&self.abis, String::as_str) == set(&other.abis, String::as_str)
             && set(&self.platforms, |tag| &tag.platform)
                 == set(&other.platforms, |tag| &tag.platform)
-    }
-}
-
-impl fmt::Display for Tags {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let platforms: Vec<&str> = self.platforms.iter().map(|tag| tag.text.as_str()).collect();
-        write!(f, "{}-{}-{}", self.pythons.join("."), self.abis.join("."), platforms.join("."))
     }
 }
 
@@ -105,8 +100,8 @@ impl WheelName {
             && name.split('.').all(is_word)
             && starts_with_digit(version.trim_start_matches(['v', 'V']))
             && !starts_with_digit(tags[0]);
-        let tags = Tags::parse(&tags.join("-")).filter(|_| plausible)?;
-        Some(WheelName { name: name.to_owned(), version: version.to_owned(), build, tags })
+        let tags = Tags::parse(&tags.join("-"))?;
+        plausible.then(|| WheelName { name: name.into(), version: version.into(), build, tags })
     }
 }
 

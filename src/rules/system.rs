@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use super::evidence::Extensions;
 use crate::binary::{Content, Import};
 use crate::diagnostic::{Code, Diagnostic, Doubt, Problem, Subject, Symbol};
 use crate::install::{FileId, Installation};
 use crate::load::{Load, LoadedFile};
-use crate::platform::Os;
+use crate::system::System;
 
 /// Unchecked symbols can number tens of thousands, so they are listed only where wanted.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,15 +35,9 @@ impl Mismatch {
         let (built_for, wanted) = (built_for.to_string(), wanted.to_string());
         (built_for != wanted).then_some(Mismatch { code, built_for, wanted })
     }
-
-    /// For a system that may emulate programs, so that only libraries tell the architecture.
-    pub fn of_libraries(installation: &Installation, os: &Os) -> Option<Mismatch> {
-        let arch = installation.commonest_library_arch(os.kind())?;
-        Mismatch::of(Code::WrongArchitecture, os.kind().arch_name(arch), os.arch_name())
-    }
 }
 
-pub trait SystemRules {
+pub trait SystemRules: System {
     /// The faults that only this system's loader has, and what a tag's policy forbids. The oldest
     /// tag that a wheel can carry depends on these.
     fn refusals(&self, _load: &Load<'_>) -> Vec<Diagnostic> {
@@ -55,28 +48,31 @@ pub trait SystemRules {
     fn check(&self, load: &Load<'_>) -> Vec<Diagnostic>;
 
     /// For a description of this system that is checked in place of the user's machine.
-    fn stand_in(&self) -> Problem;
+    fn stand_in(&self) -> Problem {
+        Problem::SystemNotRead { system: self.os().kind().name() }
+    }
 
     /// How most of an environment's files for this system differ from what the target needs.
-    fn mismatch(&self, installation: &Installation) -> Option<Mismatch>;
+    /// Programs may be emulated, so only libraries tell the architecture.
+    fn mismatch(&self, installation: &Installation) -> Option<Mismatch> {
+        let os = self.os();
+        let arch = installation.commonest_library_arch(os.kind())?;
+        Mismatch::of(Code::WrongArchitecture, os.kind().arch_name(arch), os.arch_name())
+    }
 
     /// Why a file in this system's format does not fit the target.
-    fn other_build(&self, content: &Content) -> Option<(Problem, Option<Subject>)>;
+    fn other_build(&self, _content: &Content) -> Option<(Problem, Option<Subject>)> {
+        Some((Problem::MissingSlice { wanted: self.os().arch_name().to_owned() }, None))
+    }
 
     /// For a needed file that is no binary at all.
     fn not_a_library(&self) -> Problem;
 
     /// For a library that no search finds, and that nobody has declared to be provided.
-    fn missing_library(&self, file: LoadedFile, name: &str, extensions: &Extensions) -> Diagnostic;
+    fn missing_library(&self, file: LoadedFile, name: &str) -> Diagnostic;
 
     /// For the package's own copy of such a library.
-    fn out_of_reach(
-        &self,
-        file: LoadedFile,
-        name: &str,
-        copy: FileId,
-        extensions: &Extensions,
-    ) -> Diagnostic;
+    fn out_of_reach(&self, file: LoadedFile, name: &str, copy: FileId) -> Diagnostic;
 
     /// The cause of an undefined symbol that the system's own libraries are known for. It fills in
     /// what is known of `symbol`. `unseen` is the doubt for a name that an absent library may have.
@@ -91,12 +87,7 @@ pub trait SystemRules {
     }
 
     /// Mends the causes that were found for these imports, in their order.
-    fn revise(
-        &self,
-        file: LoadedFile,
-        imports: &[Import],
-        causes: Vec<Explained>,
-    ) -> Vec<Explained>;
+    fn revise(&self, _file: LoadedFile, _imports: &[Import], _causes: &mut Vec<Explained>) {}
 
     /// Why any symbol that this file lacks may be there when it is really used.
     fn doubt_of_undefined(&self, _file: LoadedFile) -> Option<Doubt> {

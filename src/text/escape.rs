@@ -1,11 +1,11 @@
 //! The bytes of an input as text: lossless inside the program, harmless when shown.
 
 use std::borrow::Cow;
-use std::fmt::{self, Write};
+use std::fmt::Write;
 use std::io::Read;
-use std::ops::Deref;
 use std::sync::LazyLock;
 
+use derive_more::{AsRef, Deref, Display};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use regex::Regex;
 use serde::Serialize;
@@ -14,7 +14,11 @@ use serde::Serialize;
 ///
 /// Every field of a report has this type, and so has all that a writer prints. Names stay plain
 /// strings until then, because they are compared and joined into paths.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+#[derive(
+    Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, AsRef, Deref, Display,
+)]
+#[as_ref(str)]
+#[deref(forward)]
 pub struct Text(String);
 
 impl Text {
@@ -27,29 +31,9 @@ impl Text {
     }
 }
 
-impl Deref for Text {
-    type Target = str;
-
-    fn deref(&self) -> &str {
-        &self.0
-    }
-}
-
-impl AsRef<str> for Text {
-    fn as_ref(&self) -> &str {
-        &self.0
-    }
-}
-
 impl From<Text> for String {
     fn from(text: Text) -> String {
         text.0
-    }
-}
-
-impl fmt::Display for Text {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.0)
     }
 }
 

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{BuiltFor, Choice, interpreter};
-use crate::check::{Settings, Siblings};
+use super::{BuiltFor, Choice, Request, interpreter};
+use crate::check::Settings;
 use crate::install::Interpreter;
 use crate::install::environment::Environment;
 use crate::install::wheel::Wheel;
@@ -15,12 +15,11 @@ use crate::system::target::{Image, Role, Target, TargetSpec};
 pub(super) fn complete(
     choice: &mut Choice,
     environment: Option<&Environment>,
-    built_for: BuiltFor,
-    settings: &Settings,
+    request: Request<'_>,
 ) {
     for (target, interpreter) in &mut choice.targets {
         let Some(linux) = target.linux_mut() else { continue };
-        linux.set(&settings.variables);
+        linux.set(&request.settings.variables);
         let Some(environment) = environment else { continue };
         *interpreter = interpreter::on(environment, linux);
         if linux.image.as_ref().is_some_and(|image| image.is_lambda) {
@@ -29,7 +28,7 @@ pub(super) fn complete(
         // On another architecture nothing loads, whichever interpreter tries.
         if environment.interpreter.is_some()
             && !matches!(interpreter, Interpreter::Program(_))
-            && built_for.arch.is_none_or(|arch| arch == linux.arch)
+            && request.built_for.arch.is_none_or(|arch| arch == linux.arch)
             && target.role != Role::Newest
         {
             choice.without_interpreter.push(target.clone());
@@ -45,13 +44,12 @@ pub(super) fn complete(
 pub(super) fn oldest_in_place_of(
     floor: &Target,
     wheel: &Wheel,
-    settings: &Settings,
-    siblings: &Siblings,
+    request: Request<'_>,
     skipped: &mut Vec<String>,
 ) -> Vec<Target> {
     let (Role::Floor, Some(promised)) = (floor.role, floor.linux()) else { return Vec::new() };
     let mut oldest = Vec::new();
-    for spec in &settings.oldest {
+    for spec in &request.settings.oldest {
         let on = |arch| spec.targets(arch, None).ok()?.pop();
         let Some(mut target) = on(promised.arch) else {
             let libc = Arch::ALL.into_iter().find_map(|arch| Some(on(arch)?.linux()?.libc));
@@ -62,7 +60,7 @@ pub(super) fn oldest_in_place_of(
         };
         let os = target.os();
         let is_left_to_another =
-            !os.installs(&wheel.tags) && siblings.serve(&wheel.metadata.name, &os);
+            !os.installs(&wheel.tags) && request.siblings.serve(&wheel.metadata.name, &os);
         if let Some(linux) = target.linux_mut()
             && (linux.libc, linux.arch) == (promised.libc, promised.arch)
             && !is_left_to_another

@@ -60,21 +60,22 @@ impl Choice {
     }
 }
 
-pub(super) fn choose(
-    opened: &Opened,
-    built_for: BuiltFor,
-    settings: &Settings,
-    siblings: &Siblings,
-) -> Result<Choice, Cause> {
-    let installation = &opened.installation;
-    let mut choice = match &opened.source {
-        Source::Wheel(read) => wheel::choose(read, installation, built_for, settings, siblings)?,
-        Source::File => untagged::for_file(installation, built_for, settings)?,
-        Source::Environment(environment, origin) => {
-            untagged::for_environment(environment, *origin, installation, built_for, settings)?
-        }
+/// All that the choice depends on.
+#[derive(Clone, Copy)]
+pub(super) struct Request<'a> {
+    pub installation: &'a Installation,
+    pub built_for: BuiltFor,
+    pub settings: &'a Settings,
+    pub siblings: &'a Siblings,
+}
+
+pub(super) fn choose(source: &Source, request: Request<'_>) -> Result<Choice, Cause> {
+    let mut choice = match source {
+        Source::Wheel(read) => wheel::choose(read, request)?,
+        Source::File => untagged::for_file(request)?,
+        Source::Environment(read, origin) => untagged::for_environment(read, *origin, request)?,
     };
-    linux::complete(&mut choice, opened.source.environment(), built_for, settings);
+    linux::complete(&mut choice, source.environment(), request);
     Ok(choice)
 }
 

@@ -1,10 +1,8 @@
 //! The targets of what has no tags of its own: a bare binary or an environment.
 
-use super::{BuiltFor, Choice, linux, opens_libraries};
+use super::{BuiltFor, Choice, Request, linux, opens_libraries};
 use crate::binary::Content;
-use crate::check::Settings;
 use crate::error::{Cause, invalid};
-use crate::install::Installation;
 use crate::install::environment::{Environment, Origin};
 use crate::platform::{Arch, OsKind, Release};
 use crate::system::macos::Macos;
@@ -14,11 +12,8 @@ use crate::system::windows::Windows;
 /// An environment does not say which release its Mac has, so none of its files is too new.
 const NEWEST_MACOS: Release = Release::new(26, 0);
 
-pub(super) fn for_file(
-    installation: &Installation,
-    built_for: BuiltFor,
-    settings: &Settings,
-) -> Result<Choice, Cause> {
+pub(super) fn for_file(request: Request<'_>) -> Result<Choice, Cause> {
+    let Request { installation, built_for, settings, .. } = request;
     let mut choice = Choice::default();
     for (_, file) in installation.judged_files() {
         let content = &file.content;
@@ -51,10 +46,9 @@ pub(super) fn for_file(
 pub(super) fn for_environment(
     environment: &Environment,
     origin: Origin,
-    installation: &Installation,
-    built_for: BuiltFor,
-    settings: &Settings,
+    request: Request<'_>,
 ) -> Result<Choice, Cause> {
+    let Request { installation, built_for, settings, .. } = request;
     let specs = match origin {
         Origin::Zip if settings.targets.is_empty() => &linux::lambda_for(environment, settings),
         _ => &settings.targets,

@@ -1,21 +1,15 @@
 //! The targets of a wheel: those that were asked for and apply to it, or else its own tags.
 
-use super::{BuiltFor, Choice, linux, opens_libraries};
-use crate::check::{Settings, Siblings, siblings};
+use super::{BuiltFor, Choice, Request, linux, opens_libraries};
+use crate::check::siblings;
 use crate::error::Cause;
-use crate::install::Installation;
 use crate::install::wheel::Wheel;
 use crate::platform::{Arch, Libc, Platform};
 use crate::system::database;
 use crate::system::target::{Role, Target, TargetSpec};
 
-pub(super) fn choose(
-    wheel: &Wheel,
-    installation: &Installation,
-    built_for: BuiltFor,
-    settings: &Settings,
-    siblings: &Siblings,
-) -> Result<Choice, Cause> {
+pub(super) fn choose(wheel: &Wheel, request: Request<'_>) -> Result<Choice, Cause> {
+    let Request { installation, built_for, settings, siblings } = request;
     let tags = &wheel.tags;
     let mut choice = Choice { platforms: tags.platforms.clone(), ..Choice::default() };
     let mut specs = Vec::from_iter(settings.targets.iter().filter(|it| siblings.applies(it, tags)));
@@ -40,8 +34,7 @@ pub(super) fn choose(
     }
     if specs.is_empty() {
         for target in of_own_tags(wheel, built_for) {
-            let oldest =
-                linux::oldest_in_place_of(&target, wheel, settings, siblings, &mut choice.skipped);
+            let oldest = linux::oldest_in_place_of(&target, wheel, request, &mut choice.skipped);
             if oldest.is_empty() {
                 choice.add([target]);
             } else {

@@ -1,7 +1,7 @@
 //! Finding a needed library: search paths, their tokens, and which candidates end a search.
 
 use super::{LinuxModel, other_build};
-use crate::loader::process::Found;
+use crate::loader::process::{Found, Search};
 use crate::loader::walk::PATH_STEPS;
 use crate::loader::{Body, Fault, Object, OtherBuild, Process, Refusal, Via};
 use crate::platform::Libc;
@@ -13,12 +13,7 @@ const MUSL_NAMES: [&str; 7] =
     ["libc.", "libpthread.", "librt.", "libm.", "libdl.", "libutil.", "libxnet."];
 
 impl LinuxModel<'_> {
-    pub(super) fn search(
-        &self,
-        process: &Process,
-        requester: usize,
-        name: &str,
-    ) -> Result<Found, Fault> {
+    pub(super) fn search(&self, process: &Process, requester: usize, name: &str) -> Search {
         let mut skipped = None;
         for found in self.candidates(process, requester, name) {
             let file = found.object.clone();

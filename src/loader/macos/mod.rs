@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use super::process::Found;
 use super::walk::Steps;
 use super::{Behavior, Files, Loaded, Loader, Model, Object, Process, Refusal, Via};
-use crate::binary::{Content, Import};
+use crate::binary::Content;
 use crate::platform::OsKind;
 use crate::system::macos::{ALWAYS_LOADED, Macos};
 use crate::text;
@@ -39,10 +39,6 @@ impl Loader for Macos {
 
     fn fits(&self, content: &Content) -> bool {
         content.is_for(OsKind::Macos, self.arch)
-    }
-
-    fn binds(&self, import: &Import<'_>, object: &Object) -> bool {
-        object.defines(import)
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::MacosModel;
 use crate::binary::Content;
 use crate::binary::macho::Kind;
-use crate::loader::process::Found;
+use crate::loader::process::{Found, Search};
 use crate::loader::walk::PATH_STEPS;
 use crate::loader::{Fault, Object, OtherBuild, Process, Refusal, Via};
 use crate::platform::Release;
@@ -35,12 +35,7 @@ pub(super) fn expand(process: &Process, object: usize, path: &str) -> Option<Str
 
 impl MacosModel<'_> {
     /// dyld passes over a file that it cannot use, and tells of it only if it finds no other.
-    pub(super) fn search(
-        &self,
-        process: &Process,
-        requester: usize,
-        name: &str,
-    ) -> Result<Found, Fault> {
+    pub(super) fn search(&self, process: &Process, requester: usize, name: &str) -> Search {
         let mut passed_over = None;
         for path in self.paths(process, requester, name) {
             let Some(object) = self.at(&path, path == name) else { continue };

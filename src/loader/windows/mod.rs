@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::walk::{PATH_STEPS, Steps};
 use super::{Behavior, Files, Loader, Model, Object, Process, Refusal, Via};
-use crate::binary::{Content, Import};
+use crate::binary::Content;
 use crate::platform::OsKind;
 use crate::system::windows::Windows;
 use crate::text;
@@ -42,10 +42,6 @@ impl Loader for Windows {
 
     fn fits(&self, content: &Content) -> bool {
         content.is_for(OsKind::Windows, self.arch)
-    }
-
-    fn binds(&self, import: &Import<'_>, object: &Object) -> bool {
-        object.defines(import)
     }
 }
 

@@ -3,17 +3,12 @@
 use std::sync::Arc;
 
 use super::WindowsModel;
-use crate::loader::process::Found;
+use crate::loader::process::{Found, Search};
 use crate::loader::{Body, Fault, Object, OtherBuild, Process, Refusal, Via};
 use crate::system::windows::{self, PythonDll};
 
 impl WindowsModel<'_> {
-    pub(super) fn search(
-        &self,
-        process: &Process,
-        requester: usize,
-        name: &str,
-    ) -> Result<Found, Fault> {
+    pub(super) fn search(&self, process: &Process, requester: usize, name: &str) -> Search {
         let folded = name.to_ascii_lowercase();
         let interpreter = &process.loaded[0].object;
         // Whether that is the DLL of each admitted Python is a rule of its own.
@@ -47,7 +42,7 @@ impl WindowsModel<'_> {
         requester: usize,
         name: &str,
         in_system: Option<Found>,
-    ) -> Result<Found, Fault> {
+    ) -> Search {
         let mut skipped = None;
         let paths = self.directories(process).map(|directory| format!("{directory}/{name}"));
         for file in paths.filter_map(|path| self.files.open(&path)) {

@@ -8,21 +8,19 @@ use crate::binary::Content;
 use crate::diagnostic::{Diagnostic, Diagnostics, Exposure, Problem};
 use crate::load::{Load, LoadedFile};
 use crate::loader::{Fault, Object, Refusal};
-use crate::rules::evidence::Extensions;
 use crate::rules::system::{Detail, SystemRules};
 
 /// A library under many roots repeats its faults, so they go straight into `found`.
 pub fn check(load: &Load<'_>, rules: &dyn SystemRules, detail: Detail, found: &mut Diagnostics) {
-    let extensions = Extensions::of(load);
     let mut undefined = Undefined::new(rules, detail);
     for loaded in load.processes() {
         for assumption in &loaded.process.assumed {
             let Some(file) = load.file_in(loaded, assumption.requester) else { continue };
-            found.extend(libraries::assumed(file, rules, assumption, &extensions));
+            found.extend(libraries::assumed(file, rules, assumption));
         }
         for failure in &loaded.process.failures {
             let Some(file) = load.file_in(loaded, failure.object) else { continue };
-            found.extend(of_fault(file, rules, &failure.fault, &extensions));
+            found.extend(of_fault(file, rules, &failure.fault));
         }
         for (&position, imports) in &loaded.process.undefined {
             let Some(file) = load.file_in(loaded, position) else { continue };
@@ -31,19 +29,12 @@ pub fn check(load: &Load<'_>, rules: &dyn SystemRules, detail: Detail, found: &m
     }
 }
 
-fn of_fault(
-    file: LoadedFile<'_>,
-    rules: &dyn SystemRules,
-    fault: &Fault,
-    extensions: &Extensions,
-) -> Option<Diagnostic> {
+fn of_fault(file: LoadedFile<'_>, rules: &dyn SystemRules, fault: &Fault) -> Option<Diagnostic> {
     Some(match fault {
         Fault::MissingLibrary { name, .. } if file.load.traces.has_preloaded(file, name) => {
             return None;
         }
-        Fault::MissingLibrary { name, skipped: None } => {
-            libraries::missing(file, rules, name, extensions)
-        }
+        Fault::MissingLibrary { name, skipped: None } => libraries::missing(file, rules, name),
         Fault::MissingLibrary { skipped: Some((found, build)), .. } => {
             in_needed(file, found, other_builds::problem(build))
         }

@@ -5,50 +5,33 @@ use crate::install::FileId;
 use crate::load::LoadedFile;
 use crate::loader::Assumption;
 use crate::platform::Libc;
-use crate::rules::evidence::{self, Extensions};
+use crate::rules::evidence;
 use crate::rules::system::SystemRules;
 use crate::text;
 
-pub fn missing(
-    file: LoadedFile<'_>,
-    rules: &dyn SystemRules,
-    name: &str,
-    extensions: &Extensions,
-) -> Diagnostic {
+pub fn missing(file: LoadedFile<'_>, rules: &dyn SystemRules, name: &str) -> Diagnostic {
     let declared = |name| evidence::declared(file.load, name);
     match declared(name).or_else(|| declared(text::file_name(name))) {
         Some(doubt) => {
             file.has(Problem::MissingLibrary).doubted(doubt).about(Subject::library(name))
         }
-        None => rules.missing_library(file, name, extensions),
+        None => rules.missing_library(file, name),
     }
 }
 
 /// For a system that needs libraries by their bare names, and knows no cause of its own.
-pub fn missing_by_name(
-    file: LoadedFile<'_>,
-    name: &str,
-    libc: Option<Libc>,
-    extensions: &Extensions,
-) -> Diagnostic {
+pub fn missing_by_name(file: LoadedFile<'_>, name: &str, libc: Option<Libc>) -> Diagnostic {
     let diagnostic = match Problem::of_runtime_library(name, libc) {
         Some(problem) => file.has(problem),
-        None => {
-            file.has(Problem::MissingLibrary).doubted(evidence::on_missing(file, name, extensions))
-        }
+        None => file.has(Problem::MissingLibrary).doubted(evidence::on_missing(file, name)),
     };
     diagnostic.about(Subject::library(name))
 }
 
 /// For a system whose files have search paths: none leads to the package's own copy.
-pub fn off_search_path(
-    file: LoadedFile<'_>,
-    name: &str,
-    copy: FileId,
-    extensions: &Extensions,
-) -> Diagnostic {
+pub fn off_search_path(file: LoadedFile<'_>, name: &str, copy: FileId) -> Diagnostic {
     let entry = origin_entry(&file.object().path, &file.load.installation.file(copy).path);
-    let doubt = evidence::on_unreachable(file.load, copy.package, name, extensions);
+    let doubt = evidence::on_unreachable(file.load, copy.package, name);
     file.has(Problem::Unreachable { entry }).doubted(doubt)
 }
 
@@ -68,7 +51,6 @@ pub fn assumed(
     file: LoadedFile<'_>,
     rules: &dyn SystemRules,
     assumption: &Assumption,
-    extensions: &Extensions,
 ) -> Option<Diagnostic> {
     let (installation, name) = (file.load.installation, &*assumption.name);
     if file.load.traces.has_preloaded(file, name) {
@@ -80,7 +62,7 @@ pub fn assumed(
     let diagnostic = if exclude.is_match(name) || exclude.is_match(text::file_name(name)) {
         file.has(Problem::MissingLibrary).doubted(Doubt::Excluded)
     } else if copy.package == package {
-        rules.out_of_reach(file, name, copy, extensions)
+        rules.out_of_reach(file, name, copy)
     } else {
         let doubt = evidence::on_borrowed(file, package, copy.package);
         file.has(Problem::MissingLibrary).doubted(doubt)

@@ -1,61 +1,12 @@
 //! Evidence that a library which no search finds will be there all the same, or is not needed.
 
-use rustc_hash::{FxHashMap, FxHashSet};
-
 use super::suppliers;
 use crate::diagnostic::{Doubt, Preloader};
 use crate::install::{Kind, PackageId};
-use crate::load::{Load, LoadedFile, LoadedRoot, RootKind};
-use crate::loader::{Fault, Via};
+use crate::load::{Load, LoadedFile, RootKind};
 use crate::system::ecosystem;
 use crate::system::ecosystem::system_packages;
 use crate::text;
-
-/// What a package's extensions show when taken together.
-#[derive(Default)]
-pub struct Extensions {
-    /// By package: the names of the libraries that some extension finds by itself.
-    found: FxHashMap<PackageId, FxHashSet<String>>,
-    /// By package: extensions that lack no library, less those that do.
-    balance: FxHashMap<PackageId, i64>,
-}
-
-impl Extensions {
-    pub fn of(load: &Load<'_>) -> Extensions {
-        let mut extensions = Extensions::default();
-        for LoadedRoot { root, process } in &load.roots {
-            let (RootKind::Extension, Some(package)) = (root.kind, root.package()) else {
-                continue;
-            };
-            let found = extensions.found.entry(package).or_default();
-            for (position, loaded) in process.loaded.iter().enumerate().skip(process.root) {
-                if process
-                    .chain(position)
-                    .iter()
-                    .all(|&link| process.loaded[link].via != Via::Assumed)
-                {
-                    found.insert(loaded.name.to_string());
-                    if load.behavior.answers_to_soname {
-                        found.extend(loaded.object.content().soname().map(str::to_owned));
-                    }
-                }
-            }
-            let mut faults = process.failures.iter().map(|failure| &failure.fault);
-            let lacks_one = faults.any(|fault| matches!(fault, Fault::MissingLibrary { .. }));
-            *extensions.balance.entry(package).or_default() += if lacks_one { -1 } else { 1 };
-        }
-        extensions
-    }
-
-    /// Whether one of a package's extensions finds a DLL by itself.
-    pub fn find(&self, package: PackageId, dll: &str) -> bool {
-        self.found.get(&package).into_iter().flatten().any(|name| name.eq_ignore_ascii_case(dll))
-    }
-
-    fn mostly_load(&self, package: PackageId) -> bool {
-        self.balance.get(&package).is_some_and(|&balance| balance > 0)
-    }
-}
 
 /// The user, or the nature of the library, says that it is provided separately.
 pub fn declared(load: &Load<'_>, name: &str) -> Option<Doubt> {
@@ -68,7 +19,7 @@ pub fn declared(load: &Load<'_>, name: &str) -> Option<Doubt> {
     ecosystem::is_driver(name).then_some(Doubt::Driver)
 }
 
-pub fn on_missing(file: LoadedFile<'_>, name: &str, extensions: &Extensions) -> Option<Doubt> {
+pub fn on_missing(file: LoadedFile<'_>, name: &str) -> Option<Doubt> {
     let kind = file.load.installation.kind;
     if kind == Kind::Wheel {
         return suppliers::find(file, name).map(|by| Doubt::Supplied { by });
@@ -81,18 +32,13 @@ pub fn on_missing(file: LoadedFile<'_>, name: &str, extensions: &Extensions) -> 
     let is_optional = kind == Kind::Environment
         && file.root.kind == RootKind::Extension
         && !is_own_name
-        && extensions.mostly_load(file.root.package()?);
+        && file.load.extensions().mostly_load(file.root.package()?);
     is_optional.then_some(Doubt::OptionalBackEnd)
 }
 
 /// For the package's own copy, to which no search path leads.
-pub fn on_unreachable(
-    load: &Load<'_>,
-    package: PackageId,
-    name: &str,
-    extensions: &Extensions,
-) -> Option<Doubt> {
-    if extensions.found.get(&package).is_some_and(|found| found.contains(name)) {
+pub fn on_unreachable(load: &Load<'_>, package: PackageId, name: &str) -> Option<Doubt> {
+    if load.extensions().found(package).any(|found| found == name) {
         return Some(Doubt::LoadedFirst(Preloader::Extension));
     }
     let by_hand =

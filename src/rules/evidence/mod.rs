@@ -5,7 +5,7 @@ mod libraries;
 mod shadow;
 mod suppliers;
 
-pub use libraries::{Extensions, declared, on_borrowed, on_missing, on_unreachable};
+pub use libraries::{declared, on_borrowed, on_missing, on_unreachable};
 pub use shadow::shadow;
 
 use crate::binary::Content;

@@ -10,7 +10,6 @@ pub mod variables;
 pub use policy::beyond_every_policy;
 
 use super::common::{libraries, other_builds};
-use super::evidence::Extensions;
 use super::system::{Explained, Mismatch, SystemRules};
 use crate::binary::{Content, Import};
 use crate::diagnostic::{Code, Diagnostic, Doubt, Problem, Subject, Symbol};
@@ -62,18 +61,12 @@ impl SystemRules for Linux {
         Problem::NotElf
     }
 
-    fn missing_library(&self, file: LoadedFile, name: &str, extensions: &Extensions) -> Diagnostic {
-        libraries::missing_by_name(file, name, Some(self.libc), extensions)
+    fn missing_library(&self, file: LoadedFile, name: &str) -> Diagnostic {
+        libraries::missing_by_name(file, name, Some(self.libc))
     }
 
-    fn out_of_reach(
-        &self,
-        file: LoadedFile,
-        name: &str,
-        copy: FileId,
-        extensions: &Extensions,
-    ) -> Diagnostic {
-        libraries::off_search_path(file, name, copy, extensions)
+    fn out_of_reach(&self, file: LoadedFile, name: &str, copy: FileId) -> Diagnostic {
+        libraries::off_search_path(file, name, copy)
     }
 
     fn system_cause(
@@ -86,17 +79,11 @@ impl SystemRules for Linux {
         symbols::system_cause(self, file, import, symbol, unseen)
     }
 
-    fn revise(
-        &self,
-        file: LoadedFile,
-        imports: &[Import],
-        mut causes: Vec<Explained>,
-    ) -> Vec<Explained> {
-        for (import, cause) in imports.iter().zip(&mut causes) {
+    fn revise(&self, file: LoadedFile, imports: &[Import], causes: &mut Vec<Explained>) {
+        for (import, cause) in imports.iter().zip(causes) {
             if cause.problem == Problem::NoProvider && symbols::binds_lazily(self, file, import) {
                 cause.doubt.get_or_insert(Doubt::LazyBinding);
             }
         }
-        causes
     }
 }

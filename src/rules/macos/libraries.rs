@@ -3,7 +3,7 @@
 use crate::diagnostic::{Diagnostic, Doubt, MacosDoubt, Problem, Subject};
 use crate::load::LoadedFile;
 use crate::rules::common::libraries::origin_entry;
-use crate::rules::evidence::{self, Extensions};
+use crate::rules::evidence;
 use crate::system::{ecosystem, macos};
 use crate::text;
 
@@ -12,7 +12,7 @@ const PACKAGE_MANAGERS: [&str; 4] =
     ["/opt/homebrew/opt/", "/opt/homebrew/lib", "/usr/local/opt/", "/opt/local/lib"];
 
 /// Its name is a path, so the tables are asked for the last part.
-pub(super) fn missing(file: LoadedFile<'_>, name: &str, extensions: &Extensions) -> Diagnostic {
+pub(super) fn missing(file: LoadedFile<'_>, name: &str) -> Diagnostic {
     let (load, leaf) = (file.load, text::file_name(name));
     let about = |diagnostic: Diagnostic| diagnostic.about(Subject::library(name));
     // A copy under another install name serves no one, even once it is loaded.
@@ -28,13 +28,13 @@ pub(super) fn missing(file: LoadedFile<'_>, name: &str, extensions: &Extensions)
             file.has(Problem::Unreachable { entry }).about(subject)
         }
         None => {
-            let doubt = doubt(file, name, extensions);
+            let doubt = doubt(file, name);
             about(file.has(Problem::MissingLibrary).doubted(doubt))
         }
     }
 }
 
-fn doubt(file: LoadedFile<'_>, name: &str, extensions: &Extensions) -> Option<Doubt> {
+fn doubt(file: LoadedFile<'_>, name: &str) -> Option<Doubt> {
     let leaf = text::file_name(name);
     // A framework's binary has no `lib` before its name.
     let as_library = if name.contains(".framework/") { &format!("lib{leaf}") } else { leaf };
@@ -43,7 +43,7 @@ fn doubt(file: LoadedFile<'_>, name: &str, extensions: &Extensions) -> Option<Do
     let may_be_supplied = !name.starts_with('/')
         || !(ecosystem::suppliers(as_library).is_empty()
             || is_machines.iter().any(|top| name.starts_with(top)));
-    if may_be_supplied && let Some(doubt) = evidence::on_missing(file, as_library, extensions) {
+    if may_be_supplied && let Some(doubt) = evidence::on_missing(file, as_library) {
         return Some(doubt);
     }
     let is_managed = |entry: &String| PACKAGE_MANAGERS.iter().any(|top| entry.starts_with(top));

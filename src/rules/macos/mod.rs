@@ -5,13 +5,11 @@ mod libraries;
 mod symbols;
 
 use super::common;
-use super::evidence::Extensions;
-use super::system::{Explained, Mismatch, SystemRules};
-use crate::binary::{Content, Import};
-use crate::diagnostic::{Diagnostic, Problem, Subject};
-use crate::install::{FileId, Installation};
+use super::system::{Explained, SystemRules};
+use crate::binary::Import;
+use crate::diagnostic::{Diagnostic, Problem};
+use crate::install::FileId;
 use crate::load::{Load, LoadedFile};
-use crate::system::System;
 use crate::system::macos::Macos;
 
 impl SystemRules for Macos {
@@ -19,42 +17,19 @@ impl SystemRules for Macos {
         headers::check(load, self)
     }
 
-    fn stand_in(&self) -> Problem {
-        Problem::SystemNotRead { system: self.os().kind().name() }
-    }
-
-    fn mismatch(&self, installation: &Installation) -> Option<Mismatch> {
-        Mismatch::of_libraries(installation, &self.os())
-    }
-
-    fn other_build(&self, _: &Content) -> Option<(Problem, Option<Subject>)> {
-        Some((Problem::MissingSlice { wanted: self.os().arch_name().to_owned() }, None))
-    }
-
     fn not_a_library(&self) -> Problem {
         Problem::NotElf
     }
 
-    fn missing_library(&self, file: LoadedFile, name: &str, extensions: &Extensions) -> Diagnostic {
-        libraries::missing(file, name, extensions)
+    fn missing_library(&self, file: LoadedFile, name: &str) -> Diagnostic {
+        libraries::missing(file, name)
     }
 
-    fn out_of_reach(
-        &self,
-        file: LoadedFile,
-        name: &str,
-        copy: FileId,
-        extensions: &Extensions,
-    ) -> Diagnostic {
-        common::libraries::off_search_path(file, name, copy, extensions)
+    fn out_of_reach(&self, file: LoadedFile, name: &str, copy: FileId) -> Diagnostic {
+        common::libraries::off_search_path(file, name, copy)
     }
 
-    fn revise(
-        &self,
-        file: LoadedFile,
-        imports: &[Import],
-        causes: Vec<Explained>,
-    ) -> Vec<Explained> {
+    fn revise(&self, file: LoadedFile, imports: &[Import], causes: &mut Vec<Explained>) {
         symbols::revise(file, imports, causes)
     }
 }

@@ -11,15 +11,10 @@ use crate::system::ecosystem;
 use crate::system::macos::{self, Owner};
 use crate::text;
 
-pub(super) fn revise(
-    file: LoadedFile<'_>,
-    imports: &[Import<'_>],
-    causes: Vec<Explained>,
-) -> Vec<Explained> {
-    let Some(slice) = file.content().macho() else { return causes };
+pub(super) fn revise(file: LoadedFile<'_>, imports: &[Import<'_>], causes: &mut Vec<Explained>) {
+    let Some(slice) = file.content().macho() else { return };
     let elsewhere = elsewhere(file, imports);
-    let mut revised = Vec::new();
-    for (import, mut cause) in imports.iter().zip(causes) {
+    for (import, mut cause) in imports.iter().zip(std::mem::take(causes)) {
         let named = import.library.and_then(|name| file.process.find(name));
         let is_of_system = match import.library {
             Some(_) => named.is_some_and(|at| file.loaded(at).described().is_some()),
@@ -43,9 +38,8 @@ pub(super) fn revise(
         if import.flags.call_only && !file.process.is_dlopen() && cause.doubt.is_none() {
             cause.doubt = Some(Doubt::LazyBinding);
         }
-        revised.push(cause);
+        causes.push(cause);
     }
-    revised
 }
 
 fn flat(

@@ -4,7 +4,6 @@ use crate::diagnostic::Exposure;
 use crate::install::{FileId, Place};
 use crate::load::LoadedFile;
 use crate::platform::Release;
-use crate::rules::evidence::Extensions;
 use crate::system::windows::PythonDll;
 use crate::text;
 
@@ -14,7 +13,7 @@ const FIRST_WITHOUT_PATH: Release = Release::new(3, 8);
 const MOST_COMPARED_FILES: usize = 1024;
 
 /// Whether something that was not followed may load the package's copy, or add its directory.
-pub fn may_reach(file: LoadedFile<'_>, name: &str, copy: FileId, extensions: &Extensions) -> bool {
+pub fn may_reach(file: LoadedFile<'_>, name: &str, copy: FileId) -> bool {
     let (load, package) = (file.load, copy.package);
     let admitted = &load.installation.pythons.admitted;
     let code = || load.installation.package(package).code.preloads();
@@ -24,7 +23,7 @@ pub fn may_reach(file: LoadedFile<'_>, name: &str, copy: FileId, extensions: &Ex
         || admitted.last().is_some_and(|python| python.version < FIRST_WITHOUT_PATH)
         // Another module is itself the DLL, or finds it.
         || load.installation.file(copy).extension().is_some()
-        || extensions.find(package, name)
+        || load.extensions().found(package).any(|found| found.eq_ignore_ascii_case(name))
         || code().dlls
         || code().dll_directory_calls != load.traces.added_directories(package).len()
 }

@@ -4,10 +4,10 @@ use crate::diagnostic::{Diagnostic, Doubt, Exposure, Problem, Subject, Systems};
 use crate::install::FileId;
 use crate::load::LoadedFile;
 use crate::rules::common::libraries::missing_by_name;
-use crate::rules::evidence::{self, Extensions};
+use crate::rules::evidence;
 use crate::system::windows::{self, ApiSet, Origin};
 
-pub fn missing(file: LoadedFile<'_>, name: &str, extensions: &Extensions) -> Diagnostic {
+pub fn missing(file: LoadedFile<'_>, name: &str) -> Diagnostic {
     let folded = name.to_ascii_lowercase();
     let diagnostic = match (windows::api_set(&folded), windows::origin(&folded)) {
         (Some(set), _) => {
@@ -17,21 +17,16 @@ pub fn missing(file: LoadedFile<'_>, name: &str, extensions: &Extensions) -> Dia
         (None, Some(Origin::VisualStudio)) => file.has(Problem::NeedsVisualStudio),
         (None, Some(Origin::Gnu)) => file.has(Problem::NeedsGnuRuntime),
         (None, Some(Origin::Python | Origin::Redistributable) | None) => {
-            return missing_by_name(file, name, None, extensions);
+            return missing_by_name(file, name, None);
         }
     };
     diagnostic.about(Subject::library(name))
 }
 
 /// For the package's own copy, in a directory that is not known to be searched.
-pub fn out_of_reach(
-    file: LoadedFile<'_>,
-    name: &str,
-    copy: FileId,
-    extensions: &Extensions,
-) -> Diagnostic {
+pub fn out_of_reach(file: LoadedFile<'_>, name: &str, copy: FileId) -> Diagnostic {
     let is_installed = windows::origin(&name.to_ascii_lowercase()) == Some(Origin::Redistributable);
-    file.has(match super::evidence::may_reach(file, name, copy, extensions) {
+    file.has(match super::evidence::may_reach(file, name, copy) {
         true => Problem::DllInOtherDirectory,
         false if is_installed => Problem::NeedsRedistributable,
         false => Problem::DllOutOfReach,

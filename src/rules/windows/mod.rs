@@ -5,13 +5,10 @@ mod libraries;
 mod python;
 mod runtime;
 
-use super::evidence::Extensions;
-use super::system::{Explained, Mismatch, SystemRules};
-use crate::binary::{Content, Import};
-use crate::diagnostic::{Diagnostic, Doubt, Exposure, Problem, Subject};
-use crate::install::{FileId, Installation};
+use super::system::SystemRules;
+use crate::diagnostic::{Diagnostic, Doubt, Exposure, Problem};
+use crate::install::FileId;
 use crate::load::{Load, LoadedFile};
-use crate::system::System;
 use crate::system::windows::Windows;
 
 impl SystemRules for Windows {
@@ -27,38 +24,16 @@ impl SystemRules for Windows {
         found
     }
 
-    fn stand_in(&self) -> Problem {
-        Problem::SystemNotRead { system: self.os().kind().name() }
-    }
-
-    fn mismatch(&self, installation: &Installation) -> Option<Mismatch> {
-        Mismatch::of_libraries(installation, &self.os())
-    }
-
-    fn other_build(&self, _: &Content) -> Option<(Problem, Option<Subject>)> {
-        Some((Problem::MissingSlice { wanted: self.os().arch_name().to_owned() }, None))
-    }
-
     fn not_a_library(&self) -> Problem {
         Problem::NotADll
     }
 
-    fn missing_library(&self, file: LoadedFile, name: &str, extensions: &Extensions) -> Diagnostic {
-        libraries::missing(file, name, extensions)
+    fn missing_library(&self, file: LoadedFile, name: &str) -> Diagnostic {
+        libraries::missing(file, name)
     }
 
-    fn out_of_reach(
-        &self,
-        file: LoadedFile,
-        name: &str,
-        copy: FileId,
-        extensions: &Extensions,
-    ) -> Diagnostic {
-        libraries::out_of_reach(file, name, copy, extensions)
-    }
-
-    fn revise(&self, _: LoadedFile, _: &[Import], causes: Vec<Explained>) -> Vec<Explained> {
-        causes
+    fn out_of_reach(&self, file: LoadedFile, name: &str, copy: FileId) -> Diagnostic {
+        libraries::out_of_reach(file, name, copy)
     }
 
     /// A DLL that no import is seen to load may be meant for a host which has other DLLs loaded.

@@ -35,7 +35,8 @@ pub fn explain<'a>(
     if is_plugin_of_a_program(file) {
         excuse_symbols_of_program(&mut all);
     }
-    rules.revise(file, imports, all)
+    rules.revise(file, imports, &mut all);
+    all
 }
 
 /// conda's packages put the plugins of any program into the prefix, even where the program is in
@@ -136,7 +137,7 @@ impl<'a> Search<'a> {
     /// The package of a loaded library, if that is not the file's own.
     fn other_package(&self, position: usize) -> Option<PackageId> {
         let package = self.file.load.package_of(self.file.loaded(position));
-        package.filter(|_| package != self.file.package())
+        package.filter(|&package| Some(package) != self.file.package())
     }
 
     /// Another package as a whole, as all its libraries change together; or else the one file.
