@@ -1,14 +1,15 @@
 //! An HTTP URL that cannot be shown with its secrets.
 
-use std::fmt;
-
+use derive_more::{Debug, Display};
 use percent_encoding::percent_decode_str;
 use url::Url;
 
 use crate::error::{Cause, invalid};
 
 /// It is shown without its credentials, and without its query, which may hold a signature.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, Display, PartialEq, Eq, PartialOrd, Ord)]
+#[display("{}{}", self.server(), _0.path())]
+#[debug("{self}")]
 pub struct Address(Url);
 
 impl Address {
@@ -32,7 +33,9 @@ impl Address {
         if !matches!(joined.0.scheme(), "http" | "https") {
             return None;
         }
-        joined.borrow_credentials(self);
+        if !joined.has_credentials() && joined.0.origin() == self.0.origin() {
+            joined.set_credentials(self.0.username(), self.0.password());
+        }
         Some(joined)
     }
 
@@ -41,13 +44,6 @@ impl Address {
         let mut url = self.0.clone();
         url.set_path(&format!("{}/{name}/", self.0.path().trim_end_matches('/')));
         Address(url)
-    }
-
-    /// Takes those of another address of the same server, unless it has its own.
-    pub(super) fn borrow_credentials(&mut self, lender: &Address) {
-        if !self.has_credentials() && self.0.origin() == lender.0.origin() {
-            self.set_credentials(lender.0.username(), lender.0.password());
-        }
     }
 
     pub(super) fn set_credentials(&mut self, user: &str, password: Option<&str>) {
@@ -105,18 +101,6 @@ impl Address {
         let mut url = self.0.clone();
         url.set_path(&format!("{}.metadata", self.0.path()));
         Address(url)
-    }
-}
-
-impl fmt::Display for Address {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", self.server(), self.0.path())
-    }
-}
-
-impl fmt::Debug for Address {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
     }
 }
 

@@ -7,7 +7,7 @@ use ureq::tls::{Certificate, PemItem, RootCerts, TlsConfig, parse_pem};
 use ureq::{Agent, Proxy};
 
 use super::Address;
-use super::http::{Failure, MOST_CONNECTIONS};
+use super::http::{Failure, MOST_CONNECTIONS, permanent};
 use super::settings::{InstallerSettings, variable};
 use crate::input::read_text;
 
@@ -41,14 +41,17 @@ fn agent(
     proxy: Option<String>,
     settings: &InstallerSettings,
 ) -> Result<Agent, Failure> {
-    let unusable = || Failure::Permanent("the proxy must be an http:// or https:// URL".to_owned());
+    let unusable = || permanent!("the proxy must be an http:// or https:// URL");
     if proxy.as_ref().is_some_and(|proxy| proxy.contains("://") && !Address::is_meant(proxy)) {
         return Err(unusable());
     }
-    let roots = match is_encrypted || proxy.as_ref().is_some_and(|it| it.starts_with("https")) {
-        true => certificates(settings)?,
-        false => Vec::new(),
-    };
+    let mut roots = Vec::new();
+    if is_encrypted || proxy.as_ref().is_some_and(|it| it.starts_with("https")) {
+        roots = of_system();
+        for path in &settings.certificates {
+            roots.extend(in_file(path)?);
+        }
+    }
     #[expect(deprecated, reason = "ring has no post-quantum key exchange, but cross-builds easily")]
     let provider = Arc::new(rustls::crypto::ring::default_provider());
     let tls = TlsConfig::builder()
@@ -70,14 +73,6 @@ fn agent(
     Ok(config.build().new_agent())
 }
 
-fn certificates(settings: &InstallerSettings) -> Result<Vec<Certificate<'static>>, Failure> {
-    let mut all = of_system();
-    for path in &settings.certificates {
-        all.extend(in_file(path)?);
-    }
-    Ok(all)
-}
-
 #[cfg(not(target_os = "macos"))]
 fn of_system() -> Vec<Certificate<'static>> {
     let found = rustls_native_certs::load_native_certs().certs;
@@ -91,12 +86,9 @@ fn of_system() -> Vec<Certificate<'static>> {
 }
 
 fn in_file(path: &Path) -> Result<Vec<Certificate<'static>>, Failure> {
-    let text = read_text(path).map_err(|cause| {
-        Failure::Permanent(format!(
-            "the certificates in {} cannot be read: {cause}",
-            path.display()
-        ))
-    })?;
+    let name = path.display();
+    let text = read_text(path)
+        .map_err(|cause| permanent!("the certificates in {name} cannot be read: {cause}"))?;
     let items = parse_pem(text.as_bytes()).map_while(Result::ok);
     let certificates = items.filter_map(|item| match item {
         PemItem::Certificate(certificate) => Some(certificate),

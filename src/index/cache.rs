@@ -11,7 +11,6 @@ use std::time::SystemTime;
 use etcetera::BaseStrategy;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-
 use tempfile::{NamedTempFile, TempPath};
 
 use super::settings::variable;

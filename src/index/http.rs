@@ -36,6 +36,12 @@ pub enum Failure {
     Permanent(String),
 }
 
+/// A [`Failure::Permanent`], worded as by `format!`.
+macro_rules! permanent {
+    ($($words:tt)*) => { $crate::index::http::Failure::Permanent(format!($($words)*)) };
+}
+pub(super) use permanent;
+
 impl Failure {
     pub fn status(&self) -> Option<u16> {
         let Failure::Status(status, _) = self else { return None };
@@ -70,9 +76,9 @@ impl From<io::Error> for Failure {
 impl From<ureq::Error> for Failure {
     fn from(error: ureq::Error) -> Failure {
         let insecure = |error: &dyn std::fmt::Display| {
-            Failure::Permanent(format!(
+            permanent!(
                 "no secure connection: {error}; SSL_CERT_FILE can name the certificates to trust"
-            ))
+            )
         };
         match error {
             ureq::Error::Timeout(_) => Failure::Transient("the server timed out".to_owned()),
@@ -85,7 +91,7 @@ impl From<ureq::Error> for Failure {
                 _ => Failure::Transient(text::cause(&error)),
             },
             // Its text would repeat the query.
-            ureq::Error::BadUri(_) => Failure::Permanent("the URL is not valid".to_owned()),
+            ureq::Error::BadUri(_) => permanent!("the URL is not valid"),
             other => Failure::Transient(other.to_string()),
         }
     }
@@ -125,8 +131,8 @@ impl Read for Reply<'_> {
 pub struct Http {
     settings: InstallerSettings,
     agents: Agents,
-    /// Their credentials also serve for the files on their servers.
-    indexes: Mutex<Vec<Address>>,
+    /// Only those that the user names. Their credentials also serve for the files on their servers.
+    indexes: Vec<Address>,
     /// Servers that did not answer at all, so that the next 200 requests need not wait for them.
     given_up: Mutex<BTreeMap<String, Failure>>,
     connections: Semaphore,
@@ -134,20 +140,15 @@ pub struct Http {
 }
 
 impl Http {
-    pub fn new(settings: InstallerSettings) -> Http {
+    pub fn new(settings: InstallerSettings, indexes: Vec<Address>) -> Http {
         Http {
             settings,
             agents: Agents::default(),
-            indexes: Mutex::default(),
+            indexes,
             given_up: Mutex::default(),
             connections: Semaphore::new(MOST_CONNECTIONS),
             fetched: Arc::default(),
         }
-    }
-
-    /// Only for indexes that the user names.
-    pub fn trust(&self, indexes: &[Address]) {
-        locked(&self.indexes).extend_from_slice(indexes);
     }
 
     /// `read` is called again after a transient failure, its own included.
@@ -177,13 +178,10 @@ impl Http {
             let cause = Cause::from(failure);
             if pause > LONGEST_PAUSE {
                 let seconds = pause.as_secs();
-                return Err(Failure::Permanent(format!(
-                    "{cause}, and asks to wait {seconds} seconds"
-                )));
+                return Err(permanent!("{cause}, and asks to wait {seconds} seconds"));
             }
             if tries > self.settings.retries {
-                let failure =
-                    Failure::Permanent(format!("{cause} ({})", text::count(tries, "try")));
+                let failure = permanent!("{cause} ({})", text::count(tries, "try"));
                 if !has_answered {
                     locked(&self.given_up).insert(address.server(), failure.clone());
                 }
@@ -220,28 +218,22 @@ impl Http {
                     });
                 }
                 301..=303 | 307 | 308 => address = redirected(&address, header("location"))?,
-                _ => {
-                    return Err(Failure::Status(
-                        head.status,
-                        header("retry-after").and_then(pause),
-                    ));
-                }
+                _ => return Err(Failure::Status(head.status, retry_after(header("retry-after")))),
             }
         }
-        Err(Failure::Permanent(format!("the server redirects more than {MOST_REDIRECTS} times")))
+        Err(permanent!("the server redirects more than {MOST_REDIRECTS} times"))
     }
 
     fn credentials(&self, address: &Address) -> Option<Vec<u8>> {
-        let indexes = locked(&self.indexes);
         let mut own: Vec<&Address> =
-            indexes.iter().filter(|index| index.server() == address.server()).collect();
+            self.indexes.iter().filter(|index| index.server() == address.server()).collect();
         // One server may hold several indexes, each with a password of its own.
         own.sort_by_key(|index| !address.is_below(index));
         let given = [address].into_iter().chain(own.iter().copied()).find_map(Address::credentials);
         given.or_else(|| {
             let hosts = &self.settings.netrc.hosts;
             // netrc's `default` is not for whichever host a link or a redirect leads to.
-            let default = hosts.get("default").filter(|_| !own.is_empty());
+            let default = if own.is_empty() { None } else { hosts.get("default") };
             let entry = hosts.get(address.host()).or(default)?;
             Some(format!("{}:{}", entry.login, entry.password).into_bytes())
         })
@@ -249,21 +241,20 @@ impl Http {
 }
 
 fn redirected(from: &Address, location: Option<&str>) -> Result<Address, Failure> {
-    let refusal = |to: &str| Failure::Permanent(format!("the server redirects to {to}"));
-    match location.and_then(|location| from.join(location)) {
-        None => Err(refusal("something that is no HTTP URL")),
-        Some(to) if from.is_encrypted() && !to.is_encrypted() => {
-            Err(refusal(&format!("{to}, which is not encrypted")))
-        }
-        Some(to) => Ok(to),
+    let to = location.and_then(|location| from.join(location));
+    let to =
+        to.ok_or_else(|| permanent!("the server redirects to something that is no HTTP URL"))?;
+    if from.is_encrypted() && !to.is_encrypted() {
+        return Err(permanent!("the server redirects to {to}, which is not encrypted"));
     }
+    Ok(to)
 }
 
-/// `Retry-After` holds seconds or a date.
-fn pause(value: &str) -> Option<Duration> {
-    if let Ok(seconds) = value.trim().parse() {
+/// The header holds seconds or a date.
+fn retry_after(header: Option<&str>) -> Option<Duration> {
+    if let Ok(seconds) = header?.trim().parse() {
         return Some(Duration::from_secs(seconds));
     }
-    let date = httpdate::parse_http_date(value).ok()?;
+    let date = httpdate::parse_http_date(header?).ok()?;
     Some(date.duration_since(SystemTime::now()).unwrap_or_default())
 }

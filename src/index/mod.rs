@@ -13,7 +13,6 @@ mod release;
 mod remote;
 mod settings;
 
-use rayon::iter::{ParallelBridge, ParallelIterator};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, mpsc};
@@ -23,6 +22,7 @@ use cache::Cache;
 use http::Http;
 pub use page::{Link, release_of, sdist_stem, sha256};
 use pep508_rs::pep440_rs::Version;
+use rayon::iter::{ParallelBridge, ParallelIterator};
 pub use release::Published;
 pub use remote::Remote;
 pub use settings::Indexes;
@@ -87,8 +87,7 @@ impl Client {
         let named = [&flagged, configured, &theirs].concat();
         let configured =
             if configured.is_empty() { installers.indexes.clone() } else { list(configured) };
-        let http = Http::new(installers);
-        http.trust(&named);
+        let http = Http::new(installers, named);
         let (pages, remarks) = Default::default();
         Ok(Arc::new(Client { http, cache: Cache::open(), flagged, configured, pages, remarks }))
     }
@@ -189,9 +188,9 @@ fn list(addresses: &[Address]) -> Indexes {
 /// Does work that waits for a server, several items at a time. It stops at the first failure.
 ///
 /// `work` must not use rayon: the caller is one of its threads, and may be the only one.
-pub fn each<I: Sync, T: Send, E: Send>(
-    items: &[I],
-    work: impl Fn(&I) -> Result<T, E> + Sync,
+pub fn each<'i, I: Sync, T: Send, E: Send>(
+    items: &'i [I],
+    work: impl Fn(&'i I) -> Result<T, E> + Sync,
 ) -> Result<Vec<T>, E> {
     let (next, results) = (AtomicUsize::new(0), Mutex::new(BTreeMap::new()));
     let take_items = || {
@@ -223,11 +222,11 @@ pub fn fetch_ahead<I: Sync, T: Send, E: Send>(
 ) -> Result<Vec<T>, E> {
     // Each item that waits holds a file open.
     let (sender, fetched) = mpsc::sync_channel(MOST_WAITING);
-    let (places, fetch) = (Vec::from_iter(0..items.len()), &fetch);
+    let fetch = &fetch;
     std::thread::scope(|scope| {
         scope.spawn(move || {
-            each(&places, |&place| {
-                let result = fetch(&items[place]).map(|()| &items[place]);
+            each(items, |item| {
+                let result = fetch(item).map(|()| item);
                 let has_failed = result.is_err();
                 if sender.send(result).is_err() || has_failed { Err(()) } else { Ok(()) }
             })

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::Address;
-use super::http::{Failure, Http, Reply};
+use super::http::{Failure, Http, Reply, permanent};
 use crate::error::{Cause, invalid};
 use crate::platform::{WheelName, normalize_name, parse_version};
 
@@ -111,7 +111,7 @@ pub fn whole_body(reply: &mut Reply<'_>) -> Result<Vec<u8>, Failure> {
     let mut body = Vec::new();
     if reader.take(MOST_PAGE_BYTES + 1).read_to_end(&mut body)? as u64 > MOST_PAGE_BYTES {
         let limit = MOST_PAGE_BYTES >> 20;
-        return Err(Failure::Permanent(format!("the reply is over the limit of {limit} MiB")));
+        return Err(permanent!("the reply is over the limit of {limit} MiB"));
     }
     Ok(body)
 }

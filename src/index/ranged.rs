@@ -5,10 +5,10 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use ring::digest::{Context, SHA256};
-use tempfile::TempPath;
+use tempfile::{NamedTempFile, TempPath};
 
 use super::blocks::{BLOCK_BYTES, Blocks};
-use super::http::{Failure, Reply};
+use super::http::{Failure, Reply, permanent};
 use super::{Client, Link, each, locked};
 use crate::error::Cause;
 use crate::input::{Blob, ReadAt};
@@ -38,24 +38,16 @@ pub struct Ranged {
     failure: OnceLock<Failure>,
 }
 
-fn permanent(cause: impl Into<String>) -> Failure {
-    Failure::Permanent(cause.into())
-}
-
 fn no_room(error: io::Error) -> Failure {
-    permanent(format!("it cannot be held in a temporary file: {}", text::cause(&error)))
+    permanent!("it cannot be held in a temporary file: {}", text::cause(&error))
 }
 
 impl Ranged {
     pub fn open(client: &Arc<Client>, link: &Link) -> Result<Ranged, Failure> {
         let identity = link.identity();
-        let (file, draft) = match identity.as_ref().and_then(|_| client.cache.draft().ok()) {
-            Some(draft) => {
-                let (file, path) = draft.into_parts();
-                (file, Some(path))
-            }
-            None => (tempfile::tempfile().map_err(no_room)?, None),
-        };
+        let draft = identity.as_ref().and_then(|_| client.cache.draft().ok());
+        let (file, draft) = draft.map(NamedTempFile::into_parts).unzip();
+        let file = file.map_or_else(tempfile::tempfile, Ok).map_err(no_room)?;
         let blocks = Blocks::new(file);
         let kept = identity.and_then(|identity| client.cache.entry(&identity));
         let size = kept.and_then(|kept| blocks.restore(kept));
@@ -93,9 +85,8 @@ impl Ranged {
         let mut next = 0;
         for range in ranges {
             let end = range.end.div_ceil(BLOCK_BYTES).min(self.block_count());
-            for block in
-                (next.max(range.start / BLOCK_BYTES)..end).filter(|&it| !self.blocks.has(it))
-            {
+            let start = next.max(range.start / BLOCK_BYTES);
+            for block in (start..end).filter(|&block| !self.blocks.has(block)) {
                 match runs.last_mut() {
                     Some(run)
                         if block - run.end <= MOST_MERGED_GAP_BLOCKS
@@ -116,9 +107,8 @@ impl Ranged {
     fn fetch_run(&self, run: Range<u64>) -> Result<(), Failure> {
         while let Some(first) = run.clone().find(|&block| !self.blocks.has(block)) {
             self.has_not_failed()?;
-            if let Err(failure) = self.request(first..run.end) {
-                return Err(self.failure.get_or_init(|| failure).clone());
-            }
+            let requested = self.request(first..run.end);
+            requested.map_err(|failure| self.failure.get_or_init(|| failure).clone())?;
         }
         Ok(())
     }
@@ -133,10 +123,9 @@ impl Ranged {
             self.size.get().map_or(run.end * BLOCK_BYTES, |&it| it.min(run.end * BLOCK_BYTES));
         let range = format!("bytes={}-{}", run.start * BLOCK_BYTES, end - 1);
         let headers = [("Accept-Encoding", "identity"), ("Range", range.as_str())];
+        let Ranged { client, link, .. } = self;
         let get = |headers| {
-            self.client
-                .http
-                .get(&self.link.address, headers, |reply| self.receive(reply, run.start))
+            client.http.get(&link.address, headers, |reply| self.receive(reply, run.start))
         };
         match get(&headers) {
             // Some servers refuse a range where they should ignore it.
@@ -149,13 +138,13 @@ impl Ranged {
 
     fn receive(&self, reply: &mut Reply<'_>, first: u64) -> Result<(), Failure> {
         if reply.header("content-encoding").is_some_and(|encoding| encoding != "identity") {
-            return Err(permanent("the server encodes the file, though it was asked not to"));
+            return Err(permanent!("the server encodes the file, though it was asked not to"));
         }
         let (mut offset, end) = if reply.is_partial {
             let stated = reply.header("content-range").and_then(content_range);
             let Some((range, size)) = stated.filter(|(it, _)| it.start == first * BLOCK_BYTES)
             else {
-                return Err(permanent("the server sends another range than the one asked for"));
+                return Err(permanent!("the server sends another range than the one asked for"));
             };
             self.learn_size(size)?;
             (range.start, Some(range.end))
@@ -171,7 +160,7 @@ impl Ranged {
         match stored {
             Err(Failure::Transient(_)) if reply.is_partial && self.blocks.has(first) => Ok(()),
             Ok(()) if self.size() > 0 && !self.blocks.has(first) => {
-                Err(permanent("the server sends less than the range asked for"))
+                Err(permanent!("the server sends less than the range asked for"))
             }
             other => other,
         }
@@ -186,7 +175,7 @@ impl Ranged {
             let (number, is_last) = (*at / BLOCK_BYTES, length < BLOCK_BYTES);
             *at += length;
             if *at > end.unwrap_or(MOST_FILE_BYTES) {
-                return Err(permanent("the server sends more than the size of the file or range"));
+                return Err(permanent!("the server sends more than the size of the file or range"));
             }
             if is_last && end.is_some_and(|end| *at < end) {
                 return Err(Failure::Transient("the reply is cut short".to_owned()));
@@ -202,17 +191,12 @@ impl Ranged {
 
     fn learn_size(&self, size: u64) -> Result<(), Failure> {
         if size > MOST_FILE_BYTES {
-            return Err(permanent(format!(
-                "it is over the limit of {} GiB",
-                MOST_FILE_BYTES >> 30
-            )));
+            return Err(permanent!("it is over the limit of {} GiB", MOST_FILE_BYTES >> 30));
         }
         let known = *self.size.get_or_init(|| size);
         if known != size {
             self.forget();
-            return Err(permanent(format!(
-                "the server gave its size as {known}, and then as {size}"
-            )));
+            return Err(permanent!("the server gave its size as {known}, and then as {size}"));
         }
         Ok(())
     }
@@ -257,8 +241,8 @@ impl Ranged {
 pub fn check_hash(found: &str, expected: &[String]) -> Result<(), Failure> {
     match expected {
         _ if expected.iter().any(|hash| hash == found) => Ok(()),
-        [only] => Err(permanent(format!("its SHA-256 hash is {found}, and should be {only}"))),
-        _ => Err(permanent(format!("its SHA-256 hash is {found}, which is none of those allowed"))),
+        [only] => Err(permanent!("its SHA-256 hash is {found}, and should be {only}")),
+        _ => Err(permanent!("its SHA-256 hash is {found}, which is none of those allowed")),
     }
 }
 

@@ -71,11 +71,7 @@ impl Remote {
         *locked(&self.file) = None;
         let file = file?;
         let result = Archive::new(file.blob()).and_then(|archive| {
-            if whole {
-                file.fetch_all()?
-            } else {
-                file.fetch(archive.ranges_to_read())?
-            }
+            if whole { file.fetch_all() } else { file.fetch(archive.ranges_to_read()) }?;
             read(archive)
         });
         if result.as_ref().map_or(true, is_damaged) && !self.link.hashes.is_empty() {

@@ -49,10 +49,8 @@ impl Indexes {
             let name = name.to_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
             let part =
                 |part| Some(variable(&format!("UV_INDEX_{name}_{part}"))?.replace('%', "%25"));
-            index.set_credentials(
-                &part("USERNAME").unwrap_or_default(),
-                part("PASSWORD").as_deref(),
-            );
+            let user = part("USERNAME").unwrap_or_default();
+            index.set_credentials(&user, part("PASSWORD").as_deref());
         }
         if is_main {
             self.main.get_or_insert(index);
@@ -232,13 +230,9 @@ fn add_uv_indexes(table: &toml::Table, indexes: &mut Indexes, explicit: &mut Ind
 fn netrc() -> Result<Netrc, Error> {
     // The crate would fall back on the usual file where the named one is absent; pip does not.
     let path = variable("NETRC").map(PathBuf::from).or_else(Netrc::get_file);
-    let Some(path) = path.filter(|path| path.is_file()) else {
-        return Ok(Netrc::default());
-    };
+    let Some(path) = path.filter(|path| path.is_file()) else { return Ok(Netrc::default()) };
     // The parser's message would quote a word of the file, which may be a password.
-    let parsed = read_text(&path).and_then(|text| {
-        text.parse()
-            .map_err(|_| invalid!("it is not a netrc file; fix it, or name another in NETRC"))
-    });
+    let malformed = |_| invalid!("it is not a netrc file; fix it, or name another in NETRC");
+    let parsed = read_text(&path).and_then(|text| text.parse().map_err(malformed));
     parsed.at(text::from_path(&path))
 }
