@@ -136,7 +136,7 @@ fn portable(tag: &PlatformTag, libc: Libc, release: Release, arch: Arch) -> TagF
     };
     TagFacts {
         versions: ceilings(floor),
-        libraries: floor.libraries().into_iter().map(database::Library::soname).collect(),
+        libraries: floor.libraries().map(database::Library::soname).collect(),
         distributions: titles(true),
         distributions_too_old: titles(false),
         ..meaning(&tag.text, sentence)

@@ -42,7 +42,7 @@ impl VersionFacts {
 }
 
 fn exact_libraries(system: System) -> impl Iterator<Item = Library> {
-    let libraries = system.libraries().into_iter();
+    let libraries = system.libraries();
     libraries.filter(|library| library.provenance() != Provenance::Approximate)
 }
 

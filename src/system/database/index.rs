@@ -31,7 +31,7 @@ pub fn has_name(name: &[u8], gnu_hash: u32) -> bool {
 pub fn symbol_names() -> impl Iterator<Item = &'static str> {
     // Linux's histories come first, so a name's first record tells.
     let is_on_linux = |slot: &&Slot| {
-        records_of(slot).first().is_some_and(|first| first.library().package.os() == OsKind::Linux)
+        records_of(slot).first().is_some_and(|first| first.library().os == OsKind::Linux)
     };
     slots().iter().filter(is_on_linux).filter_map(|slot| str::from_utf8(name_of(slot)).ok())
 }

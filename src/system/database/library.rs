@@ -1,6 +1,6 @@
 //! One library of one system: its dependencies, versions and symbols.
 
-use std::fmt;
+use derive_more::{Debug, Display};
 
 use super::index;
 use super::layout::NO_VERSION;
@@ -10,11 +10,13 @@ use super::tables::{
 use crate::binary::Definition;
 
 /// Systems that have the very same library share one value.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[debug("{} ({})", self.soname(), self.edition())]
 pub struct Library(pub(super) u16);
 
 /// How a library's exports came to be known.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Hash)]
+#[display(rename_all = "lowercase")]
 pub enum Provenance {
     /// Read from a build of this very release.
     Measured,
@@ -99,11 +101,5 @@ impl Library {
 
     fn version_list(self) -> &'static [u16] {
         VERSION_LISTS[usize::from(self.row().version_list)]
-    }
-}
-
-impl fmt::Debug for Library {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{} ({})", self.soname(), self.edition())
     }
 }

@@ -23,7 +23,7 @@ pub fn origins(arch: Arch, symbol: &str) -> Vec<Origin> {
     let mut records = index::records(name, gnu_hash(name)).to_vec();
     records.retain(|record| {
         let library = record.library();
-        library.package.os() == OsKind::Linux
+        library.os == OsKind::Linux
             && library.package != Package::Python
             && library.arch.is_none_or(|own| own == arch)
     });

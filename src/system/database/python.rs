@@ -18,22 +18,24 @@ pub enum Presence {
 }
 
 /// The versions whose exports are known, oldest first.
-pub fn known() -> Vec<Cpython> {
-    PYTHONS.iter().map(|&(python, _)| python).collect()
+pub static KNOWN_CPYTHONS: LazyLock<Vec<Cpython>> =
+    LazyLock::new(|| PYTHONS.iter().map(|&(python, _)| python).collect());
+
+pub fn any_cpython_has(name: &[u8], gnu_hash: u32) -> bool {
+    PYTHONS.iter().rev().any(|&(_, row)| Library(row).definitions(name, gnu_hash).next().is_some())
 }
 
 /// Whether an interpreter exports one of Python's own names. `gnu_hash` is the hash of `name`.
 ///
-/// A version that is not [`known`] may have any name that a known one has.
+/// A version that is not known may have any name that a known one has.
 pub fn presence(python: Cpython, name: &[u8], gnu_hash: u32) -> Presence {
-    let definition = |row| Library(row).definitions(name, gnu_hash).next();
     match PYTHONS.iter().find(|&&(known, _)| known == python) {
-        Some(&(_, row)) => match definition(row) {
+        Some(&(_, row)) => match Library(row).definitions(name, gnu_hash).next() {
             Some(found) if found.version == Some("always") => Presence::Always,
             Some(_) => Presence::SomeReleases,
             None => Presence::Never,
         },
-        None if PYTHONS.iter().any(|&(_, row)| definition(row).is_some()) => Presence::SomeReleases,
+        None if any_cpython_has(name, gnu_hash) => Presence::SomeReleases,
         None => Presence::Never,
     }
 }

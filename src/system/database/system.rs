@@ -1,13 +1,14 @@
 //! The systems that code can be checked against: policies, tags, distributions, the newest.
 
-use std::fmt;
+use itertools::Itertools;
 
 use super::Library;
 use super::tables::{FORBIDDEN, Kind, SYSTEMS, SystemRow};
 use crate::platform::{Arch, Libc, Os, Release};
 
 /// A set of libraries on one architecture.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, derive_more::Debug, PartialEq, Eq, Hash)]
+#[debug("{} ({})", self.name(), self.arch())]
 pub struct System(usize);
 
 /// The named policies that exist for an architecture, oldest first.
@@ -42,13 +43,7 @@ pub fn distributions(arch: Arch) -> Vec<System> {
 
 /// The name of every distribution, on whichever architecture.
 pub fn distribution_names() -> Vec<&'static str> {
-    let mut names = Vec::new();
-    for system in all().filter(|system| system.is_distribution()) {
-        if !names.contains(&system.name()) {
-            names.push(system.name());
-        }
-    }
-    names
+    all().filter(|system| system.is_distribution()).map(System::name).unique().collect()
 }
 
 fn all() -> impl Iterator<Item = System> {
@@ -100,11 +95,11 @@ impl System {
     /// A library that may be relied on: one that the policy allows, or the dynamic loader.
     /// musl itself is `libc.so`.
     pub fn library(self, soname: &str) -> Option<Library> {
-        self.each_library().find(|library| library.soname() == soname)
+        self.libraries().find(|library| library.soname() == soname)
     }
 
-    pub fn libraries(self) -> Vec<Library> {
-        self.each_library().collect()
+    pub fn libraries(self) -> impl Iterator<Item = Library> {
+        self.row().libraries.iter().copied().map(Library)
     }
 
     /// The symbols of a library that the policy bans, sorted, each after the soname.
@@ -128,21 +123,11 @@ impl System {
         self.row().interpreter
     }
 
-    fn each_library(self) -> impl Iterator<Item = Library> {
-        self.row().libraries.iter().copied().map(Library)
-    }
-
     fn kind(self) -> Kind {
         self.row().kind
     }
 
     fn row(self) -> &'static SystemRow {
         &SYSTEMS[self.0]
-    }
-}
-
-impl fmt::Debug for System {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{} ({})", self.name(), self.arch().name())
     }
 }

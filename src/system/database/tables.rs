@@ -27,32 +27,13 @@ pub(super) struct SystemRow {
     pub libraries: &'static [u16],
 }
 
-/// The file in `data/exports` that a library comes from.
+/// The file in `data/exports` that a library comes from, where that matters.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Package {
     Glibc,
-    Libstdcxx,
-    Libgcc,
-    Libatomic,
-    Zlib,
-    Desktop,
     Musl,
     Python,
-    Macos,
-    Windows,
-}
-
-impl Package {
-    pub fn os(self) -> OsKind {
-        use Package::*;
-        match self {
-            Glibc | Libstdcxx | Libgcc | Libatomic | Zlib | Desktop | Musl | Python => {
-                OsKind::Linux
-            }
-            Macos => OsKind::Macos,
-            Windows => OsKind::Windows,
-        }
-    }
+    Other,
 }
 
 /// A library that no `SystemRow` lists: its package, name and architecture, and its indices
@@ -64,6 +45,7 @@ pub(super) struct HistoryRow {
     pub soname: &'static str,
     /// `None` where one set of exports serves all.
     pub arch: Option<Arch>,
+    pub os: OsKind,
     pub package: Package,
     /// Labels, oldest first: the release, and a letter where it comes in several forms.
     pub editions: &'static [&'static str],

@@ -1,6 +1,6 @@
 //! Facts that the data must hold, whichever packages it was read from.
 
-use super::python::{Presence, known, presence, stable_abi_since};
+use super::python::{KNOWN_CPYTHONS, Presence, presence, stable_abi_since};
 use super::*;
 use crate::binary::Definition;
 use crate::platform::Arch::{self, *};
@@ -292,7 +292,7 @@ fn python_names_come_and_go() {
     let on = |python, name: &str| {
         presence(Cpython::from_dotted(python).unwrap(), name.as_bytes(), gnu_hash(name.as_bytes()))
     };
-    assert!(known().is_sorted() && known().len() >= 11);
+    assert!(KNOWN_CPYTHONS.is_sorted() && KNOWN_CPYTHONS.len() >= 11);
     assert_eq!(on("3.11", "PyUnicode_AsUnicode"), Presence::Always);
     assert_eq!(on("3.12", "PyUnicode_AsUnicode"), Presence::Never);
     assert_eq!(on("3.10", "_PyUnicode_DecodeUnicodeEscape"), Presence::SomeReleases);

@@ -2,8 +2,7 @@
 
 pub mod system_packages;
 
-use crate::text::is_dll_name;
-use crate::text::{self, Table};
+use crate::text::{self, Table, is_dll_name};
 
 static SUPPLIERS: Table = Table::new(|| text::rows(include_str!("suppliers.tsv")).collect());
 static PLUGGABLE: Table = Table::new(|| text::rows(include_str!("pluggable.tsv")).collect());
@@ -13,18 +12,12 @@ static DLL_SUPPLIERS: Table =
 static DLL_DRIVERS: Table = Table::new(|| text::rows(include_str!("dll_drivers.tsv")).collect());
 
 /// The row that a name begins with. DLLs have tables of their own, and their names no case.
-fn row(
-    name: &str,
-    table: &'static Table,
-    for_dlls: &'static Table,
-) -> Option<&'static [&'static str]> {
-    let row = if is_dll_name(name) {
+fn row<'t>(name: &str, table: &'t Table, for_dlls: &'t Table) -> Option<&'t Vec<&'static str>> {
+    if is_dll_name(name) {
         let name = name.to_ascii_lowercase();
-        for_dlls.iter().find(|row| name.starts_with(row[0]))
-    } else {
-        table.iter().find(|row| name.starts_with(row[0]))
-    };
-    row.map(Vec::as_slice)
+        return for_dlls.iter().find(|row| name.starts_with(row[0]));
+    }
+    table.iter().find(|row| name.starts_with(row[0]))
 }
 
 pub fn is_driver(soname: &str) -> bool {

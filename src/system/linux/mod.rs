@@ -125,7 +125,7 @@ impl Linux {
 
     /// The names of the libraries of a system that is not at hand.
     pub fn described_names(&self) -> Option<BTreeSet<&'static str>> {
-        let all = self.described_system()?.libraries().into_iter().map(|library| library.soname());
+        let all = self.described_system()?.libraries().map(|library| library.soname());
         let mut names: BTreeSet<_> = all.filter(|it| self.image_has(it) != Some(false)).collect();
         let listed = self.image.iter().flat_map(|image| image.libraries.iter().flatten());
         names.extend(listed.filter(|name| name.starts_with("lib")));

@@ -67,13 +67,11 @@ fn library_directory(string: &[u8]) -> Option<&str> {
 }
 
 pub(super) fn glibc_release(bytes: &[u8]) -> Option<Release> {
-    let mut places = memmem::find_iter(bytes, RELEASE_WORDS);
-    places.find_map(|at| leading_release(&bytes[at + RELEASE_WORDS.len()..]))
-}
-
-fn leading_release(bytes: &[u8]) -> Option<Release> {
-    let length = bytes.iter().take_while(|byte| byte.is_ascii_digit() || **byte == b'.').count();
-    Release::parse(std::str::from_utf8(&bytes[..length]).ok()?.trim_end_matches('.'))
+    memmem::find_iter(bytes, RELEASE_WORDS).find_map(|at| {
+        let rest = &bytes[at + RELEASE_WORDS.len()..];
+        let number = rest.split(|&byte| !byte.is_ascii_digit() && byte != b'.').next()?;
+        Release::parse(str::from_utf8(number).ok()?.trim_end_matches('.'))
+    })
 }
 
 /// `1.2.5`, or `1.2.4_git20230717`.

@@ -99,7 +99,8 @@ impl Machine {
     /// Its main architecture.
     pub fn arch(&self) -> Option<Arch> {
         let of_programs = self.main_programs().filter_map(|elf| elf.header.arch());
-        of_programs.chain(Arch::ALL).find(|&arch| runtime::has_loader(&*self.tree, arch))
+        let has_loader = |arch, libc| runtime::find_loader(&*self.tree, arch, libc).is_some();
+        of_programs.chain(Arch::ALL).find(|&arch| Libc::ALL.iter().any(|&it| has_loader(arch, it)))
     }
 
     /// `None` if it has no loader for the architecture. Where it has both C libraries, the

@@ -73,11 +73,10 @@ impl Runtime {
     fn read_glibc(&mut self, machine: &Machine, arch: Arch, built_in: BuiltIn) -> Option<()> {
         let tree = &*machine.tree;
         let laid_out = layout_token(tree, arch, &self.loader);
-        self.default_directories = if built_in.directories.is_empty() {
-            layout_directories(&laid_out)
-        } else {
-            built_in.directories
-        };
+        self.default_directories = built_in.directories;
+        if self.default_directories.is_empty() {
+            self.default_directories = layout_directories(&laid_out);
+        }
         self.lib_token = built_in.lib_token.unwrap_or(laid_out);
         if arch == Arch::X86_64 && built_in.has_hwcaps {
             let levels = (2..=machine.isa_level.unwrap_or(0).min(4)).rev();
@@ -138,11 +137,7 @@ impl Runtime {
     }
 }
 
-pub(super) fn has_loader(tree: &dyn Tree, arch: Arch) -> bool {
-    Libc::ALL.into_iter().any(|libc| find_loader(tree, arch, libc).is_some())
-}
-
-fn find_loader(tree: &dyn Tree, arch: Arch, libc: Libc) -> Option<String> {
+pub(super) fn find_loader(tree: &dyn Tree, arch: Arch, libc: Libc) -> Option<String> {
     let name = match libc {
         Libc::Glibc => text::file_name(database::newest(arch, libc)?.program_interpreter()).into(),
         Libc::Musl => format!("ld-musl-{}.so.1", musl_arch(arch)),

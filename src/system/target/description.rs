@@ -29,14 +29,11 @@ pub fn listed() -> Vec<Listed> {
         systems.extend(Libc::ALL.into_iter().flat_map(|libc| database::policies(arch, libc)));
         systems.extend(database::distributions(arch));
     }
-    let family = |system: &database::System| {
-        system.name().split(':').next().filter(|_| system.is_distribution())
-    };
-    let number = |system: &database::System| {
-        text::version_numbers(&system.name().replace(':', "_")).map(|(_, numbers)| numbers)
-    };
     systems.sort_by_cached_key(|system| {
-        (family(system), system.libc(), number(system), system.arch())
+        let name = system.name();
+        let family = if system.is_distribution() { name.split(':').next() } else { None };
+        let number = text::version_numbers(&name.replace(':', "_")).map(|(_, numbers)| numbers);
+        (family, system.libc(), number, system.arch())
     });
     let listed = |systems: &[database::System]| Listed {
         name: systems[0].name().to_owned(),
@@ -93,17 +90,21 @@ pub struct Library {
 
 impl Linux {
     pub fn description(&self, label: &str) -> Description {
-        let (program_interpreter, mut libraries): (&str, Vec<Library>) = match &self.libraries {
-            Libraries::Described(system) => (
-                system.program_interpreter(),
-                self.described_names()
-                    .into_iter()
-                    .flatten()
-                    .map(|it| self.describe_library(it))
-                    .collect(),
-            ),
+        let mut libraries = Vec::new();
+        let program_interpreter = match &self.libraries {
+            Libraries::Described(system) => {
+                for soname in self.described_names().into_iter().flatten() {
+                    libraries.push(
+                        self.library(soname).map_or_else(|| named(soname, "listed"), described),
+                    );
+                }
+                system.program_interpreter()
+            }
             Libraries::Real(_, runtime) => {
-                (&runtime.loader, runtime.cache.iter().filter_map(cached).collect())
+                for (soname, paths) in &runtime.cache {
+                    libraries.extend(paths.first().map(|path| named(soname, path)));
+                }
+                &runtime.loader
             }
         };
         libraries.sort_by(|a, b| a.soname.cmp(&b.soname));
@@ -122,20 +123,10 @@ impl Linux {
             libraries,
         }
     }
-
-    fn describe_library(&self, soname: &str) -> Library {
-        let source = Text::new("listed");
-        let listed = || Library { soname: Text::new(soname), source, versions: Vec::new() };
-        self.library(soname).map_or_else(listed, described)
-    }
 }
 
-fn cached((soname, paths): (&String, &Vec<String>)) -> Option<Library> {
-    Some(Library {
-        soname: Text::new(soname),
-        source: Text::new(paths.first()?),
-        versions: Vec::new(),
-    })
+fn named(soname: &str, source: &str) -> Library {
+    Library { soname: Text::new(soname), source: Text::new(source), versions: Vec::new() }
 }
 
 fn described(library: database::Library) -> Library {
@@ -145,10 +136,5 @@ fn described(library: database::Library) -> Library {
     versions.dedup_by(|a, b| {
         text::version_numbers(a).zip(text::version_numbers(b)).is_some_and(|(a, b)| a.0 == b.0)
     });
-    let source = match library.provenance() {
-        database::Provenance::Measured => "measured",
-        database::Provenance::Derived => "derived",
-        database::Provenance::Approximate => "approximate",
-    };
-    Library { soname: Text::new(library.soname()), source: Text::new(source), versions }
+    Library { versions, ..named(library.soname(), &library.provenance().to_string()) }
 }

@@ -2,12 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use super::names;
 use crate::error::{Cause, invalid};
 use crate::platform::{Cpython, Release};
 use crate::system::database;
 use crate::text;
-
-use super::names;
 
 const PYTHON_IMAGES: &str = include_str!("python_images.tsv");
 const LIBRARIES: &str = include_str!("image_libraries.tsv");

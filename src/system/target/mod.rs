@@ -3,14 +3,13 @@
 pub mod description;
 mod image;
 mod names;
-mod python;
 mod spec;
 
 pub use image::Image;
-pub use python::{KNOWN_CPYTHONS, any_cpython_has};
 pub use spec::TargetSpec;
 
 use crate::platform::{Arch, Os};
+pub use crate::system::database::python::{KNOWN_CPYTHONS, any_cpython_has};
 use crate::system::linux::Linux;
 use crate::system::{AnySystem, System, database};
 
@@ -55,10 +54,7 @@ impl Target {
 
     /// Its architecture, where its label may leave that out.
     pub fn unnamed_arch(&self) -> Option<Arch> {
-        match &self.system {
-            AnySystem::Linux(linux) => Some(linux.arch),
-            AnySystem::Macos(_) | AnySystem::Windows(_) => None,
-        }
+        self.linux().map(|linux| linux.arch)
     }
 
     /// For what only Linux has: policies, distributions and the loader's variables.

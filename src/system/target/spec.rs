@@ -114,21 +114,14 @@ impl TargetSpec {
 
     /// The Python that its name implies.
     pub fn python(&self) -> Option<Cpython> {
-        match self {
-            TargetSpec::Image { image, .. } => Some(image.python),
-            _ => None,
-        }
+        let TargetSpec::Image { image, .. } = self else { return None };
+        Some(image.python)
     }
 
     /// The same system, with another Python installed than its name implies.
     pub fn with_python(&self, python: Cpython) -> TargetSpec {
-        match self {
-            TargetSpec::Image { image, arch } => {
-                let image = Arc::new(Image { python, ..Image::clone(image) });
-                TargetSpec::Image { image, arch: *arch }
-            }
-            other => other.clone(),
-        }
+        let TargetSpec::Image { image, arch } = self else { return self.clone() };
+        TargetSpec::Image { image: Arc::new(Image { python, ..Image::clone(image) }), arch: *arch }
     }
 
     pub fn admits_python_of(&self, tags: &Tags) -> bool {
@@ -153,10 +146,7 @@ impl TargetSpec {
     /// Whether it has the operating system, architecture and C library of a wheel's platform.
     /// Releases do not count: whether the wheel is too new for it is what the check tells.
     pub fn is_for(&self, platform: &Platform) -> bool {
-        let own = match self {
-            TargetSpec::Tag(tag) => Some(&tag.platform),
-            _ => None,
-        };
+        let own = if let TargetSpec::Tag(tag) = self { Some(&tag.platform) } else { None };
         let (arch, libc) = match (platform, own) {
             (Platform::Macos { arch, .. }, Some(Platform::Macos { arch: wanted, .. })) => {
                 let slices = macos_slices(arch);
@@ -185,23 +175,15 @@ impl TargetSpec {
             },
             TargetSpec::Policy(libc, release) => both_ends(*libc, *release, arch),
             TargetSpec::Distribution { name, arch: chosen } => {
-                let arch = chosen.unwrap_or(arch);
-                let system =
-                    database::distributions(arch).into_iter().find(|system| system.name() == *name);
-                let system = system.ok_or_else(|| invalid!("{name} does not exist for {arch}"))?;
-                Ok(vec![Target::described(system, Role::Distribution)])
+                Ok(vec![distribution(name, chosen.unwrap_or(arch))?])
             }
             TargetSpec::Image { image, arch: chosen } => {
-                let (name, arch) = (image.distribution, chosen.unwrap_or(arch));
-                let targets = TargetSpec::Distribution { name, arch: None }.targets(arch, libc);
-                let mut targets = targets.map_err(|cause| cause.within(&image.name))?;
-                for target in &mut targets {
-                    target.label.clone_from(&image.name);
-                    if let Some(linux) = target.linux_mut() {
-                        linux.image = Some(image.clone());
-                    }
+                let base = distribution(image.distribution, chosen.unwrap_or(arch));
+                let mut target = base.map_err(|cause| cause.within(&image.name))?;
+                if let Some(linux) = target.linux_mut() {
+                    linux.image = Some(image.clone());
                 }
-                Ok(targets)
+                Ok(vec![Target { label: image.name.clone(), ..target }])
             }
             TargetSpec::Machine(machine) => {
                 let label = machine.label.clone();
@@ -220,22 +202,31 @@ impl TargetSpec {
         let Some(name) = names::distribution(names::without_host(bare)) else {
             let closest = text::closest(bare, database::distribution_names());
             let suffix = &name[bare.len()..];
-            let hint = closest
-                .filter(|_| !has_mistyped_arch(bare))
-                .map(|name| format!(" did you mean `{name}{suffix}`?"));
+            let hint = match closest {
+                Some(name) if !has_mistyped_arch(bare) => {
+                    format!(" did you mean `{name}{suffix}`?")
+                }
+                _ => String::new(),
+            };
             return Err(invalid!(
-                "`{text}` is not a known distribution;{} `wheelabi target list` shows them",
-                hint.unwrap_or_default()
+                "`{text}` is not a known distribution;{hint} `wheelabi target list` shows them"
             ));
         };
         Ok(TargetSpec::Distribution { name, arch })
     }
 }
 
+fn distribution(name: &str, arch: Arch) -> Result<Target, Cause> {
+    let system = database::distributions(arch).into_iter().find(|system| system.name() == name);
+    let system = system.ok_or_else(|| invalid!("{name} does not exist for {arch}"))?;
+    Ok(Target::described(system, Role::Distribution))
+}
+
 fn both_ends(libc: Libc, release: Release, arch: Arch) -> Result<Vec<Target>, Cause> {
     let tag = PlatformTag::portable(libc, release, arch);
     let exists = release.major == if libc == Libc::Musl { 1 } else { 2 };
-    let Some(floor) = database::floor(arch, libc, release).filter(|_| exists) else {
+    let floor = if exists { database::floor(arch, libc, release) } else { None };
+    let Some(floor) = floor else {
         let name = tag.text.trim_end_matches(arch.name()).trim_end_matches('_');
         return Err(invalid!("{name} does not exist for {arch}"));
     };

@@ -105,11 +105,8 @@ impl<'a> Exports<'a> {
                 _ => arches.split(',').collect(),
             };
             for arch in arches {
-                let editions = edition_bits(ranges, self.editions(package, arch));
-                places.push((
-                    intern(&mut self.histories, History { package, arch, soname }),
-                    editions,
-                ));
+                let history = intern(&mut self.histories, History { package, arch, soname });
+                places.push((history, edition_bits(ranges, self.editions(package, arch))));
             }
         }
         places

@@ -38,7 +38,11 @@ pub fn systems<'a>(exports: &'a Exports<'a>, systems: &'a str, policies: &'a str
         table("SYSTEMS", "SystemRow", systems),
         table("PYTHONS", "(Cpython, u16)", python_rows(&mut libraries)),
         table("BY_NAME", "NamedRow", named_rows(&mut libraries)),
-        table("HISTORIES", "HistoryRow", history_rows(exports)),
+        table(
+            "HISTORIES",
+            "HistoryRow",
+            exports.histories.iter().map(|it| history_row(exports, it)),
+        ),
         table("LIBRARIES", "LibraryRow", libraries.rows),
         table("NEEDED_LISTS", "&[&str]", libraries.needed_lists.iter().map(slice)),
         table("VERSION_LISTS", "&[u16]", libraries.version_lists.iter().map(slice)),
@@ -81,13 +85,11 @@ fn system_row<'a>(line: &'a str, policies: &[Policy<'a>], libraries: &mut Librar
     let policy = position(&policies.iter().map(|policy| policy.name).collect::<Vec<_>>(), policy);
     let loader = interpreter.rsplit('/').next().unwrap_or(interpreter);
     let allowed = [&policies[policy].allowed[..], &[loader]].concat();
-    let rows: Vec<u16> = editions
-        .split(' ')
-        .flat_map(|edition| {
-            let (package, label) = edition.split_once('=').expect("an edition is PACKAGE=LABEL");
-            libraries.of_edition(package, arch, label, &allowed)
-        })
-        .collect();
+    let mut rows = Vec::new();
+    for edition in editions.split(' ') {
+        let (package, label) = edition.split_once('=').expect("an edition is PACKAGE=LABEL");
+        rows.extend(libraries.of_edition(package, arch, label, &allowed));
+    }
     let [arch, kind, libc] = [arch, kind, libc].map(variant);
     format!(
         "SystemRow {{ name: {name:?}, title: {title:?}, kind: Kind::{kind}, arch: Arch::{arch}, \
@@ -107,22 +109,18 @@ impl<'a> Libraries<'a> {
                 history.package == package && (history.arch == arch || history.arch == "any");
             if fits && allowed.contains(&history.soname) {
                 let edition = position(exports.editions(history.package, history.arch), label);
-                rows.extend(self.row(number, edition, |soname| allowed.contains(soname)));
+                rows.extend(self.row(number, edition, Some(allowed)));
             }
         }
         rows
     }
 
-    fn row(
-        &mut self,
-        history: u16,
-        edition: usize,
-        is_allowed: impl Fn(&&str) -> bool,
-    ) -> Option<u16> {
+    /// Without a list of what is allowed, it keeps all that the library needs.
+    fn row(&mut self, history: u16, edition: usize, allowed: Option<&[&str]>) -> Option<u16> {
         let facts = |key| self.exports.facts(history, edition, key);
         let provenance = variant(facts("source").first()?);
         let needed = facts("needs").into_iter().flat_map(|list| list.split(','));
-        let needed = needed.filter(is_allowed).collect();
+        let needed = needed.filter(|name| allowed.is_none_or(|all| all.contains(name))).collect();
         let number = |name: &&str| -> u16 {
             narrow(self.exports.versions.get_index_of(name).expect("each version is declared"))
         };
@@ -132,13 +130,11 @@ impl<'a> Libraries<'a> {
         let versions = versions.iter().map(number).collect();
         let needed = intern(&mut self.needed_lists, needed);
         let versions = intern(&mut self.version_lists, versions);
-        Some(intern(
-            &mut self.rows,
-            format!(
-                "LibraryRow {{ history: {history}, edition: {edition}, provenance: {provenance}, \
+        let row = format!(
+            "LibraryRow {{ history: {history}, edition: {edition}, provenance: {provenance}, \
              needed_list: {needed}, version_list: {versions}, first_version: {first} }}"
-            ),
-        ))
+        );
+        Some(intern(&mut self.rows, row))
     }
 }
 
@@ -164,28 +160,29 @@ fn named_rows(libraries: &mut Libraries) -> Vec<String> {
     for (History { package, arch, soname }, number) in histories {
         let editions = 0..exports.editions(package, arch).len();
         let editions: Vec<u16> =
-            editions.filter_map(|edition| libraries.row(number, edition, |_| true)).collect();
+            editions.filter_map(|edition| libraries.row(number, edition, None)).collect();
         rows.push(format!("(({package:?}, {soname:?}, {arch:?}), &{editions:?})"));
     }
     rows
 }
 
-fn history_rows<'a>(exports: &'a Exports<'a>) -> impl Iterator<Item = String> {
-    exports.histories.iter().map(|history| {
-        // `windows-python` is a package of `Windows`.
-        let package = history.package.split('-').next().unwrap_or_default();
-        let arch = if LINUX_PACKAGES.contains(&history.package) && history.arch != "any" {
-            format!("Some(Arch::{})", variant(history.arch))
-        } else {
-            "None".to_owned()
-        };
-        format!(
-            "HistoryRow {{ soname: {:?}, arch: {arch}, package: Package::{}, editions: &{:?} }}",
-            history.soname,
-            variant(&package.replace('+', "x")),
-            exports.editions(history.package, history.arch),
-        )
-    })
+fn history_row(exports: &Exports, &History { package, arch, soname }: &History) -> String {
+    let editions = exports.editions(package, arch);
+    let is_linux = LINUX_PACKAGES.contains(&package);
+    // `windows-python` is a package of `Windows`.
+    let os =
+        variant(if is_linux { "linux" } else { package.split('-').next().unwrap_or_default() });
+    let arch = if is_linux && arch != "any" {
+        format!("Some(Arch::{})", variant(arch))
+    } else {
+        "None".to_owned()
+    };
+    let package =
+        variant(if matches!(package, "glibc" | "musl" | "python") { package } else { "other" });
+    format!(
+        "HistoryRow {{ soname: {soname:?}, arch: {arch}, os: OsKind::{os}, \
+         package: Package::{package}, editions: &{editions:?} }}"
+    )
 }
 
 fn table(name: &str, row_type: &str, rows: impl IntoIterator<Item = String>) -> String {

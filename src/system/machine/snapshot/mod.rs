@@ -11,7 +11,7 @@ use std::sync::Arc;
 use flate2::Compression;
 use flate2::bufread::GzDecoder;
 use flate2::write::GzEncoder;
-use records::{Record, Settings};
+use records::{Kind, Record, Settings};
 
 use super::Machine;
 use crate::binary::{Budget, Content};
@@ -52,7 +52,7 @@ pub(super) fn write(machine: &Machine, mut out: impl Write) -> io::Result<Summar
             Node::File { content: Content::Unreadable(_), .. } => summary.unreadable += 1,
             _ => {}
         }
-        put(&Record::of(path, &node))?;
+        put(&Record::Path(path, Kind::of(&node)))?;
     }
     body.into_inner()?.finish()?.flush()?;
     Ok(summary)

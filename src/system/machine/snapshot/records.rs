@@ -106,21 +106,18 @@ impl Settings {
     }
 }
 
-impl Record {
-    pub fn of(path: String, node: &Node) -> Record {
-        let kind = match node {
+impl Kind {
+    pub fn of(node: &Node) -> Kind {
+        match node {
             Node::Directory => Kind::Directory,
             Node::Link(target) => Kind::Link(target.clone()),
             Node::File { content, bytes } => Kind::File {
                 content: StoredContent::of(content),
                 base64: bytes.as_ref().map(|bytes| BASE64.encode(bytes)),
             },
-        };
-        Record::Path(path, kind)
+        }
     }
-}
 
-impl Kind {
     pub fn into_node(self, budget: &Budget) -> io::Result<Node> {
         Ok(match self {
             Kind::Directory => Node::Directory,
