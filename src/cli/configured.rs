@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Console;
+use super::config::{Config, Scope};
 use super::protected::{Destinations, Written};
 use super::settings::Against;
 use super::whole_file::{WholeFile, destination};
 use crate::check::overrides::baseline::{Baseline, MARK};
 use crate::check::overrides::{Ignore, Known};
 use crate::check::{Overrides, Settings};
-use crate::cli::config::{Config, Scope};
 use crate::error::{At, Cause, Error, invalid};
 use crate::input::{read_named_text, read_text};
 use crate::render::Verbosity;
@@ -124,7 +124,8 @@ fn combine(
     if settings.oldest.is_empty() {
         settings.oldest = config.oldest.clone();
     }
-    for wheel in scope.with.iter().filter(|_| !has_with) {
+    let configured = if has_with { &[][..] } else { &scope.with };
+    for wheel in configured {
         let companions = check::read_companions(&directory.join(&wheel.text));
         settings.companions.extend(companions.at(&wheel.place)?);
     }
@@ -193,10 +194,8 @@ impl Accepting {
         }
         let baseline = overrides.take_recording();
         let mut file = WholeFile::create(path).at(&name)?;
-        file.writer
-            .write_all(baseline.to_json().as_bytes())
-            .and_then(|()| file.finish())
-            .at(&name)?;
+        file.writer.write_all(baseline.to_json().as_bytes()).at(&name)?;
+        file.finish().at(&name)?;
         if console.verbosity > Verbosity::Quiet {
             let entries = text::count(baseline.entries(), "entry");
             console.remark(&format!("wrote {entries} to {name}; `--baseline {name}` uses them"));

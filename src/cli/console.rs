@@ -118,24 +118,18 @@ impl Console {
         std::mem::replace(&mut self.progress, ProgressBar::hidden()).finish_and_clear();
     }
 
-    pub fn finish(&mut self) -> io::Result<()> {
-        self.stop_progress();
-        self.flush()
-    }
-
     fn unless_closed(
         &mut self,
         write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> io::Result<()> {
-        match if self.closed { Ok(()) } else { write(&mut self.out) } {
-            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => self.closed = true,
-            Err(error) => {
-                return Err(io::Error::other(format!(
-                    "the report cannot be written: {}",
-                    text::cause(&error)
-                )));
+        if !self.closed
+            && let Err(error) = write(&mut self.out)
+        {
+            if error.kind() != io::ErrorKind::BrokenPipe {
+                let cause = text::cause(&error);
+                return Err(io::Error::other(format!("the report cannot be written: {cause}")));
             }
-            Ok(()) => {}
+            self.closed = true;
         }
         Ok(())
     }

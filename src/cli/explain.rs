@@ -60,22 +60,18 @@ fn parse_arch(name: &str) -> Result<Arch, Cause> {
 
 pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error> {
     let what = text::from_path(&arguments.what);
-    match open_log(&arguments.what, &what) {
-        Some((label, log)) => {
-            let tally = log.and_then(read_log);
-            let tally = tally.at(label)?;
-            let report = LogReport::new(label, &tally, arguments.arch);
-            match arguments.format {
-                Plain::Human => render::explain::write_log(&report, console.verbosity, console)?,
-                Plain::Json => render::json::write(&report, console)?,
-            }
+    if let Some((label, log)) = open_log(&arguments.what, &what) {
+        let tally = log.and_then(read_log).at(label)?;
+        let report = LogReport::new(label, &tally, arguments.arch);
+        match arguments.format {
+            Plain::Human => render::explain::write_log(&report, console.verbosity, console)?,
+            Plain::Json => render::json::write(&report, console)?,
         }
-        None => {
-            let term = explain::look_up(what.trim(), arguments.arch)?;
-            match arguments.format {
-                Plain::Human => render::explain::write_term(&term, console)?,
-                Plain::Json => render::json::write(&term, console)?,
-            }
+    } else {
+        let term = explain::look_up(what.trim(), arguments.arch)?;
+        match arguments.format {
+            Plain::Human => render::explain::write_term(&term, console)?,
+            Plain::Json => render::json::write(&term, console)?,
         }
     }
     Ok(Status::Clean)

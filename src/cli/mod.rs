@@ -18,6 +18,7 @@ mod target;
 mod venv;
 mod whole_file;
 
+use std::io::Write;
 use std::process::ExitCode;
 
 use clap::{ColorChoice, Parser, Subcommand};
@@ -53,13 +54,7 @@ struct Arguments {
     #[arg(short, long, global = true, help_heading = "Output")]
     verbose: bool,
     /// When to use colours; `auto` honours NO_COLOR
-    #[arg(
-        long,
-        global = true,
-        value_name = "WHEN",
-        default_value = "auto",
-        help_heading = "Output"
-    )]
+    #[arg(long, global = true, value_name = "WHEN", default_value_t, help_heading = "Output")]
     color: ColorChoice,
     /// The most threads to use [default: one per core]
     #[arg(short, long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
@@ -102,8 +97,7 @@ pub fn run() -> ExitCode {
         _ => Verbosity::Normal,
     };
     let mut console = Console::new(arguments.color, verbosity);
-    let status = dispatch(arguments, &mut console)
-        .and_then(|status| Ok(console.finish().map(|()| status)?));
+    let status = dispatch(arguments, &mut console);
     let status = status.unwrap_or_else(|failure| {
         console.complain(failure);
         Status::Trouble
@@ -120,7 +114,7 @@ fn dispatch(arguments: Arguments, console: &mut Console) -> Result<Status, Error
         .stack_size(8 << 20)
         .build_global()
         .map_err(|error| Error::usage(invalid!("{error}")))?;
-    match arguments.command {
+    let status = match arguments.command {
         Command::Check(arguments) => check::run(arguments, console),
         Command::Show(arguments) => show::run(arguments, console),
         Command::Target(arguments) => target::run(arguments, console),
@@ -129,7 +123,9 @@ fn dispatch(arguments: Arguments, console: &mut Console) -> Result<Status, Error
         Command::Diff(arguments) => diff::run(arguments, console),
         Command::Completions(arguments) => completions::run(arguments, console),
         Command::Coverage(arguments) => coverage::run(arguments, console),
-    }
+    }?;
+    console.flush()?;
+    Ok(status)
 }
 
 impl From<Verdict> for Status {

@@ -11,10 +11,8 @@ use super::{Console, Plain, Status};
 use crate::error::{At, Error, invalid};
 use crate::platform::Arch;
 use crate::render;
-use crate::system::AnySystem;
 use crate::system::machine::Machine;
-use crate::system::target::TargetSpec;
-use crate::system::target::description;
+use crate::system::target::{TargetSpec, description};
 use crate::text::{self, Text, count};
 
 const EXAMPLES: &str = "\
@@ -69,16 +67,12 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error>
         Action::List => render::target::write_list(&description::listed(), console)?,
         Action::Show { target } => {
             let spec = TargetSpec::parse(&target)?;
-            let arch = match &spec {
-                TargetSpec::Machine(machine) => machine.arch(),
-                _ => None,
-            };
+            let arch = if let TargetSpec::Machine(machine) = &spec { machine.arch() } else { None };
             let targets = spec.targets(arch.unwrap_or(Arch::X86_64), None).map_err(Error::usage)?;
-            let description = match targets.first().map(|it| (&it.system, &it.label)) {
-                Some((AnySystem::Linux(linux), label)) => linux.description(label),
-                Some((AnySystem::Macos(_) | AnySystem::Windows(_), _)) | None => {
-                    return Err(Error::usage(invalid!("{target} is not a Linux system")));
-                }
+            let Some(description) =
+                targets.first().and_then(|it| Some(it.linux()?.description(&it.label)))
+            else {
+                return Err(Error::usage(invalid!("{target} is not a Linux system")));
             };
             match as_json {
                 true => render::json::write(json!({"target": description}), console)?,
@@ -117,16 +111,13 @@ fn capture(
         console.complain(format!("{files} could not be read; a check that needs one will say so"));
     }
     if as_json {
-        render::json::write(
-            json!({"file": name, "libraries": summary.libraries, "bytes": bytes.len()}),
-            console,
-        )?;
+        let written = json!({"file": name, "libraries": summary.libraries, "bytes": bytes.len()});
+        render::json::write(written, console)?;
     } else {
-        let libraries = count(summary.libraries, "library");
+        let (libraries, label) = (count(summary.libraries, "library"), Text::new(&machine.label));
         writeln!(
             console,
-            "wrote {name}: {libraries} of {}, {} KiB",
-            Text::new(&machine.label),
+            "wrote {name}: {libraries} of {label}, {} KiB",
             bytes.len().div_ceil(1024)
         )?;
     }

@@ -1,6 +1,5 @@
 //! The findings about packages without a wheel, and about environments that a lock refuses.
 
-use std::cell::Cell as Counter;
 use std::collections::BTreeMap;
 
 use super::project::Project;
@@ -24,30 +23,26 @@ pub struct Judge<'a> {
     overrides: &'a Overrides,
     /// The tags that each target accepts, by its name.
     platforms: BTreeMap<Text, Vec<String>>,
-    ignored: Counter<usize>,
+    pub ignored: usize,
 }
 
 impl Judge<'_> {
     pub fn new<'a>(overrides: &'a Overrides, targets: &[NamedTarget]) -> Judge<'a> {
         let platforms = targets.iter().map(|it| (Text::new(&it.name), it.os.platform_tags()));
-        Judge { overrides, platforms: platforms.collect(), ignored: Counter::new(0) }
-    }
-
-    pub fn ignored(&self) -> usize {
-        self.ignored.get()
+        Judge { overrides, platforms: platforms.collect(), ignored: 0 }
     }
 
     /// `None` if the gap is ignored.
-    fn severity(&self, problem: &Problem, package: &str, column: &Column) -> Option<Severity> {
+    fn severity(&mut self, problem: &Problem, package: &str, column: &Column) -> Option<Severity> {
         let diagnostic = Diagnostic::new(problem.clone());
         let kept = self.overrides.apply(diagnostic, package, &self.platforms[&column.target]);
-        self.ignored.set(self.ignored() + usize::from(kept.is_none()));
+        self.ignored += usize::from(kept.is_none());
         kept.map(|diagnostic| diagnostic.severity())
     }
 }
 
 /// One finding for each kind of gap in a row, with a line for each reason.
-pub fn in_row(row: &Row, columns: &[Column], judge: &Judge) -> Vec<Gap> {
+pub fn in_row(row: &Row, columns: &[Column], judge: &mut Judge) -> Vec<Gap> {
     let with_status = |status| row.coverage.iter().filter(move |cell| cell.status == status);
     let mut gaps = Vec::new();
     for (status, problem) in PROBLEMS {
@@ -72,25 +67,24 @@ pub fn in_row(row: &Row, columns: &[Column], judge: &Judge) -> Vec<Gap> {
         let (path, cause) = (cell.place.as_ref()?.label(), cell.reason.clone()?.into());
         Some((Problem::UnreadableWheel { path, cause }, cell.column.clone()))
     });
-    gaps.extend(
-        grouped(unreadable).into_iter().map(|(problem, some)| gap(problem, Some(row), some)),
-    );
+    for (problem, some) in grouped(unreadable) {
+        gaps.push(gap(problem, Some(row), some));
+    }
     gaps
 }
 
 /// Why an installer would not use the lock here at all.
 pub fn refusal(project: &Project, installer: &Installer) -> Option<Problem> {
     if !installer.meets(&project.requires_python) {
-        return Some(Problem::LockRequiresPython {
-            constraint: project.requires_python.text.clone(),
-        });
+        let constraint = project.requires_python.text.clone();
+        return Some(Problem::LockRequiresPython { constraint });
     }
     let is_supported = project.supported.may_hold(installer, &Selection::Every);
     (!is_supported).then(|| Problem::LockIsOnlyFor { marker: project.supported.to_string() })
 }
 
 /// One finding for each cause among the refusals.
-pub fn refused(project: &Project, setups: &[Setup], judge: &Judge) -> Vec<Gap> {
+pub fn refused(project: &Project, setups: &[Setup], judge: &mut Judge) -> Vec<Gap> {
     let columns = Vec::from_iter(setups.iter().map(|setup| setup.column.clone()));
     let judged = setups.iter().filter_map(|Setup { column, installer, .. }| {
         let problem = refusal(project, installer)?;

@@ -31,12 +31,11 @@ const NOT_OF_THE_WHEEL: [Code; 8] = [
 /// As [`check::reports`], for an environment.
 pub fn reports_with_remedies(input: &Input, settings: &Settings) -> Vec<Report> {
     let siblings = &Siblings::default();
-    let checked = Item::all_in(input).into_iter().map(|item| check::run(item, settings, siblings));
-    let complete = |Checked { report, check }| match check {
-        Some(check) => with_remedies(report, &check),
-        None => report,
+    let checked = |item| match check::run(item, settings, siblings) {
+        Checked { report, check: Some(check) } => with_remedies(report, &check),
+        Checked { report, check: None } => report,
     };
-    checked.map(complete).collect()
+    Item::all_in(input).into_iter().map(checked).collect()
 }
 
 fn with_remedies(mut report: Report, check: &Check<'_>) -> Report {

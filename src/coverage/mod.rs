@@ -69,9 +69,9 @@ pub fn survey(request: &Request) -> Result<Report, Error> {
     pythons.sort_unstable();
     pythons.dedup();
     let parts = selection(&project, &request.parts, &mut assumptions).map_err(Error::usage)?;
-    let judge = gaps::Judge::new(&request.overrides, &targets);
+    let mut judge = gaps::Judge::new(&request.overrides, &targets);
     let mut setups = setups(&project, &targets, &pythons, request);
-    let refusals = gaps::refused(&project, &setups, &judge);
+    let refusals = gaps::refused(&project, &setups, &mut judge);
     setups.retain(|setup| gaps::refusal(&project, &setup.installer).is_none());
     published::list_pins(request.client.as_deref(), &mut project, &setups).at(&input)?;
     let mut report = Report {
@@ -92,7 +92,7 @@ pub fn survey(request: &Request) -> Result<Report, Error> {
     if request.check {
         native.check(&mut report)?;
     }
-    conclude(&mut report, &project, &judge);
+    conclude(&mut report, &project, &mut judge);
     if request.check {
         native.find_remedies(&mut report);
     }
@@ -140,20 +140,16 @@ fn setups(
         };
         for &python in pythons {
             let installer = Installer::new(target.os.clone(), python.build);
-            setups.push(Setup {
-                column: Column {
-                    target: Text::new(&target.name),
-                    python: Text::new(python.to_string()),
-                },
-                spec: target.spec.with_python(python.build),
-                installer: installer.with_patch(pythons::patch_for(python, project)),
-            });
+            let installer = installer.with_patch(pythons::patch_for(python, project));
+            let column =
+                Column { target: Text::new(&target.name), python: Text::new(python.to_string()) };
+            setups.push(Setup { column, spec: target.spec.with_python(python.build), installer });
         }
     }
     setups
 }
 
-fn conclude(report: &mut Report, project: &Project, judge: &gaps::Judge) {
+fn conclude(report: &mut Report, project: &Project, judge: &mut gaps::Judge) {
     report.packages.sort_by_cached_key(|row| (row.worst(), row.name.clone()));
     let gaps =
         report.packages.iter().flat_map(|row| gaps::in_row(row, &report.environments, judge));
@@ -163,8 +159,8 @@ fn conclude(report: &mut Report, project: &Project, judge: &gaps::Judge) {
     let with_variants = project.packages.iter().filter(|it| it.has_variants).map(|it| &it.name);
     let what = "wheel variants are left out, as the choice among them depends on hardware";
     report.notes.extend(text::naming(what, with_variants, 12).map(Text::new));
-    if judge.ignored() > 0 {
-        let cells = text::count(judge.ignored(), "gap");
+    if judge.ignored > 0 {
+        let cells = text::count(judge.ignored, "gap");
         report.notes.push(Text::new(format!("ignores accept {cells}")));
     }
     // A directory does not say what was asked for directly, so what is passed over gets named.

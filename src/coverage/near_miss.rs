@@ -17,8 +17,8 @@ pub fn reason(package: &Package, installer: &Installer) -> String {
     if package.wheels.is_empty() {
         return "no wheel for any platform".to_owned();
     }
-    let wheels = |keep: &dyn Fn(&ListedWheel) -> bool| -> Vec<&ListedWheel> {
-        package.wheels.iter().filter(|wheel| keep(wheel)).collect()
+    let wheels = |keep: &dyn Fn(&ListedWheel) -> bool| {
+        Vec::from_iter(package.wheels.iter().filter(|it| keep(it)))
     };
     let os = &installer.os;
     let for_platform = wheels(&|wheel| installer.accepts_platform(&wheel.name.tags));

@@ -95,10 +95,8 @@ pub fn locate(
     if let (Some(locked), [listed]) = (&wheel.origin.hash, &link.hashes[..])
         && locked != listed
     {
-        return Err(invalid!(
-            "{}: its SHA-256 hash is {listed}, and should be {locked}",
-            link.address
-        ));
+        let cause = invalid!("its SHA-256 hash is {listed}, and should be {locked}");
+        return Err(cause.within(&link.address));
     }
     let mut link = link.with_hash(wheel.origin.hash.as_deref());
     link.file.clone_from(&wheel.file);

@@ -37,12 +37,12 @@ pub fn defaults(project: &Project, input: &Path) -> (Vec<Python>, &'static str) 
         return (vec![oldest], "the oldest that the lock admits");
     }
     let wheels = || project.packages.iter().flat_map(|package| &package.wheels);
-    let built_for =
-        wheels().flat_map(|wheel| wheel.name.tags.python_tags()).filter_map(|(_, tag)| {
-            let PythonTag::Exact(build) = tag else { return None };
-            build.to_string().parse::<Python>().ok()
-        });
-    let built_for: BTreeSet<Python> = built_for.collect();
+    let mut built_for = BTreeSet::new();
+    for (_, tag) in wheels().flat_map(|wheel| wheel.name.tags.python_tags()) {
+        if let PythonTag::Exact(build) = tag {
+            built_for.extend(build.to_string().parse::<Python>());
+        }
+    }
     if !built_for.is_empty() {
         return (built_for.into_iter().collect(), "those that the wheels are built for");
     }

@@ -46,29 +46,21 @@ pub fn resolve(names: &[String], assumptions: &mut Vec<String>) -> Result<Vec<Na
 }
 
 fn named(name: &str, spec: TargetSpec) -> Result<NamedTarget, Cause> {
-    let first_os = || match spec.targets(DEFAULT_ARCH, None)?.first() {
-        Some(target) => Ok(target.os()),
-        None => Err(invalid!("`{name}` names no system")),
-    };
-    let (os, full_name, is_assumed) = match &spec {
+    let (full_name, is_assumed) = match &spec {
         TargetSpec::Tag(tag) => return of_tag(tag),
         &TargetSpec::Policy(libc, release) => {
-            let arch = first_os()?.arch();
-            (
-                Os::Linux { libc, release, arch },
-                PlatformTag::portable(libc, release, arch).text,
-                true,
-            )
+            (PlatformTag::portable(libc, release, DEFAULT_ARCH).text, true)
         }
-        TargetSpec::Distribution { name, arch } => {
-            (first_os()?, format!("{name}/{}", arch.unwrap_or(DEFAULT_ARCH)), arch.is_none())
+        TargetSpec::Distribution { arch: None, .. } | TargetSpec::Image { arch: None, .. } => {
+            (format!("{}/{DEFAULT_ARCH}", spec.name()), true)
         }
-        TargetSpec::Image { image, arch } => (
-            first_os()?,
-            format!("{}/{}", image.name, arch.unwrap_or(DEFAULT_ARCH)),
-            arch.is_none(),
-        ),
-        TargetSpec::Machine(_) => (first_os()?, name.to_owned(), false),
+        TargetSpec::Distribution { .. } | TargetSpec::Image { .. } => (spec.name(), false),
+        TargetSpec::Machine(_) => (name.to_owned(), false),
+    };
+    let os = match (&spec, spec.targets(DEFAULT_ARCH, None)?.first()) {
+        (&TargetSpec::Policy(libc, release), _) => Os::Linux { libc, release, arch: DEFAULT_ARCH },
+        (_, Some(target)) => target.os(),
+        (_, None) => return Err(invalid!("`{name}` names no system")),
     };
     let assumption = is_assumed.then(|| format!("that {name} means {full_name}"));
     Ok(NamedTarget { name: full_name, os, spec, assumption })

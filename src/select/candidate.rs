@@ -33,18 +33,12 @@ pub fn published_wheels(links: &[Link]) -> Vec<Candidate<&Link>> {
 
 impl Installer {
     /// The wheel with the best tag, and among those the one with the highest build tag, as in pip.
-    pub fn best<'a, Origin>(
-        &self,
-        wheels: &'a [Candidate<Origin>],
-    ) -> Option<&'a Candidate<Origin>> {
+    pub fn best<'a, T>(&self, wheels: &'a [Candidate<T>]) -> Option<&'a Candidate<T>> {
         self.ranked(wheels).first().copied()
     }
 
     /// All that install, the best first.
-    pub fn ranked<'a, Origin>(
-        &self,
-        wheels: &'a [Candidate<Origin>],
-    ) -> Vec<&'a Candidate<Origin>> {
+    pub fn ranked<'a, T>(&self, wheels: &'a [Candidate<T>]) -> Vec<&'a Candidate<T>> {
         let admitted = wheels.iter().filter(|wheel| self.meets(&wheel.requires_python));
         let mut ranked =
             Vec::from_iter(admitted.filter_map(|it| Some((self.rank(&it.name.tags)?, it))));

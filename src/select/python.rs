@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 use crate::error::{Cause, invalid};
-use crate::platform::Cpython;
+use crate::platform::{Cpython, Release};
 
 /// A CPython as it is asked for: `3.12`, `3.12.4` or `3.13t`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,13 +22,10 @@ impl FromStr for Python {
     type Err = Cause;
 
     fn from_str(text: &str) -> Result<Python, Cause> {
-        let build = Cpython::from_dotted(text)
-            .filter(|build| {
-                build.version.major == 3 && Python::MINORS.contains(&build.version.minor)
-            })
-            .ok_or_else(|| {
-                invalid!("expected a CPython from 3.6 on, such as 3.12, 3.12.4 or 3.13t")
-            })?;
+        let is_known = |Release { major, minor, .. }| major == 3 && Python::MINORS.contains(&minor);
+        let Some(build) = Cpython::from_dotted(text).filter(|it| is_known(it.version)) else {
+            return Err(invalid!("expected a CPython from 3.6 on, such as 3.12, 3.12.4 or 3.13t"));
+        };
         if build.free_threaded && build.version.minor < 13 {
             return Err(invalid!("free-threaded builds begin with 3.13t"));
         }

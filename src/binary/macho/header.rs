@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use goblin::mach::fat::{FatArch, FatHeader, SIZEOF_FAT_ARCH, SIZEOF_FAT_HEADER};
-use object::macho::{self, DyldInfoCommand, LinkeditDataCommand, SymtabCommand};
+use object::macho::{self, DyldInfoCommand, LinkeditDataCommand, Platform, SymtabCommand, Version};
 use object::read::macho::{LoadCommandData, LoadCommandVariant, MachHeader, Segment};
 use object::{BigEndian, Endianness};
 
@@ -169,13 +169,8 @@ impl Commands {
         }
     }
 
-    fn add_platform(
-        &mut self,
-        platform: macho::Platform,
-        minimum: macho::Version,
-        sdk: macho::Version,
-    ) {
-        let release = |packed: macho::Version| Release::new(packed.major(), packed.minor().into());
+    fn add_platform(&mut self, platform: Platform, minimum: Version, sdk: Version) {
+        let release = |packed: Version| Release::new(packed.major(), packed.minor().into());
         // A library that also serves Mac Catalyst has a command for each.
         if self.slice.platform.is_none() || platform == macho::PLATFORM_MACOS {
             self.slice.platform = Some(platform.0);
@@ -187,7 +182,7 @@ impl Commands {
 
 /// Before `LC_BUILD_VERSION`, only the processor told a simulator from a device.
 pub(super) fn platform_on(arch: &str, platform: u32) -> u32 {
-    let simulator = match macho::Platform(platform) {
+    let simulator = match Platform(platform) {
         macho::PLATFORM_IOS => macho::PLATFORM_IOSSIMULATOR,
         macho::PLATFORM_TVOS => macho::PLATFORM_TVOSSIMULATOR,
         macho::PLATFORM_WATCHOS => macho::PLATFORM_WATCHOSSIMULATOR,

@@ -107,13 +107,11 @@ impl SliceReader<'_> {
             None => (self.read_tables(tables)?, Signature::Absent),
             // Only Apple silicon enforces a signature.
             Some(_) if arch != "arm64" => (self.read_tables(tables)?, Signature::Unchecked),
-            Some(range) if range.end > self.size() => {
-                (self.read_tables(tables)?, Signature::Malformed)
+            Some(at) if at.end > self.size() => (self.read_tables(tables)?, Signature::Malformed),
+            Some(at) if self.size() >= LARGE_BYTES && !self.source.reads_every_byte() => {
+                self.read_signed_start(head, tables, at)?
             }
-            Some(range) if self.size() >= LARGE_BYTES && !self.source.reads_every_byte() => {
-                self.read_signed_start(head, tables, range)?
-            }
-            Some(range) => self.read_signed(head, tables, range)?,
+            Some(at) => self.read_signed(head, tables, at)?,
         };
         let symbols = symbols::read::<Mach>(&commands, endian, &pieces, self.allowance)?;
         let slice = commands.slice;

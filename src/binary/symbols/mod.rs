@@ -184,6 +184,7 @@ impl Symbols {
 }
 
 /// Builds [`Symbols`] from names: those of a snapshot, or of a format other than ELF.
+#[derive(Default)]
 pub struct SymbolsBuilder {
     strings: Vec<u8>,
     libraries: Vec<String>,
@@ -204,19 +205,13 @@ impl SymbolsBuilder {
         for (need, index) in needs.into_iter().zip(indices) {
             versions.need(index, need);
         }
-        SymbolsBuilder {
-            strings: Vec::new(),
-            libraries: Vec::new(),
-            versions,
-            imports: Vec::new(),
-            exports: Vec::new(),
-        }
+        SymbolsBuilder { versions, ..SymbolsBuilder::default() }
     }
 
     /// For Mach-O and PE, whose imports name a library in place of a version: `version` is then a
     /// position among these.
     pub fn without_versions(libraries: Vec<String>) -> SymbolsBuilder {
-        SymbolsBuilder { libraries, ..SymbolsBuilder::new(None, Vec::new()) }
+        SymbolsBuilder { libraries, ..SymbolsBuilder::default() }
     }
 
     pub fn import(&mut self, name: &[u8], version: Option<u16>, flags: ImportFlags) {

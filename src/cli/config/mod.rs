@@ -139,8 +139,10 @@ fn nested_table<'d>(
         if is_ours(name) {
             return Err(source.error(outer, misspelt(name)));
         }
-        let is_tool = ["tool", "tools"].contains(&name.to_lowercase().as_str());
-        let tools = value.get_ref().as_table().filter(|_| is_tool).into_iter().flatten();
+        if !["tool", "tools"].contains(&name.to_lowercase().as_str()) {
+            continue;
+        }
+        let tools = value.get_ref().as_table().into_iter().flatten();
         for (inner, value) in tools.filter(|(inner, _)| is_ours(inner.get_ref())) {
             let name = format!("{name}.{}", inner.get_ref());
             if name != "tool.wheelabi" {

@@ -58,11 +58,9 @@ impl Location {
             hash: self.hashes.get("sha256").or(self.hash.as_ref()).and_then(|it| sha256(it)),
             link: None,
         };
-        package.wheels.push(Candidate::new(&file, None, origin).ok_or_else(|| {
-            invalid!(
-                "`{file}` is not a wheel's name, which is NAME-VERSION-PYTHON-ABI-PLATFORM.whl"
-            )
-        })?);
+        let form = "NAME-VERSION-PYTHON-ABI-PLATFORM.whl";
+        let misnamed = || invalid!("`{file}` is not a wheel's name, which is {form}");
+        package.wheels.push(Candidate::new(&file, None, origin).ok_or_else(misnamed)?);
         Ok(())
     }
 

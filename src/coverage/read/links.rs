@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use pep508_rs::pep440_rs::Version;
+use rustc_hash::FxHashSet;
 
 use crate::coverage::project::{Edge, Package, Project};
 use crate::platform::{Constraint, normalize_name};
@@ -55,10 +56,7 @@ pub fn add_missing_roots(project: &mut Project, by_name: &ByName) {
         let candidates = packages[of].all_edges().flat_map(|edge| &edge.candidates).copied();
         candidates.filter(move |&other| packages[other].name != packages[of].name)
     };
-    let mut has_dependent = vec![false; packages.len()];
-    for other in (0..packages.len()).flat_map(dependencies) {
-        has_dependent[other] = true;
-    }
+    let has_dependent: FxHashSet<usize> = (0..packages.len()).flat_map(dependencies).collect();
 
     let mut reached = vec![false; packages.len()];
     let reach = |reached: &mut [bool], mut pending: Vec<usize>| {
@@ -72,7 +70,7 @@ pub fn add_missing_roots(project: &mut Project, by_name: &ByName) {
 
     let mut names: Vec<Vec<usize>> =
         by_name.versions.keys().map(|name| by_name.named(name)).collect();
-    names.sort_by_key(|versions| versions.iter().any(|&version| has_dependent[version]));
+    names.sort_by_key(|versions| versions.iter().any(|version| has_dependent.contains(version)));
     for versions in names {
         if !versions.iter().any(|&version| reached[version]) {
             reach(&mut reached, versions.clone());

@@ -189,12 +189,10 @@ impl Parser {
         base: &Path,
     ) -> Result<(), Cause> {
         let is_url = place.contains("://");
-        let mut location = Location::default();
-        if is_url {
-            location.url = Some(place.to_owned());
-        } else {
-            location.path = Some(place.to_owned());
-        }
+        let location = match is_url {
+            true => Location { url: Some(place.to_owned()), ..Location::default() },
+            false => Location { path: Some(place.to_owned()), ..Location::default() },
+        };
         let file = location.file_name().unwrap_or_default();
         let release = release_of(&file);
         let egg = place.split_once("egg=").map(|(_, egg)| required_name(egg));

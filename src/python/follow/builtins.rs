@@ -1,5 +1,7 @@
 //! Calls to what lies outside the package: the built-in functions and the standard library.
 
+use itertools::Itertools;
+
 use super::calls::Arguments;
 use super::value::{Binding, Items, MOST_ITEMS, Value};
 use super::{Flow, Follower, exists};
@@ -158,20 +160,17 @@ impl<'a> Follower<'a> {
     }
 
     fn product(&mut self, arguments: &Arguments<'a>) -> Option<Value> {
-        let mut rows: Vec<Vec<Value>> = vec![Vec::new()];
+        let (mut factors, mut count) = (Vec::new(), 1);
         for factor in &arguments.positional {
             let values = self.exactly(factor)?;
-            if rows.len() * values.len() > MOST_ITEMS || arguments.positional.len() > MOST_FACTORS {
+            count *= values.len();
+            if count > MOST_ITEMS || arguments.positional.len() > MOST_FACTORS {
                 return None;
             }
-            let mut longer = Vec::new();
-            for row in &rows {
-                longer
-                    .extend(values.iter().map(|value| [row, std::slice::from_ref(value)].concat()));
-            }
-            rows = longer;
+            factors.push(values);
         }
-        let rows: Vec<Value> = rows.into_iter().map(|row| self.list(row)).collect();
+        let rows =
+            factors.into_iter().multi_cartesian_product().map(|row| self.list(row)).collect_vec();
         Some(self.list(rows))
     }
 

@@ -172,10 +172,8 @@ impl<'a> Follower<'a> {
                     let is_plain = field.format_spec.is_none()
                         && field.debug_text.is_none()
                         && matches!(field.conversion, ConversionFlag::None | ConversionFlag::Str);
-                    match self.eval(&field.expression)?.shown() {
-                        Some(shown) if is_plain => append(text, &shown),
-                        _ => None,
-                    }
+                    let shown = self.eval(&field.expression)?.shown();
+                    if is_plain { shown.and_then(|shown| append(text, &shown)) } else { None }
                 }
             };
             if added.is_none() {

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use ruff_python_ast::{self as ast};
+use ruff_python_ast as ast;
 use ruff_python_stdlib::sys::is_known_standard_library;
 
 use super::meter::{
@@ -77,11 +77,8 @@ impl<'a> Follower<'a> {
     }
 
     fn module(&self, name: &str) -> Value {
-        if self.modules.holds(name) {
-            Value::Module(name.into())
-        } else {
-            Value::Outside(name.into())
-        }
+        let kind = if self.modules.holds(name) { Value::Module } else { Value::Outside };
+        kind(name.into())
     }
 
     pub(super) fn import(&mut self, name: &str) -> Flow<Value> {

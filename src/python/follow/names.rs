@@ -128,9 +128,8 @@ impl<'a> Follower<'a> {
             && let Some(next) = ahead.pop()
         {
             if let Value::Object(scope) = next {
-                ahead.extend(
-                    self.heap.scopes[scope].bases.iter().take(MOST_ANCESTORS).rev().cloned(),
-                );
+                let bases = self.heap.scopes[scope].bases.iter().take(MOST_ANCESTORS);
+                ahead.extend(bases.rev().cloned());
             }
             found.push(next);
         }

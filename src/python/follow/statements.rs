@@ -109,12 +109,8 @@ impl<'a> Follower<'a> {
         let mut rounds = 0;
         self.repeat(&node.body, &node.orelse, |this| {
             rounds += 1;
-            let most = if this.frame().may_have_jumped {
-                MOST_UNDECIDED_ROUNDS
-            } else {
-                MOST_WHILE_ROUNDS
-            };
-            if rounds > most {
+            let is_undecided = this.frame().may_have_jumped;
+            if rounds > MOST_WHILE_ROUNDS || (is_undecided && rounds > MOST_UNDECIDED_ROUNDS) {
                 this.frame().may_have_jumped = true;
                 return Ok(Some(false));
             }
