@@ -34,7 +34,8 @@ macro_rules! catalogue {
             $folder:ident $(:: $part:ident)* $(. $method:ident)?;
     )*})*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-        pub enum Code { $($code,)* }
+        #[derive(serde::Serialize, serde::Deserialize)]
+        pub enum Code { $(#[serde(rename = $name)] $code,)* }
 
         impl Code {
             pub const ALL: &[Code] = &[$(Code::$code,)*];

@@ -1,7 +1,5 @@
 //! A code by its name, and its page of the manual.
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
-
 use super::Code;
 
 const FINDINGS: &str = include_str!("../../docs/findings.md");
@@ -18,19 +16,6 @@ impl Code {
 
     pub fn from_name(name: &str) -> Option<Code> {
         Code::ALL.iter().copied().find(|code| code.name() == name)
-    }
-}
-
-impl Serialize for Code {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.name())
-    }
-}
-
-impl<'de> Deserialize<'de> for Code {
-    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Code, D::Error> {
-        let name = String::deserialize(from)?;
-        Code::from_name(&name).ok_or_else(|| de::Error::custom("unknown code"))
     }
 }
 

@@ -20,11 +20,10 @@ use identity::Occurrence;
 pub use identity::{Identity, ProblemKind, fingerprint, stable_path};
 use rustc_hash::FxBuildHasher;
 pub use severity::{Effect, Severity};
-
-pub use crate::load::Exposure;
 pub use subject::{BinaryKind, EMPTY_ENTRY, Reference, Shadow, Subject, Symbol};
 
 use crate::install::PackageId;
+pub use crate::load::Exposure;
 use crate::platform::OsKind;
 use crate::system::target::{Role, Target};
 
@@ -146,8 +145,9 @@ impl Diagnostic {
 }
 
 /// Diagnostics in the order found, each occurrence once at its gravest.
-#[derive(Default)]
+#[derive(Default, derive_more::Deref)]
 pub struct Diagnostics {
+    #[deref]
     list: Vec<Diagnostic>,
     /// The hash of each one's occurrence, and its place in the list.
     positions: HashTable<(u64, usize)>,
@@ -193,10 +193,6 @@ impl Diagnostics {
     pub fn on(mut self, target: &Target) -> Diagnostics {
         self.list = self.list.into_iter().map(|diagnostic| diagnostic.on(target)).collect();
         self
-    }
-
-    pub fn iter(&self) -> std::slice::Iter<'_, Diagnostic> {
-        self.list.iter()
     }
 
     pub fn into_vec(self) -> Vec<Diagnostic> {

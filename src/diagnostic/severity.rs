@@ -1,18 +1,19 @@
 //! The one place where facts become a severity.
 //!
 //! An error is a refusal or a breach of policy that is exposed and undoubted. Each of the three
-//! facts sets a ceiling, and the lowest ceiling wins. [`EXCEPTIONS`] lists where that does not hold.
+//! facts sets a ceiling, and the lowest ceiling wins.
 
-use crate::load::Exposure;
-use std::fmt;
-
+use derive_more::Display;
 use serde::{Deserialize, Serialize};
 
-use super::{Code, Diagnostic, Doubt, Systems};
+use super::{Code, Diagnostic, Doubt, Exposure, Systems};
 
 /// How grave a finding is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, Display,
+)]
 #[serde(rename_all = "lowercase")]
+#[display(rename_all = "lowercase")]
 pub enum Severity {
     /// Worth knowing; nothing needs to change.
     Note,
@@ -20,16 +21,6 @@ pub enum Severity {
     Warning,
     /// The loader will refuse, or the tag's policy is broken.
     Error,
-}
-
-impl fmt::Display for Severity {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Severity::Note => "note",
-            Severity::Warning => "warning",
-            Severity::Error => "error",
-        })
-    }
 }
 
 /// What a problem does where it applies in full.
@@ -43,27 +34,8 @@ pub enum Effect {
     Information,
 }
 
-struct Exception {
-    applies: fn(&Diagnostic) -> bool,
-    /// Takes the place of the exposure's own ceiling.
-    ceiling: Severity,
-}
-
-/// For standalone files only. The first that applies counts.
-const EXCEPTIONS: [Exception; 2] = [
-    // A plugin is made to be opened by a host that has loaded its dependencies.
-    Exception {
-        applies: |diagnostic| matches!(diagnostic.doubt, Some(Doubt::LoadedFirst(_))),
-        ceiling: Severity::Note,
-    },
-    // Whoever wants a plugin can install a library for it, but cannot repair its code: a library
-    // for ctypes with one of these fails on every use.
-    Exception {
-        applies: |diagnostic| FAULTS_OF_THE_BUILD.contains(&diagnostic.problem.code()),
-        ceiling: Severity::Error,
-    },
-];
-
+/// Whoever wants a plugin can install a library for it, but cannot repair its code: a library for
+/// ctypes with one of these fails on every use.
 const FAULTS_OF_THE_BUILD: [Code; 9] = [
     Code::MissingVersion,
     Code::UndefinedSymbol,
@@ -105,10 +77,14 @@ impl Diagnostic {
         match self.exposure {
             Exposure::Imported => Severity::Error,
             Exposure::Spare => Severity::Note,
-            Exposure::Standalone => {
-                let exception = EXCEPTIONS.iter().find(|exception| (exception.applies)(self));
-                exception.map_or(Severity::Warning, |exception| exception.ceiling)
+            // A plugin is made to be opened by a host that has loaded its dependencies.
+            Exposure::Standalone if matches!(self.doubt, Some(Doubt::LoadedFirst(_))) => {
+                Severity::Note
             }
+            Exposure::Standalone if FAULTS_OF_THE_BUILD.contains(&self.problem.code()) => {
+                Severity::Error
+            }
+            Exposure::Standalone => Severity::Warning,
         }
     }
 }

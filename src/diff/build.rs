@@ -134,9 +134,9 @@ impl Build {
             .filter_map(|file| Some((release::module_name(&file.name)?, file.name.clone())));
         let (arch, libc) = (check.built_for.arch, check.built_for.libc);
         let diagnostics = check::diagnostics(check);
-        let project = match files().next().filter(|_| installation.kind == Kind::File) {
-            Some(file) => text::unversioned_stem(text::file_name(&file.path)),
-            None => normalize_name(&installation.package(PackageId::INPUT).metadata.name),
+        let project = match (installation.kind, files().next()) {
+            (Kind::File, Some(file)) => text::unversioned_stem(text::file_name(&file.path)),
+            _ => normalize_name(&installation.package(PackageId::INPUT).metadata.name),
         };
         Build {
             label: Text::new(&check.label),

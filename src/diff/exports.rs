@@ -9,8 +9,7 @@ use crate::diagnostic::symbol::{demangle, is_cxx};
 use crate::loader::linux::binds;
 use crate::platform::{Libc, OsKind, gnu_hash};
 use crate::system::database;
-use crate::text;
-use crate::text::Text;
+use crate::text::{self, Text};
 
 /// Linkers add these to every library.
 const FROM_THE_LINKER: [&str; 10] = [

@@ -62,11 +62,8 @@ impl Floor {
             found.retain(|blocker| ageless.like(blocker).is_none());
             found
         };
-        let oldest = || {
-            policies
-                .get(policies.partition_point(|&policy| !too_new_for(policy).is_empty()))
-                .copied()
-        };
+        let is_too_old = |&policy: &System| !too_new_for(policy).is_empty();
+        let oldest = || policies.get(policies.partition_point(is_too_old)).copied();
         let policy = if has_age(check, found) { best.or_else(oldest) } else { None };
         let earlier: Vec<System> = earlier.filter_map(|floor| floor.policy).collect();
         let mut held_back = Vec::new();
@@ -83,7 +80,7 @@ impl Floor {
     }
 
     pub fn best_tag(&self) -> Option<String> {
-        self.needs().filter(|_| self.is_best)
+        if self.is_best { self.needs() } else { None }
     }
 
     pub fn promised(&self) -> Option<Release> {

@@ -55,7 +55,7 @@ pub fn compare(mut old: Vec<Build>, mut new: Vec<Build>) -> Comparison {
     }
     let unpaired = new.iter().enumerate().filter(|(at, _)| !successors.contains(&Some(*at)));
     let added: Vec<Added> = unpaired.map(|(_, build)| Added::new(&old, build)).collect();
-    let (lost, gained) = (offers::lost(&old, &new), offers::gained(&old, &new));
+    let (lost, gained) = (offers::unmet(&old, &new, true), offers::unmet(&new, &old, false));
     let mut regressions: BTreeSet<Code> =
         pairs.iter().flat_map(|pair| &pair.regressions).copied().collect();
     let counted = lost.iter().filter(|offer| offer.regression);

@@ -3,11 +3,12 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use derive_more::Display;
 use serde::Serialize;
 
 use super::Build;
 use crate::diagnostic::{Diagnostic, Problem, Subject};
-use crate::platform::{Cpython, Libc, PythonTag, Release};
+use crate::platform::{Cpython, Libc, PythonTag};
 use crate::rules::common::release::{self, ANY};
 use crate::text::Text;
 
@@ -28,21 +29,11 @@ pub fn loss(whole_platform: bool) -> Problem {
     if whole_platform { Problem::PlatformLost } else { Problem::PythonLost }
 }
 
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Display)]
 enum Python {
-    Cpython { free_threaded: bool, version: Release },
+    Cpython(Cpython),
+    FreeThreaded(Cpython),
     Other(String),
-}
-
-impl Python {
-    fn name(&self) -> String {
-        match *self {
-            Python::Cpython { free_threaded, version } => {
-                Cpython { version, free_threaded }.to_string()
-            }
-            Python::Other(ref name) => name.clone(),
-        }
-    }
 }
 
 impl Build {
@@ -60,9 +51,12 @@ impl Build {
 
     /// `None` alone for a build that names no Python.
     fn offered_pythons(&self) -> Vec<Option<Python>> {
-        let cpythons = self.pythons.iter().filter(|_| self.is_wheel());
-        let cpythons = cpythons
-            .map(|&Cpython { version, free_threaded }| Python::Cpython { free_threaded, version });
+        if !self.is_wheel() {
+            return vec![None];
+        }
+        let cpythons = self.pythons.iter().map(|&one| {
+            if one.free_threaded { Python::FreeThreaded(one) } else { Python::Cpython(one) }
+        });
         let others = self.python_tags().filter_map(|tag| match tag {
             PythonTag::Other(name) => Some(Python::Other(name)),
             _ => None,
@@ -79,9 +73,9 @@ impl Build {
     fn serves_python(&self, python: &Option<Python>) -> bool {
         match *python {
             None => true,
-            Some(Python::Cpython { free_threaded, version }) => {
-                self.python_tags().any(|tag| tag.admits(Cpython { version, free_threaded }))
-                    && self.pythons.iter().any(|admitted| admitted.version == version)
+            Some(Python::Cpython(python) | Python::FreeThreaded(python)) => {
+                self.python_tags().any(|tag| tag.admits(python))
+                    && self.pythons.iter().any(|admitted| admitted.version == python.version)
             }
             Some(Python::Other(ref name)) => self.python_tags().any(|tag| match tag {
                 PythonTag::Other(own) => own == *name,
@@ -91,16 +85,8 @@ impl Build {
     }
 }
 
-pub fn lost(old: &[Build], new: &[Build]) -> Vec<Offer> {
-    unmet(old, new, Build::counts)
-}
-
-pub fn gained(old: &[Build], new: &[Build]) -> Vec<Offer> {
-    unmet(new, old, |_, _| false)
-}
-
 /// What these builds serve, and none of the others does.
-fn unmet(builds: &[Build], others: &[Build], counts: fn(&Build, Diagnostic) -> bool) -> Vec<Offer> {
+pub fn unmet(builds: &[Build], others: &[Build], is_loss: bool) -> Vec<Offer> {
     let mut unmet: BTreeMap<(&str, String, bool, bool), BTreeSet<Option<Python>>> = BTreeMap::new();
     for build in builds {
         for platform in build.platforms() {
@@ -109,9 +95,12 @@ fn unmet(builds: &[Build], others: &[Build], counts: fn(&Build, Diagnostic) -> b
             for python in build.offered_pythons() {
                 if !rivals.iter().any(|rival| rival.serves_python(&python)) {
                     let is_whole = rivals.is_empty();
-                    let name = python.as_ref().filter(|_| !is_whole).map(Python::name);
-                    let item = Subject::Item(name.unwrap_or_else(|| platform.clone()));
-                    let regression = counts(build, Diagnostic::new(loss(is_whole)).about(item));
+                    let item = Subject::Item(match &python {
+                        Some(python) if !is_whole => python.to_string(),
+                        _ => platform.clone(),
+                    });
+                    let regression =
+                        is_loss && build.counts(Diagnostic::new(loss(is_whole)).about(item));
                     let key = (&*build.project, platform.clone(), is_whole, regression);
                     unmet.entry(key).or_default().insert(python);
                 }
@@ -122,7 +111,7 @@ fn unmet(builds: &[Build], others: &[Build], counts: fn(&Build, Diagnostic) -> b
         unmet.into_iter().map(|((project, platform, whole_platform, regression), pythons)| Offer {
             project: Text::new(project),
             platform,
-            pythons: pythons.iter().flatten().map(Python::name).collect(),
+            pythons: pythons.iter().flatten().map(Python::to_string).collect(),
             whole_platform,
             regression,
         });

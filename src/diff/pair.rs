@@ -10,8 +10,7 @@ use super::floor::{Floor, FloorChange};
 use crate::diagnostic::{Code, Diagnostic, Problem, Severity, Subject, Symbol};
 use crate::report::Finding;
 use crate::rules::common::release::ANY;
-use crate::text;
-use crate::text::Text;
+use crate::text::{self, Text};
 
 #[derive(Serialize)]
 pub struct Pair {
@@ -32,7 +31,7 @@ pub struct Pair {
     pub findings_mended: Vec<Finding>,
 }
 
-#[derive(Default, PartialEq, Serialize)]
+#[derive(Serialize)]
 pub struct Libraries {
     /// From the system or another package.
     pub newly_needed: Vec<Text>,
@@ -43,7 +42,7 @@ pub struct Libraries {
     pub updated: Vec<Update>,
 }
 
-#[derive(PartialEq, Serialize)]
+#[derive(Serialize)]
 pub struct Update {
     pub old: Text,
     pub new: Text,
@@ -76,7 +75,7 @@ fn errors(gained: &[Finding]) -> Vec<Diagnostic> {
 }
 
 fn lost_exports(removed: &RemovedExports) -> impl Iterator<Item = Diagnostic> {
-    removed.symbols.iter().filter(|_| removed.regression).map(|export| {
+    removed.symbols.iter().map(|export| {
         let library = Some(removed.soname.to_string());
         let symbol = Symbol { library, ..Symbol::named(export.name.as_bytes()) };
         let diagnostic = Diagnostic::new(Problem::ExportsRemoved).in_file(&removed.library);
@@ -89,8 +88,8 @@ impl Pair {
         let is_same_platform = !old.platforms().is_disjoint(&new.platforms());
         let mut exports_removed = exports::removed(old, new);
         let distributions_lost = distributions_beyond(old, new);
-        let floor = Floor::change(&old.floor, &new.floor, !distributions_lost.is_empty())
-            .filter(|_| is_same_platform);
+        let floor = Floor::change(&old.floor, &new.floor, !distributions_lost.is_empty());
+        let floor = if is_same_platform { floor } else { None };
         let findings_gained = new.findings_beyond([old].into_iter());
         let mut extensions = old.extensions.clone();
         let is_comparable = is_same_platform || new.platforms().contains(ANY);
@@ -98,15 +97,17 @@ impl Pair {
 
         let mut changes = Vec::new();
         if let Some(floor) = floor.as_ref().filter(|floor| floor.raised) {
-            let moved_tag = floor.new_tag.as_ref().filter(|_| floor.new_tag != floor.old_tag);
-            let tag = moved_tag.or(floor.new_needs.as_ref()).cloned().unwrap_or_default();
-            changes.push(change(Problem::FloorRaised, &tag));
+            let tag = match &floor.new_tag {
+                Some(tag) if floor.new_tag != floor.old_tag => tag,
+                _ => floor.new_needs.as_deref().unwrap_or_default(),
+            };
+            changes.push(change(Problem::FloorRaised, tag));
         }
         changes.extend(distributions_lost.iter().map(|it| change(Problem::DistributionsLost, it)));
         for (module, file) in &extensions {
             changes.push(change(Problem::RemovedExtension, module).in_file(file));
         }
-        changes.extend(exports_removed.iter().flat_map(lost_exports));
+        changes.extend(exports_removed.iter().filter(|it| it.regression).flat_map(lost_exports));
         changes.extend(errors(&findings_gained));
         let found: BTreeSet<Code> = changes.iter().map(Diagnostic::code).collect();
         changes.retain(|change| new.counts(change.clone()));
@@ -145,26 +146,21 @@ impl Libraries {
     fn new(old: &Build, new: &Build) -> Libraries {
         let beyond = |a: &BTreeSet<Text>, b| a.difference(b).cloned().collect::<Vec<_>>();
         let bundled = |build: &Build| -> BTreeSet<Text> {
-            let libraries = build.libraries.iter().filter(|_| build.is_wheel());
-            libraries.map(|library| library.name.clone()).collect()
+            let names = build.libraries.iter().map(|library| library.name.clone());
+            if build.is_wheel() { names.collect() } else { BTreeSet::new() }
         };
         let (before, after) = (bundled(old), bundled(new));
-        let mut libraries = Libraries {
-            newly_needed: beyond(&new.needed, &old.needed),
-            no_longer_needed: beyond(&old.needed, &new.needed),
-            newly_bundled: beyond(&after, &before),
-            ..Libraries::default()
-        };
+        let (mut newly_bundled, mut dropped, mut updated) =
+            (beyond(&after, &before), Vec::new(), Vec::new());
         for old in beyond(&before, &after) {
             let stem = text::unversioned_stem(&old);
-            match libraries.newly_bundled.iter().position(|new| text::unversioned_stem(new) == stem)
-            {
-                Some(at) => {
-                    libraries.updated.push(Update { old, new: libraries.newly_bundled.remove(at) })
-                }
-                None => libraries.dropped.push(old),
+            match newly_bundled.iter().position(|new| text::unversioned_stem(new) == stem) {
+                Some(at) => updated.push(Update { old, new: newly_bundled.remove(at) }),
+                None => dropped.push(old),
             }
         }
-        libraries
+        let newly_needed = beyond(&new.needed, &old.needed);
+        let no_longer_needed = beyond(&old.needed, &new.needed);
+        Libraries { newly_needed, no_longer_needed, newly_bundled, dropped, updated }
     }
 }

@@ -12,8 +12,7 @@ use crate::diagnostic::{Code, Doubt, Problem, Reference, Shadow, Subject};
 use crate::loader::is_python_name;
 use crate::platform::{Cpython, Libc, OsKind};
 use crate::system::ecosystem;
-use crate::text;
-use crate::text::Text;
+use crate::text::{self, Text};
 
 /// A problem's advice, for both of the people who may be reading a log.
 #[derive(Clone, Debug, Serialize)]
@@ -75,7 +74,10 @@ pub fn library_meant(name: &str) -> Subject {
     let plain = format!("lib{}.so", super::log::family(name));
     let mut guesses = [plain.clone(), plain.to_lowercase()].into_iter();
     let known = guesses.find(|guess| ecosystem::system_packages::is_known(guess));
-    Subject::library(known.as_deref().filter(|_| !text::is_library_name(name)).unwrap_or(name))
+    match known {
+        Some(known) if !text::is_library_name(name) => Subject::library(&known),
+        _ => Subject::library(name),
+    }
 }
 
 pub fn of_library(name: &str, reason: &str, libc: Libc) -> Problem {

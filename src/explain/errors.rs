@@ -10,8 +10,7 @@ use super::version::VersionFacts;
 use super::{macos, place};
 use crate::diagnostic::{Problem, Subject, Symbol};
 use crate::platform::{Arch, Libc};
-use crate::text;
-use crate::text::Text;
+use crate::text::{self, Text};
 
 #[derive(Debug, Serialize)]
 #[serde(tag = "kind", rename = "log")]
@@ -136,7 +135,7 @@ impl LoaderError {
             package: paths().find_map(place::package).map(Text::new),
             architecture: named_arch.map(Arch::name),
             python: paths().find_map(place::python).map(Text::new),
-            libc: message.loader.libc_name(),
+            libc: message.loader.to_string(),
             library: library.map(Text::new),
             problem,
             symbol,

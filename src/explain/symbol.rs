@@ -10,8 +10,7 @@ use crate::platform::{Arch, Cpython, Libc, gnu_hash};
 use crate::system::database::python::{self, Presence};
 use crate::system::database::{self, Library, Provenance, System};
 use crate::system::target::{KNOWN_CPYTHONS, any_cpython_has};
-use crate::text;
-use crate::text::Text;
+use crate::text::{self, Text};
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct SymbolFacts {
@@ -85,11 +84,11 @@ impl SymbolFacts {
         if exporters.is_empty() {
             exporters = origins.iter().map(Exporter::from).collect();
         }
+        let ask = |arch| Availability::of(arch, libcs, has);
         SymbolFacts {
             version: version.map(Text::new),
             libraries: exporters,
-            availability: (known.filter(|_| !is_approximate))
-                .map(|arch| Availability::of(arch, libcs, has)),
+            availability: if is_approximate { None } else { known.map(ask) },
             python: any_cpython_has(name.as_bytes(), hash)
                 .then(|| PythonFacts::look_up(name, hash)),
             withdrawn: on_glibc && is_libc && version.is_none() && !newest.is_some_and(has),

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::version::defined_on;
@@ -10,8 +11,7 @@ use crate::platform::{
 };
 use crate::system::database::{self, System};
 use crate::system::target::KNOWN_CPYTHONS;
-use crate::text;
-use crate::text::{Text, runs};
+use crate::text::{self, Text, runs};
 
 /// What a mistyped word may have meant, besides the legacy names.
 pub const COMMON: [&str; 6] = [
@@ -45,10 +45,10 @@ pub fn look_up(typed: &str, arch: Option<Arch>) -> Option<Vec<TagFacts>> {
     }
     let one = |part: &str| {
         let completed = format!("{part}_{}", arch.unwrap_or(Arch::X86_64));
-        let completed = || Some(completed).filter(|_| part.contains("linux"));
-        (platform(&PlatformTag::parse(part)))
-            .or_else(|| platform(&PlatformTag::parse(&completed()?)))
-            .or_else(|| python_alone(part))
+        let completed = if part.contains("linux") { &completed } else { part };
+        let as_platform =
+            [part, completed].into_iter().find_map(|it| platform(&PlatformTag::parse(it)));
+        as_platform.or_else(|| python_alone(part))
     };
     typed.split('.').map(one).collect()
 }
@@ -84,11 +84,9 @@ fn python(name: &str, tag: &PythonTag) -> TagFacts {
             format!("the free-threaded build of CPython {} alone", python.version)
         }
         PythonTag::Exact(python) => format!("CPython {python} alone, with the GIL"),
-        PythonTag::StableAbi(first) if known.is_empty() => {
-            format!("the stable ABI: CPython {first} and every later one")
-        }
         PythonTag::StableAbi(first) => {
-            format!("the stable ABI: CPython {first} and every later one (known: {known})")
+            let known = if known.is_empty() { known } else { format!(" (known: {known})") };
+            format!("the stable ABI: CPython {first} and every later one{known}")
         }
         PythonTag::Any { since } => format!("any implementation of Python, from {since} on"),
         PythonTag::Other(_) => "an implementation other than CPython".to_owned(),
@@ -115,7 +113,7 @@ fn platform(tag: &PlatformTag) -> Option<TagFacts> {
 }
 
 fn portable(tag: &PlatformTag, libc: Libc, release: Release, arch: Arch) -> TagFacts {
-    let Some(floor) = database::floor(arch, libc, release).filter(|_| tag.alias_exists()) else {
+    let (Some(floor), true) = (database::floor(arch, libc, release), tag.alias_exists()) else {
         let oldest = database::policies(arch, libc).first().map(|policy| policy.name());
         let oldest = oldest.map(|name| format!("; the oldest tag for it is {name}_{arch}"));
         return meaning(&tag.text, format!("not defined for {arch}{}", oldest.unwrap_or_default()));
@@ -145,9 +143,7 @@ fn portable(tag: &PlatformTag, libc: Libc, release: Release, arch: Arch) -> TagF
 
 fn ceilings(system: System) -> Vec<&'static str> {
     let numbered = defined_on(system).filter_map(|name| Some((text::version_numbers(name)?, name)));
-    let mut numbered: Vec<_> = numbered.collect();
-    numbered.sort_unstable();
-    let newest: BTreeMap<_, _> =
-        numbered.into_iter().map(|((family, _), name)| (family, name)).collect();
-    newest.into_values().collect()
+    let by_family = numbered.sorted().map(|((family, _), name)| (family, name));
+    // The last of each family stays.
+    BTreeMap::from_iter(by_family).into_values().collect()
 }

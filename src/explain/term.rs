@@ -11,8 +11,7 @@ use crate::error::{At, Cause, Error, invalid};
 use crate::platform::{Arch, LEGACY_NAMES, Libc};
 use crate::system::database;
 use crate::system::ecosystem::system_packages;
-use crate::text;
-use crate::text::Text;
+use crate::text::{self, Text};
 
 #[derive(Debug, Serialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
@@ -44,17 +43,17 @@ pub fn look_up(typed: &str, arch: Option<Arch>) -> Result<Term, Error> {
         return Ok(Term::Code { name: code, text });
     }
     // In a name that Microsoft's compiler has mangled, `@` begins no version.
-    let (name, version) = match typed.split_once('@').filter(|_| !typed.starts_with('?')) {
-        Some((name, version)) => (name, Some(version.trim_start_matches('@'))),
-        None => (typed, None),
+    let (name, version) = match typed.split_once('@') {
+        Some((name, version)) if !typed.starts_with('?') => (name, version.trim_start_matches('@')),
+        _ => (typed, ""),
     };
     // ELF lists each version as a symbol too, so versions go first.
     let as_version = || VersionFacts::look_up(typed.trim_start_matches('@'), None, arch);
     let as_symbol = || {
-        let version = version.filter(|version| !version.is_empty());
+        let version = if version.is_empty() { None } else { Some(version) };
         let libcs = if version.is_some() { &[Libc::Glibc][..] } else { &Libc::ALL };
         let facts = SymbolFacts::look_up(name, version, arch, libcs);
-        let on_macos = (!facts.is_known()).then(|| super::macos::term(name)).flatten();
+        let on_macos = if facts.is_known() { None } else { super::macos::term(name) };
         Some(on_macos.unwrap_or(facts))
             .filter(|facts| facts.is_known() || facts.demangled.is_some())
     };
@@ -77,11 +76,8 @@ fn library(soname: &str, arch: Arch) -> Option<Term> {
 
 fn unknown(typed: &str, symbol: &str, arch: Option<Arch>) -> Cause {
     let newest = database::newest(arch.unwrap_or(Arch::X86_64), Libc::Glibc);
-    let words = Code::ALL
-        .iter()
-        .map(|code| code.name())
-        .chain(LEGACY_NAMES.map(|(name, _)| name))
-        .chain(tag::COMMON);
+    let codes = Code::ALL.iter().map(|code| code.name());
+    let words = codes.chain(LEGACY_NAMES.map(|(name, _)| name)).chain(tag::COMMON);
     let versions = newest.into_iter().flat_map(version::defined_on);
     let is_near = |word: &&str| strsim::normalized_damerau_levenshtein(typed, word) >= 0.65;
     let upper = typed.to_ascii_uppercase().replace([' ', '-'], "_");
@@ -91,12 +87,9 @@ fn unknown(typed: &str, symbol: &str, arch: Option<Arch>) -> Cause {
     if near.is_empty() {
         near.extend(text::closest(typed, words).filter(is_near).or(near_version));
     }
-    let near: Vec<String> = near.iter().map(|word| format!("`{word}`")).collect();
     let on = arch.map(|arch| format!(" on {arch}")).unwrap_or_default();
-    let hint = match near.is_empty() {
-        true => String::new(),
-        false => format!("; did you mean {}?", near.join(" or ")),
-    };
+    let words = near.join("` or `");
+    let hint = if near.is_empty() { words } else { format!("; did you mean `{words}`?") };
     invalid!(
         "it is not a file, nor a finding code, tag, or symbol, version or library of a known \
          system{on}{hint}"

@@ -5,8 +5,7 @@ use serde::Serialize;
 use super::availability::{self, Availability};
 use crate::platform::{Arch, Libc};
 use crate::system::database::{self, Library, Provenance, System};
-use crate::text;
-use crate::text::Text;
+use crate::text::{self, Text};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct VersionFacts {

@@ -74,9 +74,7 @@ fn assert_well_formed(tree: &MemoryTree) {
     for (path, _) in tree.below("") {
         assert!(path.split('/').skip(1).all(|part| !matches!(part, "" | "." | "..")), "{path}");
         let directory = crate::text::parent(path);
-        assert!(
-            directory.is_empty() || matches!(tree.get(directory), Some(Node::Directory)),
-            "{path}"
-        );
+        let has_directory = matches!(tree.get(directory), Some(Node::Directory));
+        assert!(directory.is_empty() || has_directory, "{path}");
     }
 }

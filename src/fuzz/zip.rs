@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use flate2::bufread::DeflateDecoder;
 use flate2::{Compress, Compression, FlushCompress};
 
-use super::describe;
+use crate::binary::testing::describe;
 use crate::binary::{Budget, Content, Source};
 use crate::input::{Archive, Deflated, Stream};
 
@@ -34,9 +34,8 @@ fn check_members(archive: &Archive) {
         };
         let mut bytes = Vec::new();
         let read = reader.take(MOST_INFLATED_BYTES).read_to_end(&mut bytes);
-        let mut crc = flate2::Crc::new();
-        crc.update(&bytes);
-        if read.is_ok() && bytes.len() as u64 == member.size && crc.sum() == member.crc {
+        let is_whole = read.is_ok() && bytes.len() as u64 == member.size;
+        if is_whole && crc32fast::hash(&bytes) == member.crc {
             let unpacked = Content::read(&mut &bytes[..], &Budget::for_wheel());
             assert_eq!(describe(&in_place), describe(&unpacked));
         }

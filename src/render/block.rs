@@ -1,15 +1,13 @@
 //! The `error[code]: ...` block, in which every command tells a fault.
 
-use std::io;
-use std::io::Write;
+use std::io::{self, Write};
 
 use anstyle::Style;
 use unicode_width::UnicodeWidthStr;
 
+use super::style::{self, BOLD, MARGIN};
 use crate::diagnostic::{Code, Severity};
-use crate::render::style::{self, BOLD, MARGIN};
-use crate::text;
-use crate::text::Text;
+use crate::text::{self, Text};
 
 /// Longer names get their remark on a line of its own.
 const NAME_COLUMN: usize = 52;

@@ -6,13 +6,13 @@ use anstyle::Style;
 use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
+use super::Verbosity;
+use super::block::Block;
+use super::style::{BAD, BOLD, DOUBTFUL, GOOD, padded};
 use crate::coverage::report::{
     Cell, Column, Finding, Gap, PlacedRemedy, Report, Row, Status, describe,
 };
 use crate::diagnostic::{Code, Severity};
-use crate::render::Verbosity;
-use crate::render::block::Block;
-use crate::render::style::{BAD, BOLD, DOUBTFUL, GOOD, padded};
 use crate::report::Verdict;
 use crate::text::{self, Text};
 
@@ -141,7 +141,7 @@ fn findings(out: &mut dyn Write, report: &Report, verbosity: Verbosity) -> io::R
             Finding::InWheel { wheel, environments, finding } => {
                 let places = describe(environments, &report.environments);
                 writeln!(out, "{BOLD}{}{BOLD:#}, chosen for {}", wheel, places)?;
-                super::finding::write(finding, verbosity, out)?;
+                super::finding::write_all(&[finding], verbosity, out)?;
             }
         }
     }

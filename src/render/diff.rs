@@ -1,11 +1,14 @@
 //! A comparison as the terminal shows it: regressions first, then other changes.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use itertools::Itertools;
 
+use super::Verbosity;
+use super::block::Block;
 use super::finding::{cut, row};
+use super::style::{BAD, BOLD, GOOD};
 use crate::diagnostic::advice::{Advice, Case, advise};
 use crate::diagnostic::{Code, Problem, Severity};
 use crate::diff::Comparison;
@@ -13,9 +16,6 @@ use crate::diff::exports::{RemovedExport, RemovedExports};
 use crate::diff::floor::FloorChange;
 use crate::diff::offers::{self, Offer};
 use crate::diff::pair::{Libraries, Pair};
-use crate::render::Verbosity;
-use crate::render::block::Block;
-use crate::render::style::{BAD, BOLD, GOOD};
 use crate::report::Finding;
 use crate::text::{Text, by_family, count, list, runs};
 
@@ -49,12 +49,12 @@ const REGRESSIONS: [Problem; 7] = [
     Problem::ErrorsGained,
 ];
 
-fn changed(text: String, details: Vec<String>) -> Change {
-    Change { mark: Mark::Changed, problem: None, text, details }
+fn changed(text: String) -> Change {
+    Change { mark: Mark::Changed, problem: None, text, details: Vec::new() }
 }
 
 fn better(text: String) -> Change {
-    Change { mark: Mark::Better, ..changed(text, Vec::new()) }
+    Change { mark: Mark::Better, ..changed(text) }
 }
 
 impl Change {
@@ -84,58 +84,42 @@ pub fn write(comparison: &Comparison, verbosity: Verbosity, out: &mut dyn Write)
     for pair in &comparison.pairs {
         let heading = format!("{}\n  -> {}", pair.old, pair.new);
         let counts = pair.regressions.contains(&Code::ErrorsGained);
-        let mut changes = writer.changes(pair);
-        changes.extend(writer.gained(&pair.findings_gained, counts));
-        changed += usize::from(writer.section(&heading, changes, &pair.findings_gained)?);
+        let is_told =
+            writer.section(&heading, writer.changes(pair), &pair.findings_gained, counts)?;
+        changed += usize::from(is_told);
     }
     for added in &comparison.added {
-        let changes = Vec::from_iter(writer.gained(&added.findings_gained, added.regression));
-        writer.section(&format!("{} (new)", added.new), changes, &added.findings_gained)?;
+        let heading = format!("{} (new)", added.new);
+        writer.section(&heading, Vec::new(), &added.findings_gained, added.regression)?;
     }
-    writer.section("platforms and Pythons", writer.offers(comparison), &[])?;
-    let mut counts = vec![format!("{} compared", count(comparison.pairs.len(), "pair"))];
+    writer.section("platforms and Pythons", writer.offers(comparison), &[], false)?;
+    let mut counts = format!("{} compared", count(comparison.pairs.len(), "pair"));
     let further = [
         (comparison.pairs.len() - changed, "with nothing to show"),
         (comparison.removed.len(), "only in the old"),
         (comparison.added.len(), "only in the new"),
         (comparison.superseded.len(), "left out for a later version"),
     ];
-    counts.extend(
-        further.iter().filter(|one| one.0 > 0).map(|(number, what)| format!("{number} {what}")),
-    );
-    match reasons(comparison) {
-        reasons if reasons.is_empty() && verbosity == Verbosity::Quiet => Ok(()),
-        reasons if reasons.is_empty() => {
-            writeln!(out, "{GOOD}ok{GOOD:#}: no regression; {}", counts.join(", "))
-        }
-        reasons => {
-            writeln!(out, "{BAD}regression{BAD:#}: {}; {}", list(&reasons, 7), counts.join(", "))
-        }
+    for (number, what) in further.into_iter().filter(|&(number, _)| number > 0) {
+        counts += &format!(", {number} {what}");
     }
-}
-
-fn reasons(comparison: &Comparison) -> Vec<String> {
     let found = REGRESSIONS.iter().filter(|it| comparison.regressions.contains(&it.code()));
-    found.map(|problem| advice(problem).message).collect()
+    let reasons = found.map(|problem| advice(problem).message).collect_vec();
+    if !reasons.is_empty() {
+        writeln!(out, "{BAD}regression{BAD:#}: {}; {counts}", list(&reasons, 7))?;
+    } else if verbosity > Verbosity::Quiet {
+        writeln!(out, "{GOOD}ok{GOOD:#}: no regression; {counts}")?;
+    }
+    Ok(())
 }
 
 impl Writer<'_> {
     fn shows(&self, finding: &Finding) -> bool {
-        finding.severity
-            >= match self.verbosity {
-                Verbosity::Quiet => Severity::Error,
-                Verbosity::Normal => Severity::Warning,
-                Verbosity::Verbose => Severity::Note,
-            }
-    }
-
-    fn gained(&self, findings: &[Finding], counts: bool) -> Option<Change> {
-        let shown: Vec<&Finding> = findings.iter().filter(|finding| self.shows(finding)).collect();
-        let text = format!("{} gained, shown below", count(shown.len(), "finding"));
-        Some(match shown.first()?.severity {
-            Severity::Error => changed(text, Vec::new()).regression(Problem::ErrorsGained, counts),
-            _ => changed(text, Vec::new()),
-        })
+        match self.verbosity {
+            Verbosity::Quiet => finding.severity == Severity::Error,
+            Verbosity::Normal => finding.severity > Severity::Note,
+            Verbosity::Verbose => true,
+        }
     }
 
     /// Returns whether there was anything to write.
@@ -144,10 +128,15 @@ impl Writer<'_> {
         heading: &str,
         mut changes: Vec<Change>,
         gained: &[Finding],
+        errors_count: bool,
     ) -> io::Result<bool> {
         let gained: Vec<&Finding> = gained.iter().filter(|finding| self.shows(finding)).collect();
-        changes
-            .retain(|change| self.verbosity > Verbosity::Quiet || change.mark == Mark::Regression);
+        let text = format!("{} gained, shown below", count(gained.len(), "finding"));
+        changes.extend(gained.first().map(|gravest| match gravest.severity {
+            Severity::Error => changed(text).regression(Problem::ErrorsGained, errors_count),
+            _ => changed(text),
+        }));
+        changes.retain(|it| self.verbosity > Verbosity::Quiet || it.mark == Mark::Regression);
         changes.sort_by_key(|change| change.mark);
         if changes.is_empty() {
             return Ok(false);
@@ -184,63 +173,47 @@ impl Writer<'_> {
     }
 
     fn changes(&self, pair: &Pair) -> Vec<Change> {
-        let mut changes: Vec<Change> = Vec::new();
+        let (mut changes, most) = (Vec::new(), self.verbosity.most(NAMES_SHOWN));
         if let Some(moved) = &pair.floor {
-            let change = floor(moved);
-            changes.push(if moved.raised {
-                change.of_pair(Problem::FloorRaised, pair)
-            } else {
-                change
-            });
+            let mut change = floor(moved);
+            if moved.raised {
+                change = change.of_pair(Problem::FloorRaised, pair);
+            }
+            changes.push(change);
         }
         if !pair.distributions_lost.is_empty() {
             let text = format!("distributions lost: {}", by_family(&pair.distributions_lost));
-            changes.push(changed(text, Vec::new()).of_pair(Problem::DistributionsLost, pair));
+            changes.push(changed(text).of_pair(Problem::DistributionsLost, pair));
         }
         if !pair.extensions_removed.is_empty() {
-            let text = format!(
-                "no longer holds {}",
-                list(&pair.extensions_removed, self.verbosity.most(NAMES_SHOWN))
-            );
-            changes.push(changed(text, Vec::new()).of_pair(Problem::RemovedExtension, pair));
+            let text = format!("no longer holds {}", list(&pair.extensions_removed, most));
+            changes.push(changed(text).of_pair(Problem::RemovedExtension, pair));
         }
         changes.extend(pair.exports_removed.iter().map(exports));
-        changes.extend(self.libraries(&pair.libraries));
+        let Libraries { newly_needed, no_longer_needed, newly_bundled, dropped, updated } =
+            &pair.libraries;
+        let updated = Text::all(updated.iter().map(|it| format!("{} -> {}", it.old, it.new)));
+        let lists = [
+            ("newly needs", newly_needed),
+            ("no longer needs", no_longer_needed),
+            ("newly bundles", newly_bundled),
+            ("no longer bundles", dropped),
+            ("updates", &updated),
+        ];
+        for (verb, names) in lists.into_iter().filter(|(_, names)| !names.is_empty()) {
+            changes.push(changed(format!("{verb} {}", list(names, most))));
+        }
         if !pair.distributions_gained.is_empty() {
             let gained = by_family(&pair.distributions_gained);
             changes.push(better(format!("distributions gained: {gained}")));
         }
-        let fixed = pair.findings_mended.iter().filter(|finding| self.shows(finding));
-        changes.extend(fixed.map(|finding| {
-            let text =
-                format!("fixed {}[{}]: {}", finding.severity, finding.code(), finding.message);
-            Change {
-                details: finding.files.iter().map(|file| format!("in {file}")).collect(),
-                ..better(text)
-            }
-        }));
+        for finding in pair.findings_mended.iter().filter(|finding| self.shows(finding)) {
+            let Finding { severity, message, files, .. } = finding;
+            let text = format!("fixed {severity}[{}]: {message}", finding.code());
+            let details = files.iter().map(|file| format!("in {file}")).collect();
+            changes.push(Change { details, ..better(text) });
+        }
         changes
-    }
-
-    fn libraries(&self, libraries: &Libraries) -> Vec<Change> {
-        let updated =
-            libraries.updated.iter().map(|update| format!("{} -> {}", update.old, update.new));
-        let lists = [
-            ("newly needs", &libraries.newly_needed),
-            ("no longer needs", &libraries.no_longer_needed),
-            ("newly bundles", &libraries.newly_bundled),
-            ("no longer bundles", &libraries.dropped),
-            ("updates", &Text::all(updated)),
-        ];
-        let lists = lists.into_iter().filter(|(_, names)| !names.is_empty());
-        lists
-            .map(|(verb, names)| {
-                changed(
-                    format!("{verb} {}", list(names, self.verbosity.most(NAMES_SHOWN))),
-                    Vec::new(),
-                )
-            })
-            .collect()
     }
 
     fn offers(&self, comparison: &Comparison) -> Vec<Change> {
@@ -249,7 +222,7 @@ impl Writer<'_> {
             let mut lost: Vec<&Offer> = comparison.lost.iter().collect();
             lost.retain(|offer| (offer.whole_platform, offer.regression) == (is_whole, counts));
             for line in self.offer_lines(&lost) {
-                let change = changed(format!("lost {line}"), Vec::new());
+                let change = changed(format!("lost {line}"));
                 changes.push(change.regression(offers::loss(is_whole), counts));
             }
         }
@@ -260,19 +233,17 @@ impl Writer<'_> {
 
     /// A Python that is dropped everywhere takes one line, not one for each platform.
     fn offer_lines(&self, offers: &[&Offer]) -> Vec<String> {
-        let what = |offer: &&Offer| match offer.whole_platform {
-            true => offer.project.to_string(),
-            false => format!("{} for Python {}", offer.project, runs(&offer.pythons)),
-        };
-        let lines = offers.iter().map(what).collect::<BTreeSet<_>>().into_iter().map(|line| {
-            let platforms = offers.iter().filter(|offer| what(offer) == line);
-            let platforms = platforms.map(|offer| match offer.platform.as_str() {
-                "any" => "platforms without a wheel of their own",
-                platform => platform,
-            });
-            format!("{line} on {}", list(&platforms.collect::<Vec<_>>(), self.verbosity.most(12)))
-        });
-        lines.collect()
+        let mut lines: BTreeMap<String, Vec<&str>> = BTreeMap::new();
+        for Offer { project, platform, pythons, whole_platform, .. } in offers {
+            let what = match whole_platform {
+                true => project.to_string(),
+                false => format!("{project} for Python {}", runs(pythons)),
+            };
+            let others = "platforms without a wheel of their own";
+            lines.entry(what).or_default().push(if platform == "any" { others } else { platform });
+        }
+        let most = self.verbosity.most(12);
+        lines.iter().map(|(what, on)| format!("{what} on {}", list(on, most))).collect()
     }
 }
 
@@ -295,7 +266,7 @@ fn floor(floor: &FloorChange) -> Change {
             details.push(format!("raised by {}  {}", row.name, row.remark).trim_end().to_owned());
         }
     }
-    changed(tag.into_iter().chain(needs).collect::<Vec<_>>().join("; "), details)
+    Change { details, ..changed(tag.into_iter().chain(needs).join("; ")) }
 }
 
 fn exports(removed: &RemovedExports) -> Change {
@@ -313,9 +284,10 @@ fn exports(removed: &RemovedExports) -> Change {
         format!("{}{}", demangled.as_ref().unwrap_or(name), version.unwrap_or_default())
     };
     // A constructor has two symbols that read the same.
-    let names = removed.symbols.iter().map(name).dedup().collect();
+    let details = removed.symbols.iter().map(name).dedup().collect();
+    let change = Change { details, ..changed(text) };
     match removed.regression || removed.accepted {
-        true => changed(text, names).regression(Problem::ExportsRemoved, removed.regression),
-        false => changed(text, names),
+        true => change.regression(Problem::ExportsRemoved, removed.regression),
+        false => change,
     }
 }

@@ -4,6 +4,9 @@ use std::io::{self, Write};
 
 use itertools::Itertools;
 
+use super::Verbosity;
+use super::block::Block;
+use super::style::{BOLD, DOUBTFUL, GOOD};
 use crate::diagnostic::Severity;
 use crate::explain::availability::Availability;
 use crate::explain::errors::{LoaderError, LogReport};
@@ -11,9 +14,6 @@ use crate::explain::symbol::{Exporter, PythonFacts, SymbolFacts};
 use crate::explain::tag::TagFacts;
 use crate::explain::term::Term;
 use crate::explain::version::VersionFacts;
-use crate::render::Verbosity;
-use crate::render::block::Block;
-use crate::render::style::{BOLD, DOUBTFUL, GOOD};
 use crate::text::{Text, by_family, count, list, runs};
 
 const CAUSES_SHOWN: usize = 20;
@@ -78,7 +78,7 @@ fn write_cause(errors: &[&LoaderError], most: usize, block: &mut Block<'_>) -> i
     block.labelled("seen", &seen)?;
     let package = error.package.as_ref().map(|package| format!("package {package}"));
     let place = [package.as_deref(), error.architecture, error.python.as_deref()];
-    block.labelled("where", &Vec::from_iter(place.into_iter().flatten()).join(", "))?;
+    block.labelled("where", &place.into_iter().flatten().join(", "))?;
     for symbol in errors.iter().take(most).filter_map(|error| error.symbol.as_ref()) {
         if errors.len() > 1 || symbol.demangled.is_some() {
             block.labelled("symbol", symbol.demangled.as_ref().unwrap_or(&symbol.name))?;
@@ -162,14 +162,11 @@ fn write_version(version: &VersionFacts, out: &mut dyn Write) -> io::Result<()> 
     heading("symbol version", &version.name, out)?;
     if version.libraries.is_empty() {
         let arch = version.availability.architecture;
-        return row(
-            "note",
-            &format!(
-                "no library known here defines it on {arch}: that release added no symbol, or is \
+        let note = format!(
+            "no library known here defines it on {arch}: that release added no symbol, or is \
                  newer than the database"
-            ),
-            out,
         );
+        return row("note", &note, out);
     }
     row("from", &list(&version.libraries, 4), out)?;
     row("since", version.since.as_deref().unwrap_or_default(), out)?;

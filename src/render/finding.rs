@@ -1,29 +1,22 @@
 //! One finding as a block.
 
 use std::collections::BTreeSet;
-use std::io;
-use std::io::Write;
+use std::io::{self, Write};
 
-use super::block::Row;
+use super::Verbosity;
+use super::block::{Block, Row};
 use crate::diagnostic::symbol::readable;
 use crate::diagnostic::{Severity, Subject, Symbol};
-use crate::render::Verbosity;
-use crate::render::block::Block;
 use crate::report::Finding;
 use crate::system::database;
-use crate::text;
-use crate::text::{Text, list};
+use crate::text::{self, Text, list};
 
 const FILES_SHOWN: usize = 3;
 const ROWS_SHOWN: usize = 5;
 const LONGEST_NAME: usize = 180;
 
-pub fn write(finding: &Finding, verbosity: Verbosity, out: &mut dyn Write) -> io::Result<()> {
-    write_block(finding, verbosity, &mut Block::styled(out))
-}
-
 pub fn write_all(all: &[&Finding], verbosity: Verbosity, out: &mut dyn Write) -> io::Result<()> {
-    all.iter().try_for_each(|finding| write(finding, verbosity, out))
+    all.iter().try_for_each(|finding| write_block(finding, verbosity, &mut Block::styled(out)))
 }
 
 pub fn to_text(finding: &Finding, verbosity: Verbosity) -> String {
@@ -54,8 +47,8 @@ pub fn write_details(
     }
     if let [root, .., _] = &finding.chain[..] {
         if is_verbose {
-            block
-                .labelled("note", &format!("loaded by {}", text::joined(&finding.chain, " -> ")))?;
+            let chain = text::joined(&finding.chain, " -> ");
+            block.labelled("note", &format!("loaded by {chain}"))?;
         } else if finding.needed_by.is_empty() {
             block.labelled("note", &format!("loaded by {root}"))?;
         }
@@ -111,11 +104,9 @@ pub fn cut(text: &str, longest: usize) -> String {
 pub fn row(subject: &Subject, finding: &Finding) -> Row {
     let (name, remark) = match subject {
         Subject::Symbol(symbol) => (readable(&symbol.name), symbol_remark(symbol)),
-        Subject::Library { name, copy: Some(copy) } if copy.contains('/') => {
-            (name.clone(), format!("is at {copy}"))
-        }
-        Subject::Library { name, copy: Some(_) } => {
-            (name.clone(), "is at the top of site-packages".to_owned())
+        Subject::Library { name, copy: Some(copy) } => {
+            let place = if copy.contains('/') { copy } else { "the top of site-packages" };
+            (name.clone(), format!("is at {place}"))
         }
         Subject::Library { name, copy: None } => {
             let needers = finding.needed_by.get(&Text::new(name)).into_iter().flatten();

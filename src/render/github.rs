@@ -9,8 +9,8 @@ use super::style::WIDEST;
 use super::summary::{summary, word};
 use super::{Renderer, Verbosity, finding};
 use crate::diagnostic::Severity;
+use crate::report::Report;
 use crate::report::release::SharedFinding;
-use crate::report::{Finding, Report};
 
 pub(super) struct Github {
     verbosity: Verbosity,
@@ -26,11 +26,7 @@ impl Github {
         for part in parts {
             match part {
                 Part::Alone(_, report) => self.write_alone(&report, out)?,
-                Part::Single(release, _) => {
-                    for SharedFinding { finding, .. } in &release.findings {
-                        self.write_finding(&release.wheels[0].input, finding, out)?;
-                    }
-                }
+                Part::Single(_, report, _) => self.write_findings(&report, out)?,
                 Part::Release(release) => {
                     for shared in &release.findings {
                         write_shared(&format!("{}: ", release.title), shared, out)?;
@@ -50,16 +46,17 @@ impl Github {
             let message = format!("{input}: {cause}");
             return annotate(Severity::Error, input, "unreadable", &message, out);
         }
-        for finding in &report.findings {
-            self.write_finding(input, finding, out)?;
-        }
+        self.write_findings(report, out)?;
         writeln!(out, "{}: {input}: {}", word(report.verdict), summary(report, false))
     }
 
-    fn write_finding(&self, input: &str, finding: &Finding, out: &mut dyn Write) -> io::Result<()> {
-        // The log shows the message alone, so that names the input too.
-        let message = format!("{input}: {}", finding::to_text(finding, self.verbosity));
-        annotate(finding.severity, input, finding.code(), &message, out)
+    fn write_findings(&self, report: &Report, out: &mut dyn Write) -> io::Result<()> {
+        report.findings.iter().try_for_each(|finding| {
+            // The log shows the message alone, so that names the input too.
+            let message =
+                format!("{}: {}", report.input, finding::to_text(finding, self.verbosity));
+            annotate(finding.severity, &report.input, finding.code(), &message, out)
+        })
     }
 }
 

@@ -30,15 +30,8 @@ impl Markdown {
 
     fn take(&mut self, part: Part) {
         match part {
-            Part::Alone(_, report) => self.alone(&report),
-            Part::Single(release, summary) => {
-                let wheel = &release.wheels[0];
-                self.row(wheel.verdict, &wheel.input, &summary);
-                self.details += &format!("\n### <code>{}</code>\n", inline(&wheel.input));
-                for shared in &release.findings {
-                    self.details += &block(&finding::to_text(&shared.finding, self.verbosity));
-                }
-            }
+            Part::Alone(_, report) => self.alone(&report, &summary(&report, false)),
+            Part::Single(_, report, summary) => self.alone(&report, &summary),
             Part::Release(release) => {
                 self.details += &format!("\n### {}\n", inline(&release.title));
                 for shared in &release.findings {
@@ -52,18 +45,15 @@ impl Markdown {
         }
     }
 
-    fn row(&mut self, verdict: Verdict, input: &str, summary: &str) {
-        let bold = if verdict == Verdict::Pass { "" } else { "**" };
-        let (verdict, input, summary) = (word(verdict), inline(input), inline(summary));
+    fn alone(&mut self, report: &Report, summary: &str) {
+        let bold = if report.verdict == Verdict::Pass { "" } else { "**" };
+        let (verdict, input, summary) =
+            (word(report.verdict), inline(&report.input), inline(summary));
         self.rows += &format!("| {bold}{verdict}{bold} | <code>{input}</code> | {summary} |\n");
-    }
-
-    fn alone(&mut self, report: &Report) {
-        self.row(report.verdict, &report.input, &summary(report, false));
         if report.findings.is_empty() {
             return;
         }
-        self.details += &format!("\n### <code>{}</code>\n", inline(&report.input));
+        self.details += &format!("\n### <code>{input}</code>\n");
         let mut notes = Vec::new();
         for finding in &report.findings {
             let text = finding::to_text(finding, self.verbosity);

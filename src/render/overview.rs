@@ -4,15 +4,12 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::io::{self, Write};
 
 use super::Verbosity;
+use super::block::Block;
 use super::finding::write_subjects;
 use super::style::{BAD, BOLD, DIM, DOUBTFUL, GOOD, wrapping};
 use crate::diagnostic::Severity;
-use crate::render::block::Block;
-use crate::report::overview::{
-    Branch, DistributionRow, Found, HeldBack, Outcome, Overview, RootTree,
-};
-use crate::text;
-use crate::text::{count, list};
+use crate::report::overview::{Branch, Found, Layout, Outcome, Overview, RootTree};
+use crate::text::{self, count, list};
 
 const TREES_SHOWN: usize = 8;
 const NAMES_WIDTH: usize = 76;
@@ -41,19 +38,16 @@ pub fn write(overview: &Overview, verbosity: Verbosity, out: &mut dyn Write) -> 
     if verbosity == Verbosity::Quiet {
         return Ok(());
     }
-    write_held_back(&layout.held_back, verbosity, out)?;
+    write_held_back(layout, verbosity, out)?;
     for roots in layout.roots.chunk_by(|a, b| a.target == b.target).take(verbosity.most(1)) {
         write_trees(roots, verbosity, out)?;
     }
-    write_distributions(&layout.distributions, out)
+    write_distributions(layout, out)
 }
 
-fn write_held_back(
-    policies: &[HeldBack],
-    verbosity: Verbosity,
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    for (position, policies) in policies.chunk_by(|_, older| older.further.is_empty()).enumerate() {
+fn write_held_back(layout: &Layout, verbosity: Verbosity, out: &mut dyn Write) -> io::Result<()> {
+    let alike = layout.held_back.chunk_by(|_, older| older.further.is_empty());
+    for (position, policies) in alike.enumerate() {
         let tags: Vec<&str> = policies.iter().map(|policy| policy.tag.as_str()).collect();
         let tags = match tags[..] {
             [newest, _, .., oldest] => format!("{newest} down to {oldest}"),
@@ -133,7 +127,7 @@ fn write_branches<'a>(
 }
 
 fn how_found(branch: &Branch) -> String {
-    let directory = crate::text::parent(branch.path.as_deref().unwrap_or_default());
+    let directory = text::parent(branch.path.as_deref().unwrap_or_default());
     let place = if directory.is_empty() { String::new() } else { format!(" in {directory}") };
     match branch.found {
         Found::Bundled => format!("{DIM}bundled{place}{DIM:#}"),
@@ -146,15 +140,12 @@ fn how_found(branch: &Branch) -> String {
     }
 }
 
-fn write_distributions(rows: &[DistributionRow], out: &mut dyn Write) -> io::Result<()> {
-    let mut groups: BTreeMap<_, Vec<&DistributionRow>> = BTreeMap::new();
-    for row in rows {
-        groups.entry((row.outcome, &row.cause)).or_default().push(row);
-    }
-    if !rows.is_empty() {
+fn write_distributions(layout: &Layout, out: &mut dyn Write) -> io::Result<()> {
+    if !layout.distributions.is_empty() {
         writeln!(out, "\n{BOLD}Distributions{BOLD:#}")?;
     }
-    for ((outcome, _), rows) in groups {
+    for rows in layout.distributions_by_cause() {
+        let outcome = rows[0].outcome;
         let mut names: Vec<&str> = rows.iter().map(|row| row.name).collect();
         let (style, mut label) = match outcome {
             Outcome::Loads => (GOOD, "installs and loads"),

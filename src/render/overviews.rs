@@ -15,7 +15,7 @@ use crate::platform::{Platform, PlatformTag, WheelName};
 use crate::report::InputKind;
 use crate::report::overview::{Outcome, Overview};
 use crate::report::release::{SharedFindings, State, Wheel, project_and_version, title};
-use crate::text::{by_family, count, list};
+use crate::text::{by_family, count, grouped, list};
 
 /// Past this many, a release's findings are only counted: `check` is the command that tells them.
 const FINDINGS_SHOWN: usize = 6;
@@ -34,16 +34,11 @@ pub fn write(all: &[&Overview], verbosity: Verbosity, out: &mut dyn Write) -> io
     let mut releases: BTreeMap<_, Vec<(WheelName, &Overview)>> = BTreeMap::new();
     let mut separator = "";
     for overview in all {
-        match overview.report.wheel_name().filter(|_| is_brief) {
-            Some(name) => {
-                let key = project_and_version(&name);
-                releases.entry(key).or_default().push((name, overview));
-            }
-            None if is_brief && overview.report.kind == InputKind::Sdist => {}
-            None => {
-                write!(out, "{}", std::mem::replace(&mut separator, "\n"))?;
-                super::overview::write(overview, verbosity, out)?;
-            }
+        if is_brief && let Some(name) = overview.report.wheel_name() {
+            releases.entry(project_and_version(&name)).or_default().push((name, overview));
+        } else if !(is_brief && overview.report.kind == InputKind::Sdist) {
+            write!(out, "{}", std::mem::replace(&mut separator, "\n"))?;
+            super::overview::write(overview, verbosity, out)?;
         }
     }
     if is_brief {
@@ -121,7 +116,7 @@ fn write_group(overviews: &[&Overview], block: &mut Block<'_>) -> io::Result<()>
         block.labelled(if is_all { "held back" } else { "held back, for one" }, example)?;
     }
     // A distribution goes by the wheel that fares worst there.
-    let mut states: Vec<(&str, State)> = Vec::new();
+    let mut states = Vec::new();
     for row in overviews.iter().flat_map(|overview| &overview.layout.distributions) {
         let state = match (row.outcome, &row.reason) {
             (Outcome::DoesNotInstall, _) => continue,
@@ -129,16 +124,14 @@ fn write_group(overviews: &[&Overview], block: &mut Block<'_>) -> io::Result<()>
             (Outcome::Loads, Some(_)) => State::Warned,
             (Outcome::Fails, _) => State::Failed,
         };
-        match states.iter_mut().find(|(title, _)| *title == row.title) {
-            Some((_, known)) => *known = state.max(*known),
-            None => states.push((row.title, state)),
-        }
+        states.push((row.title, state));
     }
+    let states = grouped(states);
     let labels =
         [(State::Ok, "loads on"), (State::Warned, "warnings on"), (State::Failed, "fails on")];
     for (wanted, label) in labels {
-        let titles = states.iter().filter(|(_, state)| *state == wanted).map(|(title, _)| *title);
-        block.labelled(label, &by_family(&Vec::from_iter(titles)))?;
+        let titles = states.iter().filter(|(_, all)| all.iter().max() == Some(&wanted));
+        block.labelled(label, &by_family(&Vec::from_iter(titles.map(|(title, _)| title))))?;
     }
     Ok(())
 }

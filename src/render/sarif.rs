@@ -7,9 +7,9 @@ use std::rc::Rc;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
+use super::block::Block;
 use super::{Renderer, Verbosity};
 use crate::diagnostic::Code;
-use crate::render::block::Block;
 use crate::report::{Finding, Report};
 
 const SCHEMA: &str =

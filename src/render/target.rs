@@ -1,13 +1,11 @@
 //! `target list` and `target show` for people.
 
-use std::io;
-use std::io::Write;
+use std::io::{self, Write};
 
-use crate::render::Verbosity;
-use crate::render::style::BOLD;
+use super::Verbosity;
+use super::style::BOLD;
 use crate::system::target::description::{Description, Listed};
-use crate::text;
-use crate::text::count;
+use crate::text::{self, count};
 
 const SPELLINGS: &str = "\
 The architecture comes from the input, unless given: manylinux_2_28_aarch64, centos:7/aarch64,
@@ -32,14 +30,12 @@ pub fn write_list(targets: &[Listed], out: &mut dyn Write) -> io::Result<()> {
 
 pub fn write(target: &Description, verbosity: Verbosity, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "{BOLD}{}{BOLD:#}: {}, {}", target.name, target.architecture, target.libc)?;
+    let page_size = target.page_size.map(|size| format!("up to {}K", size >> 10));
     let facts = [
         ("built on", target.base.unwrap_or_default().to_owned()),
         ("Python", target.python.map(|python| python.to_string()).unwrap_or_default()),
         ("loader", target.program_interpreter.to_string()),
-        (
-            "page size",
-            target.page_size.map(|size| format!("up to {}K", size >> 10)).unwrap_or_default(),
-        ),
+        ("page size", page_size.unwrap_or_default()),
         ("LD_LIBRARY_PATH", text::joined(&target.ld_library_path, ":")),
         ("LD_PRELOAD", text::joined(&target.ld_preload, " ")),
         ("default directories", text::joined(&target.default_directories, " ")),

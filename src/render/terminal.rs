@@ -47,11 +47,7 @@ impl Terminal {
     }
 
     fn by_package(&self, mut findings: Vec<&Finding>, out: &mut dyn Write) -> io::Result<()> {
-        let failing: BTreeSet<_> = findings
-            .iter()
-            .filter(|finding| finding.severity == Severity::Error)
-            .map(|finding| &finding.distribution)
-            .collect();
+        let failing: BTreeSet<_> = errors(&findings).map(|error| &error.distribution).collect();
         // Failing packages come last, where the eye lands.
         findings.sort_by_key(|&finding| {
             (failing.contains(&finding.distribution), &finding.distribution)
@@ -59,8 +55,7 @@ impl Terminal {
         for findings in findings.chunk_by(|a, b| a.distribution == b.distribution) {
             if let Some(name) = &findings[0].distribution {
                 let version = findings[0].package_version.as_deref().unwrap_or_default();
-                let errors = findings.iter().filter(|finding| finding.severity == Severity::Error);
-                let imports = outermost(errors.flat_map(|finding| &finding.imports));
+                let imports = outermost(errors(findings).flat_map(|finding| &finding.imports));
                 let imports = Vec::from_iter(imports.iter().map(|name| format!("`import {name}`")));
                 let outcome = match imports.len() {
                     0 => first_failing_file(findings),
@@ -81,8 +76,10 @@ impl Terminal {
         }
         for part in parts {
             match part {
-                Part::Alone(_, report) => self.write_alone(&report, out)?,
-                Part::Single(release, summary) => self.write_single(&release, &summary, out)?,
+                Part::Alone(_, report) => self.write_alone(&report, None, out)?,
+                Part::Single(_, report, summary) => {
+                    self.write_alone(&report, Some(summary), out)?
+                }
                 Part::Release(release) => self.write_release(&release, &[], out)?,
                 Part::Notes(notes) => self.write_notes(&notes, out)?,
             }
@@ -125,27 +122,6 @@ impl Terminal {
         if shown.is_empty() { Ok(()) } else { block.end() }
     }
 
-    fn write_single(
-        &self,
-        release: &Release,
-        summary: &str,
-        out: &mut dyn Write,
-    ) -> io::Result<()> {
-        let (wheel, findings) = (&release.wheels[0], self.shown(&release.findings));
-        if findings.is_empty() {
-            return Ok(());
-        }
-        writeln!(out, "{BOLD}{}{BOLD:#}", wheel.input)?;
-        for shared in findings {
-            finding::write(&shared.finding, self.verbosity, out)?;
-        }
-        write_verdict(
-            wheel.verdict,
-            &format!("{}: {summary}", wheel.input),
-            &mut Block::styled(out),
-        )
-    }
-
     fn write_tally(&self, out: &mut dyn Write) -> io::Result<()> {
         let tally = &self.gatherer.tally;
         if tally.has_several_wheels() {
@@ -160,35 +136,36 @@ impl Terminal {
         if total > 1 && self.verbosity > Verbosity::Quiet {
             let unreadable =
                 if unreadable > 0 { format!(", {unreadable} unreadable") } else { String::new() };
-            writeln!(
-                out,
-                "{BOLD}{total} inputs: {passed} ok, {failed} failed{unreadable}{BOLD:#}"
-            )?;
+            let counts = format!("{passed} ok, {failed} failed{unreadable}");
+            writeln!(out, "{BOLD}{total} inputs: {counts}{BOLD:#}")?;
         }
         Ok(())
     }
 
-    fn write_alone(&self, report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    /// `whole` sums up the report, if its notes have been taken out.
+    fn write_alone(
+        &self,
+        report: &Report,
+        whole: Option<String>,
+        out: &mut dyn Write,
+    ) -> io::Result<()> {
         let is_quiet = self.verbosity == Verbosity::Quiet && report.verdict == Verdict::Pass;
         // The cause of an unreadable input goes to standard error.
         if is_quiet || report.verdict == Verdict::Unreadable {
             return Ok(());
         }
-        let shown: Vec<&Finding> = report
-            .findings
-            .iter()
-            .filter(|finding| report.fails_for(finding) || self.shows(finding, report.kind))
-            .collect();
+        let is_shown = |one: &&Finding| report.fails_for(one) || self.shows(one, report.kind);
+        let shown: Vec<&Finding> = report.findings.iter().filter(is_shown).collect();
         let hidden = report.findings.len() - shown.len();
-        let has_details = !shown.is_empty();
-        if has_details {
+        if !shown.is_empty() {
             writeln!(out, "{BOLD}{}{BOLD:#}", report.input)?;
         }
         match report.kind {
             InputKind::Environment => self.by_package(shown, out)?,
             _ => finding::write_all(&shown, self.verbosity, out)?,
         }
-        let line = format!("{}: {}", report.input, summary(report, hidden > 0));
+        let summary = whole.unwrap_or_else(|| summary(report, hidden > 0));
+        let line = format!("{}: {summary}", report.input);
         write_verdict(report.verdict, &line, &mut Block::styled(out))
     }
 }
@@ -221,6 +198,10 @@ impl Renderer for Terminal {
     }
 }
 
+fn errors<'a>(findings: &[&'a Finding]) -> impl Iterator<Item = &'a Finding> {
+    findings.iter().copied().filter(|finding| finding.severity == Severity::Error)
+}
+
 /// Where a package cannot be imported, no module in it can, so those go without saying.
 fn outermost<'a>(modules: impl Iterator<Item = &'a Text>) -> BTreeSet<&'a str> {
     let all: BTreeSet<&str> = modules.map(|name| &**name).collect();
@@ -230,19 +211,17 @@ fn outermost<'a>(modules: impl Iterator<Item = &'a Text>) -> BTreeSet<&'a str> {
 
 /// For a package whose errors are in files that Python opens by other means than `import`.
 fn first_failing_file(findings: &[&Finding]) -> String {
-    let errors = findings.iter().filter(|finding| finding.severity == Severity::Error);
-    let Some(root) = errors.filter_map(|finding| finding.chain.first()).next() else {
+    let Some(root) = errors(findings).find_map(|error| error.chain.first()) else {
         return String::new();
     };
-    let in_prefix = ["bin", "lib", "lib64"];
-    match root
-        .split_once('/')
-        .filter(|(top, _)| top.chars().all(|c| c.is_alphanumeric() || c == '_'))
-        .filter(|(top, _)| !in_prefix.contains(top))
-    {
-        Some((top, _)) => {
+    let is_package = |top: &str| {
+        top.chars().all(|c| c.is_alphanumeric() || c == '_')
+            && !["bin", "lib", "lib64"].contains(&top)
+    };
+    match root.split_once('/') {
+        Some((top, _)) if is_package(top) => {
             format!(": {root} cannot be loaded, so `import {top}` fails or loses what is in it")
         }
-        None => format!(": {root} cannot be loaded"),
+        _ => format!(": {root} cannot be loaded"),
     }
 }

@@ -1,7 +1,9 @@
 //! What `show` tells of one input, beyond its report.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::{Finding, Report};
@@ -33,6 +35,13 @@ pub struct Layout {
     pub held_back: Vec<HeldBack>,
     pub roots: Vec<RootTree>,
     pub distributions: Vec<DistributionRow>,
+}
+
+impl Layout {
+    pub fn distributions_by_cause(&self) -> impl Iterator<Item = Vec<&DistributionRow>> {
+        let groups = self.distributions.iter().into_group_map_by(|row| (row.outcome, &row.cause));
+        BTreeMap::from_iter(groups).into_values()
+    }
 }
 
 #[derive(Debug, Serialize)]
@@ -94,7 +103,7 @@ pub struct DistributionRow {
     pub cause: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Outcome {
     Loads,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Finding, Report, Source, Verdict};
+use super::{Finding, InputKind, Report, Source, Verdict};
 use crate::diagnostic::advice::{Case, advise};
 use crate::diagnostic::{Code, Identity, Problem, ProblemKind, Severity};
 use crate::platform::{PlatformLabel, PythonLabel, WheelName, normalize_name};
@@ -35,7 +35,8 @@ pub struct Wheel {
     pub tags: String,
     pub platform: PlatformLabel,
     pub python: PythonLabel,
-    pub verdict: Verdict,
+    verdict: Verdict,
+    strict: bool,
     pub state: State,
 }
 
@@ -121,8 +122,23 @@ impl Wheel {
             platform: name.tags.platform_label()?,
             python: name.tags.python_label(),
             verdict: report.verdict,
+            strict: report.strict,
             state: report.state(),
         })
+    }
+}
+
+impl Release {
+    /// For a release of one wheel.
+    pub fn into_report(self) -> Report {
+        let Wheel { verdict, strict, ref input, .. } = *self.wheels[0];
+        let findings = self.findings.into_iter().map(|shared| shared.finding).collect();
+        Report {
+            input: input.clone(),
+            verdict,
+            strict,
+            ..Report::new(input, InputKind::Wheel, findings)
+        }
     }
 }
 

@@ -6,11 +6,15 @@ use crate::diagnostic::{Doubt, Preloader, Subject, Systems};
 /// A doubt about something out of sight takes the place of the problem's own advice.
 pub(super) fn qualify(advice: Advice, doubt: &Doubt, case: &Case<'_>) -> Advice {
     let are = || case.subjects_are("library");
+    let left_to = |what| Advice::new(format!("{} left to {what}", case.subjects_are("symbol")));
     match doubt {
         Doubt::Excluded => Advice::new(format!("{} excluded, and so not checked", are()))
             .help("make sure that users have it"),
         Doubt::Driver => driver(case),
-        Doubt::InImage => in_image(case),
+        Doubt::InImage => {
+            Advice::new(format!("{} in {}, but only known by name", are(), case.target()))
+                .help("to check the symbols too, save the image and give that file to --target")
+        }
         Doubt::Supplied { by } => {
             Advice::new(format!("{} not in the wheel, but probably supplied by {by}", are()))
                 .help("pass that wheel with --with to check against it")
@@ -22,8 +26,15 @@ pub(super) fn qualify(advice: Advice, doubt: &Doubt, case: &Case<'_>) -> Advice 
             Advice::new(format!("{} not part of every installation of {}", are(), case.target()))
                 .help(format!("install it there{commands}"))
         }
-        Doubt::LeftToProgram => left_to_program(case),
-        Doubt::LoadedFirst(Preloader::Program) => left_to_host(case),
+        Doubt::LeftToProgram => left_to("the OpenMP, MPI or other runtime that a program brings")
+            .note("the file is one layer of a set, and does not load without the others")
+            .help("link that runtime, if the file is ever opened on its own"),
+        Doubt::LoadedFirst(Preloader::Program) => left_to("the program that opens the file")
+            .note(
+                "no import leads to it and nothing can link it, so it is probably a \
+                 program's plugin",
+            )
+            .help("nothing, unless Python code opens the file"),
         Doubt::LoadedFirst(preloader) => advice.note(loaded_first(*preloader, case)),
         Doubt::OptionalBackEnd => advice
             .note("the package's other extensions load, so this is probably an optional back end"),
@@ -41,17 +52,15 @@ pub(super) fn qualify(advice: Advice, doubt: &Doubt, case: &Case<'_>) -> Advice 
         Doubt::MayNotRun => {
             advice.note("only a part of the file is built so, and it may never run")
         }
-        Doubt::OnlySome(Systems::FirstAlpines) => first_alpines(advice),
+        Doubt::OnlySome(systems @ Systems::FirstAlpines) => advice.note(only_some(*systems)).fix(
+            "if you do not support those, say so with `--oldest alpine:3.16`; if you do, \
+             build on Alpine 3.15 or older",
+            "nothing, unless it must run on those",
+        ),
         Doubt::MaybeUnused => advice.note("no import is seen to load the file"),
         Doubt::OnlySome(systems) => advice.note(only_some(*systems)),
         Doubt::OnMacos(doubt) => super::macos::qualify(advice, doubt),
     }
-}
-
-fn in_image(case: &Case<'_>) -> Advice {
-    let are = case.subjects_are("library");
-    Advice::new(format!("{are} in {}, but only known by name", case.target()))
-        .help("to check the symbols too, save the image and give that file to --target")
 }
 
 fn driver(case: &Case<'_>) -> Advice {
@@ -74,27 +83,10 @@ fn driver(case: &Case<'_>) -> Advice {
 fn in_other_package(case: &Case<'_>, package: &str, required: bool) -> Advice {
     let unrequired = if required { "" } else { " and this package does not require that one" };
     let Terms { not_searched, have_searched, .. } = case.terms();
-    Advice::new(format!(
-        "{} taken from {package}, which must be imported first",
-        case.subjects_are("library")
-    ))
-    .note(format!("{not_searched}{unrequired}; the symbols were checked against that copy"))
-    .help(format!("import that package before this one, or {have_searched}"))
-}
-
-fn left_to_program(case: &Case<'_>) -> Advice {
-    Advice::new(format!(
-        "{} left to the OpenMP, MPI or other runtime that a program brings",
-        case.subjects_are("symbol")
-    ))
-    .note("the file is one layer of a set, and does not load without the others")
-    .help("link that runtime, if the file is ever opened on its own")
-}
-
-fn left_to_host(case: &Case<'_>) -> Advice {
-    Advice::new(format!("{} left to the program that opens the file", case.subjects_are("symbol")))
-        .note("no import leads to it and nothing can link it, so it is probably a program's plugin")
-        .help("nothing, unless Python code opens the file")
+    let are = case.subjects_are("library");
+    Advice::new(format!("{are} taken from {package}, which must be imported first"))
+        .note(format!("{not_searched}{unrequired}; the symbols were checked against that copy"))
+        .help(format!("import that package before this one, or {have_searched}"))
 }
 
 fn loaded_first(preloader: Preloader, case: &Case<'_>) -> String {
@@ -117,14 +109,6 @@ fn unseen(advice: Advice, names: &str) -> Advice {
     );
     Advice { help, ..advice }
         .note(format!("it loads only if a library not seen here happens to export them: {names}"))
-}
-
-fn first_alpines(advice: Advice) -> Advice {
-    advice.note(only_some(Systems::FirstAlpines)).fix(
-        "if you do not support those, say so with `--oldest alpine:3.16`; if you do, build on \
-         Alpine 3.15 or older",
-        "nothing, unless it must run on those",
-    )
 }
 
 fn only_some(systems: Systems) -> &'static str {

@@ -30,13 +30,19 @@ pub(super) trait Adviser {
     fn missing_library(&self, case: &Case<'_>) -> Advice;
     fn python_library(&self, case: &Case<'_>) -> Advice;
     fn unreachable(&self, case: &Case<'_>, entry: &str) -> Advice;
-    fn other_architecture(&self, case: &Case<'_>, arch: &str) -> Advice;
     fn not_a_library(&self, case: &Case<'_>) -> Advice;
-    fn symlink_text(&self, case: &Case<'_>) -> Advice;
     fn is_executable(&self, case: &Case<'_>) -> Advice;
     fn not_linked(&self, case: &Case<'_>, library: &str) -> Advice;
     fn out_of_scope(&self, case: &Case<'_>, exporter: &str) -> Advice;
     fn no_provider(&self, case: &Case<'_>) -> Advice;
+
+    fn other_architecture(&self, case: &Case<'_>, arch: &str) -> Advice {
+        common::files::other_architecture(case, arch)
+    }
+
+    fn symlink_text(&self, case: &Case<'_>) -> Advice {
+        self.not_a_library(case)
+    }
 
     /// The commands that install the missing libraries, where the system's packages are known.
     fn install_commands(&self, _: &Case<'_>) -> Option<String> {

@@ -12,6 +12,7 @@ use crate::text;
 
 const NOT_LOADED: &str = "Library not loaded: ";
 const NOT_FOUND: &str = "Symbol not found: ";
+const FLAT: &str = "symbol not found in flat namespace";
 const NEWER: &str = "which is newer than running OS";
 const INCOMPATIBLE: &str = "Incompatible library version";
 const WRONG_ARCHITECTURE: &str = "incompatible architecture";
@@ -20,7 +21,7 @@ const WRONG_ARCHITECTURE: &str = "incompatible architecture";
 pub(super) const GRAMMAR: [(&str, Parser); 16] = [
     (NOT_LOADED, library),
     (NOT_FOUND, symbol),
-    ("symbol not found in flat namespace", flat_symbol),
+    (FLAT, flat_symbol),
     (NEWER, newer),
     ("but is an incompatible architecture", architecture),
     ("but missing compatible architecture", architecture),
@@ -128,24 +129,17 @@ fn symbol(before: &[u8], after: &[u8]) -> Option<Message> {
     let (name, body) = (symbol_name(after)?, body(after, 3));
     let library = following(body, "Expected in:").and_then(path);
     let library = library.filter(|library| !library.starts_with("flat namespace"));
-    undefined(referrer(before, body), name, library, is_for_newer(body))
+    let text =
+        if library.is_some() { format!("{NOT_FOUND}{name}") } else { format!("{FLAT}: {name}") };
+    let complaint = Complaint::DyldSymbol { name, library, is_for_newer: is_for_newer(body) };
+    Loader::Macos.says(referrer(before, body), text, complaint)
 }
 
 fn flat_symbol(before: &[u8], after: &[u8]) -> Option<Message> {
-    undefined(opened(before), symbol_name(after)?, None, false)
-}
-
-fn undefined(
-    file: Option<String>,
-    name: String,
-    library: Option<String>,
-    is_for_newer: bool,
-) -> Option<Message> {
-    let text = match library {
-        Some(_) => format!("{NOT_FOUND}{name}"),
-        None => format!("symbol not found in flat namespace: {name}"),
-    };
-    Loader::Macos.says(file, text, Complaint::DyldSymbol { name, library, is_for_newer })
+    let name = symbol_name(after)?;
+    let text = format!("{FLAT}: {name}");
+    let complaint = Complaint::DyldSymbol { name, library: None, is_for_newer: false };
+    Loader::Macos.says(opened(before), text, complaint)
 }
 
 /// Only where the message that it belongs to was cut off.
@@ -166,9 +160,9 @@ fn refused(before: &[u8], text: &str, item: Option<String>, problem: Problem) ->
     if GRAMMAR[FIRST_REFUSAL..].iter().any(|(phrase, _)| has(line, phrase)) {
         return None;
     }
-    let file = match memmem::rfind(line, b"' (").filter(|_| has(line, "tried: ")) {
-        Some(end) => line[..end].rsplit(|&byte| byte == b'\'').next(),
-        None => memmem::rfind(line, b": ").map(|end| path_at_end(&line[..end]).1),
+    let file = match memmem::rfind(line, b"' (") {
+        Some(end) if has(line, "tried: ") => line[..end].rsplit(|&byte| byte == b'\'').next(),
+        _ => memmem::rfind(line, b": ").map(|end| path_at_end(&line[..end]).1),
     };
     let file = file.filter(|file| file.contains(&b'/')).map(owned).or_else(|| opened(before));
     Loader::Macos.says(file, text, Complaint::Known(problem, item.map(Subject::Item)))

@@ -16,10 +16,13 @@ pub struct Message {
     pub complaint: Complaint,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// It is shown as the JSON names its C library.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, derive_more::Display)]
 pub enum Loader {
     Linux(Libc),
+    #[display("libSystem")]
     Macos,
+    #[display("windows")]
     Windows,
 }
 
@@ -66,15 +69,6 @@ impl Loader {
             Loader::Linux(_) => OsKind::Linux,
             Loader::Macos => OsKind::Macos,
             Loader::Windows => OsKind::Windows,
-        }
-    }
-
-    /// As the JSON names its C library.
-    pub fn libc_name(self) -> String {
-        match self {
-            Loader::Linux(libc) => libc.to_string(),
-            Loader::Macos => "libSystem".to_owned(),
-            Loader::Windows => "windows".to_owned(),
         }
     }
 

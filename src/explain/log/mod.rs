@@ -42,10 +42,8 @@ static GRAMMAR: LazyLock<Vec<(&str, Rule)>> = LazyLock::new(|| {
     for (problem, phrases) in refusals::refusals() {
         for phrase in phrases {
             let problem = problem.clone();
-            grammar.push((
-                phrase,
-                Box::new(move |before, _| linux::refusal(before, phrase, &problem)),
-            ));
+            let rule: Rule = Box::new(move |before, _| linux::refusal(before, phrase, &problem));
+            grammar.push((phrase, rule));
         }
     }
     grammar

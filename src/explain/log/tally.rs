@@ -78,7 +78,7 @@ impl Tally {
         let mut kept: Vec<Entry> = Vec::new();
         let mut by_family: HashMap<String, usize> = HashMap::new();
         for entry in std::mem::take(&mut self.entries) {
-            let Some(name) = name_in(&entry).filter(|_| entry.message.file.is_none()) else {
+            let (Some(name), None) = (name_in(&entry), &entry.message.file) else {
                 kept.push(entry);
                 continue;
             };

@@ -32,14 +32,10 @@ const ERRORS: [(u32, &str, &str); 5] = [
 const NOT_FOUND: u32 = 126;
 const BAD_IMAGE: u32 = 193;
 
-/// `number` is one of [`ERRORS`]; `module` is the one that Python was importing.
-fn load_failed(
-    file: Option<String>,
-    number: Option<u32>,
-    module: Option<String>,
-) -> Option<Message> {
+/// `number` is one of [`ERRORS`]; `module` is the one that Python was importing, or empty.
+fn load_failed(file: Option<String>, number: Option<u32>, module: &str) -> Option<Message> {
     let mut text = "DLL load failed".to_owned();
-    if let Some(module) = module {
+    if !module.is_empty() {
         text += &format!(" while importing {module}");
     }
     if let Some((number, words, _)) = ERRORS.iter().find(|(known, ..)| Some(*known) == number) {
@@ -53,10 +49,6 @@ fn load_failed(
         _ => Problem::LoggedDllFailure,
     };
     Loader::Windows.refuses(file, &text, problem)
-}
-
-fn load(file: Option<String>, number: u32) -> Option<Message> {
-    load_failed(file, Some(number), None)
 }
 
 fn word(text: &[u8]) -> (&[u8], &[u8]) {
@@ -84,16 +76,16 @@ fn failed_import(before: &[u8], after: &[u8]) -> Option<Message> {
     let rest = code.map_or(line, |code| word(code).1);
     let (module, rest) = rest.strip_prefix(b" while importing ").map(word).unzip();
     let text = rest.unwrap_or(line).strip_prefix(b": ");
+    let module = owned(module.unwrap_or_default());
     // Code that tests for these words has a quote after them.
-    let is_named = module.is_some_and(|module| !module.is_empty());
-    if code.is_none() && !is_named && text.is_none() {
+    if code.is_none() && module.is_empty() && text.is_none() {
         return None;
     }
     line_before(before)?;
     let text = text.unwrap_or_default();
     let said = ERRORS.iter().find(|(_, english, other)| has(text, english) || has(text, other));
     let number = code.and_then(|code| known_number(code, 10)).or(said.map(|&(number, ..)| number));
-    load_failed(None, number, module.filter(|module| !module.is_empty()).map(owned))
+    load_failed(None, number, &module)
 }
 
 /// `[WinError N] TEXT[. Error loading "FILE" or one of its dependencies.]`
@@ -105,23 +97,25 @@ fn os_error(before: &[u8], after: &[u8]) -> Option<Message> {
     if number == BAD_IMAGE && has(frames, "CreateProcess") {
         return None;
     }
-    load(between(first_line(after), "Error loading \"", b'"'), number)
+    load_failed(between(first_line(after), "Error loading \"", b'"'), Some(number), "")
 }
 
 /// `Could not find module 'FILE' (or one of its dependencies)`
 fn ctypes_error(before: &[u8], _: &[u8]) -> Option<Message> {
-    load(Some(between(line_before(before)?, "Could not find module '", b'\'')?), NOT_FOUND)
+    let file = between(line_before(before)?, "Could not find module '", b'\'')?;
+    load_failed(Some(file), Some(NOT_FOUND), "")
 }
 
 /// `cannot load library 'FILE': error 0xN`
 fn cffi_error(before: &[u8], after: &[u8]) -> Option<Message> {
     let file = between(line_before(before)?, "cannot load library '", b'\'')?;
-    load(Some(file), known_number(after, 16)?)
+    load_failed(Some(file), Some(known_number(after, 16)?), "")
 }
 
 /// `LoadLibrary failed with error N[ "TEXT" when trying to load "FILE"]`
 fn load_library_error(_: &[u8], after: &[u8]) -> Option<Message> {
-    load(between(first_line(after), "trying to load \"", b'"'), known_number(after, 10)?)
+    let file = between(first_line(after), "trying to load \"", b'"');
+    load_failed(file, Some(known_number(after, 10)?), "")
 }
 
 /// `The code execution cannot proceed because DLL was not found`, and Windows 7's words for that.
@@ -142,7 +136,10 @@ fn absent_dll(_: &[u8], after: &[u8]) -> Option<Message> {
 /// `The procedure entry point NAME could not be located in the dynamic link library FILE`
 fn absent_entry_point(_: &[u8], after: &[u8]) -> Option<Message> {
     let (name, rest) = word(after);
-    let rest = rest.strip_prefix(b" could not be located").filter(|_| !name.is_empty())?;
+    let rest = rest.strip_prefix(b" could not be located")?;
+    if name.is_empty() {
+        return None;
+    }
     let file = between(first_line(rest), "link library ", b'"');
     let file = file.map(|file| file.trim_end_matches(['.', ' ']).to_owned());
     let text = format!("entry point {} could not be located", owned(name));

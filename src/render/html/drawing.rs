@@ -166,22 +166,22 @@ fn place(
             wanted.push((*slot, (sum / sources.len().max(1) as f32).round()));
         }
         wanted.sort_by(|a, b| a.1.total_cmp(&b.1));
-        let pitch =
-            |(column, at): Slot| if columns[at] == column { NODE_PITCH } else { LANE_PITCH };
-        let (mut bottom, mut drift, mut placed) = (0.0f32, 0.0, Vec::new());
-        for &(slot, level) in &wanted {
-            let height = level.max(bottom + pitch(slot) / 2.0);
-            placed.push((slot, height));
-            drift += height - level;
-            bottom = height + pitch(slot) / 2.0;
-        }
         // Crowding pushes slots down only, so the column is lifted back where there is room.
-        let (lift, mut bottom) = ((drift / wanted.len() as f32).round(), 0.0f32);
-        for (slot, height) in placed {
-            let height = (height - lift).max(bottom + pitch(slot) / 2.0);
-            heights.insert(slot, height);
-            bottom = height + pitch(slot) / 2.0;
-        }
+        let placed = stack(&wanted, 0.0, columns);
+        let drift: f32 = placed.iter().zip(&wanted).map(|((_, is), (_, was))| is - was).sum();
+        heights.extend(stack(&placed, (drift / wanted.len() as f32).round(), columns));
     }
     heights
+}
+
+/// Each slot `lift` above its height, or else just below the one before it.
+fn stack(slots: &[(Slot, f32)], lift: f32, columns: &[usize]) -> Vec<(Slot, f32)> {
+    let (mut placed, mut bottom) = (Vec::new(), 0.0);
+    for &((column, at), height) in slots {
+        let pitch = if columns[at] == column { NODE_PITCH } else { LANE_PITCH };
+        let height = (height - lift).max(bottom + pitch / 2.0);
+        placed.push(((column, at), height));
+        bottom = height + pitch / 2.0;
+    }
+    placed
 }

@@ -34,15 +34,16 @@ pub struct Graph<'a> {
 }
 
 impl<'a> Graph<'a> {
-    pub fn of(roots: &[&'a RootTree], findings: &[&'a Finding]) -> Graph<'a> {
-        let files = |&finding: &&'a Finding| finding.files.iter().map(move |it| (&**it, finding));
+    pub fn of(roots: &[&'a RootTree], findings: &'a [Finding]) -> Graph<'a> {
+        let files = |finding: &'a Finding| finding.files.iter().map(move |it| (&**it, finding));
         let in_file = findings.iter().flat_map(files).into_group_map();
         let mut graph = Graph::default();
         for root in roots {
             let mut path = vec![graph.node(&root.file, Found::Bundled)];
             for branch in &root.libraries {
                 path.truncate(branch.depth);
-                let own_path = branch.path.as_ref().filter(|_| branch.found != Found::System);
+                let own_path =
+                    if branch.found == Found::System { None } else { branch.path.as_ref() };
                 let to = graph.node(own_path.unwrap_or(&branch.name), branch.found);
                 let from = path[path.len() - 1];
                 let file = graph.nodes[from].name;
@@ -115,7 +116,9 @@ impl<'a> Graph<'a> {
             let mut kept = BTreeMap::new();
             for (to, &severity) in &needs[at] {
                 let is_wanted = !is_focused || severity == gravest || parents[to] == Some(at);
-                kept.extend(positions.get(to).filter(|_| is_wanted).map(|&to| (to, severity)));
+                if is_wanted && let Some(&to) = positions.get(to) {
+                    kept.insert(to, severity);
+                }
             }
             Node { needs: kept, alike: alike[at], ..self.nodes[at] }
         };

@@ -2,15 +2,17 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
+
 use super::drawing::{class, draw};
 use super::escape;
 use super::graph::{Graph, Node};
 use crate::diagnostic::Severity;
 use crate::render::release::text::gist;
 use crate::render::summary::summary;
-use crate::report::overview::{DistributionRow, Found, Layout, Outcome, RootTree};
-use crate::report::{Finding, InputKind, Report};
-use crate::text::{by_family, count};
+use crate::report::overview::{Found, Layout, Outcome, RootTree};
+use crate::report::{InputKind, Report};
+use crate::text::{by_family, count, file_name};
 
 /// What goes inside its `<details>`.
 pub fn section(position: usize, report: &Report, layout: Option<&Layout>) -> String {
@@ -33,19 +35,15 @@ pub fn section(position: usize, report: &Report, layout: Option<&Layout>) -> Str
             html += &format!("<p>Held back from <code>{}</code>: {causes}</p>\n", older.tag);
         }
         html += &libraries(report, &layout.roots);
-        html += &distributions(&layout.distributions);
+        html += &distributions(layout);
     }
     html
 }
 
-fn distributions(rows: &[DistributionRow]) -> String {
-    let mut groups: BTreeMap<_, Vec<&DistributionRow>> = BTreeMap::new();
-    for row in rows {
-        groups.entry((row.outcome, &row.cause)).or_default().push(row);
-    }
+fn distributions(layout: &Layout) -> String {
     let mut html = String::new();
-    for ((outcome, _), rows) in groups {
-        let (class, label) = match (outcome, &rows[0].reason) {
+    for rows in layout.distributions_by_cause() {
+        let (class, label) = match (rows[0].outcome, &rows[0].reason) {
             (Outcome::Loads, None) => ("ok", "installs and loads"),
             (Outcome::Loads, Some(_)) => ("warning", "loads with a warning"),
             (Outcome::Fails, _) => ("error", "installs but fails"),
@@ -70,10 +68,9 @@ fn libraries(report: &Report, roots: &[RootTree]) -> String {
     for root in roots.iter().filter(|root| root.target == first.target) {
         packages.entry(&root.package).or_default().push(root);
     }
-    let findings: Vec<&Finding> = report.findings.iter().collect();
     let mut drawings = Vec::new();
     for (package, roots) in packages {
-        let graph = Graph::of(&roots, &findings);
+        let graph = Graph::of(&roots, &report.findings);
         let severity = graph.nodes.iter().map(|node| node.severity).max().flatten();
         let mut html = figure(&graph);
         if report.kind == InputKind::Environment {
@@ -97,18 +94,13 @@ fn figure(graph: &Graph<'_>) -> String {
     let drawn: usize = nodes.iter().filter(is_file).map(|node| 1 + node.alike).sum();
     let mut rows = String::new();
     for node in graph.nodes.iter().filter(is_file) {
-        let needs = node.needs.iter().map(|(&to, &severity)| {
-            let name = escape(crate::text::file_name(graph.nodes[to].name));
-            if severity > Some(Severity::Note) {
-                format!("<b class=\"{}\">{name}</b>", class(severity))
-            } else {
-                name
-            }
+        let mut needs = node.needs.iter().map(|(&to, &severity)| {
+            let name = escape(file_name(graph.nodes[to].name));
+            let is_broken = severity > Some(Severity::Note);
+            if is_broken { format!("<b class=\"{}\">{name}</b>", class(severity)) } else { name }
         });
-        let needs = match node.found {
-            Found::Missing => "(not found)".to_owned(),
-            _ => Vec::from_iter(needs).join(", "),
-        };
+        let needs =
+            if node.found == Found::Missing { "(not found)".into() } else { needs.join(", ") };
         let (class, name) = (class(node.severity), escape(node.name));
         rows += &format!("<tr><td class=\"{class}\">{name}</td><td>{needs}</td></tr>\n");
     }

@@ -4,9 +4,11 @@ mod drawing;
 mod graph;
 mod input;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::rc::Rc;
+
+use itertools::Itertools;
 
 use super::block::Block;
 use super::finding::write_details;
@@ -62,19 +64,16 @@ impl Html {
 
     fn take(&mut self, part: Part) {
         match part {
-            Part::Alone(position, report) => {
+            Part::Alone(position, report) | Part::Single(position, report, _) => {
                 for finding in &report.findings {
-                    let package = finding.distribution.as_deref();
-                    let package = package.filter(|_| report.kind == InputKind::Environment);
-                    let lead = package.map(|name| format!("{name} in ")).unwrap_or_default();
-                    let place = link(position, &(lead + &report.input));
+                    let place = match (report.kind, &finding.distribution) {
+                        (InputKind::Environment, Some(package)) => {
+                            &format!("{package} in {}", report.input)
+                        }
+                        _ => &report.input,
+                    };
+                    let place = link(position, place);
                     self.finding(finding, finding.accept.as_deref().as_slice(), &place);
-                }
-            }
-            Part::Single(release, _) => {
-                let Wheel { position, input, .. } = &*release.wheels[0];
-                for shared in &release.findings {
-                    self.finding(&shared.finding, &shared.flags(), &link(*position, input));
                 }
             }
             Part::Release(release) => {
@@ -117,12 +116,10 @@ impl Html {
             return writeln!(out, "<p>There are none.</p></section>");
         }
         self.findings.sort_by_key(|(severity, ..)| std::cmp::Reverse(*severity));
-        let mut severities: BTreeMap<Severity, usize> = BTreeMap::new();
-        for (severity, ..) in &self.findings {
-            *severities.entry(*severity).or_default() += 1;
-        }
         write!(out, "<form><p>")?;
-        for (severity, &number) in severities.iter().rev() {
+        for (number, severity) in
+            self.findings.iter().map(|(severity, ..)| severity).dedup_with_count()
+        {
             let label = count(number, &severity.to_string());
             let input = format!("<input type=\"checkbox\" id=\"show-{severity}\" checked>");
             writeln!(out, "<label>{input} {label}</label>")?;

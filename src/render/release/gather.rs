@@ -26,8 +26,9 @@ const FEW_RELEASES: usize = 3;
 pub enum Part {
     /// An input that is told by itself, with its place in the run.
     Alone(usize, Rc<Report>),
-    /// The only wheel of its release, with its summary. Its notes are with the others.
-    Single(Release, String),
+    /// The only wheel of its release, and the summary of its whole report. Its notes are with the
+    /// others.
+    Single(usize, Rc<Report>, String),
     Release(Release),
     /// Notes say much the same of any project, so they are gathered across releases.
     Notes(Vec<SharedFinding>),
@@ -134,7 +135,10 @@ impl Gatherer {
             let has_findings = !findings.is_empty();
             let release = Release { title: wheels[0].title.clone(), wheels, findings };
             match release.wheels.len() {
-                1 if has_findings => parts.push(Part::Single(release, summary)),
+                1 if has_findings => {
+                    let position = release.wheels[0].position;
+                    parts.push(Part::Single(position, Rc::new(release.into_report()), summary));
+                }
                 2.. if has_findings || are_few => parts.push(Part::Release(release)),
                 _ => {}
             }

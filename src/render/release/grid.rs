@@ -65,6 +65,7 @@ impl<'a> Grid<'a> {
     /// The rows as text shows them.
     pub fn lines(&self, longest_label: usize) -> Vec<(String, Vec<Option<State>>)> {
         let mut lines: Vec<(String, Vec<Option<State>>)> = Vec::new();
+        let can_share = self.rows.len() > FEW_ROWS;
         for family in self.rows.chunk_by(|a, b| a.platform.family == b.platform.family) {
             let start = lines.len();
             for Row { platform, cells } in family {
@@ -72,9 +73,9 @@ impl<'a> Grid<'a> {
                 let alike = lines[start..].iter_mut().find(|(label, others)| {
                     *others == states && label.width() + platform.arch.width() + 2 <= longest_label
                 });
-                match alike.filter(|_| self.rows.len() > FEW_ROWS) {
-                    Some((label, _)) => label.extend([", ", &platform.arch]),
-                    None => lines.push((platform.to_string(), states)),
+                match alike {
+                    Some((label, _)) if can_share => label.extend([", ", &platform.arch]),
+                    _ => lines.push((platform.to_string(), states)),
                 }
             }
         }

@@ -7,8 +7,7 @@ use crate::diagnostic::{Code, Severity, Subject, stable_path};
 use crate::render::summary::overridden;
 use crate::report::release::{project_and_version, title};
 use crate::report::{InputKind, Report, Verdict};
-use crate::text;
-use crate::text::{Text, count, list};
+use crate::text::{self, Text, count, list};
 
 const CODES_NAMED: usize = 4;
 const SUBJECTS_NAMED: usize = 2;
@@ -49,7 +48,9 @@ impl Tally {
         self.ignored += report.ignored;
         self.baselined += report.baselined;
         self.is_strict |= report.strict && report.count(Severity::Warning) > 0;
-        if let Some(name) = name.filter(|_| self.releases.len() < 2) {
+        if let Some(name) = name
+            && self.releases.len() < 2
+        {
             self.title = title(&name);
             self.releases.insert(project_and_version(&name));
         }
@@ -63,8 +64,7 @@ impl Tally {
             let named = finding.subjects.iter().take(SUBJECTS_NAMED + 1);
             for subject in named.filter(|subject| !is_tag(subject)) {
                 if subjects.len() <= SUBJECTS_NAMED {
-                    let name = readable(&text::without_hash(subject.name()));
-                    let name = Text::new(name);
+                    let name = Text::new(readable(&text::without_hash(subject.name())));
                     subjects.entry(stable_path(subject.name())).or_insert(name);
                 }
             }

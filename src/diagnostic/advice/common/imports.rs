@@ -14,32 +14,26 @@ pub fn library_missing(case: &Case<'_>, place: &str) -> Advice {
 }
 
 pub fn file_missing(case: &Case<'_>, place: &str) -> Advice {
-    Advice::new(format!(
-        "{} opened on import, but not in the package",
-        case.subjects_are("library")
-    ))
-    .note(format!("{place} opens it by its path"))
-    .fix("add the file to the wheel, in the directory where the code looks", REINSTALL)
+    let are = case.subjects_are("library");
+    Advice::new(format!("{are} opened on import, but not in the package"))
+        .note(format!("{place} opens it by its path"))
+        .fix("add the file to the wheel, in the directory where the code looks", REINSTALL)
 }
 
 pub fn directory_missing(case: &Case<'_>, place: &str) -> Advice {
-    Advice::new(format!(
-        "{} added for DLLs, but not in the package",
-        case.subjects_are("directory")
-    ))
-    .note(format!("{place} gives it to os.add_dll_directory, which raises FileNotFoundError"))
-    .fix("add the DLLs to the wheel, or test first that the directory exists", REINSTALL)
+    let are = case.subjects_are("directory");
+    Advice::new(format!("{are} added for DLLs, but not in the package"))
+        .note(format!("{place} gives it to os.add_dll_directory, which raises FileNotFoundError"))
+        .fix("add the DLLs to the wheel, or test first that the directory exists", REINSTALL)
 }
 
 pub fn system_library(case: &Case<'_>, place: &str) -> Advice {
     let commands = case.install_commands();
     let commands = commands.map(|commands| format!(" ({commands})")).unwrap_or_default();
-    Advice::new(format!(
-        "{} opened on import, and left to the system",
-        case.subjects_are("library")
-    ))
-    .note(format!("{place} looks for it, and the import fails without it"))
-    .help(format!("tell users to install it{commands}, or bundle it"))
+    let are = case.subjects_are("library");
+    Advice::new(format!("{are} opened on import, and left to the system"))
+        .note(format!("{place} looks for it, and the import fails without it"))
+        .help(format!("tell users to install it{commands}, or bundle it"))
 }
 
 fn unfollowed(message: String) -> Advice {

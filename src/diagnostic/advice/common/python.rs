@@ -5,7 +5,7 @@ use crate::diagnostic::advice::{ASK_PUBLISHER, Advice, Case, REINSTALL};
 use crate::platform::{Cpython, Release};
 use crate::text::{list, runs};
 
-fn versions(pythons: &[Cpython]) -> String {
+pub fn versions(pythons: &[Cpython]) -> String {
     if pythons.is_empty() {
         return "this Python".to_owned();
     }
@@ -105,17 +105,15 @@ pub fn fpectl(case: &Case<'_>) -> Advice {
 
 pub fn stable_since_later(case: &Case<'_>, promised: &Release) -> Advice {
     let Release { major, minor, .. } = promised;
-    Advice::new(format!(
-        "{} not in the stable ABI of Python {promised}, as the tag promises",
-        are(case)
-    ))
-    .fix(
-        format!(
-            "define Py_LIMITED_API as 0x{major:02X}{minor:02X}0000, or tag the wheel for the \
+    let are = are(case);
+    Advice::new(format!("{are} not in the stable ABI of Python {promised}, as the tag promises"))
+        .fix(
+            format!(
+                "define Py_LIMITED_API as 0x{major:02X}{minor:02X}0000, or tag the wheel for the \
              version that added the newest of them"
-        ),
-        ASK_PUBLISHER,
-    )
+            ),
+            ASK_PUBLISHER,
+        )
 }
 
 pub fn not_stable(case: &Case<'_>, lacking: &[Cpython]) -> Advice {
@@ -136,9 +134,7 @@ fn outside_stable_abi(case: &Case<'_>) -> Advice {
 
 pub fn unicode(case: &Case<'_>, narrow: &bool) -> Advice {
     let (built, tag) = if *narrow { ("narrow (UCS2)", "cp27m") } else { ("wide (UCS4)", "cp27mu") };
-    Advice::new(format!(
-        "{} only in {built} builds of Python, which the tag does not mean",
-        are(case)
-    ))
-    .fix(format!("tag the wheel {tag}, or build with the other kind of Python"), REINSTALL)
+    let are = are(case);
+    Advice::new(format!("{are} only in {built} builds of Python, which the tag does not mean"))
+        .fix(format!("tag the wheel {tag}, or build with the other kind of Python"), REINSTALL)
 }

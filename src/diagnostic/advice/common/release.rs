@@ -3,12 +3,10 @@
 use crate::diagnostic::advice::{Advice, Case};
 
 pub fn lacks_extension(case: &Case<'_>, sibling: &str) -> Advice {
-    Advice::new(format!(
-        "{} in other wheels of the release, but not in this one",
-        case.subjects_are("extension")
-    ))
-    .note(format!("compare it with the wheel for {sibling}"))
-    .help("look in this wheel's build log for an optional extension that failed to compile")
+    let are = case.subjects_are("extension");
+    Advice::new(format!("{are} in other wheels of the release, but not in this one"))
+        .note(format!("compare it with the wheel for {sibling}"))
+        .help("look in this wheel's build log for an optional extension that failed to compile")
 }
 
 pub fn earlier_version(_: &Case<'_>, latest: &str) -> Advice {

@@ -8,23 +8,18 @@ const REAL_SYSTEM: &str =
     "check against the real system, with --target and its image, sysroot or snapshot";
 
 pub fn unchecked_symbol(case: &Case<'_>) -> Advice {
-    Advice::new(format!(
-        "{} unchecked, as a needed library was not seen",
-        case.subjects_are("symbol")
-    ))
-    .fix(
+    let are = case.subjects_are("symbol");
+    Advice::new(format!("{are} unchecked, as a needed library was not seen")).fix(
         "pass the wheel that ships that library with --with",
         "install the missing libraries and check again",
     )
 }
 
 pub fn approximate_library(case: &Case<'_>) -> Advice {
-    Advice::new(format!(
-        "{} allowed by the policy, but old releases' symbols are not known",
-        case.subjects_are("library")
-    ))
-    .note("symbols were resolved against a recent x86_64 build")
-    .help(REAL_SYSTEM)
+    let are = case.subjects_are("library");
+    Advice::new(format!("{are} allowed by the policy, but old releases' symbols are not known"))
+        .note("symbols were resolved against a recent x86_64 build")
+        .help(REAL_SYSTEM)
 }
 
 pub fn unknown_python(_: &Case<'_>, name: &str) -> Advice {
@@ -33,11 +28,9 @@ pub fn unknown_python(_: &Case<'_>, name: &str) -> Advice {
 }
 
 pub fn interpreter_elsewhere(case: &Case<'_>) -> Advice {
-    Advice::new(format!(
-        "the interpreter is not part of the environment, and was not checked{}",
-        case.on()
-    ))
-    .help("make sure that the same Python version is installed there")
+    let on = case.on();
+    Advice::new(format!("the interpreter is not part of the environment, and was not checked{on}"))
+        .help("make sure that the same Python version is installed there")
 }
 
 pub fn headers_only(_: &Case<'_>, system: &str) -> Advice {
@@ -49,19 +42,15 @@ pub fn headers_only(_: &Case<'_>, system: &str) -> Advice {
 }
 
 pub fn unknown_platform(case: &Case<'_>) -> Advice {
-    Advice::new(format!(
-        "{} not known, so nothing was checked against it",
-        case.subjects_are("platform")
-    ))
-    .help("import it once on that system; if the tag is mistyped, retag with `wheel tags`")
+    let are = case.subjects_are("platform");
+    Advice::new(format!("{are} not known, so nothing was checked against it"))
+        .help("import it once on that system; if the tag is mistyped, retag with `wheel tags`")
 }
 
 pub fn beyond_database(case: &Case<'_>, newest: &str) -> Advice {
-    Advice::new(format!(
-        "{} newer than any system known, so {newest} stood in",
-        case.subjects_are("tag")
-    ))
-    .help("update wheelabi, or retag")
+    let are = case.subjects_are("tag");
+    Advice::new(format!("{are} newer than any system known, so {newest} stood in"))
+        .help("update wheelabi, or retag")
 }
 
 pub fn host_cannot_run(case: &Case<'_>) -> Advice {
@@ -73,11 +62,11 @@ pub fn host_cannot_run(case: &Case<'_>) -> Advice {
 }
 
 pub fn system_not_read(case: &Case<'_>, system: &str) -> Advice {
-    Advice::new(format!(
-        "the files of {system} and of Python were not read, so {} stood in",
-        case.target()
-    ))
-    .help("to hold the environment to another release or architecture, give its tag to --target")
+    let target = case.target();
+    Advice::new(format!("the files of {system} and of Python were not read, so {target} stood in"))
+        .help(
+            "to hold the environment to another release or architecture, give its tag to --target",
+        )
 }
 
 pub fn machine_remark(case: &Case<'_>, remark: &str) -> Advice {

@@ -98,12 +98,10 @@ pub fn plain_linux_tag(case: &Case<'_>) -> Advice {
         Some(tag) => format!("retag as {tag}, with `auditwheel repair` or `wheel tags`"),
         None => "fix the errors, then run `auditwheel repair`".to_owned(),
     };
-    Advice::new(format!(
-        "{} no promise about any system, and PyPI refuses it",
-        case.subjects_are("tag")
-    ))
-    .note("it was checked against the newest policy")
-    .help(help)
+    let are = case.subjects_are("tag");
+    Advice::new(format!("{are} no promise about any system, and PyPI refuses it"))
+        .note("it was checked against the newest policy")
+        .help(help)
 }
 
 pub fn cannot_open(_: &Case<'_>, reason: &str) -> Advice {

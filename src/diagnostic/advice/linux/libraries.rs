@@ -88,15 +88,12 @@ fn ceilings(case: &Case<'_>) -> Vec<String> {
             None => ceilings.push((newest, library)),
         }
     }
-    ceilings.into_iter().map(|(newest, library)| ceiling_in(newest, library)).collect()
-}
-
-/// glibc's libraries share one family of versions, and only libc's newest tells the release.
-fn ceiling_in(newest: &str, library: &str) -> String {
-    match newest.starts_with("GLIBC_") && stem(library) != "libc" {
-        true => format!("{newest} in {library}"),
-        false => newest.to_owned(),
-    }
+    // glibc's libraries share one family of versions, and only libc's newest tells the release.
+    let named = ceilings.into_iter().map(|(newest, library)| {
+        let is_ambiguous = newest.starts_with("GLIBC_") && stem(library) != "libc";
+        if is_ambiguous { format!("{newest} in {library}") } else { newest.to_owned() }
+    });
+    named.collect()
 }
 
 pub fn version_not_in(case: &Case<'_>, provider: &str) -> Advice {
@@ -109,10 +106,8 @@ pub fn version_not_in(case: &Case<'_>, provider: &str) -> Advice {
 }
 
 pub fn version_of_unlinked(case: &Case<'_>) -> Advice {
-    Advice::new(format!(
-        "{} needed from a library that is not loaded under that name",
-        case.versions_are()
-    ))
+    let are = case.versions_are();
+    Advice::new(format!("{are} needed from a library that is not loaded under that name"))
     .note(
         "its DT_NEEDED entry was removed or renamed after linking, or holds $ORIGIN; glibc aborts \
          the process on this",

@@ -59,12 +59,10 @@ fn fails_from(case: &Case<'_>, page: u64) -> Advice {
 }
 
 pub fn segment_alignment(case: &Case<'_>) -> Advice {
-    Advice::new(format!(
-        "{} segments that glibc before 2.35 refuses as misaligned",
-        case.files_have()
-    ))
-    .note(EDITED)
-    .fix(REPAIR_AGAIN, ASK_PUBLISHER)
+    let have = case.files_have();
+    Advice::new(format!("{have} segments that glibc before 2.35 refuses as misaligned"))
+        .note(EDITED)
+        .fix(REPAIR_AGAIN, ASK_PUBLISHER)
 }
 
 pub fn misaligned(_: &Case<'_>) -> Advice {
@@ -90,6 +88,12 @@ pub fn static_tls_refused(case: &Case<'_>) -> Advice {
 
 pub fn static_tls_too_large(_: &Case<'_>, tls: &Tls) -> Advice {
     let Tls { size, align } = tls;
+    let mut workaround = PRELOAD.to_owned();
+    // The tunable widens the reserve, but cannot raise its alignment.
+    if *align <= ALIGNMENT {
+        let tunable = format!("glibc.rtld.optional_static_tls={}", size.saturating_add(OPTIONAL));
+        workaround += &format!("; from glibc 2.32 on, GLIBC_TUNABLES={tunable} also works");
+    }
     Advice::new(format!(
         "initial-exec TLS of {size} bytes, aligned to {align}, does not fit glibc's reserve"
     ))
@@ -97,19 +101,7 @@ pub fn static_tls_too_large(_: &Case<'_>, tls: &Tls) -> Advice {
         "the reserve has under {RESERVE} bytes, aligned to {ALIGNMENT}; the import fails with \
          \"cannot allocate memory in static TLS block\""
     ))
-    .fix(DYNAMIC_TLS, preload_or_widen(tls))
-}
-
-/// The tunable widens the reserve, but cannot raise its alignment.
-fn preload_or_widen(tls: &Tls) -> String {
-    if tls.align > ALIGNMENT {
-        return PRELOAD.to_owned();
-    }
-    let size = tls.size.saturating_add(OPTIONAL);
-    format!(
-        "{PRELOAD}; from glibc 2.32 on, GLIBC_TUNABLES=glibc.rtld.optional_static_tls={size} also \
-         works"
-    )
+    .fix(DYNAMIC_TLS, workaround)
 }
 
 pub fn static_tls_shared(_: &Case<'_>, tls: &Tls) -> Advice {
@@ -139,16 +131,14 @@ pub fn relr_unsupported(case: &Case<'_>, libc: &Libc) -> Advice {
         Libc::Musl => "unpatched musl before 1.2.4",
         Libc::Glibc => "glibc before 2.36",
     };
-    Advice::new(format!(
-        "{} packed relocations (DT_RELR), which {loader} ignores",
-        case.files_have()
-    ))
-    .note("there the file loads and then crashes")
-    .fix(
-        "link with -Wl,-z,nopack-relative-relocs; for a bundled library, take it from an older \
+    let have = case.files_have();
+    Advice::new(format!("{have} packed relocations (DT_RELR), which {loader} ignores"))
+        .note("there the file loads and then crashes")
+        .fix(
+            "link with -Wl,-z,nopack-relative-relocs; for a bundled library, take it from an older \
          system",
-        ASK_PUBLISHER,
-    )
+            ASK_PUBLISHER,
+        )
 }
 
 pub fn relr_unmarked(case: &Case<'_>) -> Advice {
@@ -165,11 +155,8 @@ pub fn relr_unmarked(case: &Case<'_>) -> Advice {
 }
 
 pub fn irelative(case: &Case<'_>) -> Advice {
-    Advice::new(format!(
-        "{} ifunc (IRELATIVE) relocations, which musl does not support",
-        case.files_have()
-    ))
-    .fix(
+    let have = case.files_have();
+    Advice::new(format!("{have} ifunc (IRELATIVE) relocations, which musl does not support")).fix(
         "build without ifunc and target_clones; choose the implementation at run time instead",
         ASK_PUBLISHER,
     )

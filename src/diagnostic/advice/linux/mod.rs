@@ -50,20 +50,13 @@ impl Adviser for Linux {
         common::libraries::missing(case, "auditwheel repair")
     }
 
-    fn other_architecture(&self, case: &Case<'_>, arch: &str) -> Advice {
-        common::files::other_architecture(case, arch)
-    }
-
     fn symlink_text(&self, case: &Case<'_>) -> Advice {
         common::files::symlink_text(case)
     }
 
     fn python_library(&self, case: &Case<'_>) -> Advice {
-        Advice::new(format!(
-            "{} needed, but many Python installations have no libpython",
-            case.subjects_are("library")
-        ))
-        .fix(
+        let are = case.subjects_are("library");
+        Advice::new(format!("{are} needed, but many Python installations have no libpython")).fix(
             "do not link against libpython: the interpreter supplies its symbols",
             format!(
                 "install that Python's shared library{}, or create the environment again with the \
@@ -75,11 +68,8 @@ impl Adviser for Linux {
 
     fn unreachable(&self, case: &Case<'_>, entry: &str) -> Advice {
         let entry = shell_word(entry);
-        Advice::new(format!(
-            "{} in the package, but no search path leads there",
-            case.subjects_are("library")
-        ))
-        .fix(
+        let are = case.subjects_are("library");
+        Advice::new(format!("{are} in the package, but no search path leads there")).fix(
             format!(
                 "link with -Wl,-rpath,{entry}, or run `patchelf --add-rpath {entry}` on the file"
             ),
@@ -116,28 +106,24 @@ impl Adviser for Linux {
     }
 
     fn out_of_scope(&self, case: &Case<'_>, exporter: &str) -> Advice {
-        let advice = Advice::new(format!(
-            "{} in {exporter}, which is not linked",
-            case.symbols_are()
-        ))
-        .fix("link against that library, with a search path that leads to it", ASK_PUBLISHER);
+        let are = case.symbols_are();
+        let advice = Advice::new(format!("{are} in {exporter}, which is not linked"))
+            .fix("link against that library, with a search path that leads to it", ASK_PUBLISHER);
         symbols::or_openmp(advice, case)
     }
 
     fn no_provider(&self, case: &Case<'_>) -> Advice {
-        let advice = Advice::new(format!(
-            "{} defined by nothing that the file links",
-            case.symbols_are()
-        ))
-        .note(
-            "likely the package's own code left out of the build, a library not linked, or a \
-             macro used without its header",
-        )
-        .fix(
-            "add the source file or library that defines it; linking with -Wl,-z,defs lists such \
-             symbols (and Python's)",
-            ASK_PUBLISHER,
-        );
+        let are = case.symbols_are();
+        let advice = Advice::new(format!("{are} defined by nothing that the file links"))
+            .note(
+                "likely the package's own code left out of the build, a library not linked, or \
+                 a macro used without its header",
+            )
+            .fix(
+                "add the source file or library that defines it; linking with -Wl,-z,defs lists \
+                 such symbols (and Python's)",
+                ASK_PUBLISHER,
+            );
         symbols::or_openmp(advice, case)
     }
 }

@@ -9,13 +9,12 @@ const SIGN: &str =
     "sign the file with `codesign --force --sign - FILE` after the last tool that edits it";
 
 pub fn macos_version(case: &Case<'_>, needs: &Release, promised: &Release, arch: &str) -> Advice {
-    Advice::new(format!(
-        "{} macOS {needs} on {arch}, but the tag promises {promised}",
-        case.files("needs", "need")
-    ))
-    .help(format!(
-        "build it, bundled libraries too, with MACOSX_DEPLOYMENT_TARGET={promised}, or retag"
-    ))
+    let need = case.files("needs", "need");
+    Advice::new(format!("{need} macOS {needs} on {arch}, but the tag promises {promised}")).help(
+        format!(
+            "build it, bundled libraries too, with MACOSX_DEPLOYMENT_TARGET={promised}, or retag"
+        ),
+    )
 }
 
 pub fn logged_newer_macos(_: &Case<'_>) -> Advice {
@@ -33,12 +32,10 @@ pub fn unsigned(case: &Case<'_>) -> Advice {
 }
 
 pub fn broken_signature(case: &Case<'_>) -> Advice {
-    Advice::new(format!(
-        "{} a code signature that does not match the arm64 code",
-        case.files_have()
-    ))
-    .note("a tool changed the file after it was signed; macOS refuses it, or kills the process")
-    .fix(SIGN, format!("{SIGN}, and tell its publisher"))
+    let have = case.files_have();
+    Advice::new(format!("{have} a code signature that does not match the arm64 code"))
+        .note("a tool changed the file after it was signed; macOS refuses it, or kills the process")
+        .fix(SIGN, format!("{SIGN}, and tell its publisher"))
 }
 
 pub fn refused_signature(_: &Case<'_>) -> Advice {

@@ -1,6 +1,6 @@
 //! Libraries that dyld finds, but that do not serve.
 
-use super::LOOK_UP;
+use super::{LOOK_UP, NEWER_SYSTEM};
 use crate::diagnostic::advice::{ASK_PUBLISHER, Advice, Case};
 
 pub fn logged_older_library(case: &Case<'_>) -> Advice {
@@ -9,10 +9,19 @@ pub fn logged_older_library(case: &Case<'_>) -> Advice {
 }
 
 pub fn second_python(case: &Case<'_>) -> Advice {
-    Advice::new(format!(
-        "{} Python's functions from a bundled copy of Python",
-        case.files("takes", "take")
-    ))
-    .note("that copy was never started, so the import crashes")
-    .fix(LOOK_UP, ASK_PUBLISHER)
+    let take = case.files("takes", "take");
+    Advice::new(format!("{take} Python's functions from a bundled copy of Python"))
+        .note("that copy was never started, so the import crashes")
+        .fix(LOOK_UP, ASK_PUBLISHER)
+}
+
+pub fn newer_than_macos(case: &Case<'_>) -> Advice {
+    let place = if case.targets.is_empty() { " from this macOS".to_owned() } else { case.on() };
+    Advice::new(format!("{} missing{place}", case.symbols_are()))
+        .note("some code was compiled for a newer macOS, or with the headers of a newer libc++")
+        .fix(
+            "build everything, static libraries too, with Apple's libc++ headers and \
+             MACOSX_DEPLOYMENT_TARGET set to the tag's release, or retag",
+            NEWER_SYSTEM,
+        )
 }

@@ -2,9 +2,8 @@
 
 mod files;
 mod libraries;
-mod symbols;
 
-pub use self::{files::*, libraries::*, symbols::*};
+pub use self::{files::*, libraries::*};
 use super::{ASK_PUBLISHER, Advice, Adviser, Case, REINSTALL, Reader, Terms};
 use crate::diagnostic::MacosDoubt;
 use crate::text::{self, shell_word};
@@ -65,11 +64,8 @@ impl Adviser for Macos {
             }
             _ => format!("-change NAME {}", shell_word(&format!("{directory}/LIBRARY"))),
         };
-        Advice::new(format!(
-            "{} in the package, but no path leads there",
-            case.subjects_are("library")
-        ))
-        .fix(
+        let are = case.subjects_are("library");
+        Advice::new(format!("{are} in the package, but no path leads there")).fix(
             format!("run `install_name_tool {change}` on the file, and sign it again"),
             ASK_PUBLISHER,
         )
@@ -90,11 +86,9 @@ impl Adviser for Macos {
             Some(name) => format!("-l{}", text::stem(name)),
             None => format!("-framework {library}"),
         };
-        Advice::new(format!(
-            "{} named like those of {library}, which is not linked",
-            case.symbols_are()
-        ))
-        .fix(format!("link with {option}"), ASK_PUBLISHER)
+        let are = case.symbols_are();
+        Advice::new(format!("{are} named like those of {library}, which is not linked"))
+            .fix(format!("link with {option}"), ASK_PUBLISHER)
     }
 
     fn no_provider(&self, case: &Case<'_>) -> Advice {
@@ -103,9 +97,11 @@ impl Adviser for Macos {
         let advice =
             Advice::new(format!("{} defined by nothing that the file links", case.symbols_are()));
         if case.names().iter().all(is_openmp) {
-            return advice.note("these belong to OpenMP's runtime, which macOS does not have").fix("link a libomp that is built for each architecture, and bundle it with `delocate-wheel`",
-            ASK_PUBLISHER,
-        );
+            return advice.note("these belong to OpenMP's runtime, which macOS does not have").fix(
+                "link a libomp that is built for each architecture, and bundle it with \
+                 `delocate-wheel`",
+                ASK_PUBLISHER,
+            );
         }
         advice
         .note(
@@ -123,10 +119,6 @@ impl Adviser for Macos {
              another system",
             REINSTALL,
         )
-    }
-
-    fn symlink_text(&self, case: &Case<'_>) -> Advice {
-        self.not_a_library(case)
     }
 
     fn is_executable(&self, case: &Case<'_>) -> Advice {

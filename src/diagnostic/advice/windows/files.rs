@@ -1,7 +1,7 @@
 //! Files that Windows refuses to load.
 
 use super::{CHECK, INSTALL_REDISTRIBUTABLE, VENV};
-use crate::diagnostic::advice::{Advice, Case, REINSTALL};
+use crate::diagnostic::advice::{Advice, Case, MATCHING_RELEASES, REINSTALL};
 
 pub fn not_a_dll(case: &Case<'_>) -> Advice {
     Advice::new(format!("{} needed as a DLL, but no native code for Windows", case.files_are()))
@@ -27,4 +27,18 @@ pub fn logged_initialization(_: &Case<'_>) -> Advice {
 pub fn logged_failure(_: &Case<'_>) -> Advice {
     Advice::new("Windows refused the file or a DLL that it needs, and does not say which")
         .fix(format!("{CHECK}, which names the DLL"), format!("{VENV}, which names the DLL"))
+}
+
+pub fn logged_no_procedure(case: &Case<'_>) -> Advice {
+    let lacked = if case.subjects.is_empty() {
+        "a function, and Windows names neither"
+    } else {
+        "this function"
+    };
+    Advice::new(format!("a DLL was found but lacks {lacked}"))
+        .note("it is another release than the file was linked with, or another package's copy")
+        .fix(
+            format!("{CHECK}, with its dependencies as --with, which names both"),
+            format!("{VENV}, which names both; then {MATCHING_RELEASES}"),
+        )
 }

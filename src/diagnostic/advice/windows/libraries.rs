@@ -1,10 +1,10 @@
 //! DLLs that are missing, and Microsoft's runtime.
 
 use super::{CHECK, INSTALL_REDISTRIBUTABLE, VENV};
+use crate::diagnostic::advice::common::python::versions;
 use crate::diagnostic::advice::{ASK_PUBLISHER, Advice, Case, REINSTALL};
 use crate::platform::{Cpython, Release};
 use crate::system::windows::PythonDll;
-use crate::text::runs;
 
 const BUNDLE: &str = "bundle it with `delvewheel repair`";
 
@@ -49,10 +49,7 @@ pub fn unknown_api_set(case: &Case<'_>) -> Advice {
 }
 
 pub fn other_python_dll(case: &Case<'_>, pythons: &[Cpython]) -> Advice {
-    let python = match pythons {
-        [] => "this Python".to_owned(),
-        _ => format!("CPython {}", runs(pythons)),
-    };
+    let python = versions(pythons);
     let link = match pythons {
         &[only] => format!("build with CPython {only}, to link {}", PythonDll::name_for(only)),
         _ => {

@@ -2,9 +2,8 @@
 
 mod files;
 mod libraries;
-mod symbols;
 
-pub use self::{files::*, libraries::*, symbols::*};
+pub use self::{files::*, libraries::*};
 use super::{ASK_PUBLISHER, Advice, Adviser, Case, Terms, common};
 
 const INSTALL_REDISTRIBUTABLE: &str = "install Microsoft's Visual C++ redistributable";
@@ -35,15 +34,7 @@ impl Adviser for Windows {
         libraries::out_of_reach(case)
     }
 
-    fn other_architecture(&self, case: &Case<'_>, arch: &str) -> Advice {
-        common::files::other_architecture(case, arch)
-    }
-
     fn not_a_library(&self, case: &Case<'_>) -> Advice {
-        files::not_a_dll(case)
-    }
-
-    fn symlink_text(&self, case: &Case<'_>) -> Advice {
         files::not_a_dll(case)
     }
 

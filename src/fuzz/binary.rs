@@ -1,11 +1,16 @@
-//! What must hold for any bytes given to the Mach-O reader.
+//! What must hold for any bytes given to the ELF, Mach-O and PE readers.
+
+use std::fmt::Debug;
 
 use crate::binary::contents::{read_installed, read_whole};
+use crate::binary::testing::describe;
 use crate::binary::{Budget, Content, Source};
+use crate::diagnostic::symbol::{function_stem, readable};
 use crate::input::Stream;
+use crate::text;
 
-/// A slice and a stream give the same answer, and every export can be looked up.
-pub fn macho(data: &[u8]) {
+/// A slice and a stream give the same answer, as far as `describe` tells.
+fn read_both_ways<T: Debug + PartialEq>(data: &[u8], describe: fn(&Content) -> T) -> Content {
     let direct = read_installed(&mut &data[..], &Budget::for_wheel());
     let mut stream = Stream::new(data, data.len() as u64, |reader: &mut &[u8]| {
         *reader = data;
@@ -17,12 +22,21 @@ pub fn macho(data: &[u8]) {
     }
     let (streamed, crc) = read_whole(&mut stream, &Budget::for_wheel());
     assert_eq!(describe(&direct), describe(&streamed));
-    let mut expected = flate2::Crc::new();
-    expected.update(data);
-    assert!(crc.is_none_or(|crc| crc == expected.sum()), "a byte was summed twice, or never");
+    assert!(crc.is_none_or(|crc| crc == crc32fast::hash(data)), "a byte was not summed once");
+    direct
 }
 
-fn describe(content: &Content) -> Vec<String> {
+/// Every accessor works.
+pub fn elf(data: &[u8]) {
+    read_both_ways(data, describe);
+}
+
+/// Every export can be looked up.
+pub fn macho(data: &[u8]) {
+    read_both_ways(data, describe_slices);
+}
+
+fn describe_slices(content: &Content) -> Vec<String> {
     let mut lines = Vec::from_iter(content.failure().map(str::to_owned));
     for slice in content.slices() {
         let symbols = &slice.symbols;
@@ -37,4 +51,18 @@ fn describe(content: &Content) -> Vec<String> {
         lines.push(format!("{names:?} {details:?} {imports:?} {exports:?}"));
     }
     lines
+}
+
+/// Each export is found by its name, each import names a needed DLL, and every name can be shown.
+pub fn pe(data: &[u8]) {
+    let content = read_both_ways(data, describe);
+    let Some(symbols) = content.pe().and(content.symbols()) else { return };
+    for (name, _) in symbols.exports(b"") {
+        assert!(symbols.defines(name));
+    }
+    for import in content.imports() {
+        assert!(content.needed().iter().any(|name| Some(name.as_str()) == import.library));
+        assert!(function_stem(import.name).is_none_or(|stem| stem.len() <= import.name.len()));
+        readable(&text::decode(import.name));
+    }
 }
