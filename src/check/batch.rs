@@ -5,8 +5,7 @@ use std::iter::Peekable;
 
 use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
 
-use super::siblings;
-use super::{Input, Settings, Siblings};
+use super::{Input, Settings, Siblings, siblings};
 use crate::error::Cause;
 use crate::index::{self, Remote};
 

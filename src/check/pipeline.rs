@@ -3,8 +3,10 @@
 use std::time::Instant;
 
 use super::open::{Item, Opened, Source};
-use super::{Check, Context, Input, Settings, Siblings};
-use super::{group, judge, linux, summary, suppliers, system_packages, word};
+use super::{
+    Check, Context, Input, Settings, Siblings, group, judge, linux, summary, suppliers,
+    system_packages, word,
+};
 use crate::error::Cause;
 use crate::install::Kind;
 use crate::report::{InputKind, Report};

@@ -1,11 +1,10 @@
 //! Fills in the table: what an installer takes for each package in each environment.
 
 use super::checker::Place;
-use super::graph;
-use super::near_miss;
 use super::project::{Fallback, Package, Project};
 use super::report::{Cell, Row, Status};
 use super::targets::Setup;
+use super::{graph, near_miss};
 use crate::platform::Selection;
 use crate::text::Text;
 

@@ -3,8 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Mutex;
 
-use super::Watcher;
-use super::locked;
+use super::{Watcher, locked};
 
 /// Handing a piece over costs a task, which must be small beside hashing it.
 const PIECE_BYTES: usize = 256 << 10;

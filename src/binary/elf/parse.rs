@@ -7,12 +7,9 @@ use super::dynamic::Entries;
 use super::relocations::Uses;
 use super::segments::{Segments, android_api, isa_level};
 use super::{Elf, Header, Segment, Stack, Tls, hash};
-use crate::binary::Source;
 use crate::binary::source::{read_all, records, span};
-use crate::binary::symbols::Export;
-use crate::binary::symbols::{HIDDEN, Versions};
-use crate::binary::symbols::{StoredImport, Strings};
-use crate::binary::{ImportFlags, Symbols};
+use crate::binary::symbols::{Export, HIDDEN, StoredImport, Strings, Versions};
+use crate::binary::{ImportFlags, Source, Symbols};
 use crate::error::{Cause, damaged};
 use crate::platform::{Arch, gnu_hash};
 

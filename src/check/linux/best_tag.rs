@@ -7,8 +7,7 @@ use crate::install::{Interpreter, Kind};
 use crate::loader::linux::other_build;
 use crate::platform::Libc;
 use crate::rules;
-use crate::system::database;
-use crate::system::database::System;
+use crate::system::database::{self, System};
 use crate::system::linux::Linux;
 use crate::system::target::{Role, Target};
 

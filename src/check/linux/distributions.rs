@@ -13,8 +13,7 @@ use crate::load::Load;
 use crate::platform::PlatformTag;
 use crate::report::overview::Outcome;
 use crate::rules::{self, Detail};
-use crate::system::database;
-use crate::system::database::System;
+use crate::system::database::{self, System};
 use crate::system::linux::Linux;
 use crate::system::target::{Role, Target};
 

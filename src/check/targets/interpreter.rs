@@ -7,8 +7,7 @@ use crate::input::{Entry, resolve};
 use crate::install::Interpreter;
 use crate::install::environment::Environment;
 use crate::system::System;
-use crate::system::linux::Linux;
-use crate::system::linux::expand;
+use crate::system::linux::{Linux, expand};
 use crate::text;
 
 pub(super) fn on(environment: &Environment, target: &Linux) -> Interpreter {

@@ -2,8 +2,7 @@ use std::io;
 
 use serde_json::json;
 
-use super::testing::described_layer;
-use super::testing::{Item, gzip, saved, tar, zstd};
+use super::testing::{Item, described_layer, gzip, saved, tar, zstd};
 use super::{Image, Keep};
 use crate::input::{Node, Tree};
 

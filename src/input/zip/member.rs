@@ -8,8 +8,7 @@ use crate::binary::contents::{self, MOST_SCANNED_BYTES};
 use crate::binary::{self, Budget, Content, Placeholder, Source};
 use crate::input::Stream;
 use crate::input::blob::Blob;
-use crate::text;
-use crate::text::is_dll_name;
+use crate::text::{self, is_dll_name};
 
 /// Every binary under this size is read to its end.
 const SMALL_BYTES: u64 = 32 << 20;

@@ -14,8 +14,7 @@ use crate::binary::elf::Elf;
 use crate::input::{Entry, Tree, resolve};
 use crate::install::{ModuleName, NativeFile, Package};
 use crate::platform::{Arch, Libc, OsKind, normalize_name};
-use crate::text;
-use crate::text::is_dll_name;
+use crate::text::{self, is_dll_name};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {

@@ -4,8 +4,7 @@ use super::suppliers;
 use crate::diagnostic::{Doubt, Preloader};
 use crate::install::{Kind, PackageId};
 use crate::load::{Load, LoadedFile, RootKind};
-use crate::system::ecosystem;
-use crate::system::ecosystem::system_packages;
+use crate::system::ecosystem::{self, system_packages};
 use crate::text;
 
 /// The user, or the nature of the library, says that it is provided separately.

@@ -4,8 +4,7 @@ use crate::install::wheel::PREFIX;
 use crate::install::{Installation, PackageId};
 use crate::load::LoadedFile;
 use crate::platform::normalize_name;
-use crate::system::ecosystem;
-use crate::system::ecosystem::system_packages;
+use crate::system::ecosystem::{self, system_packages};
 use crate::text;
 
 /// What search paths left over from a build tree lead to; no package is named so.
