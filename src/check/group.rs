@@ -3,8 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
+
 use super::context::Context;
-use crate::diagnostic::{Code, Diagnostic, Identity, Problem, Subject};
+use crate::diagnostic::{Code, Diagnostic, Identity, Problem};
 use crate::platform::OsKind;
 
 /// The diagnostics of one cause.
@@ -20,12 +22,10 @@ pub struct Group<'d> {
 /// Errors come first; then they go by package, code and file, so that the order depends on the
 /// input alone.
 pub fn group<'d>(diagnostics: &'d [Diagnostic], context: &Context<'_>) -> Vec<Group<'d>> {
-    let mut causes: BTreeMap<_, Vec<&Diagnostic>> = BTreeMap::new();
-    for one in diagnostics {
-        let cause = (one.package, one.severity(), &one.problem, &one.doubt, one.is_unexposed());
-        causes.entry(cause).or_default().push(one);
-    }
-    let causes = causes.into_values().flat_map(by_system).flat_map(by_library);
+    let causes = diagnostics.iter().into_group_map_by(|&one| {
+        (one.package, one.severity(), &one.problem, &one.doubt, one.is_unexposed())
+    });
+    let causes = BTreeMap::from_iter(causes).into_values().flat_map(by_system).flat_map(by_library);
     let mut groups: Vec<Group<'d>> = causes.map(Group::new).collect();
     groups.sort_by_key(|Group { first, .. }| {
         (Reverse(first.severity()), context.package_name(first), first.code(), &first.file)
@@ -36,11 +36,8 @@ pub fn group<'d>(diagnostics: &'d [Diagnostic], context: &Context<'_>) -> Vec<Gr
 /// Members that have no system stay with those of the first that is named.
 fn by_system(members: Vec<&Diagnostic>) -> impl Iterator<Item = Vec<&Diagnostic>> {
     let first = members.iter().find_map(|member| member.system);
-    let mut systems: BTreeMap<_, Vec<&Diagnostic>> = BTreeMap::new();
-    for member in members {
-        systems.entry(member.system.or(first)).or_default().push(member);
-    }
-    systems.into_values()
+    let systems = members.into_iter().into_group_map_by(|member| member.system.or(first));
+    BTreeMap::from_iter(systems).into_values()
 }
 
 /// Libraries that an import lacks share a finding only if the same files need them. Those that only
@@ -53,12 +50,9 @@ fn by_library(members: Vec<&Diagnostic>) -> Vec<Vec<&Diagnostic>> {
     {
         return vec![members];
     }
-    let mut libraries: BTreeMap<Option<&Subject>, Vec<&Diagnostic>> = BTreeMap::new();
-    for member in members {
-        libraries.entry(member.subject.as_ref()).or_default().push(member);
-    }
+    let libraries = members.into_iter().into_group_map_by(|&member| member.subject.as_ref());
     let mut by_files: BTreeMap<BTreeSet<&Option<String>>, Vec<&Diagnostic>> = BTreeMap::new();
-    for needers in libraries.into_values() {
+    for needers in BTreeMap::from_iter(libraries).into_values() {
         let files = needers.iter().map(|member| &member.file).collect();
         by_files.entry(files).or_default().extend(needers);
     }

@@ -100,7 +100,7 @@ fn root_tree(load: &Load<'_>, LoadedRoot { root, process }: &LoadedRoot) -> Opti
     Some(RootTree {
         file: Text::new(&load.installation.file(root.file?).name),
         package: Text::new(load.installation.package(root.package()?).metadata.label()),
-        kind: root.kind.name(),
+        kind: root.kind.into(),
         target: Text::new(&load.target.label),
         loads: process.loads(),
         libraries,

@@ -11,6 +11,8 @@ use walkdir::{DirEntry, WalkDir};
 use super::discover::{Input, discover, is_hidden};
 use crate::text;
 
+type Unreadable = BTreeMap<PathBuf, String>;
+
 pub(super) fn is_pattern(path: &Path) -> bool {
     path.as_os_str().as_encoded_bytes().iter().any(|byte| b"*?[".contains(byte))
 }
@@ -29,11 +31,7 @@ pub(super) fn expand(pattern: &Path) -> Vec<Input> {
     unreadable.chain(paths.iter().filter(|it| it.exists()).flat_map(|it| discover(it))).collect()
 }
 
-fn matches(
-    directory: &Path,
-    part: &Path,
-    unreadable: &mut BTreeMap<PathBuf, String>,
-) -> Vec<PathBuf> {
+fn matches(directory: &Path, part: &Path, unreadable: &mut Unreadable) -> Vec<PathBuf> {
     let literal = directory.join(part);
     let is_recursive = part == "**";
     let glob = match part.to_str().map(Glob::new) {

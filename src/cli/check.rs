@@ -4,14 +4,15 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
+use super::Console;
 use super::configured::{Accepting, Section};
 use super::outputs::{Outputs, Request};
 use super::protected::{Destinations, Written};
 use super::settings::Against;
-use super::{Console, Status};
 use crate::check::{self, Input, Settings, Siblings};
 use crate::error::{At, Error, invalid};
 use crate::render::Format;
+use crate::report::Verdict;
 use crate::{coverage, text};
 
 /// Twice the longest path that Windows takes.
@@ -85,7 +86,7 @@ impl Reporting {
     }
 }
 
-pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error> {
+pub fn run(arguments: Arguments, console: &mut Console) -> Result<Verdict, Error> {
     let Arguments { paths, files_from, verify, upload, against, reporting } = arguments;
     let (mut settings, destinations) = reporting.open(against, Section::Check, upload, console)?;
     settings.verify = verify || upload;
@@ -149,10 +150,10 @@ pub fn report(
     reporting: &Reporting,
     destinations: &Destinations,
     console: &mut Console,
-) -> Result<Status, Error> {
+) -> Result<Verdict, Error> {
     given.iter().try_for_each(|input| destinations.spare_input(input))?;
     let mut outputs = Outputs::open(reporting.format, &reporting.output, console.verbosity)?;
-    let mut status = Status::Clean;
+    let mut verdict = Verdict::Pass;
     console.start_progress(listed.size_hint().1.map(|more| given.len() + more));
     // Outputs are put in place only at the end, so a listed input can still be spared.
     let mut clash = Ok(());
@@ -172,7 +173,7 @@ pub fn report(
         },
         |reports| {
             for report in reports {
-                status = status.max(report.verdict.into());
+                verdict = verdict.max(report.verdict);
                 if let Some(cause) = &report.error {
                     console.complain(format!("{}: {cause}", report.input));
                 }
@@ -183,16 +184,16 @@ pub fn report(
     );
     console.stop_progress();
     clash?;
-    let is_complete = status != Status::Trouble;
+    let is_complete = verdict != Verdict::Unreadable;
     // An ignore may be meant for what was not read, or for a package that was left out.
     let saw_all = is_complete && settings.packages.is_empty();
     if saw_all && let Some(report) = check::word::unused_ignores(&settings.overrides) {
-        status = status.max(report.verdict.into());
+        verdict = verdict.max(report.verdict);
         outputs.report(report, console);
     }
     outputs.finish(console)?;
     reporting.accepting.record(&settings.overrides, is_complete, console)?;
-    Ok(status)
+    Ok(verdict)
 }
 
 /// For the commands that write nothing before every input is read.

@@ -5,8 +5,9 @@ use std::io::Write;
 use clap::CommandFactory;
 use clap_complete::Shell;
 
-use super::{Console, Status};
+use super::Console;
 use crate::error::Error;
+use crate::report::Verdict;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -22,11 +23,11 @@ pub struct Arguments {
     shell: Shell,
 }
 
-pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error> {
+pub fn run(arguments: Arguments, console: &mut Console) -> Result<Verdict, Error> {
     // The generator panics if it cannot write, so it writes to memory.
     let mut script = Vec::new();
     let mut command = super::Arguments::command();
     clap_complete::generate(arguments.shell, &mut command, "wheelabi", &mut script);
     console.write_all(&script)?;
-    Ok(Status::Clean)
+    Ok(Verdict::Pass)
 }

@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use super::configured::{self, Configuring};
 use super::network::Network;
-use super::{Console, Plain, Status};
+use super::{Console, Plain};
 use crate::check::overrides::Ignore;
 use crate::coverage::{self, Request};
 use crate::error::Error;
 use crate::platform::{Part, Selection};
+use crate::report::Verdict;
 use crate::select::Python;
 use crate::{check, render};
 
@@ -65,7 +66,7 @@ pub struct Arguments {
     format: Plain,
 }
 
-pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error> {
+pub fn run(arguments: Arguments, console: &mut Console) -> Result<Verdict, Error> {
     let extras = arguments.extra.iter().map(|name| Part::extra(name));
     let parts: Vec<Part> = extras.chain(arguments.group.iter().map(|it| Part::group(it))).collect();
     let is_narrowed = arguments.main_only || !parts.is_empty();
@@ -94,5 +95,5 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error>
         Plain::Human => render::coverage::write(&report, verbosity, console)?,
         Plain::Json => render::json::write(&report, console)?,
     }
-    Ok(report.verdict.into())
+    Ok(report.verdict)
 }

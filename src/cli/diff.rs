@@ -7,13 +7,14 @@ use itertools::Itertools;
 use super::check::gather;
 use super::configured::{Configuring, Section};
 use super::settings::Against;
-use super::{Console, Plain, Status};
+use super::{Console, Plain};
 use crate::check::overrides::Ignore;
 use crate::check::{self, Input, Settings, Siblings};
 use crate::diff::{self, Build};
 use crate::error::{At, Error, invalid};
 use crate::index::Published;
 use crate::render;
+use crate::report::Verdict;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -46,7 +47,7 @@ pub struct Arguments {
     format: Plain,
 }
 
-pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error> {
+pub fn run(arguments: Arguments, console: &mut Console) -> Result<Verdict, Error> {
     let Arguments { against, configuring, ignore, .. } = arguments;
     let settings = configuring.settings(against, Section::Check, &ignore, console)?;
     console.start_progress(None);
@@ -59,7 +60,7 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error>
         for failure in &failures {
             console.complain(failure);
         }
-        return Ok(Status::Trouble);
+        return Ok(Verdict::Unreadable);
     }
     if !old.iter().any(|old| new.iter().any(|new| old.is_wheel() == new.is_wheel())) {
         let (old, new) = (shown(&arguments.old), shown(&arguments.new));
@@ -71,7 +72,7 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error>
         Plain::Human => render::diff::write(&comparison, console.verbosity, console)?,
         Plain::Json => render::json::write(&comparison, console)?,
     }
-    Ok(if comparison.regression { Status::Errors } else { Status::Clean })
+    Ok(if comparison.regression { Verdict::Fail } else { Verdict::Pass })
 }
 
 /// A URL may hold a password.

@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 
 use flate2::read::MultiGzDecoder;
 
-use super::{Console, Plain, Status};
+use super::{Console, Plain};
 use crate::error::{At, Cause, Error, invalid};
 use crate::explain::{self, LogReport, log};
 use crate::platform::Arch;
+use crate::report::Verdict;
 use crate::{render, text};
 
 const EXAMPLES: &str = "\
@@ -58,7 +59,7 @@ fn parse_arch(name: &str) -> Result<Arch, Cause> {
         .ok_or_else(|| invalid!("it is none of {}", Arch::ALL.map(Arch::name).join(", ")))
 }
 
-pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error> {
+pub fn run(arguments: Arguments, console: &mut Console) -> Result<Verdict, Error> {
     let what = text::from_path(&arguments.what);
     if let Some((label, log)) = open_log(&arguments.what, &what) {
         let tally = log.and_then(read_log).at(label)?;
@@ -74,7 +75,7 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error>
             Plain::Json => render::json::write(&term, console)?,
         }
     }
-    Ok(Status::Clean)
+    Ok(Verdict::Pass)
 }
 
 type Log = io::Result<Box<dyn Read>>;

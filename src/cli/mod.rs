@@ -81,14 +81,6 @@ enum Plain {
     Json,
 }
 
-/// The exit status. The gravest of a run counts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Status {
-    Clean = 0,
-    Errors = 1,
-    Trouble = 2,
-}
-
 pub fn run() -> ExitCode {
     let arguments = Arguments::parse();
     let verbosity = match (arguments.quiet, arguments.verbose) {
@@ -97,16 +89,15 @@ pub fn run() -> ExitCode {
         _ => Verbosity::Normal,
     };
     let mut console = Console::new(arguments.color, verbosity);
-    let status = dispatch(arguments, &mut console);
-    let status = status.unwrap_or_else(|failure| {
+    let verdict = dispatch(arguments, &mut console).unwrap_or_else(|failure| {
         console.complain(failure);
-        Status::Trouble
+        Verdict::Unreadable
     });
     let has_index_failed = console.tell_of_index();
-    ExitCode::from(if has_index_failed { Status::Trouble } else { status } as u8)
+    ExitCode::from(if has_index_failed { Verdict::Unreadable } else { verdict } as u8)
 }
 
-fn dispatch(arguments: Arguments, console: &mut Console) -> Result<Status, Error> {
+fn dispatch(arguments: Arguments, console: &mut Console) -> Result<Verdict, Error> {
     log::start()?;
     let threads = rayon::ThreadPoolBuilder::new().num_threads(arguments.jobs.unwrap_or(0).into());
     threads
@@ -114,7 +105,7 @@ fn dispatch(arguments: Arguments, console: &mut Console) -> Result<Status, Error
         .stack_size(8 << 20)
         .build_global()
         .map_err(|error| Error::usage(invalid!("{error}")))?;
-    let status = match arguments.command {
+    let verdict = match arguments.command {
         Command::Check(arguments) => check::run(arguments, console),
         Command::Show(arguments) => show::run(arguments, console),
         Command::Target(arguments) => target::run(arguments, console),
@@ -125,15 +116,5 @@ fn dispatch(arguments: Arguments, console: &mut Console) -> Result<Status, Error
         Command::Coverage(arguments) => coverage::run(arguments, console),
     }?;
     console.flush()?;
-    Ok(status)
-}
-
-impl From<Verdict> for Status {
-    fn from(verdict: Verdict) -> Status {
-        match verdict {
-            Verdict::Pass => Status::Clean,
-            Verdict::Fail => Status::Errors,
-            Verdict::Unreadable => Status::Trouble,
-        }
-    }
+    Ok(verdict)
 }

@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use super::Console;
 use super::check::gather;
 use super::configured::{Configuring, Section};
 use super::settings::Against;
-use super::{Console, Status};
 use crate::check::{self, Input, Settings};
 use crate::error::{Error, invalid};
 use crate::render;
-use crate::report::Report;
 use crate::report::overview::Overview;
+use crate::report::{Report, Verdict};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -47,7 +47,7 @@ enum Format {
     Html,
 }
 
-pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error> {
+pub fn run(arguments: Arguments, console: &mut Console) -> Result<Verdict, Error> {
     let settings =
         arguments.configuring.settings(arguments.against, Section::Check, &[], console)?;
     let settings = Settings { layout: true, ..settings };
@@ -57,13 +57,13 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error>
     let results =
         gather(inputs, &settings, console, |it, siblings| overviews(it, &settings, siblings));
     console.stop_progress();
-    let mut status = Status::Clean;
+    let mut verdict = Verdict::Pass;
     let mut readable = Vec::new();
     for overview in &results {
         match &overview.report.error {
             Some(cause) => {
                 console.complain(format!("{}: {cause}", overview.report.input));
-                status = Status::Trouble;
+                verdict = Verdict::Unreadable;
             }
             None => readable.push(overview),
         }
@@ -73,7 +73,7 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error>
         Format::Json => render::json::write(BTreeMap::from([("results", results)]), console)?,
         Format::Html => render::html::write(&results, console.verbosity, console)?,
     }
-    Ok(status)
+    Ok(verdict)
 }
 
 fn overviews(input: &Input, settings: &Settings, siblings: &check::Siblings) -> Vec<Overview> {

@@ -7,10 +7,11 @@ use serde_json::json;
 
 use super::protected::{Destinations, Written};
 use super::whole_file::WholeFile;
-use super::{Console, Plain, Status};
+use super::{Console, Plain};
 use crate::error::{At, Error, invalid};
 use crate::platform::Arch;
 use crate::render;
+use crate::report::Verdict;
 use crate::system::machine::Machine;
 use crate::system::target::{TargetSpec, description};
 use crate::text::{self, Text, count};
@@ -58,7 +59,7 @@ enum Action {
     },
 }
 
-pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error> {
+pub fn run(arguments: Arguments, console: &mut Console) -> Result<Verdict, Error> {
     let as_json = arguments.format == Plain::Json;
     match arguments.action {
         Action::List if as_json => {
@@ -83,7 +84,7 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error>
             capture(&file.or(output).unwrap_or_default(), from.as_deref(), as_json, console)?
         }
     }
-    Ok(Status::Clean)
+    Ok(Verdict::Pass)
 }
 
 fn capture(

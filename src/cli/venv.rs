@@ -5,17 +5,17 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::Console;
 use super::check::{self, Reporting};
 use super::configured::Section;
 use super::settings::Against;
-use super::{Console, Status};
 use crate::check::{Input, Settings, Siblings, is_zip, reports};
 use crate::diagnostic::{Code, Severity};
 use crate::error::{Error, invalid};
 use crate::input::Image;
 use crate::install::environment::{self, Environment};
 use crate::platform::Arch;
-use crate::report::Finding;
+use crate::report::{Finding, Verdict};
 use crate::select::Python;
 use crate::system::machine::Machine;
 use crate::system::target::TargetSpec;
@@ -58,7 +58,7 @@ pub struct Arguments {
     reporting: Reporting,
 }
 
-pub fn run(arguments: Arguments, console: &mut Console) -> Result<Status, Error> {
+pub fn run(arguments: Arguments, console: &mut Console) -> Result<Verdict, Error> {
     if !arguments.against.oldest.is_empty() {
         return Err(Error::usage(invalid!(
             "--oldest applies to the tags of wheels; name the distribution with --target instead"
@@ -96,13 +96,13 @@ fn print_system_packages(
     inputs: &[Input],
     settings: &Settings,
     console: &mut Console,
-) -> Result<Status, Error> {
+) -> Result<Verdict, Error> {
     require_package_manager(&settings.targets, inputs)?;
-    let (mut packages, mut status) = (BTreeSet::new(), Status::Clean);
+    let (mut packages, mut verdict) = (BTreeSet::new(), Verdict::Pass);
     for report in inputs.iter().flat_map(|input| reports(input, settings, &Siblings::default())) {
         if let Some(cause) = &report.error {
             console.complain(format!("{}: {cause}", report.input));
-            status = Status::Trouble;
+            verdict = Verdict::Unreadable;
         }
         for lacking in &report.system_packages {
             packages.extend(lacking.packages.iter().cloned());
@@ -123,13 +123,13 @@ fn print_system_packages(
                 report.input,
                 text::count(others, "error")
             ));
-            status = status.max(Status::Errors);
+            verdict = verdict.max(Verdict::Fail);
         }
     }
-    if status != Status::Trouble {
+    if verdict != Verdict::Unreadable {
         packages.iter().try_for_each(|package| writeln!(console, "{package}"))?;
     }
-    Ok(status)
+    Ok(verdict)
 }
 
 fn require_package_manager(targets: &[TargetSpec], inputs: &[Input]) -> Result<(), Error> {

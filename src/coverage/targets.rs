@@ -36,10 +36,8 @@ pub fn resolve(names: &[String], assumptions: &mut Vec<String>) -> Result<Vec<Na
         names = DEFAULT_TARGETS.to_vec();
         assumptions.push(format!("{}; choose with --target", names.join(" and ")));
     }
-    let mut targets = Vec::new();
-    for name in names {
-        targets.push(named(name, TargetSpec::parse(name)?).map_err(Error::usage)?);
-    }
+    let parse = |name| named(name, TargetSpec::parse(name)?).map_err(Error::usage);
+    let targets: Vec<_> = names.into_iter().map(parse).try_collect()?;
     let targets = targets.into_iter().unique_by(|target| target.name.clone()).collect_vec();
     assumptions.extend(targets.iter().filter_map(|target| target.assumption.clone()));
     Ok(targets)

@@ -11,10 +11,7 @@ const MOST_WAITING_PIECES: usize = 8;
 
 /// Shows `watcher` all that `produce` shows, in order. An idle thread of the pool takes that work
 /// over; while there is none, the calling thread does it.
-pub fn beside<T>(
-    watcher: &mut (dyn FnMut(&[u8]) + Send),
-    produce: impl FnOnce(Watcher<'_>) -> T,
-) -> T {
+pub fn beside<T>(watcher: &mut (dyn FnMut(&[u8]) + Send), produce: impl FnOnce(Watcher) -> T) -> T {
     let (watcher, waiting) = (Mutex::new(watcher), Mutex::new(VecDeque::<Vec<u8>>::new()));
     // A piece is taken only under the watcher's lock, which keeps them in order.
     let show_next = || {

@@ -9,7 +9,7 @@ use super::importer;
 use crate::binary::Content;
 use crate::input::{Entry, Tree, locked, resolve};
 use crate::install::{FileId, Installation, Interpreter};
-use crate::loader::{self, Body, Files, Model, Object, Offer, Process, PythonExports};
+use crate::loader::{self, Body, Files, Model, Need, Object, Offer, PythonExports};
 use crate::system::target::Target;
 use crate::text;
 
@@ -172,12 +172,7 @@ impl Files for Filesystem<'_> {
         importer(self.target).system_libraries(self, name)
     }
 
-    fn loaded_earlier(
-        &self,
-        process: &Process,
-        requester: usize,
-        name: &str,
-    ) -> Option<Arc<Object>> {
+    fn loaded_earlier(&self, Need { process, requester, name }: Need) -> Option<Arc<Object>> {
         let installation = self.installation;
         let owner =
             |at: usize| installation.file_at(&process.loaded[at].object.path).map(|id| id.package);

@@ -15,28 +15,18 @@ use crate::system::target::Target;
 use crate::text;
 
 /// The most exposed first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum RootKind {
     Extension,
     /// A program in the environment's `bin`.
     Script,
     /// A file that was itself the input.
+    #[strum(serialize = "file")]
     Given,
     Executable,
     /// For ctypes, or a plugin.
     Library,
-}
-
-impl RootKind {
-    pub fn name(self) -> &'static str {
-        match self {
-            RootKind::Extension => "extension",
-            RootKind::Script => "script",
-            RootKind::Given => "file",
-            RootKind::Executable => "executable",
-            RootKind::Library => "library",
-        }
-    }
 }
 
 /// A root with the process that loading it gives.
@@ -168,7 +158,7 @@ fn log_reasons(target: &Target, root: &Root, process: &Process) {
         let needed = |how: &str| format!("{needer} needs {}, {how}", loaded.name);
         let reason = match loaded.via {
             Via::Root if root.is_essential => "the package's Python code opens it".to_owned(),
-            Via::Root => format!("it is a root of the kind `{}`", root.kind.name()),
+            Via::Root => format!("it is a root of the kind `{}`", <&str>::from(root.kind)),
             Via::Preload => "the system preloads it".to_owned(),
             Via::SearchPath => needed("which its search path leads to"),
             Via::LibraryPath => needed("which LD_LIBRARY_PATH leads to"),

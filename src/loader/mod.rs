@@ -10,7 +10,7 @@ mod process;
 mod walk;
 mod windows;
 
-pub use object::{Body, Files, Object, Offer, PythonExports, is_python_name};
+pub use object::{Body, Files, Need, Object, Offer, PythonExports, is_python_name};
 pub use process::{Assumption, Fault, LinuxFault, Loaded, OtherBuild, Process, Refusal, Via};
 pub use walk::Model;
 

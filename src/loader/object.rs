@@ -10,6 +10,14 @@ use crate::system::database;
 /// A library of the system, with the directory that it was found in.
 pub type Offer = (Arc<Object>, Arc<str>);
 
+/// A library that the object at `requester` asks for.
+#[derive(Clone, Copy)]
+pub struct Need<'a> {
+    pub process: &'a Process,
+    pub requester: usize,
+    pub name: &'a str,
+}
+
 /// The loader's whole view of the outside.
 pub trait Files {
     /// The file at an absolute path. The same file always gives the same object.
@@ -24,12 +32,7 @@ pub trait Files {
     fn system(&self, name: &str) -> Vec<Offer>;
 
     /// A copy that no search finds but that the process may hold already.
-    fn loaded_earlier(
-        &self,
-        process: &Process,
-        requester: usize,
-        name: &str,
-    ) -> Option<Arc<Object>>;
+    fn loaded_earlier(&self, need: Need) -> Option<Arc<Object>>;
 }
 
 pub struct Object {

@@ -1,9 +1,13 @@
 //! The architectures and C libraries that wheels are built for.
 
 use derive_more::Display;
+use strum::{IntoStaticStr, VariantArray};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Display)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Display, IntoStaticStr, VariantArray,
+)]
 #[display("{}", self.name())]
+#[strum(serialize_all = "lowercase")]
 pub enum Arch {
     X86_64,
     I686,
@@ -25,31 +29,11 @@ pub enum InstructionSet {
 }
 
 impl Arch {
-    pub const ALL: [Arch; 9] = [
-        Arch::X86_64,
-        Arch::I686,
-        Arch::Aarch64,
-        Arch::Armv7l,
-        Arch::Ppc64le,
-        Arch::Ppc64,
-        Arch::S390x,
-        Arch::Riscv64,
-        Arch::Loongarch64,
-    ];
+    pub const ALL: [Arch; Arch::VARIANTS.len()] = *Arch::VARIANTS.first_chunk().unwrap();
 
     /// The name in a Linux tag.
     pub fn name(self) -> &'static str {
-        match self {
-            Arch::X86_64 => "x86_64",
-            Arch::I686 => "i686",
-            Arch::Aarch64 => "aarch64",
-            Arch::Armv7l => "armv7l",
-            Arch::Ppc64le => "ppc64le",
-            Arch::Ppc64 => "ppc64",
-            Arch::S390x => "s390x",
-            Arch::Riscv64 => "riscv64",
-            Arch::Loongarch64 => "loongarch64",
-        }
+        self.into()
     }
 
     pub fn from_name(name: &str) -> Option<Arch> {

@@ -15,10 +15,13 @@ const ANDROID_ABIS: [(&str, Arch); 4] = [
 const OLDEST_ANDROID_API: u16 = 16;
 const OLDEST_IOS: Release = Release::new(12, 0);
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, derive_more::Display)]
 pub enum Embedded {
+    #[display("Android from API level {api}, on {abi}")]
     Android { api: u16, abi: String },
+    #[display("{} {release} and later, on {arch}", self.system())]
     Ios { release: Release, arch: String, is_simulator: bool },
+    #[display("one release of Pyodide's ABI, on {arch}")]
     Pyodide { arch: String },
 }
 
@@ -87,17 +90,6 @@ impl Embedded {
             }
             Embedded::Pyodide { arch } if arch != "wasm32" => Some("Pyodide tags end in wasm32"),
             _ => None,
-        }
-    }
-}
-
-impl std::fmt::Display for Embedded {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let (system, arch) = (self.system(), self.arch());
-        match self {
-            Embedded::Android { api, .. } => write!(f, "Android from API level {api}, on {arch}"),
-            Embedded::Ios { release, .. } => write!(f, "{system} {release} and later, on {arch}"),
-            Embedded::Pyodide { .. } => write!(f, "one release of Pyodide's ABI, on {arch}"),
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Platforms and Pythons as people name them, without the releases that a tag's floor adds.
 
+use std::collections::BTreeSet;
+
 use super::{OsKind, Platform, PlatformTag, PythonTag, Release, Tags};
 
 /// Such as `manylinux x86_64`, `macOS universal2` or `any`. Labels sort as tables list them.
@@ -52,12 +54,10 @@ impl std::fmt::Display for PlatformLabel {
 impl Tags {
     /// One label for the whole wheel: that of its first tag, with the architectures of the others.
     pub fn platform_label(&self) -> Option<PlatformLabel> {
-        let mut labels: Vec<PlatformLabel> = self.platforms.iter().map(|tag| tag.label()).collect();
-        labels.sort();
-        labels.dedup();
+        let labels = BTreeSet::from_iter(self.platforms.iter().map(PlatformTag::label));
         let first = labels.first()?.clone();
-        labels.retain(|label| label.family == first.family);
-        let arch = Vec::from_iter(labels.into_iter().map(|label| label.arch)).join("+");
+        let of_family = labels.iter().filter(|label| label.family == first.family);
+        let arch = Vec::from_iter(of_family.map(|label| label.arch.as_str())).join("+");
         Some(PlatformLabel { arch, ..first })
     }
 

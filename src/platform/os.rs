@@ -13,20 +13,17 @@ const MACOS_FORMATS: [(&str, &[&str]); 6] = [
 ];
 
 /// The operating systems whose loaders are modelled.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, strum::IntoStaticStr)]
 pub enum OsKind {
     Linux,
+    #[strum(serialize = "macOS")]
     Macos,
     Windows,
 }
 
 impl OsKind {
     pub fn name(self) -> &'static str {
-        match self {
-            OsKind::Linux => "Linux",
-            OsKind::Macos => "macOS",
-            OsKind::Windows => "Windows",
-        }
+        self.into()
     }
 
     /// As its wheel tags spell it.

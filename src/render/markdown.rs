@@ -108,8 +108,8 @@ fn grid(release: &Release) -> String {
     for (label, states) in grid.lines(LONGEST_LABEL) {
         let cells = states.into_iter().map(|state| match state {
             None => "-".to_owned(),
-            Some(State::Ok) => State::Ok.word().to_owned(),
-            Some(state) => format!("**{}**", state.word()),
+            Some(State::Ok) => State::Ok.to_string(),
+            Some(state) => format!("**{state}**"),
         });
         table += &format!("| {} | {} |\n", inline(&label), Vec::from_iter(cells).join(" | "));
     }

@@ -16,10 +16,8 @@ Also: any manylinux_2_N, manylinux1, 2010 and 2014, `host`, or a sysroot, image 
 pub fn write_list(targets: &[Listed], out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "{BOLD}{:20}  {:11}  architectures{BOLD:#}", "target", "C library")?;
     for target in targets {
-        let mut rest = match target.base {
-            Some(base) => format!("those of {base}"),
-            None => target.architectures.join(" "),
-        };
+        let inherited = target.base.map(|base| format!("those of {base}"));
+        let mut rest = inherited.unwrap_or_else(|| target.architectures.join(" "));
         if !target.aliases.is_empty() {
             rest += &format!("  (also {})", target.aliases.join(", "));
         }

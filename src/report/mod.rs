@@ -17,17 +17,17 @@ use crate::diagnostic::Severity;
 use crate::error::Cause;
 use crate::text::Text;
 
-/// The outcome for one input.
+/// The outcome for one input. Its number is the exit status, where the gravest of a run counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Verdict {
     /// No finding is an error.
-    Pass,
+    Pass = 0,
     /// Some finding is an error, or a warning in a strict run.
-    Fail,
+    Fail = 1,
     /// The input could not be checked; [`Report::error`] says why.
-    Unreadable,
+    Unreadable = 2,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

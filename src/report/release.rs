@@ -16,11 +16,16 @@ use crate::text::{self, Text};
 const MOST_FLAGS: usize = 3;
 
 /// How a wheel fared. The gravest comes last.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::IntoStaticStr,
+)]
+#[strum(serialize_all = "lowercase")]
 pub enum State {
     Ok,
+    #[strum(serialize = "warn")]
     Warned,
     Unreadable,
+    #[strum(serialize = "FAIL")]
     Failed,
 }
 

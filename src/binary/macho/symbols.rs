@@ -18,10 +18,8 @@ use crate::error::{Cause, damaged};
 
 /// The ranges that [`read`] looks at.
 pub(super) fn tables<Mach: MachHeader>(commands: &Commands, endian: Endianness) -> Vec<Range<u64>> {
-    let mut tables = Vec::new();
-    for data in commands.chained_fixups.iter().chain(&commands.exports_trie) {
-        tables.push(data_range(endian, data));
-    }
+    let linked = commands.chained_fixups.iter().chain(&commands.exports_trie);
+    let mut tables = Vec::from_iter(linked.map(|data| data_range(endian, data)));
     if let Some(info) = &commands.dyld_info {
         tables.push(range(info.bind_off.get(endian), info.bind_size.get(endian)));
         tables.push(range(info.lazy_bind_off.get(endian), info.lazy_bind_size.get(endian)));

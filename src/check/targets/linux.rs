@@ -12,11 +12,7 @@ use crate::system::database;
 use crate::system::target::{Image, Role, Target, TargetSpec};
 
 /// Gives each target its variables and an environment's interpreter, and puts the oldest first.
-pub(super) fn complete(
-    choice: &mut Choice,
-    environment: Option<&Environment>,
-    request: Request<'_>,
-) {
+pub(super) fn complete(choice: &mut Choice, environment: Option<&Environment>, request: Request) {
     for (target, interpreter) in &mut choice.targets {
         let Some(linux) = target.linux_mut() else { continue };
         linux.set(&request.settings.variables);

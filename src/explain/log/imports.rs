@@ -110,7 +110,7 @@ fn not_found(before: &[u8], name: &[u8]) -> Option<Message> {
     }
     let loader = if text::is_dll_name(name) { Loader::Windows } else { Loader::GLIBC };
     let complaint = Complaint::NotFound { name: name.to_owned() };
-    loader.says(None, format!("the library {name} was not found"), complaint)
+    loader.says(None, &format!("the library {name} was not found"), complaint)
 }
 
 /// `PortAudio library not found`, `MagickWand shared library not found`

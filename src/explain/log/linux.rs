@@ -32,16 +32,14 @@ fn symbol(
     version: Option<String>,
     by_name: bool,
 ) -> Option<Message> {
-    let text = match &version {
-        Some(version) => format!("undefined symbol: {name}, version {version}"),
-        None => format!("undefined symbol: {name}"),
-    };
-    Loader::GLIBC.says(file, text, Complaint::Symbol { name, version, by_name })
+    let of_version = version.as_ref().map(|version| format!(", version {version}"));
+    let text = format!("undefined symbol: {name}{}", of_version.unwrap_or_default());
+    Loader::GLIBC.says(file, &text, Complaint::Symbol { name, version, by_name })
 }
 
 fn library(file: Option<String>, name: String, reason: String) -> Option<Message> {
     let text = format!("{name}: cannot open shared object file: {reason}");
-    Loader::GLIBC.says(file, text, Complaint::Library { name, reason })
+    Loader::GLIBC.says(file, &text, Complaint::Library { name, reason })
 }
 
 fn is_loadable(path: &[u8]) -> bool {
@@ -108,7 +106,7 @@ fn missing_version(before: &[u8], after: &[u8]) -> Option<Message> {
         return None;
     }
     let text = format!("{}: version `{name}' not found", owned(provider));
-    Loader::GLIBC.says(file, text, Complaint::Version { name, provider: owned(provider) })
+    Loader::GLIBC.says(file, &text, Complaint::Version { name, provider: owned(provider) })
 }
 
 fn without_quote(text: &[u8]) -> Option<&[u8]> {
@@ -152,7 +150,7 @@ fn musl_relocation(_: &[u8], after: &[u8]) -> Option<Message> {
     if what.starts_with(b": symbol not found") || name.ends_with(words::CUT) {
         let text = format!("{name}: symbol not found");
         let complaint = Complaint::Symbol { name, version: None, by_name: false };
-        Loader::MUSL.says(Some(owned(file)), text, complaint)
+        Loader::MUSL.says(Some(owned(file)), &text, complaint)
     } else if what.starts_with(b": initial-exec TLS") || rest.starts_with(b"(null): initial-exec") {
         refused("initial-exec TLS resolves to dynamic definition", Problem::StaticTlsRefused)
     } else if rest.starts_with(b"unsupported relocation type") {
@@ -171,7 +169,7 @@ fn musl_library(_: &[u8], after: &[u8]) -> Option<Message> {
     let file = rest.strip_prefix(b" (needed by ").map(|rest| owned(path_at_start(rest, b')').0));
     let (name, reason) = (owned(name), or_absent(reason));
     let text = format!("Error loading shared library {name}: {reason}");
-    Loader::MUSL.says(file, text, Complaint::Library { name, reason })
+    Loader::MUSL.says(file, &text, Complaint::Library { name, reason })
 }
 
 /// The `FILE: ` that follows a phrase, and the rest.

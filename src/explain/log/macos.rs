@@ -115,7 +115,7 @@ fn library(before: &[u8], after: &[u8]) -> Option<Message> {
         Problem::MissingLibrary
     };
     let complaint = Complaint::Known(problem, Some(Subject::library(&name)));
-    Loader::Macos.says(file, format!("{NOT_LOADED}{name}"), complaint)
+    Loader::Macos.says(file, &format!("{NOT_LOADED}{name}"), complaint)
 }
 
 /// In quotes, in brackets or bare, by the release of dyld.
@@ -132,14 +132,14 @@ fn symbol(before: &[u8], after: &[u8]) -> Option<Message> {
     let text =
         if library.is_some() { format!("{NOT_FOUND}{name}") } else { format!("{FLAT}: {name}") };
     let complaint = Complaint::DyldSymbol { name, library, is_for_newer: is_for_newer(body) };
-    Loader::Macos.says(referrer(before, body), text, complaint)
+    Loader::Macos.says(referrer(before, body), &text, complaint)
 }
 
 fn flat_symbol(before: &[u8], after: &[u8]) -> Option<Message> {
     let name = symbol_name(after)?;
     let text = format!("{FLAT}: {name}");
     let complaint = Complaint::DyldSymbol { name, library: None, is_for_newer: false };
-    Loader::Macos.says(opened(before), text, complaint)
+    Loader::Macos.says(opened(before), &text, complaint)
 }
 
 /// Only where the message that it belongs to was cut off.

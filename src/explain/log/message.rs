@@ -31,30 +31,16 @@ pub enum Complaint {
     /// The words tell the problem by themselves. For the others the database must be asked.
     Known(Problem, Option<Subject>),
     /// `by_name`: the file was loaded, and then asked for the symbol with `dlsym`.
-    Symbol {
-        name: String,
-        version: Option<String>,
-        by_name: bool,
-    },
+    Symbol { name: String, version: Option<String>, by_name: bool },
     /// `library` is `None` for flat lookup. `is_for_newer`: dyld adds that the file was built for
     /// a later macOS than it runs on.
-    DyldSymbol {
-        name: String,
-        library: Option<String>,
-        is_for_newer: bool,
-    },
-    Version {
-        name: String,
-        provider: String,
-    },
-    Library {
-        name: String,
-        reason: String,
-    },
+    DyldSymbol { name: String, library: Option<String>, is_for_newer: bool },
+    /// `provider` is the copy of the library that was loaded.
+    Version { name: String, provider: String },
+    /// `reason` is the system's, such as [`ABSENT`].
+    Library { name: String, reason: String },
     /// A package's own words for a library that it looked for.
-    NotFound {
-        name: String,
-    },
+    NotFound { name: String },
 }
 
 /// Reads the text before and after a phrase. `None` if that only looks like an error.
@@ -72,13 +58,8 @@ impl Loader {
         }
     }
 
-    pub(super) fn says(
-        self,
-        file: Option<String>,
-        text: impl Into<String>,
-        complaint: Complaint,
-    ) -> Option<Message> {
-        Some(Message { loader: self, file, text: text.into(), complaint })
+    pub fn says(self, file: Option<String>, text: &str, complaint: Complaint) -> Option<Message> {
+        Some(Message { loader: self, file, text: text.to_owned(), complaint })
     }
 
     pub(super) fn refuses(self, file: Option<String>, text: &str, why: Problem) -> Option<Message> {

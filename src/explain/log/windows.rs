@@ -130,7 +130,7 @@ fn absent_dll(_: &[u8], after: &[u8]) -> Option<Message> {
         Some(Origin::Python) | None => Problem::LoggedDllNotFound,
     };
     let complaint = Complaint::Known(problem, Some(Subject::library(&name)));
-    Loader::Windows.says(None, format!("{name} was not found"), complaint)
+    Loader::Windows.says(None, &format!("{name} was not found"), complaint)
 }
 
 /// `The procedure entry point NAME could not be located in the dynamic link library FILE`
@@ -144,5 +144,5 @@ fn absent_entry_point(_: &[u8], after: &[u8]) -> Option<Message> {
     let file = file.map(|file| file.trim_end_matches(['.', ' ']).to_owned());
     let text = format!("entry point {} could not be located", owned(name));
     let symbol = Subject::Symbol(Symbol::named(name));
-    Loader::Windows.says(file, text, Complaint::Known(Problem::LoggedNoProcedure, Some(symbol)))
+    Loader::Windows.says(file, &text, Complaint::Known(Problem::LoggedNoProcedure, Some(symbol)))
 }

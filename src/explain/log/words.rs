@@ -88,10 +88,9 @@ pub fn name_at_start(text: &[u8]) -> (String, &[u8]) {
     // No real name is so long; this one runs to the window's end.
     const LONGEST: usize = 4096;
     let (name, rest) = split_start(text, is_name_byte);
-    let (name, is_cut) = match memmem::find(name, CUT.as_bytes()) {
-        Some(end) => (&name[..end.min(LONGEST)], true),
-        None => (&name[..name.len().min(LONGEST)], name.len() > LONGEST),
-    };
+    let cut = memmem::find(name, CUT.as_bytes());
+    let is_cut = cut.is_some() || name.len() > LONGEST;
+    let name = &name[..cut.unwrap_or(name.len()).min(LONGEST)];
     let name = split_end(name, |byte| byte == b'.').0;
     (owned(name) + if is_cut && !name.is_empty() { CUT } else { "" }, rest)
 }

@@ -1,5 +1,7 @@
 //! The interpreters that an input must work with.
 
+use itertools::Itertools;
+
 use crate::install::Suffix;
 use crate::platform::{Constraint, Cpython, Os, PythonTag, Tags};
 use crate::system::target::KNOWN_CPYTHONS;
@@ -37,12 +39,8 @@ impl Pythons {
         // `py3-none` wheels install on free-threaded builds too, but promise them nothing.
         let known =
             KNOWN_CPYTHONS.iter().copied().filter(|python| !(is_any && python.free_threaded));
-        let mut admitted: Vec<Cpython> = known
-            .filter(|&python| pairs.iter().any(|tag| tag.admits(python)))
-            .chain(named)
-            .collect();
-        admitted.sort_unstable();
-        admitted.dedup();
+        let tagged = known.filter(|&python| pairs.iter().any(|tag| tag.admits(python)));
+        let mut admitted = Vec::from_iter(tagged.chain(named).sorted().dedup());
         // Where it admits none of them, the tags are what installers go by.
         if let Some(required) = requires_python.and_then(|text| Constraint::parse_python(text).ok())
         {

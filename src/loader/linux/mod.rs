@@ -15,7 +15,7 @@ pub use mapping::{other_build, smallest_failing_page};
 
 use super::process::Found;
 use super::walk::Steps;
-use super::{Behavior, Fault, Files, Loader, Model, Object, Process, Refusal, Via};
+use super::{Behavior, Fault, Files, Loader, Model, Need, Object, Process, Refusal, Via};
 use crate::binary::{Content, Import};
 use crate::platform::Libc;
 use crate::system::linux::Linux;
@@ -103,7 +103,8 @@ impl LinuxModel<'_> {
             Ok(found) => drop(self.add(process, found, name, requester)),
             Err(_) if !is_required => {}
             Err(Fault::MissingLibrary { .. })
-                if let Some(copy) = self.files.loaded_earlier(process, requester, name) =>
+                if let Some(copy) =
+                    self.files.loaded_earlier(Need { process, requester, name }) =>
             {
                 let position = self.add(process, Found::new(copy, Via::Assumed), name, requester);
                 process.assume(requester, name, position);

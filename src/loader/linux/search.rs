@@ -3,7 +3,7 @@
 use super::{LinuxModel, other_build};
 use crate::loader::process::{Found, Search};
 use crate::loader::walk::PATH_STEPS;
-use crate::loader::{Body, Fault, Object, OtherBuild, Process, Refusal, Via};
+use crate::loader::{Body, Fault, Need, Object, OtherBuild, Process, Refusal, Via};
 use crate::platform::Libc;
 use crate::system::linux::{Token, expand};
 use crate::text;
@@ -15,7 +15,7 @@ const MUSL_NAMES: [&str; 7] =
 impl LinuxModel<'_> {
     pub(super) fn search(&self, process: &Process, requester: usize, name: &str) -> Search {
         let mut skipped = None;
-        for found in self.candidates(process, requester, name) {
+        for found in self.candidates(Need { process, requester, name }) {
             let file = found.object.clone();
             match self.refusal(process, &file) {
                 None => return Ok(found),
@@ -29,12 +29,8 @@ impl LinuxModel<'_> {
     }
 
     /// Every file that the search would open, in order.
-    fn candidates<'s>(
-        &'s self,
-        process: &'s Process,
-        requester: usize,
-        name: &'s str,
-    ) -> Box<dyn Iterator<Item = Found> + 's> {
+    fn candidates<'s>(&'s self, need: Need<'s>) -> Box<dyn Iterator<Item = Found> + 's> {
+        let Need { process, requester, name } = need;
         let is_musl = self.target.libc == Libc::Musl;
         let system = move |name| {
             let found = std::iter::once_with(move || self.files.system(name)).flatten();

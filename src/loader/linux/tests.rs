@@ -34,7 +34,7 @@ impl Files for Endless {
         vec![(self.next(), "".into())]
     }
 
-    fn loaded_earlier(&self, _: &Process, _: usize, _: &str) -> Option<Arc<Object>> {
+    fn loaded_earlier(&self, _: Need) -> Option<Arc<Object>> {
         None
     }
 }

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::process::Found;
 use super::walk::Steps;
-use super::{Behavior, Files, Loaded, Loader, Model, Object, Process, Refusal, Via};
+use super::{Behavior, Files, Loaded, Loader, Model, Need, Object, Process, Refusal, Via};
 use crate::binary::Content;
 use crate::platform::OsKind;
 use crate::system::macos::{ALWAYS_LOADED, Macos};
@@ -95,7 +95,8 @@ impl MacosModel<'_> {
                 Ok(found) => process.add(found, name, requester),
                 Err(_) if is_weak => return None,
                 Err(_)
-                    if let Some(copy) = self.files.loaded_earlier(process, requester, name)
+                    if let Some(copy) =
+                        self.files.loaded_earlier(Need { process, requester, name })
                         && answers(&copy) =>
                 {
                     let position = process.add(Found::new(copy, Via::Assumed), name, requester);

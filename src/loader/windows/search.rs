@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::WindowsModel;
 use crate::loader::process::{Found, Search};
-use crate::loader::{Body, Fault, Object, OtherBuild, Process, Refusal, Via};
+use crate::loader::{Body, Fault, Need, Object, OtherBuild, Process, Refusal, Via};
 use crate::system::windows::{self, PythonDll};
 
 impl WindowsModel<'_> {
@@ -24,7 +24,7 @@ impl WindowsModel<'_> {
             return Ok(found);
         }
 
-        let usual = self.search_files(process, requester, name, in_system);
+        let usual = self.search_files(Need { process, requester, name }, in_system);
         // A DLL that is loaded already answers to its name, wherever it lies.
         if process.is_dlopen()
             && let Some(loaded) = self.preloaded.get(&folded).and_then(|path| self.files.open(path))
@@ -36,13 +36,8 @@ impl WindowsModel<'_> {
         usual
     }
 
-    fn search_files(
-        &self,
-        process: &Process,
-        requester: usize,
-        name: &str,
-        in_system: Option<Found>,
-    ) -> Search {
+    fn search_files(&self, need: Need, in_system: Option<Found>) -> Search {
+        let Need { process, name, .. } = need;
         let mut skipped = None;
         let paths = self.directories(process).map(|directory| format!("{directory}/{name}"));
         for file in paths.filter_map(|path| self.files.open(&path)) {
@@ -54,8 +49,7 @@ impl WindowsModel<'_> {
                 Some(refusal) => return Err(Fault::Refused { name: name.into(), file, refusal }),
             }
         }
-        let earlier =
-            || Some(Found::new(self.files.loaded_earlier(process, requester, name)?, Via::Assumed));
+        let earlier = || Some(Found::new(self.files.loaded_earlier(need)?, Via::Assumed));
         // Only some machines have the redistributable, so a package's copy of it is meant to serve.
         let found = match windows::origin(&name.to_ascii_lowercase()) {
             Some(windows::Origin::Redistributable) => earlier().or(in_system),

@@ -22,6 +22,7 @@ const COLUMN_GAP: f32 = 44.0;
 
 /// A node in a column: its own, or one that the edges to it pass through on a lane.
 type Slot = (usize, usize);
+type Segments = BTreeMap<(Slot, Slot), Option<Severity>>;
 
 pub fn draw(nodes: &[Node<'_>]) -> String {
     let order = topological(nodes);
@@ -30,7 +31,7 @@ pub fn draw(nodes: &[Node<'_>]) -> String {
     for &(from, to, _) in &edges {
         columns[to] = columns[to].max(columns[from] + 1);
     }
-    let mut segments: BTreeMap<(Slot, Slot), Option<Severity>> = BTreeMap::new();
+    let mut segments = Segments::new();
     for &(from, to, severity) in &edges {
         for column in columns[from]..columns[to] {
             let start = if column == columns[from] { from } else { to };
@@ -149,10 +150,7 @@ fn edges(nodes: &[Node<'_>], order: &[usize]) -> Vec<(usize, usize, Option<Sever
 }
 
 /// The height of each slot: as level with what leads to it as its neighbours allow.
-fn place(
-    columns: &[usize],
-    segments: &BTreeMap<(Slot, Slot), Option<Severity>>,
-) -> BTreeMap<Slot, f32> {
+fn place(columns: &[usize], segments: &Segments) -> BTreeMap<Slot, f32> {
     let mut sources: BTreeMap<Slot, Vec<Slot>> =
         columns.iter().zip(0..).map(|(&column, at)| ((column, at), Vec::new())).collect();
     for (from, to) in segments.keys() {

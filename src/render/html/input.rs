@@ -16,7 +16,7 @@ use crate::text::{by_family, count, file_name};
 
 /// What goes inside its `<details>`.
 pub fn section(position: usize, report: &Report, layout: Option<&Layout>) -> String {
-    let state = report.state().word();
+    let state = report.state();
     let mut html = format!(
         "<summary><b class=\"{state}\">{state}</b> <code>{}</code>\
          </summary>\n<p id=\"input-{position}\">{}</p>\n",
@@ -64,10 +64,8 @@ fn libraries(report: &Report, roots: &[RootTree]) -> String {
     let Some(first) = roots.iter().find(|root| !root.loads).or(roots.first()) else {
         return String::new();
     };
-    let mut packages: BTreeMap<&str, Vec<&RootTree>> = BTreeMap::new();
-    for root in roots.iter().filter(|root| root.target == first.target) {
-        packages.entry(&root.package).or_default().push(root);
-    }
+    let on_target = roots.iter().filter(|root| root.target == first.target);
+    let packages = BTreeMap::from_iter(on_target.into_group_map_by(|&root| &root.package));
     let mut drawings = Vec::new();
     for (package, roots) in packages {
         let graph = Graph::of(&roots, &report.findings);

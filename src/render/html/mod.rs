@@ -198,7 +198,7 @@ fn grid(release: &Release) -> String {
         for cell in &row.cells {
             html += &match cell {
                 Some(Wheel { state, position, .. }) => {
-                    format!("<td class=\"{}\">{}</td>", state.word(), link(*position, state.word()))
+                    format!("<td class=\"{state}\">{}</td>", link(*position, state.into()))
                 }
                 None => "<td class=\"dim\">-</td>".to_owned(),
             };

@@ -27,17 +27,6 @@ pub struct Row<'a> {
     pub cells: Vec<Option<&'a Wheel>>,
 }
 
-impl State {
-    pub(in crate::render) fn word(self) -> &'static str {
-        match self {
-            State::Ok => "ok",
-            State::Warned => "warn",
-            State::Unreadable => "unreadable",
-            State::Failed => "FAIL",
-        }
-    }
-}
-
 impl<'a> Grid<'a> {
     pub fn of(wheels: &'a [Rc<Wheel>]) -> Grid<'a> {
         let pythons: BTreeSet<_> = wheels.iter().map(|wheel| &wheel.python).collect();
@@ -87,7 +76,7 @@ impl<'a> Grid<'a> {
         let mut widths = Vec::from_iter(self.pythons.iter().map(|name| name.width()));
         for row in &self.rows {
             for (width, cell) in widths.iter_mut().zip(&row.cells) {
-                *width = cell.map_or(1, |wheel| wheel.state.word().len()).max(*width);
+                *width = cell.map_or(1, |wheel| <&str>::from(wheel.state).len()).max(*width);
             }
         }
         let columns: usize = widths.iter().map(|width| GAP + width).sum();
@@ -113,7 +102,7 @@ impl<'a> Grid<'a> {
                 write!(out, "  {}", padded(label, labels))?;
                 for (state, width) in states[start..end].iter().zip(&widths[start..]) {
                     let style = if is_styled { style(*state) } else { Style::new() };
-                    let word = state.map_or("-", State::word);
+                    let word = state.map_or("-", Into::into);
                     write!(out, "{:gap$}{style}{word:>width$}{style:#}", "")?;
                 }
                 writeln!(out)?;

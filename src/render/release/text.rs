@@ -116,11 +116,7 @@ fn write_rest(
     block.end()
 }
 
-fn write_folded(
-    release: &Release,
-    alike: &[&SharedFinding],
-    block: &mut Block<'_>,
-) -> io::Result<()> {
+fn write_folded(release: &Release, alike: &[&SharedFinding], block: &mut Block) -> io::Result<()> {
     let wheels = alike.iter().flat_map(|shared| &shared.wheels);
     let wheels = wheels.unique_by(|wheel| wheel.position).cloned().collect_vec();
     let mut names = Vec::new();

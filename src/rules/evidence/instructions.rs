@@ -78,13 +78,9 @@ impl<'a> Variants<'a> {
 }
 
 fn portable(installation: &Installation, package: PackageId) -> FxHashSet<&str> {
-    let mut stems = FxHashSet::default();
-    for (_, file) in installation.files_of(package) {
-        if file.content.contents().is_some_and(|contents| assumed(contents).is_none()) {
-            stems.insert(text::stem(&file.path));
-        }
-    }
-    stems
+    let mut files = Vec::from_iter(installation.files_of(package).map(|(_, file)| file));
+    files.retain(|file| file.content.contents().is_some_and(|it| assumed(it).is_none()));
+    files.iter().map(|file| text::stem(&file.path)).collect()
 }
 
 fn names_a_processor(path: &str) -> bool {

@@ -16,10 +16,8 @@ pub(super) fn revise(file: LoadedFile<'_>, imports: &[Import<'_>], causes: &mut 
     let elsewhere = elsewhere(file, imports);
     for (import, mut cause) in imports.iter().zip(std::mem::take(causes)) {
         let named = import.library.and_then(|name| file.process.find(name));
-        let is_of_system = match import.library {
-            Some(_) => named.is_some_and(|at| file.loaded(at).described().is_some()),
-            None => true,
-        };
+        let is_described = |at| file.loaded(at).described().is_some();
+        let is_of_system = import.library.is_none() || named.is_some_and(is_described);
         if is_of_system
             && let Some((library, Some(since))) = macos::origin(import.name, import.hash)
         {
@@ -42,12 +40,7 @@ pub(super) fn revise(file: LoadedFile<'_>, imports: &[Import<'_>], causes: &mut 
     }
 }
 
-fn flat(
-    file: LoadedFile<'_>,
-    import: &Import<'_>,
-    cause: &mut Explained,
-    elsewhere: &Option<Doubt>,
-) {
+fn flat(file: LoadedFile, import: &Import, cause: &mut Explained, elsewhere: &Option<Doubt>) {
     if matches!(cause.problem, Problem::OutOfScope { .. }) {
         let exporters = exporters(file, import);
         if exporters.is_empty() {

@@ -90,11 +90,7 @@ fn expected_suffix(promise: &Promise, python: &Cpython, os: &Os) -> String {
     suffix.to_owned()
 }
 
-fn built_for_gil(
-    installation: &Installation,
-    os: &Os,
-    (id, module): &Build<'_>,
-) -> Option<Diagnostic> {
+fn built_for_gil(installation: &Installation, os: &Os, (id, module): &Build) -> Option<Diagnostic> {
     let pythons = &installation.pythons;
     let finds_it = |python: &Cpython| {
         python.free_threaded && installation.pythons.finds(*python, module.suffix, os)
@@ -107,11 +103,7 @@ fn built_for_gil(
 }
 
 /// A module whose only hooks are those of other Pythons than one that finds it.
-fn uncalled_hook(
-    installation: &Installation,
-    os: &Os,
-    (id, module): &Build<'_>,
-) -> Option<Diagnostic> {
+fn uncalled_hook(installation: &Installation, os: &Os, (id, module): &Build) -> Option<Diagnostic> {
     let pythons = &installation.pythons;
     let hooks = module.hooks_in(installation.file(*id).content.symbols()?);
     let calls_none = |&python: &Cpython| {

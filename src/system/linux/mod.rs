@@ -225,8 +225,7 @@ impl System for Linux {
 /// The page size of a distribution's own kernel, and the x86-64 level that it requires.
 fn distribution_hardware(system: database::System) -> (Option<u64>, u8) {
     let (family, version) = system.name().split_once(':').unwrap_or_default();
-    let enterprise = ENTERPRISE.contains(&family);
-    let enterprise: Option<u8> = version.parse().ok().filter(|_| enterprise);
+    let enterprise = if ENTERPRISE.contains(&family) { version.parse::<u8>().ok() } else { None };
     let page_size = match (system.arch(), enterprise) {
         (Arch::Aarch64, Some(..=8)) | (Arch::Ppc64le | Arch::Ppc64, _) => Some(0x10000),
         (Arch::Loongarch64, _) => Some(0x4000),

@@ -1,8 +1,9 @@
 //! `/etc/ld.so.cache`, in its old, new and combined formats (glibc's `dl-cache.h`).
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 
-use rustc_hash::FxHashMap;
+use itertools::Itertools;
 
 use crate::platform::Arch;
 
@@ -46,6 +47,8 @@ struct Table<'a> {
     big_endian: bool,
 }
 
+/// Best first.
+pub type PathsBySoname = HashMap<String, Vec<String>>;
 type Parsed<T> = Result<T, &'static str>;
 
 impl<'a> Table<'a> {
@@ -152,12 +155,8 @@ fn flags_of(arch: Arch) -> &'static [usize] {
     }
 }
 
-/// Paths by soname, best first. `hwcaps` are the subdirectories that the CPU supports, best first.
-pub fn select(
-    entries: &[CacheEntry],
-    arch: Arch,
-    hwcaps: &[String],
-) -> FxHashMap<String, Vec<String>> {
+/// `hwcaps` are the subdirectories that the CPU supports, best first.
+pub fn select(entries: &[CacheEntry], arch: Arch, hwcaps: &[String]) -> PathsBySoname {
     let rank = |entry: &CacheEntry| match &entry.needs {
         Needs::Nothing => Some(hwcaps.len()),
         Needs::Subdirectory(name) => {
@@ -170,11 +169,7 @@ pub fn select(
         .filter_map(|entry| Some((rank(entry)?, entry)))
         .collect();
     usable.sort_by_key(|(rank, _)| *rank);
-    let mut paths = FxHashMap::<String, Vec<String>>::default();
-    for (_, entry) in usable {
-        paths.entry(entry.soname.to_string()).or_default().push(entry.path.to_string());
-    }
-    paths
+    usable.iter().map(|(_, it)| (it.soname.to_string(), it.path.to_string())).into_group_map()
 }
 
 #[cfg(test)]

@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::cache::PathsBySoname;
 use super::{elf_at, file_at, names_in, read_config};
 use crate::input::{Tree, resolve};
 use crate::platform::Arch;
@@ -80,17 +81,17 @@ fn matching(tree: &dyn Tree, directory: &str, pattern: &str) -> Vec<String> {
     names
 }
 
-/// Paths by soname, best first. Subdirectories that the CPU supports come before all others.
+/// Subdirectories that the CPU supports come before all others.
 pub(super) fn build_cache(
     tree: &dyn Tree,
     arch: Arch,
     directories: &[String],
     hwcaps: &[String],
-) -> FxHashMap<String, Vec<String>> {
+) -> PathsBySoname {
     let tuned =
         hwcaps.iter().flat_map(|sub| directories.iter().map(move |path| format!("{path}/{sub}")));
     let mut seen = FxHashSet::default();
-    let mut cache = FxHashMap::<String, Vec<String>>::default();
+    let mut cache = PathsBySoname::new();
     for directory in tuned.chain(directories.iter().cloned()) {
         if resolve(tree, &directory).is_ok_and(|(real, _)| seen.insert(real)) {
             for (soname, path) in libraries_in(tree, arch, &directory) {

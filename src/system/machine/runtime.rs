@@ -1,7 +1,5 @@
 //! One loader of a machine, with the settings that steer its search.
 
-use rustc_hash::FxHashMap;
-
 use super::built_in::{self, BuiltIn};
 use super::{Machine, cache, elf_at, ldconfig, read_config};
 use crate::binary::elf::Elf;
@@ -22,7 +20,7 @@ pub struct Runtime {
     /// The real path of `ld.so`, or of musl's libc.
     pub loader: String,
     /// Paths by soname, best first.
-    pub cache: FxHashMap<String, Vec<String>>,
+    pub cache: cache::PathsBySoname,
     pub default_directories: Vec<String>,
     /// Subdirectories that are searched before each directory, best first. Empty for an unknown CPU.
     pub hwcaps: Vec<String>,
@@ -46,7 +44,7 @@ impl Runtime {
             release: Release::default(),
             backports: Backports::of_os_release(&os_release.unwrap_or_default()),
             loader,
-            cache: FxHashMap::default(),
+            cache: cache::PathsBySoname::new(),
             default_directories: Vec::new(),
             hwcaps: Vec::new(),
             lib_token: String::new(),

@@ -1,14 +1,14 @@
 //! The first macOS that has a symbol.
 
-use std::fmt;
-
 use crate::platform::Release;
 use crate::system::database::Library;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, derive_more::Display)]
 pub enum Since {
+    #[display("macOS {_0}")]
     Exactly(Release),
     /// This release lacks it, and the one that added it is not known.
+    #[display("a release after macOS {_0}")]
     After(Release),
 }
 
@@ -30,15 +30,6 @@ impl Since {
         match self {
             Since::Exactly(first) => first > release,
             Since::After(last) => last >= release,
-        }
-    }
-}
-
-impl fmt::Display for Since {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Since::Exactly(first) => write!(f, "macOS {first}"),
-            Since::After(last) => write!(f, "a release after macOS {last}"),
         }
     }
 }

@@ -222,19 +222,12 @@ impl<'a> Search<'a> {
             let suspects = self.suspects().iter().copied();
             suspects.filter(|&position| find(position, &|_| true).is_some()).collect()
         };
-        let suspects: &[usize] = match named {
-            Some(_) => named.as_slice(),
-            None => self.doubled.get_or_init(doubled).as_slice(),
-        };
+        let suspects = named.as_ref().map(std::slice::from_ref);
+        let suspects = suspects.unwrap_or_else(|| self.doubled.get_or_init(doubled));
         suspects.iter().find_map(|&position| find(position, &|copy| file.load.binds(import, copy)))
     }
 
-    fn overloaded(
-        &self,
-        import: &Import<'_>,
-        overload: &Overload<'_>,
-        symbol: &mut Symbol,
-    ) -> Problem {
+    fn overloaded(&self, import: &Import, overload: &Overload, symbol: &mut Symbol) -> Problem {
         symbol.instead = Some(text::decode(overload.name).into_owned());
         symbol.library = Some(self.file.process.loaded[overload.provider].name.to_string());
         let provider = self.provider(overload.provider);

@@ -88,12 +88,11 @@ impl<'a> Undefined<'a> {
 /// Where a version is missing, that is the diagnostic, and it lists its symbols.
 fn without_missing_versions<'a>(file: LoadedFile<'a>, positions: &[usize]) -> Vec<Import<'a>> {
     let Some(symbols) = file.content().symbols() else { return Vec::new() };
-    let mut missing = Vec::new();
+    let mut imports = Vec::from_iter(positions.iter().map(|&position| symbols.import(position)));
     for failure in file.process.failures.iter().filter(|failure| failure.object == file.position) {
         if let Fault::MissingVersion { need, .. } = &failure.fault {
-            missing.push(need);
+            imports.retain(|import| !import.asks_for(need));
         }
     }
-    let imports = positions.iter().map(|&position| symbols.import(position));
-    imports.filter(|import| !missing.iter().any(|need| import.asks_for(need))).collect()
+    imports
 }
