@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 pub use since::Since;
 
 use crate::binary::Import;
-use crate::platform::{Arch, Cpython, Os, OsKind, Release, macos_slices};
+use crate::platform::{Arch, Cpython, InstructionSet, Os, OsKind, Release, macos_slices};
 use crate::system::database::Library;
 use crate::system::database::python::{self, Presence};
 use crate::system::target::{Role, Target};
@@ -50,6 +50,11 @@ impl Macos {
 impl System for Macos {
     fn os(&self) -> Os {
         Os::Macos { release: self.release, arch: self.arch }
+    }
+
+    /// Every Apple processor that macOS runs on has LSE.
+    fn has_instructions(&self, set: InstructionSet) -> Option<bool> {
+        (set == InstructionSet::Lse).then_some(true)
     }
 
     /// Only Apple can write to the system's directories, so whatever a file was linked with there
