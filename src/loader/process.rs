@@ -96,6 +96,11 @@ pub enum LinuxFault {
     RelrUnsupported,
     RelrUnmarked,
     Irelative,
+    UnknownRelocation,
+    /// A header or a table is not as glibc demands.
+    Malformed {
+        cause: &'static str,
+    },
     IsaLevel {
         level: u8,
     },

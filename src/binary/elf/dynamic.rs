@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use object::elf::{self, DynamicTag};
-use object::read::elf::Dyn;
+use object::read::elf::{Dyn, FileHeader};
 
 use super::Dynamic;
 use super::segments::Segments;
 use crate::binary::contents::Initialisers;
+use crate::binary::source::joined;
 use crate::binary::symbols::Strings;
 use crate::error::{Cause, damaged};
 
@@ -32,6 +33,17 @@ const TABLE_TAGS: [DynamicTag; 10] = [
     elf::DT_REL,
     elf::DT_JMPREL,
 ];
+
+/// glibc reads the second of each without asking whether it is there.
+const PAIRED_TAGS: [(DynamicTag, DynamicTag); 6] = [
+    (elf::DT_RELA, elf::DT_RELASZ),
+    (elf::DT_REL, elf::DT_RELSZ),
+    (elf::DT_PLTREL, elf::DT_JMPREL),
+    (elf::DT_PLTREL, elf::DT_PLTRELSZ),
+    (elf::DT_INIT_ARRAY, elf::DT_INIT_ARRAYSZ),
+    (elf::DT_FINI_ARRAY, elf::DT_FINI_ARRAYSZ),
+];
+const STARTUP_TAGS: [DynamicTag; 3] = [elf::DT_INIT, elf::DT_FINI, elf::DT_INIT_ARRAY];
 
 pub(super) struct Entries(Vec<(DynamicTag, u64)>);
 
@@ -77,6 +89,43 @@ impl Entries {
         let later = TABLE_TAGS.iter().filter_map(|&tag| self.get(tag)).filter(|&at| at > address);
         let size = later.map(|at| at - address).fold(limit.min(room.end - room.start), u64::min);
         Ok(room.start..room.start + size)
+    }
+
+    /// What glibc asserts of these entries. `relative` is how many relocations at the start of
+    /// `DT_RELA` are relative ones.
+    pub fn fault<H: FileHeader>(&self, segments: &Segments, relative: u64) -> Option<&'static str> {
+        let has = |tag| self.get(tag).is_some_and(|value| value != 0);
+        let has_size =
+            |table, entry, size: usize| !has(table) || self.get(entry) == Some(size as u64);
+        let is_mapped = |tag| {
+            let holds =
+                |address| segments.of(elf::PT_LOAD).any(|it| it.memory().contains(&address));
+            !has(tag) || self.get(tag).is_some_and(holds)
+        };
+        let is_format = |tag: u64| [elf::DT_REL, elf::DT_RELA].iter().any(|it| it.0 as u64 == tag);
+        if !has_size(elf::DT_RELA, elf::DT_RELAENT, size_of::<H::Rela>())
+            || !has_size(elf::DT_REL, elf::DT_RELENT, size_of::<H::Rel>())
+            || !has_size(elf::DT_RELR, elf::DT_RELRENT, size_of::<H::Word>())
+            || !self.get(elf::DT_PLTREL).is_none_or(is_format)
+        {
+            Some("its dynamic table gives its relocations a wrong size or format")
+        } else if self.get(elf::DT_RELACOUNT).is_some_and(|count| count > relative) {
+            Some("its dynamic table counts more relative relocations than it has")
+        } else if PAIRED_TAGS.iter().any(|&(tag, other)| has(tag) && self.get(other).is_none()) {
+            Some("its dynamic table has an entry without the one that belongs to it")
+        } else if !STARTUP_TAGS.into_iter().all(is_mapped) {
+            Some("the code that starts or ends it lies outside every segment")
+        } else {
+            None
+        }
+    }
+
+    /// The addresses that relocations may write to.
+    pub fn relocatable(&self, segments: &Segments) -> Vec<Range<u64>> {
+        let flags = self.get(elf::DT_FLAGS).unwrap_or(0);
+        let writes_code = self.get(elf::DT_TEXTREL).is_some() || flags & elf::DF_TEXTREL.0 != 0;
+        let loads = segments.of(elf::PT_LOAD).filter(|load| load.writable || writes_code);
+        joined(loads.map(|load| load.memory()).collect())
     }
 
     /// For a 64-bit file. `relocations` gives the place and the addend of each.

@@ -40,6 +40,10 @@ pub struct Elf {
     pub initial_exec_tls: bool,
     /// It needs ifunc support: an `IRELATIVE` relocation, or one that names its own ifunc.
     pub has_irelative: bool,
+    /// It has a relocation of a type that no loader applies on its architecture.
+    pub has_unknown_relocation: bool,
+    /// Damage that glibc refuses, or crashes on. musl reads fewer fields, and tests none.
+    pub refused_by_glibc: Option<&'static str>,
     /// It defines libstdc++'s locale facets as symbols that glibc shares across the process.
     pub has_unique_facets: bool,
     pub layout: Layout,

@@ -6,7 +6,7 @@ use object::{Endianness, U16, elf};
 use super::dynamic::Entries;
 use super::relocations::Uses;
 use super::segments::{Segments, android_api, isa_level};
-use super::{Elf, Header, Segment, Stack, Tls, hash};
+use super::{Elf, Header, Segment, Stack, Tls, hash, versions};
 use crate::binary::source::{read_all, records, span};
 use crate::binary::symbols::{Export, HIDDEN, StoredImport, Strings, Versions};
 use crate::binary::{ImportFlags, Source, Symbols};
@@ -43,7 +43,8 @@ fn parse_class<H: Class>(source: &mut dyn Source, head: &[u8]) -> Result<Option<
     if !loadable || header.is_device_code() {
         return Ok(None);
     }
-    let mut summary = Elf { header, ..Elf::default() };
+    let refused_by_glibc = header_fault(file, endian);
+    let mut summary = Elf { header, refused_by_glibc, ..Elf::default() };
     match read_loadable(source, file, endian, &mut summary) {
         Ok(loadable) => Ok(loadable.then_some(summary)),
         // Other machines have layouts of their own; the header is enough to refuse the file.
@@ -52,6 +53,22 @@ fn parse_class<H: Class>(source: &mut dyn Source, head: &[u8]) -> Result<Option<
         }
         Err(Cause::Damaged(_)) if has_code_stripped_out(source, file, endian) => Ok(None),
         Err(error) => Err(error),
+    }
+}
+
+/// The tests of glibc's `open_verify` that the parser has not made.
+fn header_fault<H: Class>(file: &H, endian: Endianness) -> Option<&'static str> {
+    const GNU_ABI_VERSIONS: u8 = 4;
+    let ident = file.e_ident();
+    let abi_versions = if ident.os_abi == elf::ELFOSABI_GNU { GNU_ABI_VERSIONS } else { 1 };
+    if file.e_version(endian) != 1 {
+        Some("its ELF header gives an unknown version of the format")
+    } else if ident.abi_version >= abi_versions {
+        Some("its ELF header gives an unknown version of the ABI")
+    } else if ident.padding != [0; 7] {
+        Some("the padding in its ELF header is not zero")
+    } else {
+        None
     }
 }
 
@@ -182,19 +199,31 @@ fn read_tables<H: Class>(
         summary.layout.initialisers = entries.initialisers(segments, addends);
     }
     let symbols: &[H::Sym] = records(&symbols);
-    let mut uses = Uses::new(summary.header.arch(), symbols.len());
+    let mut uses = Uses::new(summary.header.arch(), symbols.len(), entries.relocatable(segments));
     let plt_has_addends = entries.get(elf::DT_PLTREL) == Some(elf::DT_RELA.0 as u64);
+    let kinds = records::<H::Rela>(&rela).iter().map(|r| r.r_type(endian, false));
+    let relative = uses.leading_relative(kinds);
+    let fault = segments.fault().or(entries.fault::<H>(segments, relative)).or(versions::fault(
+        &definitions,
+        &needs,
+        endian,
+    ));
+    summary.refused_by_glibc = summary.refused_by_glibc.or(fault);
     for (table, has_addends) in [(rela, true), (rel, false), (plt, plt_has_addends)] {
         if has_addends {
             let table = records::<H::Rela>(&table).iter();
-            uses.record(table.map(|r| (r.r_sym(endian, false), r.r_type(endian, false))))?;
+            uses.record(table.map(|r| {
+                (r.r_offset(endian).into(), r.r_sym(endian, false), r.r_type(endian, false))
+            }))?;
         } else {
             let table = records::<H::Rel>(&table).iter();
-            uses.record(table.map(|r| (r.r_sym(endian), r.r_type(endian))))?;
+            uses.record(
+                table.map(|r| (r.r_offset(endian).into(), r.r_sym(endian), r.r_type(endian))),
+            )?;
         }
     }
     let reachable = match (hashes.is_empty(), has_gnu_hash) {
-        (true, _) => Vec::new(),
+        (true, _) => hash::Table::default(),
         (_, true) => hash::gnu(&hashes, &summary.header, endian)?,
         (_, false) => hash::sysv(&hashes, &summary.header, endian)?,
     };
@@ -205,10 +234,16 @@ fn read_tables<H: Class>(
     versions.read_needs(&needs, &mut strings, endian)?;
     summary.dynamic = entries.summary(&mut strings)?;
     let table = SymbolTable { symbols, indices: records(&indices), endian };
+    let exports = table.exports(&reachable, &mut uses, &mut strings)?;
     let imports = table.imports(&uses, &mut strings)?;
-    let exports = table.exports(&reachable, &mut strings)?;
+    let mut indices =
+        exports.iter().map(|it| it.version).chain(imports.iter().map(|it| it.version));
+    if indices.any(|index| !versions.has_room_for(index)) {
+        summary.refused_by_glibc = Some("a symbol has a version that its tables do not list");
+    }
     let is_own_ifunc =
         |symbol: &H::Sym| symbol.st_type() == elf::STT_GNU_IFUNC && !symbol.is_undefined(endian);
+    summary.has_unknown_relocation = uses.unknown;
     summary.has_irelative = uses.irelative
         || symbols
             .iter()
@@ -239,9 +274,13 @@ impl<S: Sym<Endian = Endianness>> SymbolTable<'_, S> {
             if !used.named || symbol.st_bind() == elf::STB_LOCAL {
                 continue;
             }
-            // A file's own definition answers its reference, unless musl cannot see it.
+            // A file's own definition answers its reference, unless the hash table does not lead
+            // to it, or musl cannot see it.
             let version = self.version(index);
-            if symbol.is_undefined(self.endian) || used.copy || version & HIDDEN != 0 {
+            let is_lost = !used.is_exported
+                && symbol.st_visibility() == elf::STV_DEFAULT
+                && self.is_definition(symbol);
+            if symbol.is_undefined(self.endian) || is_lost || used.copy || version & HIDDEN != 0 {
                 let name = strings.range(symbol.st_name(self.endian).into())?;
                 let flags = ImportFlags {
                     weak: symbol.is_weak(),
@@ -258,23 +297,34 @@ impl<S: Sym<Endian = Endianness>> SymbolTable<'_, S> {
 
     fn exports(
         &self,
-        reachable: &[hash::Reachable],
+        table: &hash::Table<'_>,
+        uses: &mut Uses,
         strings: &mut Strings,
     ) -> Result<Vec<Export>, Cause> {
-        let mut exports = Vec::with_capacity(reachable.len());
-        for &(index, hash) in reachable {
+        let mut exports = Vec::with_capacity(table.chained.len());
+        for &chained in &table.chained {
+            let index = chained.index;
             let symbol = self.symbols.get(index as usize);
             let Some(symbol) = symbol.filter(|symbol| strings.holds(symbol.st_name(self.endian)))
             else {
                 return damaged(format!("symbol {index} or its name lies outside its table"));
             };
-            if self.is_definition(symbol) {
-                let name = symbol.st_name(self.endian);
-                let hash = match hash {
-                    Some(hash) => hash,
-                    None => strings.range(name.into()).map(|name| gnu_hash(strings.get(&name)))?,
-                };
+            let name = symbol.st_name(self.endian);
+            if self.is_definition(symbol)
+                && let Some(hash) = table.hash_of(chained, name, strings)?
+            {
+                uses.symbols[index as usize].is_exported = true;
                 exports.push(Export { hash, name, version: self.version(index as usize) });
+            }
+        }
+        // Without its hook, a module with a plain `.so` would pass for a sound library.
+        for (symbol, used) in self.symbols.iter().zip(&uses.symbols) {
+            if !used.is_exported
+                && self.is_definition(symbol)
+                && let Ok(name) = strings.range(symbol.st_name(self.endian).into())
+                && strings.get(&name).starts_with(b"PyInit_")
+            {
+                return damaged("its hash table does not lead to its init hook");
             }
         }
         Ok(exports)

@@ -19,6 +19,9 @@ const MOST_TAIL_BYTES: u64 = 48 << 20;
 /// Real files have two or three segments that are not writable.
 const MOST_SCANNED_SEGMENTS: usize = 16;
 
+/// Linux refuses to map more than the machine has.
+const MOST_MEMORY_BYTES: u64 = 64 << 30;
+
 const PAGE: u64 = 4096;
 
 /// One program header, whatever its class and byte order.
@@ -42,6 +45,12 @@ impl Entry {
 
     fn addresses(&self) -> Range<u64> {
         self.address..self.address.saturating_add(self.file_size)
+    }
+
+    /// In whole pages, with `.bss`.
+    pub fn memory(&self) -> Range<u64> {
+        let end = self.address.saturating_add(self.memory_size.max(self.file_size));
+        self.address - self.address % PAGE..end.checked_next_multiple_of(PAGE).unwrap_or(end)
     }
 
     /// The rest of the last page is the file's too, unless it is cleared for `.bss`.
@@ -80,6 +89,26 @@ impl Segments {
     /// Where a kind occurs twice, the loader keeps the last.
     pub fn last(&self, kind: elf::ProgramType) -> Option<&Entry> {
         self.of(kind).next_back()
+    }
+
+    /// glibc reserves the addresses from the first loadable segment to the end of the last.
+    pub fn fault(&self) -> Option<&'static str> {
+        let reserved =
+            self.of(elf::PT_LOAD).next()?.memory().start..self.last(elf::PT_LOAD)?.memory().end;
+        let mut placed = self.of(elf::PT_LOAD).chain(self.last(elf::PT_GNU_RELRO));
+        // Only whole pages are protected after relocation.
+        let is_outside = |entry: &Entry| {
+            let end = entry.address.saturating_add(entry.memory_size);
+            entry.memory_size > 0
+                && (entry.address < reserved.start || end - end % PAGE > reserved.end)
+        };
+        if placed.any(is_outside) {
+            Some("a segment lies outside the addresses that the file is given")
+        } else if self.of(elf::PT_LOAD).any(|load| load.memory_size > MOST_MEMORY_BYTES) {
+            Some("a segment asks for over 64 GiB of memory")
+        } else {
+            None
+        }
     }
 
     pub fn check_inside(&self, source: &dyn Source) -> Result<(), Cause> {

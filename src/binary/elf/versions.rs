@@ -20,13 +20,11 @@ impl Versions {
             self.has_definitions = true;
             let aux: &elf::Verdaux<_> =
                 record(table, offset + u64::from(entry.vd_aux.get(endian)))?;
-            // The base entry is the name of the file. A wrong hash matches no request.
+            // The base entry is the name of the file.
             let is_base = entry.vd_flags.get(endian).0 & elf::VER_FLG_BASE.0 != 0;
             if !is_base {
-                let mut name = strings.text(aux.vda_name.get(endian).into())?;
-                if entry.vd_hash.get(endian) != elf::hash(name.as_bytes()) && name.is_ascii() {
-                    name.push_str(" (with a wrong hash)");
-                }
+                let name =
+                    version_name(strings, aux.vda_name.get(endian), entry.vd_hash.get(endian))?;
                 self.define(entry.vd_ndx.get(endian).0, name);
             }
         }
@@ -49,7 +47,11 @@ impl Versions {
                 }
                 let need = VersionNeed {
                     library: strings.text(file.vn_file.get(endian).into())?,
-                    name: strings.text(version.vna_name.get(endian).into())?,
+                    name: version_name(
+                        strings,
+                        version.vna_name.get(endian),
+                        version.vna_hash.get(endian),
+                    )?,
                     weak: version.vna_flags.get(endian).0 & elf::VER_FLG_WEAK.0 != 0,
                 };
                 self.need(version.vna_other.get(endian).0, need);
@@ -57,6 +59,25 @@ impl Versions {
         }
         Ok(())
     }
+}
+
+/// glibc compares the hashes first, so a version with a wrong one matches no other.
+fn version_name(strings: &mut Strings, offset: u32, hash: u32) -> Result<String, Cause> {
+    let mut name = strings.text(offset.into())?;
+    if hash != elf::hash(name.as_bytes()) && name.is_ascii() {
+        name.push_str(" (with a wrong hash)");
+    }
+    Ok(name)
+}
+
+/// glibc tests the format of the first need, and of each definition that it passes in a search.
+pub(super) fn fault(definitions: &[u8], needs: &[u8], endian: Endianness) -> Option<&'static str> {
+    let need = record::<elf::Verneed<_>>(needs, 0);
+    let next = |entry: &elf::Verdef<_>| entry.vd_next.get(endian);
+    let definitions = chain(definitions, 0, next).unwrap_or_default();
+    let is_unknown = need.is_ok_and(|need| need.vn_version.get(endian) != 1)
+        || definitions.iter().any(|(_, entry)| entry.vd_version.get(endian) != 1);
+    is_unknown.then_some("a record of its symbol versions has an unknown format")
 }
 
 fn record<T: Pod>(table: &[u8], offset: u64) -> Result<&T, Cause> {

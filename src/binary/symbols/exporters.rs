@@ -21,7 +21,7 @@ pub struct Exporters {
 
 #[derive(Default)]
 struct Index {
-    /// Hashes with positions, sorted. A GNU hash table does not keep a hash's lowest bit.
+    /// Hashes with positions, sorted.
     by_hash: Vec<(u32, usize)>,
     /// The files without a symbol table to index.
     opaque: Vec<usize>,
@@ -33,7 +33,7 @@ impl Index {
         for (position, symbols) in files.enumerate() {
             match symbols {
                 Some(symbols) => {
-                    index.by_hash.extend(symbols.export_hashes().map(|hash| (hash >> 1, position)));
+                    index.by_hash.extend(symbols.export_hashes().map(|hash| (hash, position)));
                 }
                 None => index.opaque.push(position),
             }
@@ -66,8 +66,8 @@ impl Exporters {
             return (0..count).chain(Vec::new());
         }
         let Index { by_hash, opaque } = self.index.get_or_init(|| Index::new(files));
-        let from = by_hash.partition_point(|entry| entry.0 < hash >> 1);
-        let same = by_hash[from..].iter().take_while(|entry| entry.0 == hash >> 1);
+        let from = by_hash.partition_point(|entry| entry.0 < hash);
+        let same = by_hash[from..].iter().take_while(|entry| entry.0 == hash);
         let mut found: Vec<usize> = same.map(|entry| entry.1).chain(also).collect();
         found.extend(opaque);
         found.sort_unstable();

@@ -12,7 +12,6 @@ pub struct Definition<'a> {
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Export {
-    /// The lowest bit is ignored: a GNU hash table does not store it.
     pub hash: u32,
     pub name: u32,
     pub version: u16,
@@ -52,7 +51,7 @@ impl Exports {
                 self.starts[at] as usize..self.starts[at + 1] as usize
             }
         };
-        self.entries[range].iter().filter(move |export| (export.hash ^ hash) >> 1 == 0)
+        self.entries[range].iter().filter(move |export| export.hash == hash)
     }
 
     pub fn all(&self) -> &[Export] {
@@ -67,6 +66,6 @@ impl Exports {
 
 fn bucket(hash: u32, buckets: usize) -> usize {
     // Multiplying spreads the GNU hash, whose low bits follow the name's last letters.
-    let mixed = (hash >> 1).wrapping_mul(0x9e37_79b1);
+    let mixed = hash.wrapping_mul(0x9e37_79b1);
     ((u64::from(mixed) * buckets as u64) >> 32) as usize
 }

@@ -153,10 +153,14 @@ impl Symbols {
     pub fn exports(&self, prefix: &[u8]) -> impl Iterator<Item = (&[u8], Definition<'_>)> {
         // Real names stay far below this; a table without terminators must not cost its square.
         const LONGEST_NAME: usize = 1 << 16;
+        const LONGEST_HASHED: usize = 256;
         self.exports.all().iter().filter_map(move |export| {
             let rest = &self.strings[export.name as usize..];
             let rest = rest.starts_with(prefix).then(|| &rest[..rest.len().min(LONGEST_NAME)])?;
-            Some((&rest[..memchr::memchr(0, rest)?], self.definition(export)))
+            let name = &rest[..memchr::memchr(0, rest)?];
+            // A loader finds no name that is filed under another's hash.
+            let is_found = name.len() > LONGEST_HASHED || gnu_hash(name) == export.hash;
+            is_found.then(|| (name, self.definition(export)))
         })
     }
 

@@ -44,6 +44,11 @@ impl Versions {
         self.slots[index] = slot;
     }
 
+    /// glibc reads past its own list of versions for any other index.
+    pub fn has_room_for(&self, index: u16) -> bool {
+        usize::from(index & INDEX_MASK) < self.slots.len().max(2)
+    }
+
     /// The version's name and, if it is a need, the library that it is needed from.
     pub fn get(&self, index: u16) -> (Option<&str>, Option<&str>) {
         match self.slots.get(usize::from(index & INDEX_MASK)) {

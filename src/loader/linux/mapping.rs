@@ -45,6 +45,7 @@ impl LinuxModel<'_> {
             let stack = (changes_stack && self.target.is_glibc_since(41))
                 .then_some(LinuxFault::ExecutableStack);
             let faults = [
+                self.damage_fault(&elf),
                 stack,
                 self.alignment_fault(&elf),
                 self.relocation_fault(&elf),
@@ -55,6 +56,13 @@ impl LinuxModel<'_> {
             }
         }
         self.check_static_tls(process);
+    }
+
+    fn damage_fault(&self, elf: &Elf) -> Option<LinuxFault> {
+        // The kernel maps a program, and does not test these fields.
+        let is_tested = self.target.libc == Libc::Glibc && !elf.is_executable();
+        let cause = elf.refused_by_glibc?;
+        is_tested.then_some(LinuxFault::Malformed { cause })
     }
 
     fn tunables(&self) -> Tunables {
@@ -93,6 +101,7 @@ impl LinuxModel<'_> {
         let marked = needs.iter().any(|need| need.name == RELR_MARKER);
         let links_libc = elf.dynamic.needed.iter().any(|name| name.starts_with("libc.so."));
         match self.target.libc {
+            _ if elf.has_unknown_relocation => Some(LinuxFault::UnknownRelocation),
             Libc::Musl if elf.has_irelative => Some(LinuxFault::Irelative),
             _ if !elf.dynamic.relr => None,
             Libc::Musl if self.target.backports.relr => None,

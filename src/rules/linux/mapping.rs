@@ -46,6 +46,8 @@ fn refused(file: LoadedFile<'_>, linux: &Linux, fault: LinuxFault) -> Option<Dia
                 .doubted(is_usual.then_some(Doubt::OnlySome(Systems::EarlyMusl)))
         }
         LinuxFault::RelrUnmarked => file.has(Problem::RelrUnmarked),
+        LinuxFault::UnknownRelocation => file.has(Problem::UnknownRelocation { libc: linux.libc }),
+        LinuxFault::Malformed { cause } => file.has(Problem::Damaged { cause: cause.to_owned() }),
         LinuxFault::Irelative => file.has(Problem::Irelative),
         LinuxFault::IsaLevel { level } => file.has(Problem::IsaLevel { level: Some(level) }),
         LinuxFault::StaticTls if is_allocator(file) => {
