@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::check::{self, Settings};
+use crate::install::wheel::Reading;
 use crate::report::Report;
 
 /// What to check against. The default is that of `wheelabi check`: a wheel's own tags, and this
@@ -38,7 +39,7 @@ impl Options {
         self
     }
 
-    /// Whether to read every member and check CRCs and `RECORD` hashes, as `--verify` does.
+    /// Whether to check each member against its hash in `RECORD`, as `--verify` does.
     #[must_use]
     pub fn verify(mut self, verify: bool) -> Options {
         self.verify = verify;
@@ -59,7 +60,8 @@ pub struct Error(String);
 pub fn check(path: impl AsRef<Path>, options: &Options) -> Result<Vec<Report>, Error> {
     let settings = Settings::new(&options.targets, &options.companions, &options.exclude)
         .map_err(|error| Error(error.to_string()))?;
-    let settings = Settings { verify: options.verify, ..settings };
+    let reading = if options.verify { Reading::Verified } else { Reading::Whole };
+    let settings = Settings { reading, ..settings };
     let mut reports = Vec::new();
     check::together(
         check::discover(path.as_ref()),

@@ -95,6 +95,7 @@ def check(
     config: Name | None = None,
     strict: bool | None = None,
     verify: bool = False,
+    quick: bool = False,
     arguments: str | Iterable[str] = (),
 ) -> Report:
     """Check wheels, binaries, environments, or directories that hold them.
@@ -122,6 +123,8 @@ def check(
         command.append("--strict" if strict else "--no-strict")
     if verify:
         command.append("--verify")
+    if quick:
+        command.append("--quick")
     try:
         done = subprocess.run([*command, "--", *inputs], capture_output=True, check=False)
     except OSError as error:

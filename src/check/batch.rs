@@ -8,6 +8,7 @@ use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
 use super::{Input, Settings, Siblings, siblings};
 use crate::error::Cause;
 use crate::index::{self, Remote};
+use crate::install::wheel::Reading;
 
 /// Small wheels are checked side by side. A large one has the threads to itself, for its members.
 const BATCH_BYTES: u64 = 32 << 20;
@@ -42,7 +43,12 @@ pub fn together<T: Send>(
         // Until a list ends, a wheel that a target is for may still come.
         let is_settled = is_all_given || inputs.peek().is_none();
         let siblings = Siblings::new(&wheels, if is_settled { &unmatched } else { &[] }, settings);
-        in_order(window.into_iter(), settings.verify, |input| work(input, &siblings), &mut deliver);
+        in_order(
+            window.into_iter(),
+            settings.reading >= Reading::Verified,
+            |input| work(input, &siblings),
+            &mut deliver,
+        );
     }
 }
 

@@ -1,7 +1,7 @@
 //! Tells by content what an input holds, and reads each thing in it into an installation.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::discover::{head, is_named_as_sdist, is_wheel_name, is_zipped_sdist};
@@ -33,7 +33,7 @@ enum Held {
     ReadWheel(Arc<Wheel>),
     /// A Lambda function or layer.
     ZippedEnvironment(Archive),
-    Sdist,
+    Sdist(PathBuf),
     Unreadable(Cause),
 }
 
@@ -80,9 +80,11 @@ impl Item {
                 Ok(head) if binary::has_magic(&head) && !is_wheel_name(&label) => {
                     Held::Plain(input.clone())
                 }
-                Ok(head) if head.starts_with(b"\x1f\x8b") && is_named_as_sdist(path) => Held::Sdist,
+                Ok(head) if head.starts_with(b"\x1f\x8b") && is_named_as_sdist(path) => {
+                    Held::Sdist(path.clone())
+                }
                 Ok(_) => match Archive::open(path) {
-                    Ok(archive) => return Item::all_in_zip(label, text::name_of(path), archive),
+                    Ok(archive) => return Item::all_in_zip(label, path, archive),
                     Err(cause) => Held::Unreadable(cause),
                 },
                 Err(error) => Held::Unreadable(error.into()),
@@ -92,7 +94,8 @@ impl Item {
         vec![Item { label, held }]
     }
 
-    fn all_in_zip(label: String, name: String, archive: Archive) -> Vec<Item> {
+    fn all_in_zip(label: String, path: &Path, archive: Archive) -> Vec<Item> {
+        let name = text::name_of(path);
         if !is_wheel_name(&name) && !is_zipped_sdist(&archive) && is_zipped_environment(&archive) {
             return vec![Item { label, held: Held::ZippedEnvironment(archive) }];
         }
@@ -101,7 +104,9 @@ impl Item {
         let bundle = Bundle::Zipped(archive);
         let is_wheel = is_wheel_name(&name) || dist_info(&bundle, None).is_some();
         let archive = match bundle {
-            _ if is_sdist && !is_wheel => return vec![Item { label, held: Held::Sdist }],
+            _ if is_sdist && !is_wheel => {
+                return vec![Item { label, held: Held::Sdist(path.to_owned()) }];
+            }
             Bundle::Zipped(archive) if holds_wheels && !is_wheel => Arc::new(archive),
             bundle => return vec![Item { label, held: Held::Wheel { name, bundle } }],
         };
@@ -120,24 +125,29 @@ impl Item {
         items
     }
 
+    pub(super) fn sdist(&self) -> Option<&Path> {
+        let Held::Sdist(path) = &self.held else { return None };
+        Some(path)
+    }
+
     /// `None` for a source distribution.
     pub(super) fn open(self, settings: &Settings) -> Result<Option<Opened>, Cause> {
-        let (Item { label, held }, verify) = (self, settings.verify);
+        let (Item { label, held }, reading) = (self, settings.reading);
         let python = settings.python.or(settings.targets.iter().find_map(|spec| spec.python()));
         let wheel = |wheel: Wheel| Opened::wheel(label.clone(), wheel.into(), &settings.companions);
         let environment = |read, origin| Opened::environment(label.clone(), read, origin, settings);
         Ok(Some(match held {
-            Held::Sdist => return Ok(None),
+            Held::Sdist(_) => return Ok(None),
             Held::Unreadable(cause) => return Err(cause),
             Held::Plain(Input::Unreadable(_, cause)) => return Err(invalid!("{cause}")),
             Held::Plain(Input::File(path)) => Opened::file(label, &path, settings)?,
-            Held::Plain(Input::UnpackedWheel(path)) => wheel(Wheel::open(&path, verify)?),
-            Held::Plain(Input::Remote(remote)) => wheel(Wheel::fetch(&remote, verify)??),
-            Held::Wheel { name, bundle } => wheel(Wheel::read(bundle, Some(&name), verify)?),
+            Held::Plain(Input::UnpackedWheel(path)) => wheel(Wheel::open(&path, reading)?),
+            Held::Plain(Input::Remote(remote)) => wheel(Wheel::fetch(&remote, reading)??),
+            Held::Wheel { name, bundle } => wheel(Wheel::read(bundle, Some(&name), reading)?),
             Held::NestedWheel(archive, position) => {
                 let member = &archive.members[position];
                 let bundle = Bundle::Zipped(archive.nested(member)?);
-                wheel(Wheel::read(bundle, Some(text::file_name(&member.name)), verify)?)
+                wheel(Wheel::read(bundle, Some(text::file_name(&member.name)), reading)?)
             }
             Held::ReadWheel(read) => Opened::wheel(label, read, &settings.companions),
             Held::Plain(Input::Environment(path)) => {

@@ -1,5 +1,6 @@
 //! The phases of a check, in order.
 
+use std::path::Path;
 use std::time::Instant;
 
 use super::open::{Item, Opened, Source};
@@ -10,6 +11,7 @@ use super::{
 use crate::error::Cause;
 use crate::install::Kind;
 use crate::report::{InputKind, Report};
+use crate::rules;
 
 /// A report, with what it was made from.
 pub struct Checked<'a> {
@@ -23,6 +25,9 @@ pub fn run<'a>(item: Item, settings: &'a Settings, siblings: &'a Siblings) -> Ch
     let label = &item.label.clone();
     let unchecked = |report| Checked { report, check: None };
 
+    if let Some(path) = item.sdist().filter(|_| settings.upload) {
+        return unchecked(sdist_for_upload(label, path, settings));
+    }
     let opened = match phase(label, "open", || item.open(settings)) {
         Ok(Some(opened)) => opened,
         Ok(None) => return unchecked(Report::new(label, InputKind::Sdist, Vec::new())),
@@ -78,6 +83,12 @@ pub fn reports(input: &Input, settings: &Settings, siblings: &Siblings) -> Vec<R
         }
     }
     reports
+}
+
+fn sdist_for_upload(label: &str, path: &Path, settings: &Settings) -> Report {
+    let context = &Context::default();
+    let sifted = settings.overrides.sift(rules::judge_sdist(path), context);
+    word::report(label, InputKind::Sdist, &group::group(&sifted.kept, context), &sifted, context)
 }
 
 /// With `--online`, a wheel is laid out again beside the requirements that supply its libraries.

@@ -9,7 +9,7 @@ use super::discover::is_named_as_sdist;
 use super::{Input, Overrides, discover, siblings};
 use crate::error::{At, Error, invalid};
 use crate::index::{Client, Published};
-use crate::install::wheel::Wheel;
+use crate::install::wheel::{Reading, Wheel};
 use crate::platform::Cpython;
 use crate::system::linux::Variables;
 use crate::system::target::TargetSpec;
@@ -27,7 +27,7 @@ pub struct Settings {
     /// Wheels that supply libraries.
     pub companions: Vec<Wheel>,
     pub exclude: GlobSet,
-    pub verify: bool,
+    pub reading: Reading,
     /// The inputs are about to be uploaded together.
     pub upload: bool,
     /// Whether each report also gets its libraries and distributions.
@@ -48,7 +48,7 @@ pub fn read_companions(path: &Path) -> Result<Vec<Wheel>, Error> {
     for input in discover(path) {
         let wheel = match &input {
             Input::File(path) if is_named_as_sdist(path) => continue,
-            Input::File(path) | Input::UnpackedWheel(path) => Wheel::open(path, false),
+            Input::File(path) | Input::UnpackedWheel(path) => Wheel::open(path, Reading::Quick),
             Input::Unreadable(_, cause) => Err(invalid!("{cause}")),
             _ => Err(invalid!("it is an environment, not a wheel")),
         };

@@ -8,7 +8,7 @@ use crate::diagnostic::{Doubt, MacosDoubt};
 use crate::error::Cause;
 use crate::index::{Client, HOW_TO_NAME, Listing, Remote};
 use crate::install::Metadata;
-use crate::install::wheel::Wheel;
+use crate::install::wheel::{Reading, Wheel};
 use crate::platform::{Constraint, Selection, normalize_name};
 use crate::select::{Installer, published_wheels};
 use crate::system::target::Role;
@@ -46,7 +46,7 @@ pub(super) fn fetch(
             client.remark(format!("the index has no wheel of {name} that fits {}", check.label));
             continue;
         };
-        let wheel = Wheel::fetch(&remote, false)
+        let wheel = Wheel::fetch(&remote, Reading::Whole)
             .flatten()
             .map_err(|it| within(it.within(&remote.label)))?;
         // It would be asked for again and again.

@@ -11,6 +11,7 @@ use super::protected::{Destinations, Written};
 use super::settings::Against;
 use crate::check::{self, Input, Settings, Siblings};
 use crate::error::{At, Error, invalid};
+use crate::install::wheel::Reading;
 use crate::render::Format;
 use crate::report::Verdict;
 use crate::{coverage, text};
@@ -27,7 +28,7 @@ Examples:
   wheelabi check dist/ --strict --ignore missing-library:libtbb.so.12
   wheelabi check dist/ --output sarif=wheelabi.sarif --output junit=wheelabi.xml
   wheelabi check --online grpcio==1.51.1 --target centos:7/aarch64
-  find index -name '*.whl' | wheelabi check --files-from - --format jsonl";
+  find index -name '*.whl' | wheelabi check --quick --files-from - --format jsonl";
 
 /// Check that wheels, binaries or environments will load
 #[derive(clap::Args)]
@@ -40,10 +41,14 @@ pub struct Arguments {
     /// Read more paths from a file, one per line; `-` is standard input
     #[arg(long, value_name = "FILE")]
     files_from: Option<PathBuf>,
-    /// Read every member to its end, and check CRCs and RECORD hashes
+    /// Read wheels only in part, for a scan of many; damage in the rest goes unseen
+    #[arg(long, conflicts_with_all = ["verify", "upload"])]
+    quick: bool,
+    /// Also check each member against its hash in RECORD
     #[arg(long)]
     verify: bool,
-    /// The gate before an upload: --verify, and whatever PyPI refuses is an error
+    /// The gate before an upload: --verify, and whatever PyPI refuses in the files themselves is
+    /// an error, except README rendering and classifiers, which are left to twine
     #[arg(long)]
     upload: bool,
     #[command(flatten)]
@@ -87,9 +92,15 @@ impl Reporting {
 }
 
 pub fn run(arguments: Arguments, console: &mut Console) -> Result<Verdict, Error> {
-    let Arguments { paths, files_from, verify, upload, against, reporting } = arguments;
+    let Arguments { paths, files_from, quick, verify, upload, against, reporting } = arguments;
     let (mut settings, destinations) = reporting.open(against, Section::Check, upload, console)?;
-    settings.verify = verify || upload;
+    if upload {
+        settings.reading = Reading::ForUpload;
+    } else if verify {
+        settings.reading = Reading::Verified;
+    } else if quick {
+        settings.reading = Reading::Quick;
+    }
     let given: Vec<Input> =
         paths.iter().flat_map(|path| settings.discover_for_targets(path)).collect();
     if let Some(list) = &files_from {

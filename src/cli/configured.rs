@@ -15,6 +15,7 @@ use crate::check::overrides::{Ignore, Known};
 use crate::check::{Overrides, Settings};
 use crate::error::{At, Cause, Error, invalid};
 use crate::input::{read_named_text, read_text};
+use crate::install::wheel::Reading;
 use crate::render::Verbosity;
 use crate::system::machine::Machine;
 use crate::system::target::TargetSpec;
@@ -166,7 +167,8 @@ impl Accepting {
                     .spare(&Machine::path_in(&text::to_path(&machine.label)), "a target")?;
             }
         }
-        Ok(Settings { overrides: Arc::new(overrides), upload, ..settings })
+        let reading = if config.quick { Reading::Quick } else { Reading::Whole };
+        Ok(Settings { overrides: Arc::new(overrides), upload, reading, ..settings })
     }
 
     fn known(&self, scope: &Scope, directory: &Path) -> Result<Known, Error> {

@@ -13,7 +13,7 @@ use crate::diagnostic::Severity;
 use crate::error::{At, Cause, Error};
 use crate::index::{self, Client, Link, Remote};
 use crate::input::locked;
-use crate::install::wheel::Wheel;
+use crate::install::wheel::{Reading, Wheel};
 use crate::platform::RequiresDist;
 use crate::report::kept::Kept;
 use crate::system::target::TargetSpec;
@@ -183,10 +183,12 @@ impl Checker {
         let mut results = index::fetch_ahead(
             &remotes,
             |(_, remote)| remote.prepare(false).at(&remote.label),
-            |(place, remote)| Ok(work(place, Wheel::fetch(remote, false).at(&remote.label)?)),
+            |(place, remote)| {
+                Ok(work(place, Wheel::fetch(remote, Reading::Whole).at(&remote.label)?))
+            },
         )?;
         results.par_extend(
-            local.par_iter().map(|(place, path)| work(place, Wheel::open(path, false))),
+            local.par_iter().map(|(place, path)| work(place, Wheel::open(path, Reading::Whole))),
         );
         Ok(results)
     }

@@ -8,7 +8,8 @@ use super::advice::common::*;
 use super::advice::{Advice, Case, InstalledFor, by_system, linux, macos, windows};
 use super::{BinaryKind, Effect, Reference, Shadow, Trait};
 use crate::binary::elf::Tls;
-use crate::platform::{Cpython, InstructionSet, Libc, OsKind, Release};
+use crate::install::refusals::Part;
+use crate::platform::{Cpython, InstructionSet, Libc, OsKind, Refuser, Release};
 
 macro_rules! advice {
     (system . $method:ident, $case:ident $(, $field:ident)*) => {
@@ -82,9 +83,18 @@ catalogue! {
         Damaged { cause: String } => Refused [Tag, Unusable] files::damaged;
         TooManyDependencies => Refused [Tag, Unusable] files::too_many_dependencies;
         FailsVerification { cause: String } => Refused [Unusable] packaging::fails_verification;
-        InstallerRefuses { cause: String } => Refused [] packaging::installer_refuses;
+        OfOtherProject { cause: String } => Refused [] installing::of_other_project;
         LoggedBadCrc => Refused [] logged::bad_crc;
         LoaderAborted => Refused [] linux::loader_aborted;
+    }
+    InvalidWheel "invalid-wheel" {
+        Invalid { by: Refuser, part: Part, cause: String } => Refused [] installing::invalid;
+        Backslashes => Refused [] installing::backslashes;
+        NoNameOnWindows => Refused [] installing::no_name_on_windows;
+    }
+    FileConflict "file-conflict" {
+        FilesDifferByCase => Refused [Acceptable] installing::files_differ_by_case;
+        ModulesDifferByCase => Risk [Acceptable] installing::modules_differ_by_case;
     }
     BrokenEnvironment "broken-environment" {
         MissingInterpreter { cause: String } => Risk [] environment::missing_interpreter;
@@ -331,7 +341,7 @@ catalogue! {
         BuiltForGil => Risk [] python::built_for_gil;
         ExtensionInNoneWheel => Risk [] contents::extension_in_none_wheel;
         TagsDiffer { declared: Option<String> } => Risk [] packaging::tags_differ;
-        Renamed { proper: String } => Risk [Upload] packaging::renamed;
+        Renamed { proper: String } => Refused [] packaging::renamed;
         NotForPython { python: Cpython } => Refused [] environment::not_for_python;
         NotInstallable => Information [] packaging::not_installable;
     }
@@ -405,6 +415,7 @@ catalogue! {
         NotCheckedOn { system: String } => Information [] release::not_checked_on;
         /// The system of an environment for macOS or Windows is known only by its description.
         SystemNotRead { system: &'static str } => Information [] unverified::system_not_read;
+        ReadInPart => Information [] installing::read_in_part;
         SourceUnreadable => Information [] imports::source_unreadable;
         SourceUnparsed => Information [] imports::source_unparsed;
         SourceOverLimit => Information [] imports::source_over_limit;

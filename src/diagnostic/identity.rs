@@ -61,7 +61,10 @@ impl Occurrence<'_> {
     pub fn of(diagnostic: &Diagnostic) -> Occurrence<'_> {
         let item = diagnostic.subject.as_ref().map(Subject::name);
         let about = match &diagnostic.subject {
-            _ if diagnostic.file.is_none() => About::Input(&diagnostic.problem, item),
+            // One file of metadata may have several faults, which only the problem tells apart.
+            _ if diagnostic.file.is_none() || diagnostic.code() == Code::InvalidWheel => {
+                About::Input(&diagnostic.problem, item)
+            }
             Some(Subject::Symbol(symbol)) => {
                 About::Symbol { name: &symbol.name, version: symbol.version.as_deref() }
             }

@@ -12,17 +12,13 @@ use crate::text;
 /// A slice and a stream give the same answer, as far as `describe` tells.
 fn read_both_ways<T: Debug + PartialEq>(data: &[u8], describe: fn(&Content) -> T) -> Content {
     let direct = read_installed(&mut &data[..], &Budget::for_wheel());
-    let mut stream = Stream::new(data, data.len() as u64, |reader: &mut &[u8]| {
-        *reader = data;
-        Ok(())
-    });
+    let mut stream = Stream::new(data.len() as u64, || data);
     // With nothing kept from the start, small files take the paths that large ones do.
     if data.len() % 2 == 1 {
         stream.keep(Vec::new());
     }
-    let (streamed, crc) = read_whole(&mut stream, &Budget::for_wheel());
+    let streamed = read_whole(&mut stream, &Budget::for_wheel());
     assert_eq!(describe(&direct), describe(&streamed));
-    assert!(crc.is_none_or(|crc| crc == crc32fast::hash(data)), "a byte was not summed once");
     direct
 }
 

@@ -85,9 +85,8 @@ fn compare_skip(packed: &[u8]) -> bool {
     }
 
     let skip = |unwanted: std::ops::Range<u64>| enter(unwanted.end);
-    let from_start: Box<dyn Read> = Box::new(io::Cursor::new(in_order.clone()));
-    let rewind = |_: &mut _| Err(io::Error::other("a second pass"));
-    let mut stream = Stream::new(from_start, size, rewind).skipping(&skip);
+    let open = || -> Box<dyn Read> { Box::new(io::Cursor::new(in_order.clone())) };
+    let mut stream = Stream::new(size, open).skipping(&skip);
     stream.keep(Vec::new());
     let tail = stream.read(target..size).unwrap();
     assert!(tail == in_order[target as usize..], "the bytes from {target} on differ");

@@ -1,13 +1,12 @@
 //! The files of one wheel, whether it is zipped or unpacked in a directory.
 
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use super::blob::Blob;
 use super::disk::MOST_TEXT_BYTES;
-use super::zip::Watched;
-use super::{Archive, Node, Watcher, largest_first, read_bounded, read_file};
+use super::{Archive, Damage, Node, Stream, Watcher, largest_first, read_bounded, read_file};
 use crate::binary::{Budget, Content, contents};
 use crate::text;
 
@@ -71,13 +70,6 @@ impl Bundle {
         }
     }
 
-    pub fn crc(&self, index: usize) -> Option<u32> {
-        match self {
-            Bundle::Zipped(archive) => Some(archive.members[index].crc),
-            Bundle::Unpacked(_) => None,
-        }
-    }
-
     pub fn find(&self, name: &str) -> Option<usize> {
         match self {
             Bundle::Zipped(archive) => {
@@ -87,15 +79,14 @@ impl Bundle {
         }
     }
 
-    pub fn reader(&self, index: usize) -> io::Result<Box<dyn Read + '_>> {
-        match self {
-            Bundle::Zipped(archive) => archive.reader(&archive.members[index]),
-            // A link may lead to a pipe or a device, where reading would never end.
-            Bundle::Unpacked(files) if !files[index].path.is_file() => {
-                Err(io::ErrorKind::NotFound.into())
-            }
-            Bundle::Unpacked(files) => Ok(Box::new(File::open(&files[index].path)?)),
-        }
+    /// Whether some file lies below a path.
+    pub fn has_directory(&self, path: &str) -> bool {
+        let start = format!("{path}/");
+        let next = match self {
+            Bundle::Zipped(archive) => archive.members.partition_point(|it| it.name < start),
+            Bundle::Unpacked(files) => files.partition_point(|it| it.name < start),
+        };
+        self.indices().contains(&next) && self.name(next).starts_with(&start)
     }
 
     pub fn text(&self, index: usize) -> io::Result<Vec<u8>> {
@@ -104,14 +95,13 @@ impl Bundle {
             let limit = MOST_TEXT_BYTES >> 20;
             return Err(io::Error::other(format!("it is over the limit of {limit} MiB")));
         }
-        let Bundle::Zipped(archive) = self else { return read_bounded(self.reader(index)?) };
-        let bytes = archive.text(&archive.members[index])?;
-        match crc32fast::hash(&bytes) == archive.members[index].crc {
-            true => Ok(bytes),
-            false => Err(io::Error::other("its CRC-32 does not match its data")),
+        match self {
+            Bundle::Zipped(archive) => archive.text(&archive.members[index]),
+            Bundle::Unpacked(files) => read_bounded(files[index].open()?),
         }
     }
 
+    /// Reads as little as will tell what the member is, and what a binary needs.
     pub fn node(&self, index: usize, budget: &Budget) -> Node {
         match self {
             Bundle::Zipped(archive) => Node::file(archive.content(&archive.members[index], budget)),
@@ -119,31 +109,46 @@ impl Bundle {
         }
     }
 
-    /// As [`Archive::watch`].
-    pub fn watch(
+    /// As [`Archive::read_whole`]. Of an unpacked file, only what is needed is read.
+    pub fn read_whole(
         &self,
         index: usize,
         budget: &Budget,
-        watcher: Watcher<'_>,
-    ) -> (Node, io::Result<()>) {
-        match self {
+        watcher: Option<Watcher<'_>>,
+    ) -> Result<Node, Damage> {
+        let file = match self {
+            Bundle::Unpacked(files) => &files[index],
             Bundle::Zipped(archive) => {
-                let (content, seen) = archive.watch(&archive.members[index], budget, watcher);
-                (Node::file(content), seen)
+                let member = &archive.members[index];
+                let content = archive.read_whole(member, budget, watcher.unwrap_or(&mut |_| {}));
+                return content.map(Node::file);
             }
-            Bundle::Unpacked(files) => {
-                let node = files[index].node(|path| match Blob::open(path) {
-                    Ok(mut file) => contents::read_whole(&mut file, budget).0,
-                    Err(error) => Content::from_io_error(&error),
-                });
-                let show = |reader| Watched::new(reader, watcher).finish(files[index].size);
-                (node, self.reader(index).and_then(show))
-            }
+        };
+        if let Some(watcher) = watcher
+            && file.path.is_file()
+            && let Err(error) = Blob::open(&file.path).and_then(|blob| {
+                Stream::new(blob.size(), || blob.reader()).watched(watcher).finish()
+            })
+        {
+            return Ok(Node::file(Content::from_io_error(&error)));
         }
+        Ok(file.node(|path| match Blob::open(path) {
+            Ok(mut file) => contents::read_whole(&mut file, budget),
+            Err(error) => Content::from_io_error(&error),
+        }))
     }
 }
 
 impl LooseFile {
+    fn open(&self) -> io::Result<File> {
+        // A link may lead to a pipe or a device, where reading would never end.
+        if self.path.is_file() {
+            File::open(&self.path)
+        } else {
+            Err(io::ErrorKind::NotFound.into())
+        }
+    }
+
     fn node(&self, read: impl FnOnce(&Path) -> Content) -> Node {
         match &self.link {
             Some(target) => Node::Link(target.clone()),

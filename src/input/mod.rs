@@ -24,10 +24,10 @@ pub use largest_first::largest_first;
 pub use locked::locked;
 pub use memory::{MemoryTree, Node};
 pub use native::may_be_native;
-pub use stream::Stream;
+pub use stream::{Stream, Watcher};
 pub use text_file::{line_at, open_pipe, read_named_text, read_text};
 pub use tree::{Entry, Tree, Unresolved, directory_at, resolve};
 #[cfg(any(test, fuzzing))]
 pub use zip::Deflated;
-pub use zip::{Archive, MOST_MEMBERS, Watcher};
+pub use zip::{Archive, Damage, MOST_BYTES_AT_ONCE, MOST_MEMBERS};
 pub use zipped::Zipped;

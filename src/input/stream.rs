@@ -12,39 +12,81 @@ const FIRST_KEPT: Range<u64> = 0..16 << 20;
 /// Given a range that is not wanted, it may offer a reader further on, with its position.
 type Skip<'a, R> = &'a dyn Fn(Range<u64>) -> Option<(R, u64)>;
 
+/// It is given a file's bytes in order.
+pub type Watcher<'a> = &'a mut dyn FnMut(&[u8]);
+
 /// Keeps the ranges that the parser may come back to, and starts again if it wants another.
 pub struct Stream<'a, R, F> {
     reader: R,
-    rewind: F,
+    position: u64,
+    open: F,
+    /// The reader that was left to look back, with its position, so that no more is read twice.
+    ahead: Option<(R, u64)>,
     skip: Option<Skip<'a, R>>,
     pub has_skipped: bool,
+    watcher: Option<Watcher<'a>>,
+    /// How many bytes the watcher has seen.
+    shown: u64,
     size: u64,
-    position: u64,
     wanted: Vec<Range<u64>>,
     /// Runs of bytes already passed, with their offsets.
     kept: Vec<(u64, Vec<u8>)>,
 }
 
-impl<'a, R: Read, F: FnMut(&mut R) -> io::Result<()>> Stream<'a, R, F> {
-    /// `rewind` puts the reader back at the file's first byte.
-    pub fn new(reader: R, size: u64, rewind: F) -> Self {
-        let (wanted, kept) = (vec![FIRST_KEPT], Vec::new());
-        Stream { reader, rewind, skip: None, has_skipped: false, size, position: 0, wanted, kept }
+impl<'a, R: Read, F: Fn() -> R> Stream<'a, R, F> {
+    /// `open` gives a reader at the file's first byte.
+    pub fn new(size: u64, open: F) -> Self {
+        Stream {
+            reader: open(),
+            position: 0,
+            open,
+            ahead: None,
+            skip: None,
+            has_skipped: false,
+            watcher: None,
+            shown: 0,
+            size,
+            wanted: vec![FIRST_KEPT],
+            kept: Vec::new(),
+        }
+    }
+
+    /// Shows each byte to a watcher once, however often it is read. It must not skip as well.
+    pub fn watched(self, watcher: Watcher<'a>) -> Self {
+        Stream { watcher: Some(watcher), ..self }
+    }
+
+    /// Reads the rest, and one byte more if there is one.
+    pub fn finish(mut self) -> io::Result<()> {
+        self.wanted.clear();
+        self.move_to(self.size)?;
+        self.read_some(&mut [0]).map(drop)
     }
 
     pub fn skipping(self, skip: Skip<'a, R>) -> Self {
         Stream { skip: Some(skip), ..self }
     }
 
+    fn read_some(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.reader.read(buffer)?;
+        self.position += length as u64;
+        if let Some(watcher) = &mut self.watcher
+            && let Some(new) = self.position.checked_sub(self.shown)
+        {
+            watcher(&buffer[length - new as usize..length]);
+            self.shown = self.position;
+        }
+        Ok(length)
+    }
+
     fn fill(&mut self, buffer: &mut [u8]) -> io::Result<()> {
-        self.reader.read_exact(buffer).map_err(|error| match error.kind() {
-            io::ErrorKind::UnexpectedEof => io::Error::new(
-                error.kind(),
-                format!("its data ends before the stated {} bytes", self.size),
-            ),
-            _ => error,
-        })?;
         let passed = self.position..self.position + buffer.len() as u64;
+        while self.position < passed.end {
+            if self.read_some(&mut buffer[(self.position - passed.start) as usize..])? == 0 {
+                let cause = format!("its data ends before the stated {} bytes", self.size);
+                return Err(io::Error::new(io::ErrorKind::UnexpectedEof, cause));
+            }
+        }
         for wanted in &self.wanted {
             let (start, end) = (wanted.start.max(passed.start), wanted.end.min(passed.end));
             if start >= end {
@@ -56,14 +98,19 @@ impl<'a, R: Read, F: FnMut(&mut R) -> io::Result<()>> Stream<'a, R, F> {
                 None => self.kept.push((start, bytes.to_vec())),
             }
         }
-        self.position = passed.end;
         Ok(())
     }
 
     fn move_to(&mut self, offset: u64) -> io::Result<()> {
         if offset < self.position {
-            (self.rewind)(&mut self.reader)?;
+            let left = std::mem::replace(&mut self.reader, (self.open)());
+            if self.ahead.as_ref().is_none_or(|&(_, at)| at < self.position) {
+                self.ahead = Some((left, self.position));
+            }
             self.position = 0;
+        }
+        if let Some(further) = self.ahead.take_if(|(_, at)| (self.position..=offset).contains(at)) {
+            (self.reader, self.position) = further;
         }
         let ahead = self.wanted.iter().map(|range| range.start).filter(|&at| at > self.position);
         let unwanted = self.position..ahead.fold(offset, u64::min);
@@ -89,7 +136,7 @@ impl<'a, R: Read, F: FnMut(&mut R) -> io::Result<()>> Stream<'a, R, F> {
     }
 }
 
-impl<R: Read, F: FnMut(&mut R) -> io::Result<()>> Source for Stream<'_, R, F> {
+impl<R: Read, F: Fn() -> R> Source for Stream<'_, R, F> {
     fn size(&self) -> u64 {
         self.size
     }
@@ -132,15 +179,36 @@ mod tests {
     use crate::binary::{Budget, Content};
 
     fn read_ranges(data: &[u8], keep: Range<u64>, ranges: &[Range<u64>]) -> (Vec<Vec<u8>>, u32) {
-        let rewinds = Cell::new(0);
-        let mut stream = Stream::new(data, data.len() as u64, |reader: &mut &[u8]| {
-            rewinds.set(rewinds.get() + 1);
-            *reader = data;
-            Ok(())
-        });
+        let passes = Cell::new(0);
+        let mut seen = Vec::new();
+        let mut watcher = |bytes: &[u8]| seen.extend_from_slice(bytes);
+        let open = || {
+            passes.set(passes.get() + 1);
+            data
+        };
+        let mut stream = Stream::new(data.len() as u64, open).watched(&mut watcher);
         stream.keep(vec![keep]);
         let parts = ranges.iter().map(|range| stream.read(range.clone()).unwrap()).collect();
-        (parts, rewinds.get())
+        stream.finish().unwrap();
+        assert_eq!(seen, data);
+        (parts, passes.get() - 1)
+    }
+
+    #[test]
+    fn looking_back_does_not_lose_the_way_made() {
+        let (data, read) = ([7; 100], Cell::new(0));
+        struct Counted<'a>(&'a [u8], &'a Cell<usize>);
+        impl Read for Counted<'_> {
+            fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+                Read::read(&mut self.0, buffer).inspect(|length| self.1.set(self.1.get() + length))
+            }
+        }
+        let mut stream = Stream::new(100, || Counted(&data, &read));
+        stream.keep(Vec::new());
+        for range in [80..90, 0..10, 90..100] {
+            stream.read(range).unwrap();
+        }
+        assert_eq!(read.get(), 110);
     }
 
     #[test]
@@ -173,35 +241,32 @@ mod tests {
         file
     }
 
-    fn read_in_one_pass(file: &[u8]) -> (Content, Option<u32>) {
-        let rewind = |_: &mut &[u8]| -> io::Result<()> { panic!("a second pass") };
-        read_whole(&mut Stream::new(file, file.len() as u64, rewind), &Budget::for_wheel())
+    fn read_in_one_pass(file: &[u8]) -> Content {
+        let unopened = Cell::new(Some(file));
+        let open = || unopened.take().expect("a second pass");
+        read_whole(&mut Stream::new(file.len() as u64, open), &Budget::for_wheel())
     }
 
     #[test]
     fn tables_that_patchelf_moved_are_read_in_one_pass() {
-        let file = patched_library();
-        let rewind = |_: &mut &[u8]| Err(io::Error::other("a second pass"));
-        let elf = crate::binary::elf::parse(&mut Stream::new(&file[..], file.len() as u64, rewind));
-        assert_eq!(elf.unwrap().unwrap().dynamic.needed, ["libx.so"]);
+        assert_eq!(read_in_one_pass(&patched_library()).needed(), ["libx.so"]);
     }
 
     #[test]
-    fn the_parser_the_scan_and_the_crc_share_one_pass() {
+    fn the_parser_and_the_scan_share_one_pass() {
         let of_numpy = b"_ARRAY_API\0module compiled against ABI version 0x%x\0";
         let mut file = patched_library();
         // Within its first segment, after the headers and an empty symbol.
         file[0x1d0..][..of_numpy.len()].copy_from_slice(of_numpy);
         file.extend(vec![0; 300_000]);
-        let (content, crc) = read_in_one_pass(&file);
-        assert_eq!(crc, Some(crc32fast::hash(&file)));
+        let content = read_in_one_pass(&file);
         assert_eq!(content.needed(), ["libx.so"]);
         assert!(content.contents().unwrap().numpy.is_some());
     }
 
     #[test]
     fn a_universal_file_is_read_in_one_pass() {
-        let (content, _) = read_in_one_pass(include_bytes!("../../testdata/seeds/universal.macho"));
+        let content = read_in_one_pass(include_bytes!("../../testdata/seeds/universal.macho"));
         assert_eq!(content.slices()[1].signature, Signature::Valid);
     }
 

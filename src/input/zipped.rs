@@ -20,7 +20,7 @@ pub struct Zipped {
 
 impl Zipped {
     pub fn new(archive: Archive, directory: &str) -> Result<Zipped, Cause> {
-        let are_links = Vec::from_iter(archive.members.iter().map(|member| member.is_link));
+        let are_links = Vec::from_iter(archive.members.iter().map(|member| member.is_link()));
         let (bundle, mut paths) = (Bundle::Zipped(archive), MemoryTree::default());
         paths.insert(directory, Node::Directory);
         for index in bundle.indices() {

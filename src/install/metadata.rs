@@ -8,9 +8,29 @@ use crate::text;
 /// Real files have up to a few thousand, nearly all of them `Requires-Dist`.
 pub const MOST_FIELDS: usize = 100_000;
 /// Names, versions and tags are short; the long fields, such as `License`, are not used.
-const KEPT_LINE_BYTES: usize = 2048;
+const KEPT_VALUE_BYTES: usize = 2048;
 
-/// The fields before the first blank line, whatever the line ends.
+/// Each key with its value, which keeps the line ends within it. As in Python's `email`, which pip
+/// and uv follow, the fields end at the first line that is neither one nor the rest of one.
+pub(super) fn fields(mut text: &str) -> impl Iterator<Item = (&str, &str)> {
+    let with_continuations = std::iter::from_fn(move || {
+        let bytes = text.as_bytes();
+        let mut line_ends = memchr::memchr2_iter(b'\r', b'\n', bytes);
+        let end = line_ends
+            .find(|&at| !matches!(bytes[at..], [b'\r', b'\n', ..] | [_, b' ' | b'\t', ..]));
+        let field;
+        (field, text) = text.split_at(end.map_or(text.len(), |at| at + 1));
+        Some(field)
+    });
+    let is_skipped = |field: &str| field.starts_with([' ', '\t']) || field.starts_with("From ");
+    with_continuations.filter(move |field| !is_skipped(field)).map_while(|field| {
+        let (key, value) = field.split_once(':')?;
+        let value = value.trim_start().trim_end_matches(['\r', '\n']);
+        key.bytes().all(|byte| byte.is_ascii_graphic()).then_some((key, value))
+    })
+}
+
+/// The fields of a file, which may also be in UTF-16, or begin with a BOM or blank lines.
 pub struct Headers {
     fields: Vec<(String, String)>,
 }
@@ -18,11 +38,9 @@ pub struct Headers {
 impl Headers {
     pub fn parse(bytes: &[u8]) -> Headers {
         let text = text::of_file(bytes);
-        let lines =
-            text.lines().skip_while(|line| line.is_empty()).take_while(|line| !line.is_empty());
-        let fields = lines.filter(|line| !line.starts_with([' ', '\t'])).filter_map(|line| {
-            let (key, value) = line[..line.floor_char_boundary(KEPT_LINE_BYTES)].split_once(':')?;
-            Some((key.trim().to_owned(), value.trim().to_owned()))
+        let fields = fields(text.trim_start_matches(['\r', '\n'])).map(|(key, value)| {
+            let value = &value[..value.floor_char_boundary(KEPT_VALUE_BYTES)];
+            (key.to_owned(), value.replace(['\r', '\n'], "").trim().to_owned())
         });
         Headers { fields: fields.take(MOST_FIELDS + 1).collect() }
     }

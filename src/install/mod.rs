@@ -6,6 +6,7 @@ mod metadata;
 mod module;
 mod named;
 mod record;
+pub mod refusals;
 mod suffix;
 mod verify;
 pub mod wheel;

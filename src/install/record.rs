@@ -9,8 +9,8 @@ const MOST_COLUMNS: usize = 16 * MOST_MEMBERS;
 
 pub(super) struct Row {
     pub line: u64,
-    /// Whether it has just the three columns.
-    pub is_well_formed: bool,
+    /// There should be three.
+    pub columns: usize,
     pub path: String,
     /// `ALGORITHM=DIGEST`, or empty.
     pub hash: String,
@@ -37,8 +37,7 @@ pub(super) fn read(bytes: &[u8], mut take: impl FnMut(Row)) -> Result<(), Cause>
             )));
         }
         let column = |index| text::decode(row.get(index).unwrap_or_default()).into_owned();
-        let is_well_formed = row.len() == 3;
-        take(Row { line, is_well_formed, path: column(0), hash: column(1), size: column(2) });
+        take(Row { line, columns: row.len(), path: column(0), hash: column(1), size: column(2) });
     }
     Ok(())
 }

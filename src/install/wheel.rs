@@ -1,23 +1,45 @@
 //! One wheel: its tags and metadata, what each member is, and where an installer puts it.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
 use super::environment::path_line;
 use super::metadata::MOST_FIELDS;
 use super::module::held_to_name;
-use super::{Headers, Metadata, NativeFile, Package, Place, verify};
+use super::refusals::{self, Refusals};
+use super::verify::{Mismatch, Record};
+use super::{Headers, Metadata, NativeFile, Package, Place};
 use crate::binary::{Budget, Content};
 use crate::error::{Cause, invalid};
 use crate::index::Remote;
-use crate::input::{Archive, Bundle, MemoryTree, Node};
+use crate::input::{Archive, Bundle, Damage, MOST_BYTES_AT_ONCE, MemoryTree, Node, beside};
 use crate::platform::{Cpython, Platform, Tags, WheelName, normalize_name};
 use crate::python::{PythonCode, SourceFile};
 use crate::text;
 
 /// The environment that wheels are laid into. No real directory is expected to have this name.
 pub const PREFIX: &str = "/<environment>";
+
+/// How much of a wheel is read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reading {
+    /// Metadata, Python source, small binaries, and the tables of large ones.
+    Quick,
+    /// Every member, against its CRC.
+    #[default]
+    Whole,
+    /// Against its hash in `RECORD` as well.
+    Verified,
+    /// Against the rules of PyPI as well.
+    ForUpload,
+}
+
+impl Reading {
+    /// No installer takes an unpacked wheel, whose `.dist-info` may be completed when it is packed.
+    fn asks_installers(self, bundle: &Bundle) -> bool {
+        matches!(bundle, Bundle::Zipped(_)) || self >= Reading::Verified
+    }
+}
 
 #[derive(Clone)]
 pub struct Wheel {
@@ -26,12 +48,12 @@ pub struct Wheel {
     pub declared_tags: Option<Tags>,
     /// Its file name is not one that an installer accepts.
     pub renamed: bool,
-    /// Why pip refuses its metadata.
-    pub refusal: Option<String>,
+    /// It was read in part at the user's wish.
+    pub is_quick: bool,
+    pub refusals: Refusals,
     pub root_is_purelib: bool,
     pub metadata: Metadata,
-    /// What `--verify` found: a member's name and its fault.
-    pub mismatches: Vec<(String, String)>,
+    pub mismatches: Vec<Mismatch>,
     bundle: Arc<Bundle>,
     nodes: Vec<Node>,
     code: PythonCode,
@@ -39,17 +61,24 @@ pub struct Wheel {
 
 impl Wheel {
     /// A wheel on disk, zipped or unpacked.
-    pub fn open(path: &Path, verify: bool) -> Result<Wheel, Cause> {
+    pub fn open(path: &Path, reading: Reading) -> Result<Wheel, Cause> {
         if path.is_dir() {
-            return Wheel::read(Bundle::unpacked(path)?, None, verify);
+            return Wheel::read(Bundle::unpacked(path)?, None, reading);
         }
-        Wheel::read(Bundle::Zipped(Archive::open(path)?), Some(&text::name_of(path)), verify)
+        Wheel::read(Bundle::Zipped(Archive::open(path)?), Some(&text::name_of(path)), reading)
     }
 
     /// A wheel on a server. The outer error is the server's, and the inner one the wheel's.
-    pub fn fetch(remote: &Remote, verify: bool) -> Result<Result<Wheel, Cause>, Cause> {
-        let read = |archive| Wheel::read(Bundle::Zipped(archive), Some(&remote.link.file), verify);
-        remote.read(verify, read, Wheel::has_damage)
+    ///
+    /// It is downloaded whole only to be verified.
+    pub fn fetch(remote: &Remote, reading: Reading) -> Result<Result<Wheel, Cause>, Cause> {
+        let is_whole = reading >= Reading::Verified;
+        let read = |archive| {
+            let reached = if is_whole { reading } else { Reading::Quick };
+            let wheel = Wheel::read(Bundle::Zipped(archive), Some(&remote.link.file), reached)?;
+            Ok(Wheel { is_quick: reading == Reading::Quick, ..wheel })
+        };
+        remote.read(is_whole, read, Wheel::has_damage)
     }
 
     fn has_damage(&self) -> bool {
@@ -59,9 +88,11 @@ impl Wheel {
     }
 
     /// `file_name` is `None` for an unpacked wheel.
-    pub fn read(bundle: Bundle, file_name: Option<&str>, verify: bool) -> Result<Wheel, Cause> {
+    pub fn read(bundle: Bundle, file_name: Option<&str>, reading: Reading) -> Result<Wheel, Cause> {
         let name = file_name.and_then(WheelName::parse);
-        let info = dist_info(&bundle, name.as_ref()).ok_or_else(|| {
+        let info = dist_info(&bundle, name.as_ref());
+        let info = info.or_else(|| name.as_ref().and(dist_info_without_wheel(&bundle)));
+        let info = info.ok_or_else(|| {
             invalid!("it is a zip archive but not a wheel: it has no .dist-info/WHEEL")
         })?;
         let headers = read_headers(&bundle, &format!("{info}/WHEEL"))?;
@@ -77,20 +108,23 @@ impl Wheel {
         let name = name.filter(|name| {
             names_a_platform(&name.tags) || !declared_tags.as_ref().is_some_and(names_a_platform)
         });
-        let refusal = refusal(&bundle, name.as_ref(), &info, &metadata);
         let renamed = file_name.is_some() && name.is_none();
-        let tags = (name.map(|name| name.tags).or_else(|| declared_tags.clone()))
+        let tags = (name.as_ref().map(|name| name.tags.clone()).or_else(|| declared_tags.clone()))
             .ok_or_else(|| invalid!("neither its file name nor its WHEEL file holds valid tags"))?;
 
         let budget = Budget::for_wheel();
         let bundle = Arc::new(bundle);
         let code = python_code(bundle.clone());
-        let read_members = || match verify {
-            true => verify::read(&bundle, &info, &budget),
-            false => (bundle.each(|index| bundle.node(index, &budget)), Vec::new()),
+        let read_members = || read_members(&bundle, &info, reading, &budget);
+        // These are serial, so they are done while the largest member is being read.
+        let read_texts = || {
+            code.may_open_libraries();
+            if !reading.asks_installers(&bundle) {
+                return Refusals::default();
+            }
+            refusals::of_wheel(&bundle, file_name.zip(name.as_ref()), &info, reading)
         };
-        // Skimming the source is serial, so it is done while the largest member is being read.
-        let ((nodes, mismatches), _) = rayon::join(read_members, || code.may_open_libraries());
+        let ((nodes, mismatches), refusals) = rayon::join(read_members, read_texts);
         require_read(&bundle, &nodes, &budget)?;
         let root_is_purelib =
             headers.get("Root-Is-Purelib").is_some_and(|value| value.eq_ignore_ascii_case("true"));
@@ -98,7 +132,8 @@ impl Wheel {
             tags,
             declared_tags,
             renamed,
-            refusal,
+            is_quick: reading == Reading::Quick,
+            refusals,
             root_is_purelib,
             metadata,
             mismatches,
@@ -150,23 +185,62 @@ impl Wheel {
     }
 }
 
-/// The tests of pip's `wheel_dist_info_dir`, and of its check that a candidate is what its name says.
-fn refusal(
+/// What each member is, and how the members differ from `RECORD`.
+fn read_members(
     bundle: &Bundle,
-    name: Option<&WheelName>,
     info: &str,
-    metadata: &Metadata,
-) -> Option<String> {
-    let tops = bundle.indices().filter_map(|index| Some(bundle.name(index).split_once('/')?.0));
-    let infos: BTreeSet<&str> = tops.filter(|top| top.ends_with(".dist-info")).collect();
-    // An unpacked wheel may lie among other installed packages, and has no name to compare.
-    let project = normalize_name(&name?.name);
-    if infos.len() > 1 {
-        return Some(format!("it has {} .dist-info directories", infos.len()));
+    reading: Reading,
+    budget: &Budget,
+) -> (Vec<Node>, Vec<Mismatch>) {
+    if reading == Reading::Quick {
+        return (bundle.each(|index| bundle.node(index, budget)), Vec::new());
     }
-    let is_own =
-        normalize_name(info).starts_with(&project) && normalize_name(&metadata.name) == project;
-    (!is_own).then(|| format!("it is named for {project}, but {info} is of another project"))
+    let name = format!("{info}/RECORD");
+    let read_record =
+        || if reading.asks_installers(bundle) { Record::read(bundle, &name) } else { Ok(None) };
+    let read_all =
+        |record: Option<&Record>| bundle.each(|at| read_member(bundle, at, record, budget));
+    let (members, record) = if reading >= Reading::Verified {
+        let record = read_record();
+        (read_all(record.as_ref().ok().and_then(Option::as_ref)), record)
+    } else {
+        rayon::join(|| read_all(None), read_record)
+    };
+    let (nodes, mismatches): (Vec<_>, Vec<_>) = members.into_iter().unzip();
+    let mut mismatches: Vec<Mismatch> = mismatches.into_iter().flatten().collect();
+    match record {
+        Ok(record) => mismatches.extend(record.into_iter().flat_map(|record| record.absent)),
+        Err(cause) => mismatches.push(Mismatch { file: name, cause: cause.to_string() }),
+    }
+    (nodes, mismatches)
+}
+
+/// With a `record`, it is hashed too.
+fn read_member(
+    bundle: &Bundle,
+    index: usize,
+    record: Option<&Record>,
+    budget: &Budget,
+) -> (Node, Option<Mismatch>) {
+    let mut read = None;
+    let mut show = |hash: &mut (dyn FnMut(&[u8]) + Send)| {
+        // One large member can outlast all the others, so an idle thread hashes it.
+        read = Some(match bundle.size(index) > MOST_BYTES_AT_ONCE {
+            true => beside(hash, |watcher| bundle.read_whole(index, budget, Some(watcher))),
+            false => bundle.read_whole(index, budget, Some(hash)),
+        });
+    };
+    let cause = record.and_then(|record| record.mismatch(bundle, index, &mut show));
+    match read.unwrap_or_else(|| bundle.read_whole(index, budget, None)) {
+        Ok(node) => {
+            let file = || bundle.name(index).to_owned();
+            (node, cause.map(|cause| Mismatch { file: file(), cause: cause.to_owned() }))
+        }
+        Err(Damage { cause, by }) => {
+            let cause = format!("{cause}, so {} the wheel", by.refuses());
+            (Node::file(Content::Damaged(cause)), None)
+        }
+    }
 }
 
 fn read_headers(bundle: &Bundle, name: &str) -> Result<Headers, Cause> {
@@ -209,7 +283,7 @@ pub fn data_scheme(name: &str) -> Option<(&str, &str)> {
     rest.split_once('/').filter(|_| top.ends_with(".data"))
 }
 
-fn installed_place(name: &str, site_packages: &str, project: &str) -> (String, Place) {
+pub(super) fn installed_place(name: &str, site_packages: &str, project: &str) -> (String, Place) {
     match data_scheme(name) {
         Some(("purelib" | "platlib", rest)) => {
             (format!("{site_packages}/{rest}"), Place::Importable)
@@ -235,6 +309,12 @@ pub fn dist_info(bundle: &Bundle, name: Option<&WheelName>) -> Option<String> {
     directories
         .min_by_key(|directory| !normalize_name(directory).starts_with(&project))
         .map(str::to_owned)
+}
+
+/// For a file that is named as a wheel, so that the lack is told as a fault of that wheel.
+fn dist_info_without_wheel(bundle: &Bundle) -> Option<String> {
+    let mut tops = bundle.indices().filter_map(|index| bundle.name(index).split_once('/'));
+    tops.find(|(top, _)| top.ends_with(".dist-info")).map(|(top, _)| top.to_owned())
 }
 
 fn python_code(bundle: Arc<Bundle>) -> PythonCode {

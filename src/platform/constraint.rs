@@ -77,7 +77,7 @@ pub fn parse_version(text: &str) -> Option<Version> {
 }
 
 /// The PEP 440 and PEP 508 crates may panic on a huge number, or on text that is not ASCII.
-pub(super) fn is_safe_to_parse(text: &str) -> bool {
+pub fn is_safe_to_parse(text: &str) -> bool {
     let mut numbers = text.split(|c: char| !c.is_ascii_digit());
     text.is_ascii() && numbers.all(|number| number.len() <= LONGEST_NUMBER)
 }

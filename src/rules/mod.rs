@@ -12,10 +12,13 @@ pub mod python;
 mod system;
 mod windows;
 
+use std::path::Path;
+
 pub use system::Detail;
 
 use self::system::SystemRules;
 use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::install::refusals;
 use crate::install::wheel::Wheel;
 use crate::install::{Installation, PackageId};
 use crate::load::Load;
@@ -65,6 +68,11 @@ pub fn judge_files(installation: &Installation) -> Vec<Diagnostic> {
     found
 }
 
+/// What PyPI refuses in a source distribution.
+pub fn judge_sdist(path: &Path) -> Vec<Diagnostic> {
+    refusals::of_sdist(path).found.iter().map(common::installing::refused).collect()
+}
+
 /// What is wrong with a wheel as such. `platforms` are the tags that it is checked against: its
 /// own, or those of `--target`.
 pub fn judge_wheel(
@@ -73,6 +81,7 @@ pub fn judge_wheel(
     platforms: &[PlatformTag],
 ) -> Vec<Diagnostic> {
     let mut found = common::packaging::check(wheel, installation);
+    found.extend(common::installing::check(wheel, platforms));
     found.extend(common::tags::check(&wheel.tags, platforms));
     found.extend(python::implementations::in_none_wheel(&wheel.tags, installation));
     found.extend(common::release::excluded_python(wheel));

@@ -51,7 +51,7 @@ fn a_file_that_is_not_there() {
 
 #[test]
 fn a_zip_that_is_no_wheel() {
-    assert_refused(healthy().without("/WHEEL"), "no .dist-info/WHEEL");
+    check("latest.zip", healthy().without("/WHEEL").bytes()).assert_refused("no .dist-info/WHEEL");
     assert_refused(Zip::default(), "no .dist-info/WHEEL");
     let untagged = healthy().edit_text("/WHEEL", |_| "Wheel-Version: 1.0\n".into());
     check("latest.whl", untagged.bytes()).assert_refused("valid tags");
@@ -259,24 +259,32 @@ fn record_may_use_any_strong_hash() {
 }
 
 #[test]
-fn verify_finds_what_a_quick_check_does_not_read() {
+fn each_way_of_reading_finds_what_the_one_before_does_not_read() {
     let wheel = || healthy().with("pkg/data.txt", "abc").recorded();
     let data = |edit: fn(&mut Member)| wheel().edit("data.txt", edit);
     let record = |old, new| wheel().edit_text("/RECORD", |text| text.replace(old, new));
     let beside_record = "version_of_bundled_library-1.0.dist-info/RECORD.pth";
-    let cases = [
-        (data(|member| member.crc = Some(1)), "CRC-32"),
+    let for_plain = [
+        (data(|member| member.crc = Some(1)), "CRC-32 does not match its data, so pip and uv"),
         (data(|member| (member.crc, member.method) = (Some(1), STORED)), "CRC-32"),
         (data(|member| member.size = Some(2)), "stated 2 bytes"),
+        (data(|member| member.packed = Some([member.pack(), vec![0]].concat())), "so uv refuses"),
+        (record("data.txt", "other.txt"), "not in the wheel"),
+    ];
+    for (wheel, fault) in for_plain {
+        let scratch = Scratch::new();
+        assert_eq!(scratch.write(HEALTHY, wheel.bytes()).check(&["--quick", HEALTHY]).code, 0);
+        scratch.check(&[HEALTHY]).assert_fails(&["damaged-file", fault]);
+        scratch.check(&["--verify", HEALTHY]).assert_fails(&["damaged-file", fault]);
+    }
+    let for_verify = [
         (data(|member| member.data = b"abd".into()), "hash is not the one in RECORD"),
         (record(",3\n", ",4\n"), "size is not the one in RECORD"),
         (record("data.txt\",sha256", "data.txt\",md5"), "no SHA-256"),
-        (wheel().without("data.txt"), "not in the wheel"),
         (wheel().with("pkg/extra.py", ""), "RECORD does not list it"),
         (wheel().with(beside_record, ""), "RECORD does not list it"),
-        (wheel().without("/RECORD"), "it is missing"),
     ];
-    for (wheel, fault) in cases {
+    for (wheel, fault) in for_verify {
         check(HEALTHY, wheel.bytes()).assert_clean();
         verify(HEALTHY, wheel.bytes()).assert_fails(&[fault]);
     }
@@ -359,7 +367,7 @@ fn control_characters_never_reach_the_terminal() {
         (HEALTHY, moved(EXTENSION, format!("pkg/ext.cpython-{EVIL}.so")).bytes()),
         (HEALTHY, moved(LIBRARY, format!("{EVIL}/libfoo.so.1")).bytes()),
         (HEALTHY, healthy().with(format!("../{EVIL}"), "").bytes()),
-        (HEALTHY, healthy().with(EVIL, "").with(EVIL, "").bytes()),
+        (HEALTHY, healthy().with(EVIL, "").with(EVIL, "other").bytes()),
         (HEALTHY, healthy().edit_text("/RECORD", |text| format!("{text}{EVIL},,\n")).bytes()),
         ("renamed.whl", metadata("Name: ", format!("Name: {EVIL}")).bytes()),
         ("renamed.whl", metadata("\nVersion: ", format!("\nVersion: {EVIL}")).bytes()),

@@ -83,9 +83,9 @@ fn results_stream_while_the_list_is_still_open() {
     let mut command = scratch.command(&["check", "--files-from", "-", "--format", "jsonl"]);
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     let mut list = child.stdin.take().unwrap();
-    scratch.write("a.whl", healthy().bytes());
+    scratch.write(HEALTHY, healthy().bytes());
     // More than one batch.
-    list.write_all("a.whl\n".repeat(300).as_bytes()).unwrap();
+    list.write_all(format!("{HEALTHY}\n").repeat(300).as_bytes()).unwrap();
     let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
     assert!(lines.next().unwrap().unwrap().contains(r#""verdict":"pass""#));
     drop(list);

@@ -71,7 +71,8 @@ fn wheelhouse(files: &[(&str, &str)]) -> Scratch {
         let info = format!("{}-{}.dist-info", parts[0], parts[1]);
         let wheel = Zip::default()
             .with(format!("{info}/METADATA"), metadata)
-            .with(format!("{info}/WHEEL"), format!("Tag: {tag}\n"));
+            .with(format!("{info}/WHEEL"), format!("Wheel-Version: 1.0\nTag: {tag}\n"))
+            .with(format!("{info}/RECORD"), "");
         scratch.write(file, wheel.stored().bytes());
     }
     scratch

@@ -10,7 +10,10 @@ use crate::harness::recipe::{Expectation, Recipe, recipes};
 use crate::harness::{Run, codes, names_in, run_in, testdata};
 
 /// These need an environment, a configuration, a lock file or other wheels, which one wheel cannot show.
+/// The first two are about how a wheel is packed, which `installers.rs` varies.
 const BEYOND_A_WHEEL: &[&str] = &[
+    "invalid-wheel",
+    "file-conflict",
     "broken-environment",
     "library-conflict",
     "loader-variable",

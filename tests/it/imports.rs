@@ -83,7 +83,9 @@ fn source_that_an_import_needs_and_that_is_not_followed_is_told() {
     let huge = "# CDLL\n".repeat(400_000);
     assert_note(&check(HEALTHY, wheel(init, &huge).bytes()), "pkg/native.py", "more Python source");
     let damaged = wheel(init, "pass").edit("native.py", |member| member.crc = Some(1));
-    assert_note(&check(HEALTHY, damaged.bytes()), "pkg/native.py", "could not be read");
+    check(HEALTHY, damaged.bytes()).assert_fails(&["damaged-file", "pkg/native.py"]);
+    let quick = Scratch::new().write(HEALTHY, damaged.bytes()).check(&["--quick", HEALTHY]);
+    assert!(quick.stdout.contains("could not be read"), "{quick:?}");
     let lazy = "def later():\n    from . import native";
     check(HEALTHY, wheel(lazy, python_2).bytes()).assert_clean();
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::harness::zip::{DATA_DESCRIPTOR, Zip};
+use crate::harness::zip::{DATA_DESCRIPTOR, Member, Zip};
 use crate::harness::{DEMO, DEMO_EXTENSION, HEALTHY, Run, Scratch};
 use crate::harness::{check, demo, healthy, testdata, verify};
 
@@ -50,26 +50,24 @@ fn directory_entries_and_an_archive_comment() {
 }
 
 #[test]
-fn backslashes_and_dots_in_member_names() {
-    assert_same(demo().edit_all(|member| member.name = member.name().replace('/', "\\").into()));
-    assert_same(demo().edit_all(|member| member.name = format!("./{}", member.name()).into()));
-}
-
-#[test]
-fn crlf_or_a_bom_in_metadata() {
-    let edits: [fn(&str) -> String; 2] =
-        [|text| text.replace('\n', "\r\n"), |text| format!("\u{feff}{text}")];
-    for edit in edits {
-        // The fields that matter come first, where a BOM would spoil them.
-        let reversed = |text: &str| edit(&String::from_iter(text.split_inclusive('\n').rev()));
-        let wheel = demo().edit_text("/WHEEL", reversed).edit_text("/METADATA", reversed);
-        assert_same(wheel.recorded().edit_text("/RECORD", edit));
+fn dots_in_member_names() {
+    for name in ["./demo/_core", "demo//_core", "demo/other/../_core"] {
+        let rename =
+            |member: &mut Member| member.name = member.name().replace("demo/_core", name).into();
+        assert_same(demo().edit_all(rename));
     }
 }
 
 #[test]
+fn crlf_in_metadata_or_a_bom_in_record() {
+    let crlf = |text: &str| text.replace('\n', "\r\n");
+    let wheel = demo().edit_text("/WHEEL", crlf).edit_text("/METADATA", crlf).recorded();
+    assert_same(wheel.edit_text("/RECORD", |text| format!("\u{feff}{}", crlf(text))));
+}
+
+#[test]
 fn upper_case_and_unnormalised_names() {
-    for name in [DEMO.to_uppercase(), DEMO.replace("demo-1.0", "DeMo-v1.0")] {
+    for name in [DEMO.replace("demo", "DEMO"), DEMO.replace("demo-1.0", "DeMo-v1.0")] {
         assert_like_demo(verify(&name, demo().bytes()));
     }
     let upper = |name: String| name.replace("demo-1.0.dist-info", "DEMO-1.0.dist-info").into();
@@ -78,21 +76,21 @@ fn upper_case_and_unnormalised_names() {
 
 #[test]
 fn a_build_tag_and_a_local_version() {
-    for version in ["1.0-1", "1.0-2abc", "1.0+cu128", "1.0%2Bcu128"] {
+    for version in ["1.0-1", "1.0-2abc", "1.0+cu128"] {
         assert_like_demo(check(&DEMO.replace("1.0", version), demo().bytes()));
     }
 }
 
 #[test]
-fn a_renamed_wheel_takes_its_tags_from_inside_and_warns() {
+fn a_renamed_wheel_takes_its_tags_from_inside_and_fails() {
     let endings = [" (1).whl", "(1).whl", "-1.whl", "_copy.whl", ".whl.1", ".whl.zip", ".zip"];
     let names = endings.map(|ending| DEMO.replace(".whl", ending));
     for name in names.iter().map(String::as_str).chain(["latest.whl", "download"]) {
         let mut findings = check(name, demo().bytes()).findings();
-        let warning = findings.pop().unwrap();
+        let renamed = findings.pop().unwrap();
         assert_eq!(findings, demo_findings(), "{name}");
-        assert_eq!(warning["severity"], "warning");
-        assert!(warning.to_string().contains(DEMO), "{name}: {warning}");
+        assert_eq!(renamed["severity"], "error");
+        assert!(renamed.to_string().contains(DEMO), "{name}: {renamed}");
     }
 }
 

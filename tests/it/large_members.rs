@@ -1,11 +1,11 @@
-//! A plain check leaps over the middle of a very large member, and finds what it would in order.
+//! A quick check leaps over the middle of a very large member, and finds what it would in order.
 
 use std::sync::LazyLock;
 
 use flate2::Compression;
 
 use crate::harness::zip::{Member, Zip};
-use crate::harness::{EXTENSION, HEALTHY, Scratch, check, healthy, verify};
+use crate::harness::{EXTENSION, HEALTHY, Run, Scratch, check, healthy};
 
 /// Only a library is leapt over at this size.
 const LARGE_FILE: &str = "pkg/libext.so";
@@ -35,11 +35,15 @@ fn large(edit: impl FnOnce(&mut Member)) -> Vec<u8> {
     LARGE.clone().edit(LARGE_FILE, edit).bytes()
 }
 
+fn quick(wheel: impl AsRef<[u8]>) -> Run {
+    Scratch::new().write(HEALTHY, wheel).check(&["--quick", HEALTHY])
+}
+
 #[track_caller]
 fn assert_like_small(wheel: &[u8]) {
-    let run = check(HEALTHY, wheel);
+    let run = quick(wheel);
     run.assert_fails(&["undefined-symbol", "absent"]);
-    assert_eq!(run.findings(), check(HEALTHY, small().bytes()).findings());
+    assert_eq!(run.findings(), quick(small().bytes()).findings());
 }
 
 #[test]
@@ -48,10 +52,10 @@ fn the_findings_are_those_of_the_small_file() {
 }
 
 #[test]
-fn damage_in_the_middle_is_left_to_verify() {
+fn damage_in_the_middle_is_left_to_a_plain_check() {
     let wheel = large(|member| member.packed.as_mut().unwrap()[1 << 20..2 << 20].fill(0xff));
     assert_like_small(&wheel);
-    verify(HEALTHY, wheel).assert_fails(&["damaged-file", LARGE_FILE]);
+    check(HEALTHY, wheel).assert_fails(&["damaged-file", LARGE_FILE]);
 }
 
 #[test]
@@ -64,21 +68,21 @@ fn a_false_size_does_not_shift_the_tables() {
 #[test]
 fn a_member_that_is_cut_short_fails() {
     let wheel = large(|member| member.packed.as_mut().unwrap().truncate(10 << 20));
-    check(HEALTHY, wheel).assert_fails(&["damaged-file", LARGE_FILE]);
+    quick(wheel).assert_fails(&["damaged-file", LARGE_FILE]);
 }
 
 #[test]
 fn the_report_counts_what_was_read_in_part() {
     let scratch = Scratch::new();
     scratch.write(HEALTHY, large(|_| ()));
-    assert_eq!(scratch.check(&[HEALTHY]).results()[0]["partly_read"], 1);
-    assert_eq!(scratch.check(&["--verify", HEALTHY]).results()[0]["partly_read"], 0);
-    let summary = "1 large file read only in part (--verify reads all)";
-    assert!(scratch.run(&["check", HEALTHY]).stdout.contains(summary));
+    assert_eq!(scratch.check(&["--quick", HEALTHY]).results()[0]["partly_read"], 1);
+    assert_eq!(scratch.check(&[HEALTHY]).results()[0]["partly_read"], 0);
+    let summary = "1 large file read only in part";
+    assert!(scratch.run(&["check", "--quick", HEALTHY]).stdout.contains(summary));
 }
 
 #[test]
 fn a_module_of_that_size_is_read_to_its_end() {
     let wheel = large(|member| (member.name, member.crc) = (EXTENSION.into(), Some(1)));
-    check(HEALTHY, wheel).assert_fails(&["damaged-file", EXTENSION, "CRC-32"]);
+    quick(wheel).assert_fails(&["damaged-file", EXTENSION, "CRC-32"]);
 }

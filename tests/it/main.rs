@@ -16,6 +16,7 @@ mod fixtures;
 mod formats;
 mod imports;
 mod inputs;
+mod installers;
 mod large_members;
 mod layers;
 mod log;

@@ -141,6 +141,16 @@ fn check_of_other_inputs_and_targets() {
     transcript.run(&format!("check altered/{HEALTHY} --verify"));
     transcript.run(&format!("check {DEMO} --target centos:7 --target debian:12"));
     transcript.run(&format!("check {DEMO} --target ubunto:22.04"));
+    let refused = healthy()
+        .edit_text("/METADATA", |text| format!("{text}Requires-Dist: a 1\nRequires-Dist: b>=1.*\n"))
+        .with("pkg.data/lib/a.txt", "")
+        .with("pkg\\b.py", "")
+        .with("pkg/B.py", "b = 1");
+    scratch.write(format!("refused/{HEALTHY}"), refused.bytes());
+    transcript.run(&format!("check refused/{HEALTHY} --quick"));
+    let pure = refused.without(EXTENSION).without(LIBRARY).edit_text("/WHEEL", |_| String::new());
+    scratch.write("version_of_bundled_library-1.0-py3-none-any.whl", pure.bytes());
+    transcript.run("check version_of_bundled_library-1.0-py3-none-any.whl");
     transcript.assert_matches("check-inputs");
 }
 

@@ -25,7 +25,7 @@ pub const MOST_SCANNED_BYTES: u64 = 128 << 20;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Contents {
-    /// It is too large for a plain check, so a fault may have gone unseen.
+    /// It was not read to its end, so a fault may have gone unseen.
     pub is_partial: bool,
     /// Its zip entry lacks the permission to run it.
     pub lacks_run_bit: bool,

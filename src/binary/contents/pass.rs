@@ -16,27 +16,25 @@ struct Pass<'a> {
     source: &'a mut dyn Source,
     scanned: u64,
     scanner: Scanner,
-    crc: crc32fast::Hasher,
 }
 
-/// A binary comes with its contents and the CRC-32 of all its bytes. Other files are not read on.
-pub fn read_whole(source: &mut dyn Source, budget: &Budget) -> (Content, Option<u32>) {
-    let mut pass =
-        Pass { source, scanned: 0, scanner: Scanner::default(), crc: crc32fast::Hasher::new() };
+/// A binary comes with its contents. Other files are not read on.
+pub fn read_whole(source: &mut dyn Source, budget: &Budget) -> Content {
+    let mut pass = Pass { source, scanned: 0, scanner: Scanner::default() };
     let content = Content::read(&mut pass, budget);
     if content.contents().is_none() {
-        return (content, None);
+        return content;
     }
-    pass.finish(content).unwrap_or_else(|error| (Content::from_io_error(&error), None))
+    pass.finish(content).unwrap_or_else(|error| Content::from_io_error(&error))
 }
 
 impl Pass<'_> {
-    fn finish(mut self, content: Content) -> io::Result<(Content, Option<u32>)> {
+    fn finish(mut self, content: Content) -> io::Result<Content> {
         self.source.keep(Vec::new());
         self.scan_up_to(self.source.size())?;
         let layout = content.elf().map(|elf| elf.layout.clone()).unwrap_or_default();
         let contents = self.scanner.finish(&layout, self.source)?;
-        Ok((content.with_contents(contents), Some(self.crc.finalize())))
+        Ok(content.with_contents(contents))
     }
 
     fn scan_up_to(&mut self, end: u64) -> io::Result<()> {
@@ -48,7 +46,6 @@ impl Pass<'_> {
     }
 
     fn scan(&mut self, bytes: &[u8]) {
-        self.crc.update(bytes);
         self.scanner.feed(self.scanned, bytes);
         self.scanned += bytes.len() as u64;
     }
@@ -84,6 +81,5 @@ impl Source for Pass<'_> {
     /// Something was scanned before this only where the headers lie far into the file.
     fn lay_out(&mut self, layout: &Layout) {
         (self.scanned, self.scanner) = (0, Scanner::new(layout));
-        self.crc.reset();
     }
 }

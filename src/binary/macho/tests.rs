@@ -136,7 +136,7 @@ fn of_a_large_slice_only_the_commands_are_hashed_unless_all_is_read() {
     assert_eq!(signature(content(&with_word(&image, uuid + 8, [7; 4]))), Signature::Stale);
     image[20_000] ^= 1;
     assert_eq!(signature(content(&image)), Signature::Unchecked);
-    assert_eq!(signature(read_whole(&mut &image[..], &Budget::for_wheel()).0), Signature::Stale);
+    assert_eq!(signature(read_whole(&mut &image[..], &Budget::for_wheel())), Signature::Stale);
 }
 
 #[test]

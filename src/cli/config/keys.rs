@@ -19,6 +19,7 @@ pub(super) const TOP: &[&str] = &[
     "exclude",
     "with",
     "strict",
+    "quick",
     "baseline",
     "severity",
     "ignore",
@@ -47,6 +48,9 @@ pub(super) fn config(source: &Source, table: &DeTable<'_>) -> Result<Config, Err
     }
     if let Some(value) = table.get("strict") {
         config.strict = source.flag("strict", value)?;
+    }
+    if let Some(value) = table.get("quick") {
+        config.quick = source.flag("quick", value)?;
     }
     if let Some(value) = table.get("severity") {
         config.severities = severities(source, source.table("severity", value)?)?;

@@ -50,6 +50,7 @@ pub struct Config {
     pub exclude: Vec<String>,
     pub indexes: Vec<Address>,
     pub strict: bool,
+    pub quick: bool,
     pub severities: BTreeMap<Code, Severity>,
     pub ignores: Vec<Ignore>,
 }

@@ -14,7 +14,7 @@ const MOST_HEADER_BYTES: u64 = 1 << 20;
 /// `PATH_MAX` on Linux.
 const LONGEST_PATH: usize = 4096;
 
-pub(super) enum Member {
+pub enum Member {
     Directory,
     File {
         bytes: Blob,
@@ -29,7 +29,7 @@ pub(super) enum Member {
 }
 
 /// Visits each member with its absolute path, until the visitor breaks off.
-pub(super) fn each_member(
+pub fn each_member(
     tar: &Blob,
     mut visit: impl FnMut(String, Member) -> io::Result<ControlFlow<()>>,
 ) -> io::Result<()> {

@@ -18,7 +18,7 @@ const MOST_DECODERS: usize = 16;
 const MOST_UNPACKED_BYTES: u64 = 128 << 30;
 
 /// Its bytes with gzip or zstd undone. Their number is unknown, so the size is then `u64::MAX`.
-pub(super) fn unpacked(blob: &Blob) -> io::Result<Blob> {
+pub fn unpacked(blob: &Blob) -> io::Result<Blob> {
     let decode: fn(BufReader<Reader>) -> Box<dyn Read + Send> = match blob.head(6)?[..] {
         [0x1f, 0x8b, ..] => |input| Box::new(flate2::bufread::MultiGzDecoder::new(input)),
         [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {

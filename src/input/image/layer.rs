@@ -1,6 +1,6 @@
 //! Reads one layer into a list of changes, and lays it over the layers below.
 
-use std::io::{self, Seek};
+use std::io;
 use std::ops::ControlFlow;
 
 use rustc_hash::FxHashSet;
@@ -9,7 +9,7 @@ use super::archive::{Member, each_member};
 use super::{Keep, Reading};
 use crate::binary::Content;
 use crate::binary::contents::{self, MOST_SCANNED_BYTES};
-use crate::input::blob::{Blob, Reader};
+use crate::input::blob::Blob;
 use crate::input::{Entry, MemoryTree, Node, Stream, Tree, resolve};
 use crate::text::{file_name, parent};
 
@@ -62,9 +62,9 @@ fn read_file(path: &str, blob: &Blob, size: u64, reading: &Reading) -> io::Resul
             return Ok(Node::file(contents::read_installed(&mut blob.clone(), budget)));
         }
         _ => {
-            let mut stream = Stream::new(blob.reader(), size, Reader::rewind);
+            let mut stream = Stream::new(size, || blob.reader());
             return Ok(Node::file(match size < MOST_SCANNED_BYTES {
-                true => contents::read_whole(&mut stream, budget).0,
+                true => contents::read_whole(&mut stream, budget),
                 false => Content::read(&mut stream, budget).read_in_part(),
             }));
         }

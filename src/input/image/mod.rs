@@ -16,7 +16,8 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use compressed::unpacked;
+pub use archive::{Member, each_member};
+pub use compressed::unpacked;
 use layer::Layer;
 use rayon::prelude::*;
 use store::Store;

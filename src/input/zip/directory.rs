@@ -4,9 +4,11 @@ use zip::CompressionMethod;
 use zip::read::ZipFileEntry;
 
 use super::end::End;
-use super::{entries, not_zip};
+use super::structure::Oddity;
+use super::{Archive, entries, not_zip};
 use crate::error::{Cause, damaged};
 use crate::input::blob::Blob;
+use crate::platform::Refuser;
 use crate::text;
 
 // TensorFlow's wheel has 19,000 members, the largest of 1.2 GB, and 1.8 GB in all.
@@ -24,10 +26,12 @@ pub struct Member {
     pub size: u64,
     pub crc: u32,
     pub(super) deflated: bool,
-    /// Whether installers let it be run.
-    pub(super) is_executable: bool,
-    /// `unzip` makes a link of it; installers of wheels do not.
-    pub is_link: bool,
+    /// Its type and permissions on Unix.
+    mode: u32,
+    /// Its CRC and sizes follow its data, and are not in its own header.
+    pub(super) has_descriptor: bool,
+    /// Of its entry in the directory.
+    pub(super) oddity: Option<Oddity>,
     /// The name as the directory spells it, where that is not `name`.
     raw_name: Option<Box<[u8]>>,
     pub(super) header_start: u64,
@@ -37,12 +41,12 @@ pub struct Member {
 }
 
 impl Member {
-    fn new(entry: &ZipFileEntry, raw_name: &[u8]) -> Result<Member, Cause> {
+    fn new(entry: &ZipFileEntry, raw_name: &[u8], oddity: Option<Oddity>) -> Result<Member, Cause> {
         let written = with_slashes(raw_name);
         let refusal = |fault: &str| format!("its member {written} {fault}");
         let (size, packed_size) = (entry.size(), entry.compressed_size());
         let method = entry.compression();
-        if written.starts_with('/') || written.get(1..3) == Some(":/") {
+        if (written.starts_with('/') && written != "/") || written.get(1..3) == Some(":/") {
             return damaged(refusal("has an absolute path"));
         }
         let Some(name) = clean(&written) else {
@@ -69,11 +73,10 @@ impl Member {
         }
         let header_start = entry.header_start();
         let length = packed_size.saturating_add(LOCAL_HEADER_BYTES + raw_name.len() as u64);
-        // pip's test: a regular file that someone may run.
-        let mode = entry.external_attributes() >> 16;
         Ok(Member {
-            is_executable: mode & 0o170_000 == 0o100_000 && mode & 0o111 != 0,
-            is_link: mode & 0o170_000 == 0o120_000,
+            mode: entry.external_attributes() >> 16,
+            has_descriptor: entry.flags().is_using_data_descriptor(),
+            oddity,
             raw_name: (raw_name != name.as_bytes()).then(|| raw_name.into()),
             name,
             size,
@@ -85,48 +88,82 @@ impl Member {
         })
     }
 
-    pub(super) fn raw_name(&self) -> &[u8] {
+    /// pip's test: a regular file that someone may run.
+    pub(super) fn is_executable(&self) -> bool {
+        self.mode & 0o170_000 == 0o100_000 && self.mode & 0o111 != 0
+    }
+
+    /// `unzip` makes a link of it; installers of wheels do not.
+    pub fn is_link(&self) -> bool {
+        self.mode & 0o170_000 == 0o120_000
+    }
+
+    pub fn is_directory(&self) -> bool {
+        self.name.is_empty() || matches!(self.raw_name(), [.., b'/' | b'\\'])
+    }
+
+    pub fn raw_name(&self) -> &[u8] {
         self.raw_name.as_deref().unwrap_or(self.name.as_bytes())
     }
 }
 
-/// The files, sorted by name.
-pub(super) fn read(archive: &Blob) -> Result<Vec<Member>, Cause> {
-    let head = archive.head(not_zip::HEAD_BYTES)?;
-    let Some(end) = End::find(archive)? else { return Err(not_zip::cause(&head)) };
-    let (mut members, lists_start) = list(archive, &end)?;
+pub(super) fn read(bytes: Blob) -> Result<Archive, Cause> {
+    let head = bytes.head(not_zip::HEAD_BYTES)?;
+    let Some(end) = End::find(&bytes)? else { return Err(not_zip::cause(&head)) };
+    let mut entries = list(&bytes, &end)?;
+    entries.sort_unstable_by_key(|entry| entry.header_start);
     // Where a file is cut short, the last directory in it may be that of a zip that it holds.
+    let lists_start = entries.first().is_some_and(|first| first.header_start == 0);
     if !lists_start && head.starts_with(b"PK\x03\x04") {
         return damaged("it is cut short, or its zip directory leaves members out");
     }
-    members.sort_unstable_by_key(|member| member.header_start);
-    if let Some([a, b]) = members.array_windows().find(|[a, b]| a.end > b.header_start) {
+    if let Some([a, b]) = entries.array_windows().find(|[a, b]| a.end > b.header_start) {
         return damaged(format!("its members {} and {} overlap", a.name, b.name));
     }
-    if let Some(last) = members.last().filter(|last| last.end > end.directory.start) {
+    if let Some(last) = entries.last().filter(|last| last.end > end.directory.start) {
         return damaged(format!("it is cut short: the data of {} is not all there", last.name));
     }
-    members.sort_unstable_by(|a, b| a.name.cmp(&b.name));
-    if let Some([twice, _]) = members.array_windows().find(|[a, b]| a.name == b.name) {
-        return damaged(format!("it holds duplicate members named {}", twice.name));
+    let mut oddity = end.oddity;
+    if entries.len() as u64 != end.stated_count {
+        oddity = Some(Oddity { by: Refuser::Uv, cause: "it has too many members to lack ZIP64" });
+    }
+    entries.sort_by(|a, b| a.name.cmp(&b.name));
+    let (mut members, mut others) = (Vec::<Member>::with_capacity(entries.len()), Vec::new());
+    for entry in entries {
+        if entry.is_directory() {
+            others.push(entry);
+            continue;
+        }
+        if let Some(earlier) = members.pop_if(|last| last.name == entry.name) {
+            if (earlier.crc, earlier.size, earlier.mode) != (entry.crc, entry.size, entry.mode) {
+                return damaged(format!(
+                    "it holds duplicate members named {} that differ, which uv refuses; build it \
+                     again from a clean tree",
+                    entry.name
+                ));
+            }
+            // uv counts the .dist-info directories by their METADATA files.
+            let is_metadata = depth(&entry.name) == 1 && entry.name.ends_with("-info/METADATA");
+            let by = if is_metadata { Refuser::Uv } else { Refuser::Pypi };
+            let twice = Oddity { by, cause: "the zip holds it twice" };
+            others.push(Member { oddity: earlier.oddity.or(Some(twice)), ..earlier });
+        }
+        members.push(entry);
     }
     if let Some(file) = file_that_is_a_directory(&members) {
         return damaged(format!("its member {file} is both a file and a directory"));
     }
-    Ok(members)
+    Ok(Archive { bytes, members, others, directory_start: end.directory.start, oddity })
 }
 
-/// The files, and whether some entry lies at the archive's first byte.
-fn list(archive: &Blob, end: &End) -> Result<(Vec<Member>, bool), Cause> {
+fn list(archive: &Blob, end: &End) -> Result<Vec<Member>, Cause> {
     let mut members = Vec::new();
-    let (mut seen, mut name_bytes, mut total) = (0, 0, 0);
-    let mut lists_start = false;
-    entries::each(archive, end, |entry, raw_name| {
-        let member = Member::new(entry, raw_name)?;
-        seen += 1;
+    let (mut name_bytes, mut total) = (0, 0);
+    entries::each(archive, end, |entry, raw_name, oddity| {
+        let member = Member::new(entry, raw_name, oddity)?;
         // Every directory on the way is stored too, so deep names count for more.
         name_bytes += member.name.len() * depth(&member.name).div_ceil(16).max(1);
-        if seen > MOST_MEMBERS || name_bytes > MOST_NAME_BYTES {
+        if members.len() == MOST_MEMBERS || name_bytes > MOST_NAME_BYTES {
             let limit = MOST_NAME_BYTES >> 20;
             return Err(Cause::OverLimit(format!(
                 "it is over the limit of {MOST_MEMBERS} members, or of {limit} MiB of names"
@@ -137,14 +174,10 @@ fn list(archive: &Blob, end: &End) -> Result<(Vec<Member>, bool), Cause> {
             let limit = MOST_TOTAL_BYTES >> 30;
             return Err(Cause::OverLimit(format!("it unpacks to over the limit of {limit} GiB")));
         }
-        lists_start |= member.header_start == 0;
-        let is_directory = member.name.is_empty() || matches!(raw_name, [.., b'/' | b'\\']);
-        if !is_directory {
-            members.push(member);
-        }
+        members.push(member);
         Ok(())
     })?;
-    Ok((members, lists_start))
+    Ok(members)
 }
 
 /// `members` are sorted by name.
@@ -163,16 +196,12 @@ fn with_slashes(name: &[u8]) -> String {
     text::decode(name).replace('\\', "/")
 }
 
-/// The path from the archive's root. `None` if it has `..`, which installers do not resolve.
+/// The path from the archive's root. `None` if `..` leads above that.
 fn clean(written: &str) -> Option<String> {
-    if written.contains("..") && written.split('/').any(|part| part == "..") {
-        return None;
-    }
-    let mut path = text::join("", written);
-    if !path.is_empty() {
-        path.remove(0);
-    }
-    Some(path)
+    // No part of a name is this root, as `with_slashes` leaves no backslash.
+    let path = text::join("/\\", written.trim_start_matches('/'));
+    let below_root = path.strip_prefix("/\\")?;
+    Some(below_root.trim_start_matches('/').to_owned())
 }
 
 fn depth(name: &str) -> usize {

@@ -9,18 +9,20 @@ use std::ops::Range;
 
 use zip::unstable::format::blocks::{Zip32CentralDirectoryEnd, Zip64CentralDirectoryEndLocator};
 
+use super::structure::{self, Oddity};
 use crate::input::blob::{Blob, ReadAt};
 
 /// The record with the longest comment.
 const MOST_RECORD_BYTES: u64 = 22 + 0xffff;
-const ZIP64_LOCATOR_BYTES: u64 = 20;
-const ZIP64_RECORD_BYTES: usize = 56;
+pub(super) const ZIP64_LOCATOR_BYTES: u64 = 20;
+pub(super) const ZIP64_RECORD_BYTES: usize = 56;
 
 pub(super) struct End {
     pub directory: Range<u64>,
     /// The length of what lies before the zip, such as a script, and is left out of its offsets.
     pub prefix: u64,
     pub stated_count: u64,
+    pub oddity: Option<Oddity>,
 }
 
 impl End {
@@ -30,14 +32,14 @@ impl End {
         let mut tail = vec![0; (archive.size() - tail_start) as usize];
         archive.read_exact_at(&mut tail, tail_start)?;
         let Some(at) = memchr::memmem::rfind(&tail, b"PK\x05\x06") else { return Ok(None) };
-        let Ok(record) = Zip32CentralDirectoryEnd::parse(&mut &tail[at..]) else { return Ok(None) };
+        let mut rest = &tail[at..];
+        let Ok(record) = Zip32CentralDirectoryEnd::parse(&mut rest) else { return Ok(None) };
         let start = tail_start + at as u64;
-        if let Some(end) = End::zip64_before(archive, start) {
-            return Ok(Some(end));
-        }
         let size = record.central_directory_size.into();
         let offset = record.central_directory_offset.into();
-        Ok(End::new(start, record.number_of_files.into(), size, offset))
+        let end = End::zip64_before(archive, start)
+            .or_else(|| End::new(start, record.number_of_files.into(), size, offset));
+        Ok(end.map(|end| End { oddity: structure::of_end(&end, &record, start, rest), ..end }))
     }
 
     fn zip64_before(archive: &Blob, plain_start: u64) -> Option<End> {
@@ -54,7 +56,7 @@ impl End {
     fn new(start: u64, stated_count: u64, size: u64, offset: u64) -> Option<End> {
         let directory = start.checked_sub(size)?..start;
         let prefix = directory.start.checked_sub(offset)?;
-        Some(End { directory, prefix, stated_count })
+        Some(End { directory, prefix, stated_count, oddity: None })
     }
 
     /// The archive as if it ended in ZIP64 records that state another count.

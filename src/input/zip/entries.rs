@@ -12,14 +12,15 @@ use zip::unstable::format::blocks::ZipCentralEntryBlock;
 use zip::unstable::read::ZipIterable;
 
 use super::end::End;
+use super::structure::{self, Oddity};
 use crate::error::Cause;
 use crate::input::blob::{Blob, Reader};
 
-/// Visits each entry, with the name that its header gives.
+/// Visits each entry, with the name that its header gives and what is odd about that header.
 pub(super) fn each(
     archive: &Blob,
     end: &End,
-    mut visit: impl FnMut(&ZipFileEntry, &[u8]) -> Result<(), Cause>,
+    mut visit: impl FnMut(&ZipFileEntry, &[u8], Option<Oddity>) -> Result<(), Cause>,
 ) -> Result<(), Cause> {
     let count = count(archive, end).map_err(unreadable)?;
     let stated = end.stated_count;
@@ -44,8 +45,9 @@ pub(super) fn each(
     }
     while let Some(entry) = entries.next() {
         let entry = entry.map_err(unreadable)?;
-        let name = header_name(entries.reader_mut(), &entry).map_err(unreadable)?;
-        visit(&entry, &name)?;
+        let (header, rest) = raw_header(entries.reader_mut(), &entry).map_err(unreadable)?;
+        let (name, rest) = rest.split_at(header.file_name_length.into());
+        visit(&entry, name, structure::of_entry(&header, name, rest))?;
     }
     Ok(())
 }
@@ -67,12 +69,18 @@ fn count(archive: &Blob, end: &End) -> Result<u64, ZipError> {
     Ok(count)
 }
 
-/// The crate gives the name from a Unicode Path field in its place, which could hide a bad one.
-fn header_name(reader: &mut Buffered, entry: &ZipFileEntry) -> Result<Vec<u8>, ZipError> {
+/// With the name, the extra fields and the comment that follow it. The crate gives the name from a
+/// Unicode Path field in place of that name, which could hide a bad one.
+fn raw_header(
+    reader: &mut Buffered,
+    entry: &ZipFileEntry,
+) -> Result<(ZipCentralEntryBlock, Vec<u8>), ZipError> {
     reader.seek(SeekFrom::Start(entry.central_header_start()))?;
-    let mut name = vec![0; ZipCentralEntryBlock::parse(reader)?.file_name_length.into()];
-    reader.read_exact(&mut name)?;
-    Ok(name)
+    let header = ZipCentralEntryBlock::parse(reader)?;
+    let lengths = [header.file_name_length, header.extra_field_length, header.file_comment_length];
+    let mut rest = vec![0; lengths.into_iter().map(usize::from).sum()];
+    reader.read_exact(&mut rest)?;
+    Ok((header, rest))
 }
 
 fn unreadable(error: ZipError) -> Cause {

@@ -1,59 +1,100 @@
 //! Decides how much of a member is read, and reads that much.
 
-use std::io::{self, Read};
+use std::io::Read;
 use std::ops::Range;
 
-use super::{Deflated, Member, Watched, Watcher, inflate, inflate_at_once};
+use super::inflate::{inflate, inflate_at_once};
+use super::{Deflated, Member};
 use crate::binary::contents::{self, MOST_SCANNED_BYTES};
 use crate::binary::{self, Budget, Content, Placeholder, Source};
-use crate::input::Stream;
-use crate::input::blob::Blob;
+use crate::input::{Blob, Stream, Watcher};
+use crate::platform::Refuser;
 use crate::text::{self, is_dll_name};
 
-/// Every binary under this size is read to its end.
+/// Even a quick check reads every binary under this size to its end.
 const SMALL_BYTES: u64 = 32 << 20;
 
 /// What is read of a member, with its header, to tell that it is no binary.
 const FIRST_PACKED_BYTES: u64 = 68 << 10;
 
+pub(super) const WRONG_CRC: &str = "its CRC-32 does not match its data";
+
 type Inflating = Box<dyn Read>;
 
-pub(super) fn content(member: &Member, packed: Blob, budget: &Budget) -> Content {
+/// Why a member cannot be unpacked.
+pub struct Damage {
+    pub cause: String,
+    pub by: Refuser,
+}
+
+/// Reads no more than the start of what is no binary, and only the tables of a large binary.
+pub(super) fn read_quickly(member: &Member, packed: &Blob, budget: &Budget) -> Content {
     if member.size == 0 {
         return Content::Placeholder(Placeholder::Empty);
     }
-    if is_worth_reading_whole(member, &packed) {
-        return match member.deflated {
-            true => whole_deflated(member, &packed, budget),
-            false => whole(member, &mut packed.clone(), budget),
-        };
-    }
-    let tables = match member.deflated {
-        true => tables(&Deflated::new(packed, member.size), budget),
-        false => Content::read(&mut packed.clone(), budget),
+    let mut source: Box<dyn Source> = match member.deflated {
+        true => Box::new(stream(packed, member.size)),
+        false => Box::new(packed.clone()),
     };
-    tables.read_in_part()
+    let head = match source.read(0..member.size.min(binary::HEAD_BYTES)) {
+        Ok(head) => head,
+        Err(error) => return Content::from_io_error(&error),
+    };
+    if !binary::has_magic(&head) {
+        return Content::read(&mut *source, budget);
+    }
+    if is_worth_reading_whole(member, &head) {
+        let content = read_whole(member, packed, budget, &mut |_| {});
+        return content.unwrap_or_else(|damage| Content::Damaged(damage.cause));
+    }
+    match member.deflated {
+        true => tables(&Deflated::new(packed.clone(), member.size), budget).read_in_part(),
+        false => Content::read(&mut *source, budget).read_in_part(),
+    }
 }
 
-pub(super) fn watch(
+/// Reads it from its first byte to its last, as an installer does. The parser, the CRC and the
+/// watcher share one pass.
+pub(super) fn read_whole(
     member: &Member,
     packed: &Blob,
     budget: &Budget,
     watcher: Watcher<'_>,
-) -> (Content, io::Result<()>) {
+) -> Result<Content, Damage> {
+    if member.deflated
+        && let Some(bytes) = inflate_at_once(packed, member.size, member.crc)
+    {
+        watcher(&bytes);
+        return Ok(contents::read_whole(&mut &bytes[..], budget));
+    }
+    let (mut size, mut crc) = (0, crc32fast::Hasher::new());
+    let mut sum = |bytes: &[u8]| {
+        size += bytes.len() as u64;
+        crc.update(bytes);
+        watcher(bytes);
+    };
     let open = || -> Inflating {
         if member.deflated { inflate(packed) } else { Box::new(packed.reader()) }
     };
-    let mut watched = Watched::new(open(), watcher);
-    let rewind = |watched: &mut &mut Watched<'_, Inflating>| {
-        watched.start_again(open());
-        Ok(())
+    let mut stream = Stream::new(member.size, open).watched(&mut sum);
+    let content = contents::read_whole(&mut stream, budget);
+    if matches!(content, Content::OverLimit(_) | Content::Unreadable(_)) {
+        return Ok(content);
+    }
+    let end = stream.finish().map_err(|error| Content::from_io_error(&error));
+    let has_its_crc = crc.finalize() == member.crc;
+    let cause = match end {
+        Err(Content::Damaged(cause)) => cause,
+        Err(unreadable) => return Ok(unreadable),
+        Ok(()) if size != member.size => {
+            format!("its data does not have the stated {} bytes", member.size)
+        }
+        Ok(()) if !has_its_crc => WRONG_CRC.to_owned(),
+        Ok(()) => return Ok(content),
     };
-    let content = match member.size {
-        0 => Content::Placeholder(Placeholder::Empty),
-        size => whole(member, &mut Stream::new(&mut watched, size, rewind), budget),
-    };
-    (content, watched.finish(member.size))
+    // pip does not open an empty member, and asks only that the bytes of another have their CRC.
+    let suits_pip = member.size == 0 || (has_its_crc && size <= member.size);
+    Err(Damage { cause, by: if suits_pip { Refuser::Uv } else { Refuser::PipAndUv } })
 }
 
 /// Going by its name alone. Python source is read later, when no failure of a server would be told.
@@ -61,7 +102,8 @@ pub(super) fn range_to_read(member: &Member) -> Range<u64> {
     let name = member.name.as_str();
     let ends_with = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
     let is_binary = text::is_library_name(name) || ends_with(&[".pyd", ".dll", ".dylib", ".exe"]);
-    let is_whole = ends_with(&[".py", ".pth"]) || (is_binary && member.size < SMALL_BYTES);
+    let is_whole = ends_with(&[".py", ".pth", "/METADATA", "/entry_points.txt"])
+        || (is_binary && member.size < SMALL_BYTES);
     let length =
         if is_whole { member.packed_size } else { member.packed_size.min(FIRST_PACKED_BYTES) };
     // Only the header itself knows the length of its extra fields, which are short in practice.
@@ -70,53 +112,15 @@ pub(super) fn range_to_read(member: &Member) -> Range<u64> {
 
 /// Larger files are worth their time where faults are common: NumPy's ABI in modules, and atomics
 /// and jemalloc's page size on aarch64.
-fn is_worth_reading_whole(member: &Member, packed: &Blob) -> bool {
-    if !(SMALL_BYTES..MOST_SCANNED_BYTES).contains(&member.size) {
-        return member.size < SMALL_BYTES;
-    }
+fn is_worth_reading_whole(member: &Member, head: &[u8]) -> bool {
     let name = text::file_name(&member.name);
-    if name.ends_with(".pyd") || (name.ends_with(".so") && !name.starts_with("lib")) {
-        return true;
-    }
-    let mut head = [0; 20];
-    let read = match member.deflated {
-        true => inflate(packed).read_exact(&mut head),
-        false => packed.read_exact_at(&mut head, 0),
-    };
-    read.is_ok() && head.ends_with(&object::elf::EM_AARCH64.0.to_le_bytes())
+    let is_module = name.ends_with(".pyd") || (name.ends_with(".so") && !name.starts_with("lib"));
+    let is_aarch64 = head.get(18..20) == Some(&object::elf::EM_AARCH64.0.to_le_bytes());
+    member.size < if is_module || is_aarch64 { MOST_SCANNED_BYTES } else { SMALL_BYTES }
 }
 
-fn whole_deflated(member: &Member, packed: &Blob, budget: &Budget) -> Content {
-    let mut stream = stream(packed, member.size);
-    let head = match stream.read(0..member.size.min(binary::HEAD_BYTES)) {
-        Ok(head) => head,
-        Err(error) => return Content::from_io_error(&error),
-    };
-    if binary::has_magic(&head)
-        && let Some(bytes) = inflate_at_once(packed, member.size)
-    {
-        return whole(member, &mut &bytes[..], budget);
-    }
-    whole(member, &mut stream, budget)
-}
-
-fn whole(member: &Member, source: &mut dyn Source, budget: &Budget) -> Content {
-    match contents::read_whole(source, budget) {
-        (_, Some(crc)) if crc != member.crc => {
-            Content::Damaged("its CRC-32 does not match its data".to_owned())
-        }
-        (content, _) => content,
-    }
-}
-
-fn stream<'a>(
-    packed: &Blob,
-    size: u64,
-) -> Stream<'a, Inflating, impl FnMut(&mut Inflating) -> io::Result<()>> {
-    Stream::new(inflate(packed), size, |reader: &mut Inflating| {
-        *reader = inflate(packed);
-        Ok(())
-    })
+fn stream<'a>(packed: &Blob, size: u64) -> Stream<'a, Inflating, impl Fn() -> Inflating> {
+    Stream::new(size, || inflate(packed))
 }
 
 fn tables(member: &Deflated, budget: &Budget) -> Content {

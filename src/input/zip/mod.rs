@@ -7,9 +7,9 @@ mod inflate;
 mod member;
 mod not_zip;
 mod skip;
+mod structure;
 #[cfg(test)]
 mod tests;
-mod watched;
 
 use std::io::{self, Read};
 use std::ops::Range;
@@ -17,15 +17,18 @@ use std::path::Path;
 
 use directory::LOCAL_HEADER_BYTES;
 pub use directory::{MOST_MEMBERS, Member};
+pub use inflate::MOST_BYTES_AT_ONCE;
 use inflate::{inflate, inflate_at_once};
+pub use member::Damage;
 pub use skip::Deflated;
-pub use watched::{Watched, Watcher};
+use structure::Oddity;
 use zip::unstable::format::blocks::ZipLocalEntryBlock;
 
 use super::blob::Blob;
-use super::read_bounded;
+use super::{Watcher, read_bounded};
 use crate::binary::{Budget, Content};
 use crate::error::{Cause, invalid};
+use crate::platform::Refuser;
 
 /// A deflated wheel inside an artifact cannot be read in place, so it is held in memory.
 const MOST_NESTED_BYTES: u64 = 2 << 30;
@@ -34,12 +37,16 @@ pub struct Archive {
     bytes: Blob,
     /// Files only, sorted by name.
     pub members: Vec<Member>,
+    /// Entries for directories, and files that a later entry repeats.
+    others: Vec<Member>,
+    directory_start: u64,
+    /// Of its end records.
+    oddity: Option<Oddity>,
 }
 
 impl Archive {
     pub fn new(bytes: Blob) -> Result<Archive, Cause> {
-        let members = directory::read(&bytes)?;
-        Ok(Archive { bytes, members })
+        directory::read(bytes)
     }
 
     pub fn open(path: &Path) -> Result<Archive, Cause> {
@@ -76,11 +83,15 @@ impl Archive {
     /// A metadata or source file, whole.
     pub fn text(&self, member: &Member) -> io::Result<Vec<u8>> {
         if member.deflated
-            && let Some(bytes) = inflate_at_once(&self.packed(member)?, member.size)
+            && let Some(bytes) = inflate_at_once(&self.packed(member)?, member.size, member.crc)
         {
             return Ok(bytes);
         }
-        read_bounded(self.reader(member)?.take(member.size))
+        let bytes = read_bounded(self.reader(member)?.take(member.size))?;
+        if crc32fast::hash(&bytes) != member.crc {
+            return Err(io::Error::other(member::WRONG_CRC));
+        }
+        Ok(bytes)
     }
 
     /// The bytes that a check is known to read, for fetching them ahead. It may read more.
@@ -102,25 +113,33 @@ impl Archive {
 
     /// Of a large binary only the tables are read, skipping its middle where that can be done.
     pub fn content(&self, member: &Member, budget: &Budget) -> Content {
-        let content = self.packed(member).map(|packed| member::content(member, packed, budget));
+        let content =
+            self.packed(member).map(|packed| member::read_quickly(member, &packed, budget));
         with_run_bit(content.unwrap_or_else(|error| Content::from_io_error(&error)), member)
     }
 
-    /// Reads it from its first byte to its last, as an installer does, for the parser and the
-    /// watcher in one pass. The error says why the watcher did not see all.
-    pub fn watch(
+    /// Reads it from its first byte to its last, and shows the watcher each byte once.
+    pub fn read_whole(
         &self,
         member: &Member,
         budget: &Budget,
         watcher: Watcher<'_>,
-    ) -> (Content, io::Result<()>) {
-        match self.packed(member) {
-            Ok(packed) => {
-                let (content, seen) = member::watch(member, &packed, budget, watcher);
-                (with_run_bit(content, member), seen)
-            }
-            Err(error) => (Content::from_io_error(&error), Err(error)),
-        }
+    ) -> Result<Content, Damage> {
+        let content = match self.packed(member).map_err(|error| Content::from_io_error(&error)) {
+            Ok(packed) => member::read_whole(member, &packed, budget, watcher)?,
+            Err(Content::Damaged(cause)) => return Err(Damage { cause, by: Refuser::PipAndUv }),
+            Err(unreadable) => unreadable,
+        };
+        Ok(with_run_bit(content, member))
+    }
+
+    /// Files and directories, with every repetition.
+    pub fn entries(&self) -> impl Iterator<Item = &Member> {
+        self.members.iter().chain(&self.others)
+    }
+
+    pub fn size(&self) -> u64 {
+        self.bytes.size()
     }
 
     /// The header before the data. Python's `zipfile` refuses one that spells the name differently.
@@ -151,7 +170,7 @@ impl Archive {
 
 fn with_run_bit(mut content: Content, member: &Member) -> Content {
     if let Some(contents) = content.contents_mut() {
-        contents.lacks_run_bit = !member.is_executable;
+        contents.lacks_run_bit = !member.is_executable();
     }
     content
 }

@@ -80,7 +80,7 @@ impl Record {
     fn read_rows(&mut self, bytes: &[u8]) -> Option<Cause> {
         let mut malformed = None;
         let read = record::read(bytes, |row| {
-            if row.is_well_formed {
+            if row.columns == 3 {
                 self.files
                     .push((join(parent(&self.path), &row.path), row.size.parse().unwrap_or(0)));
             } else {

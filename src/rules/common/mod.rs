@@ -5,6 +5,7 @@ pub(super) mod contents;
 pub(super) mod damage;
 pub mod environment;
 pub(super) mod faults;
+pub(super) mod installing;
 pub(super) mod libraries;
 pub(super) mod other_builds;
 pub(super) mod packaging;

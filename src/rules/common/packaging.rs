@@ -9,9 +9,6 @@ use crate::rules::system::in_file;
 
 pub fn check(wheel: &Wheel, installation: &Installation) -> Vec<Diagnostic> {
     let mut found = Vec::from_iter(file_name(wheel).map(Diagnostic::new));
-    if let Some(cause) = wheel.refusal.clone() {
-        found.push(Diagnostic::new(Problem::InstallerRefuses { cause }));
-    }
     let is_native = |file: &NativeFile| !matches!(file.content, Content::LinkText(_));
     if wheel.tags.are_for_known_systems()
         && !installation.judged_files().any(|(_, file)| is_native(file))
@@ -21,11 +18,6 @@ pub fn check(wheel: &Wheel, installation: &Installation) -> Vec<Diagnostic> {
     found.extend(
         installation.judged_files().filter_map(|(id, _)| placement(wheel, installation, id)),
     );
-    for (name, cause) in &wheel.mismatches {
-        found.push(
-            Diagnostic::new(Problem::FailsVerification { cause: cause.clone() }).in_file(name),
-        );
-    }
     found
 }
 

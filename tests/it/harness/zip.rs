@@ -63,8 +63,18 @@ impl Zip {
         self
     }
 
+    /// `RECORD` no longer lists it.
     pub fn without(mut self, ending: &str) -> Zip {
-        self.members.remove(self.index(ending));
+        let member = self.members.remove(self.index(ending));
+        self.unlisted(&member.name())
+    }
+
+    fn unlisted(mut self, name: &str) -> Zip {
+        for record in self.members.iter_mut().filter(|it| it.name.ends_with(b"/RECORD")) {
+            let text = String::from_utf8_lossy(&record.data);
+            let is_other = |line: &&str| !line.replace('"', "").starts_with(&format!("{name},"));
+            record.data = String::from_iter(text.split_inclusive('\n').filter(is_other)).into();
+        }
         self
     }
 
@@ -72,10 +82,12 @@ impl Zip {
         self.members[self.index(ending)].data.clone()
     }
 
+    /// If the member is renamed, `RECORD` no longer lists it.
     pub fn edit(mut self, ending: &str, edit: impl FnOnce(&mut Member)) -> Zip {
         let index = self.index(ending);
+        let name = self.members[index].name();
         edit(&mut self.members[index]);
-        self
+        if self.members[index].name() == name { self } else { self.unlisted(&name) }
     }
 
     pub fn edit_text(self, ending: &str, edit: impl FnOnce(&str) -> String) -> Zip {

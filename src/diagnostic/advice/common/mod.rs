@@ -5,6 +5,7 @@ pub mod coverage;
 pub mod environment;
 pub mod files;
 pub mod imports;
+pub mod installing;
 pub mod libraries;
 pub mod logged;
 pub mod packaging;

@@ -61,7 +61,7 @@ pub fn tags_differ(_: &Case<'_>, declared: &Option<String>) -> Advice {
 }
 
 pub fn renamed(_: &Case<'_>, proper: &str) -> Advice {
-    Advice::new("the file name is not a wheel's, so installers refuse it")
+    Advice::new("the file name is not a wheel's, so pip and uv refuse it")
         .note("the tags were taken from its WHEEL file")
         .help(format!("rename it to {proper}"))
 }
@@ -111,11 +111,6 @@ pub fn before_database(case: &Case<'_>, oldest: &str) -> Advice {
     Advice::new(format!("{} older than any policy for it", case.subjects_are("tag")))
         .note(format!("it was checked against {oldest}"))
         .help(format!("retag as {oldest}, to promise only what was checked"))
-}
-
-pub fn installer_refuses(_: &Case<'_>, cause: &str) -> Advice {
-    Advice::new(format!("pip refuses the wheel: {cause}"))
-        .help("build it again from a clean tree, and keep the name that the build gives it")
 }
 
 pub fn no_native_code(_: &Case<'_>) -> Advice {
