@@ -4,7 +4,9 @@
 
 Rows:
   auditwheel  `wheelabi check` against `auditwheel show`, on each wheel
-  inflate     against inflating each ELF member as far as its tables reach, on the same threads
+  floor       against only inflating every member and summing its CRC, on the same threads
+  quick       `check --quick` against a plain check: of this build, or of the one given as --before
+  inflate     `check --quick` against inflating each ELF member as far as its tables reach
   foreign     against delvewheel on a Windows wheel, and abi3audit and delocate on one for macOS
   faults      no timing: the broken wheels whose fault delvewheel, delocate and wheelabi name
   verify      `check --verify` against `unzip -t`, and against only inflating and hashing
@@ -25,7 +27,7 @@ import statistics
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tools.benchmark import growth, peers
@@ -54,6 +56,7 @@ PYSIDE6 = "PySide6_Essentials-6.8.3-cp39-abi3-manylinux_2_28_x86_64"
 @dataclass(frozen=True)
 class Bench:
     binary: Path
+    before: Path
     wheel_names: list[str]
     environment: str
     threads: int
@@ -115,14 +118,32 @@ def against_auditwheel(bench: Bench) -> None:
     print(f"\nGeometric mean {statistics.geometric_mean(ratios):.1f}, least {min(ratios):.1f}.")
 
 
+def against_floor(bench: Bench) -> None:
+    inflate = cargo_build("--example=inflate")
+    print_head("wheel", "size", "wheelabi", "peak", "the floor", "peak", "times as long")
+    for label, wheel in bench.wheels():
+        floor = Command([inflate, "sum", wheel, str(bench.threads)])
+        ours, theirs = compare([bench.wheelabi("check", wheel), floor], bench.runs)
+        size, ratio = wheel.stat().st_size / 2**20, ours.seconds / theirs.seconds
+        print_row(label, f"{size:.1f} MiB", *cells(ours), *cells(theirs), f"{ratio:.2f}")
+
+
+def against_plain(bench: Bench) -> None:
+    print_head("wheel", "`--quick`", "peak", "a plain check", "peak", "times as long")
+    for label, wheel in bench.wheels():
+        plain = replace(bench, binary=bench.before).wheelabi("check", wheel)
+        quick, whole = compare([bench.wheelabi("check", wheel, "--quick"), plain], bench.runs)
+        print_row(label, *cells(quick), *cells(whole), f"{quick.seconds / whole.seconds:.2f}")
+
+
 def against_inflating(bench: Bench) -> None:
     inflate, plan = cargo_build("--example=inflate"), bench.scratch / "plan"
-    print_head("wheel", "needed", "wheelabi", "peak", "inflating alone", "peak", "times as long")
+    print_head("wheel", "needed", "`--quick`", "peak", "inflating alone", "peak", "times as long")
     for label, wheel in bench.wheels():
         plan.write_text(run(inflate, "plan", wheel))
         needed = sum(int(line.split()[1]) for line in plan.read_text().splitlines())
         peer = Command([inflate, "run", wheel, plan, str(bench.threads)])
-        ours, theirs = compare([bench.wheelabi("check", wheel), peer], bench.runs)
+        ours, theirs = compare([bench.wheelabi("check", wheel, "--quick"), peer], bench.runs)
         ratio = ours.seconds / theirs.seconds
         print_row(label, f"{needed / 2**20:.1f} MiB", *cells(ours), *cells(theirs), f"{ratio:.2f}")
 
@@ -229,6 +250,8 @@ def growing_faults(bench: Bench) -> None:
 
 ROWS: dict[str, Callable[[Bench], None]] = {
     "auditwheel": against_auditwheel,
+    "floor": against_floor,
+    "quick": against_plain,
     "inflate": against_inflating,
     "foreign": against_foreign_peers,
     "faults": faults_named,
@@ -252,6 +275,7 @@ def parse_arguments() -> argparse.Namespace:
     )
     add = parser.add_argument
     add("--binary", type=Path, help="default: a release build of this checkout")
+    add("--before", type=Path, help="an earlier build, for the row `quick`")
     add("--row", action="append", choices=ROWS, help="repeatable; default: all")
     add("--wheel", action="append", choices=WHEELS, help="repeatable; default: all")
     add("--environment", choices=environments.RECIPES, default="working")
@@ -272,7 +296,10 @@ def main() -> int:
         print(f"{version} on {len(cores)} cores, at a load of {os.getloadavg()[0]:.1f}")
         with tempfile.TemporaryDirectory() as scratch:
             wheels = args.wheel or list(WHEELS)
-            bench = Bench(binary, wheels, args.environment, len(cores), args.runs, Path(scratch))
+            before = args.before.resolve() if args.before else binary
+            bench = Bench(
+                binary, before, wheels, args.environment, len(cores), args.runs, Path(scratch)
+            )
             for row in dict.fromkeys(args.row or ROWS):
                 ROWS[row](bench)
     except BuildError as error:

@@ -2,6 +2,7 @@
 //!
 //! `inflate plan WHEEL` prints, largest first, where each member's data lies and how much of it is
 //! needed. `inflate run WHEEL PLAN THREADS` inflates just that; only this step is timed.
+//! `inflate sum WHEEL THREADS` inflates every member and sums it, the floor of a plain check.
 //! `inflate hash WHEEL THREADS` inflates and hashes every member, which `--verify` cannot do without.
 
 use ring::digest::{Context, SHA256};
@@ -26,8 +27,18 @@ fn main() -> Result<()> {
     match Vec::from_iter(arguments.iter().map(String::as_str))[..] {
         ["plan", wheel] => plan(wheel),
         ["run", wheel, plan, threads] => run(wheel, &fs::read_to_string(plan)?, threads.parse()?),
-        ["hash", wheel, threads] => hash(wheel, threads.parse()?),
-        _ => Err("usage: inflate plan WHEEL | run WHEEL PLAN THREADS | hash WHEEL THREADS".into()),
+        ["sum", wheel, threads] => each_member(wheel, threads.parse()?, || {
+            let mut crc = crc32fast::Hasher::new();
+            move |bytes: &[u8]| std::hint::black_box(&mut crc).update(bytes)
+        }),
+        ["hash", wheel, threads] => each_member(wheel, threads.parse()?, || {
+            let mut digest = Context::new(&SHA256);
+            move |bytes: &[u8]| std::hint::black_box(&mut digest).update(bytes)
+        }),
+        _ => {
+            Err("usage: inflate plan WHEEL | run WHEEL PLAN THREADS | sum|hash WHEEL THREADS"
+                .into())
+        }
     }
 }
 
@@ -92,7 +103,8 @@ fn tables_end<H: FileHeader<Endian = Endianness>>(data: &[u8]) -> Option<u64> {
     ends.chain(others.into_iter().filter_map(offset)).chain(hash).chain([start + size]).max()
 }
 
-fn hash(wheel: &str, threads: usize) -> Result<()> {
+/// Shows the bytes of each deflated member to a watcher of its own.
+fn each_member<W: FnMut(&[u8])>(wheel: &str, threads: usize, new_watcher: fn() -> W) -> Result<()> {
     rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global()?;
     let mut archive = zip::ZipArchive::new(BufReader::new(File::open(wheel)?))?;
     let mut members = Vec::new();
@@ -104,13 +116,12 @@ fn hash(wheel: &str, threads: usize) -> Result<()> {
         }
     }
     members.sort_unstable();
-    members.into_iter().par_bridge().try_for_each(|(_, offset)| {
-        let (mut reader, mut buffer) = (inflater(wheel, offset)?, vec![0; 128 << 10]);
-        let mut digest = Context::new(&SHA256);
-        while let length @ 1.. = reader.read(&mut buffer)? {
-            digest.update(&buffer[..length]);
+    let new_buffer = || vec![0; 128 << 10];
+    members.into_iter().par_bridge().try_for_each_init(new_buffer, |buffer, (_, offset)| {
+        let (mut reader, mut watcher) = (inflater(wheel, offset)?, new_watcher());
+        while let length @ 1.. = reader.read(buffer)? {
+            watcher(&buffer[..length]);
         }
-        std::hint::black_box(digest.finish());
         Ok(())
     })
 }
