@@ -1,0 +1,1 @@
+"""Compares wheelabi with real installers."""
