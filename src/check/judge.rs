@@ -1,15 +1,18 @@
 //! Runs the rules: on the input as such, on the choice of its targets, and on each load.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
 use rayon::iter::{IntoParallelIterator, ParallelIterator};
 
 use super::open::Source;
-use super::{Check, linux};
+use super::{Check, Purpose, linux};
 use crate::diagnostic::{Diagnostic, Diagnostics, Effect};
 use crate::install::environment::Origin;
-use crate::install::{Installation, Interpreter, Kind};
+use crate::install::imports::{Imports, Wanted};
+use crate::install::{Interpreter, Kind};
 use crate::load::Load;
+use crate::python::lineage;
 use crate::rules::common::{environment, targets};
 use crate::rules::linux::variables;
 use crate::rules::{self, Detail};
@@ -17,15 +20,16 @@ use crate::system::target::Role;
 
 /// Everything found, on all targets.
 pub fn diagnostics(check: &Check<'_>) -> Vec<Diagnostic> {
-    of_all(check, check.load_all())
+    of_all(check, check.load_all(), &check.imports())
 }
 
 /// The same, with the distributions and the packages that each failure stops.
 pub(super) fn for_report(check: &Check<'_>, loads: Vec<Load<'_>>) -> Vec<Diagnostic> {
-    let mut found = of_all(check, loads);
+    let imports = check.imports();
+    let mut found = of_all(check, loads, &imports);
     linux::name_failing_distributions(check, &mut found);
-    if check.installation.kind == Kind::Environment {
-        name_failing_packages(&check.installation, &mut found);
+    if let (Kind::Environment, Some(imports)) = (check.installation.kind, imports.first()) {
+        name_failing_packages(imports, &mut found);
     }
     found
 }
@@ -36,10 +40,13 @@ pub(super) fn whole_environment(check: &Check<'_>) -> Vec<Diagnostic> {
     check.choice.named().filter_map(on).collect()
 }
 
-fn of_all(check: &Check<'_>, loads: Vec<Load<'_>>) -> Vec<Diagnostic> {
+fn of_all(check: &Check<'_>, loads: Vec<Load<'_>>, imports: &[Imports<'_>]) -> Vec<Diagnostic> {
     let by_target: Vec<_> = loads.into_par_iter().map(|load| of_load(check, &load)).collect();
     let mut all = Diagnostics::from_iter(of_input(check));
     all.extend(of_choice(check));
+    for imports in imports {
+        all.extend(rules::python::imports::check(&check.installation, imports, check.promised()));
+    }
     by_target.into_iter().for_each(|found| all.extend(found));
     all.into_vec()
 }
@@ -51,6 +58,9 @@ pub(super) fn of_input(check: &Check<'_>) -> Vec<Diagnostic> {
     match &check.source {
         Source::Wheel(wheel) => {
             found.extend(rules::judge_wheel(wheel, installation, &check.choice.platforms));
+            if check.settings.purpose == Purpose::Publish {
+                found.extend(rules::python::layout::check(wheel, installation));
+            }
             found.extend_from_slice(check.siblings.mismatches(&check.label));
         }
         Source::Environment(read, origin) => {
@@ -104,17 +114,19 @@ fn of_load(check: &Check<'_>, load: &Load<'_>) -> Vec<Diagnostic> {
 }
 
 /// Users import `rasterio`, not `rasterio._base`, so a fault names the package that it stops too.
-fn name_failing_packages(installation: &Installation, diagnostics: &mut [Diagnostic]) {
-    let mut followed = BTreeMap::new();
+fn name_failing_packages(imports: &Imports<'_>, diagnostics: &mut [Diagnostic]) {
+    let tops = imports.wanted.iter().filter_map(Wanted::import);
+    let needed = BTreeMap::from_iter(tops.map(|top| (top, OnceCell::new())));
     for diagnostic in diagnostics.iter_mut().filter(|one| one.is_failure()) {
-        let Some(package) = diagnostic.package else { continue };
-        let code = &installation.package(package).code;
         let mut stopped = Vec::new();
         for module in diagnostic.imports.iter() {
-            let Some((top, _)) = module.split_once('.') else { continue };
-            let entry = followed.entry((package, top.to_owned()));
-            if entry.or_insert_with(|| code.always_imported_by(top)).contains(module) {
-                stopped.push(top.to_owned());
+            for (&top, needs) in lineage(module).filter_map(|above| needed.get_key_value(above)) {
+                if needs
+                    .get_or_init(|| imports.resolved.needed_by([top].into_iter()))
+                    .contains(&**module)
+                {
+                    stopped.push(top);
+                }
             }
         }
         diagnostic.add_imports(stopped);

@@ -1,4 +1,4 @@
-//! Fetches the requirements that probably supply a wheel's libraries, to check against them.
+//! Fetches the requirements that probably supply a wheel's libraries and modules, to check against them.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -8,8 +8,10 @@ use crate::diagnostic::{Doubt, MacosDoubt};
 use crate::error::Cause;
 use crate::index::{Client, HOW_TO_NAME, Listing, Remote};
 use crate::install::Metadata;
+use crate::install::imports::Reason;
 use crate::install::wheel::Wheel;
 use crate::platform::{Constraint, Selection, normalize_name};
+use crate::python::is_standard;
 use crate::select::{Installer, published_wheels};
 use crate::system::target::Role;
 
@@ -70,6 +72,20 @@ fn wanted(check: &Check<'_>) -> BTreeSet<String> {
             diagnostic.doubt
         {
             names.insert(normalize_name(&by));
+        }
+    }
+    // Any of the requirements may be the one that supplies a module which none is named for.
+    for imports in check.imports() {
+        let (needed, unseen) =
+            (imports.needed_by(|it| it.reason != Reason::Public), &imports.files.unseen);
+        let is_unexplained = |module: &str| {
+            !module.contains('.')
+                && !is_standard(module)
+                && !imports.resolved.was_found(module)
+                && !unseen.contains(&&*normalize_name(module))
+        };
+        if needed.into_iter().any(is_unexplained) {
+            names.extend(unseen.iter().map(|&name| name.to_owned()));
         }
     }
     names.retain(|name| !check.installation.has_package(name));

@@ -4,9 +4,10 @@ use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
 
 use super::open::{Opened, Source};
 use super::targets::{self, BuiltFor, Choice, Request};
-use super::{Context, Settings, Siblings};
+use super::{Context, Purpose, Settings, Siblings};
 use crate::diagnostic::advice::Reader;
 use crate::error::Cause;
+use crate::install::imports::Asked;
 use crate::install::{Installation, Interpreter, Kind};
 use crate::load::Load;
 use crate::platform::Tags;
@@ -19,23 +20,30 @@ pub struct Check<'a> {
     pub siblings: &'a Siblings,
     pub source: Source,
     pub installation: Installation,
+    pub(super) asked: Asked,
     pub built_for: BuiltFor,
     pub choice: Choice,
 }
 
 impl<'a> Check<'a> {
     pub(super) fn new(
-        opened: Opened,
+        mut opened: Opened,
         settings: &'a Settings,
         siblings: &'a Siblings,
     ) -> Result<Check<'a>, Cause> {
+        let installation = &mut opened.installation;
+        if settings.purpose == Purpose::InstallTogether {
+            installation.judged = installation.packages().map(|(id, _)| id).collect();
+        }
+        let asked = Asked::new(&settings.imports, &*installation.tree)?;
+        installation.import_also(&asked);
         let built_for = BuiltFor::of(&opened);
         let Opened { label, source, mut installation } = opened;
         let request = Request { installation: &installation, built_for, settings, siblings };
         let mut choice = targets::choose(&source, request)?;
         choice.refused_pythons =
             targets::pythons::narrow(&mut installation.pythons, &source, &choice, settings);
-        Ok(Check { label, settings, siblings, source, installation, built_for, choice })
+        Ok(Check { label, settings, siblings, source, installation, asked, built_for, choice })
     }
 
     pub fn load<'l>(&'l self, target: &'l Target, interpreter: &'l Interpreter) -> Load<'l> {

@@ -103,7 +103,7 @@ pub fn overrides(config: &Config, ignores: &[Ignore]) -> Overrides {
     Overrides::new(config.severities.clone(), config.ignores.iter().chain(ignores).cloned())
 }
 
-/// `--target`, `--oldest` and `--with` replace the file's; `--exclude` adds.
+/// `--target`, `--oldest` and `--with` replace the file's; `--exclude` and `--import` add.
 fn combine(
     mut against: Against,
     config: &Config,
@@ -113,6 +113,7 @@ fn combine(
     let (scope, directory) = (section.of(config), config.directory());
     let has_with = !against.with.is_empty();
     against.exclude.extend(config.exclude.iter().cloned());
+    against.imports.extend(config.imports());
     let client = against.network.client(config, console)?;
     let mut settings = Settings { client, ..against.settings()? };
     if settings.targets.is_empty() {

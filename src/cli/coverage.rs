@@ -50,6 +50,10 @@ pub struct Arguments {
     /// For that check, a library that users provide themselves, such as 'libcuda*'; repeatable
     #[arg(long, value_name = "SONAME-GLOB", conflicts_with = "no_check")]
     exclude: Vec<String>,
+    /// A module that must import from the chosen wheels, or a program whose imports must work;
+    /// repeatable
+    #[arg(long = "import", value_name = "MODULE|FILE.py", conflicts_with = "no_check")]
+    imports: Vec<String>,
     /// Accept findings with this code, or only those whose package, library or symbol matches
     /// GLOB; repeatable
     #[arg(long, value_name = "CODE[:GLOB]", value_parser = Ignore::from_flag, help_heading = "What to accept")]
@@ -82,6 +86,7 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<Verdict, Error
         parts: if is_narrowed { Selection::Only(parts) } else { Selection::Every },
         check: !arguments.no_check,
         exclude: check::glob_set(&[&arguments.exclude[..], &config.exclude].concat())?,
+        imports: arguments.imports.into_iter().chain(config.imports()).collect(),
         overrides: Arc::new(configured::overrides(&config, &arguments.ignore)),
     };
     console.start_progress(Some(1));

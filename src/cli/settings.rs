@@ -19,12 +19,15 @@ pub struct Against {
     /// the tags of wheels for its C library; repeatable
     #[arg(long, value_name = "DISTRO")]
     pub oldest: Vec<String>,
-    /// A wheel that supplies libraries and is not judged itself; repeatable
+    /// A wheel that supplies libraries or modules and is not judged itself; repeatable
     #[arg(long, value_name = "WHEEL")]
     pub with: Vec<PathBuf>,
     /// A library that users provide themselves, such as 'libcuda*'; repeatable
     #[arg(long, value_name = "SONAME-GLOB")]
     pub exclude: Vec<String>,
+    /// A further module that must import, or a program whose imports must work; repeatable
+    #[arg(long = "import", value_name = "MODULE|FILE.py")]
+    pub imports: Vec<String>,
     /// The target's LD_LIBRARY_PATH; '' clears it [default: the machine's own]
     #[arg(long, value_name = "DIRECTORIES")]
     pub ld_library_path: Option<String>,
@@ -43,6 +46,7 @@ impl Against {
         Ok(Settings {
             variables,
             oldest,
+            imports: self.imports,
             ..Settings::new(&self.target, &self.with, &self.exclude)?
         })
     }

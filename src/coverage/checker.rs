@@ -8,16 +8,27 @@ use itertools::{Either, Itertools};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::check::{self, Item, Settings, Siblings};
-use crate::diagnostic::Severity;
-use crate::error::{At, Cause, Error};
+use crate::check::{self, Item, Purpose, Settings, Siblings};
+use crate::diagnostic::{Code, Severity};
+use crate::error::{At, Cause, Error, invalid};
 use crate::index::{self, Client, Link, Remote};
 use crate::input::locked;
 use crate::install::wheel::Wheel;
-use crate::platform::RequiresDist;
+use crate::platform::{Cpython, Platform, RequiresDist};
+use crate::report::Finding;
 use crate::report::kept::Kept;
 use crate::system::target::TargetSpec;
 use crate::text::{self, Text};
+
+/// What a further import can bring to light.
+const OF_IMPORTS: [Code; 6] = [
+    Code::MissingModule,
+    Code::MissingName,
+    Code::SyntaxError,
+    Code::UndeclaredRequirement,
+    Code::FileConflict,
+    Code::MissingLibrary,
+];
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Place {
@@ -88,7 +99,8 @@ impl Checker {
             TargetSpec::Machine(_) => None,
             _ => accepted.map(|it| format!("{:?}", (target.name(), target.python(), it))),
         };
-        let settings = Settings { targets: vec![target.clone()], ..settings };
+        let settings =
+            Settings { targets: vec![target.clone()], purpose: Purpose::Install, ..settings };
         Checker { settings, client, key, alone: Mutex::default(), wheels: Mutex::default() }
     }
 
@@ -114,6 +126,34 @@ impl Checker {
             outcomes.extend(self.check_among(place, &native)?);
         }
         Ok(outcomes.into_values().next().unwrap_or_default())
+    }
+
+    /// The failing imports of all the wheels installed together, with further ones that must work.
+    pub fn check_imports(
+        &self,
+        places: &[Place],
+        imports: &[String],
+        python: Cpython,
+    ) -> Result<Vec<Finding>, Error> {
+        let read = self.read_each(&Vec::from_iter(places), |place, wheel| {
+            Some((place.clone(), wheel.ok()?))
+        })?;
+        let (places, companions): (Vec<_>, Vec<_>) = read.into_iter().flatten().unzip();
+        // The first wheel's tags choose the targets.
+        let is_native =
+            |wheel: &Wheel| wheel.tags.platforms.iter().all(|it| it.platform != Platform::Any);
+        let first = companions.iter().position(is_native).unwrap_or(0);
+        let Some(wheel) = companions.get(first).cloned() else { return Ok(Vec::new()) };
+        let (imports, python, purpose) = (imports.to_vec(), Some(python), Purpose::InstallTogether);
+        let settings = Settings { companions, imports, python, purpose, ..self.settings.clone() };
+        let outcome = outcome(&places[first], &wheel, &settings);
+        if let Some(cause) = outcome.error {
+            return Err(Error::usage(invalid!("{cause}")));
+        }
+        let findings = outcome.findings.into_iter().map(|Kept(finding)| finding);
+        Ok(findings
+            .filter(|it| it.severity == Severity::Error && OF_IMPORTS.contains(&it.code))
+            .collect())
     }
 
     /// Lets go of the wheels, each of which holds a file open.

@@ -44,6 +44,8 @@ pub struct Request {
     pub check: bool,
     /// Libraries that the check takes as given.
     pub exclude: GlobSet,
+    /// What must import from the chosen wheels, once they are installed together.
+    pub imports: Vec<String>,
     pub overrides: Arc<Overrides>,
     /// Spells out `exclude` and `overrides`, to tell which kept results still hold.
     pub accepted: String,

@@ -5,14 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::checker::{Checker, Outcomes, Place};
 use super::project::{Kind, Project};
 use super::remedy::{Search, is_for_system_package};
-use super::report::{Cell, Finding, PlacedRemedy, Report, Row, Status};
+use super::report::{Column, Finding, PlacedRemedy, Report, Row, Status};
 use super::targets::Setup;
 use super::{Request, published};
 use crate::check::Settings;
 use crate::diagnostic::{Code, Severity};
 use crate::error::{At, Cause, Error};
 use crate::index::{self, Client};
-use crate::platform::{RequiresDist, Selection};
+use crate::platform::{RequiresDist, Selection, normalize_name};
 use crate::report::kept::Kept;
 use crate::text::{self, Text};
 
@@ -23,6 +23,7 @@ pub struct NativeCheck<'a> {
     project: &'a Project,
     setups: &'a [Setup],
     client: Option<&'a Client>,
+    imports: &'a [String],
     checkers: Vec<Checker>,
     /// The position of each environment's checker. The Pythons of one target share many wheels.
     checker_of: Vec<usize>,
@@ -42,7 +43,8 @@ impl<'a> NativeCheck<'a> {
             }
             checker_of.push(checkers.len() - 1);
         }
-        NativeCheck { project, setups, client: request.client.as_deref(), checkers, checker_of }
+        let (client, imports) = (request.client.as_deref(), &request.imports);
+        NativeCheck { project, setups, client, imports, checkers, checker_of }
     }
 
     /// The one for an environment. Those of other targets close their files.
@@ -65,6 +67,12 @@ impl<'a> NativeCheck<'a> {
             missing.extend(absent.iter().map(Place::label));
             let outcomes = self.checker(position).check_together(&places)?;
             record(report, &mut positions, position, &outcomes);
+            if !self.imports.is_empty() {
+                let python = self.setups[position].installer.python;
+                let findings =
+                    self.checker(position).check_imports(&places, self.imports, python)?;
+                record_imports(report, &mut positions, position, &outcomes, findings);
+            }
             unlisted.extend(self.unlisted(&outcomes, position));
         }
         let cells = || report.packages.iter().flat_map(|row| &row.coverage);
@@ -167,6 +175,8 @@ fn fails(report: &Report, row: &Row, position: usize) -> bool {
             cell.file.as_ref() == Some(wheel)
                 && environments.contains(&cell.column)
                 && !is_for_system_package(finding)
+                // Candidates are checked alone, where a fault between packages does not show.
+                && !matches!(finding.code, Code::MissingModule | Code::MissingName | Code::UndeclaredRequirement)
         }
     })
 }
@@ -181,8 +191,45 @@ fn record(report: &mut Report, positions: &mut Positions, position: usize, outco
             cell.status = Status::Broken;
         }
         for Kept(finding) in &outcome.findings {
-            add(&mut report.findings, positions, cell, finding);
+            let file = cell.file.clone().unwrap_or_default();
+            add(&mut report.findings, positions, file, &cell.column, finding);
         }
+    }
+}
+
+/// Adds what only shows once all the wheels of a column are installed.
+fn record_imports(
+    report: &mut Report,
+    positions: &mut Positions,
+    position: usize,
+    outcomes: &Outcomes,
+    findings: Vec<crate::report::Finding>,
+) {
+    let known = outcomes.values().flat_map(|outcome| &outcome.findings);
+    let known = BTreeSet::from_iter(known.map(|Kept(finding)| &finding.fingerprint));
+    let mut cells = report.packages.iter().map(|row| &row.coverage[position]);
+    let is_whole = cells.all(|cell| cell.checked || cell.status == Status::NotNeeded);
+    for finding in findings.iter().filter(|finding| !known.contains(&finding.fingerprint)) {
+        let is_unsupplied = finding.code == Code::UndeclaredRequirement
+            || (finding.code == Code::MissingModule && finding.distribution.is_none());
+        if is_unsupplied && !is_whole {
+            let note = Text::new(format!(
+                "{}, unless a package without a checked wheel has it",
+                finding.message
+            ));
+            if !report.notes.contains(&note) {
+                report.notes.push(note);
+            }
+            continue;
+        }
+        let name = finding.distribution.as_deref().map(normalize_name);
+        let row = report.packages.iter_mut().find(|row| Some(&*row.name) == name.as_deref());
+        let mut file = report.input.clone();
+        if let Some(cell) = row.map(|row| &mut row.coverage[position]) {
+            cell.status = Status::Broken;
+            file = cell.file.clone().unwrap_or_default();
+        }
+        add(&mut report.findings, positions, file, &report.environments[position], finding);
     }
 }
 
@@ -190,21 +237,21 @@ fn record(report: &mut Report, positions: &mut Positions, position: usize, outco
 fn add(
     findings: &mut Vec<Finding>,
     positions: &mut Positions,
-    cell: &Cell,
+    file: Text,
+    column: &Column,
     new: &crate::report::Finding,
 ) {
-    let file = cell.file.clone().unwrap_or_default();
     let positions = positions.entry(file.clone()).or_default();
     for &position in positions.iter() {
         if let Finding::InWheel { environments, finding, .. } = &mut findings[position]
             && (&finding.fingerprint, finding.severity) == (&new.fingerprint, new.severity)
             && (!new.names_target || finding.targets == new.targets)
-            && !environments.contains(&cell.column)
+            && !environments.contains(column)
         {
-            return environments.push(cell.column.clone());
+            return environments.push(column.clone());
         }
     }
-    let (environments, finding) = (vec![cell.column.clone()], Box::new(new.clone()));
+    let (environments, finding) = (vec![column.clone()], Box::new(new.clone()));
     positions.push(findings.len());
     findings.push(Finding::InWheel { wheel: file, environments, finding });
 }

@@ -6,9 +6,10 @@
 
 use super::advice::common::*;
 use super::advice::{Advice, Case, InstalledFor, by_system, linux, macos, windows};
-use super::{BinaryKind, Effect, Reference, Shadow, Trait};
+use super::{BinaryKind, Effect, Reference, Shadow, Trail, Trait};
 use crate::binary::elf::Tls;
 use crate::platform::{Cpython, InstructionSet, Libc, OsKind, Release};
+use crate::python::resolve::Unbound;
 
 macro_rules! advice {
     (system . $method:ident, $case:ident $(, $field:ident)*) => {
@@ -135,6 +136,45 @@ catalogue! {
         MissingHook { has_other: bool } => Refused [] python::missing_hook;
         HookOfOtherPython { python: Cpython, hook: &'static str }
             => Refused [] python::hook_of_other_python;
+    }
+    EmptyWheel "empty-wheel" {
+        EmptyWheel => Refused [Acceptable] modules::empty_wheel;
+        Metapackage => Risk [] modules::metapackage;
+        OnlyData => Risk [] modules::only_data;
+    }
+    MissingModule "missing-module" {
+        MissingModule { trail: Box<Trail> } => Refused [Acceptable] modules::missing;
+        MissingInOther { supplier: String, trail: Box<Trail> }
+            => Refused [Acceptable] modules::missing_in_other;
+        ModuleGone { owner: String, trail: Box<Trail> } => Refused [Acceptable] modules::gone;
+        /// `absent` are the requirements of the importing package that are not installed.
+        ModuleNotInstalled { absent: Vec<String>, trail: Box<Trail> }
+            => Refused [Acceptable] modules::not_installed;
+        AboveTop { trail: Box<Trail> } => Refused [Acceptable] modules::above_top;
+        NoExtension { trail: Box<Trail> } => Refused [] modules::no_extension;
+        NoStandardModule { change: String, trail: Box<Trail> }
+            => Refused [Acceptable] modules::not_standard;
+        ModuleOfOtherSystem { trail: Box<Trail> } => Refused [Acceptable] modules::other_system;
+    }
+    MissingName "missing-name" {
+        /// `supplier` is the module's package, if another one imports from it.
+        MissingName { module: String, supplier: Option<String>, cause: Unbound, trail: Box<Trail> }
+            => Refused [Acceptable] modules::missing_name;
+        NoStandardName { change: String, trail: Box<Trail> }
+            => Refused [Acceptable] modules::not_standard;
+    }
+    SyntaxError "syntax-error" {
+        SyntaxError { reason: String, trail: Box<Trail> }
+            => Refused [Acceptable] modules::syntax_error;
+    }
+    UndeclaredRequirement "undeclared-requirement" {
+        UndeclaredRequirement { extra_only: Option<String>, trail: Box<Trail> }
+            => Refused [Acceptable] modules::undeclared;
+    }
+    FileConflict "file-conflict" {
+        /// An import fails for it.
+        HiddenModuleFails { trail: Box<Trail> } => Refused [Acceptable] modules::hidden;
+        HiddenModule { trail: Box<Trail> } => Risk [] modules::hidden;
     }
     FlattenedSymlink "flattened-symlink" {
         FlattenedSymlink => Refused [Tag] files::flattened_symlink;

@@ -20,7 +20,7 @@ use identity::Occurrence;
 pub use identity::{Identity, ProblemKind, fingerprint, stable_path};
 use rustc_hash::FxBuildHasher;
 pub use severity::{Effect, Severity};
-pub use subject::{BinaryKind, EMPTY_ENTRY, Reference, Shadow, Subject, Symbol};
+pub use subject::{BinaryKind, EMPTY_ENTRY, Reference, Shadow, Subject, Symbol, Trail};
 
 use crate::install::PackageId;
 pub use crate::load::Exposure;

@@ -108,3 +108,16 @@ impl Reference {
         }
     }
 }
+
+/// How an import gets to a fault in Python code.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Trail {
+    /// A module, a script or a program.
+    pub start: Option<String>,
+    pub is_script: bool,
+    /// Each `file:line`, down to the statement at fault.
+    pub places: Vec<String>,
+    /// Where it fails. Each is empty if it fails on all that were checked.
+    pub pythons: Vec<String>,
+    pub systems: Vec<&'static str>,
+}

@@ -4,6 +4,7 @@
 mod binary;
 mod log;
 mod machine;
+mod python;
 #[cfg(test)]
 mod tests;
 mod zip;
@@ -11,6 +12,7 @@ mod zip;
 pub use binary::{elf, macho, pe};
 pub use log::log;
 pub use machine::{image, loader_cache, snapshot};
+pub use python::python;
 pub use zip::{skip, zip};
 
 use crate::platform::{Cpython, PlatformTag, Release, Tags, WheelName, normalize_name};

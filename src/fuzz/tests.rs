@@ -107,6 +107,11 @@ proptest! {
     }
 
     #[test]
+    fn python_source(bytes in mutated(seeds("testdata/seeds", "python"))) {
+        super::python(&bytes);
+    }
+
+    #[test]
     fn logs(bytes in mutated(seeds("testdata/logs", "log"))) {
         super::log(&bytes);
     }

@@ -71,6 +71,14 @@ impl Bundle {
         }
     }
 
+    /// The bytes that it takes in the wheel.
+    pub fn packed_size(&self, index: usize) -> u64 {
+        match self {
+            Bundle::Zipped(archive) => archive.members[index].packed_size,
+            Bundle::Unpacked(files) => files[index].size,
+        }
+    }
+
     pub fn crc(&self, index: usize) -> Option<u32> {
         match self {
             Bundle::Zipped(archive) => Some(archive.members[index].crc),

@@ -56,6 +56,41 @@ pub struct Metadata {
     pub parts: Vec<String>,
     pub requires_python: Option<String>,
     pub requirements: Vec<RequiresDist>,
+    /// The modules that `Import-Name` declares.
+    pub import_names: Vec<String>,
+    /// From `entry_points.txt`.
+    pub scripts: Vec<Script>,
+}
+
+/// A program that an installer writes, which imports a module and calls something in it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Script {
+    pub name: String,
+    pub module: String,
+    /// The first part of the callable's dotted name.
+    pub callable: Option<String>,
+}
+
+impl Script {
+    pub fn all(entry_points: &str) -> Vec<Script> {
+        let (mut scripts, mut group) = (Vec::new(), "");
+        for line in entry_points.lines().map(str::trim).filter(|it| !it.starts_with(['#', ';'])) {
+            if line.starts_with('[') {
+                group = line.trim_matches(['[', ']']);
+            } else if let Some((name, value)) = line.split_once('=')
+                && matches!(group, "console_scripts" | "gui_scripts")
+            {
+                let (module, callable) = value.split_once(':').unwrap_or((value, ""));
+                let callable = callable.split(['.', '[']).next().unwrap_or_default().trim();
+                scripts.push(Script {
+                    name: name.trim().to_owned(),
+                    module: module.trim().to_owned(),
+                    callable: (!callable.is_empty()).then(|| callable.to_owned()),
+                });
+            }
+        }
+        scripts
+    }
 }
 
 impl Metadata {
@@ -72,7 +107,10 @@ impl Metadata {
         let extras = all.difference(&parts.iter().cloned().collect()).cloned().collect();
         let project = normalize_name(&field("Name"));
         parts.retain(|name| extends(name, &project) || extends(&project, name));
+        let import_names = headers.all("Import-Name").filter_map(|it| it.split(';').next());
         Metadata {
+            import_names: import_names.map(|name| name.trim().to_owned()).collect(),
+            scripts: Vec::new(),
             name: field("Name"),
             version: field("Version"),
             requires: Vec::from_iter(all),

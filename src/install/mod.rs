@@ -1,6 +1,7 @@
 //! Wheels and environments as packages of native files. Knows no target.
 
 pub mod environment;
+pub mod imports;
 mod installation;
 mod metadata;
 mod module;
@@ -13,7 +14,7 @@ pub mod wheel;
 use std::sync::Arc;
 
 pub use installation::{FileId, Installation, Interpreter, Kind, PackageId, Promise, Pythons};
-pub use metadata::{Headers, Metadata};
+pub use metadata::{Headers, Metadata, Script};
 pub use module::ModuleName;
 pub use named::{Location, Named};
 pub use suffix::Suffix;
@@ -28,6 +29,8 @@ pub struct Package {
     /// Every file that [is native code](Content::is_native_code), sorted by name.
     pub files: Vec<NativeFile>,
     pub code: PythonCode,
+    /// The files of modules that it was installed with and that are gone, from site-packages.
+    pub lost: Vec<String>,
 }
 
 pub struct NativeFile {

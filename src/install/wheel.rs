@@ -7,13 +7,13 @@ use std::sync::Arc;
 use super::environment::path_line;
 use super::metadata::MOST_FIELDS;
 use super::module::held_to_name;
-use super::{Headers, Metadata, NativeFile, Package, Place, verify};
+use super::{Headers, Metadata, NativeFile, Package, Place, Script, verify};
 use crate::binary::{Budget, Content};
 use crate::error::{Cause, invalid};
 use crate::index::Remote;
 use crate::input::{Archive, Bundle, MemoryTree, Node};
 use crate::platform::{Cpython, Platform, Tags, WheelName, normalize_name};
-use crate::python::{PythonCode, SourceFile};
+use crate::python::{Obstacle, PythonCode, SourceFile};
 use crate::text;
 
 /// The environment that wheels are laid into. No real directory is expected to have this name.
@@ -72,6 +72,9 @@ impl Wheel {
             let (name, version) = stem.rsplit_once('-').unwrap_or((stem, ""));
             (metadata.name, metadata.version) = (name.to_owned(), version.to_owned());
         }
+        let entry_points = bundle.find(&format!("{info}/entry_points.txt"));
+        let entry_points = entry_points.and_then(|index| bundle.text(index).ok());
+        metadata.scripts = Script::all(&text::of_file(&entry_points.unwrap_or_default()));
         let declared_tags = Tags::union(headers.all("Tag"));
         // A suffix such as `_copy` leaves a well-formed name, but for a platform that is none.
         let name = name.filter(|name| {
@@ -89,7 +92,7 @@ impl Wheel {
             true => verify::read(&bundle, &info, &budget),
             false => (bundle.each(|index| bundle.node(index, &budget)), Vec::new()),
         };
-        // Skimming the source is serial, so it is done while the largest member is being read.
+        // The largest member takes one thread, so the others turn to the source meanwhile.
         let ((nodes, mismatches), _) = rayon::join(read_members, || code.may_open_libraries());
         require_read(&bundle, &nodes, &budget)?;
         let root_is_purelib =
@@ -108,6 +111,11 @@ impl Wheel {
         })
     }
 
+    /// Of all its members.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.bundle.indices().map(|index| self.bundle.name(index))
+    }
+
     /// The directories of its own that its `.pth` files put on `sys.path`.
     pub fn directories_on_path(&self, site_packages: &str) -> Vec<String> {
         /// Real wheels have one or two. Past this, modules are named from site-packages.
@@ -121,7 +129,8 @@ impl Wheel {
         for index in self.bundle.indices().filter(is_path_file).take(MOST_DIRECTORIES) {
             let source = text::of_file(&self.bundle.text(index).unwrap_or_default());
             let named = source.lines().filter_map(path_line).take(MOST_DIRECTORIES);
-            directories.extend(named.map(|line| text::join(site_packages, line)));
+            directories
+                .extend(named.map(|line| text::join(site_packages, &line.replace('\\', "/"))));
         }
         directories.retain(|directory| text::is_within(directory, site_packages));
         directories.truncate(MOST_DIRECTORIES);
@@ -146,7 +155,12 @@ impl Wheel {
                 files.push(NativeFile { name: name.to_owned(), path, place, content });
             }
         }
-        Package { metadata: self.metadata.clone(), files, code: self.code.clone() }
+        Package {
+            metadata: self.metadata.clone(),
+            files,
+            code: self.code.clone(),
+            lost: Vec::new(),
+        }
     }
 }
 
@@ -237,11 +251,31 @@ pub fn dist_info(bundle: &Bundle, name: Option<&WheelName>) -> Option<String> {
         .map(str::to_owned)
 }
 
+/// Parsing is far slower than inflating, so a small wheel must not hold endless source. Real source
+/// inflates to five times its size, and generated tables to twenty times.
+const MOST_INFLATION: u64 = 30;
+const SOURCE_BYTES_BESIDES: u64 = 4 << 20;
+
 fn python_code(bundle: Arc<Bundle>) -> PythonCode {
-    let names = bundle.indices().map(|index| bundle.name(index));
-    let files = names.filter(|name| name.ends_with(".py") || name.ends_with(".pth")).map(|name| {
+    let is_source = |name: &str| name.ends_with(".py") || name.ends_with(".pth");
+    let mut members = Vec::from_iter(bundle.indices().filter(|&it| is_source(bundle.name(it))));
+    let files = Vec::from_iter(members.iter().map(|&index| {
+        let name = bundle.name(index);
         let importable = data_scheme(name).filter(|(scheme, _)| scheme.ends_with("lib"));
         SourceFile { name: importable.map_or(name, |(_, rest)| rest).into(), key: name.into() }
-    });
-    PythonCode::new(files.collect(), move |name| bundle.text(bundle.find(name)?).ok())
+    }));
+    let packed = members.iter().map(|&index| bundle.packed_size(index)).sum::<u64>();
+    let mut allowed = packed.saturating_mul(MOST_INFLATION).saturating_add(SOURCE_BYTES_BESIDES);
+    members.sort_by_key(|&index| bundle.size(index) / bundle.packed_size(index).max(1));
+    let mut over_limit = BTreeSet::new();
+    for index in members {
+        match allowed.checked_sub(bundle.size(index)) {
+            Some(left) => allowed = left,
+            None => drop(over_limit.insert(index)),
+        }
+    }
+    PythonCode::new(files, move |name| match bundle.find(name) {
+        Some(index) if over_limit.contains(&index) => Err(Obstacle::OverLimit),
+        index => index.and_then(|index| bundle.text(index).ok()).ok_or(Obstacle::Unreadable),
+    })
 }

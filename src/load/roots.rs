@@ -78,7 +78,7 @@ pub(super) fn load_all(
     let (installation, system_names) = (filesystem.installation, OnceLock::new());
     let size = |package: &&PackageId| {
         let package = installation.package(**package);
-        package.files.len() + package.code.file_count()
+        package.files.len() + package.code.files().len()
     };
     let load = |&package: &PackageId| {
         let traces = Traces::follow(filesystem, interpreter, package, &system_names);

@@ -26,6 +26,15 @@ impl OsKind {
         self.into()
     }
 
+    /// `os.name`, `sys.platform` and `platform.system()`.
+    pub fn python_names(self) -> [&'static str; 3] {
+        match self {
+            OsKind::Linux => ["posix", "linux", "Linux"],
+            OsKind::Macos => ["posix", "darwin", "Darwin"],
+            OsKind::Windows => ["nt", "win32", "Windows"],
+        }
+    }
+
     /// As its wheel tags spell it.
     pub fn arch_name(self, arch: Arch) -> &'static str {
         match (self, arch) {

@@ -1,14 +1,19 @@
-//! A package's Python source, and the libraries that importing it opens. Nothing is run.
+//! A package's Python source, what importing it needs, and the libraries that this opens. Nothing
+//! is run.
 //!
-//! `skim` picks the modules that can matter, `follow` works through them with the values that are
-//! known, and `trace` finds which library each failure is for want of. See `docs/loading.md`.
+//! `summary` reduces a module to what other modules can tell of it, and `resolve` links those
+//! summaries. Where they show a loading call, `follow` works through the source with the values that
+//! are known, and `trace` finds which library each failure is for want of. See `docs/loading.md`.
 
 mod answers;
-mod certain;
 mod follow;
 mod modules;
 mod preload;
-mod skim;
+pub mod resolve;
+mod setup;
+mod sources;
+mod standard;
+mod summary;
 mod syntax;
 #[cfg(test)]
 mod tests;
@@ -19,8 +24,13 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use answers::{Answers, Recorder};
 use modules::Modules;
+pub use modules::{lineage, top_of};
 pub use preload::Preloads;
-pub use skim::excerpt;
+pub use setup::{Setup, Setups};
+pub use sources::SourceFile;
+use sources::Sources;
+pub use standard::is_standard;
+pub use summary::Summary;
 pub use trace::{Need, Opened, Trace};
 
 use crate::platform::{Os, Release};
@@ -32,7 +42,7 @@ const MOST_KEPT_TRACES: usize = 16;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Obstacle {
     Unreadable,
-    /// It is not Python 3, or is nested too deeply.
+    /// It is in an unknown encoding, is not Python 3, or is nested too deeply.
     Unparsed,
     OverLimit,
 }
@@ -72,20 +82,11 @@ pub trait Host {
     fn open(&self, name: &str) -> Answer<Library>;
 }
 
-/// A source file that an import can run.
-pub struct SourceFile {
-    /// From the directory that Python imports from, if it lies below one.
-    pub name: String,
-    /// What the package's reader knows it by.
-    pub key: String,
-}
-
-/// A package's Python source. Each file is read only when it is wanted, and parsed at most once.
+/// A package's Python source.
 #[derive(Clone)]
 pub struct PythonCode(Arc<Code>);
 
 struct Code {
-    files: Vec<SourceFile>,
     modules: Modules,
     preloads: OnceLock<Preloads>,
     traces: Mutex<Vec<Arc<(Answers, Trace)>>>,
@@ -94,56 +95,55 @@ struct Code {
 impl PythonCode {
     /// `read` must not use rayon: its job could be handed a task that waits for this answer.
     pub fn new(
-        mut files: Vec<SourceFile>,
-        read: impl Fn(&str) -> Option<Vec<u8>> + Send + Sync + 'static,
+        files: Vec<SourceFile>,
+        read: impl Fn(&str) -> Result<Vec<u8>, Obstacle> + Send + Sync + 'static,
     ) -> PythonCode {
-        files.retain(|file| can_run_on_import(&file.name));
-        let names = files.iter().map(|file| (file.name.as_str(), file.key.as_str()));
-        let modules = Modules::new(names, Box::new(read));
-        PythonCode(Arc::new(Code {
-            files,
-            modules,
-            preloads: OnceLock::new(),
-            traces: Mutex::default(),
-        }))
+        PythonCode::of(Modules::new(Arc::new(Sources::new(files, Box::new(read))), Vec::new()))
+    }
+
+    fn of(modules: Modules) -> PythonCode {
+        PythonCode(Arc::new(Code { modules, preloads: OnceLock::new(), traces: Mutex::default() }))
+    }
+
+    /// The same source, of which users import these modules as well as the top-level ones.
+    pub fn imported_at(&self, modules: Vec<String>) -> PythonCode {
+        PythonCode::of(Modules::new(self.0.modules.sources.clone(), modules))
     }
 
     pub fn none() -> PythonCode {
-        PythonCode::new(Vec::new(), |_| None)
+        PythonCode::new(Vec::new(), |_| Err(Obstacle::Unreadable))
     }
 
-    pub fn file_count(&self) -> usize {
-        self.0.files.len()
+    pub fn files(&self) -> &[SourceFile] {
+        &self.0.modules.sources.files
+    }
+
+    /// Of one of its [files](Self::files).
+    pub fn summary(&self, file: usize) -> Arc<Summary> {
+        self.0.modules.sources.summary(file).clone()
+    }
+
+    /// The modules that its own code imports; with `only_guarded`, under an `if`, `try` or `with`.
+    pub fn mentioned_modules(&self, only_guarded: bool) -> BTreeSet<String> {
+        self.0.modules.mentioned(only_guarded)
     }
 
     /// What the code may do anywhere, followed or not. It supports a doubt and nothing more.
     pub fn preloads(&self) -> Preloads {
         *self.0.preloads.get_or_init(|| {
-            let mut found = Preloads::default();
-            let plain = &self.0.modules.outline().plain;
-            let files = self.0.files.iter().filter(|file| !plain.contains(&file.key));
-            for source in files.filter_map(|file| self.0.modules.read(&file.key)) {
-                if source.len() <= modules::MOST_MODULE_BYTES && skim::may_load(&source) {
-                    let source = crate::text::of_file(&source);
-                    syntax::for_each_name(&source, |name, is_called| found.note(name, is_called));
-                }
-                if found.global_symbols {
-                    break;
+            let (sources, mut found) = (&self.0.modules.sources, Preloads::default());
+            for (file, _) in sources.run_on_import() {
+                if !found.global_symbols && sources.may_load(file) {
+                    found.add(sources.summary(file).preloads);
                 }
             }
             found
         })
     }
 
-    /// The dotted names that importing `top` is certain to import.
-    pub fn always_imported_by(&self, top: &str) -> BTreeSet<String> {
-        certain::imported_by(&self.0.modules, top)
-    }
-
     /// Whether [`PythonCode::trace`] can find anything, on any system.
     pub fn may_open_libraries(&self) -> bool {
-        let outline = self.0.modules.outline();
-        !outline.entries.is_empty() || outline.stopped_at.is_some()
+        !self.0.modules.outline().entries.is_empty()
     }
 
     /// What importing the package opens on a system. Systems that answer alike share one trace.
@@ -162,12 +162,4 @@ impl PythonCode {
         }
         trace
     }
-}
-
-/// Tests, examples and build scripts are not run by an import.
-fn can_run_on_import(name: &str) -> bool {
-    let aside = ["tests", "test", "testing", "examples"];
-    (name.ends_with(".py") || name.ends_with(".pth"))
-        && !name.split('/').any(|part| aside.contains(&part))
-        && name != "setup.py"
 }

@@ -1,44 +1,25 @@
 //! A package's modules by name, and which of them an import may lead to a load through.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
-use std::sync::OnceLock;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, OnceLock};
 
-use ruff_python_ast::{Stmt, Suite};
-use rustc_hash::FxHashSet;
+use rayon::prelude::*;
 
-use super::skim::{self, Loads};
-use super::{Obstacle, syntax};
+use super::preload::Loads;
+use super::summary::Scope;
+pub use super::syntax::Parsed;
+use super::{Obstacle, Sources, Summary, syntax};
 use crate::text;
 
-/// Of one package, nearest to its top first.
-const MOST_SKIMMED_MODULES: usize = 250;
-const MOST_SKIMMED_BYTES: usize = 4 << 20;
-const MOST_IMPORTED_NAMES: usize = 50_000;
 /// No real module lies deeper.
 const MOST_LEVELS: usize = 32;
-/// Generated bindings reach half of this.
-pub const MOST_MODULE_BYTES: usize = 2 << 20;
-
-pub type Reader = Box<dyn Fn(&str) -> Option<Vec<u8>> + Send + Sync>;
 
 pub struct Module {
     /// From the directory that Python imports from.
     pub file: String,
-    /// What the reader knows it by.
-    key: String,
+    /// Its position among the sources.
+    source: usize,
     parsed: OnceLock<Result<Parsed, Obstacle>>,
-}
-
-pub struct Parsed {
-    pub body: Suite,
-    pub size: usize,
-    line_ends: Vec<usize>,
-}
-
-impl Parsed {
-    pub fn line(&self, offset: usize) -> usize {
-        1 + self.line_ends.partition_point(|&end| end < offset)
-    }
 }
 
 impl Module {
@@ -57,26 +38,32 @@ pub struct Entry {
 #[derive(Default)]
 pub struct Outline {
     pub entries: Vec<Entry>,
-    /// Of all the modules that were skimmed, together.
+    /// Of all the modules that were reached, together.
     pub loads: Loads,
     /// The modules that may load a library, or import one that may.
     pub loading: BTreeSet<String>,
-    /// The keys of the files that were seen to have no word of loading.
-    pub plain: FxHashSet<String>,
-    /// The dotted names that each module seems to import.
+    /// The dotted names that each module may import.
     pub imports: BTreeMap<String, Vec<String>>,
-    /// The first file that the limits left unread.
-    pub stopped_at: Option<String>,
 }
 
 pub struct Modules {
     by_name: BTreeMap<String, Module>,
-    read: Reader,
+    pub sources: Arc<Sources>,
+    /// The modules that the user has asked to import.
+    wanted: Vec<String>,
     outline: OnceLock<Outline>,
 }
 
 pub fn parent(name: &str) -> &str {
     name.rsplit_once('.').map_or("", |(parent, _)| parent)
+}
+
+pub fn top_of(name: &str) -> &str {
+    name.split_once('.').map_or(name, |(top, _)| top)
+}
+
+pub fn last_of(name: &str) -> &str {
+    name.rsplit_once('.').map_or(name, |(_, last)| last)
 }
 
 /// `a`, `a.b` and `a.b.c`, for the last.
@@ -93,23 +80,23 @@ pub fn absolute(package: &str, level: usize, rest: &str) -> String {
     format!("{base}.{rest}").trim_matches('.').to_owned()
 }
 
+/// `a.b`, for `a/b.py` and `a/b/__init__.py`. `None` if no import can name the file.
+fn module_name(file: &str) -> Option<String> {
+    let stem = file.strip_suffix(".py").filter(|stem| !stem.contains(['.', '-', ' ']))?;
+    (!stem.starts_with('/')).then(|| stem.trim_end_matches("/__init__").replace('/', "."))
+}
+
 impl Modules {
-    /// Each file comes with the key that `read` takes.
-    pub fn new<'a>(files: impl Iterator<Item = (&'a str, &'a str)>, read: Reader) -> Modules {
+    pub fn new(sources: Arc<Sources>, wanted: Vec<String>) -> Modules {
         let mut by_name = BTreeMap::new();
-        for (file, key) in files {
-            let Some(stem) = file.strip_suffix(".py") else { continue };
-            if stem.contains(['.', '-', ' ']) || stem.starts_with('/') {
-                continue;
-            }
-            let name = stem.trim_end_matches("/__init__").replace('/', ".");
-            let (file, key) = (file.to_owned(), key.to_owned());
-            let module = Module { file, key, parsed: OnceLock::new() };
+        for (source, file) in sources.run_on_import() {
+            let Some(name) = module_name(&file.name) else { continue };
+            let module = Module { file: file.name.clone(), source, parsed: OnceLock::new() };
             if module.is_package() || !by_name.contains_key(&name) {
                 by_name.insert(name, module);
             }
         }
-        Modules { by_name, read, outline: OnceLock::new() }
+        Modules { by_name, sources, wanted, outline: OnceLock::new() }
     }
 
     pub fn get(&self, name: &str) -> Option<(&str, &Module)> {
@@ -125,143 +112,139 @@ impl Modules {
         self.by_name.range(format!("{name}.")..format!("{name}/")).map(|(name, _)| name)
     }
 
-    pub fn read(&self, key: &str) -> Option<Vec<u8>> {
-        (self.read)(key)
-    }
-
-    pub fn source(&self, module: &Module) -> Option<Vec<u8>> {
-        self.read(&module.key)
-    }
-
     pub fn parsed<'m>(&self, module: &'m Module) -> Result<&'m Parsed, Obstacle> {
         let parse = || {
-            let bytes = self.source(module).ok_or(Obstacle::Unreadable)?;
-            if bytes.len() > MOST_MODULE_BYTES {
-                return Err(Obstacle::OverLimit);
-            }
-            let source = text::of_file(&bytes);
-            let line_ends = memchr::memchr_iter(b'\n', source.as_bytes()).collect();
-            let body = syntax::parse(&source).ok_or(Obstacle::Unparsed)?;
-            Ok(Parsed { body, size: source.len(), line_ends })
+            let parsed = syntax::parse(&self.sources.read(module.source)?)?;
+            if parsed.is_python() { Ok(parsed) } else { Err(Obstacle::Unparsed) }
         };
         module.parsed.get_or_init(parse).as_ref().map_err(|&obstacle| obstacle)
     }
 
-    pub fn outline(&self) -> &Outline {
-        self.outline.get_or_init(|| self.skim())
+    fn summary(&self, name: &str) -> &Summary {
+        self.sources.summary(self.by_name[name].source)
     }
 
-    fn skim(&self) -> Outline {
-        let is_top =
-            |name: &&String| lineage(parent(name)).all(|above| !self.by_name.contains_key(above));
-        let tops: Vec<&String> = self.by_name.keys().filter(is_top).collect();
-        let (mut outline, mut bytes, mut names) = (Outline::default(), 0, 0);
-        let mut ahead: VecDeque<&str> = tops.iter().map(|name| name.as_str()).collect();
-        let mut importers: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-        let (mut loading, mut bare) = (Vec::new(), BTreeSet::new());
-        while let Some(name) = ahead.pop_front() {
-            let module = &self.by_name[name];
-            if outline.imports.contains_key(name) {
-                continue;
-            }
-            if outline.imports.len() >= MOST_SKIMMED_MODULES || bytes > MOST_SKIMMED_BYTES {
-                outline.stopped_at = Some(module.file.clone());
-                break;
-            }
-            let source = self.source(module);
-            // What cannot be read may hold anything. It is reported if an import reaches it.
-            let loads = source.as_deref().map_or(Loads::Anywhere, skim::loads);
-            outline.loads = outline.loads.max(loads);
-            if loads != Loads::Nowhere {
-                loading.push(name);
-            } else {
-                outline.plain.insert(module.key.clone());
-            }
-            let source = source.unwrap_or_default();
-            bytes += source.len();
+    fn may_load(&self, name: &str) -> bool {
+        self.sources.may_load(self.by_name[name].source)
+    }
+
+    /// The dotted names that a module imports in some scopes.
+    fn imported(&self, name: &str, scopes: &[Scope]) -> Vec<String> {
+        let package = if self.by_name[name].is_package() { name } else { parent(name) };
+        let mentions = self.summary(name).mentions.iter().filter(|it| scopes.contains(&it.scope));
+        mentions.flat_map(|mention| mention.modules(package)).collect()
+    }
+
+    /// The modules that others import; with `only_guarded`, under an `if`, a `try` or a `with`.
+    pub fn mentioned(&self, only_guarded: bool) -> BTreeSet<String> {
+        let of_module = |(name, module): (&String, &Module)| {
             let package = if module.is_package() { name } else { parent(name) };
-            let lazy = skim::lazy_part(&source).unwrap_or_default();
-            let mut imported = imported_names(package, &source[..lazy.start]);
-            imported.extend(imported_names(package, &source[lazy.end..]));
-            let put_off = imported_names(package, &source[lazy]);
-            names += imported.len() + put_off.len();
-            if names > MOST_IMPORTED_NAMES {
-                outline.stopped_at = Some(module.file.clone());
-                break;
+            let mentions =
+                self.summary(name).mentions.iter().filter(|it| it.is_guarded || !only_guarded);
+            let imported = Vec::from_iter(mentions.flat_map(|mention| mention.modules(package)));
+            let last = |one: &String| lineage(one).filter_map(|it| self.get(it)).last();
+            let others = imported.iter().filter_map(last).map(|(other, _)| other);
+            Vec::from_iter(others.filter(|other| !is_above(other, name)).map(str::to_owned))
+        };
+        self.by_name.par_iter().flat_map_iter(of_module).collect()
+    }
+
+    pub fn outline(&self) -> &Outline {
+        // Not `get_or_init` alone: while the work waits for other threads, this one may be handed
+        // a job that asks for the same outline.
+        self.outline.get().unwrap_or_else(|| {
+            let outline = self.draw_outline();
+            self.outline.get_or_init(|| outline)
+        })
+    }
+
+    fn draw_outline(&self) -> Outline {
+        // Private modules, and scripts in a directory, are not what users import.
+        let is_top = |(name, module): &(&String, &Module)| {
+            lineage(parent(name)).all(|above| !self.by_name.contains_key(above))
+                && !name.starts_with('_')
+                && (module.is_package() || !name.contains('.'))
+        };
+        let tops = self.by_name.iter().filter(is_top).map(|(name, _)| name.as_str());
+        let wanted = self.wanted.iter().filter_map(|name| Some(self.get(name)?.0));
+        let tops: BTreeSet<&str> = tops.chain(wanted).collect();
+        let children: Vec<Vec<&str>> = tops.par_iter().map(|top| self.stand_ins(top)).collect();
+
+        let mut outline = Outline::default();
+        let mut importers: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+        let mut seen: BTreeSet<&str> =
+            tops.iter().chain(children.iter().flatten()).copied().collect();
+        let (mut level, mut loading) = (Vec::from_iter(seen.iter().copied()), Vec::new());
+        while !level.is_empty() {
+            let read: Vec<_> = level.par_drain(..).map(|name| (name, self.leads(name))).collect();
+            for (name, (imported, own)) in read {
+                let summary = self.summary(name);
+                outline.loads = outline.loads.max(summary.preloads.loads);
+                if summary.preloads.loads != Loads::Nowhere {
+                    loading.push(name);
+                }
+                for other in own {
+                    importers.entry(other).or_default().push(name);
+                    if seen.insert(other) {
+                        level.push(other);
+                    }
+                }
+                outline.imports.insert(name.to_owned(), imported);
             }
-            let own = self.own_modules(name, &imported);
-            let is_top = tops.binary_search_by(|top| top.as_str().cmp(name)).is_ok();
-            // What looks like an import may be an example in its documentation.
-            let offered = &own | &self.own_modules(name, &put_off);
-            let offers_no_module = offered.iter().all(|other| other.contains("version"));
-            if is_top && (offers_no_module || (source.len() < 8 << 10 && self.is_inert(name))) {
-                bare.insert(name);
-                ahead.extend(self.public_children(name));
-            }
-            for other in own {
-                importers.entry(other).or_default().push(name);
-                ahead.push_back(other);
-            }
-            outline.imports.insert(name.to_owned(), imported);
         }
         while let Some(name) = loading.pop() {
             if outline.loading.insert(name.to_owned()) {
                 loading.extend(importers.get(name).into_iter().flatten());
             }
         }
-        for top in tops {
-            // Private modules, and scripts in a directory, are not what users import.
-            let is_script = top.contains('.') && !self.by_name[top].is_package();
-            if outline.loading.contains(top) && !top.starts_with('_') && !is_script {
-                outline.entries.push(Entry { name: top.clone(), is_submodule: false });
-            }
-            let children = self.public_children(top).filter(|name| outline.loading.contains(*name));
-            let children: Vec<&str> = children.collect();
-            if bare.contains(top.as_str()) && !children.is_empty() && self.offers_nothing(top) {
-                let entry = |name: &str| Entry { name: name.to_owned(), is_submodule: true };
-                outline.entries.extend(children.into_iter().map(entry));
+        for (&top, children) in tops.iter().zip(children) {
+            let children = children.into_iter().filter(|child| !tops.contains(child));
+            for name in [top].into_iter().chain(children).filter(|it| outline.loading.contains(*it))
+            {
+                outline.entries.push(Entry { name: name.to_owned(), is_submodule: name != top });
             }
         }
         outline
     }
 
+    /// All that a module may import, and those modules of the package that are worth reading on.
+    /// Functions import most of a large package, so there only a module that may load counts.
+    fn leads(&self, name: &str) -> (Vec<String>, BTreeSet<&str>) {
+        let mut imported = self.imported(name, &[Scope::Module, Scope::Class]);
+        let in_functions = self.imported(name, &[Scope::Function]);
+        let mut own = self.own_modules(name, &imported);
+        own.extend(
+            self.own_modules(name, &in_functions).into_iter().filter(|it| self.may_load(it)),
+        );
+        imported.extend(in_functions);
+        (imported, own)
+    }
+
+    /// The public modules of a package whose `__init__.py` offers nothing, if one may load.
+    fn stand_ins<'m>(&'m self, top: &'m str) -> Vec<&'m str> {
+        let scopes = [Scope::Module, Scope::Class, Scope::Function, Scope::Getattr];
+        let offered = self.own_modules(top, &self.imported(top, &scopes));
+        let below = Vec::from_iter(self.below(top).map(String::as_str));
+        if self.summary(top).defines_class
+            || !offered.iter().all(|other| other.contains("version"))
+            || !below.par_iter().any(|name| self.may_load(name))
+        {
+            return Vec::new();
+        }
+        let is_public =
+            |child: &&str| parent(child) == top && !child[top.len()..].starts_with("._");
+        below.into_iter().filter(is_public).collect()
+    }
+
     /// The package's modules that importing these names runs, other than those above the importer.
     fn own_modules(&self, importer: &str, imported: &[String]) -> BTreeSet<&str> {
-        let is_above = |other: &str| lineage(importer).any(|above| above == other);
-        let own = imported.iter().flat_map(|name| lineage(name)).filter(|one| !is_above(one));
-        own.filter_map(|one| Some(self.get(one)?.0)).collect()
-    }
-
-    fn public_children<'m>(&'m self, name: &'m str) -> impl Iterator<Item = &'m str> {
-        let children = self.below(name).map(String::as_str);
-        children
-            .filter(move |child| parent(child) == name && !child[name.len()..].starts_with("._"))
-    }
-
-    fn is_inert(&self, name: &str) -> bool {
-        let is_plain = |statement: &Stmt| matches!(statement, Stmt::Expr(_) | Stmt::Assign(_));
-        self.parsed(&self.by_name[name]).is_ok_and(|parsed| parsed.body.iter().all(is_plain))
-    }
-
-    fn offers_nothing(&self, name: &str) -> bool {
-        let defines = |statement: &Stmt| matches!(statement, Stmt::ClassDef(_));
-        self.parsed(&self.by_name[name]).is_ok_and(|parsed| !parsed.body.iter().any(defines))
+        let own = imported.iter().flat_map(|name| lineage(name));
+        own.filter(|one| !is_above(one, importer))
+            .filter_map(|one| Some(self.get(one)?.0))
+            .collect()
     }
 }
 
-fn imported_names(package: &str, source: &[u8]) -> Vec<String> {
-    let mut names = Vec::new();
-    for import in skim::imports(source) {
-        if names.len() > MOST_IMPORTED_NAMES {
-            break;
-        }
-        let Some(from) = import.from else {
-            names.extend(import.names().map(str::to_owned));
-            continue;
-        };
-        let rest = from.trim_start_matches('.');
-        let base = absolute(package, from.len() - rest.len(), rest);
-        names.extend(import.names().map(|name| format!("{base}.{name}")));
-    }
-    names
+fn is_above(package: &str, module: &str) -> bool {
+    lineage(module).any(|above| above == package)
 }

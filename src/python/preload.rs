@@ -1,19 +1,17 @@
 //! Evidence that a package may load libraries by hand, in code that could not be followed.
 
-const LOADING_CALLS: [&str; 5] = ["CDLL", "LoadLibrary", "load_library", "PyDLL", "dlopen"];
+use std::sync::LazyLock;
 
-/// These load a DLL by its path or add a directory; `cdll` is the start of `cdll.LoadLibrary`.
-const DLL_NAMES: [&str; 9] = [
-    "CDLL",
-    "WinDLL",
-    "PyDLL",
-    "cdll",
-    "dlopen",
-    "load_library",
-    "LoadLibraryExW",
-    "AddDllDirectory",
-    "SetDllDirectoryW",
-];
+use memchr::memmem::Finder;
+
+/// Where source may open a library.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Loads {
+    #[default]
+    Nowhere,
+    OnWindows,
+    Anywhere,
+}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Preloads {
@@ -25,15 +23,66 @@ pub struct Preloads {
     pub dlls: bool,
     /// How many calls of `os.add_dll_directory` it has.
     pub dll_directory_calls: usize,
+    pub(super) loads: Loads,
 }
 
 impl Preloads {
     /// Takes in a name that the parser found in code.
     pub(super) fn note(&mut self, name: &str, is_called: bool) {
-        self.global_symbols |= name == "RTLD_GLOBAL" || (is_called && name == "setdlopenflags");
-        self.libraries |= self.global_symbols || (is_called && LOADING_CALLS.contains(&name));
-        let adds = name == "add_dll_directory";
-        self.dll_directory_calls += usize::from(adds && is_called);
-        self.dlls |= self.global_symbols || DLL_NAMES.contains(&name) || (adds && !is_called);
+        let loads = match name {
+            "RTLD_GLOBAL" | "setdlopenflags" => {
+                if is_called || name == "RTLD_GLOBAL" {
+                    (self.global_symbols, self.libraries, self.dlls) = (true, true, true);
+                }
+                Loads::Anywhere
+            }
+            "CDLL" | "PyDLL" | "dlopen" | "load_library" | "LoadLibrary" => {
+                self.libraries |= is_called;
+                self.dlls |= name != "LoadLibrary";
+                Loads::Anywhere
+            }
+            "cdll" | "pydll" | "find_library" => {
+                self.dlls |= name == "cdll";
+                Loads::Anywhere
+            }
+            "WinDLL" | "OleDLL" | "LoadLibraryExW" | "AddDllDirectory" | "SetDllDirectoryW" => {
+                self.dlls = true;
+                Loads::OnWindows
+            }
+            "add_dll_directory" => {
+                self.dll_directory_calls += usize::from(is_called);
+                self.dlls |= !is_called;
+                Loads::OnWindows
+            }
+            "windll" | "oledll" => Loads::OnWindows,
+            _ => return,
+        };
+        self.loads = self.loads.max(loads);
     }
+
+    pub(super) fn add(&mut self, other: Preloads) {
+        self.libraries |= other.libraries;
+        self.global_symbols |= other.global_symbols;
+        self.dlls |= other.dlls;
+        self.dll_directory_calls += other.dll_directory_calls;
+    }
+}
+
+/// Whether source is worth parsing: each name above has one of these parts, and a module that uses
+/// ctypes is often the front for one that loads.
+pub fn may_load(source: &[u8]) -> bool {
+    static PARTS: LazyLock<[Finder<'_>; 8]> = LazyLock::new(|| {
+        [
+            "DLL",
+            "dll",
+            "DllDirectory",
+            "LoadLibrary",
+            "d_library",
+            "dlopen",
+            "RTLD_GLOBAL",
+            "ctypes",
+        ]
+        .map(Finder::new)
+    });
+    PARTS.iter().any(|part| part.find(source).is_some())
 }

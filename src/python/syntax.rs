@@ -1,30 +1,128 @@
-//! Python source as tokens and as a tree, by Ruff's parser.
+//! Python source as a tree, by Ruff's parser.
 
-use ruff_python_ast::Suite;
+use std::borrow::Cow;
+
 use ruff_python_ast::token::TokenKind;
-use ruff_python_parser::Mode;
+use ruff_python_ast::{PythonVersion, Suite};
+use ruff_python_parser::{Mode, ParseOptions, UnsupportedSyntaxError};
+use ruff_text_size::Ranged;
 
-/// Freeing a tree takes stack for each level. CPython itself refuses 200 open brackets.
-const MOST_NESTING: usize = 1000;
+use super::standard::OLDEST_MINOR;
+use super::{Obstacle, Setups};
+use crate::text;
 
-/// `None` if it is not Python 3, or is nested too deeply.
-pub fn parse(source: &str) -> Option<Suite> {
-    if is_too_deep(source) {
-        return None;
+/// CPython itself refuses 200 open brackets, and a sum of a few thousand terms.
+const MOST_NESTING: usize = 10_000;
+/// As in CPython.
+const MOST_INDENTS: usize = 100;
+/// Freeing a tree takes stack for each level, and the parser may free a part of one.
+const STACK_PER_LEVEL: usize = 2 << 10;
+/// Generated clients of large web services reach half of this.
+const MOST_BYTES: usize = 8 << 20;
+const MOST_TOKENS: usize = 2_000_000;
+
+pub struct Parsed {
+    pub body: Suite,
+    pub size: usize,
+    /// Of several, the one that holds on the most setups.
+    pub error: Option<SyntaxError>,
+    line_ends: Vec<usize>,
+    depth: usize,
+}
+
+impl Drop for Parsed {
+    fn drop(&mut self) {
+        with_levels(self.depth, || drop(std::mem::take(&mut self.body)));
     }
-    Some(ruff_python_parser::parse_module(source).ok()?.into_syntax().body)
+}
+
+pub struct SyntaxError {
+    pub reason: String,
+    pub at: usize,
+    pub on: Setups,
+}
+
+impl Parsed {
+    pub fn line(&self, offset: usize) -> usize {
+        1 + self.line_ends.partition_point(|&end| end < offset)
+    }
+
+    /// Whether some release of Python 3 compiles it.
+    pub fn is_python(&self) -> bool {
+        self.error.as_ref().is_none_or(|error| error.on != Setups::since(OLDEST_MINOR))
+    }
+}
+
+pub fn parse(bytes: &[u8]) -> Result<Parsed, Obstacle> {
+    if bytes.len() > MOST_BYTES {
+        return Err(Obstacle::OverLimit);
+    }
+    let source = match str::from_utf8(bytes) {
+        Ok(source) => Cow::Borrowed(source.strip_prefix('\u{feff}').unwrap_or(source)),
+        Err(_) => Cow::Owned(text::of_file(bytes)),
+    };
+    let depth = depth_of(&source)?;
+    with_levels(depth, || parse_text(&source, depth))
+}
+
+fn parse_text(source: &str, depth: usize) -> Result<Parsed, Obstacle> {
+    let options = ParseOptions::from(Mode::Module).with_target_version(PythonVersion::PY37);
+    let parsed = ruff_python_parser::parse_unchecked(source, options).try_into_module();
+    let parsed = parsed.ok_or(Obstacle::Unparsed)?;
+    let error = match parsed.errors().first() {
+        Some(_) if names_other_encoding(source) => return Err(Obstacle::Unparsed),
+        Some(error) => Some(SyntaxError {
+            reason: error.error.to_string(),
+            at: error.location.start().to_usize(),
+            on: Setups::since(OLDEST_MINOR),
+        }),
+        None => {
+            let errors = parsed.unsupported_syntax_errors().iter().rev();
+            errors.filter_map(too_new).max_by_key(|error| error.on)
+        }
+    };
+    let bytes = source.as_bytes();
+    let ends_line = |&at: &usize| !bytes[at..].starts_with(b"\r\n");
+    let line_ends = memchr::memchr2_iter(b'\n', b'\r', bytes).filter(ends_line).collect();
+    Ok(Parsed { body: parsed.into_syntax().body, size: source.len(), error, line_ends, depth })
+}
+
+/// Ruff gives the release only in words: "Cannot use X on Python 3.7 (syntax was added in ...)".
+fn too_new(error: &UnsupportedSyntaxError) -> Option<SyntaxError> {
+    let message = error.to_string();
+    let (what, rest) = message.split_once(" on Python ")?;
+    let minor = rest.split_once("added in Python 3.")?.1.trim_end_matches(')').parse().ok()?;
+    let reason = format!("{what} before Python 3.{minor}");
+    Some(SyntaxError { reason, at: error.start().to_usize(), on: !Setups::since(minor) })
+}
+
+/// A codec (PEP 263) may turn what was read here into other text.
+fn names_other_encoding(source: &str) -> bool {
+    let mut lines = source.lines().take(2).map(str::to_ascii_lowercase);
+    lines.any(|line| line.starts_with('#') && line.contains("coding") && !line.contains("utf"))
+}
+
+/// Runs one level of a recursion on a stack that grows as needed.
+pub fn with_stack<T>(work: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(256 << 10, 2 << 20, work)
+}
+
+fn with_levels<T>(depth: usize, work: impl FnOnce() -> T) -> T {
+    let stack = (256 << 10) + depth * STACK_PER_LEVEL;
+    stacker::maybe_grow(stack, 2 * stack, work)
 }
 
 /// Bounds the depth from above: each level takes an operator, a keyword, a bracket or an indent.
-fn is_too_deep(source: &str) -> bool {
+fn depth_of(source: &str) -> Result<usize, Obstacle> {
     use TokenKind::*;
     let mut lexer = ruff_python_parser::lexer::lex(source, Mode::Module);
     // For each open bracket, what closes it and the depth outside it.
     let mut open: Vec<(TokenKind, usize)> = Vec::new();
-    let (mut depth, mut indents, mut across_commas) = (0, 0_usize, 0);
-    loop {
+    let (mut depth, mut indents, mut across_commas, mut deepest) = (0, 0_usize, 0, 0);
+    for _ in 0..MOST_TOKENS {
         match lexer.next_token() {
-            EndOfFile => return false,
+            EndOfFile => return Ok(deepest),
+            Indent if indents == MOST_INDENTS => return Err(Obstacle::Unparsed),
             Indent => indents += 1,
             Dedent => indents = indents.saturating_sub(1),
             Newline if open.is_empty() => (depth, across_commas) = (0, 0),
@@ -45,24 +143,12 @@ fn is_too_deep(source: &str) -> bool {
             kind if kind.is_operator() || kind.is_keyword() => depth += 1,
             _ => {}
         }
-        if depth + indents + across_commas > MOST_NESTING {
-            return true;
+        deepest = deepest.max(depth + indents + across_commas);
+        if deepest > MOST_NESTING {
+            return Err(Obstacle::Unparsed);
         }
     }
-}
-
-/// Visits each name in the code, outside comments and strings, and tells whether it is called.
-pub fn for_each_name(source: &str, mut visit: impl FnMut(&str, bool)) {
-    if is_too_deep(source) {
-        return;
-    }
-    let parsed = ruff_python_parser::parse_unchecked(source, Mode::Module.into());
-    for pair in parsed.tokens().windows(2) {
-        if pair[0].kind() == TokenKind::Name {
-            let range = ruff_text_size::Ranged::range(&pair[0]);
-            visit(&source[range], pair[1].kind() == TokenKind::Lpar);
-        }
-    }
+    Err(Obstacle::OverLimit)
 }
 
 #[cfg(test)]
@@ -71,11 +157,11 @@ mod tests {
 
     #[test]
     fn deep_nesting_is_refused_and_long_lists_are_not() {
+        let parses = |value: String| parse(format!("x = {value}a\n").as_bytes()).is_ok();
         for unit in ["(", "[", "-", "not ", "a+", "a.", "a()", "lambda a,b:", "(]", "a if b else "]
         {
-            assert!(parse(&format!("x = {}a\n", unit.repeat(200_000))).is_none(), "{unit}");
+            assert!(!parses(unit.repeat(200_000)), "{unit}");
         }
-        assert!(parse(&format!("x = {}a\n", "-".repeat(900))).is_some());
-        assert!(parse(&format!("x = [{}]\n", "(-1, a.b),".repeat(20_000))).is_some());
+        assert!(parses("-".repeat(9000)) && parses("(-1, a.b),".repeat(20_000)));
     }
 }

@@ -38,7 +38,7 @@ impl Host for Bare {
 fn code(source: &str) -> PythonCode {
     let source = format!("import ctypes, os, sys, other\nfrom ctypes import CDLL\n{source}\n");
     let file = SourceFile { name: "p/__init__.py".into(), key: String::new() };
-    PythonCode::new(vec![file], move |_| Some(source.clone().into_bytes()))
+    PythonCode::new(vec![file], move |_| Ok(source.clone().into_bytes()))
 }
 
 fn needs(source: &str) -> Vec<String> {
@@ -90,7 +90,7 @@ fn dll_directories_are_those_of_windows() {
 fn comments_and_strings_are_no_evidence() {
     let found = code("# CDLL(x)\n'RTLD_GLOBAL'").preloads();
     assert!(!found.libraries && !found.global_symbols);
-    let of_text_alone = |_: &str| Some(b"# CDLL(x)\n'RTLD_GLOBAL'".to_vec());
+    let of_text_alone = |_: &str| Ok(b"# CDLL(x)\n'RTLD_GLOBAL'".to_vec());
     let file = SourceFile { name: "pkg/__init__.py".into(), key: String::new() };
     assert_eq!(PythonCode::new(vec![file], of_text_alone).preloads(), Preloads::default());
     assert!(code("def f(x): CDLL(x)").preloads().libraries);
@@ -105,7 +105,7 @@ fn a_spent_limit_is_told() {
     let long = "n".repeat(100_000);
     for source in [
         "def f(): f(); f()\nf()".to_owned(),
-        "a = 1\n".repeat(100_000),
+        "a = 1\n".repeat(260_000),
         format!("for n in range(999):\n for m in range(999): {long} = 1"),
         format!("for n in range(999):\n for m in range(999): del {}", "a,".repeat(100_000)),
         (0..50).map(|number| format!("CDLL('lib{number}.so')\n")).collect(),
@@ -117,12 +117,19 @@ fn a_spent_limit_is_told() {
 }
 
 #[test]
-fn a_package_too_large_to_skim_is_told() {
-    let file = |name: String| SourceFile { key: name.clone(), name };
-    let files = (0..300).map(|number| file(format!("m{number}.py"))).collect();
-    let code = PythonCode::new(files, |_| Some(Vec::new()));
-    assert!(code.may_open_libraries());
-    assert_eq!(Vec::from_iter(code.trace(&linux(36)).unfollowed.values()), [&Obstacle::OverLimit]);
+fn a_load_is_found_behind_any_number_of_modules() {
+    let file = |number| SourceFile { key: format!("{number}"), name: format!("_m{number}.py") };
+    let top = SourceFile { key: "0".into(), name: "top.py".into() };
+    let code = PythonCode::new((1..=300).map(file).chain([top]).collect(), |key| {
+        let source = match key.parse::<usize>().unwrap() {
+            0 => (1..=300).map(|number| format!("import _m{number}\n")).collect(),
+            300 => "import ctypes; ctypes.CDLL('liba.so')".to_owned(),
+            _ => String::new(),
+        };
+        Ok(source.into_bytes())
+    });
+    let trace = code.trace(&linux(36));
+    assert_eq!((trace.needs.len(), trace.unfollowed.len()), (1, 0));
 }
 
 #[test]
@@ -159,7 +166,7 @@ fn an_extension_is_global_only_if_first_imported_under_certain_flags() {
 fn package(files: &[(&'static str, &'static str)]) -> PythonCode {
     let sources = std::collections::BTreeMap::from_iter(files.iter().copied());
     let files = sources.keys().map(|&name| SourceFile { name: name.into(), key: name.into() });
-    PythonCode::new(files.collect(), move |name| Some(sources.get(name)?.as_bytes().to_vec()))
+    PythonCode::new(files.collect(), move |name| Ok(sources[name].as_bytes().to_vec()))
 }
 
 #[test]
@@ -178,6 +185,14 @@ fn only_the_imports_within_a_modules_getattr_are_put_off() {
 }
 
 #[test]
+fn an_import_in_a_function_that_runs_is_followed() {
+    let init = "def inner():\n from . import _a\ndef outer(): inner()\nouter()";
+    let lib = ("p/_b.py", "import ctypes\nctypes.CDLL('liba.so')");
+    let code = package(&[("p/__init__.py", init), ("p/_a.py", "from . import _b"), lib]);
+    assert_eq!(code.trace(&linux(36)).needs.len(), 1);
+}
+
+#[test]
 fn code_that_loads_only_on_windows_is_followed_only_there() {
     for source in ["import ctypes\nctypes.WinDLL('a.dll')", "import ctypes\nctypes.OleDLL('a.dll')"]
     {
@@ -188,16 +203,20 @@ fn code_that_loads_only_on_windows_is_followed_only_there() {
 }
 
 #[test]
-fn the_words_of_a_module_tell_where_it_may_load() {
-    use skim::Loads::{Anywhere, Nowhere, OnWindows};
+fn the_names_in_a_module_tell_where_it_may_load() {
+    use preload::Loads::{Anywhere, Nowhere, OnWindows};
     for (source, expected) in [
-        ("a library, as a DLL", Nowhere),
+        ("# CDLL(x)", Nowhere),
         ("compiler.find_library_file(x)", Nowhere),
         ("find_library_file(x) or find_library(x)", Anywhere),
         ("ctypes.windll.kernel32", OnWindows),
         ("WinDLL(x) or ffi.dlopen(x)", Anywhere),
     ] {
-        assert_eq!(skim::loads(source.as_bytes()), expected, "{source}");
+        assert_eq!(
+            Summary::of_source(Ok(source.into()), false).preloads.loads,
+            expected,
+            "{source}"
+        );
     }
 }
 

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::follow::{self, Attempt, Budget, Failure, Outcome};
 use super::modules::{Modules, lineage};
-use super::skim::Loads;
+use super::preload::Loads;
 use super::{Host, Obstacle};
 use crate::system::ecosystem::system_packages;
 use crate::text;
@@ -109,11 +109,7 @@ pub fn trace(modules: &Modules, host: &dyn Host) -> Trace {
     let outline = modules.outline();
     let lacks_calls = outline.loads == Loads::OnWindows
         && follow::exists(host.os().kind(), "ctypes.WinDLL") == Some(false);
-    let mut trace = if lacks_calls { Trace::default() } else { follow_entries(modules, host) };
-    if let Some(file) = &outline.stopped_at {
-        trace.unfollowed.insert(file.clone(), Obstacle::OverLimit);
-    }
-    trace
+    if lacks_calls { Trace::default() } else { follow_entries(modules, host) }
 }
 
 /// The passes over one package.

@@ -100,11 +100,7 @@ impl MarkerValues for Installer {
     /// `None` for what a target does not settle: the kernel's release and build.
     fn string_marker(&self, key: &MarkerValueString) -> Option<String> {
         use MarkerValueString as Key;
-        let (os_name, sys_platform, platform_system) = match self.os.kind() {
-            OsKind::Linux => ("posix", "linux", "Linux"),
-            OsKind::Macos => ("posix", "darwin", "Darwin"),
-            OsKind::Windows => ("nt", "win32", "Windows"),
-        };
+        let [os_name, sys_platform, platform_system] = self.os.kind().python_names();
         let value = match key {
             Key::ImplementationName => "cpython",
             Key::OsName | Key::OsNameDeprecated => os_name,

@@ -129,7 +129,8 @@ fn removed_exports_count_only_where_others_can_link() {
     assert_eq!(announced["pairs"][0]["exports_removed"][0]["new_soname"], "libfoo.so.2");
 
     let extension = member("mended/version_too_new", EXTENSION);
-    let pair = &with_files(&[(EXTENSION, extension)], &[])["pairs"][0];
+    let source = ("pkg/__init__.py", Vec::new());
+    let pair = &with_files(&[(EXTENSION, extension), source.clone()], &[source])["pairs"][0];
     assert_eq!(pair["regressions"], json!(["removed-extension"]));
 }
 

@@ -79,13 +79,14 @@ fn source_that_an_import_needs_and_that_is_not_followed_is_told() {
         healthy().with("pkg/__init__.py", init).with("pkg/native.py", module)
     };
     let (init, python_2) = ("from . import native", "print 'loading'\nCDLL('liba.so')");
-    assert_note(&check(HEALTHY, wheel(init, python_2).bytes()), "pkg/native.py", "parsed");
-    let huge = "# CDLL\n".repeat(400_000);
+    let encoded = format!("# coding: rot13\n{python_2}");
+    assert_note(&check(HEALTHY, wheel(init, &encoded).bytes()), "pkg/native.py", "parsed");
+    let huge = "# CDLL\n".repeat(1_400_000);
     assert_note(&check(HEALTHY, wheel(init, &huge).bytes()), "pkg/native.py", "more Python source");
     let damaged = wheel(init, "pass").edit("native.py", |member| member.crc = Some(1));
     assert_note(&check(HEALTHY, damaged.bytes()), "pkg/native.py", "could not be read");
     let lazy = "def later():\n    from . import native";
-    check(HEALTHY, wheel(lazy, python_2).bytes()).assert_clean();
+    check(HEALTHY, wheel(lazy, "import ctypes\nctypes.CDLL('liba.so')").bytes()).assert_clean();
 }
 
 #[test]

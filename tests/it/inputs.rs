@@ -185,7 +185,7 @@ fn a_directory_with_nothing_to_check_is_never_a_pass() {
 
 #[test]
 fn sdists_and_pure_wheels_pass_quietly() {
-    let pure = demo().without(DEMO_EXTENSION).edit_text("/WHEEL", |_| {
+    let pure = demo().without(DEMO_EXTENSION).with("demo/_core.py", "").edit_text("/WHEEL", |_| {
         "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n".into()
     });
     // The wheels in a source distribution are its test data.

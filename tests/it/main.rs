@@ -21,6 +21,7 @@ mod layers;
 mod log;
 mod macos;
 mod manual;
+mod modules;
 mod online;
 mod other_systems;
 mod own_files;

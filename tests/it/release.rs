@@ -9,9 +9,9 @@ use crate::harness::{EXTENSION, LIBRARY, Run, Scratch, fixture, healthy, list, m
 const X86: &str = "manylinux_2_17_x86_64";
 const NAME: &str = "version_of_bundled_library";
 
-/// The healthy wheel's metadata under other tags, with these files alone.
+/// The healthy wheel's metadata under other tags, with one pure module and these files.
 fn wheel(tags: &str, files: &[(&str, Vec<u8>)]) -> Zip {
-    let wheel = healthy().without(EXTENSION).without(LIBRARY);
+    let wheel = healthy().without(EXTENSION).without(LIBRARY).with("pure.py", "");
     let wheel = wheel.edit_text("WHEEL", |text| text.replace(&format!("cp311-cp311-{X86}"), tags));
     files.iter().fold(wheel, |wheel, (name, data)| wheel.with(name, data.clone())).recorded()
 }

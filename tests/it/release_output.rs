@@ -34,7 +34,9 @@ fn add(
     lacks: Option<&str>,
 ) -> String {
     let tag = format!("cp3{minor}-cp3{minor}-{platform}");
-    let mut wheel = of_release("broken/not_bundled", release, &tag).without("ext.so");
+    let mut wheel = of_release("broken/not_bundled", release, &tag)
+        .without("ext.so")
+        .with("pkg/__init__.py", "");
     if let Some(library) = lacks {
         let extension = renamed(member("broken/not_bundled", "pkg/ext.so"), "libfoo.so.1", library);
         wheel = wheel.with(format!("pkg/ext.cpython-3{minor}-x86_64-linux-gnu.so"), extension);

@@ -30,6 +30,8 @@ pub struct Contents {
     /// Its zip entry lacks the permission to run it.
     pub lacks_run_bit: bool,
     pub numpy: Option<NumpyBuild>,
+    /// cffi generated it, so it imports `_cffi_backend`.
+    pub imports_cffi: bool,
     /// It holds the start-up test of Red Hat's OpenSSL.
     pub has_fips_self_test: bool,
     /// The largest page size that the jemalloc within it accepts.

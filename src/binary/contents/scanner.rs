@@ -169,6 +169,7 @@ impl Scanner {
         });
         Ok(Contents {
             numpy,
+            imports_cffi: strings.imports_cffi(),
             has_fips_self_test: strings.has_fips_self_test(),
             jemalloc_page: instructions.page_limit.filter(|_| strings.has_jemalloc()),
             flushes_subnormals,

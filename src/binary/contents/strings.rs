@@ -12,17 +12,19 @@ enum Mark {
     NumpyCapsule,
     NumpyAbiTest,
     Numpy2Module,
+    CffiModule,
     FipsSelfTest,
     JemallocPageTest,
 }
 
 /// In the order of [`Mark`]. The first three are from `_import_array` in NumPy's
-/// `__multiarray_api.h`, which is compiled into every user of its C API. The others are from Red
-/// Hat's `crypto/fips/fips.c` and jemalloc's `src/pages.c`.
-const TEXTS: [&str; 5] = [
+/// `__multiarray_api.h`, which is compiled into every user of its C API. The others are from
+/// cffi's `_cffi_include.h`, Red Hat's `crypto/fips/fips.c` and jemalloc's `src/pages.c`.
+const TEXTS: [&str; 6] = [
     "_ARRAY_API\0",
     "module compiled against ABI version",
     "numpy._core._multiarray_umath",
+    "_init_cffi_1_0_external_module",
     "FATAL FIPS SELFTEST FAILURE",
     "<jemalloc>: Unsupported system page size",
 ];
@@ -54,6 +56,10 @@ impl Strings {
 
     pub fn knows_numpy_2(&self) -> bool {
         self.has(Mark::Numpy2Module)
+    }
+
+    pub fn imports_cffi(&self) -> bool {
+        self.has(Mark::CffiModule)
     }
 
     pub fn has_fips_self_test(&self) -> bool {

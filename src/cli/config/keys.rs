@@ -18,6 +18,7 @@ pub(super) const TOP: &[&str] = &[
     "oldest",
     "exclude",
     "with",
+    "imports",
     "strict",
     "baseline",
     "severity",
@@ -38,6 +39,9 @@ pub(super) fn config(source: &Source, table: &DeTable<'_>) -> Result<Config, Err
             Err(error) => Err(invalid!("`{text}` is not a glob: {}", error.kind())),
         };
         config.exclude = source.each("exclude", value, checked)?;
+    }
+    if let Some(value) = table.get("imports") {
+        config.imports = source.each("imports", value, |text, _| Ok(text.to_owned()))?;
     }
     if let Some(value) = table.get("oldest") {
         config.oldest = source.each("oldest", value, |text, _| TargetSpec::parse_oldest(text))?;

@@ -48,6 +48,7 @@ pub struct Config {
     pub venv: Scope,
     pub oldest: Vec<TargetSpec>,
     pub exclude: Vec<String>,
+    imports: Vec<String>,
     pub indexes: Vec<Address>,
     pub strict: bool,
     pub severities: BTreeMap<Code, Severity>,
@@ -58,6 +59,14 @@ impl Config {
     /// What its paths are relative to.
     pub fn directory(&self) -> &Path {
         self.path.parent().unwrap_or(Path::new(""))
+    }
+
+    /// As `--import` takes them.
+    pub fn imports(&self) -> impl Iterator<Item = String> {
+        self.imports.iter().map(|import| match import.ends_with(".py") || import.contains('/') {
+            true => self.directory().join(import).display().to_string(),
+            false => import.clone(),
+        })
     }
 
     /// The nearest configuration from the working directory upwards, or else the defaults.

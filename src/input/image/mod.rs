@@ -140,7 +140,9 @@ impl Reading<'_> {
     fn hold(&self, bytes: usize) -> io::Result<()> {
         if self.held.fetch_add(bytes, Ordering::Relaxed) + bytes > MOST_HELD_BYTES {
             let limit = MOST_HELD_BYTES >> 20;
-            return Err(io::Error::other(format!("its paths and metadata exceed {limit} MiB")));
+            return Err(io::Error::other(format!(
+                "its paths, metadata and source exceed {limit} MiB"
+            )));
         }
         Ok(())
     }

@@ -31,7 +31,7 @@ pub struct Member {
     /// The name as the directory spells it, where that is not `name`.
     raw_name: Option<Box<[u8]>>,
     pub(super) header_start: u64,
-    pub(super) packed_size: u64,
+    pub packed_size: u64,
     /// The least end that its data can have. Only its local header knows the true one.
     end: u64,
 }

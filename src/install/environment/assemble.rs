@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::files::{is_source, may_be_native};
 use super::layout::Layout;
@@ -17,7 +17,7 @@ use crate::input::{Tree, largest_first};
 use crate::install::module::held_to_name;
 use crate::install::{Metadata, ModuleName, NativeFile, Package, PackageId, Place};
 use crate::platform::{Cpython, OsKind, PythonTag, normalize_name};
-use crate::python::{PythonCode, SourceFile};
+use crate::python::{Obstacle, PythonCode, SourceFile};
 use crate::text::{file_name, is_within, parent};
 
 /// Whom a file belongs to.
@@ -32,6 +32,7 @@ enum Owner {
 struct Owned {
     files: Vec<NativeFile>,
     sources: Vec<SourceFile>,
+    lost: Vec<String>,
     troubles: Vec<Trouble>,
 }
 
@@ -43,8 +44,10 @@ pub(super) fn environment(tree: Arc<dyn Tree>, layout: Layout) -> Environment {
 
     let shown = |trouble: &Trouble| Trouble::new(places.shown(&trouble.path), trouble.kind.clone());
     let mut by_owner = BTreeMap::<Owner, Owned>::new();
+    let walked: FxHashSet<&str> = walk.files.iter().map(Found::seen_as).collect();
     for (index, record) in sites.records.iter().enumerate() {
         let owned = by_owner.entry(Owner::Record(index)).or_default();
+        owned.lost = lost_modules(record, &sites.directories, &walked);
         owned.troubles.extend(record.troubles.iter().map(shown));
     }
     for (found, kind) in &walk.troubles {
@@ -87,6 +90,17 @@ pub(super) fn environment(tree: Arc<dyn Tree>, layout: Layout) -> Environment {
     }
 }
 
+/// The files of modules that a record lists and that are not there, from their site-packages.
+fn lost_modules(record: &Record, sites: &[String], walked: &FxHashSet<&str>) -> Vec<String> {
+    let is_module = |path: &str| [".py", ".so", ".pyd"].iter().any(|end| path.ends_with(end));
+    let paths = record.files.iter().map(|(path, _)| path.as_str());
+    let lost = paths.filter(|path| is_module(path) && !walked.contains(path));
+    let below = |path: &str| {
+        sites.iter().find_map(|site| Some(path.strip_prefix(site)?.strip_prefix('/')?.to_owned()))
+    };
+    lost.filter_map(below).collect()
+}
+
 fn read_contents<'a>(
     tree: &dyn Tree,
     mut files: Vec<&'a Found>,
@@ -114,7 +128,7 @@ fn packages(
     let mut described: Vec<_> = by_owner.into_iter().map(described).collect();
     described.sort_by_cached_key(|(metadata, ..)| normalize_name(&metadata.name));
     let mut packages = Vec::new();
-    for (metadata, record, Owned { mut files, sources, troubles: mut own }) in described {
+    for (metadata, record, Owned { mut files, sources, lost, troubles: mut own }) in described {
         let is_listed = record.is_some() && !metadata.name.is_empty() || !files.is_empty();
         let package = is_listed.then_some(PackageId(packages.len()));
         own.sort_by(|a, b| a.path.cmp(&b.path));
@@ -122,9 +136,11 @@ fn packages(
         if is_listed {
             files.sort_by(|a, b| (&a.name, &a.path).cmp(&(&b.name, &b.path)));
             let tree = tree.clone();
-            let code = PythonCode::new(sources, move |path| tree.read(path).ok());
+            let code = PythonCode::new(sources, move |path| {
+                tree.read(path).map_err(|_| Obstacle::Unreadable)
+            });
             let tags = record.and_then(|record| record.tags.clone());
-            packages.push(Installed { package: Package { metadata, files, code }, tags });
+            packages.push(Installed { package: Package { metadata, files, code, lost }, tags });
         }
     }
     packages

@@ -35,13 +35,13 @@ pub(super) fn pointers_in(tree: &dyn Tree, site: &str, name: &str) -> Option<Vec
     })
 }
 
-/// A path on a drive of Windows, as the tree of that drive spells it. Any other path stays.
+/// A path on a drive of Windows, as the tree of that drive spells it.
 fn with_slashes(path: &str) -> String {
     match path.as_bytes() {
         [drive, b':', b'\\' | b'/', ..] if drive.is_ascii_alphabetic() => {
             join("", &path[2..].replace('\\', "/"))
         }
-        _ => path.to_owned(),
+        _ => path.replace('\\', "/"),
     }
 }
 

@@ -2,7 +2,6 @@
 
 use crate::input::Keep;
 pub(super) use crate::input::may_be_native;
-use crate::python;
 use crate::text::{file_name, parent};
 
 pub(super) fn is_source(name: &str) -> bool {
@@ -23,24 +22,28 @@ pub(super) fn is_site_packages(path: &str) -> bool {
 }
 
 /// The import hook of an editable install by setuptools, scikit-build-core or meson-python.
-pub(super) fn is_editable_hook(name: &str) -> bool {
+pub(in crate::install) fn is_editable_hook(name: &str) -> bool {
     name.starts_with('_') && name.contains("_editable") && name.ends_with(".py")
 }
 
 /// What reading an environment will ask of a file, for trees that see each file only once.
 pub fn keep(path: &str) -> Keep {
     let (name, directory) = (file_name(path), file_name(parent(path)));
-    let lists =
-        ["RECORD", "WHEEL", "INSTALLER", "top_level.txt", "requires.txt", "installed-files.txt"];
+    let lists = ["RECORD", "WHEEL", "INSTALLER"];
+    let is_list = lists.contains(&name) || name.ends_with(".txt");
     match name {
         "METADATA" | "PKG-INFO" => Keep::Excerpt(headers),
         "pyvenv.cfg" | "intro-install_plan.json" => Keep::Bytes,
-        _ if is_metadata_directory(directory) && lists.contains(&name) => Keep::Bytes,
+        _ if is_metadata_directory(directory) && is_list => Keep::Bytes,
         _ if name.ends_with(".egg-info") => Keep::Excerpt(headers),
         _ if name.ends_with(".pth") => Keep::Excerpt(path_file),
         _ if name.ends_with(".egg-link") || is_editable_hook(name) => Keep::Bytes,
         _ if directory == "conda-meta" => Keep::Excerpt(super::conda::excerpt),
-        _ if name.ends_with(".py") => Keep::Excerpt(python::excerpt),
+        // Tests are a third of all source, and no import leads to them.
+        _ if name.starts_with("test_") && name.ends_with(".py") && path.contains("/tests/") => {
+            Keep::Nothing
+        }
+        _ if name.ends_with(".py") => Keep::Excerpt(<[u8]>::to_vec),
         _ => Keep::native_code(path),
     }
 }

@@ -17,8 +17,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub(super) use editable::path_line;
-pub(super) use files::is_named_like_library;
 pub use files::keep;
+pub(super) use files::{is_editable_hook, is_named_like_library};
 pub use lambda::holds_installed as is_zipped_environment;
 use layout::Layout;
 

@@ -3,7 +3,7 @@
 use super::{Trouble, TroubleKind, optional_text, read_file};
 use crate::error::{Cause, invalid};
 use crate::input::{Entry, Tree};
-use crate::install::{Headers, Metadata, record};
+use crate::install::{Headers, Metadata, Script, record};
 use crate::platform::{Tags, normalize_name};
 use crate::text::{file_name, join, parent};
 
@@ -36,6 +36,7 @@ impl Record {
             record.read_metadata(tree, format!("{path}/METADATA"));
             record.read_wheel_lists(tree);
         }
+        record.metadata.scripts = Script::all(&record.text(tree, "entry_points.txt"));
         if record.files.is_empty() || !record.troubles.is_empty() {
             record.top_names =
                 record.text(tree, "top_level.txt").lines().map(normalize_name).collect();

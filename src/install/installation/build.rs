@@ -72,8 +72,12 @@ impl Installation {
         let mut pythons = Pythons::of_build(suffix.and_then(|suffix| suffix.python()));
         pythons.may_be_debug =
             matches!(suffix, Some(Suffix::Cpython { flags, .. }) if flags.contains('d'));
-        let package =
-            Package { metadata: Metadata::default(), files: vec![file], code: PythonCode::none() };
+        let package = Package {
+            metadata: Metadata::default(),
+            files: vec![file],
+            code: PythonCode::none(),
+            lost: Vec::new(),
+        };
         let (site_packages, mut laid) =
             (wheel::site_packages(pythons.admitted.first().copied()), MemoryTree::default());
         let others = companions.iter().map(|other| other.install(&site_packages, &mut laid));

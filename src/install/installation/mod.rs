@@ -113,6 +113,11 @@ impl Installation {
         &self.packages[id.0]
     }
 
+    /// Has the libraries that these modules open looked for, as those of top-level modules are.
+    pub(super) fn import_at(&mut self, id: PackageId, modules: Vec<String>) {
+        self.packages[id.0].code = self.package(id).code.imported_at(modules);
+    }
+
     pub fn packages(&self) -> impl Iterator<Item = (PackageId, &Package)> {
         self.packages.iter().enumerate().map(|(index, package)| (PackageId(index), package))
     }
@@ -190,6 +195,10 @@ impl Installation {
 
     pub fn has_package(&self, normalized_name: &str) -> bool {
         self.index.packages.contains_key(normalized_name)
+    }
+
+    pub fn package_named(&self, normalized_name: &str) -> Option<PackageId> {
+        self.index.packages.get(normalized_name)?.first().copied()
     }
 
     pub fn entry(&self, path: &str) -> Option<Entry> {

@@ -5,12 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{Flow, Follower, Jump};
 use crate::python::Obstacle;
 
-/// For one package on one system.
-const MOST_STEPS: usize = 2_000_000;
-const MOST_STEPS_IN_PASS: usize = 200_000;
+/// For one package on one system. Of real packages, Numba takes most: 120,000 steps and 2.7 MiB.
+const MOST_STEPS: usize = 4_000_000;
+const MOST_STEPS_IN_PASS: usize = 500_000;
 /// Past this, a module-level statement has unknown results, and the next one is taken up.
-pub const MOST_STEPS_IN_STATEMENT: usize = 30_000;
-pub const MOST_PARSED_BYTES: usize = 3 << 20;
+pub const MOST_STEPS_IN_STATEMENT: usize = 150_000;
+pub const MOST_PARSED_BYTES: usize = 6 << 20;
 const MOST_DEPTH: usize = 400;
 
 // Other work counts as the steps that would take as long, so that the limits bound the time.

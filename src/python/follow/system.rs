@@ -6,11 +6,10 @@ use super::value::Value;
 use super::{Flow, Follower};
 use crate::platform::{Arch, OsKind};
 use crate::python::Answer;
+use crate::python::standard::{NOT_ON_WINDOWS, ONLY_ON_WINDOWS};
 
-/// The modules and attributes of the standard library that only some systems have.
-const POSIX_MODULES: &[&str] = &["fcntl", "termios", "pwd", "grp", "resource", "posix"];
+/// The attributes of the standard library that only some systems have.
 const POSIX_ATTRIBUTES: &[&str] = &["sys.getdlopenflags", "sys.setdlopenflags"];
-const WINDOWS_MODULES: &[&str] = &["winreg", "_winreg", "msvcrt", "_winapi", "winsound", "nt"];
 const WINDOWS_ATTRIBUTES: &[&str] = &[
     "os.add_dll_directory",
     "sys.getwindowsversion",
@@ -36,8 +35,8 @@ const LONGEST_DOTTED_NAME: usize = 256;
 
 /// `None` unless it is known whether the standard library has this module or attribute there.
 pub fn exists(system: OsKind, name: &str) -> Option<bool> {
-    let is_of_posix = POSIX_MODULES.contains(&name) || POSIX_ATTRIBUTES.contains(&name);
-    let is_of_windows = WINDOWS_MODULES.contains(&name) || WINDOWS_ATTRIBUTES.contains(&name);
+    let is_of_posix = NOT_ON_WINDOWS.contains(&name) || POSIX_ATTRIBUTES.contains(&name);
+    let is_of_windows = ONLY_ON_WINDOWS.contains(&name) || WINDOWS_ATTRIBUTES.contains(&name);
     match system {
         _ if !is_of_posix && !is_of_windows && !NOWHERE.contains(&name) => None,
         OsKind::Linux | OsKind::Macos => Some(is_of_posix),

@@ -81,6 +81,7 @@ fn owner_of(file: LoadedFile<'_>, directory: &str, absent: &[&str]) -> Option<St
         };
         let is_leftover = BUILD_DIRECTORIES.contains(&top)
             || top.starts_with("_solib")
+            || top.ends_with(".data")
             || top.ends_with(".runfiles");
         return (!is_own && !is_leftover).then(|| top.to_owned());
     }

@@ -2,6 +2,8 @@
 
 pub(super) mod extensions;
 pub(super) mod implementations;
+pub mod imports;
+pub mod layout;
 pub(super) mod numpy;
 pub mod opened;
 pub(super) mod symbols;

@@ -3,7 +3,7 @@
 use crate::diagnostic::{Diagnostic, Doubt, Exposure, Problem, Subject};
 use crate::install::{Kind, PackageId};
 use crate::load::Load;
-use crate::python::{Need, Obstacle, Trace};
+use crate::python::{Need, Obstacle};
 use crate::rules::evidence;
 use crate::system::ecosystem::system_packages;
 use crate::system::target::Role;
@@ -21,21 +21,21 @@ pub fn check(load: &Load<'_>) -> Vec<Diagnostic> {
                 false => missing(load, package, need),
             });
         }
-        found.extend(unfollowed(package, trace));
+        for (file, &obstacle) in &trace.unfollowed {
+            found.push(not_followed(obstacle, file).of_package(package));
+        }
     }
     found
 }
 
 /// This holds on any system.
-fn unfollowed(package: PackageId, trace: &Trace) -> impl Iterator<Item = Diagnostic> {
-    trace.unfollowed.iter().map(move |(file, obstacle)| {
-        let problem = match obstacle {
-            Obstacle::Unreadable => Problem::SourceUnreadable,
-            Obstacle::Unparsed => Problem::SourceUnparsed,
-            Obstacle::OverLimit => Problem::SourceOverLimit,
-        };
-        Diagnostic::new(problem).of_package(package).in_file(file)
-    })
+pub(super) fn not_followed(obstacle: Obstacle, file: &str) -> Diagnostic {
+    let problem = match obstacle {
+        Obstacle::Unreadable => Problem::SourceUnreadable,
+        Obstacle::Unparsed => Problem::SourceUnparsed,
+        Obstacle::OverLimit => Problem::SourceOverLimit,
+    };
+    Diagnostic::new(problem).in_file(file)
 }
 
 fn missing_directory(load: &Load<'_>, package: PackageId, need: &Need) -> Diagnostic {

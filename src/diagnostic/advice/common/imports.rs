@@ -37,7 +37,7 @@ pub fn system_library(case: &Case<'_>, place: &str) -> Advice {
 }
 
 fn unfollowed(message: String) -> Advice {
-    Advice::new(message).note("a library that the import opens from there on was not checked")
+    Advice::new(message).note("what the import needs from there on was not checked")
 }
 
 pub fn source_unreadable(case: &Case<'_>) -> Advice {

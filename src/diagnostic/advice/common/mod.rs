@@ -7,6 +7,7 @@ pub mod files;
 pub mod imports;
 pub mod libraries;
 pub mod logged;
+pub mod modules;
 pub mod packaging;
 pub mod python;
 pub mod release;

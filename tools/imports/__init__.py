@@ -1,0 +1,1 @@
+"""Judges the resolver of Python imports by CPython, on random packages."""
