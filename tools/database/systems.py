@@ -18,7 +18,8 @@ RUNTIME = {
 
 # The least that a musllinux tag promises.
 MUSL_FLOORS: dict[Number, Number] = {(1, 1): (1, 1, 24), (1, 2): (1, 2, 2)}
-FIRST_LOONGARCH_MUSL = (1, 2, 5)
+# Alpine, on which such wheels are built and run, came to these with that release.
+FIRST_MUSL_1_2: dict[str, Number] = {"loongarch64": (1, 2, 5), "riscv64": (1, 2, 5)}
 
 
 @dataclass(frozen=True)
@@ -85,8 +86,8 @@ class Port:
     def musllinux(self, policies: list[Policy]) -> Iterator[System]:
         for policy in policies:
             release = MUSL_FLOORS[policy.release]
-            if self.arch == "loongarch64":
-                release = max(release, FIRST_LOONGARCH_MUSL)
+            if policy.release == (1, 2):
+                release = FIRST_MUSL_1_2.get(self.arch, release)
             parts = self.musl_parts(release)
             yield System(policy.name, policy.name, "policy", "musl", release, policy.name, parts)
 

@@ -73,6 +73,7 @@ fn musl_floors_are_the_first_releases_in_use() {
     assert_eq!(release(X86_64, 2), Some(Release::with_patch(1, 2, 2)));
     assert_eq!(release(X86_64, 3), newest(X86_64, Musl).map(System::release));
     assert_eq!(release(Loongarch64, 2), Some(Release::with_patch(1, 2, 5)));
+    assert_eq!(release(Arch::Riscv64, 2), Some(Release::with_patch(1, 2, 5)));
 }
 
 #[test]
