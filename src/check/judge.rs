@@ -12,10 +12,12 @@ use crate::install::environment::Origin;
 use crate::install::imports::{Imports, Wanted};
 use crate::install::{Interpreter, Kind};
 use crate::load::Load;
+use crate::platform::MarkerValues;
 use crate::python::lineage;
-use crate::rules::common::{environment, targets};
+use crate::rules::common::{environment, requirements, targets};
 use crate::rules::linux::variables;
 use crate::rules::{self, Detail};
+use crate::select::Installer;
 use crate::system::target::Role;
 
 /// Everything found, on all targets.
@@ -48,7 +50,33 @@ fn of_all(check: &Check<'_>, loads: Vec<Load<'_>>, imports: &[Imports<'_>]) -> V
         all.extend(rules::python::imports::check(&check.installation, imports, check.promised()));
     }
     by_target.into_iter().for_each(|found| all.extend(found));
-    all.into_vec()
+    let Some(read) = check.source.environment() else { return all.into_vec() };
+    all.extend(environment::hidden_modules(read, &imports[0]));
+    let is_whole = !check.promised().is_on_lambda;
+    all.extend(requirements::check(&check.installation, imports, &marker_values(check), is_whole));
+    let mut all = all.into_vec();
+    requirements::join_with_imports(&mut all);
+    environment::join_with_imports(&check.installation, &imports[0], &mut all);
+    all
+}
+
+/// All that an environment's markers may see. Nothing, if it was installed for something else.
+fn marker_values(check: &Check<'_>) -> Vec<Box<dyn MarkerValues>> {
+    let mut all = Vec::<Box<dyn MarkerValues>>::new();
+    if !whole_environment(check).is_empty() {
+        return all;
+    }
+    for (target, _) in check.choice.named() {
+        for &python in &check.installation.pythons.admitted {
+            // The patch release is not known, so both ends are tried.
+            all.push(Box::new(Installer::new(target.os(), python)));
+            all.push(Box::new(Installer::new(target.os(), python).with_patch(0)));
+        }
+    }
+    if all.is_empty() {
+        all.extend(check.promised().setups.iter().map(|setup| Box::new(setup) as _));
+    }
+    all
 }
 
 /// What is wrong on any system.
@@ -64,8 +92,15 @@ pub(super) fn of_input(check: &Check<'_>) -> Vec<Diagnostic> {
             found.extend_from_slice(check.siblings.mismatches(&check.label));
         }
         Source::Environment(read, origin) => {
-            let is_sealed = *origin == Origin::Image && read.is_venv;
-            found.extend(environment::check(installation, &read.troubles, is_sealed));
+            let is_at_home = match origin {
+                Origin::Image => true,
+                Origin::Disk => {
+                    check.settings.is_for_host()
+                        && read.os.name().eq_ignore_ascii_case(std::env::consts::OS)
+                }
+                Origin::Zip => false,
+            };
+            found.extend(environment::check(installation, read, is_at_home));
         }
         Source::File => {}
     }
@@ -110,6 +145,9 @@ fn of_load(check: &Check<'_>, load: &Load<'_>) -> Vec<Diagnostic> {
     let mut all = variables::check(load, &found, &without_variables);
     all.extend(found.into_vec());
     rules::drop_consequences(load, &mut all);
+    if check.installation.kind == Kind::Environment || check.settings.purpose != Purpose::Publish {
+        environment::spare_plugins(&check.installation, &mut all);
+    }
     all
 }
 

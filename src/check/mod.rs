@@ -12,6 +12,7 @@ pub mod overrides;
 mod overview;
 mod pattern;
 mod pipeline;
+mod search_path;
 mod settings;
 mod siblings;
 mod summary;

@@ -123,7 +123,6 @@ impl Item {
     /// `None` for a source distribution.
     pub(super) fn open(self, settings: &Settings) -> Result<Option<Opened>, Cause> {
         let (Item { label, held }, verify) = (self, settings.verify);
-        let python = settings.python.or(settings.targets.iter().find_map(|spec| spec.python()));
         let wheel = |wheel: Wheel| Opened::wheel(label.clone(), wheel.into(), &settings.companions);
         let environment = |read, origin| Opened::environment(label.clone(), read, origin, settings);
         Ok(Some(match held {
@@ -142,13 +141,15 @@ impl Item {
             Held::ReadWheel(read) => Opened::wheel(label, read, &settings.companions),
             Held::Plain(Input::Environment(path)) => {
                 let (tree, path) = environment_on_disk(&path)?;
-                environment(Environment::read_for(tree, &path, python)?, Origin::Disk)?
+                let reading = settings.reading_on_disk();
+                environment(Environment::read_for(tree, &path, &reading)?, Origin::Disk)?
             }
             Held::Plain(Input::Inside { tree, path, .. }) => {
-                environment(Environment::read_for(tree, &path, python)?, Origin::Image)?
+                let reading = settings.reading_inside(&tree);
+                environment(Environment::read_for(tree, &path, &reading)?, Origin::Image)?
             }
             Held::ZippedEnvironment(archive) => {
-                environment(Environment::of_zip(archive, python)?, Origin::Zip)?
+                environment(Environment::of_zip(archive, &settings.reading())?, Origin::Zip)?
             }
         }))
     }

@@ -24,7 +24,7 @@ Examples:
   wheelabi diff old/libfoo.so.1 build/libfoo.so.1 --format json
 
 Exit status: 0 no regression; 1 a raised floor, a lost distribution, platform or Python, a removed
-extension or export, or a new error; 2 an input could not be read.";
+module or export, or a new error; 2 an input could not be read.";
 
 /// Show what a release newly demands or stopped offering
 #[derive(clap::Args)]

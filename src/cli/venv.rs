@@ -49,6 +49,9 @@ pub struct Arguments {
     /// target's, or else the one that the packages were built for]
     #[arg(long, value_name = "X.Y")]
     python: Option<Python>,
+    /// Also read every installed file, and hold it to its hash in RECORD
+    #[arg(long)]
+    verify: bool,
     /// Print only the system packages to install on the target, one a line
     #[arg(long, conflicts_with_all = ["format", "output", "write_baseline"])]
     system_packages: bool,
@@ -72,6 +75,7 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<Verdict, Error
     }
     settings.python = arguments.python.map(|python| python.build);
     settings.packages = arguments.package;
+    settings.verify = arguments.verify;
     if !settings.companions.is_empty() {
         return Err(Error::usage(invalid!(
             "--with applies to wheels; install that wheel into the environment instead"
@@ -174,6 +178,10 @@ fn is_machine(path: &Path) -> bool {
 }
 
 fn inside(image: &Path, path: Option<&Path>, settings: &mut Settings) -> Result<Vec<Input>, Error> {
+    if settings.verify && (!image.is_dir() || Image::is_layout(image)) {
+        let cause = invalid!("--verify needs the files themselves; run it on the unpacked image");
+        return Err(Error::new(image.display(), cause));
+    }
     let machine = Arc::new(Machine::open_keeping(image, environment::keep)?);
     let paths = path
         .map_or_else(|| Environment::find_in(&*machine.tree), |path| vec![text::from_path(path)]);

@@ -84,14 +84,17 @@ catalogue! {
         TooManyDependencies => Refused [Tag, Unusable] files::too_many_dependencies;
         FailsVerification { cause: String } => Refused [Unusable] packaging::fails_verification;
         InstallerRefuses { cause: String } => Refused [] packaging::installer_refuses;
+        ChangedSinceInstalled => Refused [Acceptable] environment::changed;
         LoggedBadCrc => Refused [] logged::bad_crc;
         LoaderAborted => Refused [] linux::loader_aborted;
     }
     BrokenEnvironment "broken-environment" {
         MissingInterpreter { cause: String } => Risk [] environment::missing_interpreter;
-        /// The environment lies in an image or a sysroot, so no other place can supply it.
+        /// The environment lies on the machine that runs it, so no other place can supply it.
         NoInterpreter { cause: String } => Refused [] environment::missing_interpreter;
         Unreadable { cause: String } => Risk [] environment::unreadable;
+        FileGone => Risk [] environment::file_gone;
+        SourceGone { source: String } => Refused [Acceptable] environment::source_gone;
         DamagedRecord { cause: String } => Risk [] environment::damaged_record;
         /// The environment runs this Python, and the directory is another's.
         LeftBehind { python: Cpython } => Risk [] environment::left_behind;
@@ -171,7 +174,19 @@ catalogue! {
         UndeclaredRequirement { extra_only: Option<String>, trail: Box<Trail> }
             => Refused [Acceptable] modules::undeclared;
     }
+    UnmetRequirement "unmet-requirement" {
+        RequirementAbsent => Risk [] environment::requirement_absent;
+        /// An import fails for want of one of these.
+        ImportedRequirementAbsent { absent: Vec<String>, trail: Box<Trail> }
+            => Refused [Acceptable] modules::not_installed;
+        RequirementOutOfRange { range: String, installed: String }
+            => Refused [Acceptable] environment::requirement_out_of_range;
+    }
     FileConflict "file-conflict" {
+        /// `owners` are the two packages that list the files.
+        SharedFile { owners: [String; 2] } => Risk [] environment::shared_file;
+        SharedEqualFile { owners: [String; 2] } => Information [] environment::shared_equal_file;
+        HiddenByPythonPath { directory: String } => Risk [] environment::hidden_by_python_path;
         /// An import fails for it.
         HiddenModuleFails { trail: Box<Trail> } => Refused [Acceptable] modules::hidden;
         HiddenModule { trail: Box<Trail> } => Risk [] modules::hidden;
@@ -238,6 +253,8 @@ catalogue! {
         /// A log does not tell which of the two it is.
         TooNewOrNotLinked { library: String } => Refused [] linux::too_new_or_not_linked;
         NewerThanMacos => Refused [] macos::newer_than_macos;
+        /// `asked` is the library that its version names, and `library` the one that has it.
+        AskedOfOtherLibrary { asked: String, library: String } => Risk [] linux::asked_of_other_library;
         /// Newer glibc hides it from references without a version.
         Withdrawn => Refused [System, Tag] linux::withdrawn;
         NotLinked { library: String } => Refused [System, Tag] system.not_linked;
@@ -317,7 +334,8 @@ catalogue! {
     }
     NumpyAbi "numpy-abi" {
         BuiltForNumpy1 { installed: String } => Refused [Acceptable] contents::built_for_numpy_1;
-        AdmitsNumpy2 => Risk [Acceptable] contents::admits_numpy_2;
+        AdmitsNumpy2 => Refused [Acceptable] contents::admits_numpy_2;
+        AdmitsOldNumpy { needs: Release, oldest: Release } => Risk [] contents::admits_old_numpy;
         NumpyTooOld { needs: Release, installed: String }
             => Refused [Acceptable] contents::numpy_too_old;
         LoggedOldNumpy => Refused [] logged::old_numpy;
@@ -378,6 +396,8 @@ catalogue! {
     ReleaseMismatch "release-mismatch" {
         /// `sibling` is the tags of a wheel that has it.
         LacksExtension { sibling: String } => Risk [] release::lacks_extension;
+        LacksModule { sibling: String } => Risk [] release::lacks_module;
+        LacksRequirement { sibling: String } => Risk [] release::lacks_requirement;
         EarlierVersion { latest: String } => Risk [] release::earlier_version;
         ExcludesItsPython { constraint: String } => Risk [] release::excludes_its_python;
     }
@@ -419,6 +439,9 @@ catalogue! {
     }
     RemovedExtension "removed-extension" {
         RemovedExtension => BreaksPolicy [] release::removed_extension;
+    }
+    RemovedModule "removed-module" {
+        RemovedModule => BreaksPolicy [] release::removed_module;
     }
     ExportsRemoved "exports-removed" {
         ExportsRemoved => BreaksPolicy [] release::exports_removed;

@@ -7,8 +7,9 @@ use super::floor::Floor;
 use crate::binary::Content;
 use crate::check::{self, Check, Context, Overrides, linux, word};
 use crate::diagnostic::{Diagnostic, Identity, Severity};
+use crate::install::imports::module_of;
 use crate::install::{Kind, Metadata, NativeFile, PackageId};
-use crate::platform::{Arch, Cpython, Libc, OsKind, Tags, normalize_name};
+use crate::platform::{Arch, Cpython, Libc, OsKind, Requirement, Tags, normalize_name};
 use crate::report::Finding;
 use crate::report::overview::Outcome;
 use crate::rules::common::release;
@@ -29,6 +30,8 @@ pub struct Build {
     pub(super) libraries: Vec<Library>,
     /// The file of each extension module, by the name that is imported.
     pub(super) extensions: BTreeMap<String, String>,
+    /// The file of each module in Python, by the same.
+    pub(super) modules: BTreeMap<String, String>,
     /// Each known distribution's title, and whether it installs and loads there.
     pub(super) distributions: Vec<(&'static str, bool)>,
     diagnostics: Vec<Diagnostic>,
@@ -132,6 +135,8 @@ impl Build {
         let extensions = files()
             .filter(is_extension)
             .filter_map(|file| Some((release::module_name(&file.name)?, file.name.clone())));
+        let sources = installation.package(PackageId::INPUT).code.files().iter();
+        let modules = sources.filter_map(|file| Some((module_of(&file.name)?, file.name.clone())));
         let (arch, libc) = (check.built_for.arch, check.built_for.libc);
         let diagnostics = check::diagnostics(check);
         let project = match (installation.kind, files().next()) {
@@ -151,6 +156,7 @@ impl Build {
                 .collect(),
             distributions: distributions.collect(),
             extensions: extensions.collect(),
+            modules: modules.collect(),
             diagnostics: diagnostics.into_iter().filter_map(apply).collect(),
             overrides: overrides.clone(),
             platform_tags: check.platforms(),
@@ -163,6 +169,24 @@ impl Build {
 
     pub(super) fn version(&self) -> &str {
         &self.packages[&PackageId::INPUT].version
+    }
+
+    /// Those that no extra asks for, each with the name that it requires.
+    pub(super) fn requirements(&self) -> BTreeMap<Text, &str> {
+        let line = |requirement: &Requirement| match requirement.marker.to_string() {
+            marker if marker.is_empty() => Text::new(requirement.to_string()),
+            marker => Text::new(format!("{requirement}; {marker}")),
+        };
+        let all = self.packages[&PackageId::INPUT].main_requirements();
+        all.map(|requirement| (line(requirement), requirement.name.as_str())).collect()
+    }
+
+    /// Whether it holds a module, or a namespace package of that name.
+    pub(super) fn holds(&self, module: &str) -> bool {
+        let (first, end) = (format!("{module}."), format!("{module}/"));
+        [&self.modules, &self.extensions].into_iter().any(|held| {
+            held.contains_key(module) || held.range(first.clone()..end.clone()).next().is_some()
+        })
     }
 
     /// Whether a change to this build fails the run, once ignores and severities have had their say.

@@ -8,6 +8,8 @@ use super::Build;
 use super::exports::{self, RemovedExports};
 use super::floor::{Floor, FloorChange};
 use crate::diagnostic::{Code, Diagnostic, Problem, Severity, Subject, Symbol};
+use crate::install::imports::is_for_users;
+use crate::python::lineage;
 use crate::report::Finding;
 use crate::rules::common::release::ANY;
 use crate::text::{self, Text};
@@ -23,6 +25,12 @@ pub struct Pair {
     pub libraries: Libraries,
     /// Modules, as they are imported.
     pub extensions_removed: Vec<Text>,
+    /// Public modules in Python. A package stands for all that was in it.
+    pub modules_removed: Vec<Text>,
+    /// New requirements, and those with another range or marker.
+    pub requirements_added: Vec<Text>,
+    /// The names of the projects that are no longer required.
+    pub requirements_removed: Vec<Text>,
     pub exports_removed: Vec<RemovedExports>,
     /// Where the old build installed and loaded, and the new one does not.
     pub distributions_lost: Vec<&'static str>,
@@ -94,6 +102,10 @@ impl Pair {
         let mut extensions = old.extensions.clone();
         let is_comparable = is_same_platform || new.platforms().contains(ANY);
         extensions.retain(|module, _| is_comparable && !new.extensions.contains_key(module));
+        let modules = if is_comparable { removed_modules(old, new) } else { Vec::new() };
+        let (required, requires) = (old.requirements(), new.requirements());
+        let mut dropped = BTreeSet::from_iter(required.values());
+        requires.values().for_each(|name| _ = dropped.remove(name));
 
         let mut changes = Vec::new();
         if let Some(floor) = floor.as_ref().filter(|floor| floor.raised) {
@@ -106,6 +118,9 @@ impl Pair {
         changes.extend(distributions_lost.iter().map(|it| change(Problem::DistributionsLost, it)));
         for (module, file) in &extensions {
             changes.push(change(Problem::RemovedExtension, module).in_file(file));
+        }
+        for (module, file) in &modules {
+            changes.push(change(Problem::RemovedModule, module).in_file(file));
         }
         changes.extend(exports_removed.iter().filter(|it| it.regression).flat_map(lost_exports));
         changes.extend(errors(&findings_gained));
@@ -122,6 +137,9 @@ impl Pair {
             accepted: found.difference(&regressions).copied().collect(),
             regressions: regressions.into_iter().collect(),
             extensions_removed: Text::all(extensions.keys()),
+            modules_removed: Text::all(modules.iter().map(|(module, _)| module)),
+            requirements_added: Text::all(requires.keys().filter(|it| !required.contains_key(*it))),
+            requirements_removed: Text::all(dropped),
             floor,
             libraries: Libraries::new(old, new),
             exports_removed,
@@ -131,6 +149,15 @@ impl Pair {
             findings_mended: old.findings_beyond([new].into_iter()),
         }
     }
+}
+
+/// Each with its file.
+fn removed_modules<'a>(old: &'a Build, new: &Build) -> Vec<(&'a String, &'a String)> {
+    let is_public =
+        |name: &str| !name.starts_with('_') && !name.contains("._") && is_for_users(name);
+    let is_removed = |name: &str| old.modules.contains_key(name) && !new.holds(name);
+    let is_outermost = |name: &str| lineage(name).find(|above| is_removed(above)) == Some(name);
+    old.modules.iter().filter(|(name, _)| is_public(name) && is_outermost(name)).collect()
 }
 
 /// Where one build loads and the other does not. Other architectures are a matter of platforms.

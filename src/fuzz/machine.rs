@@ -63,7 +63,7 @@ fn examine(image: Image) {
     assert_survives_capture(&machine);
     for path in Environment::find_in(&*machine.tree) {
         let mut environment =
-            Environment::read_for(Arc::clone(&machine.tree), &path, None).unwrap();
+            Environment::read_for(Arc::clone(&machine.tree), &path, &Default::default()).unwrap();
         let installation = Installation::of_environment(&mut environment);
         let mut blamed = environment.troubles.iter().filter_map(|trouble| trouble.package);
         assert!(blamed.all(|package| installation.judged.contains(&package)));

@@ -88,6 +88,10 @@ impl Tree for Disk {
         read_bounded(File::open(self.on_disk(path))?)
     }
 
+    fn reader(&self, path: &str) -> io::Result<Box<dyn Read + '_>> {
+        Ok(Box::new(File::open(self.on_disk(path))?))
+    }
+
     fn content(&self, path: &str) -> Content {
         let cell = locked(&self.contents).entry(path.to_owned()).or_default().clone();
         cell.get_or_init(|| read_file(&self.on_disk(path), &self.budget)).clone()

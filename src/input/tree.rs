@@ -32,6 +32,11 @@ pub trait Tree: Send + Sync {
     /// A metadata, configuration or Python source file, whole.
     fn read(&self, path: &str) -> io::Result<Vec<u8>>;
 
+    /// A file of any size.
+    fn reader(&self, path: &str) -> io::Result<Box<dyn io::Read + '_>> {
+        Ok(Box::new(io::Cursor::new(self.read(path)?)))
+    }
+
     /// Cheap when asked again.
     fn content(&self, path: &str) -> Content;
 }

@@ -60,6 +60,10 @@ impl Tree for Zipped {
         self.bundle.text(self.index(path).ok_or(io::ErrorKind::NotFound)?)
     }
 
+    fn reader(&self, path: &str) -> io::Result<Box<dyn io::Read + '_>> {
+        self.bundle.reader(self.index(path).ok_or(io::ErrorKind::NotFound)?)
+    }
+
     fn content(&self, path: &str) -> Content {
         let Some(index) = self.index(path) else { return Content::Other };
         // Not `get_or_init`: reading may wait on other threads, which may ask for the same member.

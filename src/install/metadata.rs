@@ -56,6 +56,9 @@ pub struct Metadata {
     pub parts: Vec<String>,
     pub requires_python: Option<String>,
     pub requirements: Vec<RequiresDist>,
+    /// Names and versions by which it meets requirements besides its own. conda and PyPI do not
+    /// call every project alike.
+    pub aliases: Vec<(String, String)>,
     /// The modules that `Import-Name` declares.
     pub import_names: Vec<String>,
     /// From `entry_points.txt`.
@@ -118,6 +121,7 @@ impl Metadata {
             parts,
             requires_python: headers.get("Requires-Python").map(str::to_owned),
             requirements,
+            aliases: Vec::new(),
         }
     }
 
@@ -125,6 +129,12 @@ impl Metadata {
     pub fn requirements_of(&self, project: &str) -> impl Iterator<Item = &Requirement> {
         let named = self.requirements.iter().filter(move |it| it.name == project);
         named.filter_map(RequiresDist::requirement)
+    }
+
+    /// Its well-formed requirements that no extra asks for.
+    pub fn main_requirements(&self) -> impl Iterator<Item = &Requirement> {
+        let main = self.requirements.iter().filter(|it| !it.names_an_extra());
+        main.filter_map(RequiresDist::requirement)
     }
 
     /// `torch 2.7.1`

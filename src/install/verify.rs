@@ -1,7 +1,7 @@
 //! Reads every member of a wheel to its end, against its CRC and its line in `RECORD`.
 
 use std::collections::BTreeMap;
-use std::io;
+use std::io::{self, Read};
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
@@ -136,6 +136,22 @@ fn check(
         }
         Some(Some(_)) => Ok(()),
     }
+}
+
+/// Whether data has the `ALGORITHM=DIGEST` of a `RECORD`. `None` if the algorithm is not known.
+pub(super) fn has_hash(mut data: impl Read, hash: &str) -> io::Result<Option<bool>> {
+    let (algorithm, expected) = hash.split_once('=').unwrap_or_default();
+    let Some((_, measure)) = ALGORITHMS.iter().find(|(name, _)| *name == algorithm) else {
+        return Ok(None);
+    };
+    let mut buffer = vec![0; 64 << 10];
+    let (_, _, hash) = measure(&mut |watcher| loop {
+        match data.read(&mut buffer)? {
+            0 => return Ok(()),
+            count => watcher(&buffer[..count]),
+        }
+    })?;
+    Ok(Some(hash == expected.trim_end_matches('=')))
 }
 
 fn with_ring(algorithm: &'static Algorithm, show: Show<'_>) -> io::Result<Measured> {

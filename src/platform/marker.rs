@@ -243,23 +243,34 @@ impl Marker {
 
     /// Whether it holds for some value of what `values` and the selection leave open.
     pub fn may_hold(&self, values: &dyn MarkerValues, selection: &Selection) -> bool {
-        let mut pending = match self {
-            Marker::Diagram { tree, .. } => vec![tree.clone()],
+        match self {
+            Marker::Diagram { tree, .. } => may_end_in(true, tree, values, selection),
+            Marker::Pieces(join, pieces) => join.holds(pieces, |it| it.may_hold(values, selection)),
+        }
+    }
+
+    /// Whether it holds for every such value.
+    pub fn must_hold(&self, values: &dyn MarkerValues, selection: &Selection) -> bool {
+        match self {
+            Marker::Diagram { tree, .. } => !may_end_in(false, tree, values, selection),
             Marker::Pieces(join, pieces) => {
-                return join.holds(pieces, |piece| piece.may_hold(values, selection));
-            }
-        };
-        let mut seen = FxHashSet::default();
-        while let Some(node) = pending.pop() {
-            if node.is_true() {
-                return true;
-            }
-            if seen.insert(node.clone()) {
-                pending.extend(branches(&node, values, selection));
+                join.holds(pieces, |it| it.must_hold(values, selection))
             }
         }
-        false
     }
+}
+
+fn may_end_in(end: bool, tree: &MarkerTree, values: &dyn MarkerValues, parts: &Selection) -> bool {
+    let (mut pending, mut seen) = (vec![tree.clone()], FxHashSet::default());
+    while let Some(node) = pending.pop() {
+        if end && node.is_true() || !end && node.is_false() {
+            return true;
+        }
+        if seen.insert(node.clone()) {
+            pending.extend(branches(&node, values, parts));
+        }
+    }
+    false
 }
 
 impl fmt::Display for Marker {

@@ -1,7 +1,10 @@
 //! A dependency as PEP 508 writes it.
 
+use std::fmt;
 use std::sync::OnceLock;
 
+use itertools::Itertools;
+use pep440_rs::VersionSpecifier;
 use serde::{Deserialize, Serialize};
 
 use super::{Constraint, Marker, Part, normalize_name};
@@ -42,6 +45,16 @@ impl Requirement {
             url: direct.map(|(url, _)| url.to_owned()),
             marker: Marker::parse(marker)?,
         })
+    }
+}
+
+/// Without its marker, and spelt alike however it was written.
+impl fmt::Display for Requirement {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let range = |all: &Vec<VersionSpecifier>| {
+            all.iter().sorted_by_key(|it| (it.version(), it.operator())).join(",")
+        };
+        write!(f, "{}{}", self.name, self.constraint.alternatives.iter().map(range).join("|"))
     }
 }
 

@@ -39,12 +39,13 @@ struct Change {
 }
 
 /// Every kind of regression, in the order of the last line.
-const REGRESSIONS: [Problem; 7] = [
+const REGRESSIONS: [Problem; 8] = [
     Problem::FloorRaised,
     Problem::DistributionsLost,
     Problem::PlatformLost,
     Problem::PythonLost,
     Problem::RemovedExtension,
+    Problem::RemovedModule,
     Problem::ExportsRemoved,
     Problem::ErrorsGained,
 ];
@@ -106,7 +107,7 @@ pub fn write(comparison: &Comparison, verbosity: Verbosity, out: &mut dyn Write)
     let found = REGRESSIONS.iter().filter(|it| comparison.regressions.contains(&it.code()));
     let reasons = found.map(|problem| advice(problem).message).collect_vec();
     if !reasons.is_empty() {
-        writeln!(out, "{BAD}regression{BAD:#}: {}; {counts}", list(&reasons, 7))?;
+        writeln!(out, "{BAD}regression{BAD:#}: {}; {counts}", list(&reasons, REGRESSIONS.len()))?;
     } else if verbosity > Verbosity::Quiet {
         writeln!(out, "{GOOD}ok{GOOD:#}: no regression; {counts}")?;
     }
@@ -185,15 +186,21 @@ impl Writer<'_> {
             let text = format!("distributions lost: {}", by_family(&pair.distributions_lost));
             changes.push(changed(text).of_pair(Problem::DistributionsLost, pair));
         }
-        if !pair.extensions_removed.is_empty() {
-            let text = format!("no longer holds {}", list(&pair.extensions_removed, most));
-            changes.push(changed(text).of_pair(Problem::RemovedExtension, pair));
+        let removed = [
+            (&pair.extensions_removed, Problem::RemovedExtension),
+            (&pair.modules_removed, Problem::RemovedModule),
+        ];
+        for (names, problem) in removed.into_iter().filter(|(names, _)| !names.is_empty()) {
+            let text = format!("no longer holds {}", list(names, most));
+            changes.push(changed(text).of_pair(problem, pair));
         }
         changes.extend(pair.exports_removed.iter().map(exports));
         let Libraries { newly_needed, no_longer_needed, newly_bundled, dropped, updated } =
             &pair.libraries;
         let updated = Text::all(updated.iter().map(|it| format!("{} -> {}", it.old, it.new)));
         let lists = [
+            ("newly requires", &pair.requirements_added),
+            ("no longer requires", &pair.requirements_removed),
             ("newly needs", newly_needed),
             ("no longer needs", no_longer_needed),
             ("newly bundles", newly_bundled),

@@ -12,7 +12,7 @@ use super::release::{Gatherer, Part, text};
 use super::style::{self, BAD, BOLD, GOOD};
 use super::summary::{summary, word};
 use super::{Renderer, Verbosity, finding};
-use crate::diagnostic::{Code, Severity};
+use crate::diagnostic::{Code, Exposure, Severity};
 use crate::report::release::{Release, SharedFinding};
 use crate::report::{Finding, InputKind, Report, Verdict};
 use crate::system::ecosystem::system_packages;
@@ -211,15 +211,16 @@ fn outermost<'a>(modules: impl Iterator<Item = &'a Text>) -> BTreeSet<&'a str> {
 
 /// For a package whose errors are in files that Python opens by other means than `import`.
 fn first_failing_file(findings: &[&Finding]) -> String {
-    let Some(root) = errors(findings).find_map(|error| error.chain.first()) else {
-        return String::new();
-    };
+    let mut roots = errors(findings).filter_map(|error| Some((error, error.chain.first()?)));
+    let Some((error, root)) = roots.next() else { return String::new() };
+    let is_imported =
+        error.source.as_ref().is_some_and(|it| it.diagnostic.exposure == Exposure::Imported);
     let is_package = |top: &str| {
         top.chars().all(|c| c.is_alphanumeric() || c == '_')
             && !["bin", "lib", "lib64"].contains(&top)
     };
     match root.split_once('/') {
-        Some((top, _)) if is_package(top) => {
+        Some((top, _)) if is_imported && is_package(top) => {
             format!(": {root} cannot be loaded, so `import {top}` fails or loses what is in it")
         }
         _ => format!(": {root} cannot be loaded"),

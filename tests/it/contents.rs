@@ -70,7 +70,7 @@ fn a_requirement_that_excludes_numpy_2_settles_it() {
     };
     assert!(requiring(" (<2,>=1.23)").is_empty());
     assert!(requiring("doc").is_empty());
-    assert_eq!(requiring("<3"), ["warning"]);
+    assert_eq!(requiring("<3"), ["error"]);
 }
 
 #[test]

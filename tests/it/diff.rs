@@ -220,3 +220,28 @@ fn what_cannot_be_compared_is_refused() {
         assert!(run.code == 2 && run.stdout.is_empty() && run.stderr.contains(cause), "{run:?}");
     }
 }
+
+#[test]
+fn a_lost_public_module_is_a_regression() {
+    let holding = |names: &[&'static str]| Vec::from_iter(names.iter().map(|&it| (it, Vec::new())));
+    let kept = ["pkg/__init__.py", "pkg/grown.py"];
+    let lost = ["pkg/_inner.py", "pkg/tests/a.py", "pkg/old.py", "sub/__init__.py", "sub/a.py"];
+    let new = holding(&["pkg/__init__.py", "pkg/grown/__init__.py"]);
+    let document = with_files(&holding(&[&kept[..], &lost].concat()), &new);
+    assert_eq!(document["regressions"], json!(["removed-module"]));
+    assert_eq!(document["pairs"][0]["modules_removed"], json!(["pkg.old", "sub"]));
+    assert_eq!(with_files(&holding(&kept), &new)["regression"], false);
+}
+
+#[test]
+fn changed_requirements_are_shown() {
+    let scratch = Scratch::new();
+    for (side, lines) in [("old", ["a>=1", "b", "c<2,>1"]), ("new", ["a>=2", "d", "C (>1, <2)"])] {
+        let fields = lines.map(|line| format!("\nRequires-Dist: {line}")).concat() + "\nVersion:";
+        let wheel = healthy().edit_text("/METADATA", |text| text.replace("\nVersion:", &fields));
+        scratch.write(format!("{side}/{HEALTHY}"), wheel.bytes());
+    }
+    let run = diff(&scratch, &["old", "new"]);
+    let lines = "changed: newly requires a>=2 and d\nchanged: no longer requires b\n";
+    assert!(run.code == 0 && run.stdout.contains(lines), "{run:?}");
+}

@@ -12,6 +12,7 @@ use crate::harness::{Run, codes, names_in, run_in, testdata};
 /// These need an environment, a configuration, a lock file or other wheels, which one wheel cannot show.
 const BEYOND_A_WHEEL: &[&str] = &[
     "broken-environment",
+    "unmet-requirement",
     "library-conflict",
     "loader-variable",
     "nothing-to-install",
@@ -25,6 +26,7 @@ const BEYOND_A_WHEEL: &[&str] = &[
     "platform-lost",
     "python-lost",
     "removed-extension",
+    "removed-module",
     "exports-removed",
     "errors-gained",
 ];

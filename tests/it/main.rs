@@ -10,6 +10,7 @@ mod contents;
 mod coverage;
 mod deployments;
 mod diff;
+mod environments;
 mod explain;
 mod false_alarms;
 mod fixtures;

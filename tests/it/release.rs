@@ -118,6 +118,48 @@ fn a_module_that_is_named_after_its_python_is_not_lacking() {
     assert_eq!(mismatched(&scratch.check(&["dist"])), [""; 0]);
 }
 
+/// Each wheel has these empty files, and this `Requires-Dist` unless it is empty.
+fn mismatched_among(wheels: &[(&str, &[&str], &str)]) -> Vec<String> {
+    let scratch = Scratch::new();
+    for &(tags, names, requirement) in wheels {
+        let files = Vec::from_iter(names.iter().map(|&name| (name, Vec::new())));
+        let field = if requirement.is_empty() { "Summary:" } else { "Requires-Dist:" };
+        let wheel = wheel(tags, &files).edit_text("/METADATA", |text| {
+            text.replace("\nVersion:", &format!("\n{field} {requirement}\nVersion:"))
+        });
+        scratch.write(format!("dist/{NAME}-1.0-{tags}.whl"), wheel.bytes());
+    }
+    mismatched(&scratch.check(&["dist"]))
+}
+
+const CP311: &str = "cp311-cp311-manylinux_2_17_x86_64";
+const CP312: &str = "cp312-cp312-manylinux_2_17_x86_64";
+const WINDOWS: &str = "cp311-cp311-win_amd64";
+
+#[test]
+fn the_wheels_of_a_platform_hold_the_same_modules() {
+    let (few, more): (&[&str], &[&str]) = (&["pkg/a.py"], &["pkg/a.py", "pkg/b.py"]);
+    assert_eq!(mismatched_among(&[(CP311, more, ""), (CP312, few, "")]), [CP312]);
+    assert_eq!(mismatched_among(&[(CP311, more, ""), (WINDOWS, few, "")]), [""; 0]);
+    let by_python = [(CP311, more, ""), (CP312, few, ""), ("cp312-cp312-win_amd64", few, "")];
+    assert_eq!(mismatched_among(&by_python), [""; 0]);
+    for meant in ["pkg/distutils/__init__.py", "pkg/tests/test_a.py"] {
+        let wheels = [(CP311, &["pkg/a.py", meant][..], ""), (CP312, few, "")];
+        assert_eq!(mismatched_among(&wheels), [""; 0]);
+    }
+}
+
+#[test]
+fn the_wheels_of_a_release_have_the_same_requirements() {
+    let lacks = |tags, requirement| {
+        let wheels = [(CP311, "lib>=1,<3"), ("cp311-cp311-macosx_11_0_arm64", "lib<3,>=1")];
+        let wheels = wheels.into_iter().chain([(tags, requirement)]);
+        mismatched_among(&Vec::from_iter(wheels.map(|(tags, it)| (tags, &[][..], it)))) == [tags]
+    };
+    assert!(lacks(WINDOWS, "") && lacks(CP312, "") && lacks(WINDOWS, "lib>=2"));
+    assert!(!lacks(CP312, "lib>=2") && !lacks(WINDOWS, "Lib (>=1, <3)"));
+}
+
 #[test]
 fn two_versions_matter_only_in_an_upload() {
     let scratch = release(&[("cp311-cp311-manylinux_2_17_x86_64", ONE)]);

@@ -221,6 +221,8 @@ fn environments() -> Vec<(&'static str, Files)> {
     let other = Files::package("other 1.0", &[("a.so", part("plain"))]);
     let sound = Files::venv([whole("app 2.0", NEW), other]);
     let record = format!("{SITE}/other-1.0.dist-info/RECORD");
+    let metadata = "Name: app\nVersion: 2.0\nRequires-Dist: other>=2\nRequires-Dist: absent\n";
+    let unmet = sound.clone().with(&format!("{SITE}/app-2.0.dist-info/METADATA"), metadata);
     vec![
         ("sound", sound.clone()),
         ("needy", Files::venv([needy()])),
@@ -235,6 +237,7 @@ fn environments() -> Vec<(&'static str, Files)> {
         ("upgraded", Files::venv([]).below("lib/python3.10/site-packages", stale)),
         ("no-interpreter", sound.clone().without("bin/python")),
         ("file-gone", sound.clone().without(&format!("{SITE}/other/a.so"))),
+        ("unmet", unmet),
         ("bad-record", sound.with(&record, b"\0\xff\"junk")),
         ("no-environment", Files::default().with("notes.txt", "")),
     ]
@@ -368,11 +371,16 @@ fn diff_of_directories_and_libraries() {
     for name in ["mended/own_symbol", "broken/version_too_new"] {
         copy_fixture(&scratch, name, "new");
     }
+    let fuller = healthy().with("pkg/tools.py", "");
+    let requiring = |text: &str| text.replace("\nVersion:", "\nRequires-Dist: other>=2\nVersion:");
+    scratch.write(format!("fuller/{HEALTHY}"), fuller.bytes());
+    scratch.write(HEALTHY, healthy().edit_text("/METADATA", requiring).bytes());
     scratch.write("old.so", library(NEW)).write("new.so", library(OLD));
     let mut transcript = Transcript::new(scratch.path());
     transcript.run_also_verbose("diff old new");
     transcript.run_also_verbose("diff old.so new.so");
     transcript.run("diff old new.so");
+    transcript.run(&format!("diff fuller {HEALTHY} -v"));
     transcript.assert_matches("diff-others");
 }
 

@@ -67,7 +67,7 @@ fn a_program_that_conda_brought_along_does_not_fail_the_environment() {
     let mut program = Elf(part("python"));
     program.set_text(NEEDED, "libX11.so.6");
     for (depends, kind) in
-        [("tk >=8", "warning missing-library"), ("zlib", "error missing-library")]
+        [("tk >=8", "warning missing-library"), ("__unix", "error missing-library")]
     {
         let python =
             json!({"name": "python", "version": "3.11.2", "depends": [depends], "files": []});

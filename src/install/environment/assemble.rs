@@ -11,7 +11,7 @@ use super::layout::Layout;
 use super::records::Record;
 use super::sources::{self, Owners, Sites};
 use super::walk::{Area, Found};
-use super::{Environment, Installed, Kind, Trouble, TroubleKind};
+use super::{Environment, Installed, Kind, Trouble, TroubleKind, listed};
 use crate::binary::Content;
 use crate::input::{Tree, largest_first};
 use crate::install::module::held_to_name;
@@ -36,7 +36,7 @@ struct Owned {
     troubles: Vec<Trouble>,
 }
 
-pub(super) fn environment(tree: Arc<dyn Tree>, layout: Layout) -> Environment {
+pub(super) fn environment(tree: Arc<dyn Tree>, layout: Layout, verify: bool) -> Environment {
     let sites = Sites::read(&*tree, &layout);
     let owners = sources::owners(&sites.records);
     let (walk, import_roots) = sources::walk(&*tree, &layout, &sites, &owners);
@@ -49,6 +49,12 @@ pub(super) fn environment(tree: Arc<dyn Tree>, layout: Layout) -> Environment {
         let owned = by_owner.entry(Owner::Record(index)).or_default();
         owned.lost = lost_modules(record, &sites.directories, &walked);
         owned.troubles.extend(record.troubles.iter().map(shown));
+        if verify {
+            owned.troubles.extend(listed::changed(&*tree, record).iter().map(shown));
+        }
+    }
+    for (index, trouble) in listed::shared(&*tree, &sites.records, &sites.directories) {
+        by_owner.entry(Owner::Record(index)).or_default().troubles.push(shown(&trouble));
     }
     for (found, kind) in &walk.troubles {
         let trouble = Trouble::new(places.name(found), kind.clone());
@@ -82,6 +88,7 @@ pub(super) fn environment(tree: Arc<dyn Tree>, layout: Layout) -> Environment {
         os: layout.os.unwrap_or_else(|| commonest_os(&packages)),
         dll_directories: layout.dll_directories(),
         prefix: layout.prefix,
+        python_path: layout.python_path,
         interpreter: layout.interpreter,
         tree,
         import_roots,
@@ -93,7 +100,7 @@ pub(super) fn environment(tree: Arc<dyn Tree>, layout: Layout) -> Environment {
 /// The files of modules that a record lists and that are not there, from their site-packages.
 fn lost_modules(record: &Record, sites: &[String], walked: &FxHashSet<&str>) -> Vec<String> {
     let is_module = |path: &str| [".py", ".so", ".pyd"].iter().any(|end| path.ends_with(end));
-    let paths = record.files.iter().map(|(path, _)| path.as_str());
+    let paths = record.files.iter().map(|file| file.path.as_str());
     let lost = paths.filter(|path| is_module(path) && !walked.contains(path));
     let below = |path: &str| {
         sites.iter().find_map(|site| Some(path.strip_prefix(site)?.strip_prefix('/')?.to_owned()))

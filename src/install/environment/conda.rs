@@ -5,11 +5,11 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::files::is_metadata_directory;
-use super::records::Record;
+use super::records::{Record, Recorded};
 use super::{Environment, Trouble, TroubleKind, directory_at, read_file};
 use crate::input::Tree;
 use crate::install::Metadata;
-use crate::platform::required_name;
+use crate::platform::{RequiresDist, required_name};
 use crate::text::{file_name, join, parent};
 
 #[derive(Deserialize, Serialize)]
@@ -54,24 +54,51 @@ pub(super) fn merge(tree: &dyn Tree, prefix: &str, mut from_sites: Vec<Record>) 
 
     let mut unclaimed: FxHashMap<String, Record> =
         from_sites.into_iter().map(|record| (record.path.clone(), record)).collect();
-    let mut merged = Vec::new();
+    let (mut merged, mut replaced) = (Vec::new(), FxHashMap::default());
     for mut record in records {
-        let listed = record.files.iter().flat_map(|(path, _)| [path.as_str(), parent(path)]);
+        let listed = record.files.iter().flat_map(|file| [&*file.path, parent(&file.path)]);
         let own: Vec<&str> = listed.filter(|path| is_site_metadata(path)).collect();
         // Once pip has replaced a package, conda's record of it describes nothing.
         if !own.is_empty() && own.iter().all(|path| matches!(tree.entry(path), Ok(None))) {
+            replaced.insert(project_at(own[0]), record.metadata.name);
             continue;
         }
-        let from_site = own.into_iter().filter_map(|path| unclaimed.remove(path));
-        record.metadata.requires.extend(from_site.flat_map(|same| same.metadata.requires));
+        for same in own.into_iter().filter_map(|path| unclaimed.remove(path)) {
+            record.metadata.requires.extend(same.metadata.requires);
+            record.metadata.aliases.push((same.metadata.name, same.metadata.version));
+        }
         record.metadata.requires.sort_unstable();
         record.metadata.requires.dedup();
         merged.push(record);
     }
     let mut records: Vec<Record> = unclaimed.into_values().collect();
     records.sort_by(|a, b| a.path.cmp(&b.path));
+    for Record { path, metadata, .. } in &mut records {
+        if let Some(name) = replaced.remove(&project_at(path)) {
+            metadata.aliases.push((name, metadata.version.clone()));
+        }
+    }
     records.extend(merged);
     records
+}
+
+/// The project that a metadata directory is named after.
+fn project_at(path: &str) -> String {
+    required_name(file_name(path).split('-').next().unwrap_or_default())
+}
+
+/// `NAME VERSIONS BUILD`. `None` for a property of the machine, such as `__glibc`, and for a
+/// dependency with conditions.
+fn requirement(spec: &str) -> Option<RequiresDist> {
+    if spec.starts_with("__") || spec.contains(['[', ';']) {
+        return None;
+    }
+    let mut words = spec.split_whitespace();
+    let (name, versions) = (words.next()?, words.next().unwrap_or_default());
+    // A range that PEP 440 cannot read, such as conda's `=1.2` or `>=9e`, is left open.
+    let is_fuzzy = versions.starts_with('=') && !versions.starts_with("==");
+    let ranged = RequiresDist::new(&format!("{name} {versions}"));
+    Some(if is_fuzzy || ranged.requirement().is_none() { RequiresDist::new(name) } else { ranged })
 }
 
 fn is_site_metadata(path: &str) -> bool {
@@ -88,8 +115,11 @@ fn read(tree: &dyn Tree, prefix: &str, path: String) -> Record {
     match meta {
         Ok(Meta { name, version, depends, files }) => {
             let requires = depends.iter().flatten().map(|spec| required_name(spec)).collect();
-            record.metadata = Metadata { name, version, requires, ..Metadata::default() };
-            record.files = files.iter().flatten().map(|file| (join(prefix, file), 0)).collect();
+            let requirements = depends.iter().flatten().filter_map(|it| requirement(it)).collect();
+            record.metadata =
+                Metadata { name, version, requires, requirements, ..Metadata::default() };
+            record.files =
+                files.iter().flatten().map(|file| Recorded::at(join(prefix, file))).collect();
         }
         Err(kind) => {
             // `NAME-VERSION-BUILD.json`

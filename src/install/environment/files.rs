@@ -22,7 +22,7 @@ pub(super) fn is_site_packages(path: &str) -> bool {
 }
 
 /// The import hook of an editable install by setuptools, scikit-build-core or meson-python.
-pub(in crate::install) fn is_editable_hook(name: &str) -> bool {
+pub fn is_editable_hook(name: &str) -> bool {
     name.starts_with('_') && name.contains("_editable") && name.ends_with(".py")
 }
 

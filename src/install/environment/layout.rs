@@ -2,15 +2,17 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
+
 use super::discover::{kind_of, records_in};
 use super::files::{is_metadata_directory, is_site_packages};
 use super::lambda::LAYER_PACKAGES;
-use super::{Kind, Trouble, TroubleKind, directory_at, read_file};
+use super::{Kind, Reading, Trouble, TroubleKind, directory_at, read_file};
 use crate::error::{Cause, invalid};
 use crate::input::{Entry, Tree, Unresolved, resolve};
 use crate::platform::{Cpython, OsKind, Release};
 use crate::system::windows::PythonDll;
-use crate::text::{self, file_name, parent};
+use crate::text::{self, file_name, is_within, parent};
 
 #[derive(Default)]
 pub(super) struct Layout {
@@ -18,6 +20,9 @@ pub(super) struct Layout {
     pub kind: Kind,
     /// The directories that hold installed packages, in import order.
     pub sites: Vec<String>,
+    /// Where among them the user's own site-packages comes, unless the environment shuts it out.
+    pub user_position: Option<usize>,
+    pub python_path: Vec<String>,
     pub python: Option<NamedPython>,
     pub interpreter: Option<String>,
     /// The system that its directories or its interpreter show, where they show one.
@@ -72,10 +77,14 @@ impl Layout {
         let mut layout = Layout { prefix: prefix.clone(), kind, ..Layout::default() };
         let settings = layout.read_settings(tree);
         layout.python = choose_python(tree, &layout.prefix, named, settings.version());
+        let shares = settings.get("include-system-site-packages").unwrap_or_default();
+        let shares = shares.eq_ignore_ascii_case("true");
+        if kind != Kind::Venv || shares {
+            layout.user_position = Some(usize::from(kind == Kind::Venv));
+        }
         if let Some(python) = &layout.python {
             layout.sites = sites_of(tree, &layout.prefix, python);
-            let shares = settings.get("include-system-site-packages").unwrap_or_default();
-            if shares.eq_ignore_ascii_case("true")
+            if shares
                 && let Some(home) = settings.get("home").and_then(|home| directory_at(tree, home))
             {
                 layout.sites.extend(sites_of(tree, parent(&home), python));
@@ -116,6 +125,39 @@ impl Layout {
             .map(|cpython| NamedPython { cpython, name: format!("{family}{cpython}") });
         self.sites.splice(0..0, windows_site(tree, &self.prefix));
         self.os = Some(OsKind::Windows);
+    }
+
+    /// Adds what Python's variables and the user's own packages put on `sys.path`. No interpreter
+    /// belongs to a `--target` directory, so they say nothing of that.
+    pub fn add_search_path(&mut self, tree: &dyn Tree, reading: &Reading) {
+        if self.kind == Kind::TargetDirectory {
+            return;
+        }
+        let user_site = reading.user_base.as_ref().and_then(|base| self.user_site(tree, base));
+        if let Some((position, site)) = self.user_position.zip(user_site)
+            && !self.sites.contains(&site)
+        {
+            self.sites.insert(position.min(self.sites.len()), site);
+        }
+        let directories = reading.python_path.iter().filter_map(|entry| directory_at(tree, entry));
+        self.python_path = directories.unique().filter(|it| !self.sites.contains(it)).collect();
+        // Any other directory may be a large checkout, of which only what is imported gets read.
+        let holds_installed = |directory: &&String| {
+            let has_wheels =
+                records_in(tree, directory).iter().any(|it| it.ends_with(".dist-info"));
+            (has_wheels || is_site_packages(directory)) && !is_within(&self.prefix, directory)
+        };
+        let sites = Vec::from_iter(self.python_path.iter().filter(holds_installed).cloned());
+        self.sites.splice(0..0, sites);
+    }
+
+    fn user_site(&self, tree: &dyn Tree, base: &str) -> Option<String> {
+        let python = self.python.as_ref()?;
+        let below = match self.os {
+            Some(OsKind::Windows) => format!("Python{}", python.cpython.compact()),
+            Some(OsKind::Linux | OsKind::Macos) | None => format!("lib/{}", python.name),
+        };
+        directory_at(tree, &format!("{base}/{below}/site-packages"))
     }
 
     /// Where its commands lie. `pip install --target` uses `bin` on every system.
@@ -199,10 +241,7 @@ impl Layout {
                     self.interpreter = Some(real);
                 }
             }
-            Err(cause) => {
-                let kind = TroubleKind::MissingInterpreter(cause.to_string());
-                self.troubles.push(Trouble::new(path, kind));
-            }
+            Err(kind) => self.troubles.push(Trouble::new(path, kind)),
         }
     }
 
@@ -220,15 +259,23 @@ impl Layout {
         }
     }
 
-    fn interpreter_at(&self, tree: &dyn Tree, path: &str) -> Result<String, Cause> {
-        let (real, _) = resolve(tree, path)?;
+    fn interpreter_at(&self, tree: &dyn Tree, path: &str) -> Result<String, TroubleKind> {
+        let (real, _) = resolve(tree, path)
+            .map_err(|cause| TroubleKind::MissingInterpreter(cause.to_string()))?;
         if !matches!(tree.content(&real).os(), Some(OsKind::Linux | OsKind::Macos)) {
-            return Err(invalid!("{real} is not a program that can be read"));
+            let cause = format!("{real} is not a program that can be read");
+            let is_empty = tree.read(&real).is_ok_and(|bytes| bytes.is_empty());
+            return Err(match is_empty {
+                true => TroubleKind::MissingInterpreter(cause),
+                false => TroubleKind::UnknownInterpreter(cause),
+            });
         }
         // After a system upgrade, `/usr/bin/python3` is a Python that does not see these packages.
         match (NamedPython::parse(file_name(&real)), &self.python) {
             (Some(found), Some(own)) if found.cpython.version != own.cpython.version => {
-                Err(invalid!("it leads to {real}, but the packages are for Python {}", own.cpython))
+                let cause =
+                    format!("it leads to {real}, but the packages are for Python {}", own.cpython);
+                Err(TroubleKind::MissingInterpreter(cause))
             }
             _ => Ok(real),
         }

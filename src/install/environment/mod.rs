@@ -7,6 +7,7 @@ mod editable;
 mod files;
 mod lambda;
 mod layout;
+mod listed;
 mod records;
 mod sources;
 #[cfg(test)]
@@ -17,8 +18,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub(super) use editable::path_line;
-pub use files::keep;
-pub(super) use files::{is_editable_hook, is_named_like_library};
+pub(super) use files::is_named_like_library;
+pub use files::{is_editable_hook, keep};
 pub use lambda::holds_installed as is_zipped_environment;
 use layout::Layout;
 
@@ -33,8 +34,10 @@ pub struct Environment {
     pub tree: Arc<dyn Tree>,
     /// A real path in the tree, like all paths here.
     pub prefix: String,
-    /// The environment's own site-packages comes first.
+    /// In the order of `sys.path`.
     pub import_roots: Vec<String>,
+    /// Those of them that `PYTHONPATH` adds.
+    pub python_path: Vec<String>,
     pub python: Option<Cpython>,
     /// Such as `pypy`; `None` for CPython.
     pub implementation: Option<String>,
@@ -52,6 +55,19 @@ pub struct Environment {
     /// is the link's, since the loader takes `$ORIGIN` from there.
     pub packages: Vec<Installed>,
     pub troubles: Vec<Trouble>,
+}
+
+/// How an environment is read.
+#[derive(Default)]
+pub struct Reading {
+    /// Of a Lambda layer with packages for several Pythons, those for this one are read.
+    pub python: Option<Cpython>,
+    /// Whether each file is held to its hash in `RECORD`.
+    pub verify: bool,
+    /// The entries of `PYTHONPATH`, as paths in the tree.
+    pub python_path: Vec<String>,
+    /// What holds the user's site-packages, unless those are turned off.
+    pub user_base: Option<String>,
 }
 
 /// What an environment lies in.
@@ -94,7 +110,18 @@ pub struct Trouble {
 pub enum TroubleKind {
     /// With the cause, such as `it is a link to /usr/bin/python3.9, which does not exist`.
     MissingInterpreter(String),
+    /// With the cause. It is there, but is no binary, as a script that starts Python is not.
+    UnknownInterpreter(String),
     BrokenLink(Unresolved),
+    /// The place that a `.pth` file, an egg link or an import hook names.
+    SourceGone(String),
+    /// Two packages list the file. `are_equal` if all the modules that they share have one hash.
+    Shared {
+        owners: [String; 2],
+        are_equal: bool,
+    },
+    /// It is gone, or does not have its recorded hash.
+    Changed,
     Unreadable(String),
     DamagedRecord(String),
     /// A file that is recorded as installed, and named like a library, is gone.
@@ -127,23 +154,23 @@ impl Environment {
     }
 
     /// Also takes an environment's site-packages, or its `bin/python` with that link not followed.
-    /// Of a Lambda layer with packages for several Pythons, it reads those for `wanted`.
     pub fn read_for(
         tree: Arc<dyn Tree>,
         path: &str,
-        wanted: Option<Cpython>,
+        reading: &Reading,
     ) -> Result<Environment, Cause> {
-        let layout = match Layout::read(&*tree, path) {
+        let mut layout = match Layout::read(&*tree, path) {
             Ok(layout) => layout,
-            Err(cause) => Layout::of_layer(&*tree, path, wanted)
+            Err(cause) => Layout::of_layer(&*tree, path, reading.python)
                 .filter(|layout| layout.holds_packages(&*tree))
                 .ok_or(cause)?,
         };
-        Ok(assemble::environment(tree, layout))
+        layout.add_search_path(&*tree, reading);
+        Ok(assemble::environment(tree, layout, reading.verify))
     }
 
     /// A Lambda function or layer, where Lambda would unpack it. Its `.dist-info` may be stripped.
-    pub fn of_zip(archive: Archive, wanted: Option<Cpython>) -> Result<Environment, Cause> {
+    pub fn of_zip(archive: Archive, reading: &Reading) -> Result<Environment, Cause> {
         let is_code = |name: &str| name.ends_with(".py") || files::is_named_like_library(name);
         if !archive.members.iter().any(|member| is_code(&member.name)) {
             return Err(invalid!("it is a zip without Python code, so no function or layer"));
@@ -151,8 +178,10 @@ impl Environment {
         let is_layer = lambda::is_layer(&archive);
         let directory = if is_layer { lambda::LAYER } else { lambda::FUNCTION };
         let tree = Arc::new(Zipped::new(archive, directory)?);
-        let layer = if is_layer { Layout::of_layer(&*tree, directory, wanted) } else { None };
-        Ok(assemble::environment(tree, layer.unwrap_or_else(|| Layout::of_directory(directory))))
+        let layer =
+            if is_layer { Layout::of_layer(&*tree, directory, reading.python) } else { None };
+        let layout = layer.unwrap_or_else(|| Layout::of_directory(directory));
+        Ok(assemble::environment(tree, layout, reading.verify))
     }
 
     /// The directories of it that Lambda has on `LD_LIBRARY_PATH`, after the system's own.

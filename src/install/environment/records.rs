@@ -4,7 +4,7 @@ use super::{Trouble, TroubleKind, optional_text, read_file};
 use crate::error::{Cause, invalid};
 use crate::input::{Entry, Tree};
 use crate::install::{Headers, Metadata, Script, record};
-use crate::platform::{Tags, normalize_name};
+use crate::platform::{RequiresDist, Tags, normalize_name};
 use crate::text::{file_name, join, parent};
 
 #[derive(Default)]
@@ -13,11 +13,25 @@ pub(super) struct Record {
     pub path: String,
     pub metadata: Metadata,
     pub tags: Option<Tags>,
-    /// Absolute paths, each with its size where that is recorded, or else 0.
-    pub files: Vec<(String, u64)>,
+    pub files: Vec<Recorded>,
     /// The top-level names that it is taken to own, for want of a sound list of files.
     pub top_names: Vec<String>,
     pub troubles: Vec<Trouble>,
+}
+
+pub(super) struct Recorded {
+    /// Absolute.
+    pub path: String,
+    /// 0 where it is not recorded.
+    pub size: u64,
+    /// `ALGORITHM=DIGEST`, or empty.
+    pub hash: String,
+}
+
+impl Recorded {
+    pub fn at(path: String) -> Recorded {
+        Recorded { path, size: 0, hash: String::new() }
+    }
 }
 
 fn missing() -> TroubleKind {
@@ -82,8 +96,8 @@ impl Record {
         let mut malformed = None;
         let read = record::read(bytes, |row| {
             if row.is_well_formed {
-                self.files
-                    .push((join(parent(&self.path), &row.path), row.size.parse().unwrap_or(0)));
+                let (path, size) = (join(parent(&self.path), &row.path), row.size.parse());
+                self.files.push(Recorded { path, size: size.unwrap_or(0), hash: row.hash });
             } else {
                 malformed.get_or_insert(row.line);
             }
@@ -97,12 +111,15 @@ impl Record {
 
     fn read_egg_lists(&mut self, tree: &dyn Tree) {
         let listed = self.text(tree, "installed-files.txt");
-        self.files = listed.lines().map(|line| (join(&self.path, line), 0)).collect();
-        let lines = self.text(tree, "requires.txt");
-        let lines = lines.lines().filter(|line| line.starts_with(char::is_alphanumeric));
+        self.files = listed.lines().map(|line| Recorded::at(join(&self.path, line))).collect();
+        let text = self.text(tree, "requires.txt");
+        let lines = text.lines().filter(|line| line.starts_with(char::is_alphanumeric));
         let fields: String = lines.map(|line| format!("Requires-Dist: {line}\n")).collect();
         if self.metadata.requires.is_empty() {
             self.metadata.requires = Metadata::parse(fields.as_bytes()).requires;
+            // The sections that follow are for extras and markers.
+            let main = text.lines().take_while(|line| line.starts_with(char::is_alphanumeric));
+            self.metadata.requirements = main.map(RequiresDist::new).collect();
         }
     }
 }

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::editable::{Pointer, pointers_in};
 use super::files::{is_metadata_directory, is_named_like_library, is_site_packages, may_be_native};
 use super::layout::Layout;
-use super::records::Record;
+use super::records::{Record, Recorded};
 use super::walk::{Area, Found, Walk};
 use super::{Kind, TroubleKind, conda, directory_at};
 use crate::input::{Entry, Tree, Unresolved, resolve};
@@ -29,7 +29,11 @@ impl Sites {
         let mut sites = Sites { directories: layout.sites.clone(), ..Sites::default() };
         let mut next = 0;
         while let Some(site) = sites.directories.get(next).cloned() {
-            sites.read_site(tree, &site);
+            sites.read_records(tree, &site);
+            // Python reads no `.pth` file in a directory of `PYTHONPATH`.
+            if !layout.python_path.contains(&site) {
+                sites.read_pointers(tree, &site);
+            }
             next += 1;
         }
         match layout.kind {
@@ -44,7 +48,7 @@ impl Sites {
         sites
     }
 
-    fn read_site(&mut self, tree: &dyn Tree, site: &str) {
+    fn read_records(&mut self, tree: &dyn Tree, site: &str) {
         // A directory that cannot be listed is reported by the walk.
         let entries = tree.list(site).unwrap_or_default();
         let mut records: Vec<Record> = (entries.par_iter())
@@ -56,9 +60,12 @@ impl Sites {
         let is_hidden = |record: &mut Record| earlier.contains(&name_of(record));
         self.hidden.extend(records.extract_if(.., is_hidden));
         self.records.extend(records);
+    }
+
+    fn read_pointers(&mut self, tree: &dyn Tree, site: &str) {
         let mut pointers = Vec::new();
-        for (name, _) in &entries {
-            match pointers_in(tree, site, name) {
+        for name in tree.names(site) {
+            match pointers_in(tree, site, &name) {
                 Some(found) => pointers.extend(found),
                 None => self.unknown_hooks.push(format!("{site}/{name}")),
             }
@@ -88,13 +95,13 @@ fn linked_egg(tree: &dyn Tree, link: &Pointer) -> Option<Record> {
     let entries = tree.list(&directory).ok()?;
     let (name, entry) = entries.iter().find(|(name, _)| name.ends_with(".egg-info"))?;
     let record = Record::read(tree, &format!("{directory}/{name}"), entry);
-    Some(Record { files: vec![(link.from.clone(), 0)], ..record })
+    Some(Record { files: vec![Recorded::at(link.from.clone())], ..record })
 }
 
 /// pip records `../../bin/x` for what `--target` then moves to `bin/x`.
 fn move_into(tree: &dyn Tree, record: &mut Record, target: &str) {
     let staged = [(join(target, "../.."), ""), (join(target, ".."), "/lib")];
-    for (path, _) in record.files.iter_mut().filter(|(path, _)| !is_within(path, target)) {
+    for Recorded { path, .. } in record.files.iter_mut().filter(|it| !is_within(&it.path, target)) {
         let mut moved = (staged.iter())
             .filter_map(|(from, to)| Some(format!("{target}{to}{}", path.strip_prefix(from)?)));
         if let Some(found) = moved.find(|path| resolve(tree, path).is_ok()) {
@@ -116,7 +123,7 @@ pub(super) fn owners(records: &[Record]) -> Owners<'_> {
     let mut owners = Owners::default();
     owners.reserve(records.iter().map(|record| record.files.len()).sum());
     for (index, record) in records.iter().enumerate().rev() {
-        for (path, size) in &record.files {
+        for Recorded { path, size, .. } in &record.files {
             owners.insert(path, Listing { record: index, size: *size });
         }
     }
@@ -157,6 +164,8 @@ pub(super) fn walk<'a>(
     }
     walk.follow_links();
     check_records(tree, &mut walk, &sites.records, layout.os);
+    roots.retain(|root| !layout.python_path.contains(root));
+    roots.splice(0..0, layout.python_path.iter().cloned());
     (walk, roots)
 }
 
@@ -184,10 +193,13 @@ fn follow(
         // Python passes over these, and packages list optional directories of their own.
         Err(_) if is_within(&pointer.target, parent(&pointer.from)) => return None,
         Err(cause) => {
-            let gone = Unresolved::Dangling(pointer.target.clone());
-            let cause = if cause == Unresolved::Absent { gone } else { cause };
-            let from = Found::new(&pointer.from, Area::Site);
-            walk.troubles.push((from, TroubleKind::BrokenLink(cause)));
+            let trouble = match cause {
+                Unresolved::Absent | Unresolved::Dangling(_) => {
+                    TroubleKind::SourceGone(pointer.target.clone())
+                }
+                cause => TroubleKind::BrokenLink(cause),
+            };
+            walk.troubles.push((Found::new(&pointer.from, Area::Site), trouble));
             return None;
         }
     };
@@ -203,7 +215,7 @@ fn check_records(tree: &dyn Tree, walk: &mut Walk, records: &[Record], os: Optio
     for (owner, record) in records.iter().enumerate() {
         // conda's other directories hold compilers' sysroots and the like, which nothing loads.
         let is_wheel = is_metadata_directory(&record.path);
-        for (path, _) in &record.files {
+        for Recorded { path, .. } in &record.files {
             let is_library = match os {
                 Some(OsKind::Windows) => path.ends_with(".pyd") || path.ends_with(".dll"),
                 Some(OsKind::Macos) => path.ends_with(".so") || path.ends_with(".dylib"),

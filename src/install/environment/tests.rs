@@ -23,15 +23,19 @@ fn read(groups: &[&Files], path: &str) -> Environment {
     let names: Vec<_> = files.iter().map(|(name, _)| name.replace('~', SITE)).collect();
     let files: Vec<_> =
         names.iter().zip(&files).map(|(name, (_, spec))| (name.as_str(), *spec)).collect();
-    let environment =
-        Environment::read_for(machine_keeping(&[&files], super::keep).tree, path, None).unwrap();
+    let environment = Environment::read_for(
+        machine_keeping(&[&files], super::keep).tree,
+        path,
+        &Default::default(),
+    )
+    .unwrap();
     #[cfg(unix)]
     {
         let directory = tempfile::tempdir().unwrap();
         crate::system::machine::tests::write_directory(directory.path(), &files);
         let disk = Arc::new(crate::input::Disk::new(directory.path()));
         assert_eq!(
-            listing(&Environment::read_for(disk, path, None).unwrap()),
+            listing(&Environment::read_for(disk, path, &Default::default()).unwrap()),
             listing(&environment)
         );
     }
@@ -122,7 +126,7 @@ fn troubles_are_reported_and_the_rest_is_still_read() {
         "a/loop.so of a: BrokenLink(Loop)",
         r#"b-2.dist-info/METADATA of b: DamagedRecord("it is missing")"#,
         r#"b-2.dist-info/RECORD of b: DamagedRecord("it is missing")"#,
-        r#"moved.pth of nobody: BrokenLink(Dangling("/src/moved"))"#,
+        r#"moved.pth of nobody: SourceGone("/src/moved")"#,
         "_new_editable.py of nobody: Unreadable(\"it is an editable install of an unknown kind, \
          so its code was not found\")",
     ];
@@ -283,9 +287,13 @@ fn environments_are_found_in_an_image_and_other_directories_are_not() {
         !["/unpacked", "/dist", "/absent"].iter().any(|path| Environment::recognise(&*tree, path))
     );
     assert_eq!(
-        Environment::read_for(tree.clone(), "/opt/pypy", None).unwrap().implementation.unwrap(),
+        Environment::read_for(tree.clone(), "/opt/pypy", &Default::default())
+            .unwrap()
+            .implementation
+            .unwrap(),
         "pypy"
     );
-    let refusal = Environment::read_for(tree, "/dist", None).err().unwrap().to_string();
+    let refusal =
+        Environment::read_for(tree, "/dist", &Default::default()).err().unwrap().to_string();
     assert!(refusal.starts_with("it is not a Python environment"));
 }

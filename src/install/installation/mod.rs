@@ -224,8 +224,10 @@ impl Installation {
 
     /// The dotted name by which its package's Python source knows a module.
     pub fn name_in_source(&self, module: &ModuleName<'_>) -> String {
-        let root = self.import_roots.iter().find(|root| text::is_within(module.base, root));
-        root.map_or(module.stem, |root| below(root, module.base)).replace('/', ".")
+        let roots = self.import_roots.iter().filter(|root| text::is_within(module.base, root));
+        // A directory of `PYTHONPATH` may hold the environment itself.
+        let mut paths = roots.map(|root| below(root, module.base));
+        paths.find(|path| !path.contains("-packages/")).unwrap_or(module.stem).replace('/', ".")
     }
 
     /// Whether it is named as its package is, whose `__init__.py` is a front for it: `cv2/cv2.so`.

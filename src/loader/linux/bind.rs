@@ -179,8 +179,7 @@ impl LinuxModel<'_> {
                     && loaded.object.has_no_version_table();
                 return if aborts { Lookup::Stopped } else { Lookup::Found(at) };
             }
-            // Old releases look no further than the library that the version is needed from.
-            if is_named && target.is_glibc_before(30) && !target.backports.moved_symbols {
+            if is_named && target.stops_at_named_library() {
                 return Lookup::Stopped;
             }
         }

@@ -9,6 +9,7 @@ pub(super) mod libraries;
 pub(super) mod other_builds;
 pub(super) mod packaging;
 pub mod release;
+pub mod requirements;
 mod symbols;
 pub(super) mod tags;
 pub mod targets;

@@ -7,12 +7,14 @@ use pep440_rs::Version;
 use rayon::iter::{IntoParallelIterator, ParallelIterator};
 
 use crate::diagnostic::{Diagnostic, Problem, Subject};
+use crate::install::imports::{is_for_users, module_of};
 use crate::install::wheel::{Wheel, data_scheme};
-use crate::install::{Named, PackageId, Suffix};
+use crate::install::{Metadata, Named, PackageId, Suffix};
 use crate::platform::{
-    Arch, Constraint, Cpython, Libc, Platform, PythonTag, Release, Tags, macos_slices,
-    parse_version,
+    Arch, Constraint, Cpython, Libc, Marker, Platform, PythonTag, Release, Requirement, Tags,
+    macos_slices, parse_version,
 };
+use crate::python::is_standard;
 use crate::text;
 
 /// The platform of a wheel that installs everywhere.
@@ -38,13 +40,18 @@ pub fn platforms(tags: &Tags, libc: Libc) -> BTreeSet<String> {
     named.collect()
 }
 
+/// The path of a member from site-packages, if it is installed there.
+fn importable(member: &str) -> Option<&str> {
+    match data_scheme(member) {
+        Some(("platlib" | "purelib", path)) => Some(path),
+        Some(_) => None,
+        None => Some(member),
+    }
+}
+
 /// The extension module that a member is named as, if every build would give it that name.
 pub fn module_name(member: &str) -> Option<String> {
-    let path = match data_scheme(member) {
-        Some(("platlib" | "purelib", path)) => path,
-        Some(_) => return None,
-        None => member,
-    };
+    let path = importable(member)?;
     let base = Suffix::strip(path);
     let (stem, suffix) = (text::file_name(base), &path[base.len()..]);
     let is_library = suffix == ".so" && stem.starts_with("lib");
@@ -70,7 +77,10 @@ pub fn mismatches(wheels: &[Named], upload: bool) -> HashMap<String, Vec<Diagnos
         release.retain(|wheel| seen[&wheel.name.tags.to_string()] == 1);
         if release.len() > 1 {
             let builds: Vec<Build> = release.into_par_iter().filter_map(Build::read).collect();
-            found.extend(lacking_extensions(&builds));
+            for part in [Part::Extension, Part::Module, Part::Requirement] {
+                found.extend(lacking(&builds, part));
+            }
+            found.extend(other_ranges(&builds));
         }
     }
     found.into_iter().map(|(wheel, diagnostic)| (wheel.label.clone(), diagnostic)).into_group_map()
@@ -100,14 +110,58 @@ fn earlier_versions(wheels: &[Named]) -> Vec<(&Named, Diagnostic)> {
 
 struct Build<'a> {
     wheel: &'a Named,
+    platforms: BTreeSet<String>,
+    extensions: BTreeSet<String>,
+    /// Those in Python.
     modules: BTreeSet<String>,
+    /// The names of the requirements without a marker.
+    required: BTreeSet<String>,
+    metadata: Metadata,
+}
+
+/// What the wheels of a release should agree in.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Part {
+    Extension,
+    Module,
+    Requirement,
 }
 
 impl<'a> Build<'a> {
     fn read(wheel: &'a Named) -> Option<Build<'a>> {
         let archive = wheel.open()?;
-        let modules = archive.members.iter().filter_map(|member| module_name(&member.name));
-        Some(Build { wheel, modules: modules.collect() })
+        let names = || archive.members.iter().map(|member| member.name.as_str());
+        let sources = names().filter(|name| name.ends_with(".py")).filter_map(importable);
+        let metadata = Metadata::parse(&archive.metadata().ok()?);
+        Some(Build {
+            wheel,
+            platforms: platforms(&wheel.name.tags, Libc::Glibc),
+            extensions: names().filter_map(module_name).collect(),
+            modules: sources.filter_map(module_of).filter(|it| is_for_users(it)).collect(),
+            required: unconditional(&metadata).map(|it| it.name.clone()).collect(),
+            metadata,
+        })
+    }
+
+    fn names(&self, part: Part) -> &BTreeSet<String> {
+        match part {
+            Part::Extension => &self.extensions,
+            Part::Module => &self.modules,
+            Part::Requirement => &self.required,
+        }
+    }
+
+    /// A module may be compiled, and a requirement may have a marker.
+    fn has(&self, part: Part, name: &str) -> bool {
+        match part {
+            Part::Extension => self.extensions.contains(name),
+            Part::Module => self.modules.contains(name) || self.extensions.contains(name),
+            Part::Requirement => {
+                let is_in =
+                    |names: &[String]| names.binary_search_by(|it| (**it).cmp(name)).is_ok();
+                is_in(&self.metadata.requires) && !is_in(&self.metadata.extras)
+            }
+        }
     }
 
     fn libc_and_arch(&self) -> Option<(Libc, Arch)> {
@@ -116,61 +170,109 @@ impl<'a> Build<'a> {
             _ => None,
         })
     }
+
+    fn lacks(&self, part: Part, name: &str, sibling: &Build) -> (&'a Named, Diagnostic) {
+        let sibling = sibling.wheel.name.tags.to_string();
+        let problem = match part {
+            Part::Extension => Problem::LacksExtension { sibling },
+            Part::Module => Problem::LacksModule { sibling },
+            Part::Requirement => Problem::LacksRequirement { sibling },
+        };
+        let diagnostic = Diagnostic::new(problem).of_package(PackageId::INPUT);
+        (self.wheel, diagnostic.about(Subject::Item(name.to_owned())))
+    }
 }
 
-/// The builds that have each module.
+fn unconditional(metadata: &Metadata) -> impl Iterator<Item = &Requirement> {
+    metadata.main_requirements().filter(|it| it.marker == Marker::default())
+}
+
+/// The builds that have each name.
 type Holders<'b> = BTreeMap<&'b str, Vec<&'b Build<'b>>>;
 
-fn holders<'b>(builds: &[&'b Build<'b>]) -> Holders<'b> {
+fn holders<'b>(builds: &[&'b Build<'b>], part: Part) -> Holders<'b> {
     let mut holders = Holders::new();
     for &build in builds {
-        for module in &build.modules {
-            holders.entry(module).or_default().push(build);
+        for name in build.names(part) {
+            holders.entry(name).or_default().push(build);
         }
     }
     holders
 }
 
-fn lacking_extensions<'a>(builds: &[Build<'a>]) -> Vec<(&'a Named, Diagnostic)> {
-    let mut by_platform: BTreeMap<_, Vec<&Build>> = BTreeMap::new();
-    for build in builds {
-        by_platform.entry(platforms(&build.wheel.name.tags, Libc::Glibc)).or_default().push(build);
-    }
-    let on_linux: Vec<&Build> =
-        builds.iter().filter(|build| build.libc_and_arch().is_some()).collect();
-    let linux_holders = holders(&on_linux);
+fn lacking<'a>(builds: &[Build<'a>], part: Part) -> Vec<(&'a Named, Diagnostic)> {
+    let by_platform = builds.iter().into_group_map_by(|build| &build.platforms);
+    let by_python = builds.iter().into_group_map_by(|build| &build.wheel.name.tags.pythons);
+    // Systems differ in their modules on purpose, but a lock file has one list of requirements.
+    let is_compared = |build: &&Build| match part {
+        Part::Extension | Part::Module => build.libc_and_arch().is_some(),
+        Part::Requirement => !build.platforms.contains(ANY),
+    };
+    let compared = Vec::from_iter(builds.iter().filter(is_compared));
+    let all_holders = holders(&compared, part);
     let mut found = Vec::new();
     for peers in by_platform.values() {
-        let own_holders = holders(peers);
+        let own_holders = holders(peers, part);
         // The Pythons of one platform share their sources, so what half of them have is expected.
         let mut expected = own_holders.clone();
         expected.retain(|_, having| having.len() * 2 >= peers.len());
-        for (module, having) in &linux_holders {
-            let is_on_all_others = having.len() + peers.len() == on_linux.len();
+        for (name, having) in all_holders.iter().filter(|_| is_compared(&peers[0])) {
+            let is_on_all_others = having.len() + peers.len() == compared.len();
             if is_on_all_others
-                && !own_holders.contains_key(module)
-                && share_libc_and_arch(having, peers[0])
+                && !own_holders.contains_key(name)
+                && (part == Part::Requirement || share_libc_and_arch(having, peers[0]))
             {
-                expected.insert(module, having.clone());
+                expected.insert(name, having.clone());
             }
         }
         for build in peers {
             // A module of its own, in the same package, may be the lacking one under another name.
-            let own = build.modules.iter().filter(|module| !expected.contains_key(&***module));
-            let unique = build
-                .modules
-                .iter()
-                .filter(|module| peers.len() > 1 && own_holders[module.as_str()].len() == 1);
-            let renamed: BTreeSet<&str> = own.chain(unique).map(|it| package_of(it)).collect();
-            for (&module, having) in &expected {
-                if !build.modules.contains(module) && !renamed.contains(package_of(module)) {
-                    let sibling = having[0].wheel.name.tags.to_string();
-                    let diagnostic = Diagnostic::new(Problem::LacksExtension { sibling })
-                        .of_package(PackageId::INPUT);
-                    found.push((build.wheel, diagnostic.about(Subject::Item(module.to_owned()))));
+            let is_own = |name: &&String| {
+                let is_unique = peers.len() > 1 && own_holders[name.as_str()].len() == 1;
+                part != Part::Requirement && (is_unique || !expected.contains_key(name.as_str()))
+            };
+            let own = build.names(part).iter().filter(is_own);
+            let renamed: BTreeSet<&str> = own.map(|name| package_of(name)).collect();
+            // Source does not fail to compile, so what one Python lacks everywhere is meant so. A
+            // module that is named for a standard one, as `numpy.distutils` is, may go when that does.
+            let alike = &by_python[&build.wheel.name.tags.pythons];
+            let is_meant = |name: &str| {
+                part == Part::Module
+                    && (alike.len() > 1 || name.split('.').skip(1).any(is_standard))
+                    && !alike.iter().any(|other| other.has(part, name))
+            };
+            let is_lacking = |name: &str| expected.contains_key(name) && !build.has(part, name);
+            for (&name, having) in &expected {
+                let is_told = part == Part::Module && is_lacking(package_of(name));
+                if is_lacking(name)
+                    && !is_told
+                    && !is_meant(name)
+                    && !renamed.contains(package_of(name))
+                {
+                    found.push(build.lacks(part, name, having[0]));
                 }
             }
         }
+    }
+    found
+}
+
+/// Requirements with another range than most wheels for the same Python have. Each Python may well
+/// have its own, as a build needs the NumPy that it was compiled with.
+fn other_ranges<'a>(builds: &[Build<'a>]) -> Vec<(&'a Named, Diagnostic)> {
+    let mut ranges = BTreeMap::<_, BTreeMap<String, Vec<&Build<'a>>>>::new();
+    for build in builds {
+        for (name, lines) in unconditional(&build.metadata).into_group_map_by(|it| &it.name) {
+            let of_name = ranges.entry((&build.wheel.name.tags.pythons, name)).or_default();
+            let range = lines.iter().map(ToString::to_string).sorted().dedup().join(", ");
+            of_name.entry(range).or_default().push(build);
+        }
+    }
+    let mut found = Vec::new();
+    for of_name in ranges.values() {
+        let Some((usual, having)) = of_name.iter().max_by_key(|(_, it)| it.len()) else { continue };
+        let others = of_name.iter().filter(|(range, _)| *range != usual).flat_map(|(_, it)| it);
+        found.extend(others.map(|build| build.lacks(Part::Requirement, usual, having[0])));
     }
     found
 }

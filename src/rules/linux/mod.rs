@@ -32,6 +32,7 @@ impl SystemRules for Linux {
         let mut found = Vec::from_iter(remarks);
         for file in load.loaded_files() {
             found.extend(mapping::risks(file, self));
+            found.extend(symbols::asked_of_other_library(file, self));
             found.extend(runtimes::allocator_page_size(file, self));
             found.extend(runtimes::leaked_cxx_runtime(file, self));
         }

@@ -1,7 +1,8 @@
 //! The causes of undefined symbols that Linux's own libraries are known for.
 
 use crate::binary::Import;
-use crate::diagnostic::{Doubt, Problem, Reference, Symbol, Systems};
+use crate::diagnostic::{Diagnostic, Doubt, Problem, Reference, Subject, Symbol, Systems};
+use crate::install::Interpreter;
 use crate::load::LoadedFile;
 use crate::loader::{Files, Object};
 use crate::platform::{Libc, Release};
@@ -10,6 +11,8 @@ use crate::system::database::{self, Origin};
 use crate::system::linux::Linux;
 use crate::system::target::Role;
 use crate::text;
+
+const LIBC: &str = "libc.so.6";
 
 pub(super) fn system_cause(
     linux: &Linux,
@@ -51,6 +54,34 @@ pub(super) fn system_cause(
         && symbol.since.as_deref() == Some("musl 1.2.3");
     let doubt = only_first_alpines.then_some(Doubt::OnlySome(Systems::FirstAlpines));
     Some((problem, unseen.cloned().or(doubt)))
+}
+
+/// Versioned symbols that bind only because of the order in which the described interpreter loads
+/// its libraries. A real one that links libpython has libc before all the others.
+pub(super) fn asked_of_other_library(file: LoadedFile<'_>, linux: &Linux) -> Vec<Diagnostic> {
+    let (load, process) = (file.load, file.process);
+    let (Some(symbols), Some(libc)) = (file.content().symbols(), process.find(LIBC)) else {
+        return Vec::new();
+    };
+    // A tag's oldest system may still have the symbol in libc, so its newest stands for those between.
+    let may_stop = linux.stops_at_named_library() || load.target.role == Role::Newest;
+    if !may_stop || matches!(load.python, Interpreter::Program(_)) {
+        return Vec::new();
+    }
+    let mut found = Vec::new();
+    for import in symbols.imports().filter(|import| import.library == Some(LIBC)) {
+        let has_it = |&at: &usize| load.binds(&import, file.loaded(at));
+        if !has_it(&libc)
+            && let Some(other) = (0..libc.min(process.root)).find(has_it)
+        {
+            let library = process.loaded[other].name.to_string();
+            let version = import.version.map(str::to_owned);
+            let symbol = Subject::Symbol(Symbol { version, ..Symbol::named(import.name) });
+            let problem = Problem::AskedOfOtherLibrary { asked: LIBC.to_owned(), library };
+            found.push(file.has(problem).about(symbol));
+        }
+    }
+    found
 }
 
 /// glibc binds a program's calls when they are first made.

@@ -1,17 +1,33 @@
 //! Whether a file compiled against NumPy's C API fits the NumPy that is, or may be, installed.
 
+use std::collections::BTreeSet;
+
 use pep440_rs::Version;
 use rustc_hash::FxHashMap;
 
+use crate::binary::Import;
 use crate::binary::contents::NumpyBuild;
 use crate::diagnostic::{Diagnostic, Exposure, Problem};
 use crate::install::{Installation, Kind, Metadata, PackageId};
 use crate::load::{Load, LoadedFile};
-use crate::platform::{Constraint, Marker, Release, Requirement, normalize_name};
+use crate::platform::{Constraint, Marker, Release, Requirement};
+use crate::platform::{full_version, normalize_name, parse_version};
 
 const NUMPY: &str = "numpy";
 /// NumPy 2 has no release for an older Python.
 const FIRST_PYTHON: Release = Release::new(3, 9);
+/// The first NumPy with wheels for each Python, from the files of NumPy's releases.
+const FIRST_RELEASES: [(Release, Release); 9] = [
+    (Release::new(3, 6), Release::new(1, 11)),
+    (Release::new(3, 7), Release::new(1, 14)),
+    (Release::new(3, 8), Release::new(1, 17)),
+    (Release::new(3, 9), Release::new(1, 19)),
+    (Release::new(3, 10), Release::new(1, 21)),
+    (Release::new(3, 11), Release::new(1, 23)),
+    (Release::new(3, 12), Release::new(1, 26)),
+    (Release::new(3, 13), Release::new(2, 1)),
+    (Release::new(3, 14), Release::new(2, 3)),
+];
 /// Real packages have one line for each Python and platform.
 const MOST_REQUIREMENTS: usize = 64;
 
@@ -32,47 +48,67 @@ const API_RELEASES: [(u8, Release); 12] = [
 ];
 
 pub fn check(load: &Load<'_>) -> Vec<Diagnostic> {
-    let mut judge = Judge::new(load.installation);
-    let files = load.loaded_files().into_iter();
-    files.filter_map(|file| judge.check(file, file.content().contents()?.numpy?)).collect()
-}
-
-struct Judge<'a> {
-    installation: &'a Installation,
-    installed: Vec<(PackageId, Version)>,
-    admits_numpy_2: FxHashMap<PackageId, bool>,
-}
-
-impl<'a> Judge<'a> {
-    fn new(installation: &'a Installation) -> Judge<'a> {
-        let mut installed = Vec::new();
-        for (id, package) in installation.packages() {
-            let Metadata { name, version, .. } = &package.metadata;
-            if normalize_name(name) == NUMPY {
-                installed.extend(version.parse().ok().map(|version| (id, version)));
-            }
+    let installation = load.installation;
+    let mut installed = Vec::new();
+    for (id, package) in installation.packages() {
+        let Metadata { name, version, .. } = &package.metadata;
+        if normalize_name(name) == NUMPY {
+            installed.extend(parse_version(version).map(|version| (id, version)));
         }
-        Judge { installation, installed, admits_numpy_2: FxHashMap::default() }
     }
-
-    fn check(&mut self, file: LoadedFile<'_>, build: NumpyBuild) -> Option<Diagnostic> {
-        let (installation, package) = (self.installation, file.package()?);
-        let problem = match &self.installed[..] {
-            [] if build.is_for_numpy_1 && installation.kind == Kind::Wheel => {
-                let admits = self.admits_numpy_2.entry(package);
-                let admits = *admits.or_insert_with(|| admits_numpy_2(installation, package));
-                admits.then_some(Problem::AdmitsNumpy2)?
+    let (mut admitted, mut found) = (FxHashMap::default(), Vec::new());
+    for file in load.loaded_files() {
+        let build = file.content().contents().and_then(|contents| contents.numpy);
+        let (Some(build), Some(package)) = (build, file.package()) else { continue };
+        let problem = match &installed[..] {
+            [] if installation.kind == Kind::Wheel => {
+                let releases = admitted.entry(package);
+                among(releases.or_insert_with(|| admitted_releases(installation, package)), build)
             }
-            [(numpy, version)] if *numpy != package => against(version, build)?,
+            [(numpy, version)] if *numpy != package => against(version, build),
             // Of several copies, the order of the import path decides.
-            _ => return None,
+            _ => None,
         };
-        // A module asks for NumPy when it is imported; a library may do so later, or carry on.
-        if !file.is_root() {
-            return Some(file.has(problem).exposed(Exposure::Standalone));
-        }
-        Some(file.has(problem))
+        let Some(problem) = problem else { continue };
+        found.push(match starter(file) {
+            Some(started) => started.has(problem),
+            None => file.has(problem).exposed(Exposure::Standalone),
+        });
     }
+    found
+}
+
+/// The file, as loaded by a root that has it ask for NumPy. A module asks when it is imported. A
+/// library may do so later, or carry on without, unless a module calls its function for that.
+fn starter(file: LoadedFile<'_>) -> Option<LoadedFile<'_>> {
+    if file.is_root() {
+        return Some(file);
+    }
+    let (load, library) = (file.load, file.object());
+    let starts_numpy = |import: Import<'_>| {
+        let has = |word: &str| memchr::memmem::find(import.name, word.as_bytes()).is_some();
+        let is_named_so = has("import_array") || has(NUMPY) && (has("init") || has("import"));
+        is_named_so && load.binds(&import, library)
+    };
+    load.roots.iter().filter(|loaded| loaded.root.import.is_some()).find_map(|loaded| {
+        let objects = &loaded.process.loaded;
+        let position = objects.iter().position(|it| it.object.id == library.id)?;
+        let mut imports = objects[loaded.process.root].object.content().imports();
+        if imports.any(starts_numpy) { load.file_in(loaded, position) } else { None }
+    })
+}
+
+/// The oldest NumPy that has the C API which a build asks for.
+fn needed_release(build: NumpyBuild) -> Option<Release> {
+    API_RELEASES.iter().find(|&&(api, _)| Some(api) == build.api).map(|&(_, release)| release)
+}
+
+fn among(admitted: &BTreeSet<Release>, build: NumpyBuild) -> Option<Problem> {
+    if build.is_for_numpy_1 && admitted.last()?.major >= 2 {
+        return Some(Problem::AdmitsNumpy2);
+    }
+    let (needs, oldest) = (needed_release(build)?, *admitted.first()?);
+    (oldest < needs).then_some(Problem::AdmitsOldNumpy { needs, oldest })
 }
 
 fn against(version: &Version, build: NumpyBuild) -> Option<Problem> {
@@ -81,27 +117,36 @@ fn against(version: &Version, build: NumpyBuild) -> Option<Problem> {
     if build.is_for_numpy_1 && release.major >= 2 {
         return Some(Problem::BuiltForNumpy1 { installed });
     }
-    let &(_, needs) = API_RELEASES.iter().find(|&&(api, _)| Some(api) == build.api)?;
+    let needs = needed_release(build)?;
     (release < needs).then_some(Problem::NumpyTooOld { needs, installed })
 }
 
-/// Whether, on some admitted Python, NumPy is required and an installer may choose NumPy 2.
-fn admits_numpy_2(installation: &Installation, package: PackageId) -> bool {
+/// The releases of NumPy that an installer may choose, on the admitted Pythons that require it.
+fn admitted_releases(installation: &Installation, package: PackageId) -> BTreeSet<Release> {
     let lines = installation.package(package).metadata.requirements_of(NUMPY);
     let requirements: Vec<_> =
         lines.take(MOST_REQUIREMENTS).filter(|it| it.url.is_none()).cloned().collect();
-    let mut pythons = installation.pythons.admitted.iter().map(|python| python.version);
-    pythons.any(|python| python >= FIRST_PYTHON && admit_numpy_2_on(python, &requirements))
+    let pythons = installation.pythons.admitted.iter();
+    pythons.flat_map(|python| admitted_on(python.version, &requirements)).collect()
 }
 
-fn admit_numpy_2_on(python: Release, requirements: &[Requirement]) -> bool {
-    let Ok(python) = Constraint::parse_python(&python.to_string()) else { return false };
+fn admitted_on(python: Release, requirements: &[Requirement]) -> Vec<Release> {
+    let Ok(only) = Constraint::parse_python(&python.to_string()) else { return Vec::new() };
     let may_apply =
-        |marker: &Marker| !Marker::for_python(&python).and(marker.clone()).needs_an_extra();
+        |marker: &Marker| !Marker::for_python(&only).and(marker.clone()).needs_an_extra();
     let applying: Vec<_> = requirements.iter().filter(|it| may_apply(&it.marker)).collect();
     let is_admitted = |version: Version| applying.iter().all(|it| it.constraint.admits(&version));
-    let mut releases = (0..10).flat_map(|minor| (0..10).map(move |patch| [2, minor, patch]));
-    !applying.is_empty() && releases.any(|release| is_admitted(Version::new(release)))
+    let first = FIRST_RELEASES.iter().rfind(|(since, _)| *since <= python).map(|&(_, first)| first);
+    let mut releases = Vec::from_iter((7..=26).map(|minor| Release::new(1, minor)));
+    if python >= FIRST_PYTHON {
+        releases.extend((0..10).map(|minor| Release::new(2, minor)));
+    }
+    releases.retain(|&release| {
+        !applying.is_empty()
+            && Some(release) >= first
+            && (0..10).any(|patch| is_admitted(full_version(release, patch)))
+    });
+    releases
 }
 
 #[cfg(test)]
@@ -115,7 +160,7 @@ mod tests {
                 .iter()
                 .map(|line| Requirement::parse(&format!("numpy{line}")).unwrap())
                 .collect();
-            admit_numpy_2_on(Release::new(3, minor), &requirements)
+            admitted_on(Release::new(3, minor), &requirements).iter().any(|it| it.major == 2)
         };
         let by_python = ["<2; python_version < '3.11'", " (>=1.23) ; python_version >= '3.11'"];
         assert!(!admits(10, &by_python) && admits(11, &by_python));
@@ -123,5 +168,18 @@ mod tests {
         for lines in [&[][..], &["~=1.26"], &["; extra == 'fast'"], &[">=1.20", "<2.0a0"]] {
             assert!(!admits(11, lines), "{lines:?}");
         }
+    }
+
+    #[test]
+    fn a_floor_counts_only_where_that_numpy_exists() {
+        let problem = |minor, line| {
+            let admitted =
+                admitted_on(Release::new(3, minor), &[Requirement::parse(line).unwrap()]);
+            let build = NumpyBuild { is_for_numpy_1: false, api: Some(0x10) };
+            among(&admitted.into_iter().collect(), build)
+        };
+        let (needs, oldest) = (Release::new(1, 23), Release::new(1, 21));
+        assert_eq!(problem(10, "numpy>=1.16"), Some(Problem::AdmitsOldNumpy { needs, oldest }));
+        assert_eq!((problem(11, "numpy>=1.16"), problem(10, "numpy>=1.23.5")), (None, None));
     }
 }

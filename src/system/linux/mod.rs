@@ -146,6 +146,11 @@ impl Linux {
     pub fn is_glibc_before(&self, minor: u16) -> bool {
         self.libc == Libc::Glibc && !self.is_glibc_since(minor)
     }
+
+    /// Old releases look no further for a symbol than the library that its version is needed from.
+    pub fn stops_at_named_library(&self) -> bool {
+        self.is_glibc_before(30) && !self.backports.moved_symbols
+    }
 }
 
 impl System for Linux {

@@ -9,7 +9,8 @@ use serde_json::Value;
 use super::{list, text};
 
 /// Each of these changes what the tool reads or prints, and a developer's shell may set any of them.
-const CLEARED: [&str; 9] = [
+const CLEARED: [&str; 10] = [
+    "PYTHONPATH",
     "WHEELABI_LOG",
     "GLIBC_TUNABLES",
     "CLICOLOR_FORCE",
@@ -27,6 +28,7 @@ pub fn command_in(directory: impl AsRef<Path>, arguments: &[impl AsRef<OsStr>]) 
     for name in CLEARED {
         command.env_remove(name);
     }
+    command.env("PYTHONNOUSERSITE", "1");
     keep_from_other_servers(&mut command, directory.as_ref());
     command.current_dir(directory).args(arguments);
     command

@@ -22,6 +22,16 @@ pub fn admits_numpy_2(case: &Case<'_>) -> Advice {
         .fix(BUILD_FOR_NUMPY_2, "install it together with `numpy<2`")
 }
 
+pub fn admits_old_numpy(case: &Case<'_>, needs: &Release, oldest: &Release) -> Advice {
+    let need = case.files("needs", "need");
+    Advice::new(format!("{need} NumPy {needs} or later, but the requirements admit {oldest}"))
+        .note("installers keep a NumPy that is already there, and an older one fails the import")
+        .fix(
+            format!("require `numpy>={needs}`, or build for the oldest NumPy that you support"),
+            format!("install it together with `numpy>={needs}`"),
+        )
+}
+
 pub fn numpy_too_old(case: &Case<'_>, needs: &Release, installed: &str) -> Advice {
     let need = case.files("needs", "need");
     Advice::new(format!("{need} NumPy {needs} or later, but NumPy {installed} is installed"))

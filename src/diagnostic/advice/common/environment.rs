@@ -4,6 +4,8 @@ use crate::diagnostic::advice::{Advice, Case};
 use crate::platform::Cpython;
 use crate::text::{count, list};
 
+const REINSTALL: &str = "reinstall the package (`pip install --force-reinstall --no-deps`)";
+
 /// How an environment differs from its target, and what an installer must be told instead.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct InstalledFor {
@@ -74,4 +76,50 @@ pub fn left_behind(_: &Case<'_>, python: &Cpython) -> Advice {
     ))
     .note("their files were not checked")
     .help("install them again with this interpreter, and delete that directory")
+}
+
+pub fn file_gone(case: &Case<'_>) -> Advice {
+    Advice::new(format!("{} installed with the package, and gone", case.files("was", "were")))
+        .help(REINSTALL)
+}
+
+pub fn changed(case: &Case<'_>) -> Advice {
+    Advice::new(format!("{} from RECORD", case.files("differs", "differ")))
+        .note("something changed or deleted files after the installation")
+        .help(REINSTALL)
+}
+
+pub fn source_gone(_: &Case<'_>, source: &str) -> Advice {
+    Advice::new(format!("the source of an editable install is gone: {source} does not exist"))
+        .help("install the package again from where its source is now, or without --editable")
+}
+
+pub fn requirement_absent(case: &Case<'_>) -> Advice {
+    Advice::new(format!("{} required, but not installed", case.subjects_are("package")))
+        .help("install what is missing, or install the package again without --no-deps")
+}
+
+pub fn requirement_out_of_range(case: &Case<'_>, range: &str, installed: &str) -> Advice {
+    let are = case.subjects_are("package");
+    Advice::new(format!("{are} installed in version {installed}, but {range} is required"))
+        .note_if(!case.is_unexposed, "importing the package imports that one")
+        .help("install a version in that range, or a release of the package that admits this one")
+}
+
+pub fn shared_file(case: &Case<'_>, [one, other]: &[String; 2]) -> Advice {
+    Advice::new(format!("{} to both {one} and {other}", case.files("belongs", "belong")))
+        .note("the later install overwrote the earlier, and uninstalling either breaks the other")
+        .help("uninstall both, and then install only the one that you need")
+}
+
+pub fn shared_equal_file(case: &Case<'_>, owners: &[String; 2]) -> Advice {
+    let note = "both ship the same contents, but uninstalling either breaks the other";
+    Advice { notes: vec![note.to_owned()], ..shared_file(case, owners) }
+}
+
+pub fn hidden_by_python_path(case: &Case<'_>, directory: &str) -> Advice {
+    let are = case.subjects_are("module");
+    Advice::new(format!("{are} imported from {directory}, and not from the installed package"))
+        .note("PYTHONPATH puts that directory before site-packages")
+        .help("take the directory out of PYTHONPATH, or uninstall the package")
 }

@@ -9,6 +9,25 @@ pub fn lacks_extension(case: &Case<'_>, sibling: &str) -> Advice {
         .help("look in this wheel's build log for an optional extension that failed to compile")
 }
 
+pub fn lacks_module(case: &Case<'_>, sibling: &str) -> Advice {
+    Advice::new(format!(
+        "{} in other wheels of the release, but not in this one",
+        case.subjects_are("module")
+    ))
+    .note(format!("compare it with the wheel for {sibling}"))
+    .help("build every wheel from the same source, each in a clean build directory")
+}
+
+pub fn lacks_requirement(case: &Case<'_>, sibling: &str) -> Advice {
+    Advice::new(format!(
+        "{} required by other wheels of the release, but not by this one",
+        case.subjects_are("package")
+    ))
+    .note(format!("compare it with the wheel for {sibling}"))
+    .note("uv and Poetry lock the requirements of one wheel for all of them")
+    .help("give every wheel the same requirements, with markers for what differs")
+}
+
 pub fn earlier_version(_: &Case<'_>, latest: &str) -> Advice {
     Advice::new(format!("the directory also holds version {latest}, and both would be uploaded"))
         .help("empty the directory before building, or name only the wheels of one version")
@@ -44,6 +63,10 @@ pub fn python_lost(_: &Case<'_>) -> Advice {
 pub fn removed_extension(_: &Case<'_>) -> Advice {
     Advice::new("extensions removed")
         .help("look in the build log for an optional extension that failed to compile")
+}
+
+pub fn removed_module(_: &Case<'_>) -> Advice {
+    Advice::new("modules removed").help("see that the build backend finds every package")
 }
 
 pub fn exports_removed(_: &Case<'_>) -> Advice {

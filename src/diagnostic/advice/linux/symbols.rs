@@ -27,6 +27,15 @@ pub(super) fn or_openmp(advice: Advice, case: &Case<'_>) -> Advice {
     Advice { help, ..advice }.note(cause)
 }
 
+pub fn asked_of_other_library(case: &Case<'_>, asked: &str, library: &str) -> Advice {
+    Advice::new(format!("{} asked of {asked}, but only {library} has it", case.symbols_are()))
+        .note(format!(
+            "before glibc 2.30 the search ends at {asked}, so the import fails under a Python \
+             that loads it before {library}"
+        ))
+        .fix(format!("link against {library}"), ASK_PUBLISHER)
+}
+
 pub fn too_new(
     case: &Case<'_>,
     cxx: &bool,

@@ -1,0 +1,126 @@
+//! Requirements that an environment does not meet.
+
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::diagnostic::{Diagnostic, Exposure, Problem, Subject};
+use crate::install::imports::{Imports, Reason};
+use crate::install::{Installation, PackageId};
+use crate::platform::{MarkerValues, Part, Requirement, Selection};
+use crate::platform::{normalize_name, parse_version};
+use crate::python::lineage;
+
+/// Each takes a pass over its package's requirements. A large environment asks for a few dozen.
+const MOST_EXTRAS: usize = 1000;
+
+/// The packages that go by each normalised name, with their versions.
+type Installed<'a> = FxHashMap<String, Vec<(PackageId, &'a str)>>;
+
+/// `setups` are all that the markers' variables may be. `is_whole` unless the place where the
+/// environment runs adds packages of its own.
+pub fn check(
+    installation: &Installation,
+    imports: &[Imports<'_>],
+    setups: &[Box<dyn MarkerValues>],
+    is_whole: bool,
+) -> Vec<Diagnostic> {
+    let mut installed = Installed::default();
+    for (id, package) in installation.packages() {
+        let metadata = &package.metadata;
+        let aliases = metadata.aliases.iter().map(|(name, version)| (name, version));
+        for (name, version) in aliases.chain([(&metadata.name, &metadata.version)]) {
+            installed.entry(normalize_name(name)).or_default().push((id, version));
+        }
+    }
+    let imported =
+        LazyCell::new(|| BTreeSet::from_iter(imports.iter().flat_map(imported_packages)));
+    let mut found = Vec::new();
+    for (package, requirement) in applying(installation, &installed, setups) {
+        let about = |problem| {
+            Diagnostic::new(problem)
+                .of_package(package)
+                .about(Subject::Item(requirement.name.clone()))
+        };
+        // Files without metadata have no version, and may be any.
+        let is_met = |&(_, version): &(PackageId, &str)| {
+            parse_version(version).is_none_or(|version| requirement.constraint.admits(&version))
+        };
+        match installed.get(&requirement.name) {
+            None if is_whole => found.push(about(Problem::RequirementAbsent)),
+            Some(copies) if !copies.iter().any(is_met) => {
+                let (other, version) = copies[0];
+                let (range, installed) = (requirement.constraint.text.clone(), version.to_owned());
+                let is_imported = imported.contains(&(package, other));
+                let exposure = if is_imported { Exposure::Imported } else { Exposure::Standalone };
+                found.push(
+                    about(Problem::RequirementOutOfRange { range, installed }).exposed(exposure),
+                );
+            }
+            _ => {}
+        }
+    }
+    found
+}
+
+/// The requirements of the judged packages that surely apply, with those of the extras that one
+/// package asks of another.
+fn applying<'a>(
+    installation: &'a Installation,
+    installed: &Installed<'_>,
+    setups: &[Box<dyn MarkerValues>],
+) -> Vec<(PackageId, &'a Requirement)> {
+    let mut ahead = Vec::from_iter(installation.judged.iter().map(|&id| (id, None::<&Part>)));
+    let (mut seen, mut found) = (FxHashSet::default(), Vec::new());
+    while let Some((package, extra)) = ahead.pop() {
+        let selection = Selection::Only(Vec::from_iter(extra.cloned()));
+        let lines = installation.package(package).metadata.requirements.iter();
+        let lines = lines.filter(|line| line.names_an_extra() == extra.is_some());
+        for requirement in lines.filter_map(|line| line.requirement()) {
+            let holds = setups.iter().all(|it| requirement.marker.must_hold(&**it, &selection));
+            if !holds || setups.is_empty() {
+                continue;
+            }
+            found.push((package, requirement));
+            for &(other, _) in installed.get(&requirement.name).into_iter().flatten() {
+                let asked = requirement.extras.iter().map(|extra| (other, Some(extra)));
+                ahead.extend(asked.filter(|&asked| seen.len() < MOST_EXTRAS && seen.insert(asked)));
+            }
+        }
+    }
+    found.retain(|(package, _)| installation.judged.contains(package));
+    found
+}
+
+/// The pairs of packages of which the first imports the second, on the way of an import that must
+/// work. A script's third-party imports may be an extra's, so they do not count.
+fn imported_packages(imports: &Imports<'_>) -> Vec<(PackageId, PackageId)> {
+    let needed = imports.needed_by(|wanted| !matches!(wanted.reason, Reason::Script(_)));
+    let mut pairs = Vec::new();
+    for module in needed {
+        let Some(importer) = imports.owner_of_module(module) else { continue };
+        let others = imports.resolved.needs_of(module).flat_map(lineage);
+        pairs.extend(others.filter_map(|other| Some((importer, imports.owner_of_module(other)?))));
+    }
+    pairs
+}
+
+/// Makes one diagnostic of an absent requirement and the import that fails for it.
+pub fn join_with_imports(found: &mut Vec<Diagnostic>) {
+    let name_of = |one: &Diagnostic| Some(one.subject.as_ref()?.name().to_owned());
+    let absent = found.iter().filter(|one| one.problem == Problem::RequirementAbsent);
+    let mut is_told = BTreeMap::from_iter(absent.map(|one| ((one.package, name_of(one)), false)));
+    for one in found.iter_mut() {
+        let Problem::ModuleNotInstalled { absent, trail } = &one.problem else { continue };
+        let mut absent = absent.clone();
+        absent.retain(|name| is_told.contains_key(&(one.package, Some(name.clone()))));
+        if !absent.is_empty() {
+            is_told.extend(absent.iter().map(|name| ((one.package, Some(name.clone())), true)));
+            one.problem = Problem::ImportedRequirementAbsent { absent, trail: trail.clone() };
+        }
+    }
+    found.retain(|one| {
+        one.problem != Problem::RequirementAbsent || !is_told[&(one.package, name_of(one))]
+    });
+}
