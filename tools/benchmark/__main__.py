@@ -10,6 +10,7 @@ Rows:
   verify      `check --verify` against `unzip -t`, and against only inflating and hashing
   target      a wheel against a far older tag, on which much fails, and against its own
   venv        `wheelabi venv` against `ldd -r` on every shared object of a large environment
+  importing   `wheelabi venv` against really importing 200 packages, and on ten times as many
   folder      a folder of 1,000 wheels against one of 10,000
   growth      processor time for ten times the failing files, libraries or locked packages
 
@@ -28,7 +29,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from tools.benchmark import growth, peers
+from tools.benchmark import growth, importing, peers
 from tools.benchmark.measure import GNU_TIME, Command, Cost, compare, run_once
 from tools.benchmark.peers import install_peer
 from tools.corpus import __main__ as corpus
@@ -203,6 +204,19 @@ def against_ldd(bench: Bench) -> None:
     print_row(bench.environment, str(len(files)), *cells(ours), *cells(theirs), f"{ratio:.1f}")
 
 
+def against_importing(bench: Bench) -> None:
+    def audit(prefix: Path) -> Command:
+        return bench.wheelabi("venv", prefix)
+
+    label, ours, theirs = importing.against_importing(audit, bench.runs)
+    print_head("environment", "wheelabi", "peak", "importing", "peak", "times faster")
+    print_row(label, *cells(ours), *cells(theirs), f"{theirs.seconds / ours.seconds:.1f}")
+    costs = importing.growing(audit, bench.scratch, bench.runs)
+    print_head("generated packages", "wheelabi", "peak", "times as long")
+    for count, cost in zip(importing.SIZES, costs):
+        print_row(f"{count:,}", *cells(cost), f"{cost.seconds / costs[0].seconds:.1f}")
+
+
 def growing_folder(bench: Bench) -> None:
     wheel = Path(shutil.copy(fetch(WHEELS["orjson"]), bench.scratch))
     counts, folders = (1_000, 10_000), []
@@ -235,6 +249,7 @@ ROWS: dict[str, Callable[[Bench], None]] = {
     "verify": against_unzip,
     "target": against_own_tag,
     "venv": against_ldd,
+    "importing": against_importing,
     "folder": growing_folder,
     "growth": growing_faults,
 }

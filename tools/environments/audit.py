@@ -21,9 +21,10 @@ def expect(holds: object, complaint: str) -> None:
 
 
 def process_variables(variables: dict[str, str]) -> dict[str, str]:
-    """The caller's own loader variables would change the answers."""
-    kept = {name: value for name, value in os.environ.items() if not name.startswith("LD_")}
-    return kept | variables
+    """The caller's own variables for the loader and for Python would change the answers."""
+    own = ("LD_", "PYTHON")
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(own)}
+    return kept | {"PYTHONNOUSERSITE": "1"} | variables
 
 
 @dataclass

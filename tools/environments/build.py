@@ -22,6 +22,7 @@ from tools.packages import BuildError, conda_create, run
 CACHE_HOME = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 CACHE = CACHE_HOME / "wheelabi-environments"
 CORPUS = CACHE_HOME / "wheelabi-corpus"
+PINS = Path(__file__).parent / "pins"
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,16 @@ class Recipe:
     kind: Literal["venv", "conda", "aarch64-folder"] = "venv"
 
 
+def pinned(name: str) -> str:
+    """What uv resolved for an everyday set of packages."""
+    return (PINS / f"{name}.txt").read_text()
+
+
 RECIPES = {
+    "data": Recipe(pinned("data"), "pandas sklearn jupyterlab"),
+    "web": Recipe(pinned("web"), "django fastapi celery"),
+    "dev": Recipe(pinned("dev"), "sphinx poetry mypy"),
+    "pyarrow-numpy-2": Recipe("pyarrow==14.0.1 numpy==2.1.3", "pyarrow numpy"),
     "tblite": Recipe("tblite==0.5.0", "tblite.interface"),
     "networkit": Recipe("networkit==11.1 numpy==2.1.3 scipy==1.17.1", "networkit"),
     "pyqt6": Recipe("PyQt6==6.6.0 PyQt6-Qt6==6.6.1", "PyQt6.QtCore PyQt6.QtGui"),

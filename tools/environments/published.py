@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tools.environments import images
 from tools.environments.audit import Check, Report, Wheelabi, expect, summary
-from tools.environments.build import CACHE, build
+from tools.environments.build import CACHE, build, pinned
 from tools.oracle.loader import OK, Sysroot
 from tools.oracle.realload import settle
 from tools.packages import run
@@ -100,6 +100,20 @@ def grpcio_on_old_aarch64(wheelabi: Wheelabi, scratch: Path) -> None:
     same_in_every_form(wheelabi, "grpcio-aarch64", sysroot, scratch)
 
 
+def pyarrow_under_numpy_2(wheelabi: Wheelabi, _: Path) -> None:
+    at_home(wheelabi, "pyarrow-numpy-2").holds_only("error numpy-abi | libarrow_python.so")
+
+
+def resolved(wheelabi: Wheelabi, _: Path) -> None:
+    """No error, and warnings on at most 3% of the packages."""
+    for name in ("data", "web", "dev"):
+        report = at_home(wheelabi, name)
+        expect(report.status == 0, f"a real import fails in {name}")
+        warnings, count = report.having("warning"), len(pinned(name).split())
+        warned = {warning["distribution"] for warning in warnings}
+        expect(len(warned) <= 0.03 * count, f"{name}, of {count} packages: {summary(warnings)}")
+
+
 def working(wheelabi: Wheelabi, _: Path) -> None:
     report = at_home(wheelabi, "working")
     expect(report.status == 0, "a real import fails in the environment that should work")
@@ -112,5 +126,14 @@ def torchvision_for_another_torch(wheelabi: Wheelabi, _: Path) -> None:
     report.holds("error undefined-symbol | torchvision | 0.21.0 | torch 2.7.1")
 
 
-SMALL: list[Check] = [conda, pyqt6, tblite, networkit, opencv_without_libgl, grpcio_on_old_aarch64]
+SMALL: list[Check] = [
+    conda,
+    pyqt6,
+    tblite,
+    networkit,
+    opencv_without_libgl,
+    grpcio_on_old_aarch64,
+    pyarrow_under_numpy_2,
+    resolved,
+]
 LARGE: list[Check] = [working, torchvision_for_another_torch]
