@@ -175,7 +175,7 @@ catalogue! {
             => Refused [Acceptable] modules::undeclared;
     }
     UnmetRequirement "unmet-requirement" {
-        RequirementAbsent => Risk [] environment::requirement_absent;
+        RequirementAbsent => Refused [Acceptable] environment::requirement_absent;
         /// An import fails for want of one of these.
         ImportedRequirementAbsent { absent: Vec<String>, trail: Box<Trail> }
             => Refused [Acceptable] modules::not_installed;

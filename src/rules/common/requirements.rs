@@ -10,7 +10,7 @@ use crate::install::imports::{Imports, Reason};
 use crate::install::{Installation, PackageId};
 use crate::platform::{MarkerValues, Part, Requirement, Selection};
 use crate::platform::{normalize_name, parse_version};
-use crate::python::lineage;
+use crate::python::{is_standard, lineage, top_of};
 
 /// Each takes a pass over its package's requirements. A large environment asks for a few dozen.
 const MOST_EXTRAS: usize = 1000;
@@ -36,6 +36,7 @@ pub fn check(
     }
     let imported =
         LazyCell::new(|| BTreeSet::from_iter(imports.iter().flat_map(imported_packages)));
+    let lacking = LazyCell::new(|| BTreeSet::from_iter(imports.iter().flat_map(lacking_modules)));
     let mut found = Vec::new();
     for (package, requirement) in applying(installation, &installed, setups) {
         let about = |problem| {
@@ -48,7 +49,11 @@ pub fn check(
             parse_version(version).is_none_or(|version| requirement.constraint.admits(&version))
         };
         match installed.get(&requirement.name) {
-            None if is_whole => found.push(about(Problem::RequirementAbsent)),
+            None if is_whole => {
+                let is_imported = lacking.contains(&(package, requirement.name.clone()));
+                let exposure = if is_imported { Exposure::Imported } else { Exposure::Standalone };
+                found.push(about(Problem::RequirementAbsent).exposed(exposure));
+            }
             Some(copies) if !copies.iter().any(is_met) => {
                 let (other, version) = copies[0];
                 let (range, installed) = (requirement.constraint.text.clone(), version.to_owned());
@@ -102,6 +107,20 @@ fn imported_packages(imports: &Imports<'_>) -> Vec<(PackageId, PackageId)> {
         let Some(importer) = imports.owner_of_module(module) else { continue };
         let others = imports.resolved.needs_of(module).flat_map(lineage);
         pairs.extend(others.filter_map(|other| Some((importer, imports.owner_of_module(other)?))));
+    }
+    pairs
+}
+
+/// Each package with the normalised top-level names that it imports so, and that no file holds. An
+/// import hook may supply any module, but hardly one that is named for an absent requirement.
+fn lacking_modules(imports: &Imports<'_>) -> Vec<(PackageId, String)> {
+    let mut pairs = Vec::new();
+    for module in imports.needed_by(|wanted| !matches!(wanted.reason, Reason::Script(_))) {
+        let Some(importer) = imports.owner_of_module(module) else { continue };
+        let has_file = |name: &str| imports.resolved.file_of(name).is_some();
+        let others = imports.resolved.needs_of(module).filter(|it| !lineage(it).any(has_file));
+        let tops = others.map(top_of).filter(|top| !is_standard(top));
+        pairs.extend(tops.map(|top| (importer, normalize_name(top))));
     }
     pairs
 }
