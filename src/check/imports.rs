@@ -1,7 +1,7 @@
 //! Resolves an input's Python imports, on the Pythons and systems that it is checked for.
 
+use super::Check;
 use super::open::Source;
-use super::{Check, Purpose};
 use crate::install::environment::Origin;
 use crate::install::imports::Imports;
 use crate::install::{Kind, Promise};
@@ -21,7 +21,7 @@ impl Check<'_> {
     }
 
     fn is_for_installer(&self) -> bool {
-        self.installation.kind == Kind::Environment || self.settings.purpose != Purpose::Publish
+        self.installation.kind == Kind::Environment
     }
 
     pub(super) fn promised(&self) -> Promised {

@@ -6,14 +6,14 @@ use std::collections::BTreeMap;
 use rayon::iter::{IntoParallelIterator, ParallelIterator};
 
 use super::open::Source;
-use super::{Check, Purpose, linux};
-use crate::diagnostic::{Diagnostic, Diagnostics, Effect};
+use super::{Check, linux};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics, Effect};
 use crate::install::environment::Origin;
 use crate::install::imports::{Imports, Wanted};
 use crate::install::{Interpreter, Kind};
 use crate::load::Load;
 use crate::python::lineage;
-use crate::rules::common::{environment, targets};
+use crate::rules::common::{environment, libraries, targets};
 use crate::rules::linux::variables;
 use crate::rules::{self, Detail};
 use crate::system::target::Role;
@@ -48,7 +48,17 @@ fn of_all(check: &Check<'_>, loads: Vec<Load<'_>>, imports: &[Imports<'_>]) -> V
         all.extend(rules::python::imports::check(&check.installation, imports, check.promised()));
     }
     by_target.into_iter().for_each(|found| all.extend(found));
-    all.into_vec()
+    let mut all = all.into_vec();
+    if check.installation.kind != Kind::Environment {
+        return all;
+    }
+    libraries::weigh_by_imports(imports, &mut all);
+    // No target runs the environment's own Python, so it is idle to hold the extensions to that one.
+    let refusing = check.choice.refused_pythons.len();
+    if refusing > 0 && refusing == check.choice.named().count() {
+        all.retain(|one| one.code() != Code::ExtensionSuffix);
+    }
+    all
 }
 
 /// What is wrong on any system.
@@ -58,14 +68,15 @@ pub(super) fn of_input(check: &Check<'_>) -> Vec<Diagnostic> {
     match &check.source {
         Source::Wheel(wheel) => {
             found.extend(rules::judge_wheel(wheel, installation, &check.choice.platforms));
-            if check.settings.purpose == Purpose::Publish {
-                found.extend(rules::python::layout::check(wheel, installation));
-            }
+            found.extend(rules::python::layout::check(wheel, installation));
             found.extend_from_slice(check.siblings.mismatches(&check.label));
         }
         Source::Environment(read, origin) => {
             let is_sealed = *origin == Origin::Image && read.is_venv;
             found.extend(environment::check(installation, &read.troubles, is_sealed));
+            for wheel in &read.wheels {
+                found.extend(rules::judge_installing(wheel, installation));
+            }
         }
         Source::File => {}
     }

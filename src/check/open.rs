@@ -30,7 +30,7 @@ enum Held {
     },
     /// The member at this position of a zip of wheels.
     NestedWheel(Arc<Archive>, usize),
-    ReadWheel(Arc<Wheel>),
+    ReadEnvironment(Box<Environment>, Origin),
     /// A Lambda function or layer.
     ZippedEnvironment(Archive),
     Sdist,
@@ -65,8 +65,8 @@ impl Source {
 }
 
 impl Item {
-    pub fn of_wheel(label: String, wheel: Arc<Wheel>) -> Item {
-        Item { label, held: Held::ReadWheel(wheel) }
+    pub fn of_environment(label: String, environment: Environment, origin: Origin) -> Item {
+        Item { label, held: Held::ReadEnvironment(environment.into(), origin) }
     }
 
     /// Never empty.
@@ -139,7 +139,7 @@ impl Item {
                 let bundle = Bundle::Zipped(archive.nested(member)?);
                 wheel(Wheel::read(bundle, Some(text::file_name(&member.name)), verify)?)
             }
-            Held::ReadWheel(read) => Opened::wheel(label, read, &settings.companions),
+            Held::ReadEnvironment(read, origin) => environment(*read, origin)?,
             Held::Plain(Input::Environment(path)) => {
                 let (tree, path) = environment_on_disk(&path)?;
                 environment(Environment::read_for(tree, &path, python)?, Origin::Disk)?

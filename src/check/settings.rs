@@ -29,7 +29,6 @@ pub struct Settings {
     pub exclude: GlobSet,
     /// Further modules and programs whose imports must work.
     pub imports: Vec<String>,
-    pub purpose: Purpose,
     pub verify: bool,
     /// The inputs are about to be uploaded together.
     pub upload: bool,
@@ -43,18 +42,6 @@ pub struct Settings {
     pub overrides: Arc<Overrides>,
     /// Only with `--online`. The requirements that supply a wheel's libraries are then fetched too.
     pub client: Option<Arc<Client>>,
-}
-
-/// Why a wheel is checked.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Purpose {
-    /// Its publisher answers for every public module, on every Python that it admits.
-    #[default]
-    Publish,
-    /// It is a dependency, to be installed for one of those Pythons.
-    Install,
-    /// The same, and its companions are judged with it.
-    InstallTogether,
 }
 
 /// The wheels that a `--with` path stands for.

@@ -4,7 +4,7 @@ use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
 
 use super::open::{Opened, Source};
 use super::targets::{self, BuiltFor, Choice, Request};
-use super::{Context, Purpose, Settings, Siblings};
+use super::{Context, Settings, Siblings};
 use crate::diagnostic::advice::Reader;
 use crate::error::Cause;
 use crate::install::imports::Asked;
@@ -32,9 +32,6 @@ impl<'a> Check<'a> {
         siblings: &'a Siblings,
     ) -> Result<Check<'a>, Cause> {
         let installation = &mut opened.installation;
-        if settings.purpose == Purpose::InstallTogether {
-            installation.judged = installation.packages().map(|(id, _)| id).collect();
-        }
         let asked = Asked::new(&settings.imports, &*installation.tree)?;
         installation.import_also(&asked);
         let built_for = BuiltFor::of(&opened);

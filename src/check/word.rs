@@ -77,6 +77,7 @@ pub fn finding(group: &Group<'_>, context: &Context<'_>) -> Finding {
     let subjects = subjects(&told);
     let case = Case {
         reader: context.reader,
+        package: context.package_name(&speaker),
         subjects: &subjects,
         files: files.len(),
         platforms: &context.platforms,

@@ -5,13 +5,16 @@ use std::sync::Arc;
 
 use super::configured::{self, Configuring};
 use super::network::Network;
-use super::{Console, Plain};
+use super::{Console, Plain, system_packages};
 use crate::check::overrides::Ignore;
+use crate::coverage::report::{Finding, Report};
 use crate::coverage::{self, Request};
-use crate::error::Error;
+use crate::diagnostic::Severity;
+use crate::error::{Error, invalid};
 use crate::platform::{Part, Selection};
 use crate::report::Verdict;
 use crate::select::Python;
+use crate::system::target::TargetSpec;
 use crate::{check, render};
 
 const EXAMPLES: &str = "\
@@ -54,6 +57,9 @@ pub struct Arguments {
     /// repeatable
     #[arg(long = "import", value_name = "MODULE|FILE.py", conflicts_with = "no_check")]
     imports: Vec<String>,
+    /// Print only the system packages to install on the target, one a line
+    #[arg(long, conflicts_with_all = ["format", "no_check"])]
+    system_packages: bool,
     /// Accept findings with this code, or only those whose package, library or symbol matches
     /// GLOB; repeatable
     #[arg(long, value_name = "CODE[:GLOB]", value_parser = Ignore::from_flag, help_heading = "What to accept")]
@@ -74,6 +80,11 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<Verdict, Error
     let extras = arguments.extra.iter().map(|name| Part::extra(name));
     let parts: Vec<Part> = extras.chain(arguments.group.iter().map(|it| Part::group(it))).collect();
     let is_narrowed = arguments.main_only || !parts.is_empty();
+    if arguments.system_packages {
+        let targets: Result<Vec<_>, _> =
+            arguments.target.iter().map(|it| TargetSpec::parse(it)).collect();
+        system_packages::require_package_manager(&targets?)?;
+    }
     let config = arguments.configuring.open(console)?;
     let ignores = Vec::from_iter(arguments.ignore.iter().map(|ignore| &ignore.label));
     let request = Request {
@@ -96,9 +107,34 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<Verdict, Error
     for message in report.unreadable_wheels() {
         console.complain(message);
     }
+    if arguments.system_packages {
+        return print_system_packages(&report, console);
+    }
     match arguments.format {
         Plain::Human => render::coverage::write(&report, verbosity, console)?,
         Plain::Json => render::json::write(&report, console)?,
     }
     Ok(report.verdict)
+}
+
+fn print_system_packages(report: &Report, console: &mut Console) -> Result<Verdict, Error> {
+    if report.verdict == Verdict::Unreadable {
+        return Ok(Verdict::Unreadable);
+    }
+    if report.could_fetch {
+        return Err(Error::usage(invalid!(
+            "--system-packages needs the wheels; pass --online to fetch them"
+        )));
+    }
+    let remains = |finding: &&Finding| match finding {
+        Finding::Gap(gap) => gap.severity == Severity::Error,
+        Finding::InWheel { finding, .. } => {
+            system_packages::remains(finding, &report.system_packages)
+        }
+    };
+    system_packages::print(
+        &report.system_packages,
+        report.findings.iter().filter(remains).count(),
+        console,
+    )
 }

@@ -14,6 +14,7 @@ mod outputs;
 mod protected;
 mod settings;
 mod show;
+mod system_packages;
 mod target;
 mod venv;
 mod whole_file;

@@ -1,21 +1,17 @@
 //! `wheelabi venv`.
 
-use std::collections::BTreeSet;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::Console;
 use super::check::{self, Reporting};
 use super::configured::Section;
 use super::settings::Against;
+use super::{Console, system_packages};
 use crate::check::{Input, Settings, Siblings, is_zip, reports};
-use crate::diagnostic::{Code, Severity};
 use crate::error::{Error, invalid};
 use crate::input::Image;
 use crate::install::environment::{self, Environment};
-use crate::platform::Arch;
-use crate::report::{Finding, Verdict};
+use crate::report::{SystemPackages, Verdict};
 use crate::select::Python;
 use crate::system::machine::Machine;
 use crate::system::target::TargetSpec;
@@ -91,63 +87,27 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<Verdict, Error
     check::report(inputs, std::iter::empty(), &settings, reporting, &destinations, console)
 }
 
-/// Fails only for errors that installing the packages will not mend, so that `set -e` lets it by.
 fn print_system_packages(
     inputs: &[Input],
     settings: &Settings,
     console: &mut Console,
 ) -> Result<Verdict, Error> {
-    require_package_manager(&settings.targets, inputs)?;
-    let (mut packages, mut verdict) = (BTreeSet::new(), Verdict::Pass);
+    match (&settings.targets[..], inputs) {
+        // A zip goes to Lambda, whose package manager is known.
+        ([], [Input::Environment(path)]) if is_zip(path) => {}
+        ([], _) => system_packages::require_package_manager(&[TargetSpec::host()])?,
+        (targets, _) => system_packages::require_package_manager(targets)?,
+    }
+    let (mut lacking, mut remaining) = (Vec::new(), 0);
     for report in inputs.iter().flat_map(|input| reports(input, settings, &Siblings::default())) {
         if let Some(cause) = &report.error {
-            console.complain(format!("{}: {cause}", report.input));
-            verdict = Verdict::Unreadable;
+            return Err(Error::new(&report.input, invalid!("{cause}")));
         }
-        for lacking in &report.system_packages {
-            packages.extend(lacking.packages.iter().cloned());
-            for library in &lacking.unknown {
-                console.remark(&format!("no package of {} is known for {library}", lacking.target));
-            }
-        }
-        let is_mended = |finding: &Finding| {
-            let is_known =
-                |library| report.system_packages.iter().any(|it| !it.unknown.contains(library));
-            finding.code == Code::MissingLibrary && finding.libraries.iter().all(is_known)
-        };
-        let errors = report.findings.iter().filter(|finding| finding.severity == Severity::Error);
-        let others = errors.filter(|finding| !is_mended(finding)).count();
-        if others > 0 {
-            console.complain(format!(
-                "{}: {} will remain; run this without --system-packages for the report",
-                report.input,
-                text::count(others, "error")
-            ));
-            verdict = verdict.max(Verdict::Fail);
-        }
+        SystemPackages::merge(&mut lacking, &report.system_packages);
+        remaining +=
+            report.findings.iter().filter(|it| system_packages::remains(it, &lacking)).count();
     }
-    if verdict != Verdict::Unreadable {
-        packages.iter().try_for_each(|package| writeln!(console, "{package}"))?;
-    }
-    Ok(verdict)
-}
-
-fn require_package_manager(targets: &[TargetSpec], inputs: &[Input]) -> Result<(), Error> {
-    let spec = match (targets, inputs) {
-        // A zip goes to Lambda, whose package manager is known.
-        ([], [Input::Environment(path)]) if is_zip(path) => return Ok(()),
-        ([], _) => TargetSpec::host(),
-        ([only], _) => only.clone(),
-        _ => return Err(Error::usage(invalid!("--system-packages needs exactly one target"))),
-    };
-    let systems = spec.targets(Arch::X86_64, None).unwrap_or_default();
-    if systems.iter().any(|system| system.system().package_manager().is_some()) {
-        return Ok(());
-    }
-    Err(Error::usage(invalid!(
-        "no package manager is known for {}; name a distribution or an image with --target",
-        spec.name()
-    )))
+    system_packages::print(&lacking, remaining, console)
 }
 
 fn default_environment() -> Result<PathBuf, Error> {

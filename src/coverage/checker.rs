@@ -1,34 +1,27 @@
-//! Checks wheels against one target, wherever they lie, and keeps the results of published ones.
+//! Audits the environment that a set of wheels would make, and keeps the results for published ones.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use itertools::{Either, Itertools};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::check::{self, Item, Purpose, Settings, Siblings};
-use crate::diagnostic::{Code, Severity};
+use crate::check::{self, Item, Settings, Siblings};
 use crate::error::{At, Cause, Error, invalid};
-use crate::index::{self, Client, Link, Remote};
-use crate::input::locked;
+use crate::index::{self, Link, Remote};
+use crate::input::{Archive, locked};
+use crate::install::Metadata;
+use crate::install::environment::{Environment, Origin};
 use crate::install::wheel::Wheel;
-use crate::platform::{Cpython, Platform, RequiresDist};
-use crate::report::Finding;
+use crate::platform::{Constraint, Part, RequiresDist, Selection, normalize_name, parse_version};
+use crate::report::SystemPackages;
 use crate::report::kept::Kept;
+use crate::select::Installer;
 use crate::system::target::TargetSpec;
 use crate::text::{self, Text};
 
-/// What a further import can bring to light.
-const OF_IMPORTS: [Code; 6] = [
-    Code::MissingModule,
-    Code::MissingName,
-    Code::SyntaxError,
-    Code::UndeclaredRequirement,
-    Code::FileConflict,
-    Code::MissingLibrary,
-];
+const MOST_OPEN: usize = 128;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Place {
@@ -56,163 +49,171 @@ impl Place {
     }
 }
 
-/// What the check of one wheel gave.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Outcome {
-    /// Why the wheel cannot be read.
-    pub error: Option<Text>,
+/// A package that will be installed.
+#[derive(Clone)]
+pub struct Chosen {
+    pub name: String,
+    /// `None` if no wheel of it is at hand.
+    pub place: Option<Place>,
+    /// Those that the input asks for, where it leaves their packages to the installer.
+    pub extras: Vec<Part>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Audit {
     pub findings: Vec<Kept>,
-    pub has_native_files: bool,
-    /// From its metadata.
-    pub requirements: Vec<RequiresDist>,
-    pub requires_python: Option<String>,
+    pub system_packages: Vec<SystemPackages>,
+    /// How many native files were too large to be read to the end.
+    pub partly_read: usize,
+    /// By package: why its wheel cannot be read.
+    pub unreadable: BTreeMap<String, Text>,
+    /// The requirements that apply, of all packages.
+    pub needs: Vec<Need>,
+    /// The packages whose `Requires-Python` leaves the Python out.
+    pub for_other_python: BTreeSet<String>,
 }
 
-impl Outcome {
-    pub fn has(&self, least: Severity) -> bool {
-        self.findings.iter().any(|Kept(finding)| finding.severity >= least)
-    }
+#[derive(Serialize, Deserialize)]
+pub struct Need {
+    pub by: String,
+    pub line: RequiresDist,
+    /// `None` if what it names is not at hand.
+    pub is_met: Option<bool>,
 }
 
-pub type Outcomes = BTreeMap<Place, Outcome>;
+/// The wheels that have been read, or why they cannot be. Environments share many of them.
+pub type Wheels = Mutex<BTreeMap<Place, Result<Arc<Wheel>, Text>>>;
 
-pub struct Checker {
-    settings: Settings,
-    client: Option<Arc<Client>>,
-    /// All that a result depends on besides the wheels. `None` if that can change unseen.
-    key: Option<String>,
-    alone: Mutex<Outcomes>,
-    /// Those with native code, which others may need beside them.
-    wheels: Mutex<BTreeMap<Place, Wheel>>,
+pub struct Checker<'a> {
+    /// With one target.
+    pub settings: Settings,
+    /// Spells out what `settings` accepts. Without it, no result is kept.
+    pub accepted: Option<&'a str>,
+    pub installer: &'a Installer,
+    /// What the wheels are installed into.
+    pub base: &'a Environment,
+    pub origin: Origin,
+    pub wheels: &'a Wheels,
 }
 
-impl Checker {
-    /// `accepted` spells out the excludes, ignores and severities of `settings`, so that results
-    /// can be cached.
-    pub fn new(
-        settings: Settings,
-        target: &TargetSpec,
-        client: Option<Arc<Client>>,
-        accepted: Option<&str>,
-    ) -> Checker {
-        let key = match target {
-            TargetSpec::Machine(_) => None,
-            _ => accepted.map(|it| format!("{:?}", (target.name(), target.python(), it))),
-        };
-        let settings =
-            Settings { targets: vec![target.clone()], purpose: Purpose::Install, ..settings };
-        Checker { settings, client, key, alone: Mutex::default(), wheels: Mutex::default() }
-    }
-
-    /// Most wheels load by themselves, so only the rest are laid beside the others.
-    /// Only the failure of a server is an error.
-    pub fn check_together(&self, places: &[Place]) -> Result<Outcomes, Error> {
-        locked(&self.wheels).retain(|place, _| places.contains(place));
-        let mut outcomes = self.check_alone(places)?;
-        let native = with_native_files(&outcomes);
-        let in_doubt = native.iter().filter(|place| outcomes[place].has(Severity::Warning));
-        let settled = self.check_among(&Vec::from_iter(in_doubt.cloned()), &native)?;
-        outcomes.extend(settled);
-        Ok(outcomes)
-    }
-
-    /// One wheel, and where it does not load by itself, beside those of others that are native.
-    pub fn check_beside(&self, place: &Place, others: &[Place]) -> Result<Outcome, Error> {
-        let place = std::slice::from_ref(place);
-        let mut outcomes = self.check_alone(place)?;
-        if outcomes.values().any(|outcome| outcome.has(Severity::Warning)) {
-            let mut native = with_native_files(&self.check_alone(others)?);
-            native.extend_from_slice(place);
-            outcomes.extend(self.check_among(place, &native)?);
+impl Checker<'_> {
+    /// Judges all packages, or `only` one. A wheel that cannot be read is no error.
+    pub fn audit(&self, chosen: &[Chosen], only: Option<&str>) -> Result<Audit, Error> {
+        let cache = self.settings.client.as_ref().map(|client| &client.cache);
+        let cache = cache.zip(self.cache_key(chosen, only));
+        if let Some(audit) = cache.as_ref().and_then(|(cache, key)| cache.result(key)) {
+            return Ok(audit);
         }
-        Ok(outcomes.into_values().next().unwrap_or_default())
+        let audit = self.audit_anew(chosen, only)?;
+        // A wheel may be unreadable for want of memory or of room on the disk.
+        if let Some((cache, key)) = cache
+            && audit.unreadable.is_empty()
+        {
+            cache.keep_result(&key, &audit);
+        }
+        Ok(audit)
     }
 
-    /// The failing imports of all the wheels installed together, with further ones that must work.
-    pub fn check_imports(
-        &self,
-        places: &[Place],
-        imports: &[String],
-        python: Cpython,
-    ) -> Result<Vec<Finding>, Error> {
-        let read = self.read_each(&Vec::from_iter(places), |place, wheel| {
-            Some((place.clone(), wheel.ok()?))
-        })?;
-        let (places, companions): (Vec<_>, Vec<_>) = read.into_iter().flatten().unzip();
-        // The first wheel's tags choose the targets.
-        let is_native =
-            |wheel: &Wheel| wheel.tags.platforms.iter().all(|it| it.platform != Platform::Any);
-        let first = companions.iter().position(is_native).unwrap_or(0);
-        let Some(wheel) = companions.get(first).cloned() else { return Ok(Vec::new()) };
-        let (imports, python, purpose) = (imports.to_vec(), Some(python), Purpose::InstallTogether);
-        let settings = Settings { companions, imports, python, purpose, ..self.settings.clone() };
-        let outcome = outcome(&places[first], &wheel, &settings);
-        if let Some(cause) = outcome.error {
+    /// `None` if something that the result depends on can change unseen.
+    fn cache_key(&self, chosen: &[Chosen], only: Option<&str>) -> Option<String> {
+        let target =
+            self.settings.targets.first().filter(|it| !matches!(it, TargetSpec::Machine(_)))?;
+        let Settings { python, imports, .. } = &self.settings;
+        if imports.iter().any(|import| Path::new(import).is_file()) {
+            return None;
+        }
+        let mut key = format!("{:?}", (target.name(), python, imports, self.accepted?, only));
+        for Chosen { name, place, extras } in chosen {
+            let identity = place.as_ref().map_or(Some(String::new()), Place::identity)?;
+            key += &format!("{:?}", (name, identity, extras));
+        }
+        Some(key)
+    }
+
+    fn audit_anew(&self, chosen: &[Chosen], only: Option<&str>) -> Result<Audit, Error> {
+        self.read(chosen)?;
+        let (mut audit, mut wheels, mut unseen) = (Audit::default(), Vec::new(), BTreeSet::new());
+        for Chosen { name, place, .. } in chosen {
+            match place.as_ref().and_then(|place| locked(self.wheels).get(place).cloned()) {
+                Some(Ok(wheel)) => wheels.push(wheel),
+                other => {
+                    audit
+                        .unreadable
+                        .extend(other.and_then(Result::err).map(|it| (name.clone(), it)));
+                    unseen.insert(name.clone());
+                }
+            }
+        }
+        let mut environment = self.base.with_wheels(wheels);
+        let all = environment.packages.iter().map(|installed| &installed.package.metadata);
+        let packages = BTreeMap::from_iter(all.map(|it| (normalize_name(&it.name), it)));
+        for (name, metadata) in &packages {
+            if !self
+                .installer
+                .meets(&Constraint::of_requires_python(metadata.requires_python.as_deref()))
+            {
+                audit.for_other_python.insert(name.clone());
+            }
+        }
+        audit.needs = self.needs(&packages, chosen);
+        if only.is_some_and(|name| !packages.contains_key(name)) {
+            let cause = Text::new("it holds another project than its name says");
+            audit.unreadable.entry(only.unwrap_or_default().to_owned()).or_insert(cause);
+            return Ok(audit);
+        }
+        let absent = audit.needs.iter().filter(|need| need.is_met.is_none());
+        environment.unseen =
+            unseen.into_iter().chain(absent.map(|it| it.line.name.clone())).collect();
+
+        let packages = Vec::from_iter(only.map(str::to_owned));
+        let settings = Settings { packages, ..self.settings.clone() };
+        let item = Item::of_environment("the chosen wheels".to_owned(), environment, self.origin);
+        let report = check::run(item, &settings, &Siblings::default()).report;
+        if let Some(cause) = report.error {
             return Err(Error::usage(invalid!("{cause}")));
         }
-        let findings = outcome.findings.into_iter().map(|Kept(finding)| finding);
-        Ok(findings
-            .filter(|it| it.severity == Severity::Error && OF_IMPORTS.contains(&it.code))
-            .collect())
+        let findings = report.findings.into_iter().map(Kept).collect();
+        Ok(Audit {
+            findings,
+            system_packages: report.system_packages,
+            partly_read: report.partly_read,
+            ..audit
+        })
     }
 
-    /// Lets go of the wheels, each of which holds a file open.
-    pub fn close(&self) {
-        locked(&self.wheels).clear();
-    }
-
-    fn check_alone(&self, places: &[Place]) -> Result<Outcomes, Error> {
-        let new = Vec::from_iter(places.iter().filter(|it| !locked(&self.alone).contains_key(it)));
-        let (mut outcomes, missing) = self.recall(new, Some(""));
-        outcomes.extend(self.read_each(&missing, |place, wheel| {
-            let outcome =
-                wheel.as_ref().map_or_else(unreadable, |it| outcome(place, it, &self.settings));
-            self.keep(place, Some(""), &outcome);
-            if outcome.has_native_files
-                && let Ok(wheel) = wheel
+    fn needs(&self, packages: &BTreeMap<String, &Metadata>, chosen: &[Chosen]) -> Vec<Need> {
+        let asked =
+            chosen.iter().flat_map(|it| it.extras.iter().map(move |extra| (&it.name, Some(extra))));
+        let mut ahead = Vec::from_iter(packages.keys().map(|name| (name, None)).chain(asked));
+        let (mut needs, mut seen) = (Vec::new(), BTreeSet::new());
+        while let Some((by, extra)) = ahead.pop() {
+            let Some(metadata) = packages.get(by).filter(|_| seen.insert((by, extra))) else {
+                continue;
+            };
+            let extras = Selection::Only(Vec::from_iter(extra.cloned()));
+            for line in
+                metadata.requirements.iter().filter(|it| it.names_an_extra() == extra.is_some())
             {
-                locked(&self.wheels).insert(place.clone(), wheel);
+                let Some(wanted) = line.requirement() else { continue };
+                if !wanted.marker.may_hold(self.installer, &extras) {
+                    continue;
+                }
+                ahead.extend(wanted.extras.iter().map(|extra| (&wanted.name, Some(extra))));
+                let is_met = packages.get(&wanted.name).map(|other| {
+                    parse_version(&other.version).is_none_or(|it| wanted.constraint.admits(&it))
+                });
+                needs.push(Need { by: by.clone(), line: line.clone(), is_met });
             }
-            (place.clone(), outcome)
-        })?);
-        let mut alone = locked(&self.alone);
-        alone.extend(outcomes);
-        Ok(places.iter().filter_map(|it| Some((it.clone(), alone.get(it)?.clone()))).collect())
+        }
+        needs
     }
 
-    /// Checks each of `places` with the wheels of `beside` as companions, which include them.
-    fn check_among(&self, places: &[Place], beside: &[Place]) -> Result<Outcomes, Error> {
-        if beside.len() < 2 {
-            return Ok(Outcomes::new());
-        }
-        let identities: Option<String> = beside.iter().map(Place::identity).collect();
-        let (mut outcomes, missing) = self.recall(places.iter().collect(), identities.as_deref());
-        if missing.is_empty() {
-            return Ok(outcomes);
-        }
-        let closed =
-            Vec::from_iter(beside.iter().filter(|it| !locked(&self.wheels).contains_key(it)));
-        let read = self.read_each(&closed, |place, wheel| Some((place.clone(), wheel.ok()?)))?;
-        locked(&self.wheels).extend(read.into_iter().flatten());
-        let wheel = |place: &Place| locked(&self.wheels).get(place).cloned();
-        let companions = beside.iter().filter_map(wheel).collect();
-        let settings = Settings { companions, ..self.settings.clone() };
-        outcomes.par_extend(missing.into_par_iter().filter_map(|place| {
-            let outcome = outcome(place, &wheel(place)?, &settings);
-            self.keep(place, identities.as_deref(), &outcome);
-            Some((place.clone(), outcome))
-        }));
-        Ok(outcomes)
-    }
-
-    fn read_each<T: Send>(
-        &self,
-        places: &[&Place],
-        work: impl Fn(&Place, Result<Wheel, Cause>) -> T + Sync,
-    ) -> Result<Vec<T>, Error> {
+    /// Reads the wheels that have not been read yet. Only the failure of a server is an error.
+    fn read(&self, chosen: &[Chosen]) -> Result<(), Error> {
         let (mut local, mut remotes) = (Vec::new(), Vec::new());
-        for &place in places {
-            match (place, &self.client) {
+        for place in chosen.iter().filter_map(|it| it.place.as_ref()) {
+            match (place, &self.settings.client) {
+                _ if locked(self.wheels).contains_key(place) => {}
                 (Place::Disk(path), _) => local.push((place, path)),
                 (Place::Published(link), Some(client)) => {
                     remotes.push((place, Remote::at_its_address(client, link)));
@@ -220,60 +221,31 @@ impl Checker {
                 (Place::Published(_), None) => {}
             }
         }
-        let mut results = index::fetch_ahead(
+        let keep = |place: &Place, wheel: Result<Wheel, Cause>| {
+            let wheel = wheel.map(Arc::new).map_err(|it| Text::new(it.to_string()));
+            locked(self.wheels).insert(place.clone(), wheel);
+        };
+        index::fetch_ahead(
             &remotes,
             |(_, remote)| remote.prepare(false).at(&remote.label),
-            |(place, remote)| Ok(work(place, Wheel::fetch(remote, false).at(&remote.label)?)),
+            |(place, remote)| {
+                let read = |archive| Wheel::to_install(archive, &remote.link.file);
+                remote
+                    .read(false, read, Wheel::has_damage)
+                    .at(&remote.label)
+                    .map(|it| keep(place, it))
+            },
         )?;
-        results.par_extend(
-            local.par_iter().map(|(place, path)| work(place, Wheel::open(path, false))),
-        );
-        Ok(results)
-    }
-
-    fn cache_key(&self, place: &Place, beside: Option<&str>) -> Option<String> {
-        Some(format!("{} of {} beside {}", self.key.as_ref()?, place.identity()?, beside?))
-    }
-
-    /// The results that the cache has, and the places that it has none for.
-    fn recall<'p>(
-        &self,
-        places: Vec<&'p Place>,
-        beside: Option<&str>,
-    ) -> (Outcomes, Vec<&'p Place>) {
-        let cached = |place| self.client.as_ref()?.cache.result(&self.cache_key(place, beside)?);
-        places.into_iter().partition_map(|place| match cached(place) {
-            Some(outcome) => Either::Left((place.clone(), outcome)),
-            None => Either::Right(place),
-        })
-    }
-
-    fn keep(&self, place: &Place, beside: Option<&str>, outcome: &Outcome) {
-        // A wheel may be unreadable for want of memory or of room on the disk.
-        if let (Some(client), Some(key), None) =
-            (&self.client, self.cache_key(place, beside), &outcome.error)
-        {
-            client.cache.keep_result(&key, outcome);
+        // A thread that waits within one wheel takes up another, so the open files need a bound.
+        for some in local.chunks(MOST_OPEN) {
+            some.par_iter().for_each(|(place, path)| {
+                let name = text::name_of(path);
+                keep(
+                    place,
+                    Archive::open(path).and_then(|archive| Wheel::to_install(archive, &name)),
+                );
+            });
         }
+        Ok(())
     }
-}
-
-fn with_native_files(outcomes: &Outcomes) -> Vec<Place> {
-    outcomes.iter().filter(|(_, it)| it.has_native_files).map(|(place, _)| place.clone()).collect()
-}
-
-fn outcome(place: &Place, wheel: &Wheel, settings: &Settings) -> Outcome {
-    let item = Item::of_wheel(place.label(), wheel.clone().into());
-    let report = check::run(item, settings, &Siblings::default()).report;
-    Outcome {
-        error: report.error.map(Text::new),
-        has_native_files: report.native_files > 0,
-        findings: report.findings.into_iter().map(Kept).collect(),
-        requirements: wheel.metadata.requirements.clone(),
-        requires_python: wheel.metadata.requires_python.clone(),
-    }
-}
-
-fn unreadable(cause: &Cause) -> Outcome {
-    Outcome { error: Some(Text::new(cause.to_string())), ..Outcome::default() }
 }

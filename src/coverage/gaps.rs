@@ -56,12 +56,10 @@ pub fn in_row(row: &Row, columns: &[Column], judge: &mut Judge) -> Vec<Gap> {
         let notes =
             reasons.iter().map(|(reason, some)| format!("{}: {reason}", describe(some, columns)));
         let environments = cells.iter().map(|cell| cell.column.clone()).collect();
-        gaps.push(Gap {
-            notes: Text::all(notes),
-            chain: first.chain.clone(),
-            severity,
-            ..gap(problem, Some(row), environments)
-        });
+        let mut gap =
+            Gap { chain: first.chain.clone(), severity, ..gap(problem, Some(row), environments) };
+        gap.notes.splice(0..0, notes.map(Text::new));
+        gaps.push(gap);
     }
     let unreadable = with_status(Status::Broken).filter_map(|cell| {
         let (path, cause) = (cell.place.as_ref()?.label(), cell.reason.clone()?.into());
@@ -101,14 +99,21 @@ pub fn refused(project: &Project, setups: &[Setup], judge: &mut Judge) -> Vec<Ga
 
 fn gap(problem: Problem, row: Option<&Row>, environments: Vec<Column>) -> Gap {
     let package = row.map(|row| Subject::Item(row.label()));
-    let advice = advise(&problem, &Case { subjects: package.as_slice(), ..Case::default() });
+    let advice = advise(
+        &problem,
+        &Case {
+            subjects: package.as_slice(),
+            package: row.map_or("", |row| &row.name),
+            ..Case::default()
+        },
+    );
     Gap {
         code: problem.code(),
         severity: Diagnostic::new(problem).severity(),
         package: row.map(|row| row.name.clone()),
         message: Text::new(advice.message),
         environments,
-        notes: Vec::new(),
+        notes: Text::all(advice.notes),
         chain: Vec::new(),
         help: Text::new(advice.help),
     }

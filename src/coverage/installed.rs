@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::checker::Checker;
-use super::remedy::{Search, is_for_system_package};
-use crate::check::{self, Check, Checked, Input, Item, Settings, Siblings};
+use super::checker::{Checker, Wheels};
+use super::remedy::{MOST_SEARCHES, Search, is_for_system_package};
+use crate::check::{self, Check, Checked, Input, Item, Settings, Siblings, Source};
 use crate::diagnostic::{Code, Severity};
 use crate::index::Client;
 use crate::install::Headers;
@@ -14,8 +14,6 @@ use crate::select::Installer;
 use crate::system::target::{Role, Target, TargetSpec};
 use crate::text::Text;
 
-/// An environment with more failing packages was most likely made for another system.
-const MOST_SEARCHES: usize = 20;
 /// The fix of these is to install again, or to change the environment.
 const NOT_OF_THE_WHEEL: [Code; 8] = [
     Code::BrokenEnvironment,
@@ -52,9 +50,7 @@ fn with_remedies(mut report: Report, check: &Check<'_>) -> Report {
             continue;
         }
         if searched.len() > MOST_SEARCHES {
-            client.remark(format!(
-                "other releases were looked for only for the first {MOST_SEARCHES} packages"
-            ));
+            client.remark(Search::limit_reached());
             break;
         }
         let Some(remedy) = search(client, check, target, &normalize_name(name), version) else {
@@ -86,10 +82,17 @@ fn search(
         client.remark("pass --python, so that other releases can be looked for".to_owned());
         return None;
     };
-    let spec = spec_of(check, target)?.with_python(python);
-    // The candidates' findings are not this run's, so no baseline may record them.
-    let settings = Settings { exclude: check.settings.exclude.clone(), ..Settings::default() };
-    let checker = Checker::new(settings, &spec, check.settings.client.clone(), None);
+    let Source::Environment(base, origin) = &check.source else { return None };
+    let settings = Settings {
+        targets: vec![spec_of(check, target)?.with_python(python).on(target.os().arch())],
+        python: Some(python),
+        // The candidates' findings are not this run's, so no baseline may record them.
+        overrides: Default::default(),
+        layout: false,
+        ..check.settings.clone()
+    };
+    let (installer, wheels) = (&Installer::new(target.os(), python), &Wheels::default());
+    let checker = Checker { settings, accepted: None, installer, base, origin: *origin, wheels };
     let failing = installed_tags(check, name);
     let search = Search {
         client,
@@ -98,9 +101,9 @@ fn search(
         version,
         failing: failing.as_ref(),
         target: &target.label,
-        installer: &Installer::new(target.os(), python),
         checker: &checker,
-        others: &[],
+        chosen: &[],
+        before: &checker.audit(&[], None).ok()?,
         least: Severity::Error,
         kind: None,
     };

@@ -89,8 +89,9 @@ pub fn survey(request: &Request) -> Result<Report, Error> {
         strict: request.strict,
         could_fetch: false,
         remedies: Vec::new(),
+        system_packages: Vec::new(),
     };
-    let native = native::NativeCheck::new(&project, &setups, request);
+    let mut native = native::NativeCheck::new(&project, &setups, request);
     if request.check {
         native.check(&mut report)?;
     }

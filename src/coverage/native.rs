@@ -1,10 +1,12 @@
-//! Checks the native code of the chosen wheels, each against its target.
+//! Audits the chosen wheels of each column together, as the environment that they would make.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::checker::{Checker, Outcomes, Place};
+use itertools::Itertools;
+
+use super::checker::{Audit, Checker, Chosen, Place, Wheels};
 use super::project::{Kind, Project};
-use super::remedy::{Search, is_for_system_package};
+use super::remedy::{MOST_SEARCHES, Search, is_for_system_package};
 use super::report::{Column, Finding, PlacedRemedy, Report, Row, Status};
 use super::targets::Setup;
 use super::{Request, published};
@@ -12,7 +14,10 @@ use crate::check::Settings;
 use crate::diagnostic::{Code, Severity};
 use crate::error::{At, Cause, Error};
 use crate::index::{self, Client};
-use crate::platform::{RequiresDist, Selection, normalize_name};
+use crate::input::locked;
+use crate::install::environment::{Environment, Origin};
+use crate::platform::normalize_name;
+use crate::report::SystemPackages;
 use crate::report::kept::Kept;
 use crate::text::{self, Text};
 
@@ -22,69 +27,128 @@ type Positions = BTreeMap<Text, Vec<usize>>;
 pub struct NativeCheck<'a> {
     project: &'a Project,
     setups: &'a [Setup],
-    client: Option<&'a Client>,
-    imports: &'a [String],
-    checkers: Vec<Checker>,
-    /// The position of each environment's checker. The Pythons of one target share many wheels.
-    checker_of: Vec<usize>,
+    request: &'a Request,
+    /// For each column.
+    empty: Vec<Environment>,
+    audits: Vec<Audit>,
+    wheels: Wheels,
 }
 
 impl<'a> NativeCheck<'a> {
     pub fn new(project: &'a Project, setups: &'a [Setup], request: &'a Request) -> NativeCheck<'a> {
-        let (mut checkers, mut checker_of) = (Vec::new(), Vec::new());
-        for (position, Setup { column, spec, .. }) in setups.iter().enumerate() {
-            let is_same_target =
-                position > 0 && setups[position - 1].column.target == column.target;
-            if !is_same_target || spec.python().is_some() {
-                let (exclude, overrides) = (request.exclude.clone(), request.overrides.clone());
-                let settings = Settings { exclude, overrides, ..Settings::default() };
-                let accepted = Some(request.accepted.as_str());
-                checkers.push(Checker::new(settings, spec, request.client.clone(), accepted));
-            }
-            checker_of.push(checkers.len() - 1);
+        let empty = |it: &Setup| Environment::empty(it.installer.os.kind(), it.installer.python);
+        let empty = setups.iter().map(empty).collect();
+        NativeCheck {
+            project,
+            setups,
+            request,
+            empty,
+            audits: Vec::new(),
+            wheels: Wheels::default(),
         }
-        let (client, imports) = (request.client.as_deref(), &request.imports);
-        NativeCheck { project, setups, client, imports, checkers, checker_of }
     }
 
-    /// The one for an environment. Those of other targets close their files.
-    fn checker(&self, position: usize) -> &Checker {
-        let own = self.checker_of[position];
-        let others = self.checkers.iter().enumerate().filter(|&(other, _)| other != own);
-        others.for_each(|(_, checker)| checker.close());
-        &self.checkers[own]
+    /// For one column, with its packages. The wheels that only other columns take are let go.
+    fn checker(&self, rows: &[Row], position: usize) -> (Checker<'_>, Vec<Chosen>) {
+        let (Setup { spec, installer, .. }, request) = (&self.setups[position], self.request);
+        let needed = rows.iter().filter(|row| row.coverage[position].status != Status::NotNeeded);
+        let chosen = Vec::from_iter(needed.map(|row| self.chosen(row, position)));
+        let places = BTreeSet::from_iter(chosen.iter().flat_map(|it| &it.place));
+        locked(&self.wheels).retain(|place, _| places.contains(place));
+        let settings = Settings {
+            targets: vec![spec.on(installer.os.arch())],
+            python: Some(installer.python),
+            exclude: request.exclude.clone(),
+            imports: request.imports.clone(),
+            overrides: request.overrides.clone(),
+            client: request.client.clone(),
+            ..Settings::default()
+        };
+        let (accepted, base) = (Some(request.accepted.as_str()), &self.empty[position]);
+        let checker = Checker {
+            settings,
+            accepted,
+            installer,
+            base,
+            origin: Origin::Wheels,
+            wheels: &self.wheels,
+        };
+        // Extras that exclude each other may bring two releases, and no environment has both.
+        let counts = chosen.iter().map(|it| it.name.clone()).counts();
+        let once = chosen.into_iter().unique_by(|it| it.name.clone());
+        let once =
+            once.map(|it| if counts[&it.name] > 1 { Chosen { place: None, ..it } } else { it });
+        (checker, once.sorted_by(|one, other| one.name.cmp(&other.name)).collect())
     }
 
-    pub fn check(&self, report: &mut Report) -> Result<(), Error> {
-        let mut positions = Positions::new();
-        let (mut missing, mut unlisted) = (BTreeSet::new(), BTreeSet::new());
+    fn chosen(&self, row: &Row, position: usize) -> Chosen {
+        let (cell, package) = (&row.coverage[position], &self.project.packages[row.package]);
+        let is_readable = cell.status == Status::Wheel || cell.checked;
+        let place = cell.place.clone().filter(|place| is_readable && place.exists());
+        let extras = package.pin.iter().flat_map(|pin| pin.extras.clone()).collect();
+        Chosen { name: package.name.clone(), place, extras }
+    }
+
+    pub fn check(&mut self, report: &mut Report) -> Result<(), Error> {
+        let (mut positions, mut unlisted) = (Positions::new(), BTreeSet::new());
+        let listed = BTreeSet::from_iter(self.project.packages.iter().map(|it| &it.name));
         for position in 0..self.setups.len() {
-            if let Some(client) = self.client {
+            if let Some(client) = &self.request.client {
                 self.locate(client, &mut report.packages, position).at(&report.input)?;
             }
-            let (places, absent): (Vec<_>, Vec<_>) =
-                places(report.packages.iter(), position).partition(Place::exists);
-            missing.extend(absent.iter().map(Place::label));
-            let outcomes = self.checker(position).check_together(&places)?;
-            record(report, &mut positions, position, &outcomes);
-            if !self.imports.is_empty() {
-                let python = self.setups[position].installer.python;
-                let findings =
-                    self.checker(position).check_imports(&places, self.imports, python)?;
-                record_imports(report, &mut positions, position, &outcomes, findings);
-            }
-            unlisted.extend(self.unlisted(&outcomes, position));
+            let audit = self.check_column(report, &mut positions, position)?;
+            let names = audit.needs.iter().map(|need| &need.line.name);
+            unlisted.extend(names.filter(|name| !listed.contains(name)).cloned());
+            self.audits.push(audit);
         }
         let cells = || report.packages.iter().flat_map(|row| &row.coverage);
         let files: BTreeSet<_> =
             cells().filter(|cell| cell.checked).map(|cell| &cell.file).collect();
         report.wheels_checked = files.len();
         report.could_fetch = cells().any(|it| it.status == Status::Wheel && it.place.is_none());
+        let missing = cells().flat_map(|cell| &cell.place).filter(|place| !place.exists());
+        let missing = BTreeSet::from_iter(missing.map(Place::label));
         let what = "not where the lock says, so not checked";
         report.notes.extend(text::naming(what, missing, 5).map(Text::new));
-        let what = "required, but not in the file and so not checked (`uv pip compile` adds them)";
-        report.notes.extend(text::naming(what, unlisted, 12).map(Text::new));
+        if let Some(most @ 1..) = self.audits.iter().map(|audit| audit.partly_read).max() {
+            let files = text::count(most, "large file");
+            report.notes.push(Text::new(format!(
+                "of {files}, the tables were read but the code was not scanned"
+            )));
+        }
+        if self.project.kind == Kind::Requirements {
+            let what =
+                "required, but not in the file and so not checked (`uv pip compile` adds them)";
+            report.notes.extend(text::naming(what, unlisted, 12).map(Text::new));
+        }
         Ok(())
+    }
+
+    /// Where there are several releases of a package, each is then judged among the rest.
+    fn check_column(
+        &self,
+        report: &mut Report,
+        positions: &mut Positions,
+        position: usize,
+    ) -> Result<Audit, Error> {
+        let (checker, all) = self.checker(&report.packages, position);
+        let placed = BTreeSet::from_iter(all.iter().flat_map(|it| &it.place));
+        let rows = report.packages.iter().map(|row| self.chosen(row, position)).enumerate();
+        let (together, apart): (Vec<_>, Vec<_>) = rows
+            .filter(|(_, it)| it.place.is_some())
+            .partition(|(_, it)| it.place.iter().all(|place| placed.contains(place)));
+        let mut audit = Audit::default();
+        if !together.is_empty() {
+            audit = checker.audit(&all, None)?;
+            record(report, positions, position, &together, &audit);
+        }
+        for (row, one) in apart {
+            let others = all.iter().filter(|other| other.name != one.name);
+            let audit =
+                checker.audit(&Vec::from_iter(others.chain([&one]).cloned()), Some(&one.name))?;
+            record(report, positions, position, &[(row, one)], &audit);
+        }
+        Ok(audit)
     }
 
     /// Finds the chosen wheels that are not on disk.
@@ -104,31 +168,21 @@ impl<'a> NativeCheck<'a> {
         Ok(())
     }
 
-    /// What the wheels require that a requirements file leaves to the installer.
-    fn unlisted(&self, outcomes: &Outcomes, position: usize) -> Vec<String> {
-        if self.project.kind != Kind::Requirements {
-            return Vec::new();
-        }
-        let listed: BTreeSet<&String> = self.project.packages.iter().map(|it| &it.name).collect();
-        let installer = &self.setups[position].installer;
-        let no_extras = Selection::Only(Vec::new());
-        let lines = outcomes.values().flat_map(|outcome| &outcome.requirements);
-        let requirements = lines.filter_map(RequiresDist::requirement);
-        let needed = requirements.filter(|it| it.marker.may_hold(installer, &no_extras));
-        needed.map(|it| it.name.clone()).filter(|name| !listed.contains(name)).collect()
-    }
-
     /// Looks for what works wherever a package fails the report.
     pub fn find_remedies(&self, report: &mut Report) {
-        let Some(client) = self.client else { return };
+        let Some(client) = &self.request.client else { return };
         for (position, Setup { column, installer, .. }) in self.setups.iter().enumerate() {
-            for row in &report.packages {
-                let package = &self.project.packages[row.package];
+            let failing = failing_rows(report, position);
+            if failing.is_empty() {
+                continue;
+            }
+            if failing.len() > MOST_SEARCHES {
+                client.remark(Search::limit_reached());
+            }
+            let (checker, chosen) = self.checker(&report.packages, position);
+            for package in failing.into_iter().take(MOST_SEARCHES) {
+                let package = &self.project.packages[package];
                 let Some(version) = &package.version else { continue };
-                if !fails(report, row, position) {
-                    continue;
-                }
-                let others = report.packages.iter().filter(|other| other.package != row.package);
                 let search = Search {
                     client,
                     sources: published::sources(client, self.project, package),
@@ -136,9 +190,9 @@ impl<'a> NativeCheck<'a> {
                     version,
                     failing: package.best_wheel(installer).map(|wheel| &wheel.name.tags),
                     target: &column.target,
-                    installer,
-                    checker: self.checker(position),
-                    others: &places(others, position).filter(Place::exists).collect::<Vec<_>>(),
+                    checker: &checker,
+                    chosen: &chosen,
+                    before: &self.audits[position],
                     least: report.least_failing(),
                     kind: Some(self.project.kind),
                 };
@@ -154,83 +208,66 @@ impl<'a> NativeCheck<'a> {
     }
 }
 
-/// Where the chosen wheels of one column are, but for those that are known to be unreadable.
-fn places<'r>(rows: impl Iterator<Item = &'r Row>, position: usize) -> impl Iterator<Item = Place> {
-    let cells = rows.map(move |row| &row.coverage[position]);
-    cells.filter(|it| it.status == Status::Wheel || it.checked).filter_map(|it| it.place.clone())
-}
-
-/// Whether the package fails the report there, in a way that another wheel could mend.
-fn fails(report: &Report, row: &Row, position: usize) -> bool {
-    let cell = &row.coverage[position];
-    let mut failing = report.findings.iter().filter(|it| it.severity() >= report.least_failing());
-    failing.any(|finding| match finding {
-        Finding::Gap(gap) => {
-            matches!(gap.code, Code::NothingToInstall | Code::SourceOnly)
-                && cell.status < Status::Wheel
-                && gap.package.as_ref() == Some(&row.name)
-                && gap.environments.contains(&cell.column)
-        }
-        Finding::InWheel { wheel, environments, finding } => {
-            cell.file.as_ref() == Some(wheel)
-                && environments.contains(&cell.column)
-                && !is_for_system_package(finding)
-                // Candidates are checked alone, where a fault between packages does not show.
-                && !matches!(finding.code, Code::MissingModule | Code::MissingName | Code::UndeclaredRequirement)
-        }
-    })
-}
-
-fn record(report: &mut Report, positions: &mut Positions, position: usize, outcomes: &Outcomes) {
-    for row in &mut report.packages {
-        let cell = &mut row.coverage[position];
-        let Some(outcome) = cell.place.as_ref().and_then(|it| outcomes.get(it)) else { continue };
-        cell.checked = outcome.error.is_none();
-        cell.reason.clone_from(&outcome.error);
-        if !cell.checked || outcome.has(Severity::Error) {
-            cell.status = Status::Broken;
-        }
-        for Kept(finding) in &outcome.findings {
-            let file = cell.file.clone().unwrap_or_default();
-            add(&mut report.findings, positions, file, &cell.column, finding);
+/// The packages that fail the report in a column, in a way that another wheel could mend.
+fn failing_rows(report: &Report, position: usize) -> Vec<usize> {
+    let column = &report.environments[position];
+    let (mut names, mut wheels) = (BTreeSet::new(), BTreeSet::new());
+    for finding in report.findings.iter().filter(|it| it.severity() >= report.least_failing()) {
+        match finding {
+            Finding::Gap(gap)
+                if matches!(gap.code, Code::NothingToInstall | Code::SourceOnly)
+                    && gap.environments.contains(column) =>
+            {
+                names.extend(&gap.package);
+            }
+            Finding::InWheel { wheel, environments, finding }
+                if environments.contains(column) && !is_for_system_package(finding) =>
+            {
+                wheels.insert(wheel);
+            }
+            Finding::Gap(_) | Finding::InWheel { .. } => {}
         }
     }
+    let fails = |row: &&Row| {
+        let cell = &row.coverage[position];
+        (cell.status < Status::Wheel && names.contains(&row.name))
+            || cell.file.as_ref().is_some_and(|file| wheels.contains(file))
+    };
+    report.packages.iter().filter(fails).map(|row| row.package).collect()
 }
 
-/// Adds what only shows once all the wheels of a column are installed.
-fn record_imports(
+/// `judged` has the position of each package's row. A finding of no one package goes to the input.
+fn record(
     report: &mut Report,
     positions: &mut Positions,
     position: usize,
-    outcomes: &Outcomes,
-    findings: Vec<crate::report::Finding>,
+    judged: &[(usize, Chosen)],
+    audit: &Audit,
 ) {
-    let known = outcomes.values().flat_map(|outcome| &outcome.findings);
-    let known = BTreeSet::from_iter(known.map(|Kept(finding)| &finding.fingerprint));
-    let mut cells = report.packages.iter().map(|row| &row.coverage[position]);
-    let is_whole = cells.all(|cell| cell.checked || cell.status == Status::NotNeeded);
-    for finding in findings.iter().filter(|finding| !known.contains(&finding.fingerprint)) {
-        let is_unsupplied = finding.code == Code::UndeclaredRequirement
-            || (finding.code == Code::MissingModule && finding.distribution.is_none());
-        if is_unsupplied && !is_whole {
-            let note = Text::new(format!(
-                "{}, unless a package without a checked wheel has it",
-                finding.message
-            ));
-            if !report.notes.contains(&note) {
-                report.notes.push(note);
-            }
-            continue;
-        }
-        let name = finding.distribution.as_deref().map(normalize_name);
-        let row = report.packages.iter_mut().find(|row| Some(&*row.name) == name.as_deref());
-        let mut file = report.input.clone();
-        if let Some(cell) = row.map(|row| &mut row.coverage[position]) {
+    let mut rows = BTreeMap::new();
+    for (row, Chosen { name, .. }) in judged {
+        let cell = &mut report.packages[*row].coverage[position];
+        cell.reason = audit.unreadable.get(name).cloned();
+        cell.checked = cell.reason.is_none();
+        if !cell.checked {
             cell.status = Status::Broken;
+        }
+        rows.insert(name, *row);
+    }
+    for Kept(finding) in &audit.findings {
+        let mut file = report.input.clone();
+        if let Some(&row) =
+            finding.distribution.as_ref().and_then(|it| rows.get(&normalize_name(it)))
+        {
+            let cell = &mut report.packages[row].coverage[position];
             file = cell.file.clone().unwrap_or_default();
+            if finding.severity == Severity::Error {
+                cell.status = Status::Broken;
+            }
         }
         add(&mut report.findings, positions, file, &report.environments[position], finding);
     }
+    SystemPackages::merge(&mut report.system_packages, &audit.system_packages);
 }
 
 /// The same finding in another environment joins the first.

@@ -64,6 +64,7 @@ pub struct Package {
 #[derive(Debug, Default)]
 pub struct Pin {
     pub constraint: Constraint,
+    pub extras: Vec<Part>,
     /// If there are any, only files with one of these hashes are taken.
     pub hashes: Vec<String>,
     /// `--no-binary` and `--only-binary`.

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::checker::Place;
 use super::project::Kind;
 use crate::diagnostic::{Code, Severity};
-use crate::report::{Remedy, Verdict};
+use crate::report::{Remedy, SystemPackages, Verdict};
 use crate::text::{Text, grouped};
 
 #[derive(Serialize)]
@@ -29,6 +29,8 @@ pub struct Report {
     pub could_fetch: bool,
     /// With `--online`: what works in place of the packages that fail.
     pub remedies: Vec<PlacedRemedy>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub system_packages: Vec<SystemPackages>,
 }
 
 #[derive(Serialize)]
@@ -90,7 +92,7 @@ pub enum Status {
 #[serde(untagged)]
 pub enum Finding {
     Gap(Gap),
-    /// What `check` found in a chosen wheel.
+    /// What the audit found in a chosen wheel, or else in the input as a whole.
     InWheel {
         wheel: Text,
         environments: Vec<Column>,

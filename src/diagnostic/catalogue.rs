@@ -10,6 +10,7 @@ use super::{BinaryKind, Effect, Reference, Shadow, Trail, Trait};
 use crate::binary::elf::Tls;
 use crate::platform::{Cpython, InstructionSet, Libc, OsKind, Release};
 use crate::python::resolve::Unbound;
+use crate::system::linux::Lookup;
 
 macro_rules! advice {
     (system . $method:ident, $case:ident $(, $field:ident)*) => {
@@ -97,6 +98,7 @@ catalogue! {
         LeftBehind { python: Cpython } => Risk [] environment::left_behind;
         /// Its packages lie where only `own` looks for them.
         OtherPython { own: Cpython, python: Cpython } => Refused [] environment::other_python;
+        TooDeepInZip => Refused [] environment::too_deep_in_zip;
         CannotOpen { reason: String } => Refused [] linux::cannot_open;
         CannotMap => Refused [] linux::cannot_map;
     }
@@ -198,6 +200,9 @@ catalogue! {
     }
     MissingLibrary "missing-library" {
         MissingLibrary => Refused [Tag, Acceptable] system.missing_library;
+        /// `installed` is the release of the requirement that is there, and does not meet it.
+        InRequirement { requirement: String, installed: Option<String> }
+            => Refused [Acceptable] libraries::in_requirement;
         Libpython => Refused [Tag] system.python_library;
         /// `entry` is the search path entry that would reach the package's own copy.
         Unreachable { entry: String } => Refused [Tag] system.unreachable;
@@ -205,7 +210,9 @@ catalogue! {
         MissingFile { libc: Libc } => Refused [] linux::missing_file;
         MissingBundledCopy => Refused [] linux::missing_bundled_copy;
         /// `place` is the file and line of the Python code that looks for it.
-        OpenedLibraryMissing { place: String } => Refused [Acceptable] imports::library_missing;
+        /// It has a `lookup` if that code asks `find_library` on Linux.
+        OpenedLibraryMissing { place: String, lookup: Option<Lookup> }
+            => Refused [Acceptable] imports::library_missing;
         OpenedFileMissing { place: String } => Refused [Acceptable] imports::file_missing;
         AddedDirectoryMissing { place: String } => Refused [Acceptable] imports::directory_missing;
         OpensSystemLibrary { place: String } => Information [Acceptable] imports::system_library;

@@ -24,6 +24,8 @@ pub enum Doubt {
     LoadedFirst(Preloader),
     /// Most of the package's extensions load without the library.
     OptionalBackEnd,
+    /// The package imports the extension only where it catches a failure.
+    Guarded,
     /// These could define any symbol. Every such symbol has a copy, so the list is cut short.
     UnseenLibraries {
         names: String,

@@ -32,9 +32,9 @@ pub struct Wheel {
     pub metadata: Metadata,
     /// What `--verify` found: a member's name and its fault.
     pub mismatches: Vec<(String, String)>,
-    bundle: Arc<Bundle>,
-    nodes: Vec<Node>,
-    code: PythonCode,
+    pub(super) bundle: Arc<Bundle>,
+    pub(super) nodes: Vec<Node>,
+    pub(super) code: PythonCode,
 }
 
 impl Wheel {
@@ -52,7 +52,7 @@ impl Wheel {
         remote.read(verify, read, Wheel::has_damage)
     }
 
-    fn has_damage(&self) -> bool {
+    pub fn has_damage(&self) -> bool {
         let is_damaged =
             |node: &Node| matches!(node, Node::File { content: Content::Damaged(_), .. });
         self.nodes.iter().any(is_damaged)
@@ -60,6 +60,15 @@ impl Wheel {
 
     /// `file_name` is `None` for an unpacked wheel.
     pub fn read(bundle: Bundle, file_name: Option<&str>, verify: bool) -> Result<Wheel, Cause> {
+        Wheel::read_and(bundle, file_name, verify, PythonCode::may_open_libraries)
+    }
+
+    pub(super) fn read_and(
+        bundle: Bundle,
+        file_name: Option<&str>,
+        verify: bool,
+        meanwhile: fn(&PythonCode) -> bool,
+    ) -> Result<Wheel, Cause> {
         let name = file_name.and_then(WheelName::parse);
         let info = dist_info(&bundle, name.as_ref()).ok_or_else(|| {
             invalid!("it is a zip archive but not a wheel: it has no .dist-info/WHEEL")
@@ -93,7 +102,7 @@ impl Wheel {
             false => (bundle.each(|index| bundle.node(index, &budget)), Vec::new()),
         };
         // The largest member takes one thread, so the others turn to the source meanwhile.
-        let ((nodes, mismatches), _) = rayon::join(read_members, || code.may_open_libraries());
+        let ((nodes, mismatches), _) = rayon::join(read_members, || meanwhile(&code));
         require_read(&bundle, &nodes, &budget)?;
         let root_is_purelib =
             headers.get("Root-Is-Purelib").is_some_and(|value| value.eq_ignore_ascii_case("true"));
@@ -223,7 +232,7 @@ pub fn data_scheme(name: &str) -> Option<(&str, &str)> {
     rest.split_once('/').filter(|_| top.ends_with(".data"))
 }
 
-fn installed_place(name: &str, site_packages: &str, project: &str) -> (String, Place) {
+pub(super) fn installed_place(name: &str, site_packages: &str, project: &str) -> (String, Place) {
     match data_scheme(name) {
         Some(("purelib" | "platlib", rest)) => {
             (format!("{site_packages}/{rest}"), Place::Importable)

@@ -21,7 +21,7 @@ pub struct TargetHost<'a, 'l> {
     pub loader: RefCell<&'a mut (dyn Model + 'l)>,
     pub interpreter: &'a Process,
     pub package: PackageId,
-    /// The names in the system's library directories and its cache.
+    /// The names that `find_library` chooses among.
     pub system_names: &'a OnceLock<BTreeSet<String>>,
     /// Whether each library that was opened loads, by its object.
     pub verdicts: RefCell<rustc_hash::FxHashMap<usize, bool>>,
@@ -47,7 +47,9 @@ impl TargetHost<'_, '_> {
     /// Beside a wheel there will be other packages, and its own parts share its directories.
     fn may_be_supplied(&self, path: &str) -> bool {
         let installation = self.installation();
-        if installation.kind != Kind::Wheel || !installation.holds(path) {
+        let is_partial =
+            installation.kind == Kind::Wheel || installation.awaits_requirement(self.package);
+        if !is_partial || !installation.holds(path) {
             return false;
         }
         let (site, path) = (&installation.import_roots[0], text::join("", path));
@@ -127,13 +129,7 @@ impl Host for TargetHost<'_, '_> {
             return Answer::Yes(());
         }
         // No name tells which modules a wheel's requirements bring.
-        let metadata = &installation.package(self.package).metadata;
-        let has_requirements = metadata.requires.len() > metadata.extras.len();
-        if installation.kind == Kind::Wheel && has_requirements {
-            Answer::Unknown
-        } else {
-            Answer::No
-        }
+        if installation.awaits_requirement(self.package) { Answer::Unknown } else { Answer::No }
     }
 
     fn find_library(&self, name: &str) -> Answer<String> {

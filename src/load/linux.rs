@@ -1,5 +1,6 @@
 //! How Python comes by native files on Linux.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use super::filesystem::Filesystem;
@@ -12,7 +13,7 @@ use crate::loader::{Files, Loader, Object, Offer, OtherBuild};
 use crate::platform::{Libc, OsKind};
 use crate::python::Answer;
 use crate::system::System;
-use crate::system::linux::Linux;
+use crate::system::linux::{Linux, Lookup};
 use crate::system::machine::Runtime;
 use crate::text;
 
@@ -89,14 +90,18 @@ impl Importer for Linux {
         let names = host.system_names.get_or_init(|| system_names(self)).range(start.clone()..);
         let names = names.take_while(|found| found.starts_with(&start));
         let versioned = names.filter(|found| text::is_library_name(found));
-        if let Some(found) = versioned.min_by_key(|found| (found.ends_with(".so"), found.len())) {
+        // The cache has the latest soname first, and none of the longer names that those lead to.
+        let major =
+            |found: &str| found.split_once(".so.")?.1.split('.').next()?.parse::<u32>().ok();
+        if let Some(found) = versioned.min_by_key(|found| (Reverse(major(found)), found.len())) {
             return Answer::Yes(found.clone());
         }
         // Conda's Python looks in its own prefix as well.
         let unversioned = format!("{start}so");
         let mut own = installation.files_named(&unversioned).iter();
         let is_in_prefix = own.any(|&id| installation.file(id).place == Place::Elsewhere);
-        let is_reached = host.loader.borrow().find(host.interpreter, &unversioned).is_some();
+        let is_reached = self.may_have_linker()
+            && host.loader.borrow().find(host.interpreter, &unversioned).is_some();
         if is_in_prefix || is_reached || C_LIBRARY.contains(&name) {
             Answer::Unknown
         } else {
@@ -140,15 +145,21 @@ fn on_machine(linux: &Linux, runtime: &Runtime, files: &Filesystem<'_>, name: &s
     found
 }
 
-/// The names in the system's library directories and its cache.
+/// The names that `find_library` sees without a linker.
 fn system_names(linux: &Linux) -> BTreeSet<String> {
+    if linux.lookup() == Lookup::Nothing {
+        return BTreeSet::new();
+    }
     if let Some(names) = linux.described_names() {
         return names.into_iter().map(str::to_owned).collect();
     }
     let (Some(machine), Some(runtime)) = (linux.machine(), linux.runtime()) else {
         return BTreeSet::new();
     };
+    if linux.lookup() == Lookup::Cache {
+        return runtime.cache.keys().cloned().collect();
+    }
     let directories = runtime.default_directories.iter().chain(&linux.library_path);
     let listed = directories.filter_map(|directory| list(&*machine.tree, directory));
-    listed.flatten().chain(runtime.cache.keys().cloned()).collect()
+    listed.flatten().collect()
 }

@@ -61,6 +61,8 @@ pub struct Opened {
 pub struct Need {
     /// A name or a path, as the code gives it; `libfoo.so` for `find_library("foo")`.
     pub name: String,
+    /// Whether the code asks `find_library` for it.
+    pub is_lookup: bool,
     /// The file that it leads to, if one is there but does not load.
     pub found: Option<String>,
     pub file: String,
@@ -168,9 +170,10 @@ fn follow_entries(modules: &Modules, host: &dyn Host) -> Trace {
             let failing = entries.iter().zip(&outcome.failures);
             let failing = failing.filter(|(_, other)| other.as_ref().is_some_and(is_same));
             let imports = failing.map(|(entry, _)| entry.name.clone()).collect();
-            let Attempt { name, found, file, line, .. } = suspect;
+            let Attempt { name, is_lookup, found, file, line, .. } = suspect;
             needs.push(Need {
                 name,
+                is_lookup,
                 found,
                 file,
                 line,
@@ -198,7 +201,8 @@ fn suspects(outcome: &Outcome, failure: &Failure) -> Vec<Attempt> {
         let is_path = attempt.name.contains('/');
         let is_library = text::is_library_name(&attempt.name);
         let is_doubled = attempt.name.starts_with("liblib");
-        let is_rare = !system_packages::is_known(&attempt.name);
+        let is_rare =
+            (!system_packages::is_known(&attempt.name), !system_packages::is_common(&attempt.name));
         let rank =
             (attempt.found.is_none(), !is_library, is_doubled, is_path, is_rare, attempt.is_lookup);
         // Variants for other systems and releases are longer: `cairo-2` and `cairo`.

@@ -46,7 +46,8 @@ pub fn write(report: &Report, verbosity: Verbosity, out: &mut dyn Write) -> io::
     for note in &report.notes {
         writeln!(out, "{BOLD}note{BOLD:#}: {}", note)?;
     }
-    summary(out, report, covered.len(), is_verbose)
+    summary(out, report, covered.len(), is_verbose)?;
+    super::terminal::write_install_lines(&report.system_packages, out)
 }
 
 fn tables(out: &mut dyn Write, columns: &[Column], rows: &[&Row]) -> io::Result<()> {
@@ -153,7 +154,9 @@ fn findings(out: &mut dyn Write, report: &Report, verbosity: Verbosity) -> io::R
             block.labelled("for", &describe(environments, &report.environments))?;
         }
         if let Some(fix) = &remedy.fix {
-            block.verbatim("pin", &fix.requirement)?;
+            for pin in [&fix.requirement].into_iter().chain(&fix.further) {
+                block.verbatim("pin", pin)?;
+            }
             block.verbatim("pip", &fix.pip)?;
             block.verbatim("uv", &fix.uv)?;
         }

@@ -1,6 +1,6 @@
 //! The terminal report: a few lines per cause, and a verdict on each input or on the release.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::rc::Rc;
 
@@ -14,7 +14,7 @@ use super::summary::{summary, word};
 use super::{Renderer, Verbosity, finding};
 use crate::diagnostic::{Code, Severity};
 use crate::report::release::{Release, SharedFinding};
-use crate::report::{Finding, InputKind, Report, Verdict};
+use crate::report::{Finding, InputKind, Report, SystemPackages, Verdict};
 use crate::system::ecosystem::system_packages;
 use crate::text::{Text, count, list};
 
@@ -25,12 +25,12 @@ pub(super) struct Terminal {
     verbosity: Verbosity,
     gatherer: Gatherer,
     /// The system packages that all inputs lack, by target and command.
-    lacking: BTreeMap<(Text, &'static str), BTreeSet<String>>,
+    lacking: Vec<SystemPackages>,
 }
 
 impl Terminal {
     pub fn new(verbosity: Verbosity) -> Terminal {
-        Terminal { verbosity, gatherer: Gatherer::new(verbosity), lacking: BTreeMap::new() }
+        Terminal { verbosity, gatherer: Gatherer::new(verbosity), lacking: Vec::new() }
     }
 
     /// Of a wheel's notes, those on what was not checked are always shown; the rest are counted.
@@ -177,9 +177,8 @@ fn write_verdict(verdict: Verdict, text: &str, block: &mut Block<'_>) -> io::Res
 impl Renderer for Terminal {
     fn report(&mut self, report: &Rc<Report>, out: &mut dyn Write) -> io::Result<()> {
         let is_shown = self.verbosity > Verbosity::Quiet || report.verdict != Verdict::Pass;
-        for one in report.system_packages.iter().filter(|it| is_shown && !it.packages.is_empty()) {
-            let lacking = self.lacking.entry((one.target.clone(), one.command)).or_default();
-            lacking.extend(one.packages.iter().cloned());
+        if is_shown {
+            SystemPackages::merge(&mut self.lacking, &report.system_packages);
         }
         let parts = self.gatherer.add(report);
         self.write(parts, out)
@@ -189,13 +188,22 @@ impl Renderer for Terminal {
         let parts = self.gatherer.finish();
         self.write(parts, out)?;
         self.write_tally(out)?;
-        // Never wrapped, so that it can be copied.
-        for ((target, command), packages) in &self.lacking {
+        write_install_lines(&self.lacking, out)
+    }
+}
+
+/// They are never wrapped, so that they can be copied.
+pub(super) fn write_install_lines(
+    lacking: &[SystemPackages],
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    for SystemPackages { target, command, packages, .. } in lacking {
+        if !packages.is_empty() {
             let packages = system_packages::words(packages);
             writeln!(out, "{BOLD}to install on {target}:{BOLD:#} {command} {packages}")?;
         }
-        Ok(())
     }
+    Ok(())
 }
 
 fn errors<'a>(findings: &[&'a Finding]) -> impl Iterator<Item = &'a Finding> {

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 pub use finding::{Finding, Source};
 pub use remedy::{Fix, Remedy};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::Severity;
 use crate::error::Cause;
@@ -86,14 +86,29 @@ pub struct Report {
 }
 
 /// What to install on one target, for the libraries that an environment's imports lack there.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SystemPackages {
     pub target: Text,
-    /// Such as `apt-get install -y`.
-    pub command: &'static str,
+    /// Such as `dnf install -y`.
+    pub command: String,
     pub packages: BTreeSet<String>,
     /// The libraries for which no package is known.
     pub unknown: BTreeSet<Text>,
+}
+
+impl SystemPackages {
+    /// Keeps one entry for each target.
+    pub fn merge(all: &mut Vec<SystemPackages>, more: &[SystemPackages]) {
+        for one in more {
+            match all.iter_mut().find(|known| known.target == one.target) {
+                Some(known) => {
+                    known.packages.extend(one.packages.iter().cloned());
+                    known.unknown.extend(one.unknown.iter().cloned());
+                }
+                None => all.push(one.clone()),
+            }
+        }
+    }
 }
 
 impl Report {

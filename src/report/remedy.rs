@@ -19,6 +19,9 @@ pub struct Remedy {
 pub struct Fix {
     /// `NAME==VERSION`, or `NAME @ URL` where an installer would take another wheel of the release.
     pub requirement: Text,
+    /// The pins of other packages that must change with it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub further: Vec<Text>,
     /// The wheel that was checked.
     pub wheel: Text,
     pub pip: Text,

@@ -19,7 +19,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::install::wheel::Wheel;
 use crate::install::{Installation, PackageId};
 use crate::load::Load;
-use crate::platform::PlatformTag;
+use crate::platform::{PlatformTag, normalize_name};
 use crate::system::AnySystem;
 use crate::system::target::Target;
 
@@ -78,6 +78,16 @@ pub fn judge_wheel(
     found.extend(common::release::excluded_python(wheel));
     found.extend(embedded::check(&wheel.tags, installation));
     found.into_iter().map(|diagnostic| diagnostic.of_package(PackageId::INPUT)).collect()
+}
+
+/// What keeps one of an environment's wheels from being installed.
+pub fn judge_installing(wheel: &Wheel, installation: &Installation) -> Vec<Diagnostic> {
+    let package = installation.package_named(&normalize_name(&wheel.metadata.name));
+    let found = wheel
+        .refusal
+        .clone()
+        .map(|cause| Diagnostic::new(crate::diagnostic::Problem::InstallerRefuses { cause }));
+    found.into_iter().map(|diagnostic| diagnostic.of_package(package)).collect()
 }
 
 /// The one fault of an environment that was installed for something else than the target.

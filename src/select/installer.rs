@@ -37,6 +37,18 @@ impl Installer {
         }
     }
 
+    /// One that takes no wheel, and so costs little to make.
+    pub fn for_markers(os: Os, python: Cpython) -> Installer {
+        let full_version = full_version(python.version, LATEST_PATCH);
+        Installer {
+            os,
+            python,
+            full_version,
+            platforms: Default::default(),
+            interpreters: Vec::new(),
+        }
+    }
+
     pub fn with_patch(self, patch: u16) -> Installer {
         Installer { full_version: full_version(self.python.version, patch), ..self }
     }

@@ -4,7 +4,6 @@ use serde_json::{Value, json};
 
 use crate::harness::elf::NEEDED;
 use crate::harness::machine::{Files, LIBFOO, NEW, extension, library, needy, part, saved, whole};
-use crate::harness::zip::Zip;
 use crate::harness::{DEMO_EXTENSION, HEALTHY, Run, Scratch, demo, healthy, text};
 
 const FOR_311: &str = "ext.cpython-311-x86_64-linux-gnu.so";
@@ -30,9 +29,8 @@ fn with(files: &Files) -> Scratch {
 }
 
 fn zipped(files: &Files) -> Scratch {
-    let zip = files.0.iter().fold(Zip::default(), |zip, (name, data)| zip.with(name, data.clone()));
     let scratch = Scratch::new();
-    scratch.write("app.zip", zip.bytes());
+    scratch.write("app.zip", files.zip().bytes());
     scratch
 }
 
@@ -178,7 +176,9 @@ fn system_packages_are_named_for_the_targets_package_manager() {
         assert_eq!((run.code, &*run.stdout, &*run.stderr), (0, expected, ""), "{target}");
     }
     let run = scratch.run(&["venv", "env", "-t", "debian:12", "--exclude", "libzbar*"]);
-    assert!(run.stdout.ends_with("to install on debian:12: apt-get install -y libmagic1\n"));
+    assert!(run.stdout.ends_with(
+        "to install on debian:12: apt-get install -y --no-install-recommends libmagic1\n"
+    ));
     let run = scratch.run(&["venv", "env", "-t", "manylinux2014", "--system-packages"]);
     assert!(run.code == 2 && run.stderr.contains("no package manager"), "{run:?}");
 }
@@ -245,4 +245,111 @@ fn an_environment_for_another_system_is_one_finding() {
     }
     let run = scratch.venv(&["env", "-t", "debian:12/amd64", "--ignore", "wrong-architecture:b"]);
     run.assert_fails(&["2 packages", "a and c"]);
+}
+
+#[test]
+fn a_zip_with_everything_in_a_directory_fails_unless_code_lies_outside() {
+    let app = built_for_311("app 1.0").with("app/__init__.py", "");
+    for directory in ["package", "layer/python", "python/package"] {
+        let run = zipped(&Files::default().below(directory, app.clone())).venv(&["app.zip"]);
+        assert_eq!(alarms(&run), ["error broken-environment"]);
+        run.assert_fails(&["does not import from", directory]);
+    }
+    let by_hand = Files::default().below("vendor", app).with("handler.py", "");
+    assert_eq!(zipped(&by_hand).venv(&["app.zip"]).code, 0);
+}
+
+#[test]
+fn a_layer_under_another_pythons_directory_gets_one_message() {
+    let layer =
+        Files::default().below("python/lib/python3.12/site-packages", built_for_311("app 1.0"));
+    let run = zipped(&layer).venv(&["app.zip", "-t", "lambda:python3.11"]);
+    assert_eq!(alarms(&run), ["error broken-environment"]);
+}
+
+fn looking_up(name: &str) -> Files {
+    let source = format!(
+        "import ctypes.util\nif not ctypes.util.find_library('{name}'):\n    raise OSError\n"
+    );
+    Files::package("app 1.0", &[("__init__.py", source.into())])
+}
+
+#[test]
+fn find_library_has_only_the_cache_and_a_linker() {
+    let scratch = with(&looking_up("sqlite3"));
+    scratch.venv(&["env", "-t", "python:3.12-slim"]).assert_clean();
+    scratch.venv(&["env", "-t", "python:3.12-alpine"]).assert_fails(&["binutils"]);
+
+    let layer =
+        Files::default().below("python", looking_up("zbar")).with("lib/libzbar.so", library(NEW));
+    zipped(&layer).venv(&["app.zip"]).assert_fails(&["replace ctypes.util.find_library"]);
+
+    let on = |root: Files, variable: &str| {
+        let scratch = with(&looking_up("foo"));
+        scratch.lay("root", &root.with("etc/passwd", ""));
+        scratch.venv(&["env", "-t", "root", "--ld-library-path", variable]).code
+    };
+    let cached = Files::root().with("usr/lib64/libfoo.so.1", library(NEW));
+    assert_eq!((on(cached.clone(), ""), on(cached.with("sbin/ldconfig", ""), "")), (1, 0));
+    let beside = Files::root().with("sbin/ldconfig", "").with("opt/libfoo.so", library(NEW));
+    assert_eq!(on(beside.clone(), "/opt"), 1);
+    assert_eq!(on(beside.with("usr/bin/ld", "").with("usr/bin/objdump", ""), "/opt"), 0);
+}
+
+#[test]
+fn the_install_line_has_a_packages_only_program_but_no_optional_back_end() {
+    let linking = |soname: &str| {
+        let mut elf = extension("mended/dual_abi", "$ORIGIN");
+        elf.set_text(NEEDED, soname);
+        elf.0
+    };
+    let line = |package: Files| {
+        with(&package).run(&["venv", "env", "-t", "python:3.11-slim", "--system-packages"]).stdout
+    };
+    assert_eq!(
+        line(Files::package("app 1.0", &[("libonly.so", linking("libpq.so.5"))])),
+        "libpq5\n"
+    );
+    for (path, soname, expected) in [
+        ("libplugin.so", "libpq.so.5", ""),
+        ("back/ends/ext.so", "libtbb.so.12", ""),
+        ("gui/ext.so", "libGL.so.1", "libgl1\n"),
+    ] {
+        let files = [
+            ("ext.so", extension(NEW, "$ORIGIN").0),
+            ("more/ext.so", extension(NEW, "$ORIGIN/..").0),
+            (LIBFOO, library(NEW)),
+            (path, linking(soname)),
+        ];
+        assert_eq!(line(Files::package("app 1.0", &files)), expected, "{path}");
+    }
+}
+
+#[test]
+fn a_library_of_a_requirement_is_told_with_that_requirement() {
+    let app = needy().stating("Requires-Dist: foo>=2");
+    let on = |files: &Files| with(files).venv(&["env", "-t", "python:3.11-slim"]);
+    on(&app).assert_fails(&["foo>=2, which is not installed", "pip install 'foo>=2'"]);
+    let old = Files::package("foo 1.0", &[("__init__.py", Vec::new())]);
+    on(&together([app, old])).assert_fails(&["foo>=2, but foo 1.0 is installed"]);
+}
+
+#[test]
+fn a_twin_is_offered_where_it_spares_the_library() {
+    let on =
+        |soname| with(&opening("psycopg 3.2", soname)).venv(&["env", "-t", "python:3.11-slim"]);
+    on("libpq.so.5").assert_fails(&["psycopg[binary]"]);
+    assert!(!on("libmagic.so.1").stdout.contains("psycopg[binary]"));
+}
+
+#[test]
+fn a_library_is_found_behind_a_function_that_chooses_a_back_end() {
+    let files = [
+        ("__init__.py", "def choose():\n    from . import wrapper\nchoose()\n".into()),
+        ("wrapper.py", "from ctypes import byref\nfrom . import _raw\n".into()),
+        ("_raw.py", "import ctypes\nctypes.CDLL('libpq.so.5')\n".into()),
+    ];
+    with(&Files::package("app 1.0", &files))
+        .venv(&["env", "-t", "python:3.11-slim"])
+        .assert_fails(&["libpq5"]);
 }

@@ -14,6 +14,7 @@ mod explain;
 mod false_alarms;
 mod fixtures;
 mod formats;
+mod forms;
 mod imports;
 mod inputs;
 mod large_members;

@@ -54,8 +54,8 @@ pub(super) fn for_environment(
         _ => &settings.targets,
     };
     // Images and Lambda run Linux. Other systems' packages fail there, which is then the finding.
-    let goes_to_linux =
-        origin != Origin::Disk || specs.iter().any(|spec| spec.os() == Some(OsKind::Linux));
+    let goes_to_linux = matches!(origin, Origin::Image | Origin::Zip)
+        || specs.iter().any(|spec| spec.os() == Some(OsKind::Linux));
     let os = if goes_to_linux { OsKind::Linux } else { environment.os };
     let program = environment.interpreter.as_ref().map(|path| environment.tree.content(path));
     let program = program.as_ref().and_then(Content::elf);

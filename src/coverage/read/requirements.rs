@@ -159,8 +159,8 @@ impl Parser {
             let (place, marker) = split_marker(line);
             return self.add_location(None, place, Marker::parse(marker)?, base);
         }
-        let Requirement { name, constraint, url, marker, .. } =
-            Requirement::parse(line).map_err(|cause| {
+        let Requirement { name, extras, constraint, url, marker } = Requirement::parse(line)
+            .map_err(|cause| {
                 if line.contains("://") { invalid!("it is not a requirement") } else { cause }
             })?;
         if let Some(url) = url {
@@ -175,7 +175,7 @@ impl Parser {
         let version = Some(version.trim_start_matches('=').trim().to_owned());
         let hashes = options.iter().filter(|(option, _)| option == "--hash");
         let hashes = hashes.filter_map(|(_, hash)| sha256(hash)).collect();
-        let pin = Some(Pin { constraint, hashes, ..Pin::default() });
+        let pin = Some(Pin { constraint, extras, hashes, ..Pin::default() });
         self.project.packages.push(Package { name, version, marker, pin, ..Package::default() });
         Ok(())
     }

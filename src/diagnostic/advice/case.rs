@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use crate::diagnostic::symbol::is_cxx;
-use crate::diagnostic::{Diagnostic, Doubt, Subject, Systems};
+use crate::diagnostic::{Diagnostic, Doubt, Problem, Subject, Systems};
 use crate::platform::OsKind;
 use crate::system::target::Role;
 use crate::text::{self, Text};
@@ -23,6 +23,10 @@ pub struct Case<'a> {
     pub doubt: Option<&'a Doubt>,
     /// Only the files' exposure keeps it from being an error.
     pub is_unexposed: bool,
+    /// The library is asked of `find_library`, which does not search where the loader does.
+    pub is_lookup: bool,
+    /// The name of the package at fault; empty if there is no one such.
+    pub package: &'a str,
     pub subjects: &'a [Subject],
     pub files: usize,
     /// It is set even where the targets are left out of the wording.
@@ -46,6 +50,10 @@ impl Case<'_> {
             system: diagnostic.system,
             doubt: diagnostic.doubt.as_ref(),
             is_unexposed: diagnostic.is_unexposed(),
+            is_lookup: matches!(
+                diagnostic.problem,
+                Problem::OpenedLibraryMissing { lookup: Some(_), .. }
+            ),
             ..Case::default()
         }
     }

@@ -1,5 +1,6 @@
 //! The evidence for each doubt, and what would settle it.
 
+use super::common::libraries::or_twin;
 use super::{Advice, Case, Terms};
 use crate::diagnostic::{Doubt, Preloader, Subject, Systems};
 
@@ -15,16 +16,20 @@ pub(super) fn qualify(advice: Advice, doubt: &Doubt, case: &Case<'_>) -> Advice 
             Advice::new(format!("{} in {}, but only known by name", are(), case.target()))
                 .help("to check the symbols too, save the image and give that file to --target")
         }
-        Doubt::Supplied { by } => {
-            Advice::new(format!("{} not in the wheel, but probably supplied by {by}", are()))
-                .help("pass that wheel with --with to check against it")
-        }
+        Doubt::Supplied { by } => Advice::new(format!(
+            "{} not in the wheel, but probably supplied by {by}",
+            are()
+        ))
+        .fix(
+            "pass that wheel with --with to check against it",
+            "add a wheel of that package to the input, or run `wheelabi venv` once it is installed",
+        ),
         Doubt::InOtherPackage { package, required } => in_other_package(case, package, *required),
         Doubt::NotAlwaysInstalled => {
             let commands = case.install_commands();
             let commands = commands.map(|commands| format!(": {commands}")).unwrap_or_default();
             Advice::new(format!("{} not part of every installation of {}", are(), case.target()))
-                .help(format!("install it there{commands}"))
+                .help(format!("install it there{commands}{}", or_twin(case)))
         }
         Doubt::LeftToProgram => left_to("the OpenMP, MPI or other runtime that a program brings")
             .note("the file is one layer of a set, and does not load without the others")
@@ -38,6 +43,7 @@ pub(super) fn qualify(advice: Advice, doubt: &Doubt, case: &Case<'_>) -> Advice 
         Doubt::LoadedFirst(preloader) => advice.note(loaded_first(*preloader, case)),
         Doubt::OptionalBackEnd => advice
             .note("the package's other extensions load, so this is probably an optional back end"),
+        Doubt::Guarded => advice.note("the package tries this import, and goes on without it"),
         Doubt::UnseenLibraries { names } => unseen(advice, names),
         Doubt::LazyBinding => advice.note("the program starts, and dies when it first calls one"),
         Doubt::WeakReference => {

@@ -68,6 +68,29 @@ impl Archive {
         Archive::new(bytes.into())
     }
 
+    /// Lets go of its file. The members that are kept move into memory, still packed, and the
+    /// others can no longer be read.
+    pub fn close(&mut self, is_kept: impl Fn(&str) -> bool) {
+        const NOWHERE: u64 = u64::MAX / 2;
+        let mut kept = Vec::new();
+        for position in 0..self.members.len() {
+            let (member, mut start) = (&self.members[position], NOWHERE);
+            if is_kept(&member.name)
+                && let Ok(packed) = self.packed(member)
+            {
+                let (end, length) =
+                    (packed.start() - self.bytes.start() + packed.size(), kept.len());
+                let whole = self.bytes.part(member.header_start, end - member.header_start);
+                if whole.reader().read_to_end(&mut kept).is_ok() {
+                    start = length as u64;
+                }
+            }
+            self.members[position].header_start = start;
+        }
+        kept.shrink_to_fit();
+        self.bytes = kept.into();
+    }
+
     pub fn reader(&self, member: &Member) -> io::Result<Box<dyn Read + '_>> {
         let packed = self.packed(member)?;
         Ok(if member.deflated { inflate(&packed) } else { Box::new(packed.reader()) })

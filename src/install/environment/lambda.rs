@@ -2,6 +2,7 @@
 
 use super::files::is_metadata_directory;
 use crate::input::Archive;
+use crate::text::is_within;
 
 /// Where Lambda unpacks a function. Python imports from there.
 pub(super) const FUNCTION: &str = "/var/task";
@@ -35,4 +36,17 @@ pub fn holds_installed(archive: &Archive) -> bool {
         archive.members.iter().any(|it| it.name == format!("{record}.dist-info/INSTALLER"))
     };
     records.len() > 1 || records.first().is_some_and(has_installer)
+}
+
+/// The directory that holds all its packages and all its code. Beside code that lies elsewhere, such
+/// a directory may be put on `sys.path` by hand.
+pub(super) fn directory_of_everything(archive: &Archive) -> Option<String> {
+    let names = archive.members.iter().map(|member| &member.name);
+    let mut names = names.filter(|name| !name.starts_with("__MACOSX/"));
+    let records = names.clone().filter_map(|name| Some(name.split_once(".dist-info/")?.0));
+    let (directory, _) =
+        records.min_by_key(|record| record.matches('/').count())?.rsplit_once('/')?;
+    names
+        .all(|name| !name.ends_with(".py") || is_within(name, directory))
+        .then(|| directory.to_owned())
 }

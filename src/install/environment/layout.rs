@@ -12,7 +12,7 @@ use crate::platform::{Cpython, OsKind, Release};
 use crate::system::windows::PythonDll;
 use crate::text::{self, file_name, parent};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Layout {
     pub prefix: String,
     pub kind: Kind,

@@ -12,7 +12,9 @@ mod sources;
 #[cfg(test)]
 mod tests;
 mod walk;
+mod wheels;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -23,6 +25,7 @@ pub use lambda::holds_installed as is_zipped_environment;
 use layout::Layout;
 
 use super::Package;
+use super::wheel::Wheel;
 use crate::error::{Cause, invalid};
 use crate::input::{Archive, Disk, Entry, Tree, Unresolved, Zipped, directory_at, resolve};
 use crate::install::PackageId;
@@ -52,6 +55,11 @@ pub struct Environment {
     /// is the link's, since the loader takes `$ORIGIN` from there.
     pub packages: Vec<Installed>,
     pub troubles: Vec<Trouble>,
+    /// Those of its packages that are not installed yet, and so may be refused.
+    pub wheels: Vec<Arc<Wheel>>,
+    /// The normalised names of packages that will be installed too, but are not at hand.
+    pub unseen: BTreeSet<String>,
+    layout: Layout,
 }
 
 /// What an environment lies in.
@@ -61,6 +69,8 @@ pub enum Origin {
     /// An image or a sysroot, out of which no link leads.
     Image,
     Zip,
+    /// The wheels that an installer would take.
+    Wheels,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -101,6 +111,8 @@ pub enum TroubleKind {
     MissingFile,
     /// The site-packages of another Python than this one, which the environment runs.
     LeftBehind(Cpython),
+    /// It holds all the packages of a zip, and Lambda does not import from it.
+    TooDeep,
 }
 
 impl Trouble {
@@ -150,9 +162,18 @@ impl Environment {
         }
         let is_layer = lambda::is_layer(&archive);
         let directory = if is_layer { lambda::LAYER } else { lambda::FUNCTION };
+        let holder = lambda::directory_of_everything(&archive);
         let tree = Arc::new(Zipped::new(archive, directory)?);
         let layer = if is_layer { Layout::of_layer(&*tree, directory, wanted) } else { None };
-        Ok(assemble::environment(tree, layer.unwrap_or_else(|| Layout::of_directory(directory))))
+        let mut layout = layer.unwrap_or_else(|| Layout::of_directory(directory));
+        if let Some(holder) = holder
+            && !layout.holds_packages(&*tree)
+        {
+            // The packages are judged all the same, as they will be once they are moved.
+            layout.sites = vec![format!("{directory}/{holder}")];
+            layout.troubles.push(Trouble::new(holder, TroubleKind::TooDeep));
+        }
+        Ok(assemble::environment(tree, layout))
     }
 
     /// The directories of it that Lambda has on `LD_LIBRARY_PATH`, after the system's own.

@@ -63,9 +63,12 @@ impl<'a> ModuleFiles<'a> {
         let (others, unseen) = Default::default();
         let mut files =
             ModuleFiles { installation, sources, others, lost, hooked, unseen, setups, program };
-        if installation.kind == Kind::Wheel {
-            files.unseen = files.unseen_requirements();
-        }
+        files.unseen = match installation.kind {
+            Kind::Wheel => files.unseen_requirements(),
+            Kind::File | Kind::Environment => {
+                installation.unseen.iter().map(String::as_str).collect()
+            }
+        };
         files
     }
 
@@ -233,8 +236,11 @@ impl Files for ModuleFiles<'_> {
             // Once removed from Python, it came from a hook of setuptools, which much requires.
             "distutils" => !self.unseen.is_empty() || self.installation.has_package("setuptools"),
             // A package of that name is installed, by some means that is not understood here.
-            _ if self.installation.kind == Kind::Environment => {
-                !module.contains('.') && self.installation.has_package(&top)
+            _ if self.installation.kind == Kind::Environment
+                && !module.contains('.')
+                && self.installation.has_package(&top) =>
+            {
+                true
             }
             _ if is_shared && !is_standard(module) => !self.unseen.is_empty(),
             // As `legacy-cgi` supplies `cgi`, and `PyQt6-sip` supplies `PyQt6.sip`.

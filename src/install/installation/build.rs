@@ -31,6 +31,7 @@ impl Installation {
             dll_directories,
             packages,
             judged: [PackageId::INPUT].into(),
+            unseen: Default::default(),
             pythons,
             index,
         }
@@ -121,6 +122,7 @@ impl Installation {
             import_roots: environment.import_roots.clone(),
             dll_directories: environment.dll_directories.clone(),
             judged: (0..packages.len()).map(PackageId).collect(),
+            unseen: environment.unseen.clone(),
             ..Installation::new(Kind::Environment, environment.tree.clone(), packages, pythons)
         }
     }

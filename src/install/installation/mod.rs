@@ -61,6 +61,8 @@ pub struct Installation {
     packages: Vec<Package>,
     /// The packages whose files are checked; the others only supply libraries.
     pub judged: BTreeSet<PackageId>,
+    /// As [`Environment::unseen`](super::environment::Environment::unseen).
+    pub unseen: BTreeSet<String>,
     pub pythons: Pythons,
     index: Index,
 }
@@ -186,6 +188,17 @@ impl Installation {
         }
         let name = normalize_name(&self.package(package).metadata.name);
         self.index.dependents.get(&name).cloned().unwrap_or_default()
+    }
+
+    /// Whether a package may be joined by one that it requires, and that is not at hand.
+    pub fn awaits_requirement(&self, package: PackageId) -> bool {
+        let metadata = &self.package(package).metadata;
+        match self.kind {
+            Kind::Wheel => metadata.requires.len() > metadata.extras.len(),
+            Kind::File | Kind::Environment => {
+                metadata.requires.iter().any(|name| self.unseen.contains(name))
+            }
+        }
     }
 
     /// Whether a path is the installation's own, rather than the target's.

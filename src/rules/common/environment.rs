@@ -22,6 +22,7 @@ pub fn check(
             TroubleKind::Unreadable(cause) => Problem::Unreadable { cause },
             TroubleKind::DamagedRecord(cause) => Problem::DamagedRecord { cause },
             TroubleKind::LeftBehind(python) => Problem::LeftBehind { python },
+            TroubleKind::TooDeep => Problem::TooDeepInZip,
             TroubleKind::MissingFile => {
                 Problem::Unreadable { cause: "RECORD lists it, but it is gone".into() }
             }

@@ -1,7 +1,11 @@
 //! Needed libraries that no search finds.
 
+use std::cell::LazyCell;
+use std::collections::BTreeSet;
+
 use crate::diagnostic::{Diagnostic, Doubt, Problem, Subject};
 use crate::install::FileId;
+use crate::install::imports::Imports;
 use crate::load::LoadedFile;
 use crate::loader::Assumption;
 use crate::platform::Libc;
@@ -14,6 +18,13 @@ pub fn missing(file: LoadedFile<'_>, rules: &dyn SystemRules, name: &str) -> Dia
     match declared(name).or_else(|| declared(text::file_name(name))) {
         Some(doubt) => {
             file.has(Problem::MissingLibrary).doubted(doubt).about(Subject::library(name))
+        }
+        None if let Some(unmet) = evidence::suppliers::unmet(file, text::file_name(name)) => {
+            let requirement = format!("{}{}", unmet.name, unmet.constraint.text);
+            let installed = file.load.installation.package_named(&unmet.name);
+            let installed = installed.map(|package| file.load.label(package));
+            file.has(Problem::InRequirement { requirement, installed })
+                .about(Subject::library(name))
         }
         None => rules.missing_library(file, name),
     }
@@ -69,4 +80,21 @@ pub fn assumed(
     };
     let copy = Some(installation.file(copy).name.clone());
     Some(diagnostic.about(Subject::Library { name: name.to_owned(), copy }))
+}
+
+/// The imports that must work tell better than its neighbours whether an extension is optional.
+pub fn weigh_by_imports(imports: &[Imports<'_>], found: &mut [Diagnostic]) {
+    let needed =
+        LazyCell::new(|| BTreeSet::from_iter(imports.iter().flat_map(|it| it.needed_by(|_| true))));
+    let is_tried = |module: &String| imports.iter().any(|it| it.resolved.was_found(module));
+    for one in found.iter_mut().filter(|one| one.problem == Problem::MissingLibrary) {
+        if one.imports.is_empty() || !matches!(one.doubt, None | Some(Doubt::OptionalBackEnd)) {
+            continue;
+        }
+        if one.imports.iter().any(|module| needed.contains(module.as_str())) {
+            one.doubt = None;
+        } else if one.imports.iter().all(is_tried) {
+            one.doubt = Some(Doubt::Guarded);
+        }
+    }
 }

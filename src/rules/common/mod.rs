@@ -5,7 +5,7 @@ pub(super) mod contents;
 pub(super) mod damage;
 pub mod environment;
 pub(super) mod faults;
-pub(super) mod libraries;
+pub mod libraries;
 pub(super) mod other_builds;
 pub(super) mod packaging;
 pub mod release;

@@ -20,8 +20,9 @@ pub fn declared(load: &Load<'_>, name: &str) -> Option<Doubt> {
 
 pub fn on_missing(file: LoadedFile<'_>, name: &str) -> Option<Doubt> {
     let kind = file.load.installation.kind;
-    if kind == Kind::Wheel {
-        return suppliers::find(file, name).map(|by| Doubt::Supplied { by });
+    let supplier = if kind == Kind::File { None } else { suppliers::find(file, name) };
+    if kind == Kind::Wheel || supplier.is_some() {
+        return supplier.map(|by| Doubt::Supplied { by });
     }
     if !file.load.target.system().knows_its_libraries() && system_packages::is_known(name) {
         return Some(Doubt::NotAlwaysInstalled);

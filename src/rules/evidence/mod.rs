@@ -3,7 +3,7 @@
 pub mod instructions;
 mod libraries;
 mod shadow;
-mod suppliers;
+pub mod suppliers;
 
 pub use libraries::{declared, on_borrowed, on_missing, on_unreachable};
 pub use shadow::shadow;

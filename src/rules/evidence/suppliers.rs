@@ -1,10 +1,14 @@
 //! Evidence that a library which a wheel lacks is meant to come from another package.
 
+use itertools::Itertools;
+
 use crate::install::wheel::PREFIX;
-use crate::install::{Installation, PackageId};
-use crate::load::LoadedFile;
-use crate::platform::normalize_name;
+use crate::install::{Installation, Kind, PackageId};
+use crate::load::{Load, LoadedFile};
+use crate::platform::{Requirement, Selection, normalize_name, parse_version};
+use crate::select::Installer;
 use crate::system::ecosystem::{self, system_packages};
+use crate::system::target::KNOWN_CPYTHONS;
 use crate::text;
 
 /// What search paths left over from a build tree lead to; no package is named so.
@@ -12,40 +16,107 @@ const BUILD_DIRECTORIES: [&str; 7] = ["lib", "lib64", "libs", "bin", "build", "s
 
 /// The package that probably ships a library, unless it is at hand and was seen not to.
 pub fn find(file: LoadedFile<'_>, name: &str) -> Option<String> {
-    let installation = file.load.installation;
-    let absent = absent_requirements(installation, PackageId::INPUT);
+    let (load, installation) = (file.load, file.load.installation);
+    if installation.kind == Kind::Environment {
+        return among_unseen(file, name);
+    }
+    let absent = absent_requirements(load, PackageId::INPUT, true);
     // Extras hold stubs and tools, such as `types-foo`, so a name alone says nothing of them.
-    let extras = &installation.package(PackageId::INPUT).metadata.extras;
-    let is_extra = |name: &str| extras.binary_search_by(|extra| extra.as_str().cmp(name)).is_ok();
-    if let Some(named) = absent.iter().find(|one| is_named_after(name, one) && !is_extra(one)) {
+    let always = absent_requirements(load, PackageId::INPUT, false);
+    if let Some(named) = always.iter().find(|one| is_named_after(name, one)) {
         return Some((*named).to_owned());
     }
-    let marks = ecosystem::suppliers(name);
-    let is_known_for = |requirement: &&str| marks.iter().any(|mark| requirement.contains(mark));
-    if let Some(known) = absent.iter().copied().filter(is_known_for).min_by_key(|name| name.len()) {
-        return Some(known.to_owned());
-    }
     // A `--with` wheel may pass the library on from a requirement of its own.
-    let mut passed_on =
-        installation.packages().flat_map(|(package, _)| absent_requirements(installation, package));
-    if let Some(known) = passed_on.find(is_known_for) {
+    let passed_on =
+        installation.packages().flat_map(|(id, _)| absent_requirements(load, id, false));
+    if let Some(known) =
+        known_for(name, absent.iter().copied()).or_else(|| known_for(name, passed_on))
+    {
         return Some(known.to_owned());
     }
     let directories: Vec<String> =
         file.search_directories().iter().map(|directory| text::join("", directory)).collect();
     let searched = directories.iter().find_map(|directory| owner_of(file, directory, &absent));
-    searched.or_else(|| other_part(installation, &directories, name))
+    searched.or_else(|| other_part(installation, &always, &directories, name))
 }
 
-fn absent_requirements(installation: &Installation, package: PackageId) -> Vec<&str> {
-    let requires = installation.package(package).metadata.requires.iter().map(String::as_str);
-    requires.filter(|name| !installation.has_package(name)).collect()
+/// A requirement that is not at hand may ship any library but a system's.
+fn among_unseen(file: LoadedFile<'_>, name: &str) -> Option<String> {
+    let installation = file.load.installation;
+    let requires = &installation.package(file.package()?).metadata.requires;
+    let own = || requires.iter().filter(|it| installation.unseen.contains(*it)).map(String::as_str);
+    let mut all = installation.unseen.iter().map(String::as_str);
+    let likely = known_for(name, own()).or_else(|| known_for(name, all.clone()));
+    let likely = likely.or_else(|| all.find(|one| is_named_after(name, one)));
+    if likely.is_none() && system_packages::is_known(name) {
+        return None;
+    }
+    likely.or_else(|| own().next()).map(str::to_owned)
+}
+
+/// The requirement that ships a library, where an environment lacks it or has another release.
+pub fn unmet<'a>(file: LoadedFile<'a>, name: &str) -> Option<&'a Requirement> {
+    let installation = file.load.installation;
+    if installation.kind != Kind::Environment {
+        return None;
+    }
+    let is_unmet = |it: &&Requirement| match installation.package_named(&it.name) {
+        Some(other) => parse_version(&installation.package(other).metadata.version)
+            .is_some_and(|version| !it.constraint.admits(&version)),
+        None => !installation.unseen.contains(&it.name),
+    };
+    let lines = installation.package(file.package()?).metadata.requirements.iter();
+    let all = lines.filter_map(|line| line.requirement()).filter(is_unmet);
+    let all = Vec::from_iter(all.filter(|it| applies(file.load, it, false)));
+    let named = all.iter().find(|it| is_named_after(name, &it.name));
+    let known = all.iter().find(|it| known_for(name, [&*it.name].into_iter()).is_some());
+    // `PyQt6-Qt6` says more than `PyQt6-sip`, though both names hold `qt`.
+    let last_word = all.iter().find(|it| {
+        let word = it.name.rsplit('-').next().unwrap_or_default();
+        word.len() > 2 && name.to_lowercase().trim_start_matches("lib").starts_with(word)
+    });
+    if system_packages::is_known(name) {
+        return named.copied();
+    }
+    named.or(last_word).or(known).copied()
+}
+
+fn known_for<'a>(library: &str, names: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let marks = ecosystem::suppliers(library);
+    names.filter(|name| marks.iter().any(|mark| name.contains(mark))).min_by_key(|name| name.len())
+}
+
+/// Whether an installer follows it on the target, under one of the Pythons.
+fn applies(load: &Load<'_>, requirement: &Requirement, with_extras: bool) -> bool {
+    let extras = if with_extras { Selection::Every } else { Selection::Only(Vec::new()) };
+    let admitted = &load.installation.pythons.admitted;
+    let pythons = if admitted.is_empty() { &*KNOWN_CPYTHONS } else { admitted };
+    let mut installers =
+        pythons.iter().map(|&python| Installer::for_markers(load.target.os(), python));
+    installers.any(|installer| requirement.marker.may_hold(&installer, &extras))
+}
+
+pub fn absent_requirements<'a>(
+    load: &Load<'a>,
+    package: PackageId,
+    with_extras: bool,
+) -> Vec<&'a str> {
+    let lines = load.installation.package(package).metadata.requirements.iter();
+    let absent = lines.filter(|line| !load.installation.has_package(&line.name));
+    let applying =
+        absent.filter(|it| it.requirement().is_none_or(|it| applies(load, it, with_extras)));
+    applying.map(|line| line.name.as_str()).sorted().dedup().collect()
 }
 
 /// A project that is split over several wheels lays them into the same directories.
-fn other_part(installation: &Installation, directories: &[String], name: &str) -> Option<String> {
+fn other_part(
+    installation: &Installation,
+    absent: &[&str],
+    directories: &[String],
+    name: &str,
+) -> Option<String> {
     let parts = &installation.package(PackageId::INPUT).metadata.parts;
-    let part = parts.iter().find(|part| !installation.has_package(part))?;
+    let part = parts.iter().find(|part| absent.contains(&part.as_str()))?;
     let searches_own = directories.iter().any(|directory| text::is_within(directory, PREFIX));
     (searches_own && !system_packages::is_known(name)).then(|| part.clone())
 }

@@ -6,6 +6,7 @@ use crate::load::Load;
 use crate::python::{Need, Obstacle};
 use crate::rules::evidence;
 use crate::system::ecosystem::system_packages;
+use crate::system::linux::Linux;
 use crate::system::target::Role;
 use crate::text;
 
@@ -60,18 +61,19 @@ fn missing(load: &Load<'_>, package: PackageId, need: &Need) -> Option<Diagnosti
     }
     let is_known = system_packages::is_known(name);
     let place = need.place();
+    let lookup = load.target.linux().filter(|_| need.is_lookup).map(Linux::lookup);
     let is_own = installation.holds(&need.name);
     let is_tag = matches!(load.target.role, Role::Floor | Role::Newest);
     let (problem, doubt) = match evidence::declared(load, name) {
         _ if is_own => (Problem::OpenedFileMissing { place }, None),
-        Some(doubt) => (Problem::OpenedLibraryMissing { place }, Some(doubt)),
+        Some(doubt) => (Problem::OpenedLibraryMissing { place, lookup }, Some(doubt)),
         None if is_tag && installation.kind == Kind::Wheel => {
             (Problem::OpensSystemLibrary { place }, None)
         }
         None => {
             let doubt =
                 (!load.target.system().knows_its_libraries()).then_some(Doubt::NotAlwaysInstalled);
-            (Problem::OpenedLibraryMissing { place }, doubt)
+            (Problem::OpenedLibraryMissing { place, lookup }, doubt)
         }
     };
     let exposure = match need.in_submodules {

@@ -6,6 +6,7 @@ use crate::text::{self, Table, is_dll_name};
 
 static SUPPLIERS: Table = Table::new(|| text::rows(include_str!("suppliers.tsv")).collect());
 static PLUGGABLE: Table = Table::new(|| text::rows(include_str!("pluggable.tsv")).collect());
+static TWINS: Table = Table::new(|| text::rows(include_str!("twins.tsv")).collect());
 static DRIVERS: Table = Table::new(|| text::rows(include_str!("drivers.tsv")).collect());
 static DLL_SUPPLIERS: Table =
     Table::new(|| text::rows(include_str!("dll_suppliers.tsv")).collect());
@@ -41,4 +42,11 @@ pub fn is_supplier(requirement: &str) -> bool {
 
 pub fn usual_supplier(soname: &str) -> Option<&'static str> {
     suppliers(soname).first().map(|name| name.trim_end_matches('-'))
+}
+
+/// What to install in place of a package, by its normalised name, to be spared these libraries.
+pub fn twin(package: &str, sonames: &[&str]) -> Option<String> {
+    let row = TWINS.iter().find(|row| row[0] == package)?;
+    let is_spared = |soname: &&str| row[2..].iter().any(|start| soname.starts_with(start));
+    sonames.iter().all(is_spared).then(|| row[1].replace(' ', " and "))
 }

@@ -53,7 +53,7 @@ impl Manager {
     /// As a script or a Dockerfile would begin the line.
     pub fn unattended(self) -> &'static str {
         match self {
-            Manager::Apt(_) => "apt-get install -y",
+            Manager::Apt(_) => "apt-get install -y --no-install-recommends",
             Manager::Dnf => "dnf install -y",
             Manager::Yum => "yum install -y",
             Manager::Apk => "apk add",
@@ -78,7 +78,7 @@ impl Manager {
 
     /// `` `apt install libgl1` ``; `None` if it has a package for none of the libraries.
     pub fn command(self, sonames: &[&str]) -> Option<String> {
-        let start = self.unattended().trim_end_matches(" -y").replace("apt-get", "apt");
+        let start = self.unattended().split(" -y").next()?.replace("apt-get", "apt");
         let packages: BTreeSet<String> =
             sonames.iter().filter_map(|soname| self.package(soname)).collect();
         (!packages.is_empty()).then(|| format!("`{start} {}`", words(&packages)))
@@ -108,6 +108,11 @@ fn rows(soname: &str) -> impl Iterator<Item = &'static Vec<&'static str>> {
 
 pub fn is_known(soname: &str) -> bool {
     rows(soname).next().is_some()
+}
+
+/// Whether every usual distribution has a package for it.
+pub fn is_common(soname: &str) -> bool {
+    USUAL.iter().all(|manager| manager.package(soname).is_some())
 }
 
 /// `` `apt install libgl1`, `dnf install mesa-libGL` or `apk add mesa-gl` ``

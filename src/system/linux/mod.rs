@@ -1,11 +1,13 @@
 //! A Linux system as its loader sees it: a C library, other libraries, a kernel and a processor.
 
 pub mod backports;
+mod lookup;
 mod tokens;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+pub use lookup::Lookup;
 pub use tokens::{Token, expand};
 
 use super::target::Image;

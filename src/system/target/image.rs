@@ -29,6 +29,8 @@ pub struct Image {
     /// All its libraries; `None` where they are not known, and the distribution's stand in.
     pub libraries: Option<BTreeSet<&'static str>>,
     pub is_lambda: bool,
+    /// Whether it has binutils.
+    pub has_linker: bool,
 }
 
 impl Image {
@@ -56,7 +58,7 @@ impl Image {
                 let python = Cpython { version: Release::new(3, minor), free_threaded: false };
                 let libraries = Some(listed(&["lambda"], distribution)).filter(|it| !it.is_empty());
                 let name = format!("lambda:python{python}");
-                Image { name, distribution, python, libraries, is_lambda: true }
+                Image { name, distribution, python, libraries, is_lambda: true, has_linker: false }
             })
         })
     }
@@ -117,14 +119,28 @@ impl Image {
             libraries.insert("libexpat.so.1");
         }
         let name = format!("python:{tag}");
-        Ok(Image { name, distribution, python, libraries, is_lambda: false })
+        Ok(Image {
+            name,
+            distribution,
+            python,
+            libraries,
+            is_lambda: false,
+            has_linker: !is_slim && !is_alpine,
+        })
     }
 
     /// `None` where its libraries are not known.
     pub fn has(&self, soname: &str) -> Option<bool> {
         // The table has the loader of one architecture only.
         let is_loader = soname.starts_with("ld-") || soname.starts_with("ld64.");
-        self.libraries.as_ref().map(|libraries| is_loader || libraries.contains(soname))
+        // The official Dockerfiles build Python with `--enable-shared`, into `/usr/local/lib`.
+        let is_libpython = !self.is_lambda
+            && soname.strip_prefix("libpython").is_some_and(|rest| {
+                rest == "3.so" || rest.trim_end_matches(".1.0") == format!("{}.so", self.python)
+            });
+        self.libraries
+            .as_ref()
+            .map(|libraries| is_loader || is_libpython || libraries.contains(soname))
     }
 }
 
@@ -189,6 +205,8 @@ mod tests {
         for (name, soname, expected) in [
             ("python:3.12-slim", "libstdc++.so.6", Some(true)),
             ("python:3.12-slim", "libgomp.so.1", Some(false)),
+            ("python:3.11-slim", "libpython3.11.so.1.0", Some(true)),
+            ("python:3.11-slim", "libpython3.12.so.1.0", Some(false)),
             ("python:3.12", "libgomp.so.1", Some(true)),
             ("python:3.12", "libGL.so.1", Some(false)),
             ("python:3.12.4-slim", "libexpat.so.1", Some(true)),

@@ -124,6 +124,21 @@ impl TargetSpec {
         TargetSpec::Image { image: Arc::new(Image { python, ..Image::clone(image) }), arch: *arch }
     }
 
+    /// With an architecture, where its name leaves that open.
+    pub fn on(&self, chosen: Arch) -> TargetSpec {
+        let mut spec = self.clone();
+        match &mut spec {
+            TargetSpec::Policy(libc, release) => {
+                return TargetSpec::Tag(PlatformTag::portable(*libc, *release, chosen));
+            }
+            TargetSpec::Distribution { arch, .. } | TargetSpec::Image { arch, .. } => {
+                *arch = Some(chosen)
+            }
+            TargetSpec::Tag(_) | TargetSpec::Machine(_) => {}
+        }
+        spec
+    }
+
     pub fn admits_python_of(&self, tags: &Tags) -> bool {
         self.python().is_none_or(|python| tags.python_tags().iter().any(|it| it.1.admits(python)))
     }

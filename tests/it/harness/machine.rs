@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::elf::{Elf, RUNPATH};
+use super::zip::Zip;
 use super::{EXTENSION, LIBRARY, Scratch, member, testdata};
 
 pub const SITE: &str = "lib/python3.11/site-packages";
@@ -70,6 +71,29 @@ impl Files {
         self.0
             .extend(files.0.into_iter().map(|(path, data)| (format!("{directory}/{path}"), data)));
         self
+    }
+
+    /// Adds lines to the metadata of its package.
+    pub fn stating(mut self, lines: &str) -> Files {
+        let (_, data) = self.0.iter_mut().find(|(path, _)| path.ends_with("/METADATA")).unwrap();
+        data.extend(format!("{lines}\n").bytes());
+        self
+    }
+
+    pub fn zip(&self) -> Zip {
+        self.0.iter().fold(Zip::default(), |zip, (name, data)| zip.with(name, data.clone()))
+    }
+
+    /// The file name and the bytes of the wheel that its package came from.
+    pub fn wheel(&self) -> (String, Vec<u8>) {
+        const TAG: &str = "cp311-cp311-manylinux_2_17_x86_64";
+        let release =
+            self.0.keys().find_map(|path| path.strip_suffix(".dist-info/METADATA")).unwrap();
+        let headers = format!("Wheel-Version: 1.0\nRoot-Is-Purelib: false\nTag: {TAG}\n");
+        let zip =
+            self.zip().without("/INSTALLER").with(format!("{release}.dist-info/WHEEL"), headers);
+        let zip = zip.edit_text("/METADATA", |text| format!("Metadata-Version: 2.1\n{text}"));
+        (format!("{release}-{TAG}.whl"), zip.recorded().bytes())
     }
 
     pub fn tar(&self) -> Vec<u8> {

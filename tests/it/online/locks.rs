@@ -88,9 +88,12 @@ fn a_wheel_is_checked_beside_the_others_of_the_lock() {
     site.server.publish(&file("1.0"), &demo);
     let urls = [site.server.url(&file("1.0")), site.server.url(name)];
     let packages = [("demo", &*urls[0], &*demo), ("engine", &urls[1], &engine)];
-    for (count, code) in
-        [(1, "unverified"), (2, "undefined-symbol"), (2, "undefined-symbol"), (1, "unverified")]
-    {
+    for (count, code) in [
+        (1, "missing-library"),
+        (2, "undefined-symbol"),
+        (2, "undefined-symbol"),
+        (1, "missing-library"),
+    ] {
         site.scratch.write("pylock.toml", pylock(&packages[..count]));
         let report = cover(&site, "pylock.toml", &["--format", "json"]).json();
         assert_eq!(list(&report["findings"])[0]["code"], code);

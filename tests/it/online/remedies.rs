@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::*;
+use crate::harness::machine::Files;
 use crate::harness::server::Reply;
 use crate::harness::{list, text};
 
@@ -101,7 +102,8 @@ fn an_environment_is_told_the_wheel_for_its_target() {
         site.server.url(&file("1.0"))
     );
     assert_eq!(result["remedies"][0]["fix"]["pip"], pip);
-    assert!(text(&result["findings"][0]["help"]).contains(&pip), "{result}");
+    let help = text(&result["findings"][0]["help"]);
+    assert!(help.contains(&pip) && help.contains(&format!("--platform {OLD}")), "{result}");
 }
 
 #[test]
@@ -110,4 +112,34 @@ fn an_environment_is_told_a_release_or_that_the_wheel_is_not_at_fault() {
     assert_eq!(result["remedies"][0]["fix"]["uv"], "uv pip install 'demo==1.1'");
     let result = audit(&Site::with(&[("1.0", good), ("1.1", good)]), &bad("1.0"));
     assert!(text(&result["remedies"][0]["message"]).contains("the cause lies in this environment"));
+}
+
+fn publish(site: &Site, package: &Files) {
+    let (file, bytes) = package.wheel();
+    site.server.publish(&file, &bytes);
+}
+
+fn pure(release: &str) -> Files {
+    Files::package(release, &[("__init__.py", Vec::new())])
+}
+
+#[test]
+fn a_release_for_numpy_1_comes_with_a_pin_of_numpy() {
+    let site = Site::with(&[("2.0", bad), ("1.0", |it| release("broken/built_for_numpy_1", it))]);
+    for version in ["1.26.4", "2.1.0"] {
+        publish(&site, &pure(&format!("numpy {version}")));
+    }
+    let fix = &remedy(&site.cover("demo==2.0\nnumpy==2.1.0", &[]))["fix"];
+    assert_eq!(fix["pip"], "pip install 'demo==1.0' 'numpy==1.26.4'");
+    assert_eq!(site.cover("demo==1.0\nnumpy==1.26.4", &[]).code, 0);
+
+    publish(&site, &pure("user 1.0").stating("Requires-Dist: numpy>=2"));
+    assert_eq!(remedy(&site.cover("demo==2.0\nnumpy==2.1.0\nuser==1.0", &[]))["fix"], Value::Null);
+}
+
+#[test]
+fn a_release_that_a_dependent_refuses_is_not_named() {
+    let site = Site::with(&[("0.9", good), ("1.0", bad), ("1.1", good)]);
+    publish(&site, &pure("user 1.0").stating("Requires-Dist: demo<1.1"));
+    assert_eq!(remedy(&site.cover("demo==1.0\nuser==1.0", &[]))["fix"]["requirement"], "demo==0.9");
 }

@@ -1,6 +1,7 @@
 //! Packages of a lock file that have no wheel. The subject is the package.
 
 use crate::diagnostic::advice::{Advice, Case};
+use crate::system::ecosystem;
 
 const LOCK_AGAIN: &str = "allow it in the project and lock again, or do not ask for it";
 
@@ -10,7 +11,10 @@ pub fn nothing_to_install(case: &Case<'_>) -> Advice {
 }
 
 pub fn source_only(case: &Case<'_>) -> Advice {
-    Advice::new(format!("{} must be built from source", case.names().concat()))
+    let twin = ecosystem::twin(case.package, &[]).filter(|twin| twin.ends_with("-binary"));
+    let notes =
+        Vec::from_iter(twin.map(|twin| format!("{twin} is the same package, published as wheels")));
+    Advice { notes, ..Advice::new(format!("{} must be built from source", case.names().concat())) }
         .help("make sure that its build tools are there, or build a wheel ahead of time")
 }
 

@@ -75,3 +75,9 @@ pub fn left_behind(_: &Case<'_>, python: &Cpython) -> Advice {
     .note("their files were not checked")
     .help("install them again with this interpreter, and delete that directory")
 }
+
+pub fn too_deep_in_zip(_: &Case<'_>) -> Advice {
+    Advice::new("the zip holds its packages in a directory that Lambda does not import from")
+        .note("a function imports from the top of its zip, and a layer from its `python` directory")
+        .help("zip the contents of that directory and not the directory itself; for a layer, put them in `python`")
+}

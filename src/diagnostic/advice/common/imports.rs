@@ -2,15 +2,25 @@
 
 use super::libraries;
 use crate::diagnostic::advice::{Advice, Case, REINSTALL};
+use crate::system::linux::Lookup;
 
 const TRY_IT: &str = "import the package once on the target";
 
-pub fn library_missing(case: &Case<'_>, place: &str) -> Advice {
+pub fn library_missing(case: &Case<'_>, place: &str, lookup: &Option<Lookup>) -> Advice {
     let fails =
         if case.is_unexposed { "importing these modules fails" } else { "the import fails" };
-    Advice::new(format!("{} not found{}", case.subjects_are("library"), case.on()))
-        .note(format!("{place} looks for it, and {fails} without it"))
-        .help(libraries::install(case))
+    let advice = Advice::new(format!("{} not found{}", case.subjects_are("library"), case.on()))
+        .note(format!("{place} looks for it, and {fails} without it"));
+    if *lookup != Some(Lookup::Nothing) {
+        return advice.help(libraries::install(case));
+    }
+    advice
+        .note("it asks ctypes.util.find_library, which has no ldconfig to ask there")
+        .help(format!(
+            "so that the linker finds it, install binutils and make /usr/lib/{} a link to the library; to get that, {}",
+            case.names().concat(),
+            libraries::install(case)
+        ))
 }
 
 pub fn file_missing(case: &Case<'_>, place: &str) -> Advice {

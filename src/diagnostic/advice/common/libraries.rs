@@ -2,9 +2,10 @@
 
 use crate::diagnostic::advice::{Advice, Case, Reader};
 use crate::diagnostic::{Shadow, Subject};
+use crate::platform::normalize_name;
 use crate::system::ecosystem;
 use crate::system::target::Role;
-use crate::text::stem;
+use crate::text::{shell_word, stem};
 
 /// `repair` is the system's command that bundles a wheel's libraries.
 pub fn missing(case: &Case<'_>, repair: &str) -> Advice {
@@ -28,9 +29,28 @@ pub fn missing(case: &Case<'_>, repair: &str) -> Advice {
         ))
 }
 
+pub fn in_requirement(case: &Case<'_>, requirement: &str, installed: &Option<String>) -> Advice {
+    let state = match installed {
+        Some(installed) => format!("but {installed} is installed"),
+        None => "which is not installed".to_owned(),
+    };
+    Advice::new(format!("{} not found{}", case.subjects_are("library"), case.on()))
+        .note(format!("the package counts on its requirement {requirement}, {state}"))
+        .help(format!("run `pip install {}`", shell_word(requirement)))
+}
+
+pub(in crate::diagnostic::advice) fn or_twin(case: &Case<'_>) -> String {
+    match ecosystem::twin(&normalize_name(case.package), &case.names()) {
+        Some(twin) if case.reader == Reader::Installer => {
+            format!("; or more simply, require {twin} instead")
+        }
+        _ => String::new(),
+    }
+}
+
 pub(super) fn install(case: &Case<'_>) -> String {
     if let Some(commands) = case.install_commands() {
-        return format!("run {commands}");
+        return format!("run {commands}{}", or_twin(case));
     }
     let supplier = case.names().into_iter().find_map(ecosystem::usual_supplier);
     let hint = supplier.map(|name| format!(" (`{name}` packages ship libraries named like it)"));

@@ -14,8 +14,8 @@ pub(super) fn build_older(case: &Case<'_>, is_cxx: bool) -> String {
         let newer =
             if is_cxx { "; a newer libstdc++, such as conda-forge's, also serves" } else { "" };
         return format!(
-            "install a release built for an older system, or build it from source on the \
-             target (pip's --no-binary){newer}"
+            "install a wheel built for an older system (pip's --platform picks one, if the release \
+             has it), or build it from source on the target (pip's --no-binary){newer}"
         );
     }
     let floor = case.targets.iter().find(|(_, role)| *role == Role::Floor);

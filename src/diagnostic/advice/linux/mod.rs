@@ -35,6 +35,9 @@ impl Adviser for Linux {
             let mut command = manager.command(&case.names())?;
             if linux.image.is_some_and(|image| image.is_lambda) {
                 command += " in an image; for a zip, copy it from there into the zip's lib";
+                if case.is_lookup {
+                    command += ", and before the import replace ctypes.util.find_library, which never looks there, with a function that gives the copy's name";
+                }
             }
             case.named_target.set(true);
             return Some(command);
