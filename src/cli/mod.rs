@@ -82,7 +82,15 @@ enum Plain {
 }
 
 pub fn run() -> ExitCode {
-    let arguments = Arguments::parse();
+    let arguments = Arguments::try_parse().unwrap_or_else(|error| {
+        // clap quotes the argument that it refuses.
+        let message = error.to_string();
+        let hidden = crate::text::without_secrets(&message);
+        if error.use_stderr() && hidden != message {
+            clap::Error::raw(error.kind(), hidden.trim_start_matches("error: ")).exit();
+        }
+        error.exit()
+    });
     let verbosity = match (arguments.quiet, arguments.verbose) {
         (true, _) => Verbosity::Quiet,
         (_, true) => Verbosity::Verbose,

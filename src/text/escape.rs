@@ -10,7 +10,8 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use regex::Regex;
 use serde::Serialize;
 
-/// Text that is safe to show in any output. It cannot hold anything raw: making one escapes it.
+/// Text that is safe to show in any output. It cannot hold anything raw: making one escapes it,
+/// and hides the passwords in its URLs.
 ///
 /// Every field of a report has this type, and so has all that a writer prints. Names stay plain
 /// strings until then, because they are compared and joined into paths.
@@ -23,7 +24,7 @@ pub struct Text(String);
 
 impl Text {
     pub fn new(raw: impl AsRef<str>) -> Text {
-        Text(printable(raw.as_ref()).into_owned())
+        Text(printable(&super::without_secrets(raw.as_ref())).into_owned())
     }
 
     pub fn all<C: FromIterator<Text>>(raw: impl IntoIterator<Item = impl AsRef<str>>) -> C {

@@ -4,12 +4,14 @@ mod escape;
 mod hash;
 mod path;
 mod prose;
+mod secrets;
 mod soname;
 
 pub use escape::{Text, decode, encode, from_path, name_of, of_file, shell_word, to_path, utf8};
 pub use hash::{hex, sha256};
 pub use path::{file_name, has_ending, is_within, join, parent};
 pub use prose::{by_family, cause, closest, count, grouped, joined, list, naming, runs};
+pub use secrets::without_secrets;
 pub use soname::{
     is_dll_name, is_library_name, stem, unversioned_stem, version_numbers, without_hash,
 };

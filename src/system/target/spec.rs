@@ -243,7 +243,7 @@ fn newest_policy(arch: Arch, libc: Libc) -> Vec<Target> {
 
 /// Whether something follows the tag, where only an architecture may.
 fn has_mistyped_arch(name: &str) -> bool {
-    name.split_once(':').is_some_and(|(_, tag)| tag.contains('/'))
+    name.split_once(':').is_some_and(|(_, tag)| tag.contains('/') && !tag.contains("//"))
 }
 
 /// A suggestion keeps the architecture: one that dropped it would check another, and might pass.
