@@ -113,7 +113,7 @@ fn combine(
     let (scope, directory) = (section.of(config), config.directory());
     let has_with = !against.with.is_empty();
     against.exclude.extend(config.exclude.iter().cloned());
-    let client = against.network.client(config, console)?;
+    let client = against.network.client(".".as_ref(), config, console)?;
     let mut settings = Settings { client, ..against.settings()? };
     if settings.targets.is_empty() {
         settings.are_targets_configured = true;

@@ -1,5 +1,6 @@
 //! `wheelabi coverage`.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -19,15 +20,17 @@ Examples:
   wheelabi coverage uv.lock --target manylinux_2_28_aarch64 --python 3.12 --python 3.13t
   wheelabi coverage poetry.lock --target centos:7/ppc64le --target win_amd64 --main-only
   wheelabi coverage --online requirements.txt --target python:3.12-slim/arm64 --strict
+  uv pip compile pyproject.toml | wheelabi coverage --online - --target debian:12
   wheelabi coverage wheelhouse/ --target alpine:3.20/aarch64 -v";
 
 /// Find the dependencies that have no wheel for a platform, or one that will not load there
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// A pylock.toml, uv.lock or poetry.lock, a directory of wheels, or with --online a pinned
-    /// requirements.txt
-    path: PathBuf,
+    /// A pylock.toml, uv.lock or poetry.lock, wheels or a directory of them, or pinned requirements
+    /// files; `-` is standard input
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
     /// A platform tag, a distribution (centos:7/aarch64), a known image (python:3.12-slim), `host`,
     /// or the path of a sysroot, image or snapshot; repeatable [default: manylinux_2_28 on x86_64 and aarch64]
     #[arg(short, long)]
@@ -73,10 +76,10 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<Verdict, Error
     let config = arguments.configuring.open(console)?;
     let ignores = Vec::from_iter(arguments.ignore.iter().map(|ignore| &ignore.label));
     let request = Request {
-        client: arguments.network.client(&config, console)?,
+        client: arguments.network.client(&arguments.paths[0], &config, console)?,
         accepted: format!("{:?}", (&config.text, ignores, &arguments.exclude)),
         strict: arguments.strict,
-        path: arguments.path,
+        paths: arguments.paths,
         targets: arguments.target,
         pythons: arguments.python,
         parts: if is_narrowed { Selection::Only(parts) } else { Selection::Every },
@@ -85,15 +88,20 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<Verdict, Error
         overrides: Arc::new(configured::overrides(&config, &arguments.ignore)),
     };
     console.start_progress(Some(1));
-    let report = coverage::survey(&request);
+    let reports = coverage::survey(&request);
     console.stop_progress();
-    let (report, verbosity) = (report?, console.verbosity);
-    for message in report.unreadable_wheels() {
+    let (reports, verbosity) = (reports?, console.verbosity);
+    for message in reports.iter().flat_map(|report| report.unreadable_wheels()) {
         console.complain(message);
     }
-    match arguments.format {
-        Plain::Human => render::coverage::write(&report, verbosity, console)?,
-        Plain::Json => render::json::write(&report, console)?,
+    match (arguments.format, &reports[..]) {
+        (Plain::Human, _) => {
+            for report in &reports {
+                render::coverage::write(report, verbosity, console)?;
+            }
+        }
+        (Plain::Json, [report]) => render::json::write(report, console)?,
+        (Plain::Json, _) => render::json::write(BTreeMap::from([("results", &reports)]), console)?,
     }
-    Ok(report.verdict)
+    Ok(reports.iter().map(|report| report.verdict).max().unwrap_or(Verdict::Pass))
 }

@@ -1,5 +1,6 @@
 //! The flags that allow connections.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use super::Console;
@@ -20,13 +21,18 @@ pub struct Network {
 }
 
 impl Network {
-    /// `None` without `--online`.
-    pub fn client(&self, config: &Config, console: &Console) -> Result<Option<Arc<Client>>, Error> {
+    /// `None` without `--online`. uv's settings are looked for beside `input`.
+    pub fn client(
+        &self,
+        input: &Path,
+        config: &Config,
+        console: &Console,
+    ) -> Result<Option<Arc<Client>>, Error> {
         if !self.online {
             return Ok(None);
         }
         let flagged = self.index_url.iter().map(|url| Address::parse(url).at("--index-url"));
-        let client = Client::new(flagged.collect::<Result<_, _>>()?, &config.indexes)?;
+        let client = Client::new(flagged.collect::<Result<_, _>>()?, &config.indexes, input)?;
         console.watch(&client);
         Ok(Some(client))
     }

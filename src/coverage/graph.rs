@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::project::{Edge, Fallback, Kind, Package, Project};
@@ -16,6 +17,9 @@ const LEFT_OUT: &str = "...";
 pub type Needed = BTreeMap<usize, Vec<String>>;
 
 pub fn needed(project: &Project, installer: &Installer, selection: &Selection) -> Needed {
+    if project.kind == Kind::Requirements {
+        return taken(project, installer).into_iter().map(|index| (index, Vec::new())).collect();
+    }
     let mut walk = Walk { project, installer, selection, ruled_out: FxHashSet::default() };
     let mut needed = loop {
         let (needed, followed) = walk.run();
@@ -29,6 +33,13 @@ pub fn needed(project: &Project, installer: &Installer, selection: &Selection) -
         }
     }
     needed
+}
+
+/// Of the lines of a requirements file for one name, the first that applies says what is installed.
+pub fn taken(project: &Project, installer: &Installer) -> Vec<usize> {
+    let packages = project.packages.iter().enumerate();
+    let applying = packages.filter(|(_, it)| it.marker.may_hold(installer, &Selection::Every));
+    applying.unique_by(|(_, package)| &package.name).map(|(index, _)| index).collect()
 }
 
 /// A chain that is too long keeps both its ends.
@@ -145,7 +156,7 @@ fn best_version(versions: &[&Package], kind: Kind, installer: &Installer) -> Opt
             || package.wheels.iter().any(|wheel| installer.rank(&wheel.name.tags).is_some())
     };
     let is_installable = |package: &Package| {
-        *package.fallback_for(installer) != Fallback::Nothing
+        package.fallback_for(installer) != Fallback::Nothing
             || package.best_wheel(installer).is_some()
     };
     let release = versions.iter().position(|it| !is_prerelease(it) && is_offered(it));

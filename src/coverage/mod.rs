@@ -2,11 +2,13 @@
 //! and which published wheel would.
 
 mod checker;
+mod commands;
 mod gaps;
 mod graph;
 mod installed;
 mod native;
 mod near_miss;
+mod pins;
 mod project;
 mod published;
 mod pythons;
@@ -35,7 +37,8 @@ use crate::select::{Installer, Python};
 use crate::text::{self, Text};
 
 pub struct Request {
-    pub path: PathBuf,
+    /// `-` is standard input.
+    pub paths: Vec<PathBuf>,
     /// As `--target` spells them. If this or `pythons` is empty, the report says what stood in.
     pub targets: Vec<String>,
     pub pythons: Vec<Python>,
@@ -52,30 +55,40 @@ pub struct Request {
     pub client: Option<Arc<Client>>,
 }
 
-pub fn survey(request: &Request) -> Result<Report, Error> {
+/// A report for each lock, one for all requirements files, and one for all wheels on disk.
+pub fn survey(request: &Request) -> Result<Vec<Report>, Error> {
     let mut assumptions = Vec::new();
     let targets = targets::resolve(&request.targets, &mut assumptions)?;
-    let path = read::locate(&request.path);
-    let input = text::from_path(&path);
-    let mut project = read::read(&path).at(&input)?;
+    let inputs = read::read(request)?.into_iter();
+    inputs.map(|input| survey_one(request, input, &targets, assumptions.clone())).collect()
+}
+
+fn survey_one(
+    request: &Request,
+    mut input: read::Input,
+    targets: &[NamedTarget],
+    mut assumptions: Vec<String>,
+) -> Result<Report, Error> {
+    let (name, project) = (input.name(), &input.project);
     let mut pythons = request.pythons.clone();
     if pythons.is_empty() && targets.iter().any(|target| target.spec.python().is_none()) {
         let origin;
-        (pythons, origin) = pythons::defaults(&project, &path);
+        (pythons, origin) = pythons::defaults(project, &input.paths[0]);
         let names: Vec<String> = pythons.iter().map(Python::to_string).collect();
         assumptions
             .push(format!("Python {}, {origin}; choose with --python", text::list(&names, 20)));
     }
     pythons.sort_unstable();
     pythons.dedup();
-    let parts = selection(&project, &request.parts, &mut assumptions).map_err(Error::usage)?;
-    let mut judge = gaps::Judge::new(&request.overrides, &targets);
-    let mut setups = setups(&project, &targets, &pythons, request);
-    let refusals = gaps::refused(&project, &setups, &mut judge);
-    setups.retain(|setup| gaps::refusal(&project, &setup.installer).is_none());
-    published::list_pins(request.client.as_deref(), &mut project, &setups).at(&input)?;
+    let parts = selection(project, &request.parts, &mut assumptions).map_err(Error::usage)?;
+    let mut judge = gaps::Judge::new(&request.overrides, targets);
+    let mut setups = setups(project, targets, &pythons, request);
+    let refusals = gaps::refused(project, &setups, &mut judge);
+    setups.retain(|setup| gaps::refusal(project, &setup.installer).is_none());
+    pins::list(request, &mut input, &setups).at(&name)?;
+    let project = input.project;
     let mut report = Report {
-        input: Text::new(&input),
+        input: Text::new(&name),
         kind: project.kind,
         verdict: Verdict::Pass,
         assumptions: Text::all(assumptions),
@@ -83,18 +96,24 @@ pub fn survey(request: &Request) -> Result<Report, Error> {
         packages: table::rows(&project, &setups, &parts),
         findings: refusals.into_iter().map(Finding::Gap).collect(),
         wheels_checked: 0,
+        hashes_unchecked: 0,
         notes: Vec::new(),
         strict: request.strict,
         could_fetch: false,
         remedies: Vec::new(),
     };
+    let take_unverified = || request.client.as_deref().map_or(0, Client::take_unverified);
     let native = native::NativeCheck::new(&project, &setups, request);
     if request.check {
+        published::verify_on_disk(&project, &report.packages, &setups)?;
         native.check(&mut report)?;
+        report.hashes_unchecked = take_unverified();
     }
     conclude(&mut report, &project, &mut judge);
     if request.check {
         native.find_remedies(&mut report);
+        // The wheels that were only tried are not counted in the next report.
+        take_unverified();
     }
     Ok(report)
 }

@@ -8,11 +8,27 @@ use crate::select::Installer;
 use crate::text;
 
 pub fn reason(package: &Package, installer: &Installer) -> String {
+    if let Some(absence) = &package.absence {
+        return absence.clone();
+    }
     let tags_fit = |wheel: &&ListedWheel| installer.rank(&wheel.name.tags).is_some();
     let own = package.wheels.iter().filter(tags_fit).map(|wheel| &wheel.requires_python);
-    let mut constraints = [&package.requires_python].into_iter().chain(own);
+    let of_sdists = package.sdists.iter().map(|sdist| &sdist.requires_python);
+    let mut constraints = [&package.requires_python].into_iter().chain(own).chain(of_sdists);
     if let Some(constraint) = constraints.find(|it| !installer.meets(it)) {
         return format!("requires Python {}", constraint.text);
+    }
+    let fitting = package.wheels.iter().filter(tags_fit).map(|wheel| &wheel.origin.standing);
+    let mut standings = fitting.clone().chain(package.sdists.iter().map(|sdist| &sdist.standing));
+    if let Some(bound) = standings.find_map(|standing| package.broken_bound(standing, installer)) {
+        return format!("another line asks for {}{}", package.name, bound.text);
+    }
+    match fitting.max() {
+        Some(standing) if standing.is_offered => {
+            return "the sdist has a later local version".into();
+        }
+        Some(_) => return "its wheel was yanked".to_owned(),
+        None => {}
     }
     if package.wheels.is_empty() {
         return "no wheel for any platform".to_owned();

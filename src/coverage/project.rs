@@ -1,10 +1,13 @@
 //! What every kind of input is read into: packages, their files and who needs whom.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use crate::index::{Link, Sources};
-use crate::platform::{Constraint, Marker, Part};
+use pep440_rs::Version;
+
+use crate::index::{Address, Hash, Link, Sources, Stated};
+use crate::platform::{Constraint, Marker, Part, Selection};
 use crate::select::{Candidate, Installer};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
@@ -50,8 +53,14 @@ pub struct Package {
     /// The lock lists wheel variants too, which are not among `wheels`.
     pub has_variants: bool,
     pub fallback: Fallback,
-    /// The URL of the index that a lock took it from.
-    pub index: Option<String>,
+    /// The source archives behind `fallback`, where more is known of them than a name.
+    pub sdists: Vec<Sdist>,
+    /// Why it has no file at all.
+    pub absence: Option<String>,
+    /// What the lines of a requirements file ask of its version, each where its marker holds.
+    pub bounds: Vec<(Constraint, Marker)>,
+    /// The index that a lock took it from.
+    pub index: Option<Address>,
     /// For a package whose files only an index knows.
     pub pin: Option<Pin>,
     pub edges: Vec<Edge>,
@@ -61,14 +70,32 @@ pub struct Package {
 }
 
 /// A line of a requirements file.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Pin {
     pub constraint: Constraint,
     /// If there are any, only files with one of these hashes are taken.
-    pub hashes: Vec<String>,
+    pub hashes: Vec<Hash>,
     /// `--no-binary` and `--only-binary`.
     pub refuses_wheels: bool,
     pub refuses_source: bool,
+    /// `--prefer-binary`.
+    pub prefers_wheels: bool,
+}
+
+#[derive(Debug)]
+pub struct Sdist {
+    pub file: String,
+    pub requires_python: Constraint,
+    pub standing: Standing,
+}
+
+/// What pip ranks the files of a pin by, before it looks at their kind and tags.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Standing {
+    /// It was not yanked.
+    pub is_offered: bool,
+    /// `==1.0` also admits `1.0+cpu`, which is later.
+    pub version: Option<Version>,
 }
 
 /// What an installer turns to when no wheel fits.
@@ -93,9 +120,10 @@ pub type ListedWheel = Candidate<Origin>;
 pub struct Origin {
     /// Where the input says that the file is on this machine.
     pub path: Option<PathBuf>,
-    /// Where the input says that it is published, and its SHA-256.
+    /// Where the input says that it is published.
     pub url: Option<String>,
-    pub hash: Option<String>,
+    pub stated: Stated,
+    pub standing: Standing,
     /// Where an index says so.
     pub link: Option<Link>,
 }
@@ -125,22 +153,59 @@ impl Package {
 
     /// Takes a wheel, or else a source archive.
     pub fn add_file(&mut self, file: &str, requires_python: Option<&str>, origin: Origin) {
-        match Candidate::new(file, requires_python, origin) {
-            Some(wheel) => self.wheels.push(wheel),
-            None => self.fallback = Fallback::Sdist(Some(file.to_owned())),
+        let standing = origin.standing.clone();
+        if let Some(wheel) = Candidate::new(file, requires_python, origin) {
+            return self.wheels.push(wheel);
         }
+        self.fallback = Fallback::Sdist(Some(file.to_owned()));
+        let requires_python = Constraint::of_requires_python(requires_python);
+        self.sdists.push(Sdist { file: file.to_owned(), requires_python, standing });
     }
 
     pub fn all_edges(&self) -> impl Iterator<Item = &Edge> {
         self.edges.iter().chain(self.wheel_edges.values().flatten().flatten())
     }
 
+    /// The bound that rules out a file there.
+    pub fn broken_bound(&self, standing: &Standing, installer: &Installer) -> Option<&Constraint> {
+        let version = standing.version.as_ref()?;
+        let mut broken = self.bounds.iter().filter(|(constraint, _)| !constraint.admits(version));
+        let (constraint, _) =
+            broken.find(|(_, marker)| marker.may_hold(installer, &Selection::Every))?;
+        Some(constraint)
+    }
+
+    /// `None` also where an installer prefers a source archive.
     pub fn best_wheel(&self, installer: &Installer) -> Option<&ListedWheel> {
-        if installer.meets(&self.requires_python) { installer.best(&self.wheels) } else { None }
+        if !installer.meets(&self.requires_python) {
+            return None;
+        }
+        let mut wheels = installer.ranked(&self.wheels);
+        wheels.retain(|wheel| self.broken_bound(&wheel.origin.standing, installer).is_none());
+        let wheel = wheels.into_iter().min_by_key(|wheel| Reverse(&wheel.origin.standing))?;
+        let prefers_wheels = self.pin.as_ref().is_some_and(|pin| pin.prefers_wheels);
+        let is_outranked = self.best_sdist(installer).is_some_and(|sdist| match prefers_wheels {
+            true => sdist.standing.is_offered && !wheel.origin.standing.is_offered,
+            false => sdist.standing > wheel.origin.standing,
+        });
+        if is_outranked { None } else { Some(wheel) }
+    }
+
+    pub fn best_sdist(&self, installer: &Installer) -> Option<&Sdist> {
+        let fitting = self.sdists.iter().filter(|sdist| {
+            installer.meets(&sdist.requires_python)
+                && self.broken_bound(&sdist.standing, installer).is_none()
+        });
+        fitting.min_by_key(|sdist| Reverse(&sdist.standing))
     }
 
     /// What is left without a wheel. No source helps on a Python that the package excludes.
-    pub fn fallback_for(&self, installer: &Installer) -> &Fallback {
-        if installer.meets(&self.requires_python) { &self.fallback } else { &Fallback::Nothing }
+    pub fn fallback_for(&self, installer: &Installer) -> Fallback {
+        match self.best_sdist(installer) {
+            _ if !installer.meets(&self.requires_python) => Fallback::Nothing,
+            Some(sdist) => Fallback::Sdist(Some(sdist.file.clone())),
+            None if self.sdists.is_empty() => self.fallback.clone(),
+            None => Fallback::Nothing,
+        }
     }
 }

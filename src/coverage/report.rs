@@ -21,6 +21,8 @@ pub struct Report {
     pub findings: Vec<Finding>,
     /// How many of the chosen wheels were at hand, and checked against a target.
     pub wheels_checked: usize,
+    /// How many of them have a stated hash that was not compared with their bytes.
+    pub hashes_unchecked: usize,
     pub notes: Vec<Text>,
     /// Whether warnings fail it.
     pub strict: bool,

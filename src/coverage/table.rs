@@ -52,7 +52,7 @@ fn cell(package: &Package, setup: &Setup, chain: Option<&Vec<String>>) -> Cell {
     let near_miss = || Some(near_miss::reason(package, &setup.installer));
     let (status, file, reason) = match package.fallback_for(&setup.installer) {
         Fallback::Nothing => (Status::Nothing, None, near_miss()),
-        Fallback::Sdist(file) => (Status::Source, file.clone(), near_miss()),
+        Fallback::Sdist(file) => (Status::Source, file, near_miss()),
         Fallback::Repository => (Status::Source, None, Some("it comes from a repository".into())),
         Fallback::Unlisted => (Status::Unknown, None, Some("its wheels are unknown".into())),
         Fallback::Local | Fallback::Virtual => (Status::Local, None, None),

@@ -4,6 +4,7 @@ use derive_more::{Debug, Display};
 use percent_encoding::percent_decode_str;
 use url::Url;
 
+use super::settings::variable;
 use crate::error::{Cause, invalid};
 
 /// It is shown without its credentials, and without its query, which may hold a signature.
@@ -28,7 +29,7 @@ impl Address {
     }
 
     /// Where a link or a redirect leads. Credentials go along only to the same server.
-    pub(super) fn join(&self, reference: &str) -> Option<Address> {
+    pub fn join(&self, reference: &str) -> Option<Address> {
         let mut joined = Address(self.0.join(reference).ok()?);
         if !matches!(joined.0.scheme(), "http" | "https") {
             return None;
@@ -46,12 +47,27 @@ impl Address {
         Address(url)
     }
 
-    pub(super) fn set_credentials(&mut self, user: &str, password: Option<&str>) {
+    fn set_credentials(&mut self, user: &str, password: Option<&str>) {
         // Only a URL without a host refuses these.
         let _ = (self.0.set_username(user), self.0.set_password(password));
     }
 
-    pub(super) fn has_credentials(&self) -> bool {
+    /// Takes them from `{prefix}_{NAME}_USERNAME` and `_PASSWORD`, as uv and Poetry do.
+    pub fn with_credentials_of(mut self, prefix: &str, name: &str) -> Address {
+        let name = name.to_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+        let part = |part| Some(variable(&format!("{prefix}_{name}_{part}"))?.replace('%', "%25"));
+        if self.0.password().is_none() {
+            let user = part("USERNAME").unwrap_or_else(|| self.0.username().to_owned());
+            self.set_credentials(&user, part("PASSWORD").as_deref());
+        }
+        self
+    }
+
+    pub(super) fn has_password(&self) -> bool {
+        self.0.password().is_some()
+    }
+
+    fn has_credentials(&self) -> bool {
         !self.0.username().is_empty() || self.0.password().is_some()
     }
 
@@ -78,6 +94,11 @@ impl Address {
         self.0.host_str().unwrap_or_default()
     }
 
+    /// `host:port`, also where the port is the usual one.
+    pub(super) fn host_and_port(&self) -> String {
+        format!("{}:{}", self.host(), self.0.port_or_known_default().unwrap_or_default())
+    }
+
     pub(super) fn is_encrypted(&self) -> bool {
         self.0.scheme() == "https"
     }
@@ -91,9 +112,8 @@ impl Address {
         percent_decode_str(last).decode_utf8_lossy().into_owned()
     }
 
-    /// From a fragment such as `#sha256=...`.
-    pub(super) fn sha256(&self) -> Option<&str> {
-        self.0.fragment()?.split('&').find_map(|part| part.strip_prefix("sha256="))
+    pub(super) fn fragment(&self) -> &str {
+        self.0.fragment().unwrap_or_default()
     }
 
     /// Where PEP 658 puts a file's metadata.

@@ -1,66 +1,81 @@
 //! The pools of connections, each with its proxy and its certificates.
 
+use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex};
 
-use ureq::tls::{Certificate, PemItem, RootCerts, TlsConfig, parse_pem};
-use ureq::{Agent, Proxy};
+use ureq::tls::{Certificate, ClientCert, PemItem, PrivateKey, RootCerts, TlsConfig, parse_pem};
+use ureq::typestate::WithoutBody;
+use ureq::unversioned::resolver::DefaultResolver;
+use ureq::unversioned::transport::{Connector, DefaultConnector};
+use ureq::{Agent, Proxy, RequestBuilder};
 
-use super::Address;
-use super::http::{Failure, MOST_CONNECTIONS, permanent};
-use super::settings::{InstallerSettings, variable};
-use crate::input::read_text;
+use super::http::{Failure, MOST_CONNECTIONS, basic, permanent};
+use super::proxy::{self, Forwarding};
+use super::settings::InstallerSettings;
+use super::{Address, locked};
+use crate::input::{children, read_text};
 
-/// One for each scheme, with and without a proxy. Each is made when it is first needed, as
-/// reading the certificates takes longer than a run on a local index.
+/// Each is made when it is first needed, as reading the certificates takes longer than a run on
+/// a local index.
 #[derive(Default)]
-pub struct Agents([[OnceLock<Result<Agent, Failure>>; 2]; 2]);
+pub struct Agents(Mutex<BTreeMap<Way, Result<Agent, Failure>>>);
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Way {
+    is_encrypted: bool,
+    is_trusted: bool,
+    proxy: Option<String>,
+}
 
 impl Agents {
-    pub fn get(&self, address: &Address, settings: &InstallerSettings) -> Result<&Agent, Failure> {
-        let proxy = proxy_for(address, settings);
-        let place = &self.0[usize::from(address.is_encrypted())][usize::from(proxy.is_some())];
-        let agent = place.get_or_init(|| agent(address.is_encrypted(), proxy, settings));
-        agent.as_ref().map_err(Failure::clone)
+    pub fn request(
+        &self,
+        address: &Address,
+        is_trusted: bool,
+        settings: &InstallerSettings,
+    ) -> Result<RequestBuilder<WithoutBody>, Failure> {
+        let (is_encrypted, proxy) = (address.is_encrypted(), proxy::choose(address, settings)?);
+        let way = Way { is_encrypted, is_trusted, proxy: proxy.clone() };
+        let agent =
+            locked(&self.0).entry(way).or_insert_with_key(|it| agent(it, settings)).clone()?;
+        let (Some(proxy), false) = (proxy, is_encrypted) else {
+            return Ok(agent.get(address.requested()));
+        };
+        let proxy = Address::parse(&proxy).map_err(|_| proxy::unusable())?;
+        let mut request = agent.get(format!("{}/{}", proxy.server(), address.requested()));
+        if let Some(credentials) = proxy.credentials() {
+            request = request.header("Proxy-Authorization", basic(&credentials));
+        }
+        Ok(request.header("Host", address.server().trim_start_matches("http://")))
     }
 }
 
-/// The crate's own choice would send plain HTTP through `HTTPS_PROXY`, which installers do not.
-fn proxy_for(address: &Address, settings: &InstallerSettings) -> Option<String> {
-    let server = address.server().parse().ok()?;
-    if Proxy::try_from_env().is_some_and(|proxy| proxy.is_no_proxy(&server)) {
-        return None;
-    }
-    let own = if address.is_encrypted() { "https_proxy" } else { "http_proxy" };
-    let in_either_case = |name: &str| variable(name).or_else(|| variable(&name.to_uppercase()));
-    settings.proxy.clone().or_else(|| in_either_case(own)).or_else(|| in_either_case("all_proxy"))
-}
-
-fn agent(
-    is_encrypted: bool,
-    proxy: Option<String>,
-    settings: &InstallerSettings,
-) -> Result<Agent, Failure> {
-    let unusable = || permanent!("the proxy must be an http:// or https:// URL");
-    if proxy.as_ref().is_some_and(|proxy| proxy.contains("://") && !Address::is_meant(proxy)) {
-        return Err(unusable());
-    }
-    let mut roots = Vec::new();
-    if is_encrypted || proxy.as_ref().is_some_and(|it| it.starts_with("https")) {
+fn agent(way: &Way, settings: &InstallerSettings) -> Result<Agent, Failure> {
+    let (mut roots, mut own) = (Vec::new(), None);
+    if way.is_encrypted || way.proxy.as_ref().is_some_and(|it| it.starts_with("https")) {
         roots = of_system();
         for path in &settings.certificates {
-            roots.extend(in_file(path)?);
+            match children(path) {
+                // A directory of authorities may hold other files too.
+                Ok(files) => roots.extend(files.iter().flat_map(|file| in_file(file)).flatten()),
+                Err(_) => roots.extend(in_file(path)?),
+            }
         }
+        own = settings.client_certificate.as_deref().map(client_certificate).transpose()?;
     }
     #[expect(deprecated, reason = "ring has no post-quantum key exchange, but cross-builds easily")]
     let provider = Arc::new(rustls::crypto::ring::default_provider());
     let tls = TlsConfig::builder()
         .unversioned_rustls_crypto_provider(provider)
+        .disable_verification(way.is_trusted)
+        .client_cert(own)
         .root_certs(RootCerts::new_with_certs(&roots));
+    let tunnel = if way.is_encrypted { way.proxy.as_deref() } else { None };
     let timeout = Some(settings.timeout);
     let config = Agent::config_builder()
         .user_agent(concat!("wheelabi/", env!("CARGO_PKG_VERSION")))
-        .proxy(proxy.as_deref().map(Proxy::new).transpose().map_err(|_| unusable())?)
+        .proxy(tunnel.map(Proxy::new).transpose().map_err(|_| proxy::unusable())?)
         .tls_config(tls.build())
         .http_status_as_error(false)
         .max_redirects(0)
@@ -70,7 +85,18 @@ fn agent(
         .timeout_send_request(timeout)
         .timeout_recv_response(timeout)
         .timeout_per_read(timeout);
-    Ok(config.build().new_agent())
+    if way.is_encrypted || way.proxy.is_none() {
+        return Ok(config.build().new_agent());
+    }
+    let connector = DefaultConnector::new().chain(Forwarding(()));
+    Ok(Agent::with_parts(config.build(), connector, DefaultResolver::default()))
+}
+
+fn client_certificate(path: &Path) -> Result<ClientCert, Failure> {
+    let chain = in_file(path)?;
+    let key = PrivateKey::from_pem(read_text(path)?.as_bytes());
+    let key = key.map_err(|_| permanent!("{} holds no unencrypted private key", path.display()))?;
+    Ok(ClientCert::new_with_certs(&chain, key))
 }
 
 #[cfg(not(target_os = "macos"))]

@@ -5,6 +5,7 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::PathBuf;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::SystemTime;
 
@@ -14,17 +15,21 @@ use serde::de::DeserializeOwned;
 use tempfile::{NamedTempFile, TempPath};
 
 use super::settings::variable;
-use crate::input::read_bounded;
+use crate::input::{locked, read_bounded};
 use crate::text::{hex, sha256};
 
 const MOST_BYTES: u64 = 4 << 30;
 /// Only files in this directory are ever deleted, wherever the user puts the cache.
 const ENTRIES: &str = "wheelabi-entries-1";
+const GENERATION: &str = "generation";
 
+#[derive(Default)]
 pub struct Cache {
     directory: Option<PathBuf>,
     /// Results of another build are never used. `None` if this one cannot be told from others.
     build: Option<String>,
+    /// Part of the key of every result. It changes when bytes turn out to have been stale.
+    generation: Mutex<String>,
     has_grown: AtomicBool,
 }
 
@@ -38,7 +43,9 @@ impl Cache {
             Some(format!("{} {size} {time:?}", env!("CARGO_PKG_VERSION")))
         });
         let directory = directory.map(|directory| directory.join(ENTRIES));
-        Cache { directory, build, has_grown: AtomicBool::new(false) }
+        let cache = Cache { directory, build, ..Cache::default() };
+        *locked(&cache.generation) = cache.record(GENERATION).unwrap_or_default();
+        cache
     }
 
     fn path(&self, key: &str) -> Option<PathBuf> {
@@ -73,7 +80,27 @@ impl Cache {
 
     /// `key` names all that the result depends on, but for the build of wheelabi.
     pub fn result<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
-        let bytes = read_bounded(self.entry(&format!("{} {key}", self.build.as_ref()?))?).ok()?;
+        self.record(&self.result_key(key)?)
+    }
+
+    pub fn keep_result(&self, key: &str, result: &impl Serialize) {
+        if let Some(key) = self.result_key(key) {
+            self.keep_record(&key, result);
+        }
+    }
+
+    fn result_key(&self, key: &str) -> Option<String> {
+        Some(format!("{}{} {key}", self.build.as_ref()?, locked(&self.generation)))
+    }
+
+    pub(super) fn forget_results(&self) {
+        let generation = format!("{:?} {}", SystemTime::now(), std::process::id());
+        self.keep_record(GENERATION, &generation);
+        *locked(&self.generation) = generation;
+    }
+
+    pub(super) fn record<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
+        let bytes = read_bounded(self.entry(key)?).ok()?;
         let (digest, json) = bytes.split_at_checked(ring::digest::SHA256_OUTPUT_LEN)?;
         if sha256(json).as_ref() != digest {
             return None;
@@ -81,11 +108,10 @@ impl Cache {
         serde_json::from_slice(json).ok()
     }
 
-    pub fn keep_result(&self, key: &str, result: &impl Serialize) {
-        let (Some(build), Ok(json)) = (&self.build, serde_json::to_vec(result)) else { return };
-        let Ok(mut draft) = self.draft() else { return };
+    pub(super) fn keep_record(&self, key: &str, record: &impl Serialize) {
+        let (Ok(json), Ok(mut draft)) = (serde_json::to_vec(record), self.draft()) else { return };
         if draft.write_all(&[sha256(&json).as_ref(), &json].concat()).is_ok() {
-            self.keep(&format!("{build} {key}"), draft.into_temp_path());
+            self.keep(key, draft.into_temp_path());
         }
     }
 
@@ -120,7 +146,7 @@ mod tests {
 
     fn cache(directory: &tempfile::TempDir, build: &str) -> Cache {
         let (directory, build) = (Some(directory.path().join(ENTRIES)), Some(build.to_owned()));
-        Cache { directory, build, has_grown: AtomicBool::new(false) }
+        Cache { directory, build, ..Cache::default() }
     }
 
     #[test]

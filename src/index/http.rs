@@ -15,7 +15,7 @@ use ureq::http::{HeaderMap, StatusCode};
 
 use super::agents::Agents;
 use super::settings::InstallerSettings;
-use super::{Address, locked};
+use super::{Address, Sources, locked};
 use crate::error::{Cause, invalid};
 use crate::text;
 
@@ -48,6 +48,11 @@ impl Failure {
         Some(status.as_u16())
     }
 
+    /// Some servers refuse a range where they should ignore it.
+    pub fn refuses_range(&self) -> bool {
+        matches!(self.status(), Some(400 | 405 | 416 | 501))
+    }
+
     fn is_transient(&self) -> bool {
         matches!(self, Failure::Transient(_))
             || matches!(self.status(), Some(408 | 429 | 500 | 502..=504 | 520..=527))
@@ -58,11 +63,22 @@ impl From<Failure> for Cause {
     fn from(failure: Failure) -> Cause {
         match failure {
             Failure::Status(status, _) if matches!(status.as_u16(), 401 | 403) => invalid!(
-                "the server answered {status}; check the credentials in the index's URL or in netrc"
+                "the server answered {status}; check the credentials in the index's URL or in netrc \
+                 (a keyring or a credential helper is never asked)"
+            ),
+            Failure::Status(status, _) if status.as_u16() == 407 => invalid!(
+                "the proxy answered {status}; put a user and password in its URL (NTLM and \
+                 Kerberos are not supported)"
             ),
             Failure::Status(status, _) => invalid!("the server answered {status}"),
             Failure::Transient(cause) | Failure::Permanent(cause) => Cause::Invalid(cause),
         }
+    }
+}
+
+impl From<Cause> for Failure {
+    fn from(cause: Cause) -> Failure {
+        Failure::Permanent(cause.to_string())
     }
 }
 
@@ -129,10 +145,11 @@ impl Read for Reply<'_> {
 }
 
 pub struct Http {
-    settings: InstallerSettings,
+    pub settings: InstallerSettings,
     agents: Agents,
     /// Only those that the user names. Their credentials also serve for the files on their servers.
-    indexes: Vec<Address>,
+    indexes: Mutex<Vec<Address>>,
+    trusted_hosts: Mutex<Vec<String>>,
     /// Servers that did not answer at all, so that the next 200 requests need not wait for them.
     given_up: Mutex<BTreeMap<String, Failure>>,
     connections: Semaphore,
@@ -140,15 +157,30 @@ pub struct Http {
 }
 
 impl Http {
-    pub fn new(settings: InstallerSettings, indexes: Vec<Address>) -> Http {
+    pub fn new(settings: InstallerSettings) -> Http {
         Http {
             settings,
             agents: Agents::default(),
-            indexes,
+            indexes: Mutex::default(),
+            trusted_hosts: Mutex::default(),
             given_up: Mutex::default(),
             connections: Semaphore::new(MOST_CONNECTIONS),
             fetched: Arc::default(),
         }
+    }
+
+    /// Takes the credentials and the trusted hosts of settings or of a requirements file.
+    pub fn adopt(&self, sources: &Sources) {
+        locked(&self.indexes).extend(sources.addresses().cloned());
+        locked(&self.trusted_hosts).extend_from_slice(&sources.trusted_hosts);
+    }
+
+    /// Whether its certificate goes unchecked. uv also takes a URL for a host, and `*`.
+    fn is_trusted(&self, address: &Address) -> bool {
+        locked(&self.trusted_hosts).iter().any(|entry| {
+            let host = entry.rsplit("://").next().unwrap_or_default().trim_end_matches('/');
+            ["*", address.host(), &address.host_and_port()].contains(&host.to_lowercase().as_str())
+        })
     }
 
     /// `read` is called again after a transient failure, its own included.
@@ -195,13 +227,13 @@ impl Http {
     fn follow(&self, first: &Address, headers: &[(&str, &str)]) -> Result<Reply<'_>, Failure> {
         let mut address = first.clone();
         for _ in 0..=MOST_REDIRECTS {
-            let mut request = self.agents.get(&address, &self.settings)?.get(address.requested());
+            let mut request =
+                self.agents.request(&address, self.is_trusted(&address), &self.settings)?;
             for (name, value) in headers {
                 request = request.header(*name, *value);
             }
             if let Some(credentials) = self.credentials(&address) {
-                let value = format!("Basic {}", STANDARD.encode(credentials));
-                request = request.header("Authorization", value);
+                request = request.header("Authorization", basic(&credentials));
             }
             let (head, body) = request.call()?.into_parts();
             let header = |name: &str| head.headers.get(name).and_then(|it| it.to_str().ok());
@@ -225,19 +257,30 @@ impl Http {
     }
 
     fn credentials(&self, address: &Address) -> Option<Vec<u8>> {
-        let mut own: Vec<&Address> =
-            self.indexes.iter().filter(|index| index.server() == address.server()).collect();
+        let indexes = locked(&self.indexes);
+        let mut own = Vec::from_iter(indexes.iter().filter(|it| it.server() == address.server()));
         // One server may hold several indexes, each with a password of its own.
         own.sort_by_key(|index| !address.is_below(index));
-        let given = [address].into_iter().chain(own.iter().copied()).find_map(Address::credentials);
-        given.or_else(|| {
-            let hosts = &self.settings.netrc.hosts;
-            // netrc's `default` is not for whichever host a link or a redirect leads to.
-            let default = if own.is_empty() { None } else { hosts.get("default") };
-            let entry = hosts.get(address.host()).or(default)?;
-            Some(format!("{}:{}", entry.login, entry.password).into_bytes())
-        })
+        let mut given = [address].into_iter().chain(own.iter().copied());
+        if let Some(complete) = given.clone().find(|it| it.has_password()) {
+            return complete.credentials();
+        }
+        // As in pip, netrc comes before a user without a password.
+        let (user, hosts) = (given.find_map(Address::credentials), &self.settings.netrc.hosts);
+        let mut entry = hosts.get(&address.host_and_port()).or(hosts.get(address.host()));
+        // Its `default` is not for whichever host a link or a redirect leads to, nor for a token.
+        if let (None, Some(default)) = (entry, hosts.get("default"))
+            && !own.is_empty()
+            && user.as_ref().is_none_or(|user| *user == format!("{}:", default.login).as_bytes())
+        {
+            entry = Some(default);
+        }
+        entry.map(|entry| format!("{}:{}", entry.login, entry.password).into_bytes()).or(user)
     }
+}
+
+pub fn basic(credentials: &[u8]) -> String {
+    format!("Basic {}", STANDARD.encode(credentials))
 }
 
 fn redirected(from: &Address, location: Option<&str>) -> Result<Address, Failure> {

@@ -8,27 +8,33 @@ mod blocks;
 mod cache;
 mod http;
 mod page;
+mod proxy;
 mod ranged;
 mod release;
 mod remote;
+mod seen;
 mod settings;
+mod sources;
+mod stated;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, mpsc};
 
 pub use address::Address;
 use cache::Cache;
 use http::Http;
-pub use page::{Link, release_of, sdist_stem, sha256};
+pub use page::{Link, release_of, sdist_stem};
 use pep508_rs::pep440_rs::Version;
 use rayon::iter::{ParallelBridge, ParallelIterator};
 pub use release::Published;
 pub use remote::Remote;
-pub use settings::Indexes;
 use settings::InstallerSettings;
+pub use sources::Sources;
+pub use stated::{Hash, Stated};
 
-use crate::error::{Cause, Error, invalid};
+use crate::error::{Cause, Error};
 use crate::input::locked;
 use crate::text;
 
@@ -45,9 +51,11 @@ pub struct Client {
     /// By `--index-url`. They replace all others.
     flagged: Vec<Address>,
     /// By the configuration, or else by pip's and uv's settings.
-    configured: Indexes,
+    configured: Sources,
     pages: Mutex<BTreeMap<Address, Arc<OnceLock<Page>>>>,
     remarks: Mutex<Remarks>,
+    /// The files with a hash that this run has used, by their keys in the cache.
+    is_verified: Mutex<BTreeMap<String, bool>>,
 }
 
 /// What to tell the user beside the report.
@@ -58,22 +66,6 @@ pub struct Remarks {
     pub failures: BTreeSet<String>,
 }
 
-/// Where to look for a project.
-#[derive(Clone, Debug, Default)]
-pub struct Sources {
-    pub indexes: Indexes,
-    /// Pages that list the files of any project, as `--find-links` names them.
-    pub flat: Vec<Address>,
-    /// `--no-index`.
-    pub is_only_flat: bool,
-}
-
-impl Sources {
-    pub fn is_empty(&self) -> bool {
-        self.indexes.all().is_empty() && self.flat.is_empty()
-    }
-}
-
 /// The files of one project, by release. It is never empty.
 pub struct Listing {
     pub name: String,
@@ -81,15 +73,37 @@ pub struct Listing {
 }
 
 impl Client {
-    pub fn new(flagged: Vec<Address>, configured: &[Address]) -> Result<Arc<Client>, Error> {
-        let installers = InstallerSettings::read()?;
-        let theirs = [installers.indexes.all(), installers.explicit.all()].concat();
-        let named = [&flagged, configured, &theirs].concat();
+    /// `project` is where uv's settings for the input are looked for.
+    pub fn new(
+        flagged: Vec<Address>,
+        configured: &[Address],
+        project: &Path,
+    ) -> Result<Arc<Client>, Error> {
+        let http = Http::new(InstallerSettings::read(project)?);
+        let settings = &http.settings;
+        http.adopt(&Sources { extra: [&flagged, configured].concat(), ..Sources::default() });
+        http.adopt(&settings.known);
         let configured =
-            if configured.is_empty() { installers.indexes.clone() } else { list(configured) };
-        let http = Http::new(installers, named);
-        let (pages, remarks) = Default::default();
-        Ok(Arc::new(Client { http, cache: Cache::open(), flagged, configured, pages, remarks }))
+            if configured.is_empty() { settings.sources.clone() } else { Sources::of(configured) };
+        let notes = settings.remarks.iter().cloned().collect();
+        let remarks = Mutex::new(Remarks { notes, ..Remarks::default() });
+        let (cache, (pages, is_verified)) = (Cache::open(), Default::default());
+        Ok(Arc::new(Client { http, cache, flagged, configured, pages, remarks, is_verified }))
+    }
+
+    /// Takes the credentials and the trusted hosts of a requirements file.
+    pub fn adopt(&self, sources: &Sources) {
+        self.http.adopt(sources);
+    }
+
+    /// The installers' settings that act as options of every requirements file.
+    pub fn options(&self) -> &[(&'static str, String)] {
+        &self.http.settings.options
+    }
+
+    /// A file that a requirements file includes.
+    pub fn text(&self, address: &Address) -> Result<String, Cause> {
+        Ok(text::of_file(&self.http.get(address, &[], page::whole_body)?))
     }
 
     /// Whether `--index-url` was given, which also stands in for the addresses in a lock.
@@ -97,40 +111,28 @@ impl Client {
         !self.flagged.is_empty()
     }
 
-    /// Where to look, given what a lock or a requirements file says.
-    pub fn indexes(&self, own: Option<&Sources>) -> Sources {
-        let mut sources = own.cloned().unwrap_or_default();
-        sources.indexes = match sources.is_only_flat {
-            true => Indexes::default(),
-            false if self.is_redirected() => list(&self.flagged).or(&sources.indexes),
-            false => sources.indexes.or(&self.configured),
-        };
-        sources
+    /// Where to look, given what a requirements file says.
+    pub fn indexes(&self, file: Option<&Sources>) -> Sources {
+        let mut file = file.cloned().unwrap_or_default();
+        if !self.is_redirected() {
+            return self.configured.clone().with(&file);
+        }
+        // The flag's indexes go after the file's extra ones, as the last is preferred.
+        let Sources { main, extra, .. } = Sources::of(&self.flagged);
+        file.extra.extend(extra);
+        Sources { main, ..Sources::default() }.with(&Sources { main: None, ..file })
     }
 
     /// As [`Client::find`], where a project that is not there is an error.
     pub fn listing(&self, name: &str, sources: &Sources) -> Result<Listing, Cause> {
-        if sources.is_empty() {
-            return Err(invalid!("no index is named; {HOW_TO_NAME}"));
-        }
-        self.find(name, sources)?.ok_or_else(|| {
-            let asked = [sources.indexes.all(), sources.flat.clone()].concat();
-            let asked: Vec<String> = asked.iter().map(Address::to_string).collect();
-            let hint = match sources.indexes.main.is_none() && !sources.is_only_flat {
-                true => format!(", and no main index is named; {HOW_TO_NAME}"),
-                false => String::new(),
-            };
-            invalid!("no file of {name} is listed at {}{hint}", text::list(&asked, 5))
-        })
+        self.find(name, sources)?.ok_or_else(|| sources.lacks(name))
     }
 
-    /// The files on all of the sources together, as pip takes them. `name` is normalised.
+    /// The files that the installer would see, those that it prefers first. `name` is normalised.
     pub fn find(&self, name: &str, sources: &Sources) -> Result<Option<Listing>, Cause> {
-        let indexes = sources.indexes.all();
-        let pages = indexes.iter().map(|index| index.project(name)).chain(sources.flat.clone());
         let mut releases: BTreeMap<Version, Vec<Link>> = BTreeMap::new();
-        let (mut seen, mut refusal) = (BTreeSet::new(), None);
-        for page in pages {
+        let (mut seen, mut refusal) = (BTreeMap::new(), None);
+        for page in sources.pages(name) {
             let links = match self.page(&page) {
                 Ok(links) => links,
                 Err(failure) if failure.status() == Some(404) => continue,
@@ -141,12 +143,20 @@ impl Client {
                 }
                 Err(failure) => return Err(Cause::from(failure).within(&page)),
             };
+            let mut has_project = false;
             for link in links.iter() {
-                if let Some((_, version)) = release_of(&link.file).filter(|it| it.0 == name)
-                    && seen.insert(link.file.clone())
-                {
+                let Some((_, version)) = release_of(&link.file).filter(|it| it.0 == name) else {
+                    continue;
+                };
+                has_project = true;
+                let earlier: Option<Stated> = seen.insert(link.file.clone(), link.stated.clone());
+                // Of two different files with one name, a requirement's hashes may ask for either.
+                if earlier.is_none_or(|earlier| earlier.and(&link.stated).agree().is_err()) {
                     releases.entry(version).or_default().push(link.clone());
                 }
+            }
+            if has_project && sources.stops_at_first && !sources.flat.contains(&page) {
+                break;
             }
         }
         if releases.is_empty() {
@@ -177,12 +187,14 @@ impl Client {
     /// Tidies the cache, and hands over the remarks.
     pub fn finish(&self) -> Remarks {
         self.cache.trim();
+        if let count @ 1.. = self.take_unverified() {
+            self.remark(format!(
+                "the hashes of {} were not checked; `check --verify` fetches every byte",
+                text::count(count, "wheel")
+            ));
+        }
         std::mem::take(&mut locked(&self.remarks))
     }
-}
-
-fn list(addresses: &[Address]) -> Indexes {
-    Indexes { main: addresses.first().cloned(), extra: addresses.iter().skip(1).cloned().collect() }
 }
 
 /// Does work that waits for a server, several items at a time. It stops at the first failure.

@@ -1,6 +1,5 @@
 //! The files that an index lists for a project, in HTML (PEP 503) or JSON (PEP 691).
 
-use std::collections::BTreeMap;
 use std::io::Read;
 
 use html5gum::{Token, Tokenizer};
@@ -8,8 +7,8 @@ use pep508_rs::pep440_rs::Version;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::Address;
 use super::http::{Failure, Http, Reply, permanent};
+use super::{Address, Hash, Stated};
 use crate::error::{Cause, invalid};
 use crate::platform::{WheelName, normalize_name, parse_version};
 
@@ -25,20 +24,19 @@ const SDIST_ENDINGS: [&str; 8] =
 pub struct Link {
     pub file: String,
     pub address: Address,
-    /// Its SHA-256 is one of these. A requirements file does not say which is of which file.
-    pub hashes: Vec<String>,
+    pub stated: Stated,
     pub requires_python: Option<String>,
     /// PEP 592.
     pub is_yanked: bool,
     /// The index serves its metadata (PEP 658), which may have a hash.
-    pub(super) metadata: Option<Option<String>>,
+    pub(super) metadata: Option<Stated>,
 }
 
 impl Link {
     pub fn new(address: Address) -> Link {
         Link {
             file: address.file_name(),
-            hashes: Vec::from_iter(address.sha256().and_then(sha256)),
+            stated: Stated::in_fragment(address.fragment()),
             address,
             requires_python: None,
             is_yanked: false,
@@ -46,30 +44,15 @@ impl Link {
         }
     }
 
-    /// Prefers a hash that the user's own file gives, as `sha256:HEX` or `HEX`.
-    pub fn with_hash(mut self, hash: Option<&str>) -> Link {
-        if let Some(hash) = hash.and_then(sha256) {
-            self.hashes = vec![hash];
-        }
-        self
-    }
-
     /// Its key in the cache. The hash may never have been checked, so the server is part of it.
     pub fn identity(&self) -> Option<String> {
-        let [hash] = &self.hashes[..] else { return None };
-        Some(format!("{hash} {} {}", self.address.server(), self.file))
+        let Link { stated, address, file, .. } = self;
+        stated.has_hash().then(|| format!("{stated:?} {} {file}", address.server()))
     }
 
     pub fn is_wheel(&self) -> bool {
         WheelName::parse(&self.file).is_some()
     }
-}
-
-/// The digest in lower case, if the text is `sha256:HEX` or `HEX`.
-pub fn sha256(text: &str) -> Option<String> {
-    let digest = text.strip_prefix("sha256:").unwrap_or(text);
-    let is_digest = digest.len() == 64 && digest.bytes().all(|byte| byte.is_ascii_hexdigit());
-    is_digest.then(|| digest.to_ascii_lowercase())
 }
 
 /// The name and version part of a source archive's name; `None` for eggs, installers and the like.
@@ -100,7 +83,7 @@ pub fn fetch(http: &Http, page: &Address) -> Result<Vec<Link>, Failure> {
         "application/vnd.pypi.simple.v1+html" | "text/html" => from_html(&body, &address),
         other => Err(invalid!("the server sends {other}, which is not the page of an index")),
     };
-    links.map_err(|cause| Failure::Permanent(cause.to_string()))
+    Ok(links?)
 }
 
 pub fn whole_body(reply: &mut Reply<'_>) -> Result<Vec<u8>, Failure> {
@@ -136,7 +119,10 @@ struct File {
     filename: String,
     url: String,
     #[serde(default)]
-    hashes: BTreeMap<String, String>,
+    hashes: Value,
+    /// PEP 700.
+    #[serde(default)]
+    size: Value,
     requires_python: Option<String>,
     /// `true`, or the reason.
     #[serde(default)]
@@ -152,16 +138,22 @@ fn from_json(body: &[u8], address: &Address) -> Result<Vec<Link>, Cause> {
     check_api(page.meta["api-version"].as_str().unwrap_or("1.0"))?;
     let link = |file: File| {
         let metadata = file.core_metadata.or(file.dist_info_metadata).filter(|it| *it != false);
-        let link = Link {
+        let link = Link::new(address.join(&file.url)?);
+        Some(Link {
             file: file.filename,
+            stated: stated(&file.hashes, file.size.as_u64()).and(&link.stated),
             requires_python: file.requires_python,
             is_yanked: file.yanked == true || file.yanked.is_string(),
-            metadata: metadata.map(|hashes| hashes["sha256"].as_str().and_then(sha256)),
-            ..Link::new(address.join(&file.url)?)
-        };
-        Some(link.with_hash(file.hashes.get("sha256").map(String::as_str)))
+            metadata: metadata.map(|hashes| stated(&hashes, None)),
+            ..link
+        })
     };
     Ok(page.files.into_iter().filter_map(link).collect())
+}
+
+fn stated(hashes: &Value, size: Option<u64>) -> Stated {
+    let hashes = hashes.as_object().into_iter().flatten();
+    Stated::new(hashes.filter_map(|(name, digest)| Some(Hash::new(name, digest.as_str()?))), size)
 }
 
 fn from_html(body: &[u8], address: &Address) -> Result<Vec<Link>, Cause> {
@@ -186,7 +178,7 @@ fn from_html(body: &[u8], address: &Address) -> Result<Vec<Link>, Cause> {
                 links.push(Link {
                     requires_python: attribute("data-requires-python"),
                     is_yanked: attribute("data-yanked").is_some(),
-                    metadata: metadata.map(|hash| hash.strip_prefix("sha256=").and_then(sha256)),
+                    metadata: metadata.map(|hash| Stated::in_fragment(&hash)),
                     ..Link::new(target)
                 });
             }
@@ -215,7 +207,8 @@ mod tests {
         );
         let links = from_html(html.as_bytes(), &page).unwrap();
         assert_eq!(links, from_json(json.as_bytes(), &page).unwrap());
-        assert_eq!((links.len(), links[0].is_yanked, &links[0].hashes), (1, true, &vec![hash]));
+        let stated = Stated::new([Hash::new("sha256", &hash)], None);
+        assert_eq!((links.len(), links[0].is_yanked, &links[0].stated), (1, true, &stated));
     }
 
     #[test]

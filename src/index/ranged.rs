@@ -4,7 +4,6 @@ use std::io::{self, Read};
 use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use ring::digest::{Context, SHA256};
 use tempfile::{NamedTempFile, TempPath};
 
 use super::blocks::{BLOCK_BYTES, Blocks};
@@ -12,7 +11,7 @@ use super::http::{Failure, Reply, permanent};
 use super::{Client, Link, each, locked};
 use crate::error::Cause;
 use crate::input::{Blob, ReadAt};
-use crate::text::{self, hex};
+use crate::text;
 
 const MOST_FILE_BYTES: u64 = 16 << 30;
 /// The first request tells the size, and brings most pure wheels whole. It does not ask for the
@@ -44,6 +43,7 @@ fn no_room(error: io::Error) -> Failure {
 
 impl Ranged {
     pub fn open(client: &Arc<Client>, link: &Link) -> Result<Ranged, Failure> {
+        client.refresh(link)?;
         let identity = link.identity();
         let draft = identity.as_ref().and_then(|_| client.cache.draft().ok());
         let (file, draft) = draft.map(NamedTempFile::into_parts).unzip();
@@ -128,10 +128,7 @@ impl Ranged {
             client.http.get(&link.address, headers, |reply| self.receive(reply, run.start))
         };
         match get(&headers) {
-            // Some servers refuse a range where they should ignore it.
-            Err(failure) if matches!(failure.status(), Some(400 | 405 | 416 | 501)) => {
-                get(&headers[..1])
-            }
+            Err(failure) if failure.refuses_range() => get(&headers[..1]),
             result => result,
         }
     }
@@ -193,9 +190,10 @@ impl Ranged {
         if size > MOST_FILE_BYTES {
             return Err(permanent!("it is over the limit of {} GiB", MOST_FILE_BYTES >> 30));
         }
+        self.link.stated.check_size(size).inspect_err(|_| self.client.disown(&self.link))?;
         let known = *self.size.get_or_init(|| size);
         if known != size {
-            self.forget();
+            self.client.disown(&self.link);
             return Err(permanent!("the server gave its size as {known}, and then as {size}"));
         }
         Ok(())
@@ -212,37 +210,19 @@ impl Ranged {
         if self.restored > 0 && self.blocks.count() == self.restored {
             return Ok(());
         }
-        if self.blocks.count() == self.block_count() && !self.link.hashes.is_empty() {
-            let (mut reader, mut hasher) = (self.blob().reader(), Context::new(&SHA256));
-            let mut buffer = vec![0; BLOCK_BYTES as usize];
-            while let length @ 1.. = reader.read(&mut buffer)? {
-                hasher.update(&buffer[..length]);
-            }
-            if let Err(failure) = check_hash(&hex(hasher.finish()), &self.link.hashes) {
-                self.forget();
-                return Err(self.failure.get_or_init(|| failure).clone().into());
-            }
-        }
+        let is_whole = self.blocks.count() == self.block_count();
+        let is_verified = is_whole
+            && self.link.stated.check(&self.blob()).map_err(|cause| {
+                self.client.disown(&self.link);
+                self.failure.get_or_init(|| cause.into()).clone()
+            })?;
+        self.client.remember(&self.link, &self.blob(), is_verified);
         if let (Some(identity), Some(draft)) = (self.link.identity(), locked(&self.draft).take())
             && self.blocks.seal(self.size()).is_ok()
         {
             self.client.cache.keep(&identity, draft);
         }
         Ok(())
-    }
-
-    fn forget(&self) {
-        if let Some(identity) = self.link.identity() {
-            self.client.cache.forget(&identity);
-        }
-    }
-}
-
-pub fn check_hash(found: &str, expected: &[String]) -> Result<(), Failure> {
-    match expected {
-        _ if expected.iter().any(|hash| hash == found) => Ok(()),
-        [only] => Err(permanent!("its SHA-256 hash is {found}, and should be {only}")),
-        _ => Err(permanent!("its SHA-256 hash is {found}, which is none of those allowed")),
     }
 }
 

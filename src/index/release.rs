@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools;
 use pep508_rs::pep440_rs::Version;
 
 use super::{Address, Client, Link, Listing, Remote};
@@ -65,7 +66,11 @@ impl Published {
             let label = format!("{name}=={version}/{}", link.file);
             Remote::new(client, link, label)
         };
-        let wheels: Vec<Remote> = links.into_iter().filter(Link::is_wheel).map(remote).collect();
+        for file in links.iter().map(|link| &link.file).duplicates() {
+            client.remark(format!("the indexes list different files as {file}"));
+        }
+        let links = links.into_iter().filter(Link::is_wheel).unique_by(|link| link.file.clone());
+        let wheels: Vec<Remote> = links.map(remote).collect();
         if wheels.is_empty() {
             return Err(invalid!("{name} {version} has no wheel, only source"));
         }
@@ -74,16 +79,18 @@ impl Published {
 }
 
 impl Listing {
+    /// For a pin that admits none of its releases.
+    pub fn lacks(&self, pin: &Constraint) -> Cause {
+        let newest: Vec<String> = self.releases.keys().rev().map(Version::to_string).collect();
+        invalid!("the index has no {}{}, only {}", self.name, pin.text, text::list(&newest, 5))
+    }
+
     /// The files that a pin admits, those of local versions such as `1.0+cpu` among them.
     /// Those come first, as installers prefer them. Yanked files count only if there are no
     /// others (PEP 592).
-    pub fn pinned(&self, pin: &Constraint) -> Result<(Version, Vec<Link>), Cause> {
+    fn pinned(&self, pin: &Constraint) -> Result<(Version, Vec<Link>), Cause> {
         let admitted: Vec<_> = self.releases.iter().filter(|(it, _)| pin.admits(it)).collect();
-        let Some(&(version, _)) = admitted.first() else {
-            let newest: Vec<String> = self.releases.keys().rev().map(Version::to_string).collect();
-            let (name, pin, newest) = (&self.name, &pin.text, text::list(&newest, 5));
-            return Err(invalid!("the index has no {name}{pin}, only {newest}"));
-        };
+        let Some(&(version, _)) = admitted.first() else { return Err(self.lacks(pin)) };
         let mut links: Vec<Link> =
             admitted.iter().rev().flat_map(|(_, it)| it.iter().cloned()).collect();
         if !links.iter().all(|link| link.is_yanked) {

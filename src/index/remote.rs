@@ -3,11 +3,10 @@
 use std::sync::{Arc, Mutex};
 
 use super::http::Failure;
-use super::ranged::{Ranged, check_hash};
+use super::ranged::Ranged;
 use super::{Client, Link, locked, page};
 use crate::error::Cause;
-use crate::input::Archive;
-use crate::text::{hex, sha256};
+use crate::input::{Archive, Blob};
 
 /// Nothing is fetched before it is asked for.
 pub struct Remote {
@@ -74,7 +73,7 @@ impl Remote {
             if whole { file.fetch_all() } else { file.fetch(archive.ranges_to_read()) }?;
             read(archive)
         });
-        if result.as_ref().map_or(true, is_damaged) && !self.link.hashes.is_empty() {
+        if result.as_ref().map_or(true, is_damaged) && self.link.stated.has_hash() {
             file.fetch_all()?;
         }
         file.conclude()?;
@@ -83,12 +82,10 @@ impl Remote {
 
     /// Its `METADATA`: from the index where that offers it (PEP 658), or else from the wheel.
     pub fn metadata(&self) -> Result<Vec<u8>, Cause> {
-        if let Some(hash) = &self.link.metadata {
+        if let Some(stated) = &self.link.metadata {
             let address = self.link.address.of_metadata();
             let fetched = self.client.http.get(&address, &[], page::whole_body).and_then(|bytes| {
-                if hash.is_some() {
-                    check_hash(&hex(sha256(&bytes)), hash.as_slice())?;
-                }
+                stated.check(&Blob::new(bytes.clone(), bytes.len() as u64))?;
                 Ok(bytes)
             });
             match fetched {

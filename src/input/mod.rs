@@ -25,7 +25,7 @@ pub use locked::locked;
 pub use memory::{MemoryTree, Node};
 pub use native::may_be_native;
 pub use stream::Stream;
-pub use text_file::{line_at, open_pipe, read_named_text, read_text};
+pub use text_file::{line_at, open_pipe, read_named_text, read_text, text_of};
 pub use tree::{Entry, Tree, Unresolved, directory_at, resolve};
 #[cfg(any(test, fuzzing))]
 pub use zip::Deflated;

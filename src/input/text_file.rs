@@ -43,7 +43,7 @@ pub fn open_pipe(path: &Path, options: &OpenOptions) -> io::Result<File> {
     })
 }
 
-fn text_of(file: File) -> Result<String, Cause> {
+pub fn text_of(file: impl io::Read) -> Result<String, Cause> {
     let bytes = read_bounded(text::utf8(file))?;
     String::from_utf8(bytes).map_err(|error| {
         let line = line_at(error.as_bytes(), error.utf8_error().valid_up_to());

@@ -206,8 +206,15 @@ fn summary(out: &mut dyn Write, report: &Report, covered: usize, verbose: bool) 
         0 => "no wheel's contents were checked".to_owned(),
         count => format!("the contents of {} were checked", text::count(count, "wheel")),
     };
+    let hashes = match report.hashes_unchecked {
+        0 => String::new(),
+        count => format!(
+            ", but not the hashes of {}, as only parts were fetched",
+            text::count(count, "wheel")
+        ),
+    };
     let counts = [text::count(errors, "error"), text::count(warnings, "warning")].join(", ");
-    writeln!(out, "{style}{verdict}{style:#}: {counts}; {checked}")
+    writeln!(out, "{style}{verdict}{style:#}: {counts}; {checked}{hashes}")
 }
 
 /// `Python 3.12 and 3.13 on win_amd64`

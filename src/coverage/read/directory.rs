@@ -1,8 +1,11 @@
 //! Reads a directory of wheels and source archives, as `pip install --no-index --find-links` sees it.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use flate2::read::GzDecoder;
 use pep508_rs::pep440_rs::Version;
 use rayon::prelude::*;
 
@@ -12,10 +15,13 @@ use super::{EXPECTED, python_constraint};
 use crate::coverage::project::{Edge, Kind, ListedWheel, Origin, Package, Project};
 use crate::error::{Cause, invalid};
 use crate::index::{release_of, sdist_stem};
-use crate::input::{Archive, children};
+use crate::input::{Archive, children, read_bounded};
 use crate::install::Headers;
 use crate::platform::Requirement;
 use crate::text;
+
+/// How far into an sdist its `PKG-INFO` is looked for.
+const MOST_SDIST_BYTES: u64 = 64 << 20;
 
 /// Without those in subdirectories, which installers do not look into.
 pub fn files_in(directory: &Path) -> Result<Vec<PathBuf>, Cause> {
@@ -67,7 +73,13 @@ fn packages(paths: &[PathBuf], notes: &mut Vec<String>) -> Vec<Package> {
             version: Some(version.to_string()),
             ..Package::default()
         });
-        package.add_file(&file, None, Origin { path: Some(path.clone()), ..Origin::default() });
+        // A wheel's own is read with the rest of its metadata.
+        let python = if is_wheel(&file) { None } else { requires_python(path) };
+        package.add_file(
+            &file,
+            python.as_deref(),
+            Origin { path: Some(path.clone()), ..Origin::default() },
+        );
     }
     notes.extend(text::naming("left out, as installers cannot read the file name", misnamed, 10));
     releases.into_values().collect()
@@ -78,6 +90,25 @@ fn metadata(path: &Path) -> Result<Headers, Cause> {
         return Err(invalid!("it is a pipe or a device, not a file"));
     }
     Ok(Headers::parse(&Archive::open(path)?.metadata()?))
+}
+
+/// Of a wheel or a `.tar.gz` on disk. Damage is told by whatever opens the file next.
+pub fn requires_python(path: &Path) -> Option<String> {
+    let headers =
+        if is_wheel(&text::name_of(path)) { metadata(path).ok()? } else { pkg_info(path)? };
+    headers.get("Requires-Python").map(str::to_owned)
+}
+
+fn pkg_info(sdist: &Path) -> Option<Headers> {
+    if !sdist.is_file() {
+        return None;
+    }
+    let mut archive =
+        tar::Archive::new(GzDecoder::new(File::open(sdist).ok()?).take(MOST_SDIST_BYTES));
+    let is_wanted = |path: &Path| path.ends_with("PKG-INFO") && path.components().count() == 2;
+    let mut entries = archive.entries().ok()?.map_while(Result::ok);
+    let entry = entries.find(|entry| entry.path().is_ok_and(|path| is_wanted(&path)))?;
+    Some(Headers::parse(&read_bounded(entry).ok()?))
 }
 
 struct Linker<'a> {

@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use crate::coverage::project::{Fallback, Origin, Package};
 use crate::error::{Cause, invalid};
-use crate::index::{Address, sha256};
+use crate::index::{Address, Hash, Stated};
 use crate::platform::WheelName;
 use crate::select::Candidate;
 
@@ -20,16 +20,22 @@ pub struct Location {
     pub name: Option<String>,
     pub url: Option<String>,
     pub path: Option<String>,
-    /// As `sha256:HEX` or `HEX`.
+    /// As `sha256:HEX`.
     pub hash: Option<String>,
     /// By algorithm, as `pylock.toml` has them.
     pub hashes: BTreeMap<String, String>,
+    pub size: Option<u64>,
 }
 
 impl Location {
     pub fn file_name(&self) -> Option<String> {
         let last = |text: &str| text.rsplit(['/', '\\']).next().unwrap_or(text).to_owned();
-        let from_url = || self.url.as_ref().map(|url| last(&url_path(url)));
+        let from_url = || {
+            let path = url_path(self.url.as_ref()?);
+            // Without a path, the last part would be the host with its password.
+            let is_bare = path.split_once("://").is_some_and(|(_, rest)| !rest.contains('/'));
+            if is_bare { None } else { Some(last(&path)) }
+        };
         self.name.as_deref().or(self.path.as_deref()).map(last).or_else(from_url)
     }
 
@@ -46,6 +52,15 @@ impl Location {
         self.path.as_ref().map(|path| base.join(path.replace('\\', "/"))).or_else(from_url)
     }
 
+    fn stated(&self) -> Stated {
+        let hashes = self.hashes.iter().map(|(algorithm, digest)| Hash::new(algorithm, digest));
+        let stated =
+            Stated::new(hashes.chain(self.hash.as_deref().and_then(Hash::parse)), self.size);
+        let (_, fragment) =
+            self.url.as_ref().and_then(|url| url.split_once('#')).unwrap_or_default();
+        stated.and(&Stated::in_fragment(fragment))
+    }
+
     pub fn add_wheel_to(&self, package: &mut Package, base: &Path) -> Result<(), Cause> {
         let file = self.file_name().ok_or_else(|| invalid!("a wheel has no name, URL or path"))?;
         if is_variant(&file) {
@@ -55,8 +70,8 @@ impl Location {
         let origin = Origin {
             path: self.local_path(base),
             url: self.url.clone().filter(|url| Address::is_meant(url)),
-            hash: self.hashes.get("sha256").or(self.hash.as_ref()).and_then(|it| sha256(it)),
-            link: None,
+            stated: self.stated(),
+            ..Origin::default()
         };
         let form = "NAME-VERSION-PYTHON-ABI-PLATFORM.whl";
         let misnamed = || invalid!("`{file}` is not a wheel's name, which is {form}");

@@ -12,7 +12,7 @@ use super::poetry_roots::{self, Dependencies, Extras, edges};
 use super::{from_toml, in_package, package_name, python_constraint};
 use crate::coverage::project::{Fallback, Kind, Package, Project};
 use crate::error::{Cause, invalid};
-use crate::index::sdist_stem;
+use crate::index::{Address, sdist_stem};
 use crate::platform::{Marker, Part, normalize_name};
 
 #[derive(Deserialize)]
@@ -68,6 +68,9 @@ struct File {
 struct Source {
     r#type: Option<String>,
     url: Option<String>,
+    /// The name of an index.
+    #[serde(default)]
+    reference: String,
 }
 
 pub fn read(text: &str, base: &Path) -> Result<Project, Cause> {
@@ -141,17 +144,23 @@ fn package(entry: &Entry, metadata: &Metadata, base: &Path) -> Result<Package, C
     };
     let source = entry.source.as_ref();
     let url = source.and_then(|source| source.url.clone());
+    let hash = files(entry, metadata).first().and_then(|file| file.hash.clone());
     match source.and_then(|source| source.r#type.as_deref()) {
         Some("git") => package.fallback = Fallback::Repository,
         Some("directory") => package.fallback = Fallback::Local,
-        Some("file") => Location { path: url, ..Location::default() }.add_to(&mut package, base)?,
-        Some("url") => Location { url, ..Location::default() }.add_to(&mut package, base)?,
+        Some("file") => {
+            Location { path: url, hash, ..Location::default() }.add_to(&mut package, base)?
+        }
+        Some("url") => Location { url, hash, ..Location::default() }.add_to(&mut package, base)?,
         _ => {
             let files = files(entry, metadata);
             if files.is_empty() {
                 package.fallback = Fallback::Unlisted;
             }
-            package.index = url;
+            package.index = source.and_then(|source| {
+                let index = Address::parse(source.url.as_ref()?).ok()?;
+                Some(index.with_credentials_of("POETRY_HTTP_BASIC", &source.reference))
+            });
             for File { file, hash } in files {
                 if is_wheel(file) || sdist_stem(file).is_some() {
                     let (name, hash) = (Some(file.clone()), hash.clone());

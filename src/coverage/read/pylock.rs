@@ -10,6 +10,7 @@ use super::links::{ByName, add_missing_roots};
 use super::{from_toml, in_package, package_name, python_constraint};
 use crate::coverage::project::{Edge, Fallback, Kind, Package, Project};
 use crate::error::{Cause, invalid};
+use crate::index::Address;
 use crate::platform::{Marker, Part};
 
 #[derive(Deserialize)]
@@ -87,7 +88,7 @@ fn package(entry: &Entry, base: &Path) -> Result<Package, Cause> {
     let mut package = Package {
         name: package_name(&entry.name)?,
         version: entry.version.clone(),
-        index: entry.index.clone(),
+        index: entry.index.as_deref().and_then(|url| Address::parse(url).ok()),
         requires_python: python_constraint(entry.requires_python.as_deref())?,
         marker: Marker::parse_optional(entry.marker.as_deref())?,
         fallback: match &entry.sdist {

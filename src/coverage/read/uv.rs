@@ -10,6 +10,7 @@ use super::links::ByName;
 use super::{from_toml, in_package, package_name, python_constraint};
 use crate::coverage::project::{Edge, Fallback, Kind, Package, Project};
 use crate::error::{Cause, invalid};
+use crate::index::Address;
 use crate::platform::{Constraint, Marker, Part};
 
 type Lists = BTreeMap<String, Vec<Dependency>>;
@@ -141,7 +142,7 @@ fn package(entry: &Entry, base: &Path) -> Result<Package, Cause> {
     let mut package = Package {
         name: package_name(&entry.name)?,
         version: entry.version.clone(),
-        index: source.registry.clone(),
+        index: source.registry.as_deref().and_then(|url| Address::parse(url).ok()),
         fallback,
         ..Package::default()
     };

@@ -2,9 +2,9 @@
 
 use super::*;
 use crate::harness::server::sha256;
-use crate::harness::{list, testdata, text};
+use crate::harness::testdata;
 
-fn pylock(packages: &[(&str, &str, &[u8])]) -> String {
+pub fn pylock(packages: &[(&str, &str, &[u8])]) -> String {
     let package = |(name, url, bytes): &(&str, &str, &[u8])| {
         let wheel = format!("{{url = '{url}', hashes = {{sha256 = '{}'}}}}", sha256(bytes));
         format!("[[packages]]\nname = '{name}'\nversion = '1.0'\nwheels = [{wheel}]\n")

@@ -1,17 +1,21 @@
 //! `--online`, against an index on loopback.
 
+mod choice;
+mod company;
+mod inputs;
 mod locks;
 mod releases;
 mod remedies;
 mod requirements;
 mod secrets;
 mod servers;
+mod stated;
 
 use std::process::Command;
 
 use crate::harness::server::Server;
 use crate::harness::zip::Zip;
-use crate::harness::{Run, Scratch, fixture};
+use crate::harness::{Run, Scratch, fixture, list, text};
 
 const OLD: &str = "manylinux_2_17_x86_64";
 const ON_CENTOS_7: [&str; 4] = ["--target", "centos:7", "--python", "3.11"];
@@ -81,12 +85,34 @@ impl Site {
         self.run(&["check", argument, "--format", "json"])
     }
 
+    /// As [`Site::cover`], where only these variables name indexes.
+    fn cover_with(&self, requirements: &str, variables: &[(&str, &str)]) -> Run {
+        self.scratch.write("requirements.txt", requirements);
+        let mut command = self.command(&["coverage", "requirements.txt", "--format", "json"]);
+        Run::of(command.args(ON_CENTOS_7).envs(variables.iter().copied()))
+    }
+
     /// `coverage` of a requirements file, with JSON output.
     fn cover(&self, requirements: &str, more: &[&str]) -> Run {
         self.scratch.write("requirements.txt", requirements);
         let coverage = ["coverage", "requirements.txt", "--format", "json"];
         self.run(&[&coverage, &ON_CENTOS_7, more].concat())
     }
+}
+
+/// `STATUS FILE` of the only package.
+#[track_caller]
+fn taken(run: &Run) -> String {
+    let report = run.json();
+    let [row] = list(&report["packages"]) else { panic!("{run:?}") };
+    let cell = &row["coverage"][0];
+    format!("{} {}", text(&cell["status"]), cell["file"].as_str().unwrap_or("-"))
+}
+
+#[track_caller]
+fn assert_nothing_installs(run: &Run, reason: &str) {
+    assert_eq!((run.code, taken(run)), (1, "nothing -".to_owned()));
+    assert!(run.stdout.contains(reason), "no `{reason}` in {}", run.stdout);
 }
 
 #[track_caller]

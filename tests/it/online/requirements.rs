@@ -2,7 +2,6 @@
 
 use super::*;
 use crate::harness::server::sha256;
-use crate::harness::{list, text};
 
 /// `NAME STATUS` for each package.
 fn statuses(run: &Run) -> Vec<String> {
@@ -24,6 +23,7 @@ fn pins_are_read_however_they_are_written() {
         "\u{feff}# pins\r\n\r\n  Demo[fast] == 1  # why\r\n",
         "demo===1.0 ; sys_platform == 'linux'",
         "demo>=1,==1.0\ndemo",
+        "--only-final :all:\n--all-releases demo\n--no-require-h\ndemo==1.0 -C a=b",
         "--pre\n-r base/more.txt",
         &format!(
             "demo==1.0 \\\n    --hash=sha256:{other} \\\n    --hash sha256:{hash}\n    # via app\n"
@@ -77,8 +77,9 @@ fn what_cannot_be_followed_is_refused() {
         ("demo==1.0\n--frobnicate", "line 2: --frobnicate is no option"),
         ("-r absent.txt", "line 1: absent.txt: "),
         ("--pre", "it names no package"),
-        ("demo==7", "the index has no demo==7"),
-        ("--no-index\ndemo==1.0", "no index is named"),
+        ("demo==1.0 --hash=md5:00", "--hash takes sha256:"),
+        ("demo==1.0 --hash=sha256:00", "has one of its hashes"),
+        ("demo==1.0 --hash=sha256:00\ndemo --hash=sha256:11", "the lines for demo share no hash"),
         (&format!("demo==1.0 --hash=sha256:{}", "0".repeat(64)), "has one of its hashes"),
     ] {
         assert_trouble(&site.cover(requirements, &[]), cause);

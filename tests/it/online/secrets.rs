@@ -3,15 +3,15 @@
 use super::*;
 use crate::harness::server::Reply;
 
-const PASSWORD: &str = "hunter2";
+pub const PASSWORD: &str = "hunter2";
 /// Of `me:hunter2`.
-const AUTHORIZATION: &str = "Basic bWU6aHVudGVyMg==";
+pub const AUTHORIZATION: &str = "Basic bWU6aHVudGVyMg==";
 
-fn with_password(url: &str) -> String {
+pub fn with_password(url: &str) -> String {
     url.replace("://", &format!("://me:{PASSWORD}@"))
 }
 
-fn private(site: &Site) {
+pub fn private(site: &Site) {
     site.server.behave(|request, reply| match request.headers.get("authorization") {
         Some(given) if given == AUTHORIZATION => reply,
         _ => Reply::status(401),
@@ -65,6 +65,9 @@ fn no_output_holds_a_secret() {
         .write("links.txt", format!("-f {}\ndemo==1.0", with_password("ftp://files.example")));
     site.scratch.write("typo.txt", format!("demo = {url}"));
     site.scratch.write("bad.toml", format!("index-url = '{malformed}'"));
+    site.scratch.write("include.txt", format!("-c {url}"));
+    site.scratch.write("host.txt", format!("demo @ {}", with_password("https://files.example")));
+    let named = format!("demo @ {url}");
     let on_ubuntu = ["-t", "ubuntu:16.04", "-p", "3.11", "-v"];
     for is_failing in [false, true] {
         if is_failing {
@@ -82,6 +85,19 @@ fn no_output_holds_a_secret() {
             [&["coverage", "tree.txt"][..], &on_ubuntu].concat(),
             [&["coverage", "links.txt", "--index-url", &index][..], &on_ubuntu].concat(),
             vec!["coverage", "typo.txt"],
+            vec!["coverage", "include.txt"],
+            vec!["coverage", "host.txt", "--format", "json"],
+            vec!["coverage", &url],
+            vec!["coverage", "pins.txt", "--python", &url],
+            vec!["check", &named, "--format", "json"],
+            vec!["check", &named, "--format", "sarif"],
+            vec!["check", &url, "--with", &url],
+            vec!["check", &url, "--target", &url],
+            vec!["check", &url, "--config", &url],
+            vec!["check", &url, "--baseline", &url],
+            vec!["venv", &url],
+            vec!["explain", &url],
+            vec![&url],
         ] {
             for run in [Run::of(&mut site.command(&arguments)), site.scratch.run(&arguments)] {
                 assert!(!format!("{run:?}").contains(PASSWORD), "{arguments:?}: {run:?}");
@@ -90,4 +106,10 @@ fn no_output_holds_a_secret() {
     }
     let requests = site.server.requests();
     assert!(requests.iter().any(|it| it.path.ends_with(PASSWORD)), "the query was never sent");
+}
+
+#[test]
+fn an_error_does_not_hold_the_value_of_a_variable() {
+    let run = Site::new().cover_with("demo==${TOKEN}", &[("TOKEN", PASSWORD)]);
+    assert_trouble(&run, "`==${TOKEN}` is not a version constraint");
 }

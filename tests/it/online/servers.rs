@@ -8,10 +8,21 @@ const DATA_BYTES: usize = 4 << 20;
 
 /// The broken wheel, behind data that no check reads.
 fn large() -> Vec<u8> {
-    let wheel = bad("1.0").with("pkg/data.bin", vec![7; DATA_BYTES]);
+    behind_data(bad("1.0"))
+}
+
+pub fn behind_data(wheel: Zip) -> Vec<u8> {
+    let wheel = wheel.with("pkg/data.bin", vec![7; DATA_BYTES]);
     let mut wheel = wheel.edit("data.bin", |member| member.method = STORED).recorded();
     wheel.members.rotate_right(1);
     wheel.bytes()
+}
+
+#[track_caller]
+fn assert_is_too_new(run: Run) {
+    let note =
+        "note: the hashes of 1 wheel were not checked; `check --verify` fetches every byte\n";
+    Run { stderr: run.stderr.replace(note, ""), ..run }.assert_fails(&["GLIBC_2.25"]);
 }
 
 fn site() -> Site {
@@ -23,11 +34,12 @@ fn site() -> Site {
 #[test]
 fn ranges_spare_what_is_not_read_and_the_cache_spares_the_rest() {
     let site = site();
-    site.check("demo==1.0").assert_fails(&["GLIBC_2.25"]);
+    assert_is_too_new(site.check("demo==1.0"));
     assert!(site.server.sent() < DATA_BYTES / 8, "{}", site.server.sent());
     site.server.requests();
-    site.check("demo==1.0").assert_fails(&["GLIBC_2.25"]);
-    assert_eq!(Vec::from_iter(site.server.requests().iter().map(|it| &it.path)), ["/simple/demo/"]);
+    assert_is_too_new(site.check("demo==1.0"));
+    // The page, and the end of the file, to see that it is still the same.
+    assert_eq!(site.server.requests().len(), 2);
     assert_eq!(site.run(&["check", "demo==1.0", "--verify"]).code, 1);
     assert!(site.server.sent() > DATA_BYTES);
 }
@@ -39,7 +51,7 @@ fn a_damaged_or_unusable_cache_changes_nothing() {
     let directory =
         std::fs::read_dir(site.scratch.join(".cache")).unwrap().next().unwrap().unwrap();
     let entries = Vec::from_iter(std::fs::read_dir(directory.path()).unwrap());
-    assert_eq!((entries.len(), first.code), (2, 1), "the blocks and the result");
+    assert_eq!((entries.len(), first.code), (3, 1), "the blocks, their end and the result");
     for entry in entries {
         let path = entry.unwrap().path();
         let mut bytes = std::fs::read(&path).unwrap();
@@ -58,10 +70,10 @@ fn runs_may_share_the_cache() {
     let site = site();
     std::thread::scope(|scope| {
         for _ in 0..4 {
-            scope.spawn(|| site.check("demo==1.0").assert_fails(&["GLIBC_2.25"]));
+            scope.spawn(|| assert_is_too_new(site.check("demo==1.0")));
         }
     });
-    site.check("demo==1.0").assert_fails(&["GLIBC_2.25"]);
+    assert_is_too_new(site.check("demo==1.0"));
 }
 
 #[test]
@@ -95,7 +107,7 @@ fn damage_in_transit_is_not_blamed_on_the_wheel() {
 fn a_cut_reply_is_taken_up_again() {
     let site = site();
     site.server.serve_files(|reply| Reply { cut_at: Some(40_000), ..reply });
-    site.check("demo==1.0").assert_fails(&["GLIBC_2.25"]);
+    assert_is_too_new(site.check("demo==1.0"));
 }
 
 #[test]
