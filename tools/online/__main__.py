@@ -3,7 +3,7 @@
     python3 -m tools.online BINARY [--only CASE]... [--large]
 
 --large adds the wheels of over 500 MB, and holds torch to a quarter of its bytes.
-Needs nginx, openssl and uv.
+Needs nginx, openssl, pip and uv.
 """
 
 import argparse
@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any
 
 from tools.corpus import __main__ as corpus
-from tools.online import servers
+from tools.online import installers, servers
 from tools.packages import BuildError, run
 
 TORCH = "torch-2.7.1-cp311-cp311-manylinux_2_28_x86_64.whl"
@@ -122,7 +122,7 @@ def venv(site: Site) -> None:
 
 
 def lock(site: Site) -> None:
-    """A lock that uv wrote needs no index named, and the second time no request."""
+    """A lock that uv wrote needs no index named, and the second time only the wheel's end."""
     (site.scratch / "lock.in").write_text("livekit==1.0.13\n")
     words = ["lock.in", "--no-deps", "--no-cache", "--output-file=pylock.toml"]
     words += ["--python-platform=aarch64-manylinux_2_28", f"--default-index={site.nginx.url}"]
@@ -132,7 +132,14 @@ def lock(site: Site) -> None:
     require(first["wheels_checked"] == 1, first)
     site.nginx.sent()
     require(site.json(0, *coverage) == first, "the second report differs")
-    require(site.nginx.sent() == (0, 0), "the second run asked the server")
+    requests, sent = site.nginx.sent()
+    require(requests <= 1 and sent <= 4096, "the second run fetched more")
+
+
+def same_choice(site: Site) -> None:
+    (site.scratch / "installers").mkdir()
+    different = list(installers.differences(site.binary, site.scratch / "installers"))
+    require(not different, "\n".join(different))
 
 
 def same_findings(site: Site) -> None:
@@ -165,7 +172,18 @@ def torch(site: Site) -> None:
 
 CASES: dict[str, Callable[[Site], None]] = {
     case.__name__: case
-    for case in (grpcio, livekit, without_ranges, tls, pypiserver, venv, lock, same_findings, torch)
+    for case in (
+        grpcio,
+        livekit,
+        without_ranges,
+        tls,
+        pypiserver,
+        venv,
+        lock,
+        same_choice,
+        same_findings,
+        torch,
+    )
 }
 
 
