@@ -30,7 +30,7 @@ enum Held {
     },
     /// The member at this position of a zip of wheels.
     NestedWheel(Arc<Archive>, usize),
-    ReadWheel(Arc<Wheel>),
+    ReadEnvironment(Box<Environment>, Origin),
     /// A Lambda function or layer.
     ZippedEnvironment(Archive),
     Sdist(PathBuf),
@@ -65,8 +65,13 @@ impl Source {
 }
 
 impl Item {
-    pub fn of_wheel(label: String, wheel: Arc<Wheel>) -> Item {
-        Item { label, held: Held::ReadWheel(wheel) }
+    pub fn of_environment(label: String, environment: Environment, origin: Origin) -> Item {
+        Item { label, held: Held::ReadEnvironment(environment.into(), origin) }
+    }
+
+    #[cfg(any(test, fuzzing))]
+    pub fn of_bundle(name: &str, bundle: Bundle) -> Item {
+        Item { label: name.to_owned(), held: Held::Wheel { name: name.to_owned(), bundle } }
     }
 
     /// Never empty.
@@ -133,7 +138,6 @@ impl Item {
     /// `None` for a source distribution.
     pub(super) fn open(self, settings: &Settings) -> Result<Option<Opened>, Cause> {
         let (Item { label, held }, reading) = (self, settings.reading);
-        let python = settings.python.or(settings.targets.iter().find_map(|spec| spec.python()));
         let wheel = |wheel: Wheel| Opened::wheel(label.clone(), wheel.into(), &settings.companions);
         let environment = |read, origin| Opened::environment(label.clone(), read, origin, settings);
         Ok(Some(match held {
@@ -149,16 +153,18 @@ impl Item {
                 let bundle = Bundle::Zipped(archive.nested(member)?);
                 wheel(Wheel::read(bundle, Some(text::file_name(&member.name)), reading)?)
             }
-            Held::ReadWheel(read) => Opened::wheel(label, read, &settings.companions),
+            Held::ReadEnvironment(read, origin) => environment(*read, origin)?,
             Held::Plain(Input::Environment(path)) => {
                 let (tree, path) = environment_on_disk(&path)?;
-                environment(Environment::read_for(tree, &path, python)?, Origin::Disk)?
+                let options = settings.options_on_disk();
+                environment(Environment::read_for(tree, &path, &options)?, Origin::Disk)?
             }
             Held::Plain(Input::Inside { tree, path, .. }) => {
-                environment(Environment::read_for(tree, &path, python)?, Origin::Image)?
+                let options = settings.options_inside(&tree);
+                environment(Environment::read_for(tree, &path, &options)?, Origin::Image)?
             }
             Held::ZippedEnvironment(archive) => {
-                environment(Environment::of_zip(archive, python)?, Origin::Zip)?
+                environment(Environment::of_zip(archive, &settings.read_options())?, Origin::Zip)?
             }
         }))
     }

@@ -28,6 +28,8 @@ pub struct Settings {
     pub companions: Vec<Wheel>,
     pub exclude: GlobSet,
     pub reading: Reading,
+    /// Further modules and programs whose imports must work.
+    pub imports: Vec<String>,
     /// The inputs are about to be uploaded together.
     pub upload: bool,
     /// Whether each report also gets its libraries and distributions.

@@ -104,7 +104,7 @@ pub fn overrides(config: &Config, ignores: &[Ignore]) -> Overrides {
     Overrides::new(config.severities.clone(), config.ignores.iter().chain(ignores).cloned())
 }
 
-/// `--target`, `--oldest` and `--with` replace the file's; `--exclude` adds.
+/// `--target`, `--oldest` and `--with` replace the file's; `--exclude` and `--import` add.
 fn combine(
     mut against: Against,
     config: &Config,
@@ -114,7 +114,8 @@ fn combine(
     let (scope, directory) = (section.of(config), config.directory());
     let has_with = !against.with.is_empty();
     against.exclude.extend(config.exclude.iter().cloned());
-    let client = against.network.client(config, console)?;
+    against.imports.extend(config.imports());
+    let client = against.network.client(".".as_ref(), config, console)?;
     let mut settings = Settings { client, ..against.settings()? };
     if settings.targets.is_empty() {
         settings.are_targets_configured = true;

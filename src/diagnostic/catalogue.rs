@@ -6,10 +6,12 @@
 
 use super::advice::common::*;
 use super::advice::{Advice, Case, InstalledFor, by_system, linux, macos, windows};
-use super::{BinaryKind, Effect, Reference, Shadow, Trait};
+use super::{BinaryKind, Effect, Reference, Shadow, Trail, Trait};
 use crate::binary::elf::Tls;
 use crate::install::refusals::Part;
 use crate::platform::{Cpython, InstructionSet, Libc, OsKind, Refuser, Release};
+use crate::python::resolve::Unbound;
+use crate::system::linux::Lookup;
 
 macro_rules! advice {
     (system . $method:ident, $case:ident $(, $field:ident)*) => {
@@ -84,6 +86,7 @@ catalogue! {
         TooManyDependencies => Refused [Tag, Unusable] files::too_many_dependencies;
         FailsVerification { cause: String } => Refused [Unusable] packaging::fails_verification;
         OfOtherProject { cause: String } => Refused [] installing::of_other_project;
+        ChangedSinceInstalled => Refused [Acceptable] environment::changed;
         LoggedBadCrc => Refused [] logged::bad_crc;
         LoaderAborted => Refused [] linux::loader_aborted;
     }
@@ -92,20 +95,19 @@ catalogue! {
         Backslashes => Refused [] installing::backslashes;
         NoNameOnWindows => Refused [] installing::no_name_on_windows;
     }
-    FileConflict "file-conflict" {
-        FilesDifferByCase => Refused [Acceptable] installing::files_differ_by_case;
-        ModulesDifferByCase => Risk [Acceptable] installing::modules_differ_by_case;
-    }
     BrokenEnvironment "broken-environment" {
         MissingInterpreter { cause: String } => Risk [] environment::missing_interpreter;
-        /// The environment lies in an image or a sysroot, so no other place can supply it.
+        /// The environment lies on the machine that runs it, so no other place can supply it.
         NoInterpreter { cause: String } => Refused [] environment::missing_interpreter;
         Unreadable { cause: String } => Risk [] environment::unreadable;
+        FileGone => Risk [] environment::file_gone;
+        SourceGone { source: String } => Refused [Acceptable] environment::source_gone;
         DamagedRecord { cause: String } => Risk [] environment::damaged_record;
         /// The environment runs this Python, and the directory is another's.
         LeftBehind { python: Cpython } => Risk [] environment::left_behind;
         /// Its packages lie where only `own` looks for them.
         OtherPython { own: Cpython, python: Cpython } => Refused [] environment::other_python;
+        TooDeepInZip => Refused [] environment::too_deep_in_zip;
         CannotOpen { reason: String } => Refused [] linux::cannot_open;
         CannotMap => Refused [] linux::cannot_map;
     }
@@ -146,6 +148,59 @@ catalogue! {
         HookOfOtherPython { python: Cpython, hook: &'static str }
             => Refused [] python::hook_of_other_python;
     }
+    EmptyWheel "empty-wheel" {
+        EmptyWheel => Refused [Acceptable] modules::empty_wheel;
+        Metapackage => Risk [] modules::metapackage;
+        OnlyData => Risk [] modules::only_data;
+    }
+    MissingModule "missing-module" {
+        MissingModule { trail: Box<Trail> } => Refused [Acceptable] modules::missing;
+        MissingInOther { supplier: String, trail: Box<Trail> }
+            => Refused [Acceptable] modules::missing_in_other;
+        ModuleGone { owner: String, trail: Box<Trail> } => Refused [Acceptable] modules::gone;
+        /// `absent` are the requirements of the importing package that are not installed.
+        ModuleNotInstalled { absent: Vec<String>, trail: Box<Trail> }
+            => Refused [Acceptable] modules::not_installed;
+        AboveTop { trail: Box<Trail> } => Refused [Acceptable] modules::above_top;
+        NoExtension { trail: Box<Trail> } => Refused [] modules::no_extension;
+        NoStandardModule { change: String, trail: Box<Trail> }
+            => Refused [Acceptable] modules::not_standard;
+        ModuleOfOtherSystem { trail: Box<Trail> } => Refused [Acceptable] modules::other_system;
+    }
+    MissingName "missing-name" {
+        /// `supplier` is the module's package, if another one imports from it.
+        MissingName { module: String, supplier: Option<String>, cause: Unbound, trail: Box<Trail> }
+            => Refused [Acceptable] modules::missing_name;
+        NoStandardName { change: String, trail: Box<Trail> }
+            => Refused [Acceptable] modules::not_standard;
+    }
+    SyntaxError "syntax-error" {
+        SyntaxError { reason: String, trail: Box<Trail> }
+            => Refused [Acceptable] modules::syntax_error;
+    }
+    UndeclaredRequirement "undeclared-requirement" {
+        UndeclaredRequirement { extra_only: Option<String>, trail: Box<Trail> }
+            => Refused [Acceptable] modules::undeclared;
+    }
+    UnmetRequirement "unmet-requirement" {
+        RequirementAbsent => Refused [Acceptable] environment::requirement_absent;
+        /// An import fails for want of one of these.
+        ImportedRequirementAbsent { absent: Vec<String>, trail: Box<Trail> }
+            => Refused [Acceptable] modules::not_installed;
+        RequirementOutOfRange { range: String, installed: String }
+            => Refused [Acceptable] environment::requirement_out_of_range;
+    }
+    FileConflict "file-conflict" {
+        FilesDifferByCase => Refused [Acceptable] installing::files_differ_by_case;
+        ModulesDifferByCase => Risk [Acceptable] installing::modules_differ_by_case;
+        /// `owners` are the two packages that list the files.
+        SharedFile { owners: [String; 2] } => Risk [] environment::shared_file;
+        SharedEqualFile { owners: [String; 2] } => Information [] environment::shared_equal_file;
+        HiddenByPythonPath { directory: String } => Risk [] environment::hidden_by_python_path;
+        /// An import fails for it.
+        HiddenModuleFails { trail: Box<Trail> } => Refused [Acceptable] modules::hidden;
+        HiddenModule { trail: Box<Trail> } => Risk [] modules::hidden;
+    }
     FlattenedSymlink "flattened-symlink" {
         FlattenedSymlink => Refused [Tag] files::flattened_symlink;
     }
@@ -168,6 +223,9 @@ catalogue! {
     }
     MissingLibrary "missing-library" {
         MissingLibrary => Refused [Tag, Acceptable] system.missing_library;
+        /// `installed` is the release of the requirement that is there, and does not meet it.
+        InRequirement { requirement: String, installed: Option<String> }
+            => Refused [Acceptable] libraries::in_requirement;
         Libpython => Refused [Tag] system.python_library;
         /// `entry` is the search path entry that would reach the package's own copy.
         Unreachable { entry: String } => Refused [Tag] system.unreachable;
@@ -175,7 +233,9 @@ catalogue! {
         MissingFile { libc: Libc } => Refused [] linux::missing_file;
         MissingBundledCopy => Refused [] linux::missing_bundled_copy;
         /// `place` is the file and line of the Python code that looks for it.
-        OpenedLibraryMissing { place: String } => Refused [Acceptable] imports::library_missing;
+        /// It has a `lookup` if that code asks `find_library` on Linux.
+        OpenedLibraryMissing { place: String, lookup: Option<Lookup> }
+            => Refused [Acceptable] imports::library_missing;
         OpenedFileMissing { place: String } => Refused [Acceptable] imports::file_missing;
         AddedDirectoryMissing { place: String } => Refused [Acceptable] imports::directory_missing;
         OpensSystemLibrary { place: String } => Information [Acceptable] imports::system_library;
@@ -208,6 +268,8 @@ catalogue! {
         /// A log does not tell which of the two it is.
         TooNewOrNotLinked { library: String } => Refused [] linux::too_new_or_not_linked;
         NewerThanMacos => Refused [] macos::newer_than_macos;
+        /// `asked` is the library that its version names, and `library` the one that has it.
+        AskedOfOtherLibrary { asked: String, library: String } => Risk [] linux::asked_of_other_library;
         /// Newer glibc hides it from references without a version.
         Withdrawn => Refused [System, Tag] linux::withdrawn;
         NotLinked { library: String } => Refused [System, Tag] system.not_linked;
@@ -287,7 +349,8 @@ catalogue! {
     }
     NumpyAbi "numpy-abi" {
         BuiltForNumpy1 { installed: String } => Refused [Acceptable] contents::built_for_numpy_1;
-        AdmitsNumpy2 => Risk [Acceptable] contents::admits_numpy_2;
+        AdmitsNumpy2 => Refused [Acceptable] contents::admits_numpy_2;
+        AdmitsOldNumpy { needs: Release, oldest: Release } => Risk [] contents::admits_old_numpy;
         NumpyTooOld { needs: Release, installed: String }
             => Refused [Acceptable] contents::numpy_too_old;
         LoggedOldNumpy => Refused [] logged::old_numpy;
@@ -348,6 +411,8 @@ catalogue! {
     ReleaseMismatch "release-mismatch" {
         /// `sibling` is the tags of a wheel that has it.
         LacksExtension { sibling: String } => Risk [] release::lacks_extension;
+        LacksModule { sibling: String } => Risk [] release::lacks_module;
+        LacksRequirement { sibling: String } => Risk [] release::lacks_requirement;
         EarlierVersion { latest: String } => Risk [] release::earlier_version;
         ExcludesItsPython { constraint: String } => Risk [] release::excludes_its_python;
     }
@@ -389,6 +454,9 @@ catalogue! {
     }
     RemovedExtension "removed-extension" {
         RemovedExtension => BreaksPolicy [] release::removed_extension;
+    }
+    RemovedModule "removed-module" {
+        RemovedModule => BreaksPolicy [] release::removed_module;
     }
     ExportsRemoved "exports-removed" {
         ExportsRemoved => BreaksPolicy [] release::exports_removed;

@@ -70,6 +70,14 @@ impl Bundle {
         }
     }
 
+    /// The bytes that it takes in the wheel.
+    pub fn packed_size(&self, index: usize) -> u64 {
+        match self {
+            Bundle::Zipped(archive) => archive.members[index].packed_size,
+            Bundle::Unpacked(files) => files[index].size,
+        }
+    }
+
     pub fn find(&self, name: &str) -> Option<usize> {
         match self {
             Bundle::Zipped(archive) => {

@@ -60,6 +60,13 @@ impl Tree for Zipped {
         self.bundle.text(self.index(path).ok_or(io::ErrorKind::NotFound)?)
     }
 
+    fn reader(&self, path: &str) -> io::Result<Box<dyn io::Read + '_>> {
+        match (&self.bundle, self.index(path)) {
+            (Bundle::Zipped(archive), Some(index)) => archive.reader(&archive.members[index]),
+            _ => Err(io::ErrorKind::NotFound.into()),
+        }
+    }
+
     fn content(&self, path: &str) -> Content {
         let Some(index) = self.index(path) else { return Content::Other };
         // Not `get_or_init`: reading may wait on other threads, which may ask for the same member.

@@ -1,38 +1,21 @@
 //! Holds the members of a wheel to its `RECORD`.
 
 use std::collections::BTreeMap;
+use std::io::{self, Read};
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use blake2::{Blake2b512, Blake2s256};
-use ring::digest::{Algorithm, Context, SHA256, SHA384, SHA512};
-use sha3::{Digest, Sha3_256, Sha3_384, Sha3_512};
 
 use super::record::{self, Row};
 use crate::error::Cause;
 use crate::input::Bundle;
-use crate::text;
+use crate::text::{self, Show};
 
 /// Past so many, the files that only `RECORD` knows are counted instead of named.
 const MOST_ABSENT_NAMED: usize = 1000;
 
-/// Shows a member's data to a hasher.
-pub(super) type Show<'a> = &'a mut dyn FnMut(&mut (dyn FnMut(&[u8]) + Send));
-/// Gives the hash as `RECORD` spells it.
-type Hash = fn(Show<'_>) -> String;
-
-/// `RECORD` may name any of Python's `hashlib.algorithms_guaranteed`, and a wheel's must be
-/// "sha256 or better". That leaves out the shorter ones, and SHAKE, which has no length of its own.
-const ALGORITHMS: [(&str, Hash); 8] = [
-    ("sha256", |show| with_ring(&SHA256, show)),
-    ("sha384", |show| with_ring(&SHA384, show)),
-    ("sha512", |show| with_ring(&SHA512, show)),
-    ("sha3_256", with_digest::<Sha3_256>),
-    ("sha3_384", with_digest::<Sha3_384>),
-    ("sha3_512", with_digest::<Sha3_512>),
-    ("blake2b", with_digest::<Blake2b512>),
-    ("blake2s", with_digest::<Blake2s256>),
-];
+/// A wheel's hashes must be "sha256 or better".
+const TOO_WEAK: [&str; 2] = ["md5", "sha1"];
 
 /// A file that is not as `RECORD` says.
 #[derive(Clone)]
@@ -81,11 +64,11 @@ impl Record {
             return None;
         }
         let Some(row) = self.rows.get(&index) else { return Some("RECORD does not list it") };
-        let (algorithm, expected) = row.hash.split_once('=').unwrap_or_default();
-        let Some((_, hash)) = ALGORITHMS.iter().find(|(name, _)| *name == algorithm) else {
+        let (algorithm, expected) = parts_of(&row.hash);
+        let Some(digest) = text::digest(algorithm, show) else {
             return Some("RECORD has no SHA-256 or stronger hash for it");
         };
-        if hash(show) != expected.trim_end_matches('=') {
+        if URL_SAFE_NO_PAD.encode(digest) != expected {
             return Some("its hash is not the one in RECORD");
         }
         let has_size = row.size.is_empty() || row.size.trim().parse() == Ok(bundle.size(index));
@@ -93,14 +76,15 @@ impl Record {
     }
 }
 
-fn with_ring(algorithm: &'static Algorithm, show: Show<'_>) -> String {
-    let mut digest = Context::new(algorithm);
-    show(&mut |bytes| digest.update(bytes));
-    URL_SAFE_NO_PAD.encode(digest.finish())
+/// Whether data has the `ALGORITHM=DIGEST` of a `RECORD`. `None` if the algorithm is not known.
+pub(super) fn has_hash(mut data: impl Read, hash: &str) -> io::Result<Option<bool>> {
+    let (algorithm, expected) = parts_of(hash);
+    let digest = text::digest_of(algorithm, &mut data)?;
+    Ok(digest.map(|digest| URL_SAFE_NO_PAD.encode(digest) == expected))
 }
 
-fn with_digest<D: Digest + Send>(show: Show<'_>) -> String {
-    let mut digest = D::new();
-    show(&mut |bytes| digest.update(bytes));
-    URL_SAFE_NO_PAD.encode(digest.finalize())
+/// The algorithm and the digest. Both are empty for a hash that does not count.
+fn parts_of(hash: &str) -> (&str, &str) {
+    let parts = hash.trim_end_matches('=').split_once('=');
+    parts.filter(|(algorithm, _)| !TOO_WEAK.contains(algorithm)).unwrap_or_default()
 }

@@ -1,5 +1,6 @@
 //! One wheel: its tags and metadata, what each member is, and where an installer puts it.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -8,13 +9,13 @@ use super::metadata::MOST_FIELDS;
 use super::module::held_to_name;
 use super::refusals::{self, Refusals};
 use super::verify::{Mismatch, Record};
-use super::{Headers, Metadata, NativeFile, Package, Place};
+use super::{Headers, Metadata, NativeFile, Package, Place, Script};
 use crate::binary::{Budget, Content};
 use crate::error::{Cause, invalid};
 use crate::index::Remote;
 use crate::input::{Archive, Bundle, Damage, MOST_BYTES_AT_ONCE, MemoryTree, Node, beside};
 use crate::platform::{Cpython, Platform, Tags, WheelName, normalize_name};
-use crate::python::{PythonCode, SourceFile};
+use crate::python::{Obstacle, PythonCode, SourceFile};
 use crate::text;
 
 /// The environment that wheels are laid into. No real directory is expected to have this name.
@@ -54,9 +55,9 @@ pub struct Wheel {
     pub root_is_purelib: bool,
     pub metadata: Metadata,
     pub mismatches: Vec<Mismatch>,
-    bundle: Arc<Bundle>,
-    nodes: Vec<Node>,
-    code: PythonCode,
+    pub(super) bundle: Arc<Bundle>,
+    pub(super) nodes: Vec<Node>,
+    pub(super) code: PythonCode,
 }
 
 impl Wheel {
@@ -81,7 +82,7 @@ impl Wheel {
         remote.read(is_whole, read, Wheel::has_damage)
     }
 
-    fn has_damage(&self) -> bool {
+    pub fn has_damage(&self) -> bool {
         let is_damaged =
             |node: &Node| matches!(node, Node::File { content: Content::Damaged(_), .. });
         self.nodes.iter().any(is_damaged)
@@ -89,6 +90,15 @@ impl Wheel {
 
     /// `file_name` is `None` for an unpacked wheel.
     pub fn read(bundle: Bundle, file_name: Option<&str>, reading: Reading) -> Result<Wheel, Cause> {
+        Wheel::read_and(bundle, file_name, reading, PythonCode::may_open_libraries)
+    }
+
+    pub(super) fn read_and(
+        bundle: Bundle,
+        file_name: Option<&str>,
+        reading: Reading,
+        meanwhile: fn(&PythonCode) -> bool,
+    ) -> Result<Wheel, Cause> {
         let name = file_name.and_then(WheelName::parse);
         let info = dist_info(&bundle, name.as_ref());
         let info = info.or_else(|| name.as_ref().and(dist_info_without_wheel(&bundle)));
@@ -103,6 +113,9 @@ impl Wheel {
             let (name, version) = stem.rsplit_once('-').unwrap_or((stem, ""));
             (metadata.name, metadata.version) = (name.to_owned(), version.to_owned());
         }
+        let entry_points = bundle.find(&format!("{info}/entry_points.txt"));
+        let entry_points = entry_points.and_then(|index| bundle.text(index).ok());
+        metadata.scripts = Script::all(&text::of_file(&entry_points.unwrap_or_default()));
         let declared_tags = Tags::union(headers.all("Tag"));
         // A suffix such as `_copy` leaves a well-formed name, but for a platform that is none.
         let name = name.filter(|name| {
@@ -118,7 +131,7 @@ impl Wheel {
         let read_members = || read_members(&bundle, &info, reading, &budget);
         // These are serial, so they are done while the largest member is being read.
         let read_texts = || {
-            code.may_open_libraries();
+            meanwhile(&code);
             if !reading.asks_installers(&bundle) {
                 return Refusals::default();
             }
@@ -143,6 +156,11 @@ impl Wheel {
         })
     }
 
+    /// Of all its members.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.bundle.indices().map(|index| self.bundle.name(index))
+    }
+
     /// The directories of its own that its `.pth` files put on `sys.path`.
     pub fn directories_on_path(&self, site_packages: &str) -> Vec<String> {
         /// Real wheels have one or two. Past this, modules are named from site-packages.
@@ -156,7 +174,8 @@ impl Wheel {
         for index in self.bundle.indices().filter(is_path_file).take(MOST_DIRECTORIES) {
             let source = text::of_file(&self.bundle.text(index).unwrap_or_default());
             let named = source.lines().filter_map(path_line).take(MOST_DIRECTORIES);
-            directories.extend(named.map(|line| text::join(site_packages, line)));
+            directories
+                .extend(named.map(|line| text::join(site_packages, &line.replace('\\', "/"))));
         }
         directories.retain(|directory| text::is_within(directory, site_packages));
         directories.truncate(MOST_DIRECTORIES);
@@ -181,7 +200,12 @@ impl Wheel {
                 files.push(NativeFile { name: name.to_owned(), path, place, content });
             }
         }
-        Package { metadata: self.metadata.clone(), files, code: self.code.clone() }
+        Package {
+            metadata: self.metadata.clone(),
+            files,
+            code: self.code.clone(),
+            lost: Vec::new(),
+        }
     }
 }
 
@@ -317,11 +341,31 @@ fn dist_info_without_wheel(bundle: &Bundle) -> Option<String> {
     tops.find(|(top, _)| top.ends_with(".dist-info")).map(|(top, _)| top.to_owned())
 }
 
+/// Parsing is far slower than inflating, so a small wheel must not hold endless source. Real source
+/// inflates to five times its size, and generated tables to twenty times.
+const MOST_INFLATION: u64 = 30;
+const SOURCE_BYTES_BESIDES: u64 = 4 << 20;
+
 fn python_code(bundle: Arc<Bundle>) -> PythonCode {
-    let names = bundle.indices().map(|index| bundle.name(index));
-    let files = names.filter(|name| name.ends_with(".py") || name.ends_with(".pth")).map(|name| {
+    let is_source = |name: &str| name.ends_with(".py") || name.ends_with(".pth");
+    let mut members = Vec::from_iter(bundle.indices().filter(|&it| is_source(bundle.name(it))));
+    let files = Vec::from_iter(members.iter().map(|&index| {
+        let name = bundle.name(index);
         let importable = data_scheme(name).filter(|(scheme, _)| scheme.ends_with("lib"));
         SourceFile { name: importable.map_or(name, |(_, rest)| rest).into(), key: name.into() }
-    });
-    PythonCode::new(files.collect(), move |name| bundle.text(bundle.find(name)?).ok())
+    }));
+    let packed = members.iter().map(|&index| bundle.packed_size(index)).sum::<u64>();
+    let mut allowed = packed.saturating_mul(MOST_INFLATION).saturating_add(SOURCE_BYTES_BESIDES);
+    members.sort_by_key(|&index| bundle.size(index) / bundle.packed_size(index).max(1));
+    let mut over_limit = BTreeSet::new();
+    for index in members {
+        match allowed.checked_sub(bundle.size(index)) {
+            Some(left) => allowed = left,
+            None => drop(over_limit.insert(index)),
+        }
+    }
+    PythonCode::new(files, move |name| match bundle.find(name) {
+        Some(index) if over_limit.contains(&index) => Err(Obstacle::OverLimit),
+        index => index.and_then(|index| bundle.text(index).ok()).ok_or(Obstacle::Unreadable),
+    })
 }

@@ -46,7 +46,8 @@ pub fn write(report: &Report, verbosity: Verbosity, out: &mut dyn Write) -> io::
     for note in &report.notes {
         writeln!(out, "{BOLD}note{BOLD:#}: {}", note)?;
     }
-    summary(out, report, covered.len(), is_verbose)
+    summary(out, report, covered.len(), is_verbose)?;
+    super::terminal::write_install_lines(&report.system_packages, out)
 }
 
 fn tables(out: &mut dyn Write, columns: &[Column], rows: &[&Row]) -> io::Result<()> {
@@ -153,7 +154,9 @@ fn findings(out: &mut dyn Write, report: &Report, verbosity: Verbosity) -> io::R
             block.labelled("for", &describe(environments, &report.environments))?;
         }
         if let Some(fix) = &remedy.fix {
-            block.verbatim("pin", &fix.requirement)?;
+            for pin in [&fix.requirement].into_iter().chain(&fix.further) {
+                block.verbatim("pin", pin)?;
+            }
             block.verbatim("pip", &fix.pip)?;
             block.verbatim("uv", &fix.uv)?;
         }
@@ -206,8 +209,15 @@ fn summary(out: &mut dyn Write, report: &Report, covered: usize, verbose: bool) 
         0 => "no wheel's contents were checked".to_owned(),
         count => format!("the contents of {} were checked", text::count(count, "wheel")),
     };
+    let hashes = match report.hashes_unchecked {
+        0 => String::new(),
+        count => format!(
+            ", but not the hashes of {}, as only parts were fetched",
+            text::count(count, "wheel")
+        ),
+    };
     let counts = [text::count(errors, "error"), text::count(warnings, "warning")].join(", ");
-    writeln!(out, "{style}{verdict}{style:#}: {counts}; {checked}")
+    writeln!(out, "{style}{verdict}{style:#}: {counts}; {checked}{hashes}")
 }
 
 /// `Python 3.12 and 3.13 on win_amd64`

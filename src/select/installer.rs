@@ -37,6 +37,18 @@ impl Installer {
         }
     }
 
+    /// One that takes no wheel, and so costs little to make.
+    pub fn for_markers(os: Os, python: Cpython) -> Installer {
+        let full_version = full_version(python.version, LATEST_PATCH);
+        Installer {
+            os,
+            python,
+            full_version,
+            platforms: Default::default(),
+            interpreters: Vec::new(),
+        }
+    }
+
     pub fn with_patch(self, patch: u16) -> Installer {
         Installer { full_version: full_version(self.python.version, patch), ..self }
     }
@@ -100,11 +112,7 @@ impl MarkerValues for Installer {
     /// `None` for what a target does not settle: the kernel's release and build.
     fn string_marker(&self, key: &MarkerValueString) -> Option<String> {
         use MarkerValueString as Key;
-        let (os_name, sys_platform, platform_system) = match self.os.kind() {
-            OsKind::Linux => ("posix", "linux", "Linux"),
-            OsKind::Macos => ("posix", "darwin", "Darwin"),
-            OsKind::Windows => ("nt", "win32", "Windows"),
-        };
+        let [os_name, sys_platform, platform_system] = self.os.kind().python_names();
         let value = match key {
             Key::ImplementationName => "cpython",
             Key::OsName | Key::OsNameDeprecated => os_name,

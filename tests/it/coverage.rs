@@ -288,7 +288,9 @@ fn the_other_chosen_wheels_supply_libraries() {
     for entry in fs::read_dir(testdata("fixtures/with/required_package")).unwrap().flatten() {
         fs::copy(entry.path(), scratch.join(entry.file_name())).unwrap();
     }
-    assert_eq!(json(scratch.path(), LINUX)["findings"][0]["severity"], "note");
+    // The fixture's torch is older than the package requires.
+    let report = json(scratch.path(), &format!("{LINUX} --ignore unmet-requirement"));
+    assert_eq!(report["findings"][0]["severity"], "note");
 }
 
 #[test]

@@ -79,10 +79,7 @@ fn the_headline_names_a_package_only_if_its_import_is_sure_to_reach_the_module()
     for (init, failing) in [
         ("from .api import run\n", "`import app` fails"),
         ("import app.ext\n", "`import app` fails"),
-        (
-            "try:\n    from .api import run\nexcept ImportError:\n    pass\n",
-            "`import app.ext` fails",
-        ),
+        ("try:\n    from .api import run\nexcept ImportError:\n    pass\n", ""),
         ("def run():\n    from . import api\n", "`import app.ext` fails"),
         ("\"\"\"\nimport app.ext\n\"\"\"\n", "`import app.ext` fails"),
     ] {
@@ -93,7 +90,9 @@ fn the_headline_names_a_package_only_if_its_import_is_sure_to_reach_the_module()
         ];
         let scratch = with_root(&Files::venv([Files::package("app 2.0", &files)]));
         let run = scratch.run(&["venv", "env", "-t", "root"]);
-        assert!(run.stdout.contains(&format!("app 2.0: {failing}\n")), "{init}: {run:?}");
+        let headline = format!("app 2.0: {failing}");
+        let headline = headline.trim_end_matches(": ");
+        assert!(run.stdout.lines().any(|line| line == headline), "{init}: {run:?}");
     }
 }
 

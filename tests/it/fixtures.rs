@@ -15,6 +15,7 @@ const BEYOND_A_WHEEL: &[&str] = &[
     "invalid-wheel",
     "file-conflict",
     "broken-environment",
+    "unmet-requirement",
     "library-conflict",
     "loader-variable",
     "nothing-to-install",
@@ -28,6 +29,7 @@ const BEYOND_A_WHEEL: &[&str] = &[
     "platform-lost",
     "python-lost",
     "removed-extension",
+    "removed-module",
     "exports-removed",
     "errors-gained",
 ];

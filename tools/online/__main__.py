@@ -3,7 +3,7 @@
     python3 -m tools.online BINARY [--only CASE]... [--large]
 
 --large adds the wheels of over 500 MB, and holds torch to a quarter of its bytes.
-Needs nginx, openssl and uv.
+Needs nginx, openssl, pip and uv.
 """
 
 import argparse
@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any
 
 from tools.corpus import __main__ as corpus
-from tools.online import servers
+from tools.online import installers, servers
 from tools.packages import BuildError, run
 
 TORCH = "torch-2.7.1-cp311-cp311-manylinux_2_28_x86_64.whl"
@@ -115,6 +115,8 @@ def venv(site: Site) -> None:
     variables = servers.environment(site.scratch) | {"UV_DEFAULT_INDEX": site.nginx.url}
     run("uv", "pip", "install", "livekit==1.0.16", *where, env=variables, cwd=site.scratch)
     audit = ["venv", "packages", "--online", "--target=debian:12/aarch64", "--python=3.11"]
+    # The index has none of its requirements.
+    audit.append("--ignore=unmet-requirement")
     [result] = site.json(1, *audit, UV_DEFAULT_INDEX=site.nginx.url)["results"]
     [remedy] = result["remedies"]
     run(*shlex.split(remedy["fix"]["uv"]), *where, env=variables, cwd=site.scratch)
@@ -122,7 +124,7 @@ def venv(site: Site) -> None:
 
 
 def lock(site: Site) -> None:
-    """A lock that uv wrote needs no index named, and the second time no request."""
+    """A lock that uv wrote needs no index named, and the second time only the wheel's end."""
     (site.scratch / "lock.in").write_text("livekit==1.0.13\n")
     words = ["lock.in", "--no-deps", "--no-cache", "--output-file=pylock.toml"]
     words += ["--python-platform=aarch64-manylinux_2_28", f"--default-index={site.nginx.url}"]
@@ -132,7 +134,14 @@ def lock(site: Site) -> None:
     require(first["wheels_checked"] == 1, first)
     site.nginx.sent()
     require(site.json(0, *coverage) == first, "the second report differs")
-    require(site.nginx.sent() == (0, 0), "the second run asked the server")
+    requests, sent = site.nginx.sent()
+    require(requests <= 1 and sent <= 4096, "the second run fetched more")
+
+
+def same_choice(site: Site) -> None:
+    (site.scratch / "installers").mkdir()
+    different = list(installers.differences(site.binary, site.scratch / "installers"))
+    require(not different, "\n".join(different))
 
 
 def same_findings(site: Site) -> None:
@@ -165,7 +174,18 @@ def torch(site: Site) -> None:
 
 CASES: dict[str, Callable[[Site], None]] = {
     case.__name__: case
-    for case in (grpcio, livekit, without_ranges, tls, pypiserver, venv, lock, same_findings, torch)
+    for case in (
+        grpcio,
+        livekit,
+        without_ranges,
+        tls,
+        pypiserver,
+        venv,
+        lock,
+        same_choice,
+        same_findings,
+        torch,
+    )
 }
 
 

@@ -4,20 +4,20 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::files::{is_source, may_be_native};
 use super::layout::Layout;
 use super::records::Record;
 use super::sources::{self, Owners, Sites};
 use super::walk::{Area, Found};
-use super::{Environment, Installed, Kind, Trouble, TroubleKind};
+use super::{Environment, Installed, Kind, Trouble, TroubleKind, listed};
 use crate::binary::Content;
 use crate::input::{Tree, largest_first};
 use crate::install::module::held_to_name;
 use crate::install::{Metadata, ModuleName, NativeFile, Package, PackageId, Place};
 use crate::platform::{Cpython, OsKind, PythonTag, normalize_name};
-use crate::python::{PythonCode, SourceFile};
+use crate::python::{Obstacle, PythonCode, SourceFile};
 use crate::text::{file_name, is_within, parent};
 
 /// Whom a file belongs to.
@@ -32,10 +32,11 @@ enum Owner {
 struct Owned {
     files: Vec<NativeFile>,
     sources: Vec<SourceFile>,
+    lost: Vec<String>,
     troubles: Vec<Trouble>,
 }
 
-pub(super) fn environment(tree: Arc<dyn Tree>, layout: Layout) -> Environment {
+pub(super) fn environment(tree: Arc<dyn Tree>, layout: Layout, verify: bool) -> Environment {
     let sites = Sites::read(&*tree, &layout);
     let owners = sources::owners(&sites.records);
     let (walk, import_roots) = sources::walk(&*tree, &layout, &sites, &owners);
@@ -43,9 +44,17 @@ pub(super) fn environment(tree: Arc<dyn Tree>, layout: Layout) -> Environment {
 
     let shown = |trouble: &Trouble| Trouble::new(places.shown(&trouble.path), trouble.kind.clone());
     let mut by_owner = BTreeMap::<Owner, Owned>::new();
+    let walked: FxHashSet<&str> = walk.files.iter().map(Found::seen_as).collect();
     for (index, record) in sites.records.iter().enumerate() {
         let owned = by_owner.entry(Owner::Record(index)).or_default();
+        owned.lost = lost_modules(record, &sites.directories, &walked);
         owned.troubles.extend(record.troubles.iter().map(shown));
+        if verify {
+            owned.troubles.extend(listed::changed(&*tree, record).iter().map(shown));
+        }
+    }
+    for (index, trouble) in listed::shared(&*tree, &sites.records, &sites.directories) {
+        by_owner.entry(Owner::Record(index)).or_default().troubles.push(shown(&trouble));
     }
     for (found, kind) in &walk.troubles {
         let trouble = Trouble::new(places.name(found), kind.clone());
@@ -78,13 +87,28 @@ pub(super) fn environment(tree: Arc<dyn Tree>, layout: Layout) -> Environment {
         is_for_any_python: layout.kind == Kind::TargetDirectory && named.is_none(),
         os: layout.os.unwrap_or_else(|| commonest_os(&packages)),
         dll_directories: layout.dll_directories(),
-        prefix: layout.prefix,
-        interpreter: layout.interpreter,
+        python_path: layout.python_path.clone(),
+        prefix: layout.prefix.clone(),
+        interpreter: layout.interpreter.clone(),
+        wheels: Vec::new(),
+        unseen: Default::default(),
+        layout,
         tree,
         import_roots,
         packages,
         troubles,
     }
+}
+
+/// The files of modules that a record lists and that are not there, from their site-packages.
+fn lost_modules(record: &Record, sites: &[String], walked: &FxHashSet<&str>) -> Vec<String> {
+    let is_module = |path: &str| [".py", ".so", ".pyd"].iter().any(|end| path.ends_with(end));
+    let paths = record.files.iter().map(|file| file.path.as_str());
+    let lost = paths.filter(|path| is_module(path) && !walked.contains(path));
+    let below = |path: &str| {
+        sites.iter().find_map(|site| Some(path.strip_prefix(site)?.strip_prefix('/')?.to_owned()))
+    };
+    lost.filter_map(below).collect()
 }
 
 fn read_contents<'a>(
@@ -114,7 +138,7 @@ fn packages(
     let mut described: Vec<_> = by_owner.into_iter().map(described).collect();
     described.sort_by_cached_key(|(metadata, ..)| normalize_name(&metadata.name));
     let mut packages = Vec::new();
-    for (metadata, record, Owned { mut files, sources, troubles: mut own }) in described {
+    for (metadata, record, Owned { mut files, sources, lost, troubles: mut own }) in described {
         let is_listed = record.is_some() && !metadata.name.is_empty() || !files.is_empty();
         let package = is_listed.then_some(PackageId(packages.len()));
         own.sort_by(|a, b| a.path.cmp(&b.path));
@@ -122,9 +146,11 @@ fn packages(
         if is_listed {
             files.sort_by(|a, b| (&a.name, &a.path).cmp(&(&b.name, &b.path)));
             let tree = tree.clone();
-            let code = PythonCode::new(sources, move |path| tree.read(path).ok());
+            let code = PythonCode::new(sources, move |path| {
+                tree.read(path).map_err(|_| Obstacle::Unreadable)
+            });
             let tags = record.and_then(|record| record.tags.clone());
-            packages.push(Installed { package: Package { metadata, files, code }, tags });
+            packages.push(Installed { package: Package { metadata, files, code, lost }, tags });
         }
     }
     packages

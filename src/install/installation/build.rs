@@ -31,6 +31,7 @@ impl Installation {
             dll_directories,
             packages,
             judged: [PackageId::INPUT].into(),
+            unseen: Default::default(),
             pythons,
             index,
         }
@@ -72,8 +73,12 @@ impl Installation {
         let mut pythons = Pythons::of_build(suffix.and_then(|suffix| suffix.python()));
         pythons.may_be_debug =
             matches!(suffix, Some(Suffix::Cpython { flags, .. }) if flags.contains('d'));
-        let package =
-            Package { metadata: Metadata::default(), files: vec![file], code: PythonCode::none() };
+        let package = Package {
+            metadata: Metadata::default(),
+            files: vec![file],
+            code: PythonCode::none(),
+            lost: Vec::new(),
+        };
         let (site_packages, mut laid) =
             (wheel::site_packages(pythons.admitted.first().copied()), MemoryTree::default());
         let others = companions.iter().map(|other| other.install(&site_packages, &mut laid));
@@ -117,6 +122,7 @@ impl Installation {
             import_roots: environment.import_roots.clone(),
             dll_directories: environment.dll_directories.clone(),
             judged: (0..packages.len()).map(PackageId).collect(),
+            unseen: environment.unseen.clone(),
             ..Installation::new(Kind::Environment, environment.tree.clone(), packages, pythons)
         }
     }

@@ -61,6 +61,8 @@ pub struct Installation {
     packages: Vec<Package>,
     /// The packages whose files are checked; the others only supply libraries.
     pub judged: BTreeSet<PackageId>,
+    /// As [`Environment::unseen`](super::environment::Environment::unseen).
+    pub unseen: BTreeSet<String>,
     pub pythons: Pythons,
     index: Index,
 }
@@ -111,6 +113,11 @@ impl Index {
 impl Installation {
     pub fn package(&self, id: PackageId) -> &Package {
         &self.packages[id.0]
+    }
+
+    /// Has the libraries that these modules open looked for, as those of top-level modules are.
+    pub(super) fn import_at(&mut self, id: PackageId, modules: Vec<String>) {
+        self.packages[id.0].code = self.package(id).code.imported_at(modules);
     }
 
     pub fn packages(&self) -> impl Iterator<Item = (PackageId, &Package)> {
@@ -183,6 +190,17 @@ impl Installation {
         self.index.dependents.get(&name).cloned().unwrap_or_default()
     }
 
+    /// Whether a package may be joined by one that it requires, and that is not at hand.
+    pub fn awaits_requirement(&self, package: PackageId) -> bool {
+        let metadata = &self.package(package).metadata;
+        match self.kind {
+            Kind::Wheel => metadata.requires.len() > metadata.extras.len(),
+            Kind::File | Kind::Environment => {
+                metadata.requires.iter().any(|name| self.unseen.contains(name))
+            }
+        }
+    }
+
     /// Whether a path is the installation's own, rather than the target's.
     pub fn holds(&self, path: &str) -> bool {
         self.own_directories.iter().any(|directory| text::is_within(path, directory))
@@ -190,6 +208,10 @@ impl Installation {
 
     pub fn has_package(&self, normalized_name: &str) -> bool {
         self.index.packages.contains_key(normalized_name)
+    }
+
+    pub fn package_named(&self, normalized_name: &str) -> Option<PackageId> {
+        self.index.packages.get(normalized_name)?.first().copied()
     }
 
     pub fn entry(&self, path: &str) -> Option<Entry> {
@@ -215,8 +237,10 @@ impl Installation {
 
     /// The dotted name by which its package's Python source knows a module.
     pub fn name_in_source(&self, module: &ModuleName<'_>) -> String {
-        let root = self.import_roots.iter().find(|root| text::is_within(module.base, root));
-        root.map_or(module.stem, |root| below(root, module.base)).replace('/', ".")
+        let roots = self.import_roots.iter().filter(|root| text::is_within(module.base, root));
+        // A directory of `PYTHONPATH` may hold the environment itself.
+        let mut paths = roots.map(|root| below(root, module.base));
+        paths.find(|path| !path.contains("-packages/")).unwrap_or(module.stem).replace('/', ".")
     }
 
     /// Whether it is named as its package is, whose `__init__.py` is a front for it: `cv2/cv2.so`.

@@ -7,14 +7,18 @@ use crate::platform::{OsKind, Platform, PlatformTag};
 
 /// `platforms` are the tags that the wheel is checked against.
 pub fn check(wheel: &Wheel, platforms: &[PlatformTag]) -> Vec<Diagnostic> {
+    let systems = Vec::from_iter(platforms.iter().filter_map(system_of));
+    on_systems(wheel, &systems, platforms.iter().any(|tag| tag.platform == Platform::Any))
+}
+
+pub fn on_systems(wheel: &Wheel, systems: &[OsKind], is_for_any: bool) -> Vec<Diagnostic> {
     let refusals = &wheel.refusals;
     let mut found = Vec::from_iter(refusals.found.iter().map(refused));
     for mismatch in &wheel.mismatches {
         let problem = Problem::FailsVerification { cause: mismatch.cause.clone() };
         found.push(Diagnostic::new(problem).in_file(&mismatch.file));
     }
-    let is_for = |os| platforms.iter().any(|tag| system_of(tag) == Some(os));
-    let is_for_any = platforms.iter().any(|tag| tag.platform == Platform::Any);
+    let is_for = |os| systems.contains(&os);
     let in_file =
         |problem: Problem| move |file: &String| Diagnostic::new(problem.clone()).in_file(file);
     if is_for(OsKind::Windows) {

@@ -3,9 +3,10 @@
 use crate::diagnostic::{Diagnostic, Doubt, Exposure, Problem, Subject};
 use crate::install::{Kind, PackageId};
 use crate::load::Load;
-use crate::python::{Need, Obstacle, Trace};
+use crate::python::{Need, Obstacle};
 use crate::rules::evidence;
 use crate::system::ecosystem::system_packages;
+use crate::system::linux::Linux;
 use crate::system::target::Role;
 use crate::text;
 
@@ -21,21 +22,21 @@ pub fn check(load: &Load<'_>) -> Vec<Diagnostic> {
                 false => missing(load, package, need),
             });
         }
-        found.extend(unfollowed(package, trace));
+        for (file, &obstacle) in &trace.unfollowed {
+            found.push(not_followed(obstacle, file).of_package(package));
+        }
     }
     found
 }
 
 /// This holds on any system.
-fn unfollowed(package: PackageId, trace: &Trace) -> impl Iterator<Item = Diagnostic> {
-    trace.unfollowed.iter().map(move |(file, obstacle)| {
-        let problem = match obstacle {
-            Obstacle::Unreadable => Problem::SourceUnreadable,
-            Obstacle::Unparsed => Problem::SourceUnparsed,
-            Obstacle::OverLimit => Problem::SourceOverLimit,
-        };
-        Diagnostic::new(problem).of_package(package).in_file(file)
-    })
+pub(super) fn not_followed(obstacle: Obstacle, file: &str) -> Diagnostic {
+    let problem = match obstacle {
+        Obstacle::Unreadable => Problem::SourceUnreadable,
+        Obstacle::Unparsed => Problem::SourceUnparsed,
+        Obstacle::OverLimit => Problem::SourceOverLimit,
+    };
+    Diagnostic::new(problem).in_file(file)
 }
 
 fn missing_directory(load: &Load<'_>, package: PackageId, need: &Need) -> Diagnostic {
@@ -60,18 +61,19 @@ fn missing(load: &Load<'_>, package: PackageId, need: &Need) -> Option<Diagnosti
     }
     let is_known = system_packages::is_known(name);
     let place = need.place();
+    let lookup = load.target.linux().filter(|_| need.is_lookup).map(Linux::lookup);
     let is_own = installation.holds(&need.name);
     let is_tag = matches!(load.target.role, Role::Floor | Role::Newest);
     let (problem, doubt) = match evidence::declared(load, name) {
         _ if is_own => (Problem::OpenedFileMissing { place }, None),
-        Some(doubt) => (Problem::OpenedLibraryMissing { place }, Some(doubt)),
+        Some(doubt) => (Problem::OpenedLibraryMissing { place, lookup }, Some(doubt)),
         None if is_tag && installation.kind == Kind::Wheel => {
             (Problem::OpensSystemLibrary { place }, None)
         }
         None => {
             let doubt =
                 (!load.target.system().knows_its_libraries()).then_some(Doubt::NotAlwaysInstalled);
-            (Problem::OpenedLibraryMissing { place }, doubt)
+            (Problem::OpenedLibraryMissing { place, lookup }, doubt)
         }
     };
     let exposure = match need.in_submodules {

@@ -1,11 +1,13 @@
 //! A Linux system as its loader sees it: a C library, other libraries, a kernel and a processor.
 
 pub mod backports;
+mod lookup;
 mod tokens;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+pub use lookup::Lookup;
 pub use tokens::{Token, expand};
 
 use super::target::Image;
@@ -145,6 +147,11 @@ impl Linux {
 
     pub fn is_glibc_before(&self, minor: u16) -> bool {
         self.libc == Libc::Glibc && !self.is_glibc_since(minor)
+    }
+
+    /// Old releases look no further for a symbol than the library that its version is needed from.
+    pub fn stops_at_named_library(&self) -> bool {
+        self.is_glibc_before(30) && !self.backports.moved_symbols
     }
 }
 

@@ -2,9 +2,9 @@
 
 use super::*;
 use crate::harness::server::sha256;
-use crate::harness::{list, testdata, text};
+use crate::harness::testdata;
 
-fn pylock(packages: &[(&str, &str, &[u8])]) -> String {
+pub fn pylock(packages: &[(&str, &str, &[u8])]) -> String {
     let package = |(name, url, bytes): &(&str, &str, &[u8])| {
         let wheel = format!("{{url = '{url}', hashes = {{sha256 = '{}'}}}}", sha256(bytes));
         format!("[[packages]]\nname = '{name}'\nversion = '1.0'\nwheels = [{wheel}]\n")
@@ -88,9 +88,12 @@ fn a_wheel_is_checked_beside_the_others_of_the_lock() {
     site.server.publish(&file("1.0"), &demo);
     let urls = [site.server.url(&file("1.0")), site.server.url(name)];
     let packages = [("demo", &*urls[0], &*demo), ("engine", &urls[1], &engine)];
-    for (count, code) in
-        [(1, "unverified"), (2, "undefined-symbol"), (2, "undefined-symbol"), (1, "unverified")]
-    {
+    for (count, code) in [
+        (1, "missing-library"),
+        (2, "undefined-symbol"),
+        (2, "undefined-symbol"),
+        (1, "missing-library"),
+    ] {
         site.scratch.write("pylock.toml", pylock(&packages[..count]));
         let report = cover(&site, "pylock.toml", &["--format", "json"]).json();
         assert_eq!(list(&report["findings"])[0]["code"], code);

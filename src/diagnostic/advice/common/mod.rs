@@ -8,6 +8,7 @@ pub mod imports;
 pub mod installing;
 pub mod libraries;
 pub mod logged;
+pub mod modules;
 pub mod packaging;
 pub mod python;
 pub mod release;
