@@ -4,6 +4,7 @@ use super::Check;
 use super::open::Source;
 use crate::install::environment::Origin;
 use crate::install::imports::Imports;
+use crate::install::wheel::Reading;
 use crate::install::{Kind, Promise};
 use crate::platform::{OsKind, Platform};
 use crate::python::Setups;
@@ -17,7 +18,8 @@ impl Check<'_> {
         if installation.kind == Kind::File {
             return Vec::new();
         }
-        Imports::resolve(installation, &self.asked, setups, !self.is_for_installer())
+        let all_public = !self.is_for_installer() && self.settings.reading != Reading::Quick;
+        Imports::resolve(installation, &self.asked, setups, all_public)
     }
 
     fn is_for_installer(&self) -> bool {

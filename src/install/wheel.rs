@@ -352,7 +352,11 @@ fn python_code(bundle: Arc<Bundle>) -> PythonCode {
     let files = Vec::from_iter(members.iter().map(|&index| {
         let name = bundle.name(index);
         let importable = data_scheme(name).filter(|(scheme, _)| scheme.ends_with("lib"));
-        SourceFile { name: importable.map_or(name, |(_, rest)| rest).into(), key: name.into() }
+        SourceFile {
+            name: importable.map_or(name, |(_, rest)| rest).into(),
+            key: name.into(),
+            recorded_size: 0,
+        }
     }));
     let packed = members.iter().map(|&index| bundle.packed_size(index)).sum::<u64>();
     let mut allowed = packed.saturating_mul(MOST_INFLATION).saturating_add(SOURCE_BYTES_BESIDES);

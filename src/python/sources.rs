@@ -9,6 +9,8 @@ pub struct SourceFile {
     pub name: String,
     /// What the package's reader knows it by.
     pub key: String,
+    /// As its installer recorded it, or else 0.
+    pub recorded_size: u64,
 }
 
 /// It must not use rayon: its job could be handed a task that waits for this answer.

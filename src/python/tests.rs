@@ -37,7 +37,7 @@ impl Host for Bare {
 
 fn code(source: &str) -> PythonCode {
     let source = format!("import ctypes, os, sys, other\nfrom ctypes import CDLL\n{source}\n");
-    let file = SourceFile { name: "p/__init__.py".into(), key: String::new() };
+    let file = SourceFile { name: "p/__init__.py".into(), key: String::new(), recorded_size: 0 };
     PythonCode::new(vec![file], move |_| Ok(source.clone().into_bytes()))
 }
 
@@ -91,7 +91,7 @@ fn comments_and_strings_are_no_evidence() {
     let found = code("# CDLL(x)\n'RTLD_GLOBAL'").preloads();
     assert!(!found.libraries && !found.global_symbols);
     let of_text_alone = |_: &str| Ok(b"# CDLL(x)\n'RTLD_GLOBAL'".to_vec());
-    let file = SourceFile { name: "pkg/__init__.py".into(), key: String::new() };
+    let file = SourceFile { name: "pkg/__init__.py".into(), key: String::new(), recorded_size: 0 };
     assert_eq!(PythonCode::new(vec![file], of_text_alone).preloads(), Preloads::default());
     assert!(code("def f(x): CDLL(x)").preloads().libraries);
 }
@@ -118,8 +118,12 @@ fn a_spent_limit_is_told() {
 
 #[test]
 fn a_load_is_found_behind_any_number_of_modules() {
-    let file = |number| SourceFile { key: format!("{number}"), name: format!("_m{number}.py") };
-    let top = SourceFile { key: "0".into(), name: "top.py".into() };
+    let file = |number| SourceFile {
+        key: format!("{number}"),
+        name: format!("_m{number}.py"),
+        recorded_size: 0,
+    };
+    let top = SourceFile { key: "0".into(), name: "top.py".into(), recorded_size: 0 };
     let code = PythonCode::new((1..=300).map(file).chain([top]).collect(), |key| {
         let source = match key.parse::<usize>().unwrap() {
             0 => (1..=300).map(|number| format!("import _m{number}\n")).collect(),
@@ -165,7 +169,11 @@ fn an_extension_is_global_only_if_first_imported_under_certain_flags() {
 
 fn package(files: &[(&'static str, &'static str)]) -> PythonCode {
     let sources = std::collections::BTreeMap::from_iter(files.iter().copied());
-    let files = sources.keys().map(|&name| SourceFile { name: name.into(), key: name.into() });
+    let files = sources.keys().map(|&name| SourceFile {
+        name: name.into(),
+        key: name.into(),
+        recorded_size: 0,
+    });
     PythonCode::new(files.collect(), move |name| Ok(sources[name].as_bytes().to_vec()))
 }
 

@@ -246,6 +246,24 @@ fn a_deleted_module_fails_only_where_an_import_needs_it() {
 }
 
 #[test]
+fn only_a_module_that_was_installed_empty_may_get_names_from_others() {
+    let init = "from . import a\nprint(a)\nfrom .a import name";
+    let environment = Files::venv([package("pkg 1.0", &[("__init__.py", init), ("a.py", "")])]);
+    audit(&environment, &[]).assert_clean();
+    let record = "pkg/__init__.py,,\npkg/a.py,,9\n";
+    let emptied = environment.with(&format!("{SITE}/pkg-1.0.dist-info/RECORD"), record);
+    audit(&emptied, &[]).assert_fails(&["missing-name", "pkg.a defines nothing"]);
+}
+
+#[test]
+fn a_quick_check_follows_only_the_imports_that_must_work() {
+    let scratch = Scratch::new();
+    scratch.wheel("w", "1.0", &[(INIT, Vec::new()), ("pkg/a.py", b"from . import b".to_vec())]);
+    assert!(scratch.run(&["check", "w"]).stdout.contains("pkg/a.py"));
+    assert!(!scratch.run(&["check", "--quick", "w"]).stdout.contains("pkg/a.py"));
+}
+
+#[test]
 fn a_package_without_its_init_lacks_its_names() {
     let user = package("pkg 1.0", &[("__init__.py", "from other import a, name")]);
     let other = package("other 1.0", &[("__init__.py", "name = 1"), ("a.py", "")]);

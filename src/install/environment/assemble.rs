@@ -63,7 +63,9 @@ pub(super) fn environment(tree: Arc<dyn Tree>, layout: Layout, verify: bool) -> 
     let files = walk.files.iter().filter(|found| !places.is_left_out(found));
     let (sources, others): (Vec<_>, Vec<_>) = files.partition(|found| is_source(&found.path));
     for found in sources {
-        let source = SourceFile { name: places.name(found), key: found.real().to_owned() };
+        let recorded_size = places.owners.get(found.seen_as()).map_or(0, |listing| listing.size);
+        let (name, key) = (places.name(found), found.real().to_owned());
+        let source = SourceFile { name, key, recorded_size };
         by_owner.entry(places.owner(found)).or_default().sources.push(source);
     }
     for (found, content) in read_contents(&*tree, others, &places.owners) {

@@ -230,6 +230,12 @@ impl Files for ModuleFiles<'_> {
         self.lost.contains_key(module)
     }
 
+    fn was_emptied(&self, path: &str) -> bool {
+        let Some(&(package, position)) = self.sources.get(path) else { return false };
+        self.installation.package(package).code.files()[position].recorded_size > 0
+            && self.installation.tree.read(path).is_ok_and(|bytes| bytes.is_empty())
+    }
+
     fn may_be_elsewhere(&self, module: &str, is_shared: bool) -> bool {
         let top = normalize_name(top_of(module));
         match module {

@@ -25,6 +25,9 @@ pub trait Files: Sync {
     fn is_hooked(&self, module: &str) -> bool;
     /// Whether the module was installed, and its file is gone.
     fn is_lost(&self, module: &str) -> bool;
+
+    /// Whether a source file was installed with text, and has none now.
+    fn was_emptied(&self, path: &str) -> bool;
     /// Whether a package that is not among the files may supply the module. `is_shared` is for
     /// one at the top or in a namespace package, where any package may put its own.
     fn may_be_elsewhere(&self, module: &str, is_shared: bool) -> bool;

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::run::{Id, Raised, Run, State};
+use super::run::{Id, Module, Raised, Run, State};
 use super::{Fault, Unbound};
 use crate::python::modules::{last_of, top_of};
 use crate::python::standard;
@@ -162,8 +162,15 @@ impl Run<'_> {
     }
 
     fn may_be_added(&self, id: Id, name: &str) -> bool {
-        let last = last_of(&self.modules[id].name);
-        GIVEN.contains(&name) || self.added_names.contains(name) || self.handed_on.contains(last)
+        let Module { name: module, summary, found, .. } = &self.modules[id];
+        let was_emptied = |file: &String| self.finder.files.was_emptied(file);
+        // Other code gives names to a module that is empty on purpose, not to one that lost its text.
+        if summary.binds_nothing() && found.file.as_ref().is_some_and(was_emptied) {
+            return GIVEN.contains(&name);
+        }
+        GIVEN.contains(&name)
+            || self.added_names.contains(name)
+            || self.handed_on.contains(last_of(module))
     }
 
     /// A package gets a submodule as an attribute only once that is done.
