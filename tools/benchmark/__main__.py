@@ -3,7 +3,7 @@
     python3 -m tools.benchmark [--row ROW]... [--wheel NAME]... [--binary PATH]
 
 Rows:
-  auditwheel  `wheelabi check` against `auditwheel show`, on each wheel
+  auditwheel  `wheelabi check`, plain and quick, against `auditwheel show`, on each wheel
   floor       against only inflating every member and summing its CRC, on the same threads
   quick       `check --quick` against a plain check: of this build, or of the one given as --before
   inflate     `check --quick` against inflating each ELF member as far as its tables reach
@@ -109,14 +109,18 @@ def cells(cost: Cost) -> tuple[str, str]:
 
 
 def against_auditwheel(bench: Bench) -> None:
-    auditwheel, ratios = install_peer("auditwheel"), []
-    print_head("wheel", "wheelabi", "peak", "`auditwheel show`", "peak", "times faster")
+    auditwheel, ratios, quick_ratios = install_peer("auditwheel"), [], []
+    heads = ["`check`", "peak", "`--quick`", "peak", "`auditwheel show`", "peak"]
+    print_head("wheel", *heads, "times faster", "with `--quick`")
     for label, wheel in bench.wheels():
-        commands = [bench.wheelabi("check", wheel), Command([auditwheel, "show", wheel])]
-        ours, theirs = compare(commands, bench.runs)
-        ratios.append(theirs.seconds / ours.seconds)
-        print_row(label, *cells(ours), *cells(theirs), f"{ratios[-1]:.1f}")
-    print(f"\nGeometric mean {statistics.geometric_mean(ratios):.1f}, least {min(ratios):.1f}.")
+        checks = [bench.wheelabi("check", wheel), bench.wheelabi("check", wheel, "--quick")]
+        plain, quick, theirs = compare([*checks, Command([auditwheel, "show", wheel])], bench.runs)
+        ratios.append(theirs.seconds / plain.seconds)
+        quick_ratios.append(theirs.seconds / quick.seconds)
+        costs = [*cells(plain), *cells(quick), *cells(theirs)]
+        print_row(label, *costs, f"{ratios[-1]:.1f}", f"{quick_ratios[-1]:.1f}")
+    means = [statistics.geometric_mean(one) for one in (ratios, quick_ratios)]
+    print(f"\nGeometric mean {means[0]:.1f}, and {means[1]:.1f} with `--quick`.")
 
 
 def against_floor(bench: Bench) -> None:
