@@ -64,6 +64,13 @@ fn an_unmet_requirement_is_an_error_where_an_import_reaches_it() {
 }
 
 #[test]
+fn an_old_release_that_lacks_the_module_of_its_name_is_an_error() {
+    let old = package("lib 1.5", "", "").without("lib/__init__.py");
+    let old = old.with("lib_.py", "").with("lib-1.5.dist-info/RECORD", "lib_.py,,\n");
+    assert_eq!(alarms(&audit(&Files::venv([requiring("import lib", "lib>=2"), old]))), ERROR);
+}
+
+#[test]
 fn conda_and_pip_meet_each_others_requirements() {
     let with = |depends: &str, requirement: &str| {
         let files =

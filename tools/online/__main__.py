@@ -156,7 +156,9 @@ def same_findings(site: Site) -> None:
         site.empty_cache()
         runs = [site.run("check", wheel, *words), site.run("check", "--online", url, *words)]
         require(all(done.returncode < 2 for done in runs), [done.stderr for done in runs])
-        on_disk, online = (json.loads(done.stdout)["results"][0] | {"input": ""} for done in runs)
+        # Only a wheel on disk is read whole.
+        alike = {"input": "", "partly_read": 0}
+        on_disk, online = (json.loads(done.stdout)["results"][0] | alike for done in runs)
         if on_disk != online:
             different.append(wheel.name)
         size += wheel.stat().st_size

@@ -57,7 +57,8 @@ pub fn check(
             Some(copies) if !copies.iter().any(is_met) => {
                 let (other, version) = copies[0];
                 let (range, installed) = (requirement.constraint.text.clone(), version.to_owned());
-                let is_imported = imported.contains(&(package, other));
+                let is_imported = imported.contains(&(package, other))
+                    || lacking.contains(&(package, requirement.name.clone()));
                 let exposure = if is_imported { Exposure::Imported } else { Exposure::Standalone };
                 found.push(
                     about(Problem::RequirementOutOfRange { range, installed }).exposed(exposure),
