@@ -22,13 +22,14 @@ use crate::system::target::Role;
 
 /// Everything found, on all targets.
 pub fn diagnostics(check: &Check<'_>) -> Vec<Diagnostic> {
-    of_all(check, check.load_all(), &check.imports())
+    let (by_target, imports) = of_loads_beside_imports(check, check.load_all());
+    of_all(check, by_target, &imports)
 }
 
 /// The same, with the distributions and the packages that each failure stops.
 pub(super) fn for_report(check: &Check<'_>, loads: Vec<Load<'_>>) -> Vec<Diagnostic> {
-    let imports = check.imports();
-    let mut found = of_all(check, loads, &imports);
+    let (by_target, imports) = of_loads_beside_imports(check, loads);
+    let mut found = of_all(check, by_target, &imports);
     linux::name_failing_distributions(check, &mut found);
     if let (Kind::Environment, Some(imports)) = (check.installation.kind, imports.first()) {
         name_failing_packages(imports, &mut found);
@@ -42,14 +43,27 @@ pub(super) fn whole_environment(check: &Check<'_>) -> Vec<Diagnostic> {
     check.choice.named().filter_map(on).collect()
 }
 
-fn of_all(check: &Check<'_>, loads: Vec<Load<'_>>, imports: &[Imports<'_>]) -> Vec<Diagnostic> {
-    let by_target: Vec<_> = loads.into_par_iter().map(|load| of_load(check, &load)).collect();
+/// Each of the two has long stretches that only one thread can work on.
+fn of_loads_beside_imports<'a>(
+    check: &'a Check<'_>,
+    loads: Vec<Load<'_>>,
+) -> (Vec<Diagnostic>, Vec<Imports<'a>>) {
+    let of_loads = || loads.into_par_iter().flat_map_iter(|load| of_load(check, &load)).collect();
+    let (imports, by_target) = rayon::join(|| check.imports(), of_loads);
+    (by_target, imports)
+}
+
+fn of_all(
+    check: &Check<'_>,
+    by_target: Vec<Diagnostic>,
+    imports: &[Imports<'_>],
+) -> Vec<Diagnostic> {
     let mut all = Diagnostics::from_iter(of_input(check));
     all.extend(of_choice(check));
     for imports in imports {
         all.extend(rules::python::imports::check(&check.installation, imports, check.promised()));
     }
-    by_target.into_iter().for_each(|found| all.extend(found));
+    all.extend(rules::python::extensions::weigh_by_imports(imports, by_target));
     let Some(read) = check.source.environment() else { return all.into_vec() };
     all.extend(environment::hidden_modules(read, &imports[0]));
     let is_whole = !check.promised().is_on_lambda;

@@ -50,7 +50,7 @@ pub fn read_companions(path: &Path) -> Result<Vec<Wheel>, Error> {
     for input in discover(path) {
         let wheel = match &input {
             Input::File(path) if is_named_as_sdist(path) => continue,
-            Input::File(path) | Input::UnpackedWheel(path) => Wheel::open(path, Reading::Quick),
+            Input::File(path) | Input::UnpackedWheel(path) => Wheel::open(path, Reading::InPart),
             Input::Unreadable(_, cause) => Err(invalid!("{cause}")),
             _ => Err(invalid!("it is an environment, not a wheel")),
         };

@@ -8,10 +8,8 @@ use crate::diagnostic::{Doubt, MacosDoubt};
 use crate::error::Cause;
 use crate::index::{Client, HOW_TO_NAME, Listing, Remote};
 use crate::install::Metadata;
-use crate::install::imports::Reason;
 use crate::install::wheel::{Reading, Wheel};
 use crate::platform::{Constraint, Selection, normalize_name};
-use crate::python::is_standard;
 use crate::select::{Installer, published_wheels};
 use crate::system::target::Role;
 
@@ -76,16 +74,8 @@ fn wanted(check: &Check<'_>) -> BTreeSet<String> {
     }
     // Any of the requirements may be the one that supplies a module which none is named for.
     for imports in check.imports() {
-        let (needed, unseen) =
-            (imports.needed_by(|it| it.reason != Reason::Public), &imports.files.unseen);
-        let is_unexplained = |module: &str| {
-            !module.contains('.')
-                && !is_standard(module)
-                && !imports.resolved.was_found(module)
-                && !unseen.contains(&&*normalize_name(module))
-        };
-        if needed.into_iter().any(is_unexplained) {
-            names.extend(unseen.iter().map(|&name| name.to_owned()));
+        if !imports.unexplained_modules().is_empty() {
+            names.extend(imports.files.unseen.iter().map(|&name| name.to_owned()));
         }
     }
     names.retain(|name| !check.installation.has_package(name));

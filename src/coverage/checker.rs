@@ -229,7 +229,7 @@ impl Checker<'_> {
             &remotes,
             |(_, remote)| remote.prepare(false).at(&remote.label),
             |(place, remote)| {
-                let read = |archive| Wheel::to_install(archive, &remote.link.file, Reading::Quick);
+                let read = |archive| Wheel::to_install(archive, &remote.link.file, Reading::InPart);
                 remote
                     .read(false, read, Wheel::has_damage)
                     .at(&remote.label)

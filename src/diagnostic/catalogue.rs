@@ -174,9 +174,18 @@ catalogue! {
         NoStandardName { change: String, trail: Box<Trail> }
             => Refused [Acceptable] modules::not_standard;
     }
+    MissingData "missing-data" {
+        MissingData { trail: Box<Trail> } => Refused [Acceptable] needs::missing_data;
+        MissingMetadata { trail: Box<Trail> } => Refused [Acceptable] needs::missing_metadata;
+    }
     SyntaxError "syntax-error" {
+        TypeTooNew { minor: u16, what: &'static str, trail: Box<Trail> }
+            => Refused [Acceptable] needs::type_too_new;
         SyntaxError { reason: String, trail: Box<Trail> }
             => Refused [Acceptable] modules::syntax_error;
+    }
+    Raises "raises-on-import" {
+        Raises { trail: Box<Trail> } => Refused [Acceptable] needs::raises;
     }
     UndeclaredRequirement "undeclared-requirement" {
         UndeclaredRequirement { extra_only: Option<String>, trail: Box<Trail> }
@@ -483,6 +492,7 @@ catalogue! {
         NotCheckedOn { system: String } => Information [] release::not_checked_on;
         /// The system of an environment for macOS or Windows is known only by its description.
         SystemNotRead { system: &'static str } => Information [] unverified::system_not_read;
+        LeftToRequirements => Information [] needs::left_to_requirements;
         ReadInPart => Information [] installing::read_in_part;
         SourceUnreadable => Information [] imports::source_unreadable;
         SourceUnparsed => Information [] imports::source_unparsed;

@@ -4,10 +4,12 @@ use std::fs::{self, File, FileType};
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
+use std::time::UNIX_EPOCH;
 
 use rustc_hash::FxHashMap;
 
 use super::blob::Blob;
+use super::tree::Stamp;
 use super::{Entry, Tree, locked};
 use crate::binary::{Budget, Content, contents};
 use crate::text;
@@ -92,6 +94,12 @@ impl Tree for Disk {
         Ok(Box::new(File::open(self.on_disk(path))?))
     }
 
+    fn stamp(&self, path: &str) -> Option<Stamp> {
+        let file = fs::symlink_metadata(self.on_disk(path)).ok().filter(fs::Metadata::is_file)?;
+        let seconds = file.modified().ok()?.duration_since(UNIX_EPOCH).ok()?.as_secs();
+        Some(Stamp { seconds, size: file.len() })
+    }
+
     fn content(&self, path: &str) -> Content {
         let cell = locked(&self.contents).entry(path.to_owned()).or_default().clone();
         cell.get_or_init(|| read_file(&self.on_disk(path), &self.budget)).clone()
@@ -108,7 +116,8 @@ pub fn children(directory: &Path) -> io::Result<Vec<PathBuf>> {
 
 /// Reads a metadata or source file whole, up to [`MOST_TEXT_BYTES`].
 pub fn read_bounded(reader: impl Read) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
+    // Most files then take one read.
+    let mut bytes = Vec::with_capacity(64 << 10);
     if reader.take(MOST_TEXT_BYTES + 1).read_to_end(&mut bytes)? as u64 > MOST_TEXT_BYTES {
         return Err(io::Error::other(format!(
             "it is over the limit of {} MiB",

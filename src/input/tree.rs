@@ -15,6 +15,13 @@ pub enum Entry {
     Link(String),
 }
 
+/// What tells one state of a file from another.
+pub struct Stamp {
+    /// When it was last written, since 1970.
+    pub seconds: u64,
+    pub size: u64,
+}
+
 /// Paths are absolute and `/`-separated, with no link, `.` or `..` among their directories:
 /// [`resolve`] makes them so. The top directory is the empty path.
 pub trait Tree: Send + Sync {
@@ -35,6 +42,11 @@ pub trait Tree: Send + Sync {
     /// A file of any size.
     fn reader(&self, path: &str) -> io::Result<Box<dyn io::Read + '_>> {
         Ok(Box::new(io::Cursor::new(self.read(path)?)))
+    }
+
+    /// Only of a regular file, and only where the tree knows its time.
+    fn stamp(&self, _path: &str) -> Option<Stamp> {
+        None
     }
 
     /// Cheap when asked again.

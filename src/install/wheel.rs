@@ -24,8 +24,10 @@ pub const PREFIX: &str = "/<environment>";
 /// How much of a wheel is read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reading {
-    /// Metadata, Python source, small binaries, and the tables of large ones.
+    /// As the next, but the functions of a large package are taken to compile.
     Quick,
+    /// Metadata, Python source, small binaries, and the tables of large ones.
+    InPart,
     /// Every member, against its CRC.
     #[default]
     Whole,
@@ -75,9 +77,8 @@ impl Wheel {
     pub fn fetch(remote: &Remote, reading: Reading) -> Result<Result<Wheel, Cause>, Cause> {
         let is_whole = reading >= Reading::Verified;
         let read = |archive| {
-            let reached = if is_whole { reading } else { Reading::Quick };
-            let wheel = Wheel::read(Bundle::Zipped(archive), Some(&remote.link.file), reached)?;
-            Ok(Wheel { is_quick: reading == Reading::Quick, ..wheel })
+            let reading = if is_whole { reading } else { reading.min(Reading::InPart) };
+            Wheel::read(Bundle::Zipped(archive), Some(&remote.link.file), reading)
         };
         remote.read(is_whole, read, Wheel::has_damage)
     }
@@ -90,14 +91,19 @@ impl Wheel {
 
     /// `file_name` is `None` for an unpacked wheel.
     pub fn read(bundle: Bundle, file_name: Option<&str>, reading: Reading) -> Result<Wheel, Cause> {
-        Wheel::read_and(bundle, file_name, reading, PythonCode::may_open_libraries)
+        Wheel::read_and(bundle, file_name, reading, |code| {
+            if reading >= Reading::Whole {
+                code.summarise_all();
+            }
+            code.may_open_libraries();
+        })
     }
 
     pub(super) fn read_and(
         bundle: Bundle,
         file_name: Option<&str>,
         reading: Reading,
-        meanwhile: fn(&PythonCode) -> bool,
+        meanwhile: impl Fn(&PythonCode) + Sync,
     ) -> Result<Wheel, Cause> {
         let name = file_name.and_then(WheelName::parse);
         let info = dist_info(&bundle, name.as_ref());
@@ -127,9 +133,9 @@ impl Wheel {
 
         let budget = Budget::for_wheel();
         let bundle = Arc::new(bundle);
-        let code = python_code(bundle.clone());
+        let code = python_code(bundle.clone(), reading);
         let read_members = || read_members(&bundle, &info, reading, &budget);
-        // These are serial, so they are done while the largest member is being read.
+        // These are done while the largest member is being read.
         let read_texts = || {
             meanwhile(&code);
             if !reading.asks_installers(&bundle) {
@@ -216,7 +222,7 @@ fn read_members(
     reading: Reading,
     budget: &Budget,
 ) -> (Vec<Node>, Vec<Mismatch>) {
-    if reading == Reading::Quick {
+    if reading < Reading::Whole {
         return (bundle.each(|index| bundle.node(index, budget)), Vec::new());
     }
     let name = format!("{info}/RECORD");
@@ -345,8 +351,10 @@ fn dist_info_without_wheel(bundle: &Bundle) -> Option<String> {
 /// inflates to five times its size, and generated tables to twenty times.
 const MOST_INFLATION: u64 = 30;
 const SOURCE_BYTES_BESIDES: u64 = 4 << 20;
+/// Less source than this is parsed in about ten milliseconds, so even a quick check does that.
+const MOST_SOURCE_BYTES_IN_QUICK: u64 = 1 << 20;
 
-fn python_code(bundle: Arc<Bundle>) -> PythonCode {
+fn python_code(bundle: Arc<Bundle>, reading: Reading) -> PythonCode {
     let is_source = |name: &str| name.ends_with(".py") || name.ends_with(".pth");
     let mut members = Vec::from_iter(bundle.indices().filter(|&it| is_source(bundle.name(it))));
     let files = Vec::from_iter(members.iter().map(|&index| {
@@ -358,6 +366,8 @@ fn python_code(bundle: Arc<Bundle>) -> PythonCode {
             recorded_size: 0,
         }
     }));
+    let size = members.iter().map(|&index| bundle.size(index)).fold(0, u64::saturating_add);
+    let is_trusted = reading == Reading::Quick && size > MOST_SOURCE_BYTES_IN_QUICK;
     let packed = members.iter().map(|&index| bundle.packed_size(index)).sum::<u64>();
     let mut allowed = packed.saturating_mul(MOST_INFLATION).saturating_add(SOURCE_BYTES_BESIDES);
     members.sort_by_key(|&index| bundle.size(index) / bundle.packed_size(index).max(1));
@@ -368,8 +378,9 @@ fn python_code(bundle: Arc<Bundle>) -> PythonCode {
             None => drop(over_limit.insert(index)),
         }
     }
-    PythonCode::new(files, move |name| match bundle.find(name) {
+    let read = move |name: &str| match bundle.find(name) {
         Some(index) if over_limit.contains(&index) => Err(Obstacle::OverLimit),
         index => index.and_then(|index| bundle.text(index).ok()).ok_or(Obstacle::Unreadable),
-    })
+    };
+    PythonCode::trusting(files, read, move |_| is_trusted)
 }

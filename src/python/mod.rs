@@ -7,6 +7,7 @@
 
 mod answers;
 mod follow;
+mod lines;
 mod modules;
 mod preload;
 pub mod resolve;
@@ -30,7 +31,7 @@ pub use setup::{Setup, Setups};
 pub use sources::SourceFile;
 use sources::Sources;
 pub use standard::is_standard;
-pub use summary::Summary;
+pub use summary::{Need as Needed, Summary};
 pub use trace::{Need, Opened, Trace};
 
 use crate::platform::{Os, Release};
@@ -98,7 +99,18 @@ impl PythonCode {
         files: Vec<SourceFile>,
         read: impl Fn(&str) -> Result<Vec<u8>, Obstacle> + Send + Sync + 'static,
     ) -> PythonCode {
-        PythonCode::of(Modules::new(Arc::new(Sources::new(files, Box::new(read))), Vec::new()))
+        PythonCode::trusting(files, read, |_| false)
+    }
+
+    /// Takes the word of `compiles`, which is given a file's key, and then parses only a part of
+    /// that file. It must not use rayon either.
+    pub fn trusting(
+        files: Vec<SourceFile>,
+        read: impl Fn(&str) -> Result<Vec<u8>, Obstacle> + Send + Sync + 'static,
+        compiles: impl Fn(&str) -> bool + Send + Sync + 'static,
+    ) -> PythonCode {
+        let sources = Sources::new(files, Box::new(read), Box::new(compiles));
+        PythonCode::of(Modules::new(Arc::new(sources), Vec::new()))
     }
 
     fn of(modules: Modules) -> PythonCode {
@@ -121,6 +133,11 @@ impl PythonCode {
     /// Of one of its [files](Self::files).
     pub fn summary(&self, file: usize) -> Arc<Summary> {
         self.0.modules.sources.summary(file).clone()
+    }
+
+    /// Does early, on all threads, what a check of every public module will ask for.
+    pub fn summarise_all(&self) {
+        self.0.modules.summarise_all();
     }
 
     /// The modules that its own code imports; with `only_guarded`, under an `if`, `try` or `with`.

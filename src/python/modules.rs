@@ -124,6 +124,10 @@ impl Modules {
         self.sources.summary(self.by_name[name].source)
     }
 
+    pub fn summarise_all(&self) {
+        self.by_name.par_iter().for_each(|(_, module)| _ = self.sources.summary(module.source));
+    }
+
     fn may_load(&self, name: &str) -> bool {
         self.sources.may_load(self.by_name[name].source)
     }

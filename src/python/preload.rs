@@ -68,21 +68,14 @@ impl Preloads {
     }
 }
 
-/// Whether source is worth parsing: each name above has one of these parts, and a module that uses
-/// ctypes is often the front for one that loads.
+/// Each name above has one of these parts, and a module that uses ctypes is often the front for one
+/// that loads.
+pub const LOADING_WORDS: [&str; 8] =
+    ["DLL", "dll", "DllDirectory", "LoadLibrary", "d_library", "dlopen", "RTLD_GLOBAL", "ctypes"];
+
+/// Whether source is worth parsing.
 pub fn may_load(source: &[u8]) -> bool {
-    static PARTS: LazyLock<[Finder<'_>; 8]> = LazyLock::new(|| {
-        [
-            "DLL",
-            "dll",
-            "DllDirectory",
-            "LoadLibrary",
-            "d_library",
-            "dlopen",
-            "RTLD_GLOBAL",
-            "ctypes",
-        ]
-        .map(Finder::new)
-    });
+    static PARTS: LazyLock<[Finder<'_>; LOADING_WORDS.len()]> =
+        LazyLock::new(|| LOADING_WORDS.map(Finder::new));
     PARTS.iter().any(|part| part.find(source).is_some())
 }

@@ -16,18 +16,25 @@ pub struct SourceFile {
 /// It must not use rayon: its job could be handed a task that waits for this answer.
 pub type Reader = Box<dyn Fn(&str) -> Result<Vec<u8>, Obstacle> + Send + Sync>;
 
+/// Whether a file is known to compile.
+pub type Compiles = Box<dyn Fn(&str) -> bool + Send + Sync>;
+
+/// A shorter file is parsed in less time than it takes to ask whether it compiles.
+const LEAST_ABRIDGED_BYTES: usize = 1000;
+
 pub struct Sources {
     pub files: Vec<SourceFile>,
     read: Reader,
+    compiles: Compiles,
     summaries: Vec<OnceLock<Arc<Summary>>>,
     may_load: Vec<OnceLock<bool>>,
 }
 
 impl Sources {
-    pub fn new(files: Vec<SourceFile>, read: Reader) -> Sources {
+    pub fn new(files: Vec<SourceFile>, read: Reader, compiles: Compiles) -> Sources {
         let summaries = files.iter().map(|_| OnceLock::new()).collect();
         let may_load = vec![OnceLock::new(); files.len()];
-        Sources { files, read, summaries, may_load }
+        Sources { files, read, compiles, summaries, may_load }
     }
 
     /// With their positions. Tests, examples and build scripts are left out.
@@ -43,7 +50,19 @@ impl Sources {
     }
 
     pub fn summary(&self, file: usize) -> &Arc<Summary> {
-        self.summaries[file].get_or_init(|| Arc::new(Summary::of_source(self.read(file), false)))
+        let SourceFile { name, key, .. } = &self.files[file];
+        let top = name.split('/').next().unwrap_or_default();
+        let summarise = || match self.read(file) {
+            Ok(source)
+                if source.len() >= LEAST_ABRIDGED_BYTES
+                    && (self.compiles)(key)
+                    && let Some(summary) = Summary::of_abridged(&source, top) =>
+            {
+                summary
+            }
+            source => Summary::of_source(source, false),
+        };
+        self.summaries[file].get_or_init(|| Arc::new(summarise()))
     }
 
     /// Whether it may name a loading call. This is much cheaper than its summary.

@@ -7,6 +7,7 @@ use ruff_python_ast::{PythonVersion, Suite};
 use ruff_python_parser::{Mode, ParseOptions, UnsupportedSyntaxError};
 use ruff_text_size::Ranged;
 
+use super::lines::{Line, logical_lines};
 use super::standard::OLDEST_MINOR;
 use super::{Obstacle, Setups};
 use crate::text;
@@ -14,11 +15,11 @@ use crate::text;
 /// CPython itself refuses 200 open brackets, and a sum of a few thousand terms.
 const MOST_NESTING: usize = 10_000;
 /// As in CPython.
-const MOST_INDENTS: usize = 100;
+pub const MOST_INDENTS: usize = 100;
 /// Freeing a tree takes stack for each level, and the parser may free a part of one.
 const STACK_PER_LEVEL: usize = 2 << 10;
 /// Generated clients of large web services reach half of this.
-const MOST_BYTES: usize = 8 << 20;
+pub const MOST_BYTES: usize = 8 << 20;
 const MOST_TOKENS: usize = 2_000_000;
 
 pub struct Parsed {
@@ -61,7 +62,7 @@ pub fn parse(bytes: &[u8]) -> Result<Parsed, Obstacle> {
         Ok(source) => Cow::Borrowed(source.strip_prefix('\u{feff}').unwrap_or(source)),
         Err(_) => Cow::Owned(text::of_file(bytes)),
     };
-    let depth = depth_of(&source)?;
+    let depth = depth_by_lines(&source).map_or_else(|| depth_by_tokens(&source), Ok)?;
     with_levels(depth, || parse_text(&source, depth))
 }
 
@@ -112,8 +113,19 @@ fn with_levels<T>(depth: usize, work: impl FnOnce() -> T) -> T {
     stacker::maybe_grow(stack, 2 * stack, work)
 }
 
+/// Bounds the depth from above without a lexer, for the source that is well within all limits.
+fn depth_by_lines(source: &str) -> Option<usize> {
+    if source.len() >= MOST_TOKENS {
+        return None;
+    }
+    let lines = logical_lines(source.as_bytes())?;
+    let longest = lines.iter().map(|line| line.code_bytes).max().unwrap_or(0);
+    let indent = lines.iter().map(Line::indent).max().unwrap_or(0);
+    (indent < MOST_INDENTS && indent + longest < MOST_NESTING).then_some(indent + longest)
+}
+
 /// Bounds the depth from above: each level takes an operator, a keyword, a bracket or an indent.
-fn depth_of(source: &str) -> Result<usize, Obstacle> {
+fn depth_by_tokens(source: &str) -> Result<usize, Obstacle> {
     use TokenKind::*;
     let mut lexer = ruff_python_parser::lexer::lex(source, Mode::Module);
     // For each open bracket, what closes it and the depth outside it.

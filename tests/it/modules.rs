@@ -76,6 +76,20 @@ fn what_is_certain_to_fail_is_an_error() {
             "missing-module",
         ),
         ("import requests", "", "undeclared-requirement"),
+        ("import pkg.core", "import sys\nassert sys.version_info >= (3, 12)", "raises-on-import"),
+        ("import sys\nsys.path.append('/a')\nimport pkg.a", "", "missing-module"),
+        ("import os\nopen(os.path.join(os.path.dirname(__file__), 'V'))", "", "missing-data"),
+        (
+            "import pathlib\nD = pathlib.Path(__file__).parent\n(D / 'a/b').open()",
+            "",
+            "missing-data",
+        ),
+        (
+            "from pathlib import *\nPath(__file__).parent.with_name('R').read_text()",
+            "",
+            "missing-data",
+        ),
+        ("from importlib.metadata import version\nversion('other')", "", "missing-data"),
     ] {
         let run = check("", &[(INIT, init), ("pkg/core.py", core)]);
         assert_eq!(found(&run), [format!("error {code}")], "{init}");
@@ -100,7 +114,13 @@ fn what_may_work_is_silent() {
         ("import sys, json\nsys.modules['pkg.old'] = json\nfrom pkg.old import loads", ""),
         ("import sys\nsys.path.append(__path__[0] + '/vendor')\nimport vendored", ""),
         ("def f(): import pkg.core\nf()\nfrom .core import a\nb = 1", "a = 1\nimport pkg"),
-        ("raise ImportError('not here')\nimport absent", ""),
+        ("from pathlib import Path\nPath(__file__).with_name('core.py').read_text()", ""),
+        ("from pathlib import Path\nopen(Path(__file__).parent / 'log', mode='w')", ""),
+        ("from pathlib import Path\nD = Path(__file__).parent / 'a'\nif D.exists(): open(D)", ""),
+        ("from pathlib import Path\nD = Path(__file__).parent / 'a'\nD = 'b'\nopen(D)", ""),
+        ("import os\nopen(os.path.join(os.path.dirname(__file__), '../other/a'))", ""),
+        ("import importlib.metadata\nimportlib.metadata.version('PKG')", ""),
+        ("try: import pkg.core\nexcept ImportError: pass", "raise ImportError\nimport absent"),
     ] {
         let run = check("", &[(INIT, init), ("pkg/core.py", core)]);
         assert_eq!(found(&run), [""; 0], "{init}");
@@ -136,6 +156,29 @@ fn each_promised_python_must_have_the_syntax_and_the_standard_names() {
 }
 
 #[test]
+fn each_promised_python_must_evaluate_the_types() {
+    let on = |floor: &str, source: &str| {
+        found(&check(&format!("Requires-Python: >={floor}\n"), &[(INIT, source)]))
+    };
+    for (source, last_failing, first_working) in [
+        ("def f(x: int | None): pass", "3.9", "3.10"),
+        ("from pathlib import Path\nAlias = Path | str", "3.9", "3.10"),
+        ("class A:\n    x: list[int] = []", "3.8", "3.9"),
+    ] {
+        assert_eq!(on(last_failing, source), ["error syntax-error"], "{source}");
+        assert_eq!(on(first_working, source), [""; 0], "{source}");
+    }
+    for source in [
+        "from __future__ import annotations\ndef f(x: list[int] | None): pass",
+        "import re\nflags = re.I | re.M",
+        "list = [1]\nlist[0]",
+        "def f():\n    return int | None",
+    ] {
+        assert_eq!(on("3.8", source), [""; 0], "{source}");
+    }
+}
+
+#[test]
 fn a_requirement_may_supply_any_module_until_it_is_seen() {
     let with = |fields: &str, source: &str, arguments: &[&str]| {
         let (scratch, other) = (Scratch::new(), wheel("other", "", &[("other.py", "a = 1")]));
@@ -144,7 +187,8 @@ fn a_requirement_may_supply_any_module_until_it_is_seen() {
         found(&scratch.check(&[&[PURE], arguments].concat()))
     };
     let (required, seen) = ("Requires-Dist: other", ["--with", "other-1.0-py3-none-any.whl"]);
-    assert_eq!(with(required, "import yaml", &[]), [""; 0]);
+    assert_eq!(with(required, "import other", &[]), [""; 0]);
+    assert_eq!(with(required, "import yaml", &[]), ["note unverified"]);
     assert_eq!(with(required, "import yaml", &seen), ["error undeclared-requirement"]);
     assert_eq!(with(required, "from other import a", &seen), [""; 0]);
     assert_eq!(with(required, "from other import b", &seen), ["error missing-name"]);
@@ -261,6 +305,33 @@ fn a_quick_check_follows_only_the_imports_that_must_work() {
     scratch.wheel("w", "1.0", &[(INIT, Vec::new()), ("pkg/a.py", b"from . import b".to_vec())]);
     assert!(scratch.run(&["check", "w"]).stdout.contains("pkg/a.py"));
     assert!(!scratch.run(&["check", "--quick", "w"]).stdout.contains("pkg/a.py"));
+}
+
+#[test]
+fn a_quick_check_takes_only_the_functions_of_a_large_package_to_compile() {
+    let fails = |comments: usize, arguments: &[&str]| {
+        let source = format!("def f():\n    print 'a'\n{}", "#\n".repeat(comments));
+        let scratch = Scratch::new();
+        scratch.write(PURE, wheel("pkg", "", &[(INIT, &source)]));
+        found(&scratch.check(&[&[PURE], arguments].concat())).contains(&"error syntax-error".into())
+    };
+    assert!(fails(1000, &["--quick"]) && fails(600_000, &[]) && !fails(600_000, &["--quick"]));
+}
+
+#[test]
+fn only_bytecode_that_is_up_to_date_shows_that_a_module_compiles() {
+    let source = format!("def f():\n    print 'a'\n{}", "#\n".repeat(1000));
+    let scratch = with_root(&Files::venv([package("pkg 1.0", &[("__init__.py", &source)])]));
+    let written = scratch.join(format!("env/{SITE}/{INIT}")).metadata().unwrap().modified();
+    let time = written.unwrap().duration_since(std::time::UNIX_EPOCH).unwrap().as_secs() as u32;
+    let fails = |python: &str, time: u32, size: usize| {
+        let header = [0x0a0d_0da7, 0, time, size as u32].map(u32::to_le_bytes).concat();
+        scratch.write(format!("env/{SITE}/pkg/__pycache__/__init__.cpython-{python}.pyc"), header);
+        found(&scratch.venv(&["env", "--target", "root"])) == ["error syntax-error"]
+    };
+    assert!(fails("312", time, source.len()));
+    assert!(fails("311", time - 1, source.len()) && fails("311", time, source.len() + 1));
+    assert!(!fails("311", time, source.len()));
 }
 
 #[test]

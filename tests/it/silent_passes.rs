@@ -184,6 +184,19 @@ fn with_hook(hook: &str) -> Vec<u8> {
 }
 
 #[test]
+fn a_file_without_its_hook_is_an_error_only_where_an_import_needs_it() {
+    for (hook, unimported) in [("PyInit_other", &["warning"][..]), ("function", &[])] {
+        for (init, expected) in [("from . import ext", &["error"][..]), ("", unimported)] {
+            let project = Scratch::new();
+            let files = [("pkg/__init__.py", init.into()), ("pkg/ext.so", with_hook(hook))];
+            project.wheel("w", "1.0", &files);
+            project.write("w/my_demo-1.0.dist-info/WHEEL", format!("Tag: {NATIVE}\n"));
+            assert_eq!(severities(&project.check(&["w"]), "missing-init-hook"), expected, "{hook}");
+        }
+    }
+}
+
+#[test]
 fn the_hook_must_be_one_that_every_admitted_python_calls() {
     for (python, hook, expected) in [
         ("cp311-abi3", "PyInit_ext", &[][..]),

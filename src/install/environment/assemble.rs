@@ -11,13 +11,13 @@ use super::layout::Layout;
 use super::records::Record;
 use super::sources::{self, Owners, Sites};
 use super::walk::{Area, Found};
-use super::{Environment, Installed, Kind, Trouble, TroubleKind, listed};
+use super::{Environment, Installed, Kind, Trouble, TroubleKind, bytecode, listed};
 use crate::binary::Content;
 use crate::input::{Tree, largest_first};
 use crate::install::module::held_to_name;
 use crate::install::{Metadata, ModuleName, NativeFile, Package, PackageId, Place};
 use crate::platform::{Cpython, OsKind, PythonTag, normalize_name};
-use crate::python::{Obstacle, PythonCode, SourceFile};
+use crate::python::SourceFile;
 use crate::text::{file_name, is_within, parent};
 
 /// Whom a file belongs to.
@@ -80,8 +80,9 @@ pub(super) fn environment(tree: Arc<dyn Tree>, layout: Layout, verify: bool) -> 
     }
 
     let mut troubles = layout.troubles.iter().map(shown).collect();
-    let packages = packages(&tree, &sites.records, by_owner, &mut troubles);
     let named = layout.python.as_ref().map(|python| python.cpython);
+    let compiler = named.filter(|_| layout.implementation().is_none());
+    let packages = packages(&tree, &sites.records, by_owner, compiler, &mut troubles);
     Environment {
         python: named.or_else(|| commonest_python(&packages)),
         implementation: layout.implementation(),
@@ -131,6 +132,7 @@ fn packages(
     tree: &Arc<dyn Tree>,
     records: &[Record],
     by_owner: BTreeMap<Owner, Owned>,
+    compiler: Option<Cpython>,
     troubles: &mut Vec<Trouble>,
 ) -> Vec<Installed> {
     let described = |(owner, owned)| match owner {
@@ -147,10 +149,7 @@ fn packages(
         troubles.extend(own.into_iter().map(|trouble| Trouble { package, ..trouble }));
         if is_listed {
             files.sort_by(|a, b| (&a.name, &a.path).cmp(&(&b.name, &b.path)));
-            let tree = tree.clone();
-            let code = PythonCode::new(sources, move |path| {
-                tree.read(path).map_err(|_| Obstacle::Unreadable)
-            });
+            let code = bytecode::code_in(tree, sources, compiler);
             let tags = record.and_then(|record| record.tags.clone());
             packages.push(Installed { package: Package { metadata, files, code, lost }, tags });
         }

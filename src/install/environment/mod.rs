@@ -1,6 +1,7 @@
 //! An installed Python environment as packages of native files. Its interpreter is never run.
 
 mod assemble;
+mod bytecode;
 mod conda;
 mod discover;
 mod editable;

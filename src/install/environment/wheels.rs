@@ -54,11 +54,8 @@ impl Wheel {
     /// Reads it for an environment, which follows the source itself. Its file is then closed, as a
     /// lock may have more wheels than a process may have open files.
     pub fn to_install(archive: Archive, file_name: &str, reading: Reading) -> Result<Wheel, Cause> {
-        let mut wheel =
-            Wheel::read_and(Bundle::Zipped(archive), Some(file_name), reading, |_| false)?;
+        let mut wheel = Wheel::read_and(Bundle::Zipped(archive), Some(file_name), reading, |_| {})?;
         let is_read = |name: &str| matches!(keep(name), Keep::Bytes | Keep::Excerpt(_));
-        // `coverage` tells itself how much was fetched.
-        wheel.is_quick = false;
         // The code is the other holder of the bundle.
         wheel.code = PythonCode::none();
         if let Some(Bundle::Zipped(archive)) = Arc::get_mut(&mut wheel.bundle) {

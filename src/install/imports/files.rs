@@ -236,6 +236,13 @@ impl Files for ModuleFiles<'_> {
             && self.installation.tree.read(path).is_ok_and(|bytes| bytes.is_empty())
     }
 
+    fn may_have_package(&self, name: &str, top: &str) -> bool {
+        let name = normalize_name(name);
+        // A requirement that was not seen may require any other, but hardly one of the module's name.
+        let may_be_required = name != normalize_name(top) && !self.unseen.is_empty();
+        self.installation.has_package(&name) || self.unseen.contains(&&*name) || may_be_required
+    }
+
     fn may_be_elsewhere(&self, module: &str, is_shared: bool) -> bool {
         let top = normalize_name(top_of(module));
         match module {

@@ -14,8 +14,9 @@ pub use wanted::{Reason, Wanted, is_for_users};
 use super::{Installation, PackageId, Suffix};
 use crate::error::{Cause, invalid};
 use crate::input::{self, Disk, Entry, Tree};
+use crate::platform::normalize_name;
 use crate::python::resolve::{Resolved, Start, resolve};
-use crate::python::{Setups, lineage};
+use crate::python::{Setups, is_standard, lineage};
 use crate::text;
 
 /// What `--import` adds.
@@ -105,6 +106,23 @@ impl<'a> Imports<'a> {
     pub fn needed_by(&self, counts: impl Fn(&Wanted) -> bool) -> BTreeSet<&str> {
         let chosen = self.wanted.iter().filter(|one| counts(one));
         self.resolved.needed_by(chosen.map(|one| one.start.module()))
+    }
+
+    /// The top-level modules that must import, that no file holds, and that only a requirement of
+    /// another name, which was not seen, can supply.
+    pub fn unexplained_modules(&self) -> BTreeSet<&str> {
+        let unseen = &self.files.unseen;
+        if unseen.is_empty() {
+            return BTreeSet::new();
+        }
+        let mut needed = self.needed_by(|wanted| wanted.reason != Reason::Public);
+        needed.retain(|module| {
+            !module.contains('.')
+                && !is_standard(module)
+                && !self.resolved.was_found(module)
+                && !unseen.contains(&&*normalize_name(module))
+        });
+        needed
     }
 
     pub fn owner_of_module(&self, module: &str) -> Option<PackageId> {

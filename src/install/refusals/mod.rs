@@ -110,7 +110,7 @@ pub(super) fn of_wheel(
     if let Some(text) = refusals.text(bundle, &entry_points, PipAndUv) {
         entry_points::check(&text, &entry_points, &mut refusals);
     }
-    if reading != Reading::Quick
+    if reading >= Reading::Whole
         && let Some(text) = refusals.text(bundle, &record, PipAndUv)
     {
         check_record(&text, &record, &mut refusals);
@@ -122,7 +122,7 @@ pub(super) fn of_wheel(
         layout::check(archive, name.map(|(_, name)| name), info, &mut refusals);
         pypi::check_ratio(archive, &mut refusals);
         let of_headers =
-            if reading == Reading::Quick { Vec::new() } else { archive.oddities_as_stream() };
+            if reading < Reading::Whole { Vec::new() } else { archive.oddities_as_stream() };
         for (member, oddity) in archive.oddities().chain(of_headers) {
             let file = member.map(|member| member.name.as_str()).filter(|name| !name.is_empty());
             refusals.add(oddity.by, Part::Archive, file, oddity.cause);

@@ -35,7 +35,7 @@ type Listing = FxHashMap<String, Candidates>;
 
 pub struct Finder<'a> {
     pub files: &'a dyn Files,
-    roots: &'a [String],
+    pub roots: &'a [String],
     listings: Mutex<FxHashMap<String, Option<Arc<Listing>>>>,
 }
 

@@ -3,6 +3,7 @@
 
 mod finder;
 mod names;
+mod needs;
 mod run;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -13,6 +14,7 @@ use run::Run;
 use rustc_hash::FxHashMap;
 
 use super::modules::lineage;
+use super::summary::Need;
 use super::{Obstacle, Setups, Summary};
 
 /// The files that Python imports from.
@@ -31,6 +33,8 @@ pub trait Files: Sync {
     /// Whether a package that is not among the files may supply the module. `is_shared` is for
     /// one at the top or in a namespace package, where any package may put its own.
     fn may_be_elsewhere(&self, module: &str, is_shared: bool) -> bool;
+    /// Whether a package of this name may be installed, when a module under `top` asks for it.
+    fn may_have_package(&self, name: &str, top: &str) -> bool;
 }
 
 pub struct Listed {
@@ -86,6 +90,9 @@ pub enum Fault {
     BadSyntax {
         reason: String,
     },
+    Unmet(Need),
+    /// A `raise`, a failing `assert` or `sys.exit`, with no other fault before it.
+    Raises,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -52,7 +52,7 @@ pub enum State {
 
 #[derive(Clone)]
 pub struct Raised {
-    /// `None` where a module refuses to be imported, as it has a right to.
+    /// `None` where the module itself raises.
     fault: Option<Box<Fault>>,
     caught_by: Catches,
     /// Modules and lines, the innermost first.
@@ -65,7 +65,7 @@ impl From<Fault> for Raised {
             Fault::NoModule { .. } | Fault::NotStandard { is_module: true, .. } => {
                 Catches::MissingModule
             }
-            Fault::BadSyntax { .. } => Catches::Everything,
+            Fault::BadSyntax { .. } | Fault::Unmet(_) => Catches::Everything,
             _ => Catches::MissingName,
         };
         Raised { fault: Some(Box::new(fault)), caught_by, chain: Vec::new() }
@@ -90,6 +90,8 @@ pub struct Run<'a> {
     pub handed_on: FxHashSet<Name>,
     /// The furthest reach of a hook, by the top-level package that it is in.
     hooks: FxHashMap<String, Hook>,
+    /// The top-level packages in which a module may have added to `sys.path`.
+    extend_path: FxHashSet<String>,
     /// The top-level packages whose modules may really run in another order.
     pub unordered: FxHashSet<String>,
 }
@@ -108,6 +110,7 @@ impl<'a> Run<'a> {
             added_names: FxHashSet::default(),
             handed_on: FxHashSet::default(),
             hooks: FxHashMap::default(),
+            extend_path: FxHashSet::default(),
             unordered: FxHashSet::default(),
         }
     }
@@ -136,7 +139,10 @@ impl<'a> Run<'a> {
         let link = |&(id, line): &(Id, u32)| {
             Some(Link { path: self.modules[id].found.file.clone()?, line })
         };
-        Some((*fault?, chain.iter().rev().filter_map(link).collect()))
+        Some((
+            fault.map_or(Fault::Raises, |fault| *fault),
+            chain.iter().rev().filter_map(link).collect(),
+        ))
     }
 
     pub fn finish(self, resolved: &mut Resolved) {
@@ -192,7 +198,7 @@ impl<'a> Run<'a> {
         }
         if let Some(importer) = self.importer() {
             let mut imported = names.iter().filter_map(|name| self.ids.get(*name));
-            let has_hook = imported.any(|&id| self.modules[id].summary.hook == Hook::Anywhere);
+            let has_hook = imported.any(|&id| self.modules[id].summary.extends_path);
             self.modules[importer].has_hook |= has_hook;
         }
         Ok(package.unwrap_or_default())
@@ -237,7 +243,8 @@ impl<'a> Run<'a> {
             return false;
         }
         let is_shared = package.is_none_or(|package| package.found.file.is_none());
-        let may_extend_path = |it: &Module| it.has_hook || hook_in(&it.name) == Hook::Anywhere;
+        let may_extend_path =
+            |it: &Module| it.has_hook || self.extend_path.contains(top_of(&it.name));
         let may_get_submodules = |package: &Module| {
             let is_hooked = match hook_in(name) {
                 Hook::None | Hook::Submodules => package.summary.hook != Hook::None,
@@ -288,6 +295,9 @@ impl<'a> Run<'a> {
         let top = top_of(&module.name);
         if summary.has_unseen_imports {
             self.unordered.insert(top.to_owned());
+        }
+        if summary.extends_path {
+            self.extend_path.insert(top.to_owned());
         }
         let hook = self.hooks.entry(top.to_owned()).or_default();
         *hook = summary.hook.max(*hook);
@@ -352,6 +362,7 @@ impl<'a> Run<'a> {
             Action::Raise => {
                 Err(Raised { fault: None, caught_by: Catches::OtherErrors, chain: Vec::new() })
             }
+            Action::Need(need) => self.meet(id, need).map(|()| None),
             Action::BadSyntax(reason) => Err(Fault::BadSyntax { reason: reason.clone() }.into()),
             Action::NoExtension => {
                 Err(Fault::NoExtension { hides: module.found.hides.clone() }.into())

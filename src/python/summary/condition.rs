@@ -58,6 +58,8 @@ pub struct Known<'a> {
     pub imported: FxHashMap<&'a str, (&'a str, Option<&'a str>)>,
     /// For `IS_WINDOWS = sys.platform == "win32"`.
     pub flags: FxHashMap<&'a str, Test>,
+    /// For `HERE = Path(__file__).parent`: the path from the module's directory.
+    pub paths: FxHashMap<&'a str, String>,
 }
 
 impl<'a> Known<'a> {

@@ -32,6 +32,7 @@ const MOST_PARTS: usize = 8;
 
 impl<'a> Reader<'a> {
     pub fn expression(&mut self, expr: &'a Expr) {
+        self.needs(expr);
         match expr {
             Expr::Name(name) => self.name(expr, name),
             Expr::Attribute(attribute) => self.attribute(expr, attribute),
@@ -60,6 +61,15 @@ impl<'a> Reader<'a> {
 
     fn hook(&mut self, hook: Hook) {
         self.summary.hook = self.summary.hook.max(hook);
+        self.summary.extends_path |= hook == Hook::Anywhere;
+    }
+
+    /// `sys.path` supplies no submodule of a regular package, but `sys.modules` may.
+    fn change_import_state(&mut self, state: &'a Expr) {
+        match last_name(state) {
+            Some("path") => self.summary.extends_path = true,
+            _ => self.hook(Hook::Anywhere),
+        }
     }
 
     fn is_import_state(&self, expr: &'a Expr) -> bool {
@@ -70,8 +80,7 @@ impl<'a> Reader<'a> {
     /// An item of `sys.modules` or `sys.path` is read or set.
     fn import_state(&mut self, node: impl Ranged, key: &'a Expr, is_set: bool) {
         match key {
-            Expr::NumberLiteral(_) | Expr::Slice(_) if is_set => self.hook(Hook::Anywhere),
-            Expr::NumberLiteral(_) | Expr::Slice(_) => {}
+            Expr::NumberLiteral(_) | Expr::Slice(_) => self.summary.extends_path |= is_set,
             Expr::StringLiteral(name) => {
                 let name = name.value.to_str();
                 self.summary.handed_on.push(last_of(name).into());
@@ -117,7 +126,7 @@ impl<'a> Reader<'a> {
                 let owner = self.imported_name(&node.value);
                 self.summary.added_names.extend(owner.map(|name| format!("{name}.*").into()));
             }
-            (_, ExprContext::Store) if self.is_import_state(expr) => self.hook(Hook::Anywhere),
+            (_, ExprContext::Store) if self.is_import_state(expr) => self.change_import_state(expr),
             (_, ExprContext::Store) if last_name(&node.value) != Some("self") => {
                 self.summary.added_names.push(node.attr.id.clone());
             }
@@ -146,7 +155,7 @@ impl<'a> Reader<'a> {
             }
             ("get", [key, ..]) if is_on_import_state => self.import_state(call, key, false),
             _ if is_on_import_state && ADDING_METHODS.contains(&function) => {
-                self.hook(Hook::Anywhere)
+                owner.into_iter().for_each(|state| self.change_import_state(state))
             }
             ("import_module", [Expr::StringLiteral(name)])
                 if self.known.member(&call.func) == Some(("importlib", function))
@@ -208,7 +217,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The top-level module that a dotted name comes from; empty for a relative import.
-    fn source_of(&self, expr: &'a Expr) -> Option<&'a str> {
+    pub fn source_of(&self, expr: &'a Expr) -> Option<&'a str> {
         let root = parts(expr).take(MOST_PARTS).find_map(Expr::as_name_expr)?;
         self.known.imported.get(root.id.as_str()).map(|(module, _)| top_of(module))
     }

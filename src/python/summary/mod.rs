@@ -3,14 +3,16 @@
 //!
 //! A place in the source is a byte offset, so that "bound by then" is a comparison.
 
+mod abridge;
 mod condition;
 mod expressions;
+mod needs;
 mod statements;
 
 pub use ruff_python_ast::name::Name;
 
 use super::preload::{Loads, Preloads};
-use super::{Obstacle, Setups, syntax};
+use super::{Obstacle, Setups, is_standard, syntax, top_of};
 use crate::platform::OsKind;
 
 #[derive(Default)]
@@ -23,6 +25,8 @@ pub struct Summary {
     pub(super) open_from: Option<u32>,
     pub(super) exports: Exports,
     pub(super) hook: Hook,
+    /// It may make any top-level module importable, as by adding to `sys.path`.
+    pub(super) extends_path: bool,
     /// What it may add to other modules. `a.*` stands for a module `a` and all below it.
     pub(super) added_names: Vec<Name>,
     /// The last parts of the imported names that it hands to code which may add to them.
@@ -33,6 +37,8 @@ pub struct Summary {
     pub(super) has_unseen_imports: bool,
     pub(super) preloads: Preloads,
     pub(super) defines_class: bool,
+    /// Its import calls one of its own functions or classes.
+    calls_own_code: bool,
     /// Why nothing is known of it.
     pub(super) obstacle: Option<Obstacle>,
 }
@@ -54,10 +60,21 @@ pub enum Action {
     /// A `try` statement, or a `with` that may swallow an exception.
     Try(Box<Try>),
     Raise,
+    Need(Need),
     /// The module does not compile, for this reason.
     BadSyntax(String),
     /// The file is named as an extension, and is none.
     NoExtension,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Need {
+    /// It is read. A step has its path from the module's directory, and a fault its whole path.
+    File(Name),
+    /// `importlib.metadata` is asked about the package of this name.
+    Metadata(Name),
+    /// An older Python than 3.`minor` compiles `what`, and cannot evaluate it.
+    Python { minor: u16, what: &'static str },
 }
 
 /// A module as an import statement spells it.
@@ -115,7 +132,7 @@ pub enum Hook {
     Submodules,
     /// Those of its top-level package, as an extension may that is the only one there.
     Package,
-    /// Any, through `sys.path`, `sys.meta_path` or `sys.modules`.
+    /// Any, through `sys.meta_path` or `sys.modules`.
     Anywhere,
 }
 
@@ -149,6 +166,19 @@ impl Summary {
                 Summary { obstacle: Some(obstacle), preloads, ..Summary::opaque(&[], false) }
             }
         }
+    }
+
+    /// The same for a module of the package `top` that is known to compile, in a fraction of the
+    /// time. `None` if all of it must be parsed.
+    pub fn of_abridged(source: &[u8], top: &str) -> Option<Summary> {
+        let parsed = syntax::parse(&abridge::abridge(source)?).ok()?;
+        let summary = statements::summarise(&parsed, false);
+        // The calls that lead from one function to another were left out.
+        let may_be_called = |Mention { module, scope, .. }: &Mention| {
+            *scope == Scope::Function && (module.dots > 0 || top_of(&module.rest) == top)
+        };
+        let lacks_calls = summary.calls_own_code && summary.mentions.iter().any(may_be_called);
+        (parsed.is_python() && !lacks_calls).then_some(summary)
     }
 
     /// For code that is not source, and is known to import these modules.
@@ -188,6 +218,10 @@ impl Step {
 }
 
 impl Relative {
+    fn is_standard(&self) -> bool {
+        self.dots == 0 && is_standard(top_of(&self.rest))
+    }
+
     /// The dotted name, in a module of this package. `None` if the dots lead above the top.
     pub fn absolute(&self, package: &str) -> Option<String> {
         if self.dots == 0 {

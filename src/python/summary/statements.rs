@@ -12,9 +12,9 @@ use super::condition::{Known, Test, last_name};
 use super::{
     Action, Binding, Catches, Exports, Mention, Name, Relative, Scope, Step, Summary, Try,
 };
+use crate::python::Setups;
 use crate::python::preload::Loads;
 use crate::python::syntax::{Parsed, with_stack};
-use crate::python::{Setups, is_standard};
 
 /// From this release on, an annotation is evaluated only when it is asked for (PEP 649).
 const LAZY_ANNOTATIONS: u16 = 14;
@@ -27,7 +27,7 @@ pub(super) struct Reach {
     pub scope: Scope,
     pub possibly: Setups,
     pub certainly: Setups,
-    is_guarded: bool,
+    pub is_guarded: bool,
 }
 
 pub(super) struct Reader<'a> {
@@ -49,6 +49,8 @@ pub(super) struct Reader<'a> {
     pub calls: FxHashMap<&'a str, Vec<&'a str>>,
     /// The one that each mention stands in.
     mentioned_in: Vec<&'a str>,
+    /// The setups that a type has already been too new for.
+    pub outdated: Setups,
     has_decorator: bool,
     evaluates_annotations: Setups,
     parsed: &'a Parsed,
@@ -68,6 +70,7 @@ pub(super) fn summarise(parsed: &Parsed, is_main: bool) -> Summary {
         definition: "",
         calls: FxHashMap::default(),
         mentioned_in: Vec::new(),
+        outdated: Setups::NONE,
         has_decorator: false,
         evaluates_annotations: !Setups::since(LAZY_ANNOTATIONS),
         parsed,
@@ -82,6 +85,7 @@ pub(super) fn summarise(parsed: &Parsed, is_main: bool) -> Summary {
     let (mut ahead, mut called) = (vec![""], FxHashSet::default());
     while let Some(name) = ahead.pop() {
         called.insert(name);
+        summary.calls_own_code |= !name.is_empty() && calls.contains_key(name);
         ahead.extend(calls.remove(name).unwrap_or_default());
     }
     for (mention, definition) in summary.mentions.iter_mut().zip(mentioned_in) {
@@ -114,6 +118,7 @@ impl<'a> Visitor<'a> for Reader<'a> {
             && outer.is_empty()
         {
             self.definition = name;
+            self.calls.entry(name).or_default();
         }
         with_stack(|| self.statement(statement));
         self.definition = outer;
@@ -249,6 +254,7 @@ impl<'a> Reader<'a> {
         if !self.bound.insert(name) {
             self.known.imported.remove(name);
             self.known.flags.remove(name);
+            self.known.paths.remove(name);
         }
     }
 
@@ -324,9 +330,7 @@ impl<'a> Reader<'a> {
 
     fn mention(&mut self, module: Relative, names: Vec<Name>) {
         let Reach { scope, is_guarded, possibly, certainly } = self.reach;
-        let top = module.rest.split('.').next().unwrap_or_default();
-        self.summary.has_unseen_imports |=
-            possibly != certainly && (module.dots > 0 || !is_standard(top));
+        self.summary.has_unseen_imports |= possibly != certainly && !module.is_standard();
         if !possibly.is_empty() {
             self.mentioned_in.push(self.definition);
             self.summary.mentions.push(Mention { module, names, scope, is_guarded });
@@ -340,6 +344,9 @@ impl<'a> Reader<'a> {
         self.visit_expr(value);
         self.visit_expr(target);
         let Some(name) = new_name else { return };
+        if let Some(path) = self.own_path(value) {
+            self.known.paths.insert(name, path);
+        }
         let test = self.known.test(value);
         if !(test.holds | test.fails).is_empty() {
             self.known.flags.insert(name, test);

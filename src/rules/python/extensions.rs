@@ -1,8 +1,10 @@
 //! Whether `import` finds each extension module, and finds its init hook in it.
 
-use std::collections::BTreeMap;
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, BTreeSet};
 
-use crate::diagnostic::{Diagnostic, Doubt, Problem, Subject, Symbol, Systems};
+use crate::diagnostic::{Diagnostic, Doubt, Exposure, Problem, Subject, Symbol, Systems};
+use crate::install::imports::{Imports, Reason};
 use crate::install::{FileId, Installation, Kind, ModuleName, Place, Promise, Suffix};
 use crate::load::{Load, LoadedRoot, RootKind};
 use crate::loader::is_python_name;
@@ -135,11 +137,38 @@ fn missing_hook(installation: &Installation, id: FileId) -> Option<Diagnostic> {
         (true, Some(_)) => None,
         (false, Some(_)) => Some(Doubt::MaybeNoModule),
         (true, None) if uses_python => Some(Doubt::MaybeNoModule),
-        _ => return None,
+        // It is told only if an import that must work leads here.
+        (_, None) if installation.entry(&format!("{}.py", module.base)).is_none() => None,
+        (_, None) => return None,
     };
+    let is_mere_library = instead.is_none() && doubt.is_none();
     let mut diagnostic =
         in_file(installation, id, Problem::MissingHook { has_other: instead.is_some() });
     diagnostic.add_imports([installation.import_name(&module)]);
     let symbol = Symbol { name: format!("PyInit_{}", module.stem), instead, ..Symbol::default() };
-    Some(diagnostic.doubted(doubt).about(Subject::Symbol(symbol)))
+    let diagnostic = diagnostic.doubted(doubt).about(Subject::Symbol(symbol));
+    Some(if is_mere_library { diagnostic.exposed(Exposure::Spare) } else { diagnostic })
+}
+
+/// A file without its hook is no mere library for ctypes if an import that must work needs it.
+pub fn weigh_by_imports(imports: &[Imports<'_>], mut found: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    let needed = LazyCell::new(|| {
+        let mut files = BTreeSet::new();
+        for imports in imports {
+            let modules = imports.needed_by(|wanted| wanted.reason != Reason::Public);
+            let paths = modules.into_iter().filter_map(|it| imports.resolved.file_of(it));
+            files.extend(paths.map(|path| imports.files.name(path)));
+        }
+        files
+    });
+    found.retain_mut(|one| {
+        if !matches!(one.problem, Problem::MissingHook { .. }) {
+            return true;
+        }
+        if one.file.as_ref().is_some_and(|file| needed.contains(file)) {
+            (one.doubt, one.exposure) = (None, Exposure::Imported);
+        }
+        one.exposure != Exposure::Spare
+    });
+    found
 }

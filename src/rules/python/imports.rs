@@ -10,7 +10,7 @@ use crate::install::imports::{Imports, Reason, Wanted};
 use crate::install::{Installation, Kind, Metadata, PackageId};
 use crate::platform::normalize_name;
 use crate::python::resolve::{Failure, Fault, Unbound};
-use crate::python::{Setups, lineage, top_of};
+use crate::python::{Needed, Setups, lineage, top_of};
 
 /// Further faults of public modules are told without their chains, so that like ones group.
 const MOST_TRAILS: usize = 10;
@@ -70,7 +70,20 @@ pub fn check(
         let package = imports.files.owner(path).filter(|it| installation.judged.contains(it));
         found.push(opened::not_followed(obstacle, &imports.files.name(path)).of_package(package));
     }
+    if installation.kind == Kind::Wheel {
+        found.extend(left_to_requirements(imports));
+    }
     found
+}
+
+/// The modules that a requirement which was not seen is taken to supply, though none is named so.
+fn left_to_requirements(imports: &Imports<'_>) -> Vec<Diagnostic> {
+    let mut modules = imports.unexplained_modules();
+    modules.retain(|module| !imports.files.unseen.iter().any(|it| resembles(it, module)));
+    let assumed = |module: &str| {
+        Diagnostic::new(Problem::LeftToRequirements).about(Subject::Item(module.to_owned()))
+    };
+    modules.into_iter().map(assumed).collect()
 }
 
 impl Judge<'_> {
@@ -103,9 +116,14 @@ impl Judge<'_> {
         {
             return None;
         }
+        // A module may refuse to be imported, unless it is all that a wheel or the user is after.
+        let is_main_of_wheel = wanted.reason == Reason::Main && !self.promised.is_for_installer;
+        if failure.fault == Fault::Raises && !is_main_of_wheel && wanted.reason != Reason::Asked {
+            return None;
+        }
         let is_for_other_system = match &failure.fault {
             Fault::NotStandard { only_on, .. } => is_of_other_system(*only_on, failure.on),
-            Fault::NoName { cause: Unbound::NotHere, .. } => !on_every_system,
+            Fault::NoName { cause: Unbound::NotHere, .. } | Fault::Raises => !on_every_system,
             _ => false,
         };
         let is_unsupplied = matches!(&failure.fault, Fault::NoModule { module, is_shared: true }
@@ -209,6 +227,16 @@ impl Judge<'_> {
             }
             Fault::NoExtension { hides: None } => (Problem::NoExtension { trail }, None),
             Fault::BadSyntax { reason } => (Problem::SyntaxError { reason, trail }, None),
+            Fault::Raises => (Problem::Raises { trail }, None),
+            Fault::Unmet(Needed::File(path)) => {
+                (Problem::MissingData { trail }, Some(files.name(&path)))
+            }
+            Fault::Unmet(Needed::Metadata(name)) => {
+                (Problem::MissingMetadata { trail }, Some(name.to_string()))
+            }
+            Fault::Unmet(Needed::Python { minor, what }) => {
+                (Problem::TypeTooNew { minor, what, trail }, None)
+            }
         };
         let judged = importer.filter(|importer| self.installation.judged.contains(importer));
         let mut diagnostic = Diagnostic::new(problem).about(subject.map(Subject::Item));

@@ -1,6 +1,6 @@
 //! The rules about Python itself: its extensions, its symbols, its builds, and what its code does.
 
-pub(super) mod extensions;
+pub mod extensions;
 pub(super) mod implementations;
 pub mod imports;
 pub mod layout;

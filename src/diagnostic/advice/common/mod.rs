@@ -9,6 +9,7 @@ pub mod installing;
 pub mod libraries;
 pub mod logged;
 pub mod modules;
+pub mod needs;
 pub mod packaging;
 pub mod python;
 pub mod release;

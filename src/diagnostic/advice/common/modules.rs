@@ -5,10 +5,11 @@ use crate::diagnostic::advice::{ASK_PUBLISHER, Advice, Case, MATCHING_RELEASES, 
 use crate::python::resolve::Unbound;
 use crate::text;
 
-const ANOTHER_PYTHON: &str = "install a release that supports this Python, or use another Python";
+pub(super) const ANOTHER_PYTHON: &str =
+    "install a release that supports this Python, or use another Python";
 
 /// The message with where it holds, and how the import gets to the fault.
-fn stopped(message: String, trail: &Trail) -> Advice {
+pub(super) fn stopped(message: String, trail: &Trail) -> Advice {
     let mut setups = Vec::new();
     if !trail.pythons.is_empty() {
         setups.push(format!(" on Python {}", text::list(&trail.pythons, 8)));
