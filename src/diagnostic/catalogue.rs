@@ -8,6 +8,7 @@ use super::advice::common::*;
 use super::advice::{Advice, Case, InstalledFor, by_system, linux, macos, windows};
 use super::{BinaryKind, Effect, Reference, Shadow, Trail, Trait};
 use crate::binary::elf::Tls;
+use crate::binary::macho::Flaw;
 use crate::install::refusals::Part;
 use crate::platform::{Cpython, InstructionSet, Libc, OsKind, Refuser, Release};
 use crate::python::resolve::Unbound;
@@ -126,6 +127,8 @@ catalogue! {
         OtherSystem { system: &'static str } => Refused [Tag, Unusable] files::other_system;
         AllForOtherArchitecture { how: Box<InstalledFor> } => Refused [] environment::installed_for_other;
         MissingSlice { wanted: String } => Refused [Unusable] packaging::missing_slice;
+        /// `user` lacks the symbols of this library, which the linker left out for its `arch`.
+        PassedOver { arch: String, user: String } => Refused [Unusable] macos::passed_over;
         LoggedBadImage => Refused [] windows::logged_bad_image;
     }
     WrongLibc "wrong-libc" {
@@ -215,6 +218,8 @@ catalogue! {
         LoggedDllFailure => Refused [] windows::logged_failure;
         /// A Mach-O file names one library or run path twice.
         RepeatedCommand => Refused [] macos::repeated_command;
+        /// `since` is the first macOS that refuses the file, which a log does not tell.
+        InvalidHeader { flaw: Flaw, since: Option<Release> } => Refused [] macos::invalid_header;
     }
     Signature "code-signature" {
         Unsigned => Refused [] macos::unsigned;
@@ -386,6 +391,7 @@ catalogue! {
     MacosVersion "macos-version" {
         MacosVersion { needs: Release, promised: Release, arch: String }
             => BreaksPolicy [] macos::macos_version;
+        ChainedFixups => Refused [] macos::chained_fixups;
         LoggedNewerMacos => Refused [] macos::logged_newer_macos;
     }
     MinimumRelease "minimum-release" {

@@ -26,11 +26,12 @@ pub(super) fn of_symbol(
 }
 
 fn of_flat_symbol(facts: &SymbolFacts, python: Option<Cpython>) -> Option<Problem> {
+    let name = facts.name.as_bytes();
+    if let Some(owner) = Owner::of(name, gnu_hash(name)) {
+        return Some(Problem::NotLinked { library: owner.name.to_owned() });
+    }
     if let Some(exporter) = facts.libraries.first() {
         return exporter.since.is_some().then_some(Problem::NewerThanMacos);
-    }
-    if let Some(Owner::Library(name) | Owner::Framework(name)) = Owner::of(facts.name.as_bytes()) {
-        return Some(Problem::NotLinked { library: name.to_owned() });
     }
     // No library of Linux is among the facts, so what is left holds on any system.
     let problem = cause::of_symbol(facts, Libc::Glibc, python, false);

@@ -177,7 +177,9 @@ impl Files for Filesystem<'_> {
         let owner =
             |at: usize| installation.file_at(&process.loaded[at].object.path).map(|id| id.package);
         let (package, root_package) = (owner(requester), owner(process.root));
-        let (importer, name) = (importer(self.target), &*self.folded(name));
+        let importer = importer(self.target);
+        // An install name is a path, and is compared as it is spelled.
+        let name = &*if name.contains('/') { name.into() } else { self.folded(name) };
         let usable = installation.files_named(name).iter().filter(|&&id| {
             let (copy, is_own) = (installation.file(id), Some(id.package) == package);
             // Another package's file is in memory under the name that it states.

@@ -1,6 +1,6 @@
 """Regenerate the embedded database from real binaries.
 
-Needs a Debian host with readelf, micromamba and pip. Nothing that is fetched is installed.
+Needs a Debian host with readelf, micromamba, cargo and pip. Nothing that is fetched is installed.
 """
 
 import argparse
@@ -12,6 +12,7 @@ from tools.database import (
     cpython,
     desktop,
     distributions,
+    frameworks,
     macos,
     policies,
     pypy,
@@ -86,6 +87,7 @@ def generate(sources: Sources, ports: list[Port], folder: Path) -> None:
     text.write(folder / "stable-abi.tsv", credit, map("\t".join, stable_abi))
     pypy.write(sources, folder)
     macos.write(sources, folder)
+    frameworks.write(sources, folder)
     windows.write(sources, folder)
     used = map("\t".join, sorted(sources.used))
     text.write(folder / "sources.tsv", "Every package that was read.", used)

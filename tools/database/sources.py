@@ -1,11 +1,14 @@
 """Fetch the packages that are measured, and keep a record of which ones they were."""
 
+import os
 import shutil
+import subprocess
 import sys
+import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tools.packages import conda_package, configured_mirror, private_apt, run
+from tools.packages import BuildError, conda_package, configured_mirror, private_apt, run
 
 
 @dataclass(frozen=True)
@@ -76,6 +79,38 @@ class Sources:
             run(*install, folder, f"{name}=={version}")
         self.used.add(("PyPI", name, version))
         return folder
+
+    def sdist(self, name: str, version: str) -> Path:
+        """A source distribution, unpacked, even one that builds only on another system."""
+        folder = self.cache / "sdist" / f"{name}-{version}"
+        if not folder.is_dir():
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+                # pip fails to prepare such a build, but by then it has unpacked the files.
+                options = ["--no-deps", "--no-binary=:all:", "--no-build-isolation", "--no-clean"]
+                pip = [sys.executable, "-m", "pip", "download", *options, f"{name}=={version}"]
+                env = os.environ | {"TMPDIR": scratch}
+                done = subprocess.run(pip, capture_output=True, text=True, cwd=scratch, env=env)
+                unpacked = list(Path(scratch).glob("pip-download-*/*/PKG-INFO"))
+                if not unpacked:
+                    raise BuildError(f"pip did not unpack {name}:\n{done.stderr[-4000:]}")
+                unpacked[0].parent.rename(folder)
+        self.used.add(("PyPI", name, version))
+        return folder
+
+    def crates(self, versions: dict[str, str]) -> dict[str, Path]:
+        """The source of each crate."""
+        root = self.cache / "crates"
+        folders = {name: root / f"vendor/{name}-{version}" for name, version in versions.items()}
+        if not all(folder.is_dir() for folder in folders.values()):
+            root.mkdir(parents=True, exist_ok=True)
+            lines = ["[package]", 'name = "sources"', "[lib]", 'path = "lib.rs"', "[dependencies]"]
+            for name, version in versions.items():
+                lines.append(f'{name} = {{ version = "={version}", default-features = false }}')
+            (root / "Cargo.toml").write_text("\n".join(lines))
+            run("cargo", "vendor", "--versioned-dirs", cwd=root)
+        self.used.update(("crates.io", name, version) for name, version in versions.items())
+        return folders
 
     def _unpack(self, suite: str, arch: str, package: str, folder: Path) -> None:
         if (suite, arch) not in self._apt:

@@ -7,6 +7,7 @@ use object::macho::{self, DyldInfoCommand, LinkeditDataCommand, Platform, Symtab
 use object::read::macho::{LoadCommandData, LoadCommandVariant, MachHeader, Segment};
 use object::{BigEndian, Endianness};
 
+use super::flaws::Validation;
 use super::{Kind, Link, Slice, invalid};
 use crate::binary::source::{Source, records, span};
 use crate::error::{Cause, damaged};
@@ -31,6 +32,7 @@ pub(super) struct Commands {
     pub end: u64,
     /// The segment of code, which holds the strings too, and its address.
     pub text: Option<(Range<u64>, u64)>,
+    validation: Validation,
 }
 
 /// In file order. There are none in another format, even one that shares the magic number.
@@ -93,15 +95,26 @@ impl Commands {
     pub fn parse<Mach: MachHeader<Endian = Endianness>>(
         header: &Mach,
         endian: Endianness,
+        kind: Kind,
         bytes: &[u8],
     ) -> Result<Commands, Cause> {
         let mut commands = Commands::default();
-        commands.slice.is_flat = !header.flags(endian).contains(macho::MH_TWOLEVEL);
+        let flags = header.flags(endian);
+        commands.slice.kind = kind;
+        commands.slice.is_flat = !flags.contains(macho::MH_TWOLEVEL);
         for command in header.load_commands(endian, bytes, 0).map_err(invalid)? {
             commands.add(endian, command.map_err(invalid)?).map_err(invalid)?;
         }
         if commands.slice.needed.len() > MOST_LIBRARIES {
             return damaged(format!("it links over {MOST_LIBRARIES} libraries"));
+        }
+        commands.slice.is_chained =
+            commands.chained_fixups.is_some() || commands.exports_trie.is_some();
+        // dyld never sees a static program.
+        if kind != Kind::Program || flags.contains(macho::MH_DYLDLINK) {
+            let is_fixed = kind == Kind::Program && !flags.contains(macho::MH_PIE);
+            let validation = std::mem::take(&mut commands.validation);
+            commands.slice.flaws = validation.finish(&commands.slice, is_fixed);
         }
         Ok(commands)
     }
@@ -113,8 +126,12 @@ impl Commands {
     ) -> object::Result<()> {
         let string = |at| command.string(endian, at).map(|name| text::decode(name).into_owned());
         match command.variant()? {
-            LoadCommandVariant::Segment32(segment, _) => self.add_segment(endian, segment),
-            LoadCommandVariant::Segment64(segment, _) => self.add_segment(endian, segment),
+            LoadCommandVariant::Segment32(segment, sections) => {
+                self.add_segment(endian, segment, sections)?
+            }
+            LoadCommandVariant::Segment64(segment, sections) => {
+                self.add_segment(endian, segment, sections)?
+            }
             LoadCommandVariant::Dylib(library) => {
                 let flags = command.dylib_use_flags(endian, library)?;
                 let has = |flag| flags.is_some_and(|flags| flags.contains(flag));
@@ -128,8 +145,10 @@ impl Commands {
                 self.slice.links.push(Link { is_weak: is_weak && !is_reexported, is_reexported });
             }
             LoadCommandVariant::IdDylib(own) => {
-                self.slice.install_name = Some(string(own.dylib.name)?)
+                self.slice.install_name = Some(string(own.dylib.name)?);
+                self.validation.install_names += 1;
             }
+            LoadCommandVariant::Uuid(_) => self.validation.uuids += 1,
             LoadCommandVariant::Rpath(entry) => self.slice.run_paths.push(string(entry.path)?),
             LoadCommandVariant::DyldInfo(info) => self.dyld_info = Some(*info),
             LoadCommandVariant::Symtab(table) => self.symbol_table = Some(*table),
@@ -137,6 +156,9 @@ impl Commands {
                 macho::LC_DYLD_CHAINED_FIXUPS => self.chained_fixups = Some(*data),
                 macho::LC_DYLD_EXPORTS_TRIE => self.exports_trie = Some(*data),
                 macho::LC_CODE_SIGNATURE => self.signature = Some(data_range(endian, data)),
+                macho::LC_SEGMENT_SPLIT_INFO => {
+                    self.validation.has_split_info = data.datasize.get(endian) > 0;
+                }
                 _ => {}
             },
             LoadCommandVariant::BuildVersion(build, _) => {
@@ -150,23 +172,30 @@ impl Commands {
                     macho::LC_VERSION_MIN_WATCHOS => macho::PLATFORM_WATCHOS,
                     _ => macho::PLATFORM_MACOS,
                 };
-                self.add_platform(platform, build.version.get(endian), build.sdk.get(endian));
+                let (minimum, sdk) = (build.version.get(endian), build.sdk.get(endian));
+                // This command once had no field for the SDK.
+                self.add_platform(platform, minimum, if sdk == Version(0) { minimum } else { sdk });
             }
             _ => {}
         }
         Ok(())
     }
 
-    fn add_segment(&mut self, endian: Endianness, segment: &impl Segment<Endian = Endianness>) {
+    fn add_segment(
+        &mut self,
+        endian: Endianness,
+        segment: &impl Segment<Endian = Endianness>,
+        sections: &[u8],
+    ) -> object::Result<()> {
         let (offset, size) = segment.file_range(endian);
-        if size == 0 {
-            return;
+        if size > 0 {
+            let range = offset..offset.saturating_add(size);
+            self.end = self.end.max(range.end);
+            if segment.name() == b"__TEXT" {
+                self.text.get_or_insert((range, segment.vmaddr(endian).into()));
+            }
         }
-        let range = offset..offset.saturating_add(size);
-        self.end = self.end.max(range.end);
-        if segment.name() == b"__TEXT" {
-            self.text.get_or_insert((range, segment.vmaddr(endian).into()));
-        }
+        self.validation.add_segment(endian, segment, sections)
     }
 
     fn add_platform(&mut self, platform: Platform, minimum: Version, sdk: Version) {
@@ -175,7 +204,7 @@ impl Commands {
         if self.slice.platform.is_none() || platform == macho::PLATFORM_MACOS {
             self.slice.platform = Some(platform.0);
             self.slice.minimum = Some(release(minimum));
-            self.slice.sdk = Some(release(sdk));
+            self.slice.sdk = Some(Release { patch: sdk.update().into(), ..release(sdk) });
         }
     }
 }

@@ -3,6 +3,7 @@
 //! Only what dyld reads is parsed: the load commands, and the tables that they point to. All of
 //! those lie in file order, so a stream is read once.
 
+mod flaws;
 mod header;
 mod parse;
 mod signature;
@@ -12,6 +13,7 @@ mod tests;
 
 use std::sync::Arc;
 
+pub use flaws::{Flaw, NamedFlaw};
 use object::macho;
 pub(super) use parse::parse;
 pub use signature::Signature;
@@ -42,13 +44,17 @@ pub struct Slice {
     pub platform: Option<u32>,
     /// The oldest release of that platform that it was built for.
     pub minimum: Option<Release>,
-    /// The release of the SDK that it was linked with, on which dyld's strictness depends.
+    /// The release of the SDK that it was linked with, on which dyld's strictness depends. It is
+    /// as the file states it, which may be 0.
     pub sdk: Option<Release>,
     /// One for each of [`Slice::needed`].
     pub links: Vec<Link>,
     pub run_paths: Vec<String>,
     /// It was linked with `-flat_namespace`, so none of its imports names a library.
     pub is_flat: bool,
+    /// It has chained fixups, or the table of exports that came with them.
+    pub is_chained: bool,
+    pub flaws: Vec<NamedFlaw>,
     pub signature: Signature,
     pub layout: Layout,
 }

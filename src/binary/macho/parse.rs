@@ -92,7 +92,7 @@ impl SliceReader<'_> {
             return Err(Cause::OverLimit(format!("its load commands take over {limit} MiB")));
         }
         self.extend(&mut head, end)?;
-        let commands = Commands::parse(&header, endian, &head)?;
+        let commands = Commands::parse(&header, endian, kind, &head)?;
         self.require("its segments", commands.end)?;
 
         let arch = header::arch(header.cputype(endian), header.cpusubtype(endian));
@@ -116,7 +116,7 @@ impl SliceReader<'_> {
         let symbols = symbols::read::<Mach>(&commands, endian, &pieces, self.allowance)?;
         let slice = commands.slice;
         let platform = slice.platform.map(|platform| header::platform_on(arch, platform));
-        Ok(Some(Slice { arch_name: arch, kind, platform, symbols, signature, layout, ..slice }))
+        Ok(Some(Slice { arch_name: arch, platform, symbols, signature, layout, ..slice }))
     }
 
     fn layout(&self, commands: &Commands, arch: &str) -> Layout {

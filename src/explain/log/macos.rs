@@ -6,6 +6,7 @@ use memchr::memmem;
 
 use super::message::{Complaint, Loader, Message, Parser};
 use super::words::{first_line, has, is_break, name_at_start, owned, path_at_end};
+use crate::binary::macho::Flaw;
 use crate::diagnostic::{Problem, Subject};
 use crate::system::macos;
 use crate::text;
@@ -18,7 +19,7 @@ const INCOMPATIBLE: &str = "Incompatible library version";
 const WRONG_ARCHITECTURE: &str = "incompatible architecture";
 
 /// The first four begin a message or stand alone. The others are why a file was passed over.
-pub(super) const GRAMMAR: [(&str, Parser); 16] = [
+pub(super) const GRAMMAR: [(&str, Parser); 30] = [
     (NOT_LOADED, library),
     (NOT_FOUND, symbol),
     (FLAT, flat_symbol),
@@ -38,9 +39,39 @@ pub(super) const GRAMMAR: [(&str, Parser); 16] = [
     ("duplicate linked dylib", |before, after| repeated(before, after, "duplicate linked dylib")),
     ("not a mach-o file", |before, _| not_macho(before)),
     ("unknown file type, first eight bytes", |before, _| not_macho(before)),
-    ("(load command 0x", |before, after| {
-        name_at_start(after).1.strip_prefix(b" is unknown)")?;
-        refused(before, "a load command is unknown", None, Problem::LoggedNewerMacos)
+    ("(load command 0x", unknown_command),
+    ("missing LC_UUID load command", |before, _| flaw(before, "missing LC_UUID", Flaw::NoUuid)),
+    ("too many LC_UUID", |before, _| flaw(before, "too many LC_UUID", Flaw::SecondCommand)),
+    ("multiple LC_ID_DYLIB", |before, _| flaw(before, "multiple LC_ID_DYLIB", Flaw::SecondCommand)),
+    ("is missing LC_ID_DYLIB", |before, _| {
+        flaw(before, "missing LC_ID_DYLIB", Flaw::NoInstallName)
+    }),
+    ("LC_ID_DYLIB found in non-", |before, _| {
+        flaw(before, "LC_ID_DYLIB found in non-MH_DYLIB", Flaw::StrayInstallName)
+    }),
+    ("missing LC_LOAD_DYLIB", |before, _| flaw(before, "missing LC_LOAD_DYLIB", Flaw::NoLibraries)),
+    ("segment missing SG_READ_ONLY", |before, _| {
+        flaw(before, "__DATA_CONST segment missing SG_READ_ONLY flag", Flaw::NotReadOnly)
+    }),
+    ("segment permissions is not '", |before, _| {
+        flaw(before, "wrong segment permissions", Flaw::Permissions)
+    }),
+    ("' filesize exceeds vmsize", |before, _| {
+        flaw(before, "filesize exceeds vmsize", Flaw::Bounds)
+    }),
+    ("' overlaps segment '", |before, _| flaw(before, "overlaps segment", Flaw::Bounds)),
+    (" containing segment's ", |before, after| {
+        let kind = if after.starts_with(b"end") { Flaw::SectionPastEnd } else { Flaw::Bounds };
+        flaw(before, "section outside its containing segment", kind)
+    }),
+    ("' file offset out of order", |before, _| {
+        flaw(before, "file offset out of order", Flaw::SegmentOrder)
+    }),
+    ("' vm address out of order", |before, _| {
+        flaw(before, "vm address out of order", Flaw::SegmentOrder)
+    }),
+    ("duplicate segment name '", |before, _| {
+        flaw(before, "duplicate segment name", Flaw::SecondSegment)
     }),
 ];
 const FIRST_REFUSAL: usize = 4;
@@ -166,6 +197,19 @@ fn refused(before: &[u8], text: &str, item: Option<String>, problem: Problem) ->
     };
     let file = file.filter(|file| file.contains(&b'/')).map(owned).or_else(|| opened(before));
     Loader::Macos.says(file, text, Complaint::Known(problem, item.map(Subject::Item)))
+}
+
+fn flaw(before: &[u8], text: &str, flaw: Flaw) -> Option<Message> {
+    refused(before, text, None, Problem::InvalidHeader { flaw, since: None })
+}
+
+/// `(load command 0x80000034 is unknown)`
+fn unknown_command(before: &[u8], after: &[u8]) -> Option<Message> {
+    let (number, rest) = name_at_start(after);
+    rest.strip_prefix(b" is unknown)")?;
+    let is_chained = matches!(number.as_str(), "80000033" | "80000034");
+    let problem = if is_chained { Problem::ChainedFixups } else { Problem::LoggedNewerMacos };
+    refused(before, "a load command is unknown", None, problem)
 }
 
 /// `(have 'x86_64', need 'arm64')`, which older releases leave out

@@ -98,8 +98,9 @@ impl Index {
                 index.by_path.entry(native.path.clone()).or_insert(id);
                 let name = text::file_name(&native.path);
                 let soname = native.content.soname().filter(|&soname| soname != name);
-                // Windows ignores case, so its files are asked for in lower case.
-                let folded = is_dll_name(name).then(|| name.to_ascii_lowercase());
+                // Windows and macOS ignore case, so their files are asked for in lower case.
+                let is_caseless = is_dll_name(name) || native.content.macho().is_some();
+                let folded = is_caseless.then(|| name.to_ascii_lowercase());
                 let folded = folded.as_deref().filter(|&folded| folded != name);
                 for name in [name].into_iter().chain(soname).chain(folded) {
                     index.by_name.entry(name.to_owned()).or_default().push(id);

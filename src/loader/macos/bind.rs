@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{Dependents, MacosModel};
+use crate::binary::macho::Slice;
 use crate::binary::{Import, Symbols};
 use crate::loader::{Body, Object, Process, is_python_name};
 use crate::system::database::Provenance;
@@ -24,7 +25,7 @@ impl MacosModel<'_> {
             let mut undefined = self.left_open(process, dependents, position, symbols);
             undefined.retain(|&at| {
                 let import = symbols.import(at);
-                import.library.is_some() || !self.is_anywhere(process, &import, slice.is_flat)
+                import.library.is_some() || !self.is_anywhere(process, &import, slice)
             });
             if !undefined.is_empty() {
                 process.undefined.insert(position, undefined);
@@ -93,6 +94,9 @@ impl MacosModel<'_> {
     fn has_linked(&self, library: Option<&Object>, import: &Import<'_>) -> bool {
         let Some(library) = library else { return true };
         match library.described() {
+            Some(system) if system.provenance() == Provenance::Approximate => {
+                self.is_in_time(import)
+            }
             Some(system) => {
                 self.is_old_enough(Since::of(system, import.name, import.hash).flatten())
             }
@@ -104,16 +108,22 @@ impl MacosModel<'_> {
         since.is_none_or(|since| !since.is_after(self.target.release))
     }
 
+    /// False for a framework's name that is known to be too new.
+    fn is_in_time(&self, import: &Import<'_>) -> bool {
+        let known = macos::framework_with(import.name, import.hash);
+        known.is_none_or(|(_, since)| self.is_old_enough(since))
+    }
+
     /// Under `-flat_namespace` the linker may have seen the name in any library. Otherwise it looked
     /// in those that the file links, and found none.
-    fn is_anywhere(&self, process: &Process, import: &Import<'_>, is_flat: bool) -> bool {
+    fn is_anywhere(&self, process: &Process, import: &Import<'_>, slice: &Slice) -> bool {
         let Import { name, hash, .. } = *import;
         let mut unlisted = Vec::new();
         for (_, loaded) in process.may_define(hash, None) {
             let object = &loaded.object;
             let has_it = match &object.body {
                 Body::Described(library) if library.provenance() == Provenance::Approximate => {
-                    unlisted.push(&object.path);
+                    unlisted.push(object.path.as_str());
                     false
                 }
                 &Body::Described(library) => {
@@ -126,13 +136,18 @@ impl MacosModel<'_> {
                 return true;
             }
         }
-        match Owner::of(name) {
+        if is_python_name(name)
+            || macos::in_every_process(name, hash).is_some()
+            || !self.is_in_time(import)
+        {
+            return false;
+        }
+        let is_beyond_default = |path: &&str| !macos::ALWAYS_LOADED.contains(path);
+        match Owner::of(name, hash) {
+            None => slice.is_flat && unlisted.iter().any(is_beyond_default),
+            Some(_) if slice.is_flat && unlisted.iter().any(|it| macos::is_framework(it)) => true,
+            Some(owner) if owner.was_searched(slice) => false,
             Some(owner) => unlisted.iter().any(|path| owner.comes_with(path)),
-            None if is_python_name(name) || macos::origin(name, hash).is_some() => false,
-            None => {
-                is_flat
-                    && unlisted.iter().any(|path| !macos::ALWAYS_LOADED.contains(&path.as_str()))
-            }
         }
     }
 }

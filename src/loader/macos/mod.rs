@@ -32,7 +32,8 @@ impl Loader for Macos {
             needs_stated_name: true,
             links_by_soname: false,
             reuses_opened: true,
-            ignores_case: false,
+            // So does the volume that macOS is installed on, unless its user chose otherwise.
+            ignores_case: true,
             needs_run_permission: true,
         }
     }

@@ -13,7 +13,7 @@ use crate::system::macos;
 use crate::text;
 
 /// A file that was linked with this SDK or a later one gets no fallback directories.
-const FIRST_WITHOUT_FALLBACK: Release = Release::new(13, 0);
+const FIRST_WITHOUT_FALLBACK: Release = Release::new(14, 0);
 
 /// Long paths take longer to join.
 const BYTES_PER_STEP: usize = 256;

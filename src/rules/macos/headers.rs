@@ -1,7 +1,8 @@
 //! What dyld refuses for a file's load commands and its signature.
 
+use super::validation;
 use crate::binary::macho::{Signature, Slice};
-use crate::diagnostic::{Diagnostic, Doubt, Exposure, MacosDoubt, Problem, Subject, Systems};
+use crate::diagnostic::{Diagnostic, Doubt, Exposure, Problem, Subject, Systems};
 use crate::install::{Installation, Kind};
 use crate::load::{Load, LoadedFile, RootKind};
 use crate::loader::is_python_name;
@@ -9,11 +10,8 @@ use crate::platform::{Arch, Release};
 use crate::rules::system::in_file;
 use crate::system::macos::{self, Macos};
 
-/// The SDKs from which dyld-1284 refused a library or a run path that is named twice.
-const STRICT_ON_LIBRARIES: Release = Release::new(15, 0);
-const STRICT_ON_RUN_PATHS: Release = Release::new(15, 4);
-/// Later releases of dyld refuse either only from this SDK on.
-const ALWAYS_STRICT: Release = Release::new(26, 0);
+/// dyld-732 is the first to know the load commands of chained fixups.
+const FIRST_WITH_CHAINED_FIXUPS: Release = Release::new(10, 15);
 
 pub(super) fn check(load: &Load<'_>, macos: &Macos) -> Vec<Diagnostic> {
     let mut found = too_new(load.installation, macos);
@@ -41,8 +39,12 @@ pub(super) fn check(load: &Load<'_>, macos: &Macos) -> Vec<Diagnostic> {
             let exposure = if is_all_it_has { Exposure::Imported } else { file.exposure() };
             found.push(file.has(problem).exposed(exposure));
         }
-        found.extend(repeated(file, file.content().needed(), slice, STRICT_ON_LIBRARIES));
-        found.extend(repeated(file, &slice.run_paths, slice, STRICT_ON_RUN_PATHS));
+        // A file that states a newer macOS has a diagnostic for that.
+        let states_newer = slice.minimum > Some(macos.release);
+        if slice.is_chained && macos.release < FIRST_WITH_CHAINED_FIXUPS && !states_newer {
+            found.push(file.has(Problem::ChainedFixups));
+        }
+        found.extend(validation::check(file, slice));
         found.extend(second_python(file));
     }
     found
@@ -79,20 +81,6 @@ fn signature(slice: &Slice) -> Option<Problem> {
         Signature::Malformed | Signature::Stale => Some(Problem::BrokenSignature),
         Signature::Valid | Signature::Unchecked => None,
     }
-}
-
-/// The first name that the load commands give twice, where the file's SDK makes that fatal.
-fn repeated(
-    file: LoadedFile<'_>,
-    names: &[String],
-    slice: &Slice,
-    strict_from: Release,
-) -> Option<Diagnostic> {
-    let sdk = slice.sdk.filter(|&sdk| sdk >= strict_from)?;
-    let mut seen = rustc_hash::FxHashSet::default();
-    let name = names.iter().find(|&name| !seen.insert(name))?;
-    let doubt = (sdk < ALWAYS_STRICT).then_some(Doubt::OnMacos(MacosDoubt::SomeReleases));
-    Some(file.has(Problem::RepeatedCommand).doubted(doubt).about(Subject::Item(name.clone())))
 }
 
 /// An extension that takes Python's functions from a bundled copy calls into an interpreter that

@@ -16,7 +16,7 @@ pub(super) fn missing(file: LoadedFile<'_>, name: &str) -> Diagnostic {
     let (load, leaf) = (file.load, text::file_name(name));
     let about = |diagnostic: Diagnostic| diagnostic.about(Subject::library(name));
     // A copy under another install name serves no one, even once it is loaded.
-    let mut copies = load.installation.files_named(leaf).iter().filter(|id| {
+    let mut copies = load.filesystem.named(leaf).iter().filter(|id| {
         let content = &load.installation.file(**id).content;
         Some(id.package) == file.package() && load.fits(content)
     });

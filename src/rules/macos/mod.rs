@@ -3,6 +3,7 @@
 mod headers;
 mod libraries;
 mod symbols;
+mod validation;
 
 use super::common;
 use super::system::{Explained, SystemRules};
@@ -14,7 +15,7 @@ use crate::system::macos::Macos;
 
 impl SystemRules for Macos {
     fn check(&self, load: &Load<'_>) -> Vec<Diagnostic> {
-        headers::check(load, self)
+        [headers::check(load, self), symbols::passed_over(load)].concat()
     }
 
     fn not_a_library(&self) -> Problem {
@@ -30,6 +31,6 @@ impl SystemRules for Macos {
     }
 
     fn revise(&self, file: LoadedFile, imports: &[Import], causes: &mut Vec<Explained>) {
-        symbols::revise(file, imports, causes)
+        symbols::revise(self, file, imports, causes)
     }
 }

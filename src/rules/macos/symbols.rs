@@ -1,17 +1,25 @@
 //! The causes of undefined symbols on macOS. Most follow from flat lookup, which sees every loaded file.
 
+use rustc_hash::FxHashSet;
+
 use crate::binary::Import;
+use crate::binary::macho::{Kind, Slice};
 use crate::diagnostic::symbol::is_cxx;
-use crate::diagnostic::{Doubt, Exposure, MacosDoubt, Preloader, Problem};
+use crate::diagnostic::{Diagnostic, Doubt, Exposure, MacosDoubt, Preloader, Problem};
 use crate::install::{FileId, PackageId};
-use crate::load::{LoadedFile, RootKind};
-use crate::loader::is_python_name;
+use crate::load::{Load, LoadedFile, RootKind};
+use crate::loader::{Fault, Refusal, is_python_name};
 use crate::rules::system::Explained;
 use crate::system::ecosystem;
-use crate::system::macos::{self, Owner};
+use crate::system::macos::{self, Macos, Owner};
 use crate::text;
 
-pub(super) fn revise(file: LoadedFile<'_>, imports: &[Import<'_>], causes: &mut Vec<Explained>) {
+pub(super) fn revise(
+    macos: &Macos,
+    file: LoadedFile<'_>,
+    imports: &[Import<'_>],
+    causes: &mut Vec<Explained>,
+) {
     let Some(slice) = file.content().macho() else { return };
     let elsewhere = elsewhere(file, imports);
     for (import, mut cause) in imports.iter().zip(std::mem::take(causes)) {
@@ -20,6 +28,7 @@ pub(super) fn revise(file: LoadedFile<'_>, imports: &[Import<'_>], causes: &mut 
         let is_of_system = import.library.is_none() || named.is_some_and(is_described);
         if is_of_system
             && let Some((library, Some(since))) = macos::origin(import.name, import.hash)
+            && since.is_after(macos.release)
         {
             // A file that states a newer macOS has a diagnostic for that.
             if slice.minimum.is_some_and(|minimum| !since.is_after(minimum)) {
@@ -29,8 +38,10 @@ pub(super) fn revise(file: LoadedFile<'_>, imports: &[Import<'_>], causes: &mut 
             (cause.symbol.since, cause.symbol.instead) = (Some(since.to_string()), None);
             cause.problem = Problem::NewerThanMacos;
             cause.doubt = Some(Doubt::OnMacos(MacosDoubt::Dates));
+        } else if follows_from_other_architecture(file, import) {
+            continue;
         } else if import.library.is_none() && cause.problem != Problem::UncheckedSymbol {
-            flat(file, import, &mut cause, &elsewhere);
+            flat(file, slice, import, &mut cause, &elsewhere);
         }
         // dyld binds a program's lazy calls when they are first made.
         if import.flags.call_only && !file.process.is_dlopen() && cause.doubt.is_none() {
@@ -40,7 +51,13 @@ pub(super) fn revise(file: LoadedFile<'_>, imports: &[Import<'_>], causes: &mut 
     }
 }
 
-fn flat(file: LoadedFile, import: &Import, cause: &mut Explained, elsewhere: &Option<Doubt>) {
+fn flat(
+    file: LoadedFile,
+    slice: &Slice,
+    import: &Import,
+    cause: &mut Explained,
+    elsewhere: &Option<Doubt>,
+) {
     if matches!(cause.problem, Problem::OutOfScope { .. }) {
         let exporters = exporters(file, import);
         if exporters.is_empty() {
@@ -53,13 +70,63 @@ fn flat(file: LoadedFile, import: &Import, cause: &mut Explained, elsewhere: &Op
             return;
         }
     }
-    if let Some(Owner::Library(name) | Owner::Framework(name)) = Owner::of(import.name) {
-        cause.problem = Problem::NotLinked { library: name.to_owned() };
+    if let Some(owner) = Owner::of(import.name, import.hash)
+        && !owner.was_searched(slice)
+    {
+        cause.problem = Problem::NotLinked { library: owner.name.to_owned() };
         cause.doubt = Some(Doubt::OnMacos(MacosDoubt::FrameworkPython));
     } else if !is_python_name(import.name) {
         let known = cause.doubt.take().or_else(|| elsewhere.clone());
         cause.doubt = known.or_else(|| in_system(file, import));
     }
+}
+
+/// The libraries that the linker passed over for their architecture, leaving their names undefined.
+pub(super) fn passed_over(load: &Load<'_>) -> Vec<Diagnostic> {
+    let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
+    for loaded in load.processes() {
+        for (&position, undefined) in &loaded.process.undefined {
+            let Some(file) = load.file_in(loaded, position) else { continue };
+            let Some(symbols) = file.content().symbols() else { continue };
+            if !seen.insert((file.object().id, file.exposure())) {
+                continue;
+            }
+            for import in undefined.iter().map(|&at| symbols.import(at)) {
+                let Some(library) = of_other_architecture(file, &import) else { continue };
+                let library = load.installation.file(library);
+                let Some(slice) = library.content.macho() else { continue };
+                let (arch, user) = (slice.arch_name.to_owned(), load.name(file.object()));
+                found.push(file.has(Problem::PassedOver { arch, user }).in_file(&library.name));
+            }
+        }
+    }
+    found
+}
+
+/// The library of the file's package that has a flat import, if none with the target's code does.
+fn of_other_architecture(file: LoadedFile<'_>, import: &Import<'_>) -> Option<FileId> {
+    let (load, installation) = (file.load, file.load.installation);
+    if import.library.is_some() || is_python_name(import.name) {
+        return None;
+    }
+    let library =
+        installation.exporters(file.package()?, import.name, import.hash).find(|&id| {
+            let content = &installation.file(id).content;
+            content.macho().is_some_and(|slice| slice.kind == Kind::Dylib) && !load.fits(content)
+        })?;
+    exporters(file, import).is_empty().then_some(library)
+}
+
+/// Such a library has a diagnostic of its own, and its symbols would only distract from that.
+fn follows_from_other_architecture(file: LoadedFile<'_>, import: &Import<'_>) -> bool {
+    let mut faults = file.process.failures.iter().map(|failure| &failure.fault);
+    let names_such_a_library = faults.any(|fault| match fault {
+        Fault::Refused { name, refusal: Refusal::OtherBuild(_), .. } => {
+            import.library == Some(name)
+        }
+        _ => false,
+    });
+    names_such_a_library || of_other_architecture(file, import).is_some()
 }
 
 /// The files of any package whose slice for the target exports a name.
@@ -68,6 +135,7 @@ fn exporters(file: LoadedFile<'_>, import: &Import<'_>) -> Vec<FileId> {
     let packages = installation.packages().map(|(package, _)| package);
     let files =
         packages.flat_map(|package| installation.exporters(package, import.name, import.hash));
+    let files = files.filter(|&id| load.fits(&installation.file(id).content));
     files.filter(|&id| load.binds(import, &load.filesystem.file(id))).collect()
 }
 
@@ -102,7 +170,9 @@ fn elsewhere(file: LoadedFile<'_>, imports: &[Import<'_>]) -> Option<Doubt> {
 fn in_system(file: LoadedFile<'_>, import: &Import<'_>) -> Option<Doubt> {
     let objects = file.process.loaded.iter().map(|loaded| &loaded.object);
     let mut system = objects.filter(|object| object.described().is_some());
-    let may_have_it = system.any(|object| macos::may_bring(&object.path, import.name));
+    let needed = file.content().needed();
+    let may_have_it = system
+        .any(|object| macos::may_bring(&object.path, import.name, needed.contains(&object.path)));
     may_have_it.then_some(Doubt::OnMacos(MacosDoubt::Frameworks))
 }
 

@@ -45,6 +45,12 @@ impl Library {
         rows.iter().map(|&row| Library(row))
     }
 
+    /// The first library of such a package that has a name. `gnu_hash` must be its hash.
+    pub fn exporting(package: &str, name: &[u8], gnu_hash: u32) -> Option<Library> {
+        let mut records = index::records(name, gnu_hash).iter();
+        records.find_map(|record| Library::editions(package, "any", record.library().soname).next())
+    }
+
     pub fn edition(self) -> &'static str {
         HISTORIES[usize::from(self.row().history)].editions[usize::from(self.row().edition)]
     }

@@ -1,18 +1,18 @@
 //! What macOS and its CPythons export. docs/limits.md tells where that knowledge ends.
 
+mod owner;
 mod since;
 
-use std::sync::LazyLock;
-
+pub use owner::{Owner, is_framework, is_known, may_bring};
 pub use since::Since;
 
 use crate::binary::Import;
-use crate::platform::{Arch, Cpython, InstructionSet, Os, OsKind, Release, macos_slices};
+use crate::platform::{Arch, Cpython, InstructionSet, Os, OsKind, Release, gnu_hash, macos_slices};
 use crate::system::database::Library;
 use crate::system::database::python::{self, Presence};
 use crate::system::target::{Role, Target};
 use crate::system::{AnySystem, System};
-use crate::text::{self, Table};
+use crate::text;
 
 pub const LIBSYSTEM: &str = "/usr/lib/libSystem.B.dylib";
 pub const LIBCXX: &str = "/usr/lib/libc++.1.dylib";
@@ -21,9 +21,6 @@ pub const ALWAYS_LOADED: [&str; 3] = [LIBSYSTEM, LIBCXX, "/usr/lib/libobjc.A.dyl
 
 /// Apple silicon began with macOS 11, whatever a universal2 tag says for Intel.
 const FIRST_ON_ARM: Release = Release::new(11, 0);
-
-static LIBRARIES: Table = LazyLock::new(|| text::rows(include_str!("libraries.tsv")).collect());
-static FRAMEWORKS: Table = LazyLock::new(|| text::rows(include_str!("frameworks.tsv")).collect());
 
 #[derive(Clone)]
 pub struct Macos {
@@ -40,10 +37,14 @@ impl Macos {
         Some(Target { label, role: Role::Floor, system: AnySystem::Macos(Macos { release, arch }) })
     }
 
-    /// One for each architecture that a tag promises.
+    /// One for each architecture that a tag promises. `intel` and its kin also name i386, but no
+    /// such Python is left, and builds for x86_64 alone commonly carry those tags.
     pub fn targets(release: Release, architectures: &str) -> Vec<Target> {
-        let slices = macos_slices(architectures).into_iter();
-        slices.filter_map(|slice| Macos::target(release, slice)).collect()
+        let mut slices = macos_slices(architectures);
+        if slices.contains(&"x86_64") {
+            slices.retain(|&slice| slice != "i386");
+        }
+        slices.into_iter().filter_map(|slice| Macos::target(release, slice)).collect()
     }
 }
 
@@ -58,7 +59,7 @@ impl System for Macos {
     }
 
     /// Only Apple can write to the system's directories, so whatever a file was linked with there
-    /// is taken to exist. The exports of all but libSystem and libc++ are not listed.
+    /// is taken to exist. Only libSystem and libc++ have all their exports listed.
     fn library(&self, path: &str) -> Option<Library> {
         if !is_in_system(path) {
             return None;
@@ -93,10 +94,26 @@ pub fn listed(path: &str) -> Option<Library> {
     }
 }
 
-/// Which listed library has a name in any release, and since when.
+/// Which listed library or framework has a name in any release, and since when.
 pub fn origin(name: &[u8], hash: u32) -> Option<(Library, Option<Since>)> {
+    in_every_process(name, hash).or_else(|| framework_with(name, hash))
+}
+
+/// The same, of libSystem and libc++ alone.
+pub fn in_every_process(name: &[u8], hash: u32) -> Option<(Library, Option<Since>)> {
     let mut libraries = [LIBSYSTEM, LIBCXX].into_iter().filter_map(listed);
     libraries.find_map(|library| Some((library, Since::of(library, name, hash)?)))
+}
+
+/// The same, of the frameworks alone.
+pub fn framework_with(name: &[u8], hash: u32) -> Option<(Library, Option<Since>)> {
+    // The database has only one of the two names of a class.
+    if let Some(class) = name.strip_prefix(b"OBJC_METACLASS_") {
+        let name = [b"OBJC_CLASS_", class].concat();
+        return framework_with(&name, gnu_hash(&name));
+    }
+    let framework = Library::exporting("macos-frameworks", name, hash)?;
+    Some((framework, Since::of(framework, name, hash)?))
 }
 
 fn only_system_with(name: &[u8], hash: u32) -> Option<&'static str> {
@@ -116,59 +133,9 @@ pub fn is_python_library(path: &str) -> bool {
         || version.is_some_and(|rest| rest.starts_with(['2', '3', '.']) && rest.ends_with(".dylib"))
 }
 
-fn row_of(path: &str) -> Option<&'static [&'static str]> {
-    let name = path.strip_prefix("/usr/lib/")?;
-    LIBRARIES.iter().find(|row| row[0] == name).map(Vec::as_slice)
-}
-
-/// Whether a search may count on a path that no file was seen to be linked with.
-pub fn is_known(path: &str) -> bool {
-    row_of(path).is_some() || path.starts_with("/usr/lib/swift/libswift")
-}
-
-/// Whether a library of the system may load others that are not known.
-fn loads_more(path: &str) -> bool {
-    row_of(path).is_none_or(|row| row[1] != "alone")
-}
-
-/// Whether what the system's library at a path loads may export a name.
-pub fn may_bring(path: &str, name: &[u8]) -> bool {
-    match row_of(path).map(|row| row[1]) {
-        None => true,
-        Some("alone") => false,
-        Some(starts) => starts.split(' ').any(|start| name.starts_with(start.as_bytes())),
-    }
-}
-
-/// An unlisted part of the system, to which a name belongs by its spelling.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Owner {
-    /// By its file name.
-    Library(&'static str),
-    Framework(&'static str),
-}
-
-impl Owner {
-    pub fn of(name: &[u8]) -> Option<Owner> {
-        let begins =
-            |starts: &[&str]| starts.iter().any(|start| name.starts_with(start.as_bytes()));
-        let library = LIBRARIES.iter().find(|row| begins(&row[2..]));
-        let framework = || FRAMEWORKS.iter().find(|row| begins(&row[1..]));
-        library
-            .map(|row| Owner::Library(row[0]))
-            .or_else(|| Some(Owner::Framework(framework()?[0])))
-    }
-
-    /// Whether it is, or may be loaded by, the system's library at a path.
-    pub fn comes_with(self, path: &str) -> bool {
-        loads_more(path) || matches!(self, Owner::Library(name) if name == text::file_name(path))
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::platform::gnu_hash;
 
     fn lacks(release: &str, name: &str) -> bool {
         let (_, since) = origin(name.as_bytes(), gnu_hash(name.as_bytes())).unwrap();
@@ -183,6 +150,8 @@ mod tests {
             ("utimensat", "10.12", "10.13"),
             ("preadv", "10.15", "11.0"),
             ("mkfifoat", "12.0", "13.0"),
+            ("SecTrustEvaluateWithError", "10.13", "10.14"),
+            ("kIOMainPortDefault", "11.0", "12.0"),
             ("_ZNSt3__123__cxx_atomic_notify_allEPVKv", "10.15", "11.0"),
             ("_ZNSt3__113basic_filebufIcNS_11char_traitsIcEEE5closeEv", "11.0", "12.0"),
             ("_ZNSt3__18to_charsEPcS0_d", "13.0", "13.3"),
@@ -192,14 +161,6 @@ mod tests {
             assert!(lacks(before, name) && !lacks(first, name), "{name}");
         }
         assert!(!lacks("10.4", "malloc") && !lacks("10.9", "__cxa_throw"));
-    }
-
-    #[test]
-    fn a_framework_may_bring_any_name_and_a_listed_library_only_some() {
-        assert!(may_bring("/System/Library/Frameworks/Cocoa.framework/Cocoa", b"hts_open"));
-        assert!(may_bring("/usr/lib/libcurl.4.dylib", b"EVP_sha256"));
-        assert!(!may_bring("/usr/lib/libcurl.4.dylib", b"hts_open"));
-        assert!(!may_bring(LIBSYSTEM, b"alone"));
     }
 
     #[test]

@@ -25,3 +25,16 @@ pub fn newer_than_macos(case: &Case<'_>) -> Advice {
             NEWER_SYSTEM,
         )
 }
+
+pub fn passed_over(case: &Case<'_>, arch: &str, user: &str) -> Advice {
+    let (are, target) = (case.files_are(), case.target());
+    Advice::new(format!("{are} built for {arch}, which {target} cannot load"))
+        .note(format!(
+            "{user} needs its symbols; the linker passed over it, and left them undefined"
+        ))
+        .fix(
+            "build the library for each architecture of the wheel (ARCHFLAGS, or \
+             CMAKE_OSX_ARCHITECTURES), and then link again",
+            ASK_PUBLISHER,
+        )
+}

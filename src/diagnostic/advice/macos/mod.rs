@@ -87,7 +87,7 @@ impl Adviser for Macos {
             None => format!("-framework {library}"),
         };
         let are = case.symbols_are();
-        Advice::new(format!("{are} named like those of {library}, which is not linked"))
+        Advice::new(format!("{are} named like those of macOS's {library}, which is not linked"))
             .fix(format!("link with {option}"), ASK_PUBLISHER)
     }
 
@@ -142,9 +142,10 @@ pub(super) fn qualify(advice: Advice, doubt: &MacosDoubt) -> Advice {
         MacosDoubt::Dates => {
             advice.note("the dates come from Apple's SDKs and LLVM's releases, not from macOS itself")
         }
-        MacosDoubt::SomeReleases => advice.note("with this file's SDK, only macOS 15.4 and its updates do"),
+        MacosDoubt::SomeReleases => advice.note("with this file's SDK, only macOS 15.4 and later updates of macOS 15 refuse it"),
         MacosDoubt::FrameworkPython => {
-            advice.note("it loads only in a process that has that library already, as some Pythons do")
+            advice.note("it loads only if something else has loaded that library, which depends on the \
+                 Python and on the release of macOS")
         }
         MacosDoubt::Frameworks => {
             advice.note("it loads only if a part of macOS whose exports are not known has them")

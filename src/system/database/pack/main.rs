@@ -17,7 +17,7 @@ const DATA: &str = "src/system/database/data";
 // The files of `exports`. Linux's come first, which `symbol_names` relies on.
 const LINUX_PACKAGES: &[&str] =
     &["glibc", "libstdc++", "libgcc", "libatomic", "zlib", "desktop", "musl", "python"];
-const MACOS_PACKAGES: &[&str] = &["macos"];
+const MACOS_PACKAGES: &[&str] = &["macos", "macos-frameworks"];
 const WINDOWS_PACKAGES: &[&str] = &["windows", "windows-python", "windows-runtime"];
 
 fn main() {
