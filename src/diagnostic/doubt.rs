@@ -53,6 +53,8 @@ pub enum MacosDoubt {
     PackageManager,
     /// The release that added a symbol was not measured on macOS.
     Dates,
+    /// The same, for a function that a program binds only when it first calls it.
+    LateCall,
     /// Only some releases of dyld refuse it.
     SomeReleases,
     /// Python's framework builds load CoreFoundation, and much of the system with it.

@@ -6,7 +6,7 @@
 use derive_more::Display;
 use serde::{Deserialize, Serialize};
 
-use super::{Code, Diagnostic, Doubt, Exposure, Systems};
+use super::{Code, Diagnostic, Doubt, Exposure, MacosDoubt, Systems};
 
 /// How grave a finding is.
 #[derive(
@@ -107,6 +107,8 @@ impl Doubt {
             Doubt::InOtherPackage { required: true, .. } => Severity::Note,
             // No Alpine that has had its updates is among them.
             Doubt::OnlySome(Systems::EarlyMusl) => Severity::Note,
+            // The program starts, and only builds for macOS 11 and earlier bind calls that late.
+            Doubt::OnMacos(MacosDoubt::LateCall) => Severity::Note,
             _ => Severity::Warning,
         }
     }

@@ -55,6 +55,144 @@ fn a_library_for_the_other_processor_fails_the_import() {
 }
 
 #[test]
+fn a_program_starts_without_a_function_that_it_binds_late() {
+    let mut program = Image(member("broken/macos_libsystem_too_new", EXTENSION));
+    program.set(FILE_TYPE, 2);
+    program.retype(LC_ID_DYLIB, LC_NOTHING);
+    let run = edited("mended/macos_libsystem_too_new", |wheel| wheel.with("pkg/tool", program.0));
+    let findings = run.findings();
+    let late = findings.iter().find(|it| it["code"] == "undefined-symbol").unwrap();
+    assert_eq!((text(&late["severity"]), text(&late["file"])), ("note", "pkg/tool"));
+}
+
+#[test]
+fn the_symbols_of_such_a_library_are_left_out() {
+    let intel = member("broken/macos_library_passed_over", LIBRARY);
+    let linked = edited("mended/macos_library_passed_over", |wheel| {
+        wheel.without(LIBRARY).with(LIBRARY, intel)
+    });
+    for run in [linked, run("broken/macos_library_passed_over", &[])] {
+        let codes = Vec::from_iter(run.findings().iter().map(|it| text(&it["code"]).to_owned()));
+        assert_eq!(codes, ["wrong-architecture"], "{run:?}");
+    }
+}
+
+/// A thin file for Intel, which needs no signature and so can be edited.
+struct Image(Vec<u8>);
+
+const LC_LOAD_DYLIB: u32 = 0xc;
+const LC_ID_DYLIB: u32 = 0xd;
+const LC_SEGMENT_64: u32 = 0x19;
+const LC_UUID: u32 = 0x1b;
+const LC_BUILD_VERSION: u32 = 0x32;
+const LC_DYLD_INFO_ONLY: u32 = 0x8000_0022;
+/// dyld passes over it.
+const LC_NOTHING: u32 = 0x7f;
+// Offsets in the header, in LC_DYLD_INFO_ONLY, and then in a segment's command.
+const FILE_TYPE: usize = 12;
+const SIZE_OF_IMPORTS: usize = 20;
+const NAME: usize = 8;
+const ADDRESS: usize = 24;
+const SIZE: usize = 32;
+const PERMISSIONS: usize = 60;
+const FLAGS: usize = 68;
+const SIZE_OF_FIRST_SECTION: usize = 72 + 40;
+
+impl Image {
+    fn word(&self, at: usize) -> u32 {
+        u32::from_le_bytes(self.0[at..at + 4].try_into().unwrap())
+    }
+
+    fn set(&mut self, at: usize, word: u32) {
+        self.0[at..at + 4].copy_from_slice(&word.to_le_bytes());
+    }
+
+    fn commands(&self, kind: u32) -> Vec<usize> {
+        let all = std::iter::successors(Some(32), |&at| Some(at + self.word(at + 4) as usize));
+        all.take(self.word(16) as usize).filter(|&at| self.word(at) == kind).collect()
+    }
+
+    fn retype(&mut self, kind: u32, new: u32) {
+        self.commands(kind).into_iter().for_each(|at| self.set(at, new));
+    }
+
+    /// Turns the commands that link libraries into others, and empties the table of imports.
+    fn unlink(&mut self, new: u32) {
+        self.retype(LC_LOAD_DYLIB, new);
+        self.set(self.commands(LC_DYLD_INFO_ONLY)[0] + SIZE_OF_IMPORTS, 0);
+    }
+
+    fn segment(&self, name: &str) -> usize {
+        let name = format!("{name}\0");
+        let mut segments = self.commands(LC_SEGMENT_64).into_iter();
+        segments.find(|at| self.0[at + NAME..].starts_with(name.as_bytes())).unwrap()
+    }
+
+    fn set_in(&mut self, segment: &str, field: usize, word: u32) {
+        self.set(self.segment(segment) + field, word);
+    }
+}
+
+type Edit = fn(&mut Image);
+
+fn linked_with(sdk: &str, edit: Edit) -> Run {
+    const FIXTURE: &str = "mended/macos_data_const";
+    let mut image = Image(member(FIXTURE, EXTENSION));
+    let parts = sdk.split('.').map(|part| part.parse::<u32>().unwrap()).zip([16, 8, 0]);
+    let packed = parts.map(|(part, shift)| part << shift).sum();
+    image.set(image.commands(LC_BUILD_VERSION)[0] + 16, packed);
+    edit(&mut image);
+    edited(FIXTURE, |wheel| wheel.without(EXTENSION).with(EXTENSION, image.0))
+}
+
+#[test]
+fn a_flaw_of_the_header_is_refused_from_its_own_sdk_on() {
+    let cases: [(&str, &str, &str, Edit); 10] = [
+        ("SG_READ_ONLY", "15.5", "26.0", |it| it.set_in("__DATA_CONST", FLAGS, 0)),
+        ("no LC_UUID", "11.3", "12.0", |it| it.retype(LC_UUID, LC_NOTHING)),
+        ("no linked library", "15.2", "15.4", |it| it.unlink(LC_NOTHING)),
+        ("__TEXT segment with the wrong", "10.14", "10.15", |it| {
+            it.set_in("__TEXT", PERMISSIONS, 7)
+        }),
+        ("__TEXT segment with the wrong", "10.15.6", "11.0", |it| {
+            it.set_in("__TEXT", PERMISSIONS, 7)
+        }),
+        ("__DATA segment with the wrong", "15.5", "26.0", |it| it.set_in("__DATA", PERMISSIONS, 7)),
+        ("__LINKEDIT segment", "10.10", "10.11", |it| it.set_in("__LINKEDIT", PERMISSIONS, 3)),
+        ("ends before", "10.15", "11.0", |it| it.set_in("__DATA", SIZE_OF_FIRST_SECTION, 1 << 20)),
+        ("whose name another", "15.5", "26.0", |it| {
+            it.set_in("__DATA_CONST", NAME + "__DATA".len(), 0);
+        }),
+        ("lies before", "10.14", "10.15", |it| {
+            let (first, second) = (it.segment("__DATA_CONST"), it.segment("__DATA"));
+            let end = second + it.word(second + 4) as usize;
+            it.0[first..end].rotate_left(second - first);
+        }),
+    ];
+    for (words, spared, refused, edit) in cases {
+        linked_with(spared, edit).assert_clean();
+        for sdk in [refused, "0.0"] {
+            linked_with(sdk, edit).assert_fails(&["unloadable-file", words]);
+        }
+    }
+    linked_with("26.0", |_| {}).assert_clean();
+}
+
+#[test]
+fn some_flaws_are_refused_with_any_sdk() {
+    let cases: [(&str, Edit); 5] = [
+        ("no install name", |it| it.retype(LC_ID_DYLIB, LC_NOTHING)),
+        ("not the type of a library", |it| it.set(FILE_TYPE, 8)),
+        ("a second LC_ID_DYLIB", |it| it.unlink(LC_ID_DYLIB)),
+        ("too small", |it| it.set_in("__LINKEDIT", SIZE, 1)),
+        ("overlaps", |it| it.set_in("__LINKEDIT", ADDRESS, 16)),
+    ];
+    for (words, edit) in cases {
+        linked_with("10.9", edit).assert_fails(&["unloadable-file", words]);
+    }
+}
+
+#[test]
 fn an_extension_that_is_cut_short_is_reported_with_its_name() {
     let cut = member("mended/macos_run_path", EXTENSION)[..5000].to_vec();
     let run =
@@ -120,6 +258,8 @@ fn missing_symbols_are_explained_in_each_wording() {
     for (name, cause) in [
         ("'___kmpc_fork_call'", "OpenMP"),
         ("(_kCFAllocatorDefault)", "CoreFoundation"),
+        ("'_SecTrustEvaluateWithError'", "Security, which is not linked"),
+        ("'_XML_Parse'", "libexpat"),
         ("'_PyType_GetName'", "CPython"),
     ] {
         let message = format!("symbol not found in flat namespace {name}");
@@ -149,6 +289,28 @@ fn a_refused_file_is_explained_by_its_reason_alone() {
             "quarantine",
         ),
         ("duplicate LC_RPATH '@loader_path'", "unloadable-file", "@loader_path twice"),
+        ("__DATA_CONST segment missing SG_READ_ONLY flag", "unloadable-file", "SG_READ_ONLY"),
+        ("missing LC_UUID load command", "unloadable-file", "no LC_UUID"),
+        ("too many LC_UUID load commands", "unloadable-file", "a second"),
+        ("multiple LC_ID_DYLIB found", "unloadable-file", "a second"),
+        ("MH_DYLIB is missing LC_ID_DYLIB", "unloadable-file", "no install name"),
+        ("found LC_ID_DYLIB found in non-MH_DYLIB", "unloadable-file", "not the type"),
+        (
+            "missing LC_LOAD_DYLIB (must link with at least libSystem.dylib)",
+            "unloadable-file",
+            "no linked",
+        ),
+        ("__TEXT segment permissions is not 'r-x'", "unloadable-file", "permissions"),
+        ("segment '__DWARF' filesize exceeds vmsize", "unloadable-file", "too small"),
+        ("vm range of segment '__A' overlaps segment '__B'", "unloadable-file", "overlaps"),
+        (
+            "section '__a' end address 0x9 is beyond containing segment's end",
+            "unloadable-file",
+            "ends before",
+        ),
+        ("segment '__A' file offset out of order", "unloadable-file", "lies before"),
+        ("segment '__A' vm address out of order", "unloadable-file", "lies before"),
+        ("duplicate segment name '__A'", "unloadable-file", "whose name"),
     ] {
         let tried = format!("tried: '/x/b.dylib' (no such file), '/a/b.dylib' ({reason})");
         assert_explained(&tried, code, "/a/b.dylib", cause);
@@ -163,7 +325,8 @@ fn a_refused_file_is_explained_by_its_reason_alone() {
     for (reason, code, cause) in [
         ("mach-o, but wrong architecture", "wrong-architecture", "another architecture"),
         ("code signature invalid for '/a/b.so'", "code-signature", "not match"),
-        ("cannot load 'b.so' (load command 0x80000034 is unknown)", "macos-version", "newer macOS"),
+        ("cannot load 'b.so' (load command 0x80000034 is unknown)", "macos-version", "chained"),
+        ("cannot load 'b.so' (load command 0x80000099 is unknown)", "macos-version", "newer macOS"),
     ] {
         let message = format!("no suitable image found.  Did find:\n\t/a/b.so: {reason}");
         assert_explained(&message, code, "/a/b.so", cause);

@@ -20,8 +20,8 @@ OBJC2, PYOBJC = "0.3.2", "12.2.2"
 # Accelerate has BLAS and LAPACK under Fortran's names, which follow no pattern.
 LINEAR_ALGEBRA = {"blas-sys": "0.7.1", "lapack-sys": "0.14.0"}
 
-# The frameworks that wheels link: the end of objc2's crate, and of PyObjC's distribution if there
-# is one. A name that several declare goes to the first.
+# The frameworks that wheels link: the end of objc2's crate and of PyObjC's distribution, where
+# they have one. A name that several declare goes to the first.
 FRAMEWORKS = {
     "CoreFoundation": ("core-foundation", "Cocoa"),
     "Foundation": ("foundation", "Cocoa"),
@@ -30,6 +30,7 @@ FRAMEWORKS = {
     "IOKit": ("io-kit", None),
     "DiskArbitration": ("disk-arbitration", "DiskArbitration"),
     "CFNetwork": ("cf-network", "CFNetwork"),
+    "Network": (None, "Network"),
     "CoreServices": ("core-services", "CoreServices"),
     "CoreGraphics": ("core-graphics", "Quartz"),
     "CoreText": ("core-text", "CoreText"),
@@ -96,9 +97,12 @@ def date(first: Number) -> str:
 
 
 def write(sources: Sources, folder: Path) -> None:
-    crates = {f"objc2-{crate}": OBJC2 for crate, _ in FRAMEWORKS.values()}
+    crates = {f"objc2-{crate}": OBJC2 for crate, _ in FRAMEWORKS.values() if crate}
     unpacked = sources.crates(crates | LINEAR_ALGEBRA)
-    names = {name: set(declared(unpacked[f"objc2-{it}"])) for name, (it, _) in FRAMEWORKS.items()}
+    names = {
+        framework: set(declared(unpacked[f"objc2-{crate}"]) if crate else ())
+        for framework, (crate, _) in FRAMEWORKS.items()
+    }
     names["Accelerate"] = {name for crate in LINEAR_ALGEBRA for name in declared(unpacked[crate])}
 
     first = dict(IOKIT)
@@ -107,8 +111,7 @@ def write(sources: Sources, folder: Path) -> None:
         for framework, name, release in described(distribution):
             # Where the scans disagree the earlier date counts, and no date is the earliest.
             first[name] = min(release, first.get(name, release))
-            # A framework's headers also declare some of the private names of others.
-            if framework in names and not name.startswith("_"):
+            if framework in names:
                 names[framework].add(name)
     if "CFRelease" not in names["CoreFoundation"] or not first["SecTrustEvaluateWithError"]:
         raise BuildError("the crates or PyObjC's metadata have changed their form")
@@ -116,7 +119,9 @@ def write(sources: Sources, folder: Path) -> None:
     build: Build = {}
     taken: set[str] = set()
     for framework, own in names.items():
-        dates = {name: date(first.get(name, ())) for name in own - taken}
+        # A framework's headers also declare some of the private names of others.
+        public = (name for name in own - taken if not name.startswith("_"))
+        dates = {name: date(first.get(name, ())) for name in public}
         build[framework] = library(dates, "derived")
         taken |= own
     lines = text.package_lines({"any": {"any": build}})

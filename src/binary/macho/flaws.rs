@@ -76,7 +76,11 @@ impl Validation {
         let in_memory = span(segment.vmaddr(endian), segment.vmsize(endian));
         let in_file = span(segment.fileoff(endian), segment.filesize(endian));
         let permissions = segment.initprot(endian);
-        let mut add = |flaw, holds: bool| self.flaws.extend(holds.then(|| (flaw, name.clone())));
+        let mut add = |flaw, holds: bool| {
+            if holds {
+                self.flaws.push((flaw, name.clone()));
+            }
+        };
         if in_file.end - in_file.start > in_memory.end - in_memory.start {
             // Go's debug information lies in a segment that is never mapped.
             let is_unmapped = in_memory.is_empty() && permissions == VmProt(0);
@@ -94,7 +98,7 @@ impl Validation {
         Ok(())
     }
 
-    /// `is_fixed`: it is a program for Intel that must lie at one address.
+    /// `is_fixed`: it is an old program that must lie at one address.
     pub fn finish(mut self, slice: &Slice, is_fixed: bool) -> Vec<NamedFlaw> {
         let is_library = slice.kind == Kind::Dylib;
         if is_library && self.has_split_info {
@@ -117,12 +121,17 @@ impl Validation {
         ];
         let mut flaws = self.flaws.clone();
         for (holds, flaw, command) in of_commands {
-            flaws.extend(holds.then(|| (flaw, command.to_owned())));
+            if holds {
+                flaws.push((flaw, command.to_owned()));
+            }
         }
         for (flaw, segment) in of_segments {
             flaws.extend(segment.map(|segment| (flaw, segment.name.clone())));
         }
-        flaws
+        // One of each kind will do, but the permissions of each segment have a rule of their own.
+        let key =
+            |(flaw, name): &NamedFlaw| (*flaw, (*flaw == Flaw::Permissions).then(|| name.clone()));
+        flaws.into_iter().unique_by(key).collect()
     }
 
     fn overlapping(&self, range: fn(&Extent) -> &Range<u64>) -> Option<&Extent> {

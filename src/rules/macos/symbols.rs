@@ -1,5 +1,6 @@
 //! The causes of undefined symbols on macOS. Most follow from flat lookup, which sees every loaded file.
 
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use crate::binary::Import;
@@ -21,11 +22,14 @@ pub(super) fn revise(
     causes: &mut Vec<Explained>,
 ) {
     let Some(slice) = file.content().macho() else { return };
-    let elsewhere = elsewhere(file, imports);
+    let (elsewhere, system) = (elsewhere(file, imports), system_libraries(file));
+    let refused = refused_for_architecture(file);
     for (import, mut cause) in imports.iter().zip(std::mem::take(causes)) {
         let named = import.library.and_then(|name| file.process.find(name));
         let is_described = |at| file.loaded(at).described().is_some();
         let is_of_system = import.library.is_none() || named.is_some_and(is_described);
+        // dyld binds a program's lazy calls when they are first made.
+        let is_bound_late = import.flags.call_only && !file.process.is_dlopen();
         if is_of_system
             && let Some((library, Some(since))) = macos::origin(import.name, import.hash)
             && since.is_after(macos.release)
@@ -37,14 +41,17 @@ pub(super) fn revise(
             cause.symbol.library = Some(library.soname().to_owned());
             (cause.symbol.since, cause.symbol.instead) = (Some(since.to_string()), None);
             cause.problem = Problem::NewerThanMacos;
-            cause.doubt = Some(Doubt::OnMacos(MacosDoubt::Dates));
-        } else if follows_from_other_architecture(file, import) {
+            let doubt = if is_bound_late { MacosDoubt::LateCall } else { MacosDoubt::Dates };
+            cause.doubt = Some(Doubt::OnMacos(doubt));
+        } else if import.library.is_some_and(|name| refused.contains(name))
+            || of_other_architecture(file, import).is_some()
+        {
+            // That library has a diagnostic of its own, from which its symbols would distract.
             continue;
         } else if import.library.is_none() && cause.problem != Problem::UncheckedSymbol {
-            flat(file, slice, import, &mut cause, &elsewhere);
+            flat(file, slice, import, &mut cause, &elsewhere, &system);
         }
-        // dyld binds a program's lazy calls when they are first made.
-        if import.flags.call_only && !file.process.is_dlopen() && cause.doubt.is_none() {
+        if is_bound_late && cause.doubt.is_none() {
             cause.doubt = Some(Doubt::LazyBinding);
         }
         causes.push(cause);
@@ -57,6 +64,7 @@ fn flat(
     import: &Import,
     cause: &mut Explained,
     elsewhere: &Option<Doubt>,
+    system: &[SystemLibrary<'_>],
 ) {
     if matches!(cause.problem, Problem::OutOfScope { .. }) {
         let exporters = exporters(file, import);
@@ -76,8 +84,11 @@ fn flat(
         cause.problem = Problem::NotLinked { library: owner.name.to_owned() };
         cause.doubt = Some(Doubt::OnMacos(MacosDoubt::FrameworkPython));
     } else if !is_python_name(import.name) {
-        let known = cause.doubt.take().or_else(|| elsewhere.clone());
-        cause.doubt = known.or_else(|| in_system(file, import));
+        cause.doubt = cause.doubt.take().or_else(|| elsewhere.clone());
+        let may_have_it = |it: &SystemLibrary| macos::may_bring(it.path, import.name, it.is_linked);
+        if cause.doubt.is_none() && system.iter().any(may_have_it) {
+            cause.doubt = Some(Doubt::OnMacos(MacosDoubt::Frameworks));
+        }
     }
 }
 
@@ -91,8 +102,8 @@ pub(super) fn passed_over(load: &Load<'_>) -> Vec<Diagnostic> {
             if !seen.insert((file.object().id, file.exposure())) {
                 continue;
             }
-            for import in undefined.iter().map(|&at| symbols.import(at)) {
-                let Some(library) = of_other_architecture(file, &import) else { continue };
+            let imports = undefined.iter().map(|&at| symbols.import(at));
+            for library in imports.filter_map(|it| of_other_architecture(file, &it)).unique() {
                 let library = load.installation.file(library);
                 let Some(slice) = library.content.macho() else { continue };
                 let (arch, user) = (slice.arch_name.to_owned(), load.name(file.object()));
@@ -117,16 +128,14 @@ fn of_other_architecture(file: LoadedFile<'_>, import: &Import<'_>) -> Option<Fi
     exporters(file, import).is_empty().then_some(library)
 }
 
-/// Such a library has a diagnostic of its own, and its symbols would only distract from that.
-fn follows_from_other_architecture(file: LoadedFile<'_>, import: &Import<'_>) -> bool {
-    let mut faults = file.process.failures.iter().map(|failure| &failure.fault);
-    let names_such_a_library = faults.any(|fault| match fault {
-        Fault::Refused { name, refusal: Refusal::OtherBuild(_), .. } => {
-            import.library == Some(name)
-        }
-        _ => false,
+/// The names under which the process asked for a library, and found another architecture's.
+fn refused_for_architecture<'a>(file: LoadedFile<'a>) -> FxHashSet<&'a str> {
+    let failures = file.process.failures.iter();
+    let names = failures.filter_map(|failure| match &failure.fault {
+        Fault::Refused { name, refusal: Refusal::OtherBuild(_), .. } => Some(name.as_str()),
+        _ => None,
     });
-    names_such_a_library || of_other_architecture(file, import).is_some()
+    names.collect()
 }
 
 /// The files of any package whose slice for the target exports a name.
@@ -166,14 +175,20 @@ fn elsewhere(file: LoadedFile<'_>, imports: &[Import<'_>]) -> Option<Doubt> {
     has_host.then_some(Doubt::OnMacos(MacosDoubt::Host))
 }
 
-/// The system's libraries load others, whose exports are not listed.
-fn in_system(file: LoadedFile<'_>, import: &Import<'_>) -> Option<Doubt> {
+/// One of the system's libraries in a file's process.
+struct SystemLibrary<'a> {
+    path: &'a str,
+    /// By that file itself.
+    is_linked: bool,
+}
+
+fn system_libraries<'a>(file: LoadedFile<'a>) -> Vec<SystemLibrary<'a>> {
+    let needed = FxHashSet::from_iter(file.content().needed());
     let objects = file.process.loaded.iter().map(|loaded| &loaded.object);
-    let mut system = objects.filter(|object| object.described().is_some());
-    let needed = file.content().needed();
-    let may_have_it = system
-        .any(|object| macos::may_bring(&object.path, import.name, needed.contains(&object.path)));
-    may_have_it.then_some(Doubt::OnMacos(MacosDoubt::Frameworks))
+    let system = objects.filter(|object| object.described().is_some());
+    system
+        .map(|it| SystemLibrary { path: &it.path, is_linked: needed.contains(&it.path) })
+        .collect()
 }
 
 /// A requirement that is not at hand, and that the names mention or that ships C++ libraries.

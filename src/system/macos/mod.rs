@@ -16,8 +16,9 @@ use crate::text;
 
 pub const LIBSYSTEM: &str = "/usr/lib/libSystem.B.dylib";
 pub const LIBCXX: &str = "/usr/lib/libc++.1.dylib";
+const LIBOBJC: &str = "/usr/lib/libobjc.A.dylib";
 /// libSystem loads the others, so every process has them.
-pub const ALWAYS_LOADED: [&str; 3] = [LIBSYSTEM, LIBCXX, "/usr/lib/libobjc.A.dylib"];
+pub const ALWAYS_LOADED: [&str; 3] = [LIBSYSTEM, LIBCXX, LIBOBJC];
 
 /// Apple silicon began with macOS 11, whatever a universal2 tag says for Intel.
 const FIRST_ON_ARM: Release = Release::new(11, 0);

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::{RegexSet, RegexSetBuilder};
 
-use super::{framework_with, in_every_process};
+use super::{LIBOBJC, framework_with, in_every_process};
 use crate::binary::macho::Slice;
 use crate::text;
 
@@ -21,12 +21,17 @@ static FRAMEWORKS: LazyLock<Vec<Part>> = LazyLock::new(|| parts(include_str!("fr
 static EXPORTS: LazyLock<RegexSet> =
     LazyLock::new(|| whole(LIBRARIES.iter().chain(&*FRAMEWORKS).map(|part| part.exports)));
 static BROUGHT: LazyLock<RegexSet> = LazyLock::new(|| whole(LIBRARIES.iter().map(|it| it.loads)));
-/// Classes with a prefix like Apple's, and Swift. Any framework may load one that has such a name.
-static OF_ANY_FRAMEWORK: LazyLock<RegexSet> =
-    LazyLock::new(|| whole([r"OBJC_[A-Z]+_\$_+[A-Z]{2}.*", r"(\$s|_*swift_).*"].into_iter()));
+/// Any framework may load another that is not known here. These are the names of Swift, of classes
+/// with a prefix like Apple's, and of C functions and constants with one of Apple's prefixes.
+static OF_ANY_FRAMEWORK: LazyLock<RegexSet> = LazyLock::new(|| {
+    let of_c = "_*k?(A[BEUVX]|C[ABIMSTVW]|D[AR]|F[FS]|GC|HI|IO|JS|L[AS]|M[DT]|O[DS]|PM|QL|S[CKM]|U[CT]\
+                |V[NT]|WK|CL|CG|NS)[A-Z]+[a-z][a-zA-Z0-9]*";
+    whole([r"(\$s|_*swift_).*", r"OBJC_[A-Z]+_\$_+[A-Z]{2}.*", of_c].into_iter())
+});
 static IN_APPLES_STYLE: LazyLock<RegexSet> =
     LazyLock::new(|| whole(["_*k?[A-Z]+[a-z][a-zA-Z0-9]*"].into_iter()));
 
+const NONE: &str = "-";
 /// In place of a pattern, for a library whose names follow none.
 const UNKNOWN: &str = "?";
 
@@ -36,7 +41,7 @@ fn parts(table: &'static str) -> Vec<Part> {
 
 /// Patterns that must match a whole name.
 fn whole<'a>(patterns: impl Iterator<Item = &'a str>) -> RegexSet {
-    let anchored = patterns.map(|it| format!("^(?:{})$", if it == UNKNOWN { "-" } else { it }));
+    let anchored = patterns.map(|it| format!("^(?:{})$", if it == UNKNOWN { NONE } else { it }));
     RegexSetBuilder::new(anchored).unicode(false).build().expect("a test reads every pattern")
 }
 
@@ -79,16 +84,12 @@ impl Owner {
         if in_every_process(name, hash).is_some() {
             return None;
         }
-        let mut parts = LIBRARIES.iter().chain(&*FRAMEWORKS);
-        let spelled = EXPORTS.matches(name).iter().next().and_then(|at| parts.nth(at));
-        match (spelled, framework_with(name, hash)) {
-            // Foundation's headers declare NSObject too.
-            (Some(part), _) if part.name.starts_with("lib") => {
-                Some(Owner { name: part.name, is_listed: false })
-            }
-            (_, Some((framework, _))) => Some(Owner { name: framework.soname(), is_listed: true }),
-            (part, None) => Some(Owner { name: part?.name, is_listed: false }),
+        if let Some((framework, _)) = framework_with(name, hash) {
+            return Some(Owner { name: framework.soname(), is_listed: true });
         }
+        let position = EXPORTS.matches(name).iter().next()?;
+        let part = LIBRARIES.iter().chain(&*FRAMEWORKS).nth(position)?;
+        Some(Owner { name: part.name, is_listed: false })
     }
 
     fn is_at(self, path: &str) -> bool {
@@ -98,22 +99,28 @@ impl Owner {
     /// Whether a flat import only looks like its name. A linker that found the name in a library
     /// of a two-level file would have tied it to that library.
     pub fn was_searched(self, slice: &Slice) -> bool {
-        !self.is_listed && !slice.is_flat && slice.needed.iter().any(|path| self.is_at(path))
+        // Apple's linker writes calls of objc_msgSend itself, and does leave those to flat lookup.
+        let is_runtime = self.is_at(LIBOBJC);
+        let is_linked = slice.needed.iter().any(|path| self.is_at(path));
+        is_linked && !(self.is_listed || slice.is_flat || is_runtime)
     }
 
     /// Whether it is the system's library at a path, or that library is sure to load it.
     pub fn comes_with(self, path: &str) -> bool {
-        let name = text::file_name(path);
-        let needs_core_foundation = is_framework(path) && name != "Accelerate";
-        self.is_at(path)
-            || (self.name == "CoreFoundation" && needs_core_foundation)
-            || loads(name, self.name)
+        let Some((umbrella, _)) = path.split_once(".framework/") else { return self.is_at(path) };
+        let (mut loaded, mut next) = (vec![text::file_name(umbrella)], 0);
+        while let Some(&name) = loaded.get(next) {
+            next += 1;
+            let row = FRAMEWORKS.iter().find(|part| part.name == name);
+            let default = if name.starts_with("lib") { NONE } else { "Foundation" };
+            for other in row.map_or(default, |part| part.loads).split(' ') {
+                if other != NONE && !loaded.contains(&other) {
+                    loaded.push(other);
+                }
+            }
+        }
+        self.is_at(path) || loaded.contains(&self.name)
     }
-}
-
-fn loads(framework: &str, other: &str) -> bool {
-    let Some(part) = FRAMEWORKS.iter().find(|part| part.name == framework) else { return false };
-    part.loads.split(' ').any(|direct| direct == other || loads(direct, other))
 }
 
 #[cfg(test)]
@@ -146,16 +153,20 @@ mod tests {
     }
 
     #[test]
-    fn an_umbrella_brings_its_parts_and_no_library_of_usr_lib() {
+    fn a_framework_brings_only_what_it_loads_on_every_release() {
         let comes = |name| owner(name).unwrap().comes_with(COCOA);
-        assert!(["CFRelease", "NSLog", "CGMainDisplayID"].into_iter().all(comes));
+        assert!(["CFRelease", "NSLog", "CGMainDisplayID", "inflate"].into_iter().all(comes));
         assert!(!comes("XML_Parse") && !comes("MIDISend"));
+        let network = owner("nw_connection_create").unwrap();
+        assert!(network.comes_with("/System/Library/Frameworks/Security.framework/Security"));
+        assert!(!network.comes_with("/System/Library/Frameworks/Accelerate.framework/Accelerate"));
     }
 
     #[test]
     fn only_a_library_that_the_linker_did_not_search_may_have_any_name() {
         assert!(may_bring(COCOA, b"NewHandle", false) && !may_bring(COCOA, b"NewHandle", true));
         assert!(!may_bring(COCOA, b"hts_open", false));
+        assert!(may_bring(COCOA, b"JSEvaluateScript", true));
         assert!(may_bring(COCOA, b"OBJC_CLASS_$_WKWebView", true));
         assert!(may_bring("/usr/lib/libncurses.5.4.dylib", b"tgetent", false));
         assert!(may_bring("/usr/lib/libcurl.4.dylib", b"EVP_sha256", true));

@@ -2,6 +2,7 @@
 
 use super::{LOOK_UP, NEWER_SYSTEM};
 use crate::diagnostic::advice::{ASK_PUBLISHER, Advice, Case};
+use crate::diagnostic::symbol::is_cxx;
 
 pub fn logged_older_library(case: &Case<'_>) -> Advice {
     Advice::new(format!("{} older than the file was linked with", case.subjects_are("library")))
@@ -17,7 +18,20 @@ pub fn second_python(case: &Case<'_>) -> Advice {
 
 pub fn newer_than_macos(case: &Case<'_>) -> Advice {
     let place = if case.targets.is_empty() { " from this macOS".to_owned() } else { case.on() };
-    Advice::new(format!("{} missing{place}", case.symbols_are()))
+    let advice = Advice::new(format!("{} missing{place}", case.symbols_are()));
+    if !case.names().iter().any(|name| is_cxx(name.as_bytes())) {
+        return advice
+            .note(
+                "some code was compiled for a newer macOS, or calls the system through \
+                 bindings, which ignore the deployment target",
+            )
+            .fix(
+                "raise MACOSX_DEPLOYMENT_TARGET and the tag to that release; or build everything \
+                 for the tag's release, static libraries too, and import these weakly",
+                NEWER_SYSTEM,
+            );
+    }
+    advice
         .note("some code was compiled for a newer macOS, or with the headers of a newer libc++")
         .fix(
             "build everything, static libraries too, with Apple's libc++ headers and \
@@ -30,7 +44,7 @@ pub fn passed_over(case: &Case<'_>, arch: &str, user: &str) -> Advice {
     let (are, target) = (case.files_are(), case.target());
     Advice::new(format!("{are} built for {arch}, which {target} cannot load"))
         .note(format!(
-            "{user} needs its symbols; the linker passed over it, and left them undefined"
+            "{user} needs symbols from there, which the linker left undefined for that reason"
         ))
         .fix(
             "build the library for each architecture of the wheel (ARCHFLAGS, or \

@@ -142,6 +142,9 @@ pub(super) fn qualify(advice: Advice, doubt: &MacosDoubt) -> Advice {
         MacosDoubt::Dates => {
             advice.note("the dates come from Apple's SDKs and LLVM's releases, not from macOS itself")
         }
+        MacosDoubt::LateCall => {
+            advice.note("the program starts there all the same, and fails only if it makes such a call")
+        }
         MacosDoubt::SomeReleases => advice.note("with this file's SDK, only macOS 15.4 and later updates of macOS 15 refuse it"),
         MacosDoubt::FrameworkPython => {
             advice.note("it loads only if something else has loaded that library, which depends on the \
