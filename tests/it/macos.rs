@@ -66,6 +66,20 @@ fn a_program_starts_without_a_function_that_it_binds_late() {
 }
 
 #[test]
+fn a_requirement_that_is_opened_for_all_to_see_may_have_a_flat_import() {
+    let with_code = |code: &str| {
+        edited("broken/macos_flat_symbol", |wheel| {
+            let require = |it: &str| format!("{}\nRequires-Dist: other\n", it.trim_end());
+            let wheel = wheel.edit_text("METADATA", require).without("pkg/__init__.py");
+            wheel.with("pkg/__init__.py", format!("import ctypes, other\n{code}\n"))
+        })
+    };
+    with_code("").assert_fails(&["undefined-symbol", "bar"]);
+    let run = with_code("ctypes.CDLL(other.__file__, ctypes.RTLD_GLOBAL)");
+    assert!(run.code == 0 && run.stdout.contains("one of the package's requirements"), "{run:?}");
+}
+
+#[test]
 fn the_symbols_of_such_a_library_are_left_out() {
     let intel = member("broken/macos_library_passed_over", LIBRARY);
     let linked = edited("mended/macos_library_passed_over", |wheel| {

@@ -191,14 +191,13 @@ fn system_libraries<'a>(file: LoadedFile<'a>) -> Vec<SystemLibrary<'a>> {
         .collect()
 }
 
-/// A requirement that is not at hand, and that the names mention or that ships C++ libraries.
+/// A requirement that is not at hand, and that may have the names.
 fn supplier(file: LoadedFile<'_>, names: &[&[u8]]) -> Option<String> {
     /// Shorter names occur in symbols by chance.
     const SHORTEST_NAME: usize = 3;
     const MOST_COMPARED: usize = 256;
     let installation = file.load.installation;
-    let requires =
-        &installation.package(file.root.package().unwrap_or(PackageId::INPUT)).metadata.requires;
+    let package = installation.package(file.root.package().unwrap_or(PackageId::INPUT));
     let has_cxx = names.iter().any(|name| is_cxx(name));
     let is_mentioned = |requirement: &str| {
         let word = requirement.trim_start_matches("lib").split('-').next().unwrap_or_default();
@@ -209,7 +208,14 @@ fn supplier(file: LoadedFile<'_>, names: &[&[u8]]) -> Option<String> {
         word.len() >= SHORTEST_NAME
             && names.any(|name| name.contains(&scope) || name.starts_with(&prefix))
     };
-    let mut absent =
-        requires.iter().filter(|name| !installation.has_package(name)).take(MOST_COMPARED);
-    absent.find(|name| (has_cxx && ecosystem::is_supplier(name)) || is_mentioned(name)).cloned()
+    let requires = package.metadata.requires.iter();
+    let mut absent = requires.filter(|name| !installation.has_package(name)).take(MOST_COMPARED);
+    let is_likely =
+        |name: &&String| (has_cxx && ecosystem::is_supplier(name)) || is_mentioned(name);
+    if let Some(name) = absent.clone().find(is_likely) {
+        return Some(name.clone());
+    }
+    // Python code that opens a file for all to see may be opening that of any requirement.
+    let may_be_any = package.code.preloads().global_symbols && absent.next().is_some();
+    may_be_any.then(|| "one of the package's requirements".to_owned())
 }
