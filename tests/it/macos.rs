@@ -70,7 +70,7 @@ fn a_requirement_that_is_opened_for_all_to_see_may_have_a_flat_import() {
     let with_code = |code: &str| {
         edited("broken/macos_flat_symbol", |wheel| {
             let require = |it: &str| format!("{}\nRequires-Dist: other\n", it.trim_end());
-            let wheel = wheel.edit_text("METADATA", require).without("pkg/__init__.py");
+            let wheel = wheel.edit_text("METADATA", require);
             wheel.with("pkg/__init__.py", format!("import ctypes, other\n{code}\n"))
         })
     };
