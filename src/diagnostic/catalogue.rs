@@ -6,7 +6,7 @@
 
 use super::advice::common::*;
 use super::advice::{Advice, Case, InstalledFor, by_system, linux, macos, windows};
-use super::{BinaryKind, Effect, Reference, Shadow, Trail, Trait};
+use super::{BinaryKind, Effect, Reference, Shadow, Sighting, Trail, Trait, Unsearched};
 use crate::binary::elf::Tls;
 use crate::install::refusals::Part;
 use crate::platform::{Cpython, InstructionSet, Libc, OsKind, Refuser, Release};
@@ -240,6 +240,8 @@ catalogue! {
         AddedDirectoryMissing { place: String } => Refused [Acceptable] imports::directory_missing;
         OpensSystemLibrary { place: String } => Information [Acceptable] imports::system_library;
         NeedsRedistributable => Risk [Acceptable] windows::redistributable;
+        /// It crashes where that is an old one.
+        NeedsNewRedistributable => Risk [Acceptable] windows::new_redistributable;
         NeedsVisualStudio => Refused [Acceptable] windows::visual_studio;
         NeedsGnuRuntime => Refused [Acceptable] windows::gnu_runtime;
         UnknownApiSet => Refused [Acceptable] windows::unknown_api_set;
@@ -248,6 +250,7 @@ catalogue! {
         DebugPythonDll => Refused [] windows::debug_python_dll;
         /// Native code may still add the directory, which no check of Python's shows.
         DllOutOfReach => Risk [Acceptable] windows::out_of_reach;
+        DllNotSearched { cause: Unsearched } => Refused [Acceptable] windows::not_searched;
         DelayedDllMissing => Information [Acceptable] windows::delayed;
         LoggedOlderLibrary => Refused [] macos::logged_older_library;
         LoggedDllNotFound => Refused [] windows::logged_not_found;
@@ -291,6 +294,7 @@ catalogue! {
         NotFoundByName => Refused [] symbols::not_found_by_name;
         NameCutShort => Refused [] symbols::name_cut_short;
         NotInPython { pythons: Vec<Cpython> } => Refused [System, Tag] python::not_in_python;
+        ExtraUnderscore => Refused [System, Tag] windows::extra_underscore;
         NotInPypy { for_cpython: bool } => Refused [] contents::not_in_pypy;
         InSomePatchReleases => Risk [System] python::in_some_patch_releases;
         /// A private name that no known CPython of the admitted versions exports.
@@ -305,6 +309,7 @@ catalogue! {
         SecondPython => Refused [] macos::second_python;
         OldCxxRuntime { copy: String, version: Release, is_own: bool }
             => Risk [Acceptable] windows::old_cxx_runtime;
+        ShipsOldCxxRuntime { version: Release } => Risk [Acceptable] windows::ships_old_cxx_runtime;
     }
     ForbiddenSymbol "forbidden-symbol" {
         Forbidden => BreaksPolicy [Tag, Acceptable] linux::forbidden;
@@ -357,7 +362,8 @@ catalogue! {
         LoggedOtherNumpy => Refused [] logged::other_numpy;
     }
     CpuInstructions "cpu-instructions" {
-        Instructions { set: InstructionSet } => Refused [Acceptable] contents::instructions;
+        Instructions { set: InstructionSet, sightings: Vec<Sighting> }
+            => Refused [Acceptable] contents::instructions;
         LoggedIllegalInstruction => Refused [] logged::illegal_instruction;
     }
     AllocatorPageSize "allocator-page-size" {

@@ -70,6 +70,8 @@ pub enum MacosDoubt {
 pub enum Preloader {
     Extension,
     PythonCode,
+    /// An extension that is imported earlier, by what its own code does.
+    NativeCode,
     /// Whatever opens a plugin.
     Host,
     /// A program other than Python, which exports symbols to its plugins.

@@ -20,7 +20,9 @@ use identity::Occurrence;
 pub use identity::{Identity, ProblemKind, fingerprint, stable_path};
 use rustc_hash::FxBuildHasher;
 pub use severity::{Effect, Severity};
-pub use subject::{BinaryKind, EMPTY_ENTRY, Reference, Shadow, Subject, Symbol, Trail};
+pub use subject::{
+    BinaryKind, EMPTY_ENTRY, Reference, Shadow, Sighting, Subject, Symbol, Trail, Unsearched,
+};
 
 use crate::install::PackageId;
 pub use crate::load::Exposure;

@@ -121,3 +121,35 @@ pub struct Trail {
     pub pythons: Vec<String>,
     pub systems: Vec<&'static str>,
 }
+
+/// How many instructions of a set were found in a file, and the offsets of the first and the last.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Sighting {
+    pub file: String,
+    pub count: u32,
+    pub first: u64,
+    pub last: u64,
+}
+
+/// Why Windows does not search the directory in which a package has a DLL. Each `place` is a file
+/// and line of Python code.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Unsearched {
+    AddedLater {
+        place: String,
+    },
+    Closed {
+        place: String,
+    },
+    /// ctypes is given its bare name.
+    ByName {
+        place: String,
+    },
+    Winmode {
+        place: String,
+        flags: u32,
+    },
+    DependentLoadFlags {
+        flags: u32,
+    },
+}

@@ -51,7 +51,12 @@ fn describe_slices(content: &Content) -> Vec<String> {
 
 /// Each export is found by its name, each import names a needed DLL, and every name can be shown.
 pub fn pe(data: &[u8]) {
-    let content = read_both_ways(data, describe);
+    // An installed file is only sampled, so what its code tells may differ.
+    let without_contents = |content: &Content| match content.pe() {
+        Some(pe) => format!("{pe:?}").replace(&format!("{:?}", pe.contents), ""),
+        None => describe(content),
+    };
+    let content = read_both_ways(data, without_contents);
     let Some(symbols) = content.pe().and(content.symbols()) else { return };
     for (name, _) in symbols.exports(b"") {
         assert!(symbols.defines(name));

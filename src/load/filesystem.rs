@@ -8,9 +8,11 @@ use rustc_hash::FxHashMap;
 use super::importer;
 use crate::binary::Content;
 use crate::input::{Entry, Tree, locked, resolve};
-use crate::install::{FileId, Installation, Interpreter};
+use crate::install::{FileId, Installation, Interpreter, PackageId};
 use crate::loader::{self, Body, Files, Model, Need, Object, Offer, PythonExports};
-use crate::system::target::Target;
+use crate::platform::{Requirement, Selection};
+use crate::select::Installer;
+use crate::system::target::{KNOWN_CPYTHONS, Target};
 use crate::text;
 
 /// Hostile search paths must not fill the memory with paths that lead nowhere.
@@ -65,6 +67,22 @@ impl<'a> Filesystem<'a> {
     /// The files of every package that answer to a name.
     pub fn named(&self, name: &str) -> &'a [FileId] {
         self.installation.files_named(&self.folded(name))
+    }
+
+    /// Whether an installer follows it on the target, under one of the Pythons.
+    pub fn applies(&self, requirement: &Requirement, with_extras: bool) -> bool {
+        let extras = if with_extras { Selection::Every } else { Selection::Only(Vec::new()) };
+        let admitted = &self.installation.pythons.admitted;
+        let pythons = if admitted.is_empty() { &*KNOWN_CPYTHONS } else { admitted };
+        let mut installers =
+            pythons.iter().map(|&python| Installer::for_markers(self.target.os(), python));
+        installers.any(|installer| requirement.marker.may_hold(&installer, &extras))
+    }
+
+    /// The packages that an installer would add on the target, and that may so supply files.
+    pub fn absent_requirements(&self, package: PackageId, with_extras: bool) -> Vec<&'a str> {
+        let metadata = &self.installation.package(package).metadata;
+        self.installation.absent_requirements(metadata, |it| self.applies(it, with_extras))
     }
 
     fn folded<'n>(&self, name: &'n str) -> Cow<'n, str> {

@@ -60,7 +60,8 @@ impl TargetHost<'_, '_> {
         let is_repaired = |project: &str| normalize_name(project) == normalize_name(&metadata.name);
         let is_own = installation.entry(&format!("{site}/{top}/__init__.py")).is_some()
             || top.strip_suffix(".libs").is_some_and(is_repaired);
-        !is_own || !metadata.parts.is_empty()
+        let mut parts = metadata.parts.iter().flat_map(|part| metadata.requirements_of(part));
+        !is_own || parts.any(|part| self.filesystem.applies(part, false))
     }
 }
 
@@ -145,7 +146,8 @@ impl Host for TargetHost<'_, '_> {
             true => return Answer::Unknown,
             false => self.loader.borrow().find(self.interpreter, name),
         };
-        let Some(object) = found else {
+        let is_found_unaided = found.is_some();
+        let Some(object) = found.or_else(|| importer(target).own_library(self, name)) else {
             // A library that is loaded already answers to its soname.
             let is_absent = match name.contains('/') {
                 true => self.is_directory(name) == Answer::No,
@@ -158,11 +160,11 @@ impl Host for TargetHost<'_, '_> {
         };
         let path = object.path.clone();
         if installation.file_at(&path).is_none() {
-            return Answer::Yes(Library { path, loads: true });
+            return Answer::Yes(Library { path, loads: true, is_found_unaided });
         }
         let loads = *self.verdicts.borrow_mut().entry(object.id).or_insert_with(|| {
             self.loader.borrow_mut().dlopen(self.interpreter, object.clone()).failures.is_empty()
         });
-        Answer::Yes(Library { path, loads })
+        Answer::Yes(Library { path, loads, is_found_unaided })
     }
 }

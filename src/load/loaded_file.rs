@@ -67,9 +67,7 @@ impl<'a> LoadedFile<'a> {
     /// The directories that the loader searches for its libraries before the system's.
     pub fn search_directories(self) -> Vec<String> {
         let mut loader = self.load.filesystem.model();
-        if let Some(package) = self.root.package() {
-            loader.prepare(self.load.traces.added_directories(package), &[]);
-        }
+        self.load.traces.direct_search(&mut *loader, self.load.installation, self.root);
         loader.search_directories(self.process, self.position)
     }
 }

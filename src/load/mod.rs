@@ -12,7 +12,7 @@ mod traces;
 mod windows;
 
 use std::collections::BTreeSet;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 pub use exposure::{Exposure, Usable};
 use globset::GlobSet;
@@ -64,6 +64,11 @@ trait Importer {
     /// What `ctypes.CDLL` is given, in the form that the model takes; `None` if it has none.
     fn as_opened(&self, name: &str) -> Option<String> {
         Some(name.to_owned())
+    }
+
+    /// The package's library that a bare name means, where Python code can have it searched for.
+    fn own_library(&self, _host: &TargetHost<'_, '_>, _name: &str) -> Option<Arc<Object>> {
+        None
     }
 
     /// Whether a library that Python code has opened serves those who need this name.

@@ -107,7 +107,7 @@ fn load_package(
 ) -> Vec<LoadedRoot> {
     let (installation, mut roots) = (filesystem.installation, Vec::new());
     let mut loader = filesystem.model();
-    loader.prepare(traces.added_directories(package), &traces.opened_paths(package));
+    loader.prepare(&traces.opened_paths(package));
     let mut files = ever_loaded(installation, package, filesystem.target);
     files.retain(|(_, file)| only.is_none_or(|only| only.contains(&*file.name)));
     let needs = files.iter().flat_map(|(_, file)| file.content.needed());
@@ -134,6 +134,7 @@ fn load_package(
         if root.kind == RootKind::Library && only.is_none() && reached.contains(&object.id) {
             continue;
         }
+        traces.direct_search(&mut *loader, installation, &root);
         let process = match object.content().is_program() {
             true => loader.start(object),
             false => loader.dlopen(interpreter, object),

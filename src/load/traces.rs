@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, OnceLock};
 
 use super::filesystem::Filesystem;
-use super::{LoadedFile, host, importer};
-use crate::install::{ModuleName, PackageId};
-use crate::loader::{Files, Object, Process};
-use crate::python::{Need, Opened, Trace};
+use super::{LoadedFile, Root, host, importer};
+use crate::install::{Installation, ModuleName, PackageId};
+use crate::loader::{Files, Model, Object, Process};
+use crate::python::{LoadTime, Need, Opened, Trace};
 
 /// What importing each judged package does on one target.
 #[derive(Default)]
@@ -52,13 +52,46 @@ impl Traces {
     pub fn depends_on(&self, package: PackageId, path: &str) -> bool {
         let Some(trace) = self.traces.get(&package) else { return false };
         let is_needed = |need: &Need| need.found.as_deref() == Some(path) && !need.in_submodules;
-        let is_opened = |one: &Opened| one.path == path && one.is_certain && !one.is_optional;
+        let is_opened = |one: &Opened| one.path == path && one.is_sure();
         trace.needs.iter().any(is_needed) || trace.opened.iter().any(is_opened)
     }
 
-    /// What the import of a package gives to `os.add_dll_directory`.
-    pub fn added_directories(&self, package: PackageId) -> &[String] {
-        self.traces.get(&package).map_or(&[], |trace| &trace.dll_directories)
+    pub fn of(&self, package: PackageId) -> Option<&Trace> {
+        self.traces.get(&package)
+    }
+
+    /// The first call that opens a library.
+    pub fn opening(&self, package: PackageId, path: &str) -> Option<&Opened> {
+        self.of(package)?.opened.iter().find(|opened| opened.path == path)
+    }
+
+    /// When the import of its package loads a root. `None` for a library that it is not seen to
+    /// open, which other code may load at any time.
+    pub fn time_of(&self, installation: &Installation, root: &Root) -> Option<LoadTime> {
+        let (id, trace) = (root.file?, self.of(root.package()?)?);
+        let file = installation.file(id);
+        match (self.opening(id.package, &file.path), file.extension()) {
+            (Some(opened), _) => Some(opened.time()),
+            (None, Some(module)) => {
+                Some(trace.time_of_module(&installation.name_in_source(&module)))
+            }
+            (None, None) => None,
+        }
+    }
+
+    /// Has a loader search where it does when a root is loaded.
+    pub fn direct_search(&self, loader: &mut dyn Model, installation: &Installation, root: &Root) {
+        let Some((id, trace)) = root.file.and_then(|id| Some((id, self.of(id.package)?))) else {
+            return;
+        };
+        let opened = self.opening(id.package, &installation.file(id).path);
+        // Code that catches a failure may try again with other flags.
+        let flags = opened.filter(|opened| opened.is_sure()).and_then(|opened| opened.flags);
+        let added = match self.time_of(installation, root) {
+            Some(time) => trace.dll_directories_at(time),
+            None => trace.dll_directories.iter().map(|it| it.path.as_str()).collect(),
+        };
+        loader.direct_search(flags.unwrap_or_default(), &added);
     }
 
     /// The libraries that the import of a package opens, in order.

@@ -1,9 +1,14 @@
 //! How Python comes by native files on Windows.
 
+use std::sync::Arc;
+
+use itertools::Itertools;
+
 use super::filesystem::Filesystem;
+use super::host::TargetHost;
 use super::{Exposure, Importer, Usable};
-use crate::install::{Kind, NativeFile};
-use crate::loader::{Loaded, Object, Offer, Process};
+use crate::install::{FileId, Kind, NativeFile, Place};
+use crate::loader::{Loaded, Loader, Object, Offer, Process};
 use crate::platform::{Arch, OsKind};
 use crate::system::windows::{self, Origin, Windows};
 use crate::text;
@@ -57,6 +62,17 @@ impl Importer for Windows {
             true => Some(name + ending),
             false => Some(name.to_ascii_lowercase() + ending),
         }
+    }
+
+    /// Of several copies, or of another package's, it is not known which is meant.
+    fn own_library(&self, host: &TargetHost<'_, '_>, name: &str) -> Option<Arc<Object>> {
+        let (files, installation) = (host.filesystem, host.filesystem.installation);
+        let fits = |id: &&FileId| self.fits(&installation.file(**id).content);
+        let &copy = files.named(name).iter().filter(fits).exactly_one().ok()?;
+        let is_own =
+            copy.package == host.package && installation.file(copy).place == Place::Importable;
+        (is_own && !windows::always_search_path(&installation.pythons.admitted))
+            .then(|| files.file(copy))
     }
 
     fn serves_once_opened(&self, opened: &Object, name: &str) -> bool {

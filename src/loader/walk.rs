@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::sync::Arc;
 
 use super::{Fault, Object, Process, Refusal};
+use crate::system::windows::SearchFlags;
 use crate::text;
 
 /// These bound a model's work on a hostile graph, far above what real environments take.
@@ -42,9 +43,12 @@ pub trait Model {
     /// The directories that are searched for an object's libraries before the system's.
     fn search_directories(&self, process: &Process, requester: usize) -> Vec<String>;
 
-    /// Tells what Python code has done before the loads that follow: the directories that it added
-    /// to the search, and the paths of the libraries that it opened, in order.
-    fn prepare(&mut self, _added_directories: &[String], _opened: &[&str]) {}
+    /// Tells what Python code has done before the loads that follow: the paths of the libraries
+    /// that it opened, in order.
+    fn prepare(&mut self, _opened: &[&str]) {}
+
+    /// Tells where Python code has the loader search in the loads that follow.
+    fn direct_search(&mut self, _flags: SearchFlags, _added_directories: &[&str]) {}
 
     /// Starts a program: an executable of the input, or the interpreter.
     fn start(&mut self, program: Arc<Object>) -> Process {

@@ -31,7 +31,7 @@ pub use sources::SourceFile;
 use sources::Sources;
 pub use standard::is_standard;
 pub use summary::Summary;
-pub use trace::{Need, Opened, Trace};
+pub use trace::{LoadTime, Need, Opened, Trace};
 
 use crate::platform::{Os, Release};
 
@@ -61,6 +61,8 @@ pub struct Library {
     pub path: String,
     /// Whether the loader accepts it and its dependencies.
     pub loads: bool,
+    /// Otherwise a bare name leads to the package's DLL only if Python code has seen to that.
+    pub is_found_unaided: bool,
 }
 
 /// The system that imports, as Python code can see it. Paths are `/`-separated on every system.

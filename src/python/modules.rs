@@ -135,6 +135,14 @@ impl Modules {
         mentions.flat_map(|mention| mention.modules(package)).collect()
     }
 
+    /// The dotted names that a module imports whenever it is run.
+    pub fn surely_imported(&self, name: &str) -> Vec<String> {
+        let package = if self.by_name[name].is_package() { name } else { parent(name) };
+        let mentions = self.summary(name).mentions.iter();
+        let sure = mentions.filter(|it| it.scope == Scope::Module && !it.is_guarded);
+        sure.flat_map(|mention| mention.modules(package)).collect()
+    }
+
     /// The modules that others import; with `only_guarded`, under an `if`, a `try` or a `with`.
     pub fn mentioned(&self, only_guarded: bool) -> BTreeSet<String> {
         let of_module = |(name, module): (&String, &Module)| {

@@ -21,6 +21,8 @@ pub struct Preloads {
     pub global_symbols: bool,
     /// On Windows, it loads DLLs or adds their directories by other means than the calls below.
     pub dlls: bool,
+    /// It names one of Windows's own functions for that, whose calls are never followed.
+    pub steers_dlls: bool,
     /// How many calls of `os.add_dll_directory` it has.
     pub dll_directory_calls: usize,
     pub(super) loads: Loads,
@@ -45,13 +47,29 @@ impl Preloads {
                 self.dlls |= name == "cdll";
                 Loads::Anywhere
             }
-            "WinDLL" | "OleDLL" | "LoadLibraryExW" | "AddDllDirectory" | "SetDllDirectoryW" => {
+            "WinDLL" | "OleDLL" => {
                 self.dlls = true;
+                Loads::OnWindows
+            }
+            "LoadLibraryA"
+            | "LoadLibraryW"
+            | "LoadLibraryEx"
+            | "LoadLibraryExA"
+            | "LoadLibraryExW"
+            | "AddDllDirectory"
+            | "SetDllDirectory"
+            | "SetDllDirectoryA"
+            | "SetDllDirectoryW"
+            | "SetDefaultDllDirectories" => {
+                self.steers_dlls = true;
+                self.dlls |=
+                    matches!(name, "LoadLibraryExW" | "AddDllDirectory" | "SetDllDirectoryW");
                 Loads::OnWindows
             }
             "add_dll_directory" => {
                 self.dll_directory_calls += usize::from(is_called);
                 self.dlls |= !is_called;
+                self.steers_dlls |= !is_called;
                 Loads::OnWindows
             }
             "windll" | "oledll" => Loads::OnWindows,
@@ -64,6 +82,7 @@ impl Preloads {
         self.libraries |= other.libraries;
         self.global_symbols |= other.global_symbols;
         self.dlls |= other.dlls;
+        self.steers_dlls |= other.steers_dlls;
         self.dll_directory_calls += other.dll_directory_calls;
     }
 }
@@ -72,17 +91,8 @@ impl Preloads {
 /// ctypes is often the front for one that loads.
 pub fn may_load(source: &[u8]) -> bool {
     static PARTS: LazyLock<[Finder<'_>; 8]> = LazyLock::new(|| {
-        [
-            "DLL",
-            "dll",
-            "DllDirectory",
-            "LoadLibrary",
-            "d_library",
-            "dlopen",
-            "RTLD_GLOBAL",
-            "ctypes",
-        ]
-        .map(Finder::new)
+        ["DLL", "dll", "DllDirector", "LoadLibrary", "d_library", "dlopen", "RTLD_GLOBAL", "ctypes"]
+            .map(Finder::new)
     });
     PARTS.iter().any(|part| part.find(source).is_some())
 }

@@ -30,7 +30,7 @@ impl Host for Bare {
         if name == "there" { Answer::Yes("libthere.so.1".into()) } else { Answer::No }
     }
     fn open(&self, name: &str) -> Answer<Library> {
-        let library = Library { path: name.into(), loads: true };
+        let library = Library { path: name.into(), loads: true, is_found_unaided: true };
         if name == "libthere.so.1" { Answer::Yes(library) } else { Answer::No }
     }
 }
@@ -83,7 +83,7 @@ fn endless_code_is_given_up_and_what_follows_is_read() {
 fn dll_directories_are_those_of_windows() {
     let source = "if os.name == 'nt':\n os.add_dll_directory(os.path.dirname(__file__) + '/bin')";
     let trace = code(source).trace(&Bare(Os::Windows { arch: Arch::X86_64 }));
-    assert_eq!(trace.dll_directories, ["/site/p/bin"]);
+    assert_eq!(trace.dll_directories_at(trace.time_of_module("p.ext")), ["/site/p/bin"]);
 }
 
 #[test]

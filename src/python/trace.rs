@@ -11,6 +11,7 @@ use super::modules::{Modules, lineage};
 use super::preload::Loads;
 use super::{Host, Obstacle};
 use crate::system::ecosystem::system_packages;
+use crate::system::windows::SearchFlags;
 use crate::text;
 
 /// How often the imports of one package are followed, each time with another assumption.
@@ -22,8 +23,9 @@ pub struct Trace {
     /// In order, on the way that the import takes once its needs are met.
     pub opened: Vec<Opened>,
     pub needs: Vec<Need>,
-    /// What `os.add_dll_directory` is given, for the Windows loader.
-    pub dll_directories: Vec<String>,
+    pub dll_directories: Vec<DllDirectory>,
+    /// It opens a library, adds a directory or imports a module whose name is not known.
+    pub has_unknown_loads: bool,
     /// The real paths of libraries that do not load, and that the import does without.
     pub dispensable: BTreeSet<String>,
     /// The files that the import runs, or may run, and that were not followed to their end.
@@ -32,6 +34,8 @@ pub struct Trace {
     /// `RTLD_GLOBAL`, in order, each with the module whose import does that.
     pub(super) global_modules: Vec<(String, String)>,
     pub(super) imported_after: BTreeMap<String, Progress>,
+    /// On Windows, when each dotted name is first imported for certain, and outside any `try`.
+    pub(super) surely_imported: BTreeMap<String, Moment>,
     /// The top-level modules that were followed.
     top_level: Vec<String>,
 }
@@ -41,6 +45,59 @@ pub struct Trace {
 pub struct Progress {
     pub opened: usize,
     pub global_modules: usize,
+    pub moment: Moment,
+}
+
+/// A point in a pass. Later ones are greater.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Moment {
+    /// The index of the entry. Users may import the entries in any order.
+    pub(super) entry: usize,
+    pub(super) step: usize,
+}
+
+impl Moment {
+    /// Whether it comes first in whichever order the entries are imported.
+    pub fn surely_precedes(self, other: Moment) -> bool {
+        self.entry == other.entry && self.step < other.step
+    }
+}
+
+/// A line of Python code, as it is run.
+#[derive(Clone)]
+pub struct Event {
+    pub moment: Moment,
+    /// The file and the line.
+    pub place: String,
+}
+
+/// A call of `os.add_dll_directory`.
+#[derive(Clone)]
+pub struct DllDirectory {
+    /// As the code gives it.
+    pub given: String,
+    pub path: String,
+    pub added: Event,
+    /// Where its handle is certainly closed.
+    pub closed: Option<Event>,
+}
+
+/// When a file is first loaded. `None` stands for some time after the import of its package.
+#[derive(Clone, Copy)]
+pub struct LoadTime {
+    pub earliest: Option<Moment>,
+    pub latest: Option<Moment>,
+}
+
+impl DllDirectory {
+    pub fn is_added_after(&self, time: LoadTime) -> bool {
+        time.latest.is_some_and(|latest| latest.surely_precedes(self.added.moment))
+    }
+
+    pub fn closed_before(&self, time: LoadTime) -> Option<&Event> {
+        let is_before = |closed: &&Event| time.earliest.is_none_or(|then| closed.moment < then);
+        self.closed.as_ref().filter(is_before)
+    }
 }
 
 #[derive(Clone)]
@@ -54,6 +111,11 @@ pub struct Opened {
     pub is_optional: bool,
     /// The module whose import opens it.
     pub entry: String,
+    pub event: Event,
+    /// Where Windows searches, unless that may be anywhere.
+    pub flags: Option<SearchFlags>,
+    /// It is named without a directory, and lies in none that is searched.
+    pub is_out_of_reach: bool,
 }
 
 /// A library without which an import fails.
@@ -78,7 +140,31 @@ impl Need {
     }
 }
 
+impl Opened {
+    /// After a failure that is caught, the code may open it again.
+    pub fn time(&self) -> LoadTime {
+        let earliest = Some(self.event.moment);
+        LoadTime { earliest, latest: if self.is_sure() { earliest } else { None } }
+    }
+
+    pub fn is_sure(&self) -> bool {
+        self.is_certain && !self.is_optional
+    }
+}
+
 impl Trace {
+    pub fn time_of_module(&self, module: &str) -> LoadTime {
+        let earliest = self.imported_after.get(module).map(|then| then.moment);
+        LoadTime { earliest, latest: self.surely_imported.get(module).copied() }
+    }
+
+    /// The added directories that may be in force at a time.
+    pub fn dll_directories_at(&self, time: LoadTime) -> Vec<&str> {
+        let all = self.dll_directories.iter();
+        let open = all.filter(|it| !it.is_added_after(time) && it.closed_before(time).is_none());
+        open.map(|directory| directory.path.as_str()).collect()
+    }
+
     /// The libraries that are certainly open by the time that a module is imported.
     pub fn opened_before_module(&self, module: &str) -> Vec<&Opened> {
         let count = self.imported_after.get(module).map_or(usize::MAX, |then| then.opened);

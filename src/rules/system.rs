@@ -86,6 +86,11 @@ pub trait SystemRules: System {
         None
     }
 
+    /// Why a reference that names one of Python's libraries certainly fails.
+    fn lack_of_python(&self, _file: LoadedFile, _import: &Import) -> Option<Problem> {
+        None
+    }
+
     /// Mends the causes that were found for these imports, in their order.
     fn revise(&self, _file: LoadedFile, _imports: &[Import], _causes: &mut Vec<Explained>) {}
 

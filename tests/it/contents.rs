@@ -115,3 +115,29 @@ fn a_pypy_that_was_not_measured_refuses_only_a_cpython_build() {
     assert_eq!(on_later_pypy("broken/cpython_build_for_pypy"), ["error"]);
     assert!(on_later_pypy("mended/cpython_build_for_pypy").is_empty());
 }
+
+#[test]
+fn files_with_avx_share_one_finding_that_counts_in_each() {
+    let small = member("broken/avx_in_small_extension", EXTENSION);
+    let wheel = Zip::read(&fixture("broken/avx_throughout")).with("pkg/more/ext.so", small);
+    let run = check("avx_throughout-1.0-cp311-cp311-manylinux_2_17_x86_64.whl", wheel.bytes());
+    let [finding] = &run.findings()[..] else { panic!("{run:?}") };
+    // As many as objdump lists.
+    for count in ["pkg/ext.so has at least 20,", "pkg/more/ext.so has at least 12,"] {
+        assert!(finding["notes"].to_string().contains(count), "{finding}");
+    }
+}
+
+#[test]
+fn installed_files_of_every_system_are_scanned_for_avx() {
+    let on = |name: &str, target: &str| {
+        let scratch = Scratch::new();
+        scratch.unpack("site-packages", &Zip::read(&fixture(name)));
+        raised(&scratch.venv(&["site-packages", "--target", target]), "cpu-instructions")
+    };
+    for (name, target) in [("windows_avx", "win_amd64"), ("avx_on_macos", "macosx_11_0_x86_64")] {
+        assert_eq!(on(&format!("broken/{name}"), target), ["warning"], "{name}");
+        assert!(on(&format!("mended/{name}"), target).is_empty(), "{name}");
+    }
+    assert!(on("broken/avx_on_macos", "macosx_11_0_arm64").is_empty());
+}

@@ -1,6 +1,7 @@
-"""Have CPython under Wine import the Windows fixtures, and random graphs that wheelabi has judged.
+"""Have CPython under Wine import the Windows fixtures, and random packages that wheelabi judges.
 
-Graph N depends on N alone, so `--seed N --count 1 --keep FOLDER` reproduces a disagreement.
+A *graph* varies the DLLs, and a *search* the Python code that has them found. Each depends on its
+number alone, so `--seed N --count 1 --keep FOLDER` reproduces a disagreement.
 Exit status: 0 all agree, 1 some do not, 2 a tool failed.
 """
 
@@ -19,13 +20,20 @@ from tools.fixtures import binaries
 from tools.fixtures.recipe import TESTDATA, Fixture, read_all
 from tools.oracle import wine
 from tools.oracle.dll_graph import Graph
+from tools.oracle.dll_search import Search
 from tools.oracle.install import SITE, install
 from tools.oracle.loader import OK
 from tools.oracle.pack import write_wheel
 from tools.packages import BuildError
 
 # What may follow `wine3.11` in the name of a judge.
-RUNTIMES = {"redistributable": wine.NEW_RUNTIME, "old-redistributable": wine.OLD_RUNTIME}
+RUNTIMES = {
+    "redistributable": wine.NEW_RUNTIME,
+    "first-safe-redistributable": wine.FIRST_SAFE_RUNTIME,
+    "old-redistributable": wine.OLD_RUNTIME,
+}
+# Each invents the members of a package from a seed.
+KINDS: dict[str, type[Graph] | type[Search]] = {"graphs": Graph, "searches": Search}
 
 
 def import_fixture(windows: wine.Wine, fixture: Fixture, judge: str, prefix: Path) -> str:
@@ -53,10 +61,10 @@ def confirm_fixtures(windows: wine.Wine) -> bool:
     return bool(agreements) and all(agreements)
 
 
-def build(folder: Path, seed: int) -> Path:
-    wheel = folder / f"graph{seed}-1.0-cp311-cp311-win_amd64.whl"
-    write_wheel(wheel, {member.path: binaries.build(member) for member in Graph(seed).members()})
-    install(wheel, folder / str(seed))
+def build(folder: Path, package: Graph | Search) -> Path:
+    wheel = folder / f"{package.package}-1.0-cp311-cp311-win_amd64.whl"
+    write_wheel(wheel, {member.path: binaries.build(member) for member in package.members()})
+    install(wheel, folder / package.package)
     return wheel
 
 
@@ -76,18 +84,19 @@ def stops_import(finding: dict[str, Any]) -> bool:
     return finding["severity"] == "error" or "is not searched" in finding["message"]
 
 
-def compare_graphs(windows: wine.Wine, binary: Path, folder: Path, seeds: range) -> bool:
+def compare(windows: wine.Wine, binary: Path, folder: Path, kind: str, seeds: range) -> bool:
+    packages = [KINDS[kind](seed) for seed in seeds]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        wheels = list(pool.map(lambda seed: build(folder, seed), seeds))
-    cases = [(folder / str(seed) / SITE, f"graph{seed}.ext") for seed in seeds]
+        wheels = list(pool.map(lambda package: build(folder, package), packages))
+    cases = [(folder / one.package / SITE, f"{one.package}.ext") for one in packages]
     answers = windows.imports("3.11", cases)
     wrong = 0
     for seed, real, findings in zip(seeds, answers, check(binary, wheels), strict=True):
         alarms = [finding["message"] for finding in findings if stops_import(finding)]
         if bool(alarms) == (real == OK):
             wrong += 1
-            print(f"seed {seed}: wheelabi says {alarms or OK}; Wine says: {real}")
-    print(f"{len(seeds) - wrong} of {len(seeds)} graphs agree; {answers.count(OK)} load")
+            print(f"{kind}, seed {seed}: wheelabi says {alarms or OK}; Wine says: {real}")
+    print(f"{len(seeds) - wrong} of {len(seeds)} {kind} agree; {answers.count(OK)} load")
     return not wrong
 
 
@@ -95,10 +104,10 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("binary", type=Path, help="the wheelabi to judge")
-    add("--seed", type=int, default=0, help="the first graph")
+    add("--seed", type=int, default=0, help="the first package")
     add("--count", type=int, default=300)
-    add("--only", choices=["fixtures", "graphs"])
-    add("--keep", type=Path, metavar="FOLDER", help="leave the graphs' wheels here")
+    add("--only", choices=["fixtures", *KINDS])
+    add("--keep", type=Path, metavar="FOLDER", help="leave the packages' wheels here")
     args = parser.parse_args()
     if args.count < 1:
         parser.error("--count must be at least 1")
@@ -106,12 +115,13 @@ def main() -> int:
     try:
         with tempfile.TemporaryDirectory() as scratch, wine.started() as windows:
             folder = (args.keep or Path(scratch)).resolve()
-            confirmed = args.only == "graphs" or confirm_fixtures(windows)
-            agreed = args.only == "fixtures" or compare_graphs(windows, args.binary, folder, seeds)
+            confirmed = args.only in KINDS or confirm_fixtures(windows)
+            kinds = [kind for kind in KINDS if args.only in (None, kind)]
+            agreed = [compare(windows, args.binary, folder, kind, seeds) for kind in kinds]
     except (BuildError, OSError, subprocess.SubprocessError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2
-    return int(not (confirmed and agreed))
+    return int(not (confirmed and all(agreed)))
 
 
 if __name__ == "__main__":

@@ -23,6 +23,7 @@ from tools.packages import BuildError, conda_package
 
 DOWNLOADS = CACHE / "downloads"
 NEW_RUNTIME = "vc14_runtime=14.44.35208"
+FIRST_SAFE_RUNTIME = "vc14_runtime=14.38.33135"
 OLD_RUNTIME = "vc14_runtime=14.29.30139"
 CRASHED = "the process crashed"
 

@@ -4,8 +4,7 @@ use std::io;
 use std::ops::Range;
 
 use super::scanner::Scanner;
-use super::{Contents, Layout, MOST_SCANNED_BYTES, Zeroing};
-use crate::binary::elf::Elf;
+use super::{Contents, Layout, MOST_SCANNED_BYTES, Vectors, Zeroing};
 use crate::binary::macho::Signature;
 use crate::binary::source::joined;
 use crate::binary::{Budget, Content, Source};
@@ -21,10 +20,13 @@ const INITIALISER_BYTES: u64 = 48;
 
 pub fn read_installed(source: &mut dyn Source, budget: &Budget) -> Content {
     let content = Content::read(source, budget);
-    let scanned = match &content {
-        Content::Elf(elf) => Some(scan(elf, source)),
-        Content::MachO(file) => scan_for_numpy(&content, &file.slice().layout, source),
-        Content::Pe(pe) => scan_for_numpy(&content, &pe.layout, source),
+    // Every Apple processor has LSE and one size of page, so only NumPy matters in its code.
+    let is_for_apple_silicon = content.macho().is_some_and(|it| it.arch() == Some(Arch::Aarch64));
+    let wants_strings = may_have_strings(&content);
+    let scanned = match content.layout() {
+        Some(layout) if wants_strings || !is_for_apple_silicon => {
+            Some(scan(layout, wants_strings, source))
+        }
         _ => None,
     };
     let content = match scanned {
@@ -40,23 +42,7 @@ fn has_unchecked_signature(content: &Content) -> bool {
     signed.any(|slice| slice.signature == Signature::Unchecked)
 }
 
-/// Of a PE or Mach-O file, only its use of NumPy is asked for.
-fn scan_for_numpy(
-    content: &Content,
-    layout: &Layout,
-    source: &mut dyn Source,
-) -> Option<io::Result<Contents>> {
-    content.imports().find(|import| import.name.ends_with(b"PyCapsule_GetPointer"))?;
-    let code: Vec<_> = layout.code.iter().map(|(range, _)| range.clone()).collect();
-    let whole = joined([&code[..], &layout.constants].concat());
-    Some(match total(&whole) < MOST_SCANNED_BYTES {
-        true => scan_ranges(whole, layout, source),
-        false => Ok(Contents { is_partial: true, ..Contents::default() }),
-    })
-}
-
-fn scan(elf: &Elf, source: &mut dyn Source) -> io::Result<Contents> {
-    let layout = &elf.layout;
+fn scan(layout: &Layout, wants_strings: bool, source: &mut dyn Source) -> io::Result<Contents> {
     let code: Vec<_> = layout.code.iter().map(|(range, _)| range.clone()).collect();
     let whole = joined([&code[..], &layout.constants].concat());
     let is_small = total(&whole) < MOST_SCANNED_BYTES;
@@ -70,7 +56,6 @@ fn scan(elf: &Elf, source: &mut dyn Source) -> io::Result<Contents> {
     for start in layout.initialisers(source)? {
         ranges.push(start..source.size().min(start + INITIALISER_BYTES));
     }
-    let wants_strings = may_have_strings(elf);
     let has_room = total(&layout.constants) < MOST_SCANNED_BYTES;
     if wants_strings && has_room {
         ranges.extend(layout.constants.iter().cloned());
@@ -94,18 +79,18 @@ fn scan(elf: &Elf, source: &mut dyn Source) -> io::Result<Contents> {
     }
     let is_partial = is_aarch64 || wants_code || (wants_strings && !has_room);
     // Samples can only rule AVX out.
-    Ok(Contents { is_partial, zeroing: Zeroing::default(), ..first })
+    Ok(Contents { is_partial, zeroing: Zeroing::default(), vectors: Vectors::default(), ..first })
 }
 
 /// NumPy hands its C API over in a capsule, and Red Hat's OpenSSL has a switch for FIPS mode.
-fn may_have_strings(elf: &Elf) -> bool {
+fn may_have_strings(content: &Content) -> bool {
     let opens_capsule = |name: &[u8]| name.ends_with(b"PyCapsule_GetPointer");
-    elf.symbols.defines(b"FIPS_mode")
-        || elf.symbols.imports().any(|import| opens_capsule(import.name))
+    content.elf().is_some_and(|elf| elf.symbols.defines(b"FIPS_mode"))
+        || content.imports().any(|import| opens_capsule(import.name))
 }
 
 fn may_be_avx(Zeroing { avx, sse }: Zeroing, code_bytes: u64) -> bool {
-    avx / 2 > sse || (sse < 4 && code_bytes <= MOST_UNTELLING_BYTES)
+    avx / 2 > sse || (sse < Zeroing::STRAY_SSE && code_bytes <= MOST_UNTELLING_BYTES)
 }
 
 fn samples(code: &Range<u64>) -> impl Iterator<Item = Range<u64>> {

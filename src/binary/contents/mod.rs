@@ -39,6 +39,7 @@ pub struct Contents {
     /// An initialiser sets the processor to treat subnormal numbers as zero.
     pub flushes_subnormals: bool,
     pub zeroing: Zeroing,
+    pub vectors: Vectors,
     /// Atomic instructions of ARMv8.1 that no test of the processor comes before.
     pub unguarded_lse: u32,
     /// Others do follow such a test, so part of the file was compiled for any processor.
@@ -75,6 +76,26 @@ pub struct NumpyBuild {
 pub struct Zeroing {
     pub avx: u32,
     pub sse: u32,
+}
+
+impl Zeroing {
+    /// Fewer than these may come from a compiler's start-up code, or from constants.
+    pub const STRAY_SSE: u32 = 4;
+    /// With so many, zeroing tells enough by itself.
+    pub const TELLING_AVX: u32 = 256;
+}
+
+/// The vector instructions of x86 code. Once its zeroing shows a clear lead, only that counts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Vectors {
+    /// Those that move or clear a register, in each encoding.
+    pub avx: u32,
+    pub sse: u32,
+    /// The AVX instructions of other kinds that follow right after those.
+    pub other_avx: u32,
+    pub avx_span: Span,
+    /// Where it asks the processor what it has.
+    pub cpuid_span: Span,
 }
 
 /// Where a file's code and constants lie. Without one, only byte strings are looked for.
@@ -129,6 +150,15 @@ impl Content {
             Content::Elf(elf) => Some(&elf.contents),
             Content::MachO(file) => Some(&file.contents),
             Content::Pe(pe) => Some(&pe.contents),
+            _ => None,
+        }
+    }
+
+    fn layout(&self) -> Option<&Layout> {
+        match self {
+            Content::Elf(elf) => Some(&elf.layout),
+            Content::MachO(file) => Some(&file.slice().layout),
+            Content::Pe(pe) => Some(&pe.layout),
             _ => None,
         }
     }

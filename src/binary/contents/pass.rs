@@ -32,7 +32,7 @@ impl Pass<'_> {
     fn finish(mut self, content: Content) -> io::Result<Content> {
         self.source.keep(Vec::new());
         self.scan_up_to(self.source.size())?;
-        let layout = content.elf().map(|elf| elf.layout.clone()).unwrap_or_default();
+        let layout = content.layout().cloned().unwrap_or_default();
         let contents = self.scanner.finish(&layout, self.source)?;
         Ok(content.with_contents(contents))
     }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use memchr::memmem::Finder;
 
 use super::strings::Strings;
-use super::{Contents, Layout, NumpyBuild, Span, Zeroing, aarch64, x86};
+use super::{Contents, Layout, NumpyBuild, Span, Vectors, Zeroing, aarch64, x86};
 use crate::binary::Source;
 use crate::platform::Arch;
 
@@ -54,6 +54,7 @@ impl Window<'_> {
 #[derive(Default)]
 pub(super) struct Instructions {
     pub zeroing: Zeroing,
+    pub vectors: Vectors,
     pub unguarded_lse: u32,
     pub has_guarded_lse: bool,
     pub lse_span: Span,
@@ -174,6 +175,7 @@ impl Scanner {
             jemalloc_page: instructions.page_limit.filter(|_| strings.has_jemalloc()),
             flushes_subnormals,
             zeroing: instructions.zeroing,
+            vectors: instructions.vectors,
             unguarded_lse: instructions.unguarded_lse,
             has_guarded_lse: instructions.has_guarded_lse,
             lse_span: instructions.lse_span,

@@ -132,3 +132,25 @@ fn a_page_size_test_counts_only_in_jemalloc() {
     assert_eq!(arm(&test, message).jemalloc_page, Some(16 << 10));
     assert_eq!(arm(&test, &[]).jemalloc_page, None);
 }
+
+#[test]
+fn avx_instructions_are_counted_from_each_move_on() {
+    // vmovsd from memory, vfmadd231sd, vextractf128 with its constant, vmovups of zmm0, vzeroupper;
+    // then ret, a movups, cpuid, and a `mov %eax, %ebp` whose last byte is that of a prefix.
+    let code = b"\xc5\xfb\x10\x44\x24\x08\xc4\xe2\xf1\xb9\x05\0\0\0\0\xc4\xe3\x7d\x19\xc1\x01\
+                 \x62\xf1\x7c\x48\x11\x07\xc5\xf8\x77\xc3\x0f\x11\x07\x0f\xa2\x89\xc5\xe8\x10\0\0\0";
+    let Vectors { avx, sse, other_avx, avx_span, cpuid_span } =
+        scan(Arch::X86_64, &code.repeat(50), &[]).vectors;
+    assert_eq!((avx, other_avx, sse), (150, 100, 50));
+    let last = 49 * code.len() as u64;
+    assert_eq!((avx_span.0, cpuid_span.0), (Some((2, last + 29)), Some((35, last + 35))));
+}
+
+#[test]
+fn moves_are_no_longer_counted_once_sse_has_taken_the_lead() {
+    let (pxor, vmovups) = (b"\x66\x0f\xef\xc0", b"\xc5\xfc\x11\x07");
+    let moves_after = |zeroings| {
+        scan(Arch::X86_64, &[pxor.repeat(zeroings), vmovups.repeat(20)].concat(), &[]).vectors.avx
+    };
+    assert_eq!((moves_after(3), moves_after(4)), (20, 0));
+}

@@ -6,11 +6,22 @@ use std::sync::LazyLock;
 
 use memchr::memmem::{self, Finder};
 
+use super::Zeroing;
 use super::scanner::{Instructions, Window};
 
 const PXOR: u8 = 0xef;
 /// Also `xorpd`, with a prefix.
 const XORPS: u8 = 0x57;
+const VZEROUPPER: u8 = 0x77;
+const CPUID: u8 = 0xa2;
+
+/// The first bytes of AVX instructions, by the length of the prefix that they begin.
+const VEX_2: u8 = 0xc5;
+const VEX_3: u8 = 0xc4;
+const EVEX: u8 = 0x62;
+const LONGEST_PREFIX: usize = 4;
+/// So many instructions fit into the margin of a window.
+const MOST_FOLLOWERS: usize = 12;
 
 /// `stmxcsr` and `ldmxcsr`, each with a place on the stack.
 static STORE_MXCSR: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(b"\x0f\xae\x5c\x24"));
@@ -21,17 +32,20 @@ const FLUSH_TO_ZERO_AND_DENORMALS_ARE_ZERO: [u8; 4] = 0x8040u32.to_le_bytes();
 static NUMPY_VERSION_CALL: LazyLock<Finder<'static>> =
     LazyLock::new(|| Finder::new(b"\xff\x90\x98\x06\0\0"));
 
+const BLOCK: usize = 32;
+
 pub(super) fn search(window: &Window<'_>, seen: &mut Instructions) {
-    const BLOCK: usize = 32;
+    let mut with_moves = counts_moves(seen.zeroing);
     for start in window.own.clone().step_by(BLOCK) {
-        // With no early exit, the compiler tests a whole block with vector instructions.
-        if let Some(block) = window.bytes[start..].first_chunk::<{ BLOCK + 1 }>()
-            && !(0..BLOCK).fold(false, |any, at| any | is_zeroing(block[at], block[at + 1]))
-        {
+        if is_empty_block(window.bytes, start, with_moves) {
             continue;
         }
-        for at in start..window.own.end.min(start + BLOCK) {
-            count_zeroing(window.bytes, at, seen);
+        let pairs = window.bytes[start..].windows(2);
+        for (at, pair) in (start..window.own.end.min(start + BLOCK)).zip(pairs) {
+            if is_zeroing(pair[0], pair[1]) || with_moves {
+                examine(window, at, seen);
+                with_moves = counts_moves(seen.zeroing);
+            }
         }
     }
     for at in window.find(&STORE_MXCSR) {
@@ -53,21 +67,111 @@ fn is_zeroing(opcode: u8, operands: u8) -> bool {
         & ((operands >> 3 ^ operands) & 7 == 0)
 }
 
-/// Counts one by its encoding, if this is the place of its opcode.
-fn count_zeroing(bytes: &[u8], at: usize, seen: &mut Instructions) {
-    let Some(&operands) = bytes.get(at + 1).filter(|&&next| is_zeroing(bytes[at], next)) else {
-        return;
+/// Whether the opcode moves data to or from a vector register, as most vector instructions do.
+fn is_move(opcode: u8) -> bool {
+    // movups, movss and their kin; movaps; movd, movq and movdqa; the store of movq
+    (opcode & 0xfe == 0x10) | (opcode & 0xfe == 0x28) | (opcode & 0xee == 0x6e) | (opcode == 0xd6)
+}
+
+/// Moves are far commoner than zeroing, so they are counted only until one encoding has a clear lead
+/// in that. In most files SSE has it within a few pages.
+fn counts_moves(zeroing: Zeroing) -> bool {
+    zeroing.avx < Zeroing::TELLING_AVX && zeroing.sse < zeroing.avx + Zeroing::STRAY_SSE
+}
+
+/// With no early exit, the compiler tests a whole block with vector instructions.
+fn is_empty_block(bytes: &[u8], start: usize, with_moves: bool) -> bool {
+    let Some(first) = start.checked_sub(LONGEST_PREFIX) else { return false };
+    let Some(block) = bytes[first..].first_chunk::<{ LONGEST_PREFIX + BLOCK + 1 }>() else {
+        return false;
     };
-    let register = operands & 7;
-    // A VEX prefix ends with the inverse of the third operand.
-    let names_it = |last: u8| !last >> 3 & 7 == register;
-    let count = match bytes[..at] {
-        [.., 0x0f] => &mut seen.zeroing.sse,
-        [.., 0xc5, last] if names_it(last) => &mut seen.zeroing.avx,
-        [.., 0xc4, map, last] if map & 0x1f == 1 && names_it(last) => &mut seen.zeroing.avx,
-        _ => return,
+    let places = || LONGEST_PREFIX..LONGEST_PREFIX + BLOCK;
+    let is_other = |at: usize| {
+        let (opcode, is_legacy) = (block[at], block[at - 1] == 0x0f);
+        let is_avx = (block[at - 2] == VEX_2) | (block[at - 3] == VEX_3) | (block[at - 4] == EVEX);
+        (is_legacy | is_avx) & (is_move(opcode) | (opcode == VZEROUPPER) | (opcode == CPUID))
     };
-    *count = count.saturating_add(1);
+    let has_zeroing = places().fold(false, |any, at| any | is_zeroing(block[at], block[at + 1]));
+    !(has_zeroing || (with_moves && places().fold(false, |any, at| any | is_other(at))))
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Encoding {
+    Sse,
+    Avx,
+}
+
+/// That of a move or a zeroing, if this is the place of its opcode. The prefix of these has one
+/// value for the third operand, so other bytes seldom read as one.
+fn encoding(bytes: &[u8], at: usize) -> Option<Encoding> {
+    let &[opcode, operands] = bytes.get(at..)?.first_chunk()?;
+    let (third_operand, known_bits) = match opcode {
+        _ if is_zeroing(opcode, operands) => (operands & 7, 0b0111),
+        _ if is_move(opcode) || opcode == VZEROUPPER => (0, 0b1111),
+        _ => return None,
+    };
+    // The prefix holds its inverse.
+    let has_it = |byte: u8| !byte >> 3 & known_bits == third_operand;
+    match bytes[..at] {
+        [.., 0x0f] => Some(Encoding::Sse),
+        [.., VEX_2, last] if has_it(last) => Some(Encoding::Avx),
+        [.., VEX_3, map, last] if map & 0x1f == 1 && has_it(last) => Some(Encoding::Avx),
+        [.., EVEX, map, middle, _] if map & 0x0f == 1 && has_it(middle) => Some(Encoding::Avx),
+        _ => None,
+    }
+}
+
+/// Counts an instruction, if this is the place of its opcode.
+fn examine(window: &Window<'_>, at: usize, seen: &mut Instructions) {
+    let (bytes, offset) = (window.bytes, window.offset + at as u64);
+    let vectors = &mut seen.vectors;
+    if bytes[..=at].ends_with(&[0x0f, CPUID]) {
+        vectors.cpuid_span.add(offset);
+    }
+    let Some(encoding) = encoding(bytes, at) else { return };
+    let add = |count: &mut u32, more: u32| *count = count.saturating_add(more);
+    if is_zeroing(bytes[at], bytes[at + 1]) {
+        match encoding {
+            Encoding::Sse => add(&mut seen.zeroing.sse, 1),
+            Encoding::Avx => add(&mut seen.zeroing.avx, 1),
+        }
+    }
+    match encoding {
+        Encoding::Sse => add(&mut vectors.sse, 1),
+        Encoding::Avx => {
+            add(&mut vectors.avx, 1);
+            add(&mut vectors.other_avx, followers(bytes, at));
+            vectors.avx_span.add(offset);
+        }
+    }
+}
+
+/// How many AVX instructions come right after the one with this opcode, up to the next that is
+/// counted by itself. Here the boundaries are known, so the first byte of each tells.
+fn followers(bytes: &[u8], mut at: usize) -> u32 {
+    let (mut count, mut map) = (0, 1);
+    for _ in 0..MOST_FOLLOWERS {
+        let operands = match (map, bytes[at]) {
+            (1, VZEROUPPER) => Some(0),
+            // These end in a constant of one byte.
+            (1, 0x70..=0x73 | 0xc2 | 0xc4..=0xc6) | (3, _) => {
+                operand_length(&bytes[at + 1..]).map(|length| length + 1)
+            }
+            _ => operand_length(&bytes[at + 1..]),
+        };
+        let Some(next) = operands.map(|length| at + 1 + length) else { break };
+        (map, at) = match bytes.get(next..) {
+            Some([VEX_2, _, _, ..]) => (1, next + 2),
+            Some([VEX_3, map, _, _, ..]) => (map & 0x1f, next + 3),
+            Some([EVEX, map, _, _, _, ..]) => (map & 7, next + 4),
+            _ => break,
+        };
+        if encoding(bytes, at) == Some(Encoding::Avx) {
+            break;
+        }
+        count += 1;
+    }
+    count
 }
 
 fn flushes_subnormals(code: &[u8]) -> bool {
@@ -102,7 +206,13 @@ fn skip_moves(mut code: &[u8]) -> &[u8] {
 /// The length of a `mov` between a register and a register or memory.
 fn move_length(code: &[u8]) -> Option<usize> {
     let prefix = usize::from(matches!(code, [0x40..=0x4f, ..]));
-    let &[0x89 | 0x8b, operands, next, ..] = &code[prefix..] else { return None };
+    let [0x89 | 0x8b, operands @ ..] = &code[prefix..] else { return None };
+    Some(prefix + 1 + operand_length(operands)?)
+}
+
+/// The length of the bytes that name a register, and another or a place in memory.
+fn operand_length(code: &[u8]) -> Option<usize> {
+    let &[operands, next] = code.first_chunk()?;
     let (mode, has_index) = (operands >> 6, operands < 0xc0 && operands & 7 == 4);
     let base = if has_index { next & 7 } else { operands & 7 };
     let displacement = match (mode, base) {
@@ -110,5 +220,5 @@ fn move_length(code: &[u8]) -> Option<usize> {
         (1, _) => 1,
         _ => 0,
     };
-    Some(prefix + 2 + usize::from(has_index) + displacement)
+    Some(1 + usize::from(has_index) + displacement)
 }

@@ -151,6 +151,13 @@ impl<'a> Image<'a> {
         Ok(bytes)
     }
 
+    /// A few bytes that point to nothing, so their surroundings need not be kept.
+    pub fn peek(&mut self, address: u32, length: usize) -> Option<Vec<u8>> {
+        let (rest, _) = self.locate(address.into())?;
+        let end = rest.start + length as u64;
+        if end > rest.end { None } else { self.source.read(rest.start..end).ok() }
+    }
+
     /// One record of the table at an address.
     pub fn record<T: Pod>(&mut self, what: &str, table: u32, index: u64) -> Result<T, Cause> {
         let size = size_of::<T>() as u64;

@@ -25,6 +25,8 @@ pub struct Pe {
     pub symbols: Symbols,
     /// Microsoft's linker has the version of its toolset, such as 14.40.
     pub linker: (u8, u8),
+    /// `DependentLoadFlags`: where the DLLs that it names are sought, unless it is 0.
+    pub dependent_load_flags: u16,
     /// The DLLs that are loaded only when one of their functions is first called.
     pub delayed: Vec<String>,
     /// The ordinals that it exports, sorted.

@@ -1,6 +1,9 @@
 //! Reads one PE file: its headers, and then the tables that they point to.
 
+use std::mem::offset_of;
+
 use goblin::pe::header::{COFF_MACHINE_ARM64, COFF_MACHINE_X86, COFF_MACHINE_X86_64};
+use goblin::pe::optional_header::MAGIC_64;
 use object::{LittleEndian as LE, pe};
 
 use super::header::Headers;
@@ -43,9 +46,22 @@ fn summarise(source: &mut dyn Source, headers: &Headers<'_>) -> Result<Option<Pe
     let fields = &headers.optional.standard_fields;
     let linker = (fields.major_linker_version, fields.minor_linker_version);
     let mut file = Pe { arch, is_library, linker, layout, ..Pe::default() };
+    file.dependent_load_flags = dependent_load_flags(&mut image, headers).unwrap_or(0);
     symbols::read(&mut image, headers, &mut file)?;
     source.keep(Vec::new());
     Ok(Some(file))
+}
+
+/// `None` if the table of settings is absent, damaged, or older than the field.
+fn dependent_load_flags(image: &mut Image<'_>, headers: &Headers<'_>) -> Option<u16> {
+    let table = headers.table(pe::IMAGE_DIRECTORY_ENTRY_LOAD_CONFIG)?.virtual_address;
+    let offset = match headers.optional.standard_fields.magic {
+        MAGIC_64 => offset_of!(pe::ImageLoadConfigDirectory64, dependent_load_flags),
+        _ => offset_of!(pe::ImageLoadConfigDirectory32, dependent_load_flags),
+    };
+    let start = image.peek(table, offset + size_of::<u16>())?;
+    let size = u32::from_le_bytes(*start.first_chunk()?);
+    (size as usize >= start.len()).then_some(u16::from_le_bytes(*start.last_chunk()?))
 }
 
 /// .NET loads its assemblies itself, and most say x86 and run anywhere. C++/CLI is native code too.

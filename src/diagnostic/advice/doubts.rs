@@ -102,6 +102,7 @@ fn loaded_first(preloader: Preloader, case: &Case<'_>) -> String {
     };
     let evidence = match preloader {
         Preloader::Extension => "as another extension of the package does",
+        Preloader::NativeCode => "as the code of an extension that is imported earlier may do",
         Preloader::PythonCode => "as the package's Python code may do",
         Preloader::Host | Preloader::Program => "as whatever opens this file may do",
     };

@@ -93,19 +93,18 @@ impl<'a> ModuleFiles<'a> {
 
     /// What a package requires without any extra, and is not installed.
     pub fn absent_requirements(&self, package: &Metadata) -> Vec<String> {
-        let absent =
-            package.requirements.iter().filter(|it| !self.installation.has_package(&it.name));
-        absent.filter(|line| self.may_apply(line, false)).map(|line| line.name.clone()).collect()
+        let absent = self.installation.absent_requirements(package, |it| self.holds(it));
+        absent.into_iter().map(str::to_owned).collect()
     }
 
     fn may_apply(&self, line: &RequiresDist, with_extras: bool) -> bool {
-        if line.names_an_extra() && with_extras {
-            return true;
-        }
+        (line.names_an_extra() && with_extras) || line.requirement().is_none_or(|it| self.holds(it))
+    }
+
+    /// Whether its marker may hold without any extra.
+    fn holds(&self, requirement: &Requirement) -> bool {
         let no_extras = Selection::Only(Vec::new());
-        let holds =
-            |it: &Requirement| self.setups.iter().any(|on| it.marker.may_hold(&on, &no_extras));
-        line.requirement().is_none_or(holds)
+        self.setups.iter().any(|setup| requirement.marker.may_hold(&setup, &no_extras))
     }
 
     pub fn owner(&self, path: &str) -> Option<PackageId> {

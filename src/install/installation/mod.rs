@@ -6,14 +6,15 @@ mod pythons;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use itertools::Itertools;
 pub use pythons::{Promise, Pythons};
 use rustc_hash::FxHashMap;
 
 use crate::binary::Exporters;
 use crate::binary::elf::Elf;
 use crate::input::{Entry, Tree, resolve};
-use crate::install::{ModuleName, NativeFile, Package};
-use crate::platform::{Arch, Libc, OsKind, normalize_name};
+use crate::install::{Metadata, ModuleName, NativeFile, Package};
+use crate::platform::{Arch, Libc, OsKind, Requirement, normalize_name};
 use crate::text::{self, is_dll_name};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -199,6 +200,17 @@ impl Installation {
                 metadata.requires.iter().any(|name| self.unseen.contains(name))
             }
         }
+    }
+
+    /// The names of what a package requires and is not here, but for those that a marker excludes.
+    pub fn absent_requirements<'m>(
+        &self,
+        package: &'m Metadata,
+        applies: impl Fn(&Requirement) -> bool,
+    ) -> Vec<&'m str> {
+        let absent = package.requirements.iter().filter(|line| !self.has_package(&line.name));
+        let applying = absent.filter(|line| line.requirement().is_none_or(&applies));
+        applying.map(|line| line.name.as_str()).sorted().dedup().collect()
     }
 
     /// Whether a path is the installation's own, rather than the target's.

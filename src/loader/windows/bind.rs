@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::WindowsModel;
 use crate::binary::{Import, pe};
 use crate::loader::walk::PATH_STEPS;
-use crate::loader::{Body, Object, Process, PythonExports, is_python_name};
+use crate::loader::{Body, Object, Process, PythonExports};
 use crate::platform::{Release, gnu_hash};
 use crate::system::windows;
 
@@ -86,12 +86,12 @@ impl WindowsModel<'_> {
                 Some((pe, ordinal)) => pe.has_ordinal(ordinal),
                 None => by_name(),
             },
-            // Only names are recorded, and of Python only its own.
+            // Only names are recorded.
             Body::Described(library) => {
                 ordinal.is_some() || !windows::has_all_exports(*library, toolset) || by_name()
             }
             Body::Python { exports: PythonExports::AnyKnown, .. } => {
-                !is_python_name(import.name) || windows::any_cpython_has(self.target.arch, import)
+                ordinal.is_some() || windows::any_cpython_has(self.target.arch, import)
             }
             Body::Python { .. } => true,
         }

@@ -7,13 +7,14 @@ mod search;
 
 use std::sync::Arc;
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::walk::{PATH_STEPS, Steps};
 use super::{Behavior, Files, Loader, Model, Object, Process, Refusal, Via};
 use crate::binary::Content;
 use crate::platform::OsKind;
-use crate::system::windows::Windows;
+use crate::system::windows::{SearchFlags, Windows};
 use crate::text;
 
 const MOST_ADDED_DIRECTORIES: usize = 64;
@@ -22,8 +23,8 @@ const USUAL_PLACES: usize = 4;
 
 impl Loader for Windows {
     fn model<'a>(&'a self, files: &'a dyn Files) -> Box<dyn Model + 'a> {
-        let (added, preloaded, bindings, steps) = Default::default();
-        Box::new(WindowsModel { target: self, files, added, preloaded, bindings, steps })
+        let (flags, added, preloaded, bindings, steps) = Default::default();
+        Box::new(WindowsModel { target: self, files, flags, added, preloaded, bindings, steps })
     }
 
     fn behavior(&self) -> Behavior {
@@ -48,6 +49,7 @@ impl Loader for Windows {
 struct WindowsModel<'a> {
     target: &'a Windows,
     files: &'a dyn Files,
+    flags: SearchFlags,
     /// The directories of `os.add_dll_directory`.
     added: Vec<String>,
     /// The paths of the DLLs that Python code has loaded, by their names in lower case.
@@ -106,7 +108,6 @@ impl Model for WindowsModel<'_> {
         let mut next = process.root;
         let name = text::file_name(&process.loaded[next].object.path).to_ascii_lowercase();
         process.names.entry(name.into()).or_insert(next);
-        // Each DLL is sought in the same places whoever needs it, so the order plays no part.
         while next < process.loaded.len() && !self.steps.are_spent(process) {
             self.bind(process, next);
             next += 1;
@@ -120,21 +121,20 @@ impl Model for WindowsModel<'_> {
         loaded.or_else(|| self.in_system(&name))
     }
 
-    fn search_directories(&self, process: &Process, _: usize) -> Vec<String> {
-        self.directories(process).map(str::to_owned).collect()
+    fn search_directories(&self, process: &Process, requester: usize) -> Vec<String> {
+        self.directories(process, requester).map(str::to_owned).collect()
     }
 
-    fn prepare(&mut self, added_directories: &[String], opened: &[&str]) {
+    fn prepare(&mut self, opened: &[&str]) {
         // Of two with one name, the first serves.
         let named = |path: &&str| (text::file_name(path).to_ascii_lowercase(), (*path).to_owned());
         self.preloaded = opened.iter().rev().map(named).collect();
-        for directory in added_directories.iter().map(|directory| directory.replace('\\', "/")) {
-            let is_absolute = directory.starts_with('/');
-            let directory = text::join("", &directory);
-            let has_room = self.added.len() < MOST_ADDED_DIRECTORIES;
-            if is_absolute && has_room && !self.added.contains(&directory) {
-                self.added.push(directory);
-            }
-        }
+    }
+
+    fn direct_search(&mut self, flags: SearchFlags, added_directories: &[&str]) {
+        let absolute = added_directories.iter().filter(|directory| directory.starts_with('/'));
+        let added = absolute.unique().take(MOST_ADDED_DIRECTORIES);
+        self.added = added.map(|&directory| directory.to_owned()).collect();
+        self.flags = flags;
     }
 }

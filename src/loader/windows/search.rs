@@ -1,11 +1,13 @@
-//! Finding a DLL by its name. There is no search path in a file, and PATH is not searched.
+//! Finding a DLL by its name. There is no search path in a file, and PATH is not known.
 
 use std::sync::Arc;
+
+use itertools::Itertools;
 
 use super::WindowsModel;
 use crate::loader::process::{Found, Search};
 use crate::loader::{Body, Fault, Need, Object, OtherBuild, Process, Refusal, Via};
-use crate::system::windows::{self, PythonDll};
+use crate::system::windows::{self, PythonDll, SearchFlags};
 
 impl WindowsModel<'_> {
     pub(super) fn search(&self, process: &Process, requester: usize, name: &str) -> Search {
@@ -37,9 +39,10 @@ impl WindowsModel<'_> {
     }
 
     fn search_files(&self, need: Need, in_system: Option<Found>) -> Search {
-        let Need { process, name, .. } = need;
+        let Need { process, requester, name } = need;
         let mut skipped = None;
-        let paths = self.directories(process).map(|directory| format!("{directory}/{name}"));
+        let paths =
+            self.directories(process, requester).map(|directory| format!("{directory}/{name}"));
         for file in paths.filter_map(|path| self.files.open(&path)) {
             match self.refusal(&file) {
                 None => return Ok(Found::new(file, Via::SearchPath)),
@@ -63,14 +66,31 @@ impl WindowsModel<'_> {
     }
 
     /// That of the file which was opened or started; then, in Python, that of `python.exe` and
-    /// those that were added.
-    pub(super) fn directories<'s>(&'s self, process: &'s Process) -> impl Iterator<Item = &'s str> {
-        let mut directories = vec![&*process.loaded[process.root].origin];
-        if process.is_dlopen() {
-            directories.push(&process.loaded[0].origin);
+    /// those that were added. The flags of the file that needs the DLL replace those of the load.
+    pub(super) fn directories<'s>(
+        &'s self,
+        process: &'s Process,
+        requester: usize,
+    ) -> impl Iterator<Item = &'s str> {
+        let origin = |position: usize| &*process.loaded[position].origin;
+        let own_flags = process.loaded[requester].object.content().pe();
+        let own_flags = own_flags.and_then(|pe| SearchFlags::of_file(pe.dependent_load_flags));
+        let flags = match own_flags {
+            Some(flags) => flags,
+            None if process.is_dlopen() => self.flags,
+            None => SearchFlags::default(),
+        };
+        let mut directories = Vec::new();
+        if flags.searches_own_directory() {
+            directories.push(origin(if own_flags.is_some() { requester } else { process.root }));
+        }
+        if flags.searches_application() {
+            directories.push(origin(0));
+        }
+        if flags.searches_added() && process.is_dlopen() {
             directories.extend(self.added.iter().map(String::as_str));
         }
-        directories.into_iter().filter(|path| !path.is_empty())
+        directories.into_iter().dedup().filter(|path| !path.is_empty())
     }
 
     /// A program may be loaded as a DLL: plugins import from their host so.

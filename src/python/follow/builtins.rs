@@ -48,6 +48,14 @@ impl<'a> Follower<'a> {
                 let package = arguments.get(1, "package").and_then(Value::as_str).unwrap_or("");
                 Some(self.import(&absolute(package, module.len() - rest.len(), rest))?)
             }
+            ("importlib.import_module" | "__import__" | "exec", _) => {
+                self.outcome.trace.has_unknown_loads = true;
+                None
+            }
+            ("os.chdir" | "os.environ.update", _) => {
+                self.effects.may_have_changed_path = true;
+                None
+            }
             ("importlib.util.find_spec", Value::Str(module)) => {
                 (self.has_module(module) == Answer::No).then_some(Value::None)
             }

@@ -3,6 +3,7 @@
 use ruff_python_ast::{self as ast, Expr, Parameters};
 use ruff_text_size::Ranged;
 
+use super::loading::is_library_class;
 use super::meter::LOOKUPS_PER_STEP;
 use super::value::{Binding, Body, Function, Items, ScopeId, ScopeKind, Value};
 use super::{Flow, Follower, Frame, Jump};
@@ -59,6 +60,12 @@ impl<'a> Follower<'a> {
     pub(super) fn call_expression(&mut self, node: &'a ast::ExprCall) -> Flow<Value> {
         let (callee, method) = match &*node.func {
             Expr::Attribute(attribute) => match self.eval(&attribute.value)? {
+                Value::DllDirectory(index) if attribute.attr.as_str() == "close" => {
+                    if self.is_certain() {
+                        self.close_dll_directory(index);
+                    }
+                    return Ok(Value::None);
+                }
                 owner @ (Value::Str(_) | Value::Path(_) | Value::List(_) | Value::Dict(_)) => {
                     (owner, Some(attribute.attr.as_str()))
                 }
@@ -112,7 +119,7 @@ impl<'a> Follower<'a> {
         self.heap.scopes[instance].bases.push(Value::Object(class));
         if let Some(initialiser) = self.member(instance, "__init__")? {
             self.call(&initialiser, arguments)?;
-        } else if self.ancestors(class).contains(&Value::Outside("ctypes.CDLL".into())) {
+        } else if self.ancestors(class).iter().any(is_library_class) {
             self.call_outside("ctypes.CDLL", &arguments)?;
         }
         Ok(Value::Object(instance))

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use ruff_python_ast as ast;
 use ruff_python_stdlib::sys::is_known_standard_library;
 
+use super::loading::is_exported;
 use super::meter::{
     COMPARISONS_PER_STEP, COPIES_PER_STEP, MOST_PARSED_BYTES, MOST_STEPS_IN_STATEMENT, Meter,
 };
@@ -71,6 +72,7 @@ impl<'a> Follower<'a> {
                 },
                 other => self.attribute(other, name)?,
             };
+            self.note_sure_import(&full);
             self.bind(alias.asname.as_ref().unwrap_or(&alias.name), value);
         }
         Ok(())
@@ -91,6 +93,7 @@ impl<'a> Follower<'a> {
                 self.put_off(module);
             }
         }
+        self.note_sure_import(name);
         if !self.modules.holds(name) {
             match self.has_module(name) {
                 // Outside a `try`, go on: no library is to blame, and later code may open some.
@@ -128,9 +131,13 @@ impl<'a> Follower<'a> {
     }
 
     fn note_import(&mut self, name: &str) {
+        let moment = self.now();
         let trace = &mut self.outcome.trace;
-        let progress =
-            Progress { opened: trace.opened.len(), global_modules: trace.global_modules.len() };
+        let progress = Progress {
+            opened: trace.opened.len(),
+            global_modules: trace.global_modules.len(),
+            moment,
+        };
         trace.imported_after.entry(name.to_owned()).or_insert(progress);
     }
 
@@ -149,6 +156,7 @@ impl<'a> Follower<'a> {
     /// The extensions that it seems to import count as imported here, before any later load.
     fn put_off(&mut self, module: &str) {
         self.uncertainty.guesses += 1;
+        self.effects.may_have_changed_path = true;
         let imports = &self.modules.outline().imports;
         let mut ahead = vec![module];
         while let Some(next) = ahead.pop() {
@@ -281,7 +289,8 @@ impl<'a> Follower<'a> {
                 Value::Module(module) => self.step(|this| this.module_attribute(module, name)),
                 Value::Outside(module) => {
                     let full = format!("{module}.{name}");
-                    super::loading::is_exported(&full).then(|| self.outside(&full)).transpose()
+                    let is_there = exists(self.os.kind(), &full) != Some(false);
+                    (is_there && is_exported(&full)).then(|| self.outside(&full)).transpose()
                 }
                 _ => Ok(None),
             };

@@ -6,18 +6,26 @@ use super::system::{library_file, library_suffix};
 use super::value::Value;
 use super::{Attempt, Flow, Follower};
 use crate::python::{Answer, Library, Opened};
+use crate::system::windows::SearchFlags;
 use crate::text;
 
 /// The number differs by system, but followed code only hands it back to `dlopen`.
 pub const RTLD_GLOBAL: i64 = 0x100;
 pub const RTLD_NOW: i64 = 2;
 
+const LIBRARY_CLASSES: [&str; 4] =
+    ["ctypes.CDLL", "ctypes.PyDLL", "ctypes.WinDLL", "ctypes.OleDLL"];
 const CTYPES_NAMES: [&str; 8] =
-    ["CDLL", "PyDLL", "cdll", "pydll", "RTLD_GLOBAL", "RTLD_LOCAL", "util", "util.find_library"];
+    ["cdll", "pydll", "windll", "oledll", "RTLD_GLOBAL", "RTLD_LOCAL", "util", "util.find_library"];
 
 /// Whether `import *` is known to give this name.
 pub fn is_exported(name: &str) -> bool {
-    name.strip_prefix("ctypes.").is_some_and(|name| CTYPES_NAMES.contains(&name))
+    LIBRARY_CLASSES.contains(&name)
+        || name.strip_prefix("ctypes.").is_some_and(|name| CTYPES_NAMES.contains(&name))
+}
+
+pub fn is_library_class(value: &Value) -> bool {
+    matches!(value, Value::Outside(name) if LIBRARY_CLASSES.contains(&&**name))
 }
 
 impl<'a> Follower<'a> {
@@ -33,11 +41,12 @@ impl<'a> Follower<'a> {
             mode.is_some_and(|mode| mode & RTLD_GLOBAL != 0)
         };
         Ok(Some(match name {
-            "ctypes.CDLL" | "ctypes.PyDLL" | "ctypes.WinDLL" | "ctypes.OleDLL" => {
-                self.open(first, is_global("mode"))?
+            _ if LIBRARY_CLASSES.contains(&name) => {
+                let flags = self.search_flags(arguments.get(5, "winmode"));
+                self.open(first, is_global("mode"), flags)?
             }
             _ if name.starts_with("ctypes.") && name.ends_with("dll.LoadLibrary") => {
-                self.open(first, false)?
+                self.open(first, false, Some(SearchFlags::default()))?
             }
             "ctypes.util.find_library" => self.find_library(first),
             "cffi.FFI" | "cffi.api.FFI" | "_cffi_backend.FFI" => Value::Outside("ffi".into()),
@@ -60,7 +69,7 @@ impl<'a> Follower<'a> {
         self.effects.dlopen_flags.is_some_and(|flags| flags & RTLD_GLOBAL != 0)
     }
 
-    fn is_assumed(&mut self, name: &str) -> bool {
+    pub(super) fn is_assumed(&mut self, name: &str) -> bool {
         let is_assumed = self.assumed.contains(name);
         if is_assumed {
             self.outcome.used_assumptions.insert(name.to_owned());
@@ -68,7 +77,7 @@ impl<'a> Follower<'a> {
         is_assumed
     }
 
-    fn failed(&mut self, name: &str, found: Option<String>, is_lookup: bool) {
+    pub(super) fn failed(&mut self, name: &str, found: Option<String>, is_lookup: bool) {
         let (source, offset) = (self.frame().source, self.frame().offset);
         self.outcome.attempts.push(Attempt {
             name: name.to_owned(),
@@ -78,19 +87,6 @@ impl<'a> Follower<'a> {
             line: source.parsed.line(offset),
             statement: self.effects.statements,
         });
-    }
-
-    /// Only Windows has this function, and it refuses a directory that does not exist.
-    fn add_dll_directory(&mut self, path: &Value) -> Flow<Value> {
-        let Some(path) = path.as_str() else { return Ok(Value::Unknown) };
-        let is_absent =
-            !self.effects.may_have_written && self.host.is_directory(path) == Answer::No;
-        if is_absent && !self.is_assumed(path) {
-            self.failed(path, None, false);
-            return self.raise_builtin("FileNotFoundError");
-        }
-        self.outcome.trace.dll_directories.push(path.to_owned());
-        Ok(Value::Unknown)
     }
 
     fn find_library(&mut self, name: &Value) -> Value {
@@ -109,25 +105,31 @@ impl<'a> Follower<'a> {
         }
     }
 
-    fn open(&mut self, name: &Value, is_global: bool) -> Flow<Value> {
+    fn open(&mut self, name: &Value, is_global: bool, flags: Option<SearchFlags>) -> Flow<Value> {
         let after_failed_search = std::mem::take(&mut self.effects.last_search_failed);
         let name = match name {
             Value::None if after_failed_search => return Ok(Value::WrongLibrary),
             Value::None => return Ok(Value::Library),
             Value::Str(name) | Value::Path(name) if !name.is_empty() => name,
-            _ => return Ok(self.guess()),
+            _ => return Ok(self.unknown_load()),
         };
         self.meter.steps += OPEN_LIBRARY_STEPS;
         let is_assumed = self.is_assumed(name);
-        match self.host.open(name) {
-            Answer::Yes(Library { path, loads }) if loads || is_assumed => {
-                let entry = self.entry();
+        let (answer, is_out_of_reach) = self.search(name, flags);
+        match answer {
+            Answer::Yes(Library { path, loads, .. })
+                if (loads && !is_out_of_reach) || is_assumed =>
+            {
+                let (entry, event) = (self.entry(), self.event());
                 self.outcome.trace.opened.push(Opened {
                     path,
                     is_global,
                     is_certain: self.is_certain(),
                     is_optional: self.uncertainty.guards > 0 || entry.is_submodule,
                     entry: entry.name.clone(),
+                    event,
+                    flags,
+                    is_out_of_reach,
                 });
                 return Ok(Value::Library);
             }
@@ -136,14 +138,14 @@ impl<'a> Follower<'a> {
             Answer::No if !(self.effects.may_have_written && name.contains('/')) => {
                 self.failed(name, None, false)
             }
-            _ => return Ok(self.guess()),
+            _ => return Ok(self.unknown_load()),
         }
         self.raise_builtin("OSError")
     }
 
-    /// cffi falls back on `find_library`.
+    /// cffi falls back on `find_library`. Where it has Windows search depends on its release.
     fn open_with_cffi(&mut self, name: &Value, is_global: bool) -> Flow<Value> {
-        let opened = self.open(name, is_global);
+        let opened = self.open(name, is_global, None);
         let is_bare =
             name.as_str().is_some_and(|name| !name.contains('/') && !text::is_library_name(name));
         if opened.is_ok() || !is_bare {
@@ -151,14 +153,14 @@ impl<'a> Follower<'a> {
         }
         match self.find_library(name) {
             Value::None => self.raise_builtin("OSError"),
-            found => self.open(&found, is_global),
+            found => self.open(&found, is_global, None),
         }
     }
 
     fn open_with_numpy(&mut self, arguments: &Arguments<'a>) -> Flow<Value> {
         let text = |position, name| arguments.get(position, name).and_then(Value::as_str);
         let (Some(name), Some(place)) = (text(0, "libname"), text(1, "loader_path")) else {
-            return Ok(self.guess());
+            return Ok(self.unknown_load());
         };
         let is_directory = self.host.is_directory(place) == Answer::Yes(true);
         let directory = if is_directory { place } else { text::parent(place) };
@@ -167,6 +169,7 @@ impl<'a> Follower<'a> {
         // It tries the interpreter's own suffix for extensions too.
         let is_tagged = |file: &String| file.starts_with(&format!("{name}.cp"));
         let tagged = self.host.list(directory).unwrap_or_default().into_iter().find(is_tagged);
-        self.open(&Value::text(tagged.map_or(path, |file| format!("{directory}/{file}"))), false)
+        let path = tagged.map_or(path, |file| format!("{directory}/{file}"));
+        self.open(&Value::text(path), false, Some(SearchFlags::default()))
     }
 }

@@ -8,6 +8,7 @@
 mod branches;
 mod builtins;
 mod calls;
+mod dlls;
 mod expressions;
 mod importing;
 mod loading;
@@ -156,6 +157,8 @@ struct Effects {
     dlopen_flags: Option<i64>,
     /// Code that was not followed may have made files.
     may_have_written: bool,
+    /// It may have changed the working directory or PATH by other means than `variables` shows.
+    may_have_changed_path: bool,
     last_search_failed: bool,
 }
 

@@ -204,13 +204,20 @@ impl<'a> Follower<'a> {
         let Some((item, rest)) = items.split_first() else { return self.block(body) };
         let manager = self.eval(&item.context_expr)?;
         if let Some(target) = &item.optional_vars {
-            let is_path = matches!(manager, Value::Path(_));
-            self.assign(target, if is_path { manager.clone() } else { Value::Unknown })?;
+            let is_itself = matches!(manager, Value::Path(_) | Value::DllDirectory(_));
+            self.assign(target, if is_itself { manager.clone() } else { Value::Unknown })?;
         }
         let catches = match manager {
             Value::Suppress(classes) => Value::List(classes),
             // The package's own managers are not followed, and may swallow anything.
             Value::Object(_) | Value::List(_) => Value::Unknown,
+            Value::DllDirectory(index) => {
+                let offset = self.frame().offset;
+                let flow = self.step(|this| this.with(rest, body));
+                self.frame().offset = offset;
+                self.close_dll_directory(index);
+                return flow;
+            }
             _ => return self.step(|this| this.with(rest, body)),
         };
         let mark = self.heap.changes.len();

@@ -90,6 +90,8 @@ impl<'a> Follower<'a> {
             "typing.TYPE_CHECKING" | "typing_extensions.TYPE_CHECKING" => Value::Bool(false),
             "ctypes.DEFAULT_MODE" => Value::Int(0),
             _ => match name.rsplit('.').next() {
+                // There it means nothing, and code that passes it as `winmode` passes 0.
+                Some("RTLD_GLOBAL") if self.os.kind() == OsKind::Windows => Value::Int(0),
                 Some("RTLD_GLOBAL") => Value::Int(RTLD_GLOBAL),
                 Some("RTLD_LOCAL") => Value::Int(0),
                 Some("RTLD_LAZY") => Value::Int(1),

@@ -37,6 +37,8 @@ pub enum Value {
     /// Something outside the package's source, by its dotted name.
     Outside(Rc<str>),
     Library,
+    /// What `os.add_dll_directory` returns, with its index in the trace.
+    DllDirectory(usize),
     /// The program itself, opened by the `None` of a failed search. It lacks the wanted functions.
     WrongLibrary,
     /// `contextlib.suppress`, with the list of what it catches.

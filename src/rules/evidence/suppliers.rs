@@ -1,14 +1,10 @@
 //! Evidence that a library which a wheel lacks is meant to come from another package.
 
-use itertools::Itertools;
-
 use crate::install::wheel::PREFIX;
 use crate::install::{Installation, Kind, PackageId};
-use crate::load::{Load, LoadedFile};
-use crate::platform::{Requirement, Selection, normalize_name, parse_version};
-use crate::select::Installer;
+use crate::load::LoadedFile;
+use crate::platform::{Requirement, normalize_name, parse_version};
 use crate::system::ecosystem::{self, system_packages};
-use crate::system::target::KNOWN_CPYTHONS;
 use crate::text;
 
 /// What search paths left over from a build tree lead to; no package is named so.
@@ -20,15 +16,15 @@ pub fn find(file: LoadedFile<'_>, name: &str) -> Option<String> {
     if installation.kind == Kind::Environment {
         return among_unseen(file, name);
     }
-    let absent = absent_requirements(load, PackageId::INPUT, true);
+    let absent = load.filesystem.absent_requirements(PackageId::INPUT, true);
     // Extras hold stubs and tools, such as `types-foo`, so a name alone says nothing of them.
-    let always = absent_requirements(load, PackageId::INPUT, false);
+    let always = load.filesystem.absent_requirements(PackageId::INPUT, false);
     if let Some(named) = always.iter().find(|one| is_named_after(name, one)) {
         return Some((*named).to_owned());
     }
     // A `--with` wheel may pass the library on from a requirement of its own.
     let passed_on =
-        installation.packages().flat_map(|(id, _)| absent_requirements(load, id, false));
+        installation.packages().flat_map(|(id, _)| load.filesystem.absent_requirements(id, false));
     if let Some(known) =
         known_for(name, absent.iter().copied()).or_else(|| known_for(name, passed_on))
     {
@@ -67,7 +63,7 @@ pub fn unmet<'a>(file: LoadedFile<'a>, name: &str) -> Option<&'a Requirement> {
     };
     let lines = installation.package(file.package()?).metadata.requirements.iter();
     let all = lines.filter_map(|line| line.requirement()).filter(is_unmet);
-    let all = Vec::from_iter(all.filter(|it| applies(file.load, it, false)));
+    let all = Vec::from_iter(all.filter(|it| file.load.filesystem.applies(it, false)));
     let named = all.iter().find(|it| is_named_after(name, &it.name));
     let known = all.iter().find(|it| known_for(name, [&*it.name].into_iter()).is_some());
     // `PyQt6-Qt6` says more than `PyQt6-sip`, though both names hold `qt`.
@@ -84,28 +80,6 @@ pub fn unmet<'a>(file: LoadedFile<'a>, name: &str) -> Option<&'a Requirement> {
 fn known_for<'a>(library: &str, names: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     let marks = ecosystem::suppliers(library);
     names.filter(|name| marks.iter().any(|mark| name.contains(mark))).min_by_key(|name| name.len())
-}
-
-/// Whether an installer follows it on the target, under one of the Pythons.
-fn applies(load: &Load<'_>, requirement: &Requirement, with_extras: bool) -> bool {
-    let extras = if with_extras { Selection::Every } else { Selection::Only(Vec::new()) };
-    let admitted = &load.installation.pythons.admitted;
-    let pythons = if admitted.is_empty() { &*KNOWN_CPYTHONS } else { admitted };
-    let mut installers =
-        pythons.iter().map(|&python| Installer::for_markers(load.target.os(), python));
-    installers.any(|installer| requirement.marker.may_hold(&installer, &extras))
-}
-
-pub fn absent_requirements<'a>(
-    load: &Load<'a>,
-    package: PackageId,
-    with_extras: bool,
-) -> Vec<&'a str> {
-    let lines = load.installation.package(package).metadata.requirements.iter();
-    let absent = lines.filter(|line| !load.installation.has_package(&line.name));
-    let applying =
-        absent.filter(|it| it.requirement().is_none_or(|it| applies(load, it, with_extras)));
-    applying.map(|line| line.name.as_str()).sorted().dedup().collect()
 }
 
 /// A project that is split over several wheels lays them into the same directories.

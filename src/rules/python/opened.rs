@@ -17,7 +17,7 @@ pub fn check(load: &Load<'_>) -> Vec<Diagnostic> {
     for (package, trace) in load.traces.iter() {
         let absent = trace.needs.iter().filter(|need| need.found.is_none());
         for need in absent {
-            found.extend(match trace.dll_directories.contains(&need.name) {
+            found.extend(match trace.dll_directories.iter().any(|it| it.given == need.name) {
                 true => Some(missing_directory(load, package, need)),
                 false => missing(load, package, need),
             });

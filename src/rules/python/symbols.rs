@@ -45,6 +45,9 @@ pub fn check(load: &Load<'_>, rules: &dyn SystemRules) -> Vec<Diagnostic> {
             let diagnostic = match obsolete(load.installation, import) {
                 Some(problem) => Some(file.has(problem)),
                 None if unknown.is_some() || !is_pythons(load.target, import) => None,
+                None if let Some(problem) = rules.lack_of_python(file, import) => {
+                    Some(file.has(problem))
+                }
                 None if builds.promise == Promise::StableAbi => {
                     builds.stable_abi(load.target, import).map(|problem| file.has(problem))
                 }
@@ -55,7 +58,9 @@ pub fn check(load: &Load<'_>, rules: &dyn SystemRules) -> Vec<Diagnostic> {
             {
                 let subject = subject(load.target, &diagnostic.problem, import);
                 let doubt = match (&diagnostic.problem, &diagnostic.doubt) {
-                    (Problem::NotInPython { .. }, None) => rules.doubt_of_undefined(file),
+                    (Problem::NotInPython { .. } | Problem::ExtraUnderscore, None) => {
+                        rules.doubt_of_undefined(file)
+                    }
                     (_, doubt) => doubt.clone(),
                 };
                 found.push(diagnostic.about(subject).doubted(doubt));
@@ -92,6 +97,7 @@ pub fn is_bundled(file: LoadedFile<'_>, import: &Import<'_>) -> bool {
 fn subject(target: &Target, problem: &Problem, import: &Import<'_>) -> Subject {
     let since = match problem {
         Problem::StableSinceLater { .. } => python::stable_abi_since(&text::decode(import.name)),
+        Problem::ExtraUnderscore => None,
         _ => first_export(target, import),
     };
     let since = since.map(|version| format!("Python {version}"));

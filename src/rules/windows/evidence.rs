@@ -1,31 +1,49 @@
 //! Evidence about DLLs: which copy is meant, and whether Python code leads the loader to it.
 
+use itertools::Itertools;
+
 use crate::diagnostic::Exposure;
-use crate::install::{FileId, Place};
-use crate::load::LoadedFile;
-use crate::platform::Release;
-use crate::system::windows::PythonDll;
+use crate::install::{FileId, PackageId, Place};
+use crate::load::{Load, LoadedFile};
+use crate::system::windows::{self, PythonDll};
 use crate::text;
 
-/// Before this, CPython let the loader search PATH.
-const FIRST_WITHOUT_PATH: Release = Release::new(3, 8);
 /// It bounds the comparisons among files of like names.
 const MOST_COMPARED_FILES: usize = 1024;
 
 /// Whether something that was not followed may load the package's copy, or add its directory.
 pub fn may_reach(file: LoadedFile<'_>, name: &str, copy: FileId) -> bool {
     let (load, package) = (file.load, copy.package);
-    let admitted = &load.installation.pythons.admitted;
-    let code = || load.installation.package(package).code.preloads();
     file.exposure() != Exposure::Imported
         || !file.process.is_dlopen()
         || load.installation.file(copy).place != Place::Importable
-        || admitted.last().is_some_and(|python| python.version < FIRST_WITHOUT_PATH)
         // Another module is itself the DLL, or finds it.
         || load.installation.file(copy).extension().is_some()
         || load.extensions().found(package).any(|found| found.eq_ignore_ascii_case(name))
-        || code().dlls
-        || code().dll_directory_calls != load.traces.added_directories(package).len()
+        || load.installation.package(package).code.preloads().dlls
+        || may_search_elsewhere(load, package)
+}
+
+/// Whether the loader may search other directories than the package's code was seen to add.
+fn may_search_elsewhere(load: &Load<'_>, package: PackageId) -> bool {
+    let calls = load.installation.package(package).code.preloads().dll_directory_calls;
+    let added = load.traces.of(package).into_iter().flat_map(|trace| &trace.dll_directories);
+    windows::always_search_path(&load.installation.pythons.admitted)
+        || calls > added.map(|it| &it.added.place).unique().count()
+        || (calls > 0 && has_unknown_loads(load, package))
+}
+
+fn has_unknown_loads(load: &Load<'_>, package: PackageId) -> bool {
+    load.traces
+        .of(package)
+        .is_some_and(|trace| trace.has_unknown_loads || !trace.unfollowed.is_empty())
+}
+
+/// Whether anything in the package's code keeps a failed search from being certain.
+pub fn is_search_unknown(load: &Load<'_>, package: PackageId) -> bool {
+    may_search_elsewhere(load, package)
+        || has_unknown_loads(load, package)
+        || load.installation.package(package).code.preloads().steers_dlls
 }
 
 /// Whether the package has the same file for other versions of Python, and so chooses among them.

@@ -26,6 +26,9 @@ pub fn missing(file: LoadedFile<'_>, name: &str) -> Diagnostic {
 /// For the package's own copy, in a directory that is not known to be searched.
 pub fn out_of_reach(file: LoadedFile<'_>, name: &str, copy: FileId) -> Diagnostic {
     let is_installed = windows::origin(&name.to_ascii_lowercase()) == Some(Origin::Redistributable);
+    if !is_installed && let Some(diagnostic) = super::search::of_needed(file, name, copy) {
+        return diagnostic;
+    }
     file.has(match super::evidence::may_reach(file, name, copy) {
         true => Problem::DllInOtherDirectory,
         false if is_installed => Problem::NeedsRedistributable,

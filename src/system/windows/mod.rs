@@ -2,9 +2,11 @@
 
 mod names;
 mod python;
+mod search;
 
 pub use names::{Origin, PythonDll, is_known_dll, origin};
-pub use python::any_cpython_has;
+pub use python::{any_cpython_has, is_measured};
+pub use search::{SearchFlags, always_search_path};
 
 use crate::binary::Import;
 use crate::platform::{Arch, Cpython, Os, OsKind, Release, gnu_hash};

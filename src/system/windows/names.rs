@@ -84,10 +84,11 @@ impl PythonDll {
     pub fn comes_with(self, python: Cpython) -> bool {
         match self {
             PythonDll::Version(own) => own == python,
-            // From 3.15 on, one stable ABI serves both builds.
+            // From 3.15 on, the build with the GIL has python3t.dll too. The free-threaded one
+            // never has python3.dll (CPython's `PC/layout/main.py`).
             PythonDll::Stable { free_threaded } => {
                 (python.version.major == 3 && free_threaded == python.free_threaded)
-                    || python.version >= Release::new(3, 15)
+                    || (free_threaded && python.version >= Release::new(3, 15))
             }
             PythonDll::Debug | PythonDll::Other => false,
         }
@@ -110,6 +111,10 @@ mod tests {
             ("python313t.dll", "3.13t", Some(true)),
             ("python3.dll", "3.8", Some(true)),
             ("python3.dll", "3.13t", Some(false)),
+            ("python3.dll", "3.15t", Some(false)),
+            ("python3t.dll", "3.14", Some(false)),
+            ("python3t.dll", "3.15", Some(true)),
+            ("python3t.dll", "3.15t", Some(true)),
             ("python311_d.dll", "3.11", Some(false)),
             ("pythoncom311.dll", "3.11", None),
         ] {

@@ -56,6 +56,11 @@ pub fn python_exports(arch: Arch, python: Cpython, import: &Import<'_>) -> Prese
     }
 }
 
+/// Whether the exports of its own DLL were read from real builds.
+pub fn is_measured(python: Cpython) -> bool {
+    DLLS.iter().any(|&(_, build)| build == python)
+}
+
 fn presence(library: Library, import: &Import<'_>) -> Presence {
     match library.definitions(import.name, import.hash).next() {
         Some(found) if found.version == Some("always") => Presence::Always,

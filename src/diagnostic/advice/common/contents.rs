@@ -1,7 +1,8 @@
 //! Faults in the code of a file that the loader accepts.
 
+use crate::diagnostic::Sighting;
 use crate::diagnostic::advice::{ASK_PUBLISHER, Advice, Case};
-use crate::platform::{InstructionSet, Release};
+use crate::platform::{InstructionSet, OsKind, Release};
 
 const BUILD_FOR_NUMPY_2: &str =
     "build against NumPy 2, whose builds also run on NumPy 1, or else require `numpy<2`";
@@ -42,29 +43,33 @@ pub fn numpy_too_old(case: &Case<'_>, needs: &Release, installed: &str) -> Advic
         )
 }
 
-pub fn instructions(case: &Case<'_>, set: &InstructionSet) -> Advice {
-    let (name, lacking, baseline) = match set {
-        InstructionSet::Avx => (
-            "AVX instructions",
-            "older or low-power processors and some virtual machines",
-            "-march=x86-64",
-        ),
-        InstructionSet::Lse => (
-            "the LSE atomics of ARMv8.1",
-            "ARMv8.0 processors such as the Raspberry Pi 4's",
-            "-march=armv8-a",
-        ),
+pub fn instructions(case: &Case<'_>, set: &InstructionSet, sightings: &[Sighting]) -> Advice {
+    let (name, baseline) = match set {
+        InstructionSet::Avx => ("AVX instructions", "-march=x86-64"),
+        InstructionSet::Lse => ("the LSE atomics of ARMv8.1", "-march=armv8-a"),
     };
-    Advice::new(format!("{} {name} with no sign of a fallback", case.files("uses", "use")))
-        .note(format!("such code dies with \"Illegal instruction\" on {lacking}"))
-        .fix(
-            format!(
-                "compile it and its static libraries with {baseline}, never -march=native, and \
-                 choose faster code at run time"
-            ),
-            "build the package from source on the target (pip's --no-binary); in a virtual \
-             machine, pass the host's CPU model through",
-        )
+    let lacking = match (set, case.system) {
+        (InstructionSet::Lse, _) => "ARMv8.0 processors such as the Raspberry Pi 4's",
+        (_, Some(OsKind::Macos)) => "Apple silicon under Rosetta before macOS 15, and on old Macs",
+        (_, Some(OsKind::Linux | OsKind::Windows) | None) => {
+            "older or low-power processors and some virtual machines"
+        }
+    };
+    let microsoft = if case.system == Some(OsKind::Windows) { " (MSVC: no /arch)" } else { "" };
+    let mut advice =
+        Advice::new(format!("{} {name} with no sign of a fallback", case.files("uses", "use")));
+    for Sighting { file, count, first, last } in sightings {
+        let offsets = format!("between the file offsets {first:#x} and {last:#x}");
+        advice = advice.note(format!("{file} has at least {count}, {offsets}"));
+    }
+    advice.note(format!("such code dies with \"Illegal instruction\" on {lacking}")).fix(
+        format!(
+            "compile it and its static libraries with {baseline}{microsoft}, never -march=native, \
+             and choose faster code at run time"
+        ),
+        "build the package from source on the target (pip's --no-binary); in a virtual machine, \
+         pass the host's CPU model through",
+    )
 }
 
 pub fn allocator_page_size(case: &Case<'_>, page: &u64) -> Advice {

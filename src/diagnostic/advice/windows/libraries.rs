@@ -1,6 +1,7 @@
 //! DLLs that are missing, and Microsoft's runtime.
 
 use super::{CHECK, INSTALL_REDISTRIBUTABLE, VENV};
+use crate::diagnostic::Unsearched;
 use crate::diagnostic::advice::common::python::versions;
 use crate::diagnostic::advice::{ASK_PUBLISHER, Advice, Case, REINSTALL};
 use crate::platform::{Cpython, Release};
@@ -18,6 +19,19 @@ pub fn redistributable(case: &Case<'_>) -> Advice {
         .fix(
             format!("{BUNDLE}, or link the C++ runtime statically"),
             format!("{INSTALL_REDISTRIBUTABLE} wherever this runs"),
+        )
+}
+
+pub fn new_redistributable(case: &Case<'_>) -> Advice {
+    Advice::new(format!("{} needed from the Visual C++ redistributable, 14.40 or later", are(case)))
+        .note("most machines have a release of it, but neither Windows nor Python installs it")
+        .note(
+            "the code crashes when it locks a std::mutex with an old msvcp140.dll: the machine's, or one \
+             that another package has loaded first",
+        )
+        .fix(
+            format!("{BUNDLE}, which also renames the copy, or link the C++ runtime statically"),
+            format!("{INSTALL_REDISTRIBUTABLE}, in its latest release, wherever this runs"),
         )
 }
 
@@ -79,6 +93,43 @@ pub fn out_of_reach(case: &Case<'_>) -> Advice {
         )
 }
 
+pub fn not_searched(case: &Case<'_>, cause: &Unsearched) -> Advice {
+    let (note, fix) = match cause {
+        Unsearched::AddedLater { place } => (
+            format!("{place} adds that directory only after the DLL is needed"),
+            "call os.add_dll_directory first, before any import or ctypes call that needs it",
+        ),
+        Unsearched::Closed { place } => (
+            format!("the directory is added, but {place} closes it before the DLL is needed"),
+            "call os.add_dll_directory without `with` or close(), so that the directory stays",
+        ),
+        Unsearched::ByName { place } => (
+            format!("{place} opens it by its bare name; since Python 3.8, PATH is not searched"),
+            "give ctypes the DLL's full path, or first give its directory to os.add_dll_directory",
+        ),
+        Unsearched::Winmode { place, flags } => (
+            format!("{place} passes winmode={flags:#x}, which leaves that directory out"),
+            "leave winmode out, open the DLL by its full path, and give any other directory of \
+             DLLs to os.add_dll_directory",
+        ),
+        Unsearched::DependentLoadFlags { flags } => (
+            format!(
+                "the file is linked with /DEPENDENTLOADFLAG:{flags:#x}, which leaves that directory out"
+            ),
+            "link without that option, or with 0x1100 for its own and the added directories",
+        ),
+    };
+    Advice::new(format!("{} in the package, but in a directory that is not searched", are(case)))
+        .note(note)
+        .fix(
+            fix,
+            format!(
+                "{ASK_PUBLISHER}; until then, first open the DLL with ctypes, by its full path"
+            ),
+        )
+        .note_if_unexposed(case)
+}
+
 pub fn in_other_directory(case: &Case<'_>) -> Advice {
     Advice::new(format!("{} taken from another directory of the package", are(case)))
         .note("something must add that directory or load the DLL first, which was not followed")
@@ -94,7 +145,7 @@ pub fn delayed(case: &Case<'_>) -> Advice {
 pub fn old_cxx_runtime(case: &Case<'_>, copy: &str, version: &Release, is_own: &bool) -> Advice {
     case.named_subject.set(true);
     let advice = Advice::new(format!(
-        "{} on an msvcp140.dll before 14.40, when a std::mutex is locked",
+        "{} on an old msvcp140.dll, when a std::mutex is locked",
         case.files("crashes", "crash")
     ));
     let define = "compile with _DISABLE_CONSTEXPR_MUTEX_CONSTRUCTOR";
@@ -106,6 +157,28 @@ pub fn old_cxx_runtime(case: &Case<'_>, copy: &str, version: &Release, is_own: &
         format!("bundle a renamed copy with `delvewheel repair`, or {define}"),
         format!("{INSTALL_REDISTRIBUTABLE}, and update that package or import this one first"),
     )
+}
+
+pub fn ships_old_cxx_runtime(case: &Case<'_>, version: &Release) -> Advice {
+    case.named_subject.set(true);
+    Advice::new(format!(
+        "msvcp140.dll {version} is bundled under its usual name, and can crash other packages"
+    ))
+    .note("the first copy that is loaded serves the whole process")
+    .note(
+        "with this one, code built by Visual C++ 14.40 or later crashes when it locks a std::mutex",
+    )
+    .fix(
+        "bundle a current msvcp140.dll, or have a current `delvewheel repair` rename the copy",
+        "update the package, or import it after the other packages that hold C++ code",
+    )
+}
+
+pub fn extra_underscore(case: &Case<'_>) -> Advice {
+    Advice::new(format!("{} asked of Python's DLL with an extra leading underscore", case.subjects_are("symbol")))
+        .note("the DLL has each name without it, so the import fails with \"The specified procedure could not be found\"")
+        .note("an import library that was made by hand often keeps the underscore of 32-bit C names")
+        .fix("link with the import library that comes with Python, in its `libs` directory", ASK_PUBLISHER)
 }
 
 pub fn logged_not_found(case: &Case<'_>) -> Advice {

@@ -192,7 +192,10 @@ impl<'a> Search<'a> {
         }
         // A reference may name the interpreter as it does any library.
         if named == Some(0)
-            && let Some(problem) = python::symbols::undefined(file, import)
+            && let Some(problem) = self
+                .rules
+                .lack_of_python(file, import)
+                .or_else(|| python::symbols::undefined(file, import))
         {
             return (problem, None);
         }
