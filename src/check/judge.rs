@@ -14,7 +14,7 @@ use crate::install::{Interpreter, Kind};
 use crate::load::Load;
 use crate::platform::MarkerValues;
 use crate::python::lineage;
-use crate::rules::common::{environment, libraries, requirements, targets};
+use crate::rules::common::{damage, environment, libraries, requirements, targets};
 use crate::rules::linux::variables;
 use crate::rules::{self, Detail};
 use crate::select::Installer;
@@ -29,6 +29,7 @@ pub fn diagnostics(check: &Check<'_>) -> Vec<Diagnostic> {
 pub(super) fn for_report(check: &Check<'_>, loads: Vec<Load<'_>>) -> Vec<Diagnostic> {
     let imports = check.imports();
     let mut found = of_all(check, loads, &imports);
+    damage::drop_unread_sources(&mut found);
     linux::name_failing_distributions(check, &mut found);
     if let (Kind::Environment, Some(imports)) = (check.installation.kind, imports.first()) {
         name_failing_packages(imports, &mut found);
@@ -62,6 +63,7 @@ fn of_all(check: &Check<'_>, loads: Vec<Load<'_>>, imports: &[Imports<'_>]) -> V
         all.retain(|one| one.code() != Code::ExtensionSuffix);
     }
     requirements::join_with_imports(&mut all);
+    requirements::join_with_libraries(&mut all);
     environment::join_with_imports(&check.installation, &imports[0], &mut all);
     all
 }

@@ -4,18 +4,18 @@ use std::collections::BTreeSet;
 
 use super::{Check, overview};
 use crate::binary::Content;
-use crate::install::Promise;
+use crate::install::{NativeFile, Promise};
 use crate::platform::{Arch, Cpython};
 use crate::report::Report;
 use crate::system::target::{KNOWN_CPYTHONS, Role};
-use crate::text::Text;
+use crate::text::{self, Text};
 
 pub(super) fn complete(mut report: Report, check: &Check<'_>) -> Report {
     let targets = || check.choice.named().map(|(target, _)| target);
     let contents = || check.installation.judged_files().map(|(_, file)| &file.content);
     report.targets = Text::all(targets().map(|target| &target.label));
     report.packages = check.installation.judged.len();
-    report.native_files = contents().filter(|it| !matches!(it, Content::LinkText(_))).count();
+    report.native_files = check.installation.judged_files().filter(|(_, it)| is_native(it)).count();
     report.partly_read =
         contents().filter_map(Content::contents).filter(|it| it.is_partial).count();
     // The names of a wheel and of its tags tell the architecture and the Python.
@@ -28,6 +28,20 @@ pub(super) fn complete(mut report: Report, check: &Check<'_>) -> Report {
         report.layout = Some(overview::layout(check, report.best_tag.as_deref()).into());
     }
     report
+}
+
+/// A member whose checksum is wrong is among the files whatever it holds, so its name must tell.
+fn is_native(file: &NativeFile) -> bool {
+    let name = text::file_name(&file.name);
+    let is_binary_name =
+        text::is_library_name(name) || text::is_dll_name(name) || name.ends_with(".dylib");
+    match file.content {
+        Content::LinkText(_) => false,
+        Content::Damaged(_) => {
+            is_binary_name || !name.contains('.') && !file.name.contains(".dist-info/")
+        }
+        _ => true,
+    }
 }
 
 /// As a verdict names them: `3.12`, `3.9+`, `pypy`, or none where any will do.

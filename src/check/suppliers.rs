@@ -30,7 +30,7 @@ pub(super) fn fetch(
     for name in wanted(check) {
         if companions + wheels.len() >= MOST_SUPPLIERS {
             client.remark(format!(
-                "{name} was not fetched, as {MOST_SUPPLIERS} suppliers are the limit"
+                "{name} was not fetched, as the limit is {MOST_SUPPLIERS} requirements for one wheel"
             ));
             break;
         }

@@ -75,7 +75,9 @@ pub fn finding(group: &Group<'_>, context: &Context<'_>) -> Finding {
     let targets = told.iter().flat_map(|member| &member.targets).unique().cloned().collect_vec();
     let fails_on: Vec<Text> = Text::all(told.iter().flat_map(|it| &it.fails_on).unique());
     let subjects = subjects(&told);
+    let is_in_dependencies = members.iter().all(|member| member.chain.len() > 1);
     let case = Case {
+        is_in_dependencies,
         reader: context.reader,
         package: context.package_name(&speaker),
         subjects: &subjects,
@@ -110,6 +112,7 @@ pub fn finding(group: &Group<'_>, context: &Context<'_>) -> Finding {
         targets: Text::all(all_targets.map(|(label, _)| label)),
         message_names_subject: case.named_subject.get(),
         names_target: case.named_target.get(),
+        is_in_dependencies,
         fails_on,
         subjects,
         accept: None,

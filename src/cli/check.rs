@@ -75,7 +75,7 @@ impl Reporting {
         &self,
         against: Against,
         section: Section,
-        upload: bool,
+        asked: Option<Reading>,
         console: &Console,
     ) -> Result<(Settings, Destinations), Error> {
         let mut destinations = Destinations::default();
@@ -83,7 +83,7 @@ impl Reporting {
             destinations.add(&request.path, Written::Report)?;
         }
         let settings =
-            self.accepting.settings(against, section, upload, &mut destinations, console)?;
+            self.accepting.settings(against, section, asked, &mut destinations, console)?;
         // Only HTML shows libraries and distributions, which take time to work out.
         let layout =
             self.format == Format::Html || self.output.iter().any(|it| it.format == Format::Html);
@@ -93,14 +93,14 @@ impl Reporting {
 
 pub fn run(arguments: Arguments, console: &mut Console) -> Result<Verdict, Error> {
     let Arguments { paths, files_from, quick, verify, upload, against, reporting } = arguments;
-    let (mut settings, destinations) = reporting.open(against, Section::Check, upload, console)?;
-    if upload {
-        settings.reading = Reading::ForUpload;
+    let asked = if upload {
+        Some(Reading::ForUpload)
     } else if verify {
-        settings.reading = Reading::Verified;
-    } else if quick {
-        settings.reading = Reading::Quick;
-    }
+        Some(Reading::Verified)
+    } else {
+        quick.then_some(Reading::Quick)
+    };
+    let (settings, destinations) = reporting.open(against, Section::Check, asked, console)?;
     let given: Vec<Input> =
         paths.iter().flat_map(|path| settings.discover_for_targets(path)).collect();
     if let Some(list) = &files_from {

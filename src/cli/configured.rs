@@ -40,7 +40,7 @@ impl Section {
 #[command(next_help_heading = "What to accept")]
 pub struct Accepting {
     /// Accept findings with this code, or only those whose library, symbol, file path or package
-    /// matches GLOB; repeatable
+    /// matches GLOB; `warning[CODE]` in place of CODE leaves errors; repeatable
     #[arg(long, value_name = "CODE[:GLOB]", value_parser = Ignore::from_flag)]
     ignore: Vec<Ignore>,
     /// Fail on warnings too
@@ -140,7 +140,7 @@ impl Accepting {
         &self,
         against: Against,
         section: Section,
-        upload: bool,
+        asked: Option<Reading>,
         destinations: &mut Destinations,
         console: &Console,
     ) -> Result<Settings, Error> {
@@ -149,6 +149,11 @@ impl Accepting {
         let mut overrides = overrides(&config, &self.ignore);
         overrides.known = self.known(scope, directory)?;
         overrides.strict = self.strict || (config.strict && !self.no_strict);
+        let reading = match asked {
+            Some(Reading::Quick) => Reading::Quick,
+            _ => asked.max(scope.reading).unwrap_or_default(),
+        };
+        let upload = reading == Reading::ForUpload;
         overrides.upload = upload;
 
         let configured = [&config.check, &config.venv].into_iter().flat_map(|it| &it.baseline);
@@ -168,7 +173,6 @@ impl Accepting {
                     .spare(&Machine::path_in(&text::to_path(&machine.label)), "a target")?;
             }
         }
-        let reading = if config.quick { Reading::Quick } else { Reading::Whole };
         Ok(Settings { overrides: Arc::new(overrides), upload, reading, ..settings })
     }
 

@@ -64,17 +64,14 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<Verdict, Error
             "--oldest applies to the tags of wheels; name the distribution with --target instead"
         )));
     }
-    let reporting = &arguments.reporting;
+    let (reporting, asked) = (&arguments.reporting, arguments.verify.then_some(Reading::Verified));
     let (mut settings, destinations) =
-        reporting.open(arguments.against, Section::Venv, false, console)?;
+        reporting.open(arguments.against, Section::Venv, asked, console)?;
     if let Some(path) = arguments.inside.as_ref().or(arguments.path.as_ref()) {
         destinations.spare(&Machine::path_in(path), "an input")?;
     }
     settings.python = arguments.python.map(|python| python.build);
     settings.packages = arguments.package;
-    if arguments.verify {
-        settings.reading = Reading::Verified;
-    }
     if !settings.companions.is_empty() {
         return Err(Error::usage(invalid!(
             "--with applies to wheels; install that wheel into the environment instead"

@@ -183,7 +183,9 @@ fn conclude(report: &mut Report, project: &Project, judge: &mut gaps::Judge) {
     report.notes.extend(text::naming(what, with_variants, 12).map(Text::new));
     if judge.ignored > 0 {
         let cells = text::count(judge.ignored, "gap");
-        report.notes.push(Text::new(format!("ignores accept {cells}")));
+        report
+            .notes
+            .push(Text::new(format!("{cells} ignored, as the configuration or --ignore says")));
     }
     // A directory does not say what was asked for directly, so what is passed over gets named.
     if project.kind == Kind::Directory {

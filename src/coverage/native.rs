@@ -108,17 +108,17 @@ impl<'a> NativeCheck<'a> {
         report.could_fetch = cells().any(|it| it.status == Status::Wheel && it.place.is_none());
         let missing = cells().flat_map(|cell| &cell.place).filter(|place| !place.exists());
         let missing = BTreeSet::from_iter(missing.map(Place::label));
-        let what = "not where the lock says, so not checked";
+        let what = "these wheels are not where the lock says, and so were not checked";
         report.notes.extend(text::naming(what, missing, 5).map(Text::new));
         if let Some(most @ 1..) = self.audits.iter().map(|audit| audit.partly_read).max() {
             let files = text::count(most, "large file");
             report.notes.push(Text::new(format!(
-                "of {files}, the tables were read but the code was not scanned"
+                "in {files}, libraries and symbols were checked, but not the machine code"
             )));
         }
         if self.project.kind == Kind::Requirements {
-            let what =
-                "required, but not in the file and so not checked (`uv pip compile` adds them)";
+            let what = "these requirements are not in the file, and so were not checked \
+                 (`uv pip compile` adds them)";
             report.notes.extend(text::naming(what, unlisted, 12).map(Text::new));
         }
         Ok(())

@@ -223,8 +223,11 @@ catalogue! {
     }
     MissingLibrary "missing-library" {
         MissingLibrary => Refused [Tag, Acceptable] system.missing_library;
+        /// The policy allows it, and a named image lacks it.
+        AllowedButAbsent => Refused [Acceptable] linux::allowed_but_absent;
+        NotInSlimImages => Risk [Acceptable] linux::not_in_slim_images;
         /// `installed` is the release of the requirement that is there, and does not meet it.
-        InRequirement { requirement: String, installed: Option<String> }
+        InRequirement { name: String, range: String, installed: Option<String> }
             => Refused [Acceptable] libraries::in_requirement;
         Libpython => Refused [Tag] system.python_library;
         /// `entry` is the search path entry that would reach the package's own copy.
@@ -492,5 +495,7 @@ catalogue! {
     }
     UnusedIgnore "unused-ignore" {
         UnusedIgnore => Risk [] packaging::unused_ignore;
+        /// The run had wheels of one platform only, so others may need it.
+        UnusedInPartialRun => Information [] packaging::unused_in_partial_run;
     }
 }

@@ -43,6 +43,10 @@ pub enum Doubt {
     MayNotRun,
     /// No import is seen to load the file.
     MaybeUnused,
+    /// Only the first Alpines that `musllinux_1_2` admits lack it, up to the one of this title.
+    EndedAlpines {
+        last: &'static str,
+    },
     OnlySome(Systems),
     OnMacos(MacosDoubt),
 }
@@ -86,8 +90,6 @@ pub enum Systems {
     /// musl maps a misaligned file unchecked, which only sometimes ends in a crash.
     MemoryLayouts,
     EarlyMusl,
-    /// Those that a `musllinux_1_2` tag admits with musl 1.2.2.
-    FirstAlpines,
     EarlyMacos,
     Pythons,
     Windows,

@@ -204,7 +204,7 @@ const OTHER_ARCH_NAMES: [&str; 8] =
     ["amd64", "arm64", "armhf", "armv7", "i386", "ppc64el", "x64", "x86"];
 
 /// Replaces the words of a stable path that name an architecture or a version of Python.
-fn without_build(path: &str) -> String {
+pub fn without_build(path: &str) -> String {
     // By now `x86-64.so` is `x86-*.so`, and `libpython3.13t` is `libpython*t`.
     let mut path = path.replace("python*t", "python*");
     for spelling in ["x86_64", "x86-64", "x86-*"] {

@@ -17,7 +17,7 @@ pub use catalogue::{Code, Problem};
 pub use doubt::{Doubt, MacosDoubt, Preloader, Systems};
 use hashbrown::HashTable;
 use identity::Occurrence;
-pub use identity::{Identity, ProblemKind, fingerprint, stable_path};
+pub use identity::{Identity, ProblemKind, fingerprint, stable_path, without_build};
 use rustc_hash::FxBuildHasher;
 pub use severity::{Effect, Severity};
 pub use subject::{BinaryKind, EMPTY_ENTRY, Reference, Shadow, Subject, Symbol, Trail};

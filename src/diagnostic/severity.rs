@@ -105,6 +105,8 @@ impl Doubt {
         match self {
             Doubt::Excluded | Doubt::Driver | Doubt::InImage => Severity::Note,
             Doubt::InOtherPackage { required: true, .. } => Severity::Note,
+            // Their support has ended, and no tag can leave them out.
+            Doubt::EndedAlpines { .. } => Severity::Note,
             // No Alpine that has had its updates is among them.
             Doubt::OnlySome(Systems::EarlyMusl) => Severity::Note,
             _ => Severity::Warning,

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 
 use super::Verbosity;
 use super::block::{Block, Row};
+use crate::check::overrides::as_configuration;
 use crate::diagnostic::symbol::readable;
 use crate::diagnostic::{Severity, Subject, Symbol};
 use crate::report::Finding;
@@ -26,10 +27,17 @@ pub fn to_text(finding: &Finding, verbosity: Verbosity) -> String {
 fn write_block(finding: &Finding, verbosity: Verbosity, block: &mut Block<'_>) -> io::Result<()> {
     block.headline(finding.severity, finding.code, &finding.message)?;
     write_details(finding, verbosity, block)?;
-    if let Some(flag) = &finding.accept {
-        block.verbatim("accept", flag)?;
-    }
+    write_accept(finding.accept.as_deref().as_slice(), block)?;
     block.end()
+}
+
+/// The flags that accept a finding, and the same for `pyproject.toml`.
+pub fn write_accept(flags: &[&str], block: &mut Block<'_>) -> io::Result<()> {
+    if flags.is_empty() {
+        return Ok(());
+    }
+    block.verbatim("accept", &flags.join(" "))?;
+    block.verbatim("or in [tool.wheelabi]", &as_configuration(flags))
 }
 
 /// All between the headline and the flag that accepts it.
@@ -135,7 +143,8 @@ fn needed_for(users: &[impl AsRef<str>]) -> String {
 /// `libstdc++ since GLIBCXX_3.4.21 (GCC 5)`
 fn symbol_remark(symbol: &Symbol) -> String {
     if let Some(instead) = &symbol.instead {
-        return format!("it has {}", readable(instead));
+        let holder = if symbol.library.is_some() { "library" } else { "file" };
+        return format!("is needed, but the {holder} has {}", readable(instead));
     }
     let Some(library) = symbol.library.as_deref().map(text::stem) else {
         return symbol.since.as_ref().map(|since| format!("since {since}")).unwrap_or_default();

@@ -53,6 +53,8 @@ pub struct Finding {
     pub(crate) message_names_subject: bool,
     #[serde(skip)]
     pub(crate) names_target: bool,
+    #[serde(skip)]
+    pub(crate) is_in_dependencies: bool,
     /// Only where the findings of several wheels may be grouped.
     #[serde(skip)]
     pub(crate) source: Option<Arc<Source>>,

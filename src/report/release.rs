@@ -233,6 +233,7 @@ impl SharedFinding {
             subjects: &finding.subjects,
             files: finding.files.len(),
             fails_on: &finding.fails_on,
+            is_in_dependencies: finding.is_in_dependencies,
             ..Case::of(diagnostic)
         };
         let advice = advise(&diagnostic.problem, &case);

@@ -6,7 +6,7 @@ use crate::harness::elf::{Elf, NEEDED, RUNPATH, SONAME, SYMENT, renamed};
 use crate::harness::machine::{CXX, Files, LIBFOO, NEW, OLD, extension, library, whole, with_root};
 use crate::harness::zip::Zip;
 use crate::harness::{EXTENSION, FORMATS, HEALTHY, LIBRARY, Run, Scratch, check};
-use crate::harness::{fixture, healthy, text};
+use crate::harness::{fixture, healthy, list, member, testdata, text};
 
 fn with_code(run: &Run, code: &str) -> Vec<Value> {
     run.findings().into_iter().filter(|finding| finding["code"] == code).collect()
@@ -72,16 +72,149 @@ fn log_commands_stay_text() {
     }
 }
 
+fn tagged(python: &str, platform: &str) -> String {
+    format!("version_of_bundled_library-1.0-{python}-{platform}_x86_64.whl")
+}
+
+/// The healthy wheel, whose extension needs this symbol instead.
+fn importing(symbol: &str) -> Zip {
+    let mut ext = extension(CXX, "$ORIGIN/../pkg.libs");
+    ext.rename_import(symbol);
+    healthy().without(EXTENSION).without(LIBRARY).with(EXTENSION, ext.0).with(LIBRARY, library(CXX))
+}
+
+fn help_for(run: &Run, code: &str) -> String {
+    let found = with_code(run, code);
+    assert_eq!(found.len(), 1, "{run:?}");
+    text(&found[0]["help"]).to_owned()
+}
+
 #[test]
-fn unlinked_openmp_needs_its_flag() {
-    for (symbol, is_openmp) in [("GOMP_parallel", true), ("omp_get_wtime", true), ("comp_x", false)]
-    {
-        let mut ext = extension(CXX, "$ORIGIN/../pkg.libs");
-        ext.rename_import(symbol);
-        let wheel = healthy().without(EXTENSION).without(LIBRARY);
-        let wheel = wheel.with(EXTENSION, ext.0).with(LIBRARY, library(CXX));
-        let found = with_code(&check(HEALTHY, wheel.bytes()), "undefined-symbol");
-        assert_eq!(text(&found[0]["help"]).contains("-fopenmp"), is_openmp, "{found:?}");
+fn a_well_known_library_is_named_by_its_symbols() {
+    for (symbol, start) in [
+        ("GOMP_parallel", "link with -fopenmp"),
+        ("omp_get_wtime", "link with -fopenmp"),
+        ("cblas_dgemm", "link with -lopenblas"),
+        ("dgemm_", "link with -lopenblas"),
+        ("zheevd_", "link with -lopenblas"),
+        ("EVP_sha256", "link with -lssl -lcrypto"),
+        ("comp_x", "add the source file"),
+        ("dgemm_mine", "add the source file"),
+    ] {
+        let help = help_for(&check(HEALTHY, importing(symbol).bytes()), "undefined-symbol");
+        assert!(help.starts_with(start) && !help.contains("defs"), "{symbol}: {help}");
+    }
+}
+
+#[test]
+fn a_function_that_python_lacks_is_guarded_or_replaced() {
+    for (python, symbol, code, start) in [
+        (
+            "cp310-cp310",
+            "PyType_GetName",
+            "undefined-symbol",
+            "guard the call with `#if PY_VERSION_HEX >= 0x030B0000`",
+        ),
+        ("cp312-cp312", "PyUnicode_AsUnicode", "undefined-symbol", "replace the call"),
+        ("cp39-abi3", "PyType_GetName", "abi3-violation", "tag the wheel cp311-abi3, or replace"),
+    ] {
+        let run = check(&tagged(python, "manylinux_2_17"), importing(symbol).bytes());
+        assert!(help_for(&run, code).starts_with(start), "{run:?}");
+    }
+}
+
+/// A wheel whose only file is an extension that links this library.
+fn linking(soname: &str) -> Scratch {
+    let mut ext = Elf(member("broken/driver", EXTENSION));
+    ext.set_text(NEEDED, soname);
+    let scratch = Scratch::new();
+    scratch.wheel("w", "1.0", &[(EXTENSION, ext.0)]);
+    scratch
+}
+
+#[test]
+fn an_allowed_library_that_an_image_lacks_is_neither_retagged_nor_repaired() {
+    let run = linking("libexpat.so.1").check(&["w", "--target=python:3.11-slim"]);
+    run.assert_fails(&["not installed on python:3.11-slim", "`apt install libexpat1`"]);
+    let help = help_for(&run, "missing-library");
+    assert!(!help.contains("retag") && !help.contains("auditwheel"), "{help}");
+    let run = linking("libgomp.so.1").check(&["w", "--target=python:3.11-slim"]);
+    assert!(help_for(&run, "missing-library").contains("`auditwheel repair`;"));
+}
+
+#[test]
+fn a_publisher_is_warned_of_what_slim_images_lack() {
+    for (soname, arguments, warnings) in [
+        ("libexpat.so.1", &[][..], 1),
+        ("libGL.so.1", &[], 1),
+        ("libexpat.so.1", &["--oldest=rhel:8"], 1),
+        ("libexpat.so.1", &["--exclude=libexpat*"], 0),
+        ("libexpat.so.1", &["--target=python:3.11"], 0),
+        ("libz.so.1", &[], 0),
+        ("libstdc++.so.6", &[], 0),
+    ] {
+        let found =
+            with_code(&linking(soname).check(&[&["w"], arguments].concat()), "missing-library");
+        assert_eq!(found.len(), warnings, "{soname} {arguments:?}");
+        assert!(
+            found
+                .iter()
+                .all(|it| it["severity"] == "warning" && text(&it["message"]).contains("slim"))
+        );
+    }
+}
+
+#[test]
+fn only_a_tag_is_cured_by_another_tag() {
+    let wheel = fixture("broken/version_too_new");
+    let help = |arguments: &[&str]| {
+        help_for(&Scratch::new().check(&[&[&*wheel], arguments].concat()), "missing-version")
+    };
+    assert_eq!(help(&[]), "build in the manylinux2014 image, or retag as manylinux_2_26_x86_64");
+    assert_eq!(help(&["--target=centos:7"]), "build on the oldest system that it must run on");
+}
+
+#[test]
+fn where_only_a_bundled_library_is_too_new_that_is_to_be_rebuilt() {
+    let mut library = Elf(member("broken/version_too_new", EXTENSION));
+    library.0 = renamed(library.0, "PyInit_ext", "dependency");
+    let mut ext = extension(CXX, "$ORIGIN/../pkg.libs");
+    ext.rename_import("malloc");
+    let scratch = Scratch::new();
+    scratch.wheel("w", "1.0", &[(EXTENSION, ext.0), (LIBRARY, library.0)]);
+    let help = help_for(&scratch.check(&["w"]), "missing-version");
+    assert!(help.starts_with("only bundled libraries are too new"), "{help}");
+}
+
+#[test]
+fn a_damaged_module_is_told_once_and_is_no_native_file() {
+    let wheel = healthy()
+        .with("pkg/__init__.py", "pass")
+        .edit("__init__.py", |member| member.crc = Some(1));
+    let run = check(HEALTHY, wheel.bytes());
+    let codes = Vec::from_iter(run.findings().iter().map(|it| it["code"].clone()));
+    assert_eq!(
+        (codes, &run.results()[0]["native_files"]),
+        (vec!["damaged-file".into()], &2.into())
+    );
+    assert!(!help_for(&run, "damaged-file").contains("linking"));
+}
+
+#[test]
+fn a_requirement_whose_library_is_missing_is_told_once() {
+    let app = Files::package("app 2.0", &[("ext.so", extension(NEW, "$ORIGIN").0)]);
+    let environment = Files::venv([app.stating("Requires-Dist: libfoo==1.0")]);
+    let run = with_root(&environment).venv(&["env", "-t", "root"]);
+    assert!(with_code(&run, "unmet-requirement").is_empty(), "{run:?}");
+    assert_eq!(help_for(&run, "missing-library"), "run `pip install 'libfoo==1.0'`");
+}
+
+#[test]
+fn no_help_line_says_nothing() {
+    let all = Scratch::new().check(&[testdata("fixtures/broken")]).results();
+    for finding in all.iter().flat_map(|result| list(&result["findings"])) {
+        let help = text(&finding["help"]);
+        assert!(!help.is_empty() && !help.starts_with("nothing"), "{finding}");
     }
 }
 

@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::harness::elf::renamed;
-use crate::harness::{Scratch, fixture, list, member, run_in, testdata, text};
+use crate::harness::zip::Zip;
+use crate::harness::{EXTENSION, Scratch, fixture, healthy, list, member, run_in, testdata, text};
 
 /// The exit status and the JSON document.
 fn check(project: &Scratch, arguments: &[&str]) -> (i32, Value) {
@@ -100,6 +101,12 @@ fn every_accept_line_accepts_its_finding_and_no_other() {
             let after = grave(&after["results"][0]);
             assert_eq!(after.len(), before.len() - 1, "{input} {flag}");
             assert!(after.iter().all(|other| other["fingerprint"] != finding["fingerprint"]));
+            let shown = project.run(&["check", input]).stdout;
+            let below = shown.split_once(&format!("accept: {flag}\n")).unwrap().1;
+            let line = below.lines().next().unwrap().split_once("[tool.wheelabi]: ").unwrap().1;
+            project.write("pasted.toml", format!("[tool.wheelabi]\n{line}"));
+            let (_, configured) = check(&project, &[input, "--config=pasted.toml"]);
+            assert_eq!(grave(&configured["results"][0]).len(), after.len(), "{input} {line}");
             pasted += 1;
         }
     }
@@ -109,6 +116,60 @@ fn every_accept_line_accepts_its_finding_and_no_other() {
         certain.contains("error[missing-version]") && !certain.contains("accept:"),
         "{certain}"
     );
+}
+
+fn accept_of_warning(project: &Scratch, wheel: &str) -> String {
+    let findings = project.check(&[wheel]).findings();
+    let warning = findings.iter().find(|finding| finding["severity"] == "warning").unwrap();
+    shlex::split(text(&warning["accept"])).unwrap().remove(1)
+}
+
+#[test]
+fn an_accept_line_holds_for_every_python() {
+    let (project, wheel) = (Scratch::new(), Zip::read(&fixture("broken/binary_under_purelib")));
+    let ext = wheel.data("ext.so");
+    for (folder, suffix) in [("a", "cpython-311-x86_64-linux-gnu"), ("b", "abi3")] {
+        let path = format!("my_demo-1.0.data/purelib/p/ext.{suffix}.so");
+        project.wheel(folder, "1.0", &[(&path, ext.clone())]);
+        let accept = accept_of_warning(&project, folder);
+        assert_eq!(accept, "binary-in-purelib:my_demo-*.data/purelib/p/ext.*");
+        project.check(&[folder, "--ignore", &accept]).assert_clean();
+    }
+}
+
+#[test]
+fn an_accept_line_for_many_plugins_is_short_and_leaves_the_error() {
+    let plugin = member("broken/plugin_lacks_library", "pkg/plugin.abi3.so");
+    let paths = Vec::from_iter(('a'..='z').map(|letter| format!("p/{letter}/plugin.so")));
+    let mut files = Vec::from_iter(paths.iter().map(|path| (&**path, plugin.clone())));
+    files.push(("p/ext.so", member("broken/unreachable", "pkg/ext.so")));
+    let project = Scratch::new();
+    project.wheel("w", "1.0", &files);
+    let accept = accept_of_warning(&project, "w");
+    assert_eq!(accept, "warning[missing-library]:libfoo.so.1");
+    let shown = project.run(&["check", "w"]).stdout;
+    let entry = r#"{ code = "missing-library", severity = "warning", match = "libfoo.so.1", reason = "..." }"#;
+    assert!(shown.contains(entry), "{shown}");
+    project.write("pasted.toml", format!("ignore = [{entry}]"));
+    for how in [format!("--ignore={accept}"), "--config=pasted.toml".to_owned()] {
+        let mut left = project.check(&["w", &how]).findings();
+        left.retain(|finding| finding["severity"] != "note");
+        assert_eq!((left.len(), &left[0]["severity"]), (1, &json!("error")), "{how}");
+    }
+}
+
+#[test]
+fn upload_and_verify_are_keys() {
+    let project = Scratch::new();
+    let name = "version_of_bundled_library-1.0-cp311-cp311-manylinux_2_17_x86_64.whl";
+    project.write(name, healthy().edit(EXTENSION, |member| member.data.push(0)).bytes());
+    let plain = fixture("broken/plain_linux_tag");
+    for (key, statuses) in [("", [0, 0]), ("verify = true", [1, 0]), ("upload = true", [1, 1])] {
+        project.write("wheelabi.toml", key);
+        assert_eq!([name, &plain].map(|wheel| check(&project, &[wheel]).0), statuses, "{key}");
+        assert_eq!(check(&project, &[&plain, "--verify"]).0, statuses[1], "{key}");
+        assert_eq!(check(&project, &[name, "--quick"]).0, 0, "{key}");
+    }
 }
 
 #[test]
@@ -133,8 +194,16 @@ fn an_ignore_is_unused_only_if_the_whole_run_has_no_match() {
     project.write("wheelabi.toml", "\n[[ignore]]\nsymbol = 'pkg_*'\nreason = 'known'");
     assert!(check(&project, &[&clean, "w"]).1["configuration"].is_null());
     assert!(check(&project, &[&clean, "absent.whl"]).1["configuration"].is_null());
+    // The wheels of one platform may be one job of a build, and another job may need the ignore.
+    let (status, document) = check(&project, &[&clean, "--strict"]);
+    assert_eq!(
+        (status, &document["configuration"]["findings"][0]["severity"]),
+        (0, &json!("note"))
+    );
+    let other = fixture("mended/version_too_new_i686");
+    let check = |project, arguments: &[&str]| check(project, &[arguments, &[&other]].concat());
     let (status, document) = check(&project, &[&clean]);
-    assert_eq!((status, list(&document["results"]).len()), (0, 1));
+    assert_eq!((status, list(&document["results"]).len()), (0, 2));
     let finding = &document["configuration"]["findings"][0];
     assert_eq!(finding["code"], "unused-ignore");
     assert_eq!(finding["items"], json!(["the ignore at wheelabi.toml:2"]));
@@ -216,6 +285,11 @@ fn mistakes_name_the_file_the_line_and_the_remedy() {
         ("[[tool.wheelabi.ignore]]\nsymbl = 'x'", "3: unknown key `symbl`; did you mean `symbol`?"),
         ("[tool.wheelabi.venv]\nstrict = true", "3: `strict` does not belong in this table"),
         ("[tool.wheel-abi]", "2: unknown table [tool.wheel-abi]; did you mean [tool.wheelabi]?"),
+        ("quick = true\nupload = true", "3: `upload` and `quick` cannot both be true"),
+        (
+            "ignore = [{ match = 'x', severity = 'error', reason = 'r' }]",
+            "2: an ignore's `severity`",
+        ),
         ("strict = ", "2: it is not valid TOML"),
     ] {
         project.write("pyproject.toml", format!("[tool.wheelabi]\n{content}\n"));

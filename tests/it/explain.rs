@@ -88,7 +88,7 @@ fn each_error_gets_its_own_cause() {
     let cases = [
         ("@: undefined symbol: __isoc23_strtol", "undefined-symbol", "newer headers"),
         ("@: undefined symbol: shm_open", "undefined-symbol", "-lrt"),
-        ("@: undefined symbol: __exp_finite", "undefined-symbol", "carry none"),
+        ("@: undefined symbol: __exp_finite", "undefined-symbol", "this one was not"),
         ("@: undefined symbol: _PyGen_Send", "undefined-symbol", "missing from CPython 3.11;"),
         ("undefined symbol: PyList_New\t(@)", "undefined-symbol", "ldd"),
         ("@: undefined symbol: _ZN3c105Error4initESs", "undefined-symbol", "PyTorch"),
@@ -107,7 +107,7 @@ fn each_error_gets_its_own_cause() {
         (
             "/opt/conda/lib/libstdc++.so.6: version `GLIBCXX_3.4.30' not found (required by @)",
             "missing-version",
-            "private copy",
+            "loaded first",
         ),
         (
             "/lib64/libm.so.6: version &apos;GLIBC_2.29&apos; not found (required by @)",
@@ -131,7 +131,11 @@ fn each_error_gets_its_own_cause() {
             "wrong-libc",
             "musllinux",
         ),
-        ("Error relocating @: __printf_chk: symbol not found", "undefined-symbol", "glibc's alone"),
+        (
+            "Error relocating @: __printf_chk: symbol not found",
+            "undefined-symbol",
+            "but not in musl",
+        ),
         (
             "ImportError: dlopen: cannot load any more object with static TLS",
             "static-tls",

@@ -82,7 +82,7 @@ fn source_that_an_import_needs_and_that_is_not_followed_is_told() {
     let encoded = format!("# coding: rot13\n{python_2}");
     assert_note(&check(HEALTHY, wheel(init, &encoded).bytes()), "pkg/native.py", "parsed");
     let huge = "# CDLL\n".repeat(1_400_000);
-    assert_note(&check(HEALTHY, wheel(init, &huge).bytes()), "pkg/native.py", "more Python source");
+    assert_note(&check(HEALTHY, wheel(init, &huge).bytes()), "pkg/native.py", "too large");
     let damaged = wheel(init, "pass").edit("native.py", |member| member.crc = Some(1));
     check(HEALTHY, damaged.bytes()).assert_fails(&["damaged-file", "pkg/native.py"]);
     let quick = Scratch::new().write(HEALTHY, damaged.bytes()).check(&["--quick", HEALTHY]);

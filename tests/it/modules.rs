@@ -242,7 +242,8 @@ fn a_deleted_module_fails_only_where_an_import_needs_it() {
     let without =
         |file| Files::venv([package("pkg 1.0", &files)]).without(&format!("{SITE}/pkg/{file}"));
     audit(&without("tests/test_a.py"), &[]).assert_clean();
-    audit(&without("a.py"), &[]).assert_fails(&["pkg.a is gone", "reinstall pkg 1.0"]);
+    audit(&without("a.py"), &[])
+        .assert_fails(&["pkg.a is missing from the environment", "reinstall pkg 1.0"]);
 }
 
 #[test]
@@ -268,7 +269,8 @@ fn a_package_without_its_init_lacks_its_names() {
     let user = package("pkg 1.0", &[("__init__.py", "from other import a, name")]);
     let other = package("other 1.0", &[("__init__.py", "name = 1"), ("a.py", "")]);
     let environment = Files::venv([user, other.without("other/__init__.py")]);
-    audit(&environment, &[]).assert_fails(&["other.__init__ is gone", "reinstall other 1.0"]);
+    audit(&environment, &[])
+        .assert_fails(&["other.__init__ is missing from the environment", "reinstall other 1.0"]);
 }
 
 #[test]

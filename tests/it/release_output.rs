@@ -150,7 +150,9 @@ fn many_faults_are_all_named_on_one_screen_of_any_width() {
         let run = Run::of(project.command(&["check", "dist"]).env("COLUMNS", width.to_string()));
         let output = run.stdout;
         assert!(output.lines().count() <= 60, "{output}");
-        assert!(output.lines().all(|line| line.len() <= width), "{output}");
+        // What is to be pasted is never wrapped.
+        let mut wrapped = output.lines().filter(|line| !line.contains("[tool.wheelabi]"));
+        assert!(wrapped.all(|line| line.len() <= width), "{output}");
         assert!(libraries.iter().all(|library| output.contains(library)), "{output}");
     }
 }

@@ -29,8 +29,11 @@ fn musl_extension_using(symbol: &str) -> Vec<u8> {
 fn a_symbol_of_musl_1_2_3_fails_only_a_named_old_alpine() {
     let (scratch, extension) = (Scratch::new(), musl_extension_using("pthread_getname_np"));
     let run = check(&scratch, MUSL, &extension, &[]);
-    assert_eq!((severities(&run), run.code), (vec!["warning".into()], 0));
-    assert!(run.stdout.contains("`--oldest alpine:3.16`") && !run.stdout.contains("it fails on"));
+    assert_eq!((severities(&run), run.code), (vec!["note".into()], 0));
+    assert!(run.stdout.contains("missing on Alpine 3.15 and older"));
+    // Alpine 3.15 took this one ahead of musl's release, as `explain` says.
+    let early = check(&scratch, MUSL, &musl_extension_using("qsort_r"), &[]);
+    assert!(early.stdout.contains("missing on Alpine 3.14 and older"));
     check(&scratch, MUSL, &extension, &["--oldest=alpine:3.16"]).assert_clean();
     check(&scratch, MUSL, &extension, &["--target=alpine:3.15"])
         .assert_fails(&["pthread_getname_np"]);

@@ -270,7 +270,7 @@ fn damage_is_reported_and_the_rest_is_audited() {
     assert_alarms(&audit(&sound, &[]), &[LIBFOO_IS_MISSING]);
     for (damaged, words) in [
         (sound.clone().without("bin/python"), ["bin/python", "interpreter is missing"]),
-        (sound.clone().without(&gone), ["other/a.so", "gone"]),
+        (sound.clone().without(&gone), ["other/a.so", "deleted"]),
         (sound.clone().with(&record, b"\0\xff\"junk"), ["RECORD", "damaged"]),
     ] {
         let expected = [LIBFOO_IS_MISSING, ("warning broken-environment", &words)];

@@ -3,13 +3,16 @@
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::ignore::{Field, Ignore, of_symbol};
+use super::ignore::{Field, Flag, Ignore, of_symbol};
 use crate::check::context::Context;
-use crate::diagnostic::{Code, Diagnostic, Severity, Subject, Trait, stable_path};
+use crate::diagnostic::{Code, Diagnostic, Severity, Subject, Trait, stable_path, without_build};
+use crate::install::Suffix;
 use crate::text;
 
 /// What fits on one line of the terminal report.
 const SHORT: usize = 76;
+/// Nobody reads more than this before pasting it.
+const LONGEST: usize = 120;
 
 /// The errors and warnings of a report, arranged so that a flag is tried only on those it may hide.
 pub struct Alarms<'a>(BTreeMap<(Code, Severity), Peers<'a>>);
@@ -50,16 +53,35 @@ impl<'a> Alarms<'a> {
         };
         let globs = globs(members, context.package_name(first));
         let mut values: Vec<String> = globs.map(|glob| format!("{}:{glob}", code.name())).collect();
+        values.retain(|value| value.len() <= LONGEST);
         if values.is_empty() {
             values.push(code.name().to_owned());
         }
-        // Of those that are too long, the shortest first.
+        // Of those that are longer than a line, the shortest first.
         values.sort_by_key(|value| value.len().max(SHORT));
+        if first.severity() == Severity::Warning {
+            let of_warning = format!("warning[{}]", code.name());
+            let limited = values.iter().map(|value| value.replacen(code.name(), &of_warning, 1));
+            values.extend(Vec::from_iter(limited));
+        }
         let hiding_none = |from| values.iter().find(|value| hides_none(value, from));
         // Two findings may differ in nothing that a flag can name. An error is never hidden along.
         let value = hiding_none(Severity::Warning).or_else(|| hiding_none(Severity::Error))?;
         Some(format!("--ignore {}", text::shell_word(value)))
     }
+}
+
+/// The line for a configuration file that does what these flags of [`Alarms`] do.
+pub fn as_configuration(flags: &[&str]) -> String {
+    let entry = |flag: &&str| {
+        let value = shlex::split(flag).and_then(|mut words| words.pop()).unwrap_or_default();
+        let Flag { code, spares_errors, glob } = Flag::parse(&value);
+        let severity = if spares_errors { " severity = \"warning\"," } else { "" };
+        // A glob holds no character that TOML would need escaped.
+        let glob = glob.map(|glob| format!(" match = \"{glob}\",")).unwrap_or_default();
+        format!("{{ code = \"{code}\",{severity}{glob} reason = \"...\" }}")
+    };
+    format!("ignore = [{}]", Vec::from_iter(flags.iter().map(entry)).join(", "))
 }
 
 impl Peers<'_> {
@@ -102,13 +124,15 @@ fn is_a_choice(diagnostic: &Diagnostic) -> bool {
 /// Globs that each select all the members, narrowest first.
 fn globs(members: &[&Diagnostic], package: &str) -> impl Iterator<Item = String> {
     let subject = |subject: &Subject| match subject {
-        Subject::Library { name, .. } => text::without_hash(name),
+        Subject::Library { name, .. } => in_any_build(&text::without_hash(name)),
+        Subject::Item(item) => in_any_build(item),
         other => other.name().to_owned(),
     };
     let subjects: Option<BTreeSet<String>> =
         members.iter().map(|member| member.subject.as_ref().map(subject)).collect();
+    let any_file = |file: &str| in_any_build(&stable_path(file));
     let files: Option<BTreeSet<String>> =
-        members.iter().map(|member| member.file.as_deref().map(stable_path)).collect();
+        members.iter().map(|member| member.file.as_deref().map(any_file)).collect();
     let package = files.as_ref().map(|_| literal(package));
     let (subjects, files) = (subjects.as_ref(), files.as_ref());
     [subjects.map(any_of), subjects.and_then(prefix), files.map(any_of), files.and_then(prefix)]
@@ -116,6 +140,19 @@ fn globs(members: &[&Diagnostic], package: &str) -> impl Iterator<Item = String>
         .chain([package])
         .flatten()
         .filter(|glob| !glob.is_empty())
+}
+
+/// A glob for a name, and for its like in the wheels for other Pythons and architectures.
+fn in_any_build(name: &str) -> String {
+    let stem = Suffix::strip(name);
+    let is_tagged = name[stem.len()..].matches('.').count() > 1;
+    let mut glob = if is_tagged { format!("{stem}.*") } else { name.to_owned() };
+    if glob.contains("python3.") || glob.contains("python-3.") {
+        glob = stable_path(&glob) + "*";
+    }
+    let glob = without_build(&glob);
+    // An architecture inside a longer word is only respelled, which would no longer match.
+    if glob.split('*').all(|part| name.contains(part)) { glob } else { name.to_owned() }
 }
 
 fn any_of(names: &BTreeSet<String>) -> String {

@@ -3,7 +3,7 @@
 use globset::{Glob, GlobBuilder, GlobSet};
 
 use crate::diagnostic::symbol::demangle;
-use crate::diagnostic::{Code, Diagnostic, Subject, stable_path};
+use crate::diagnostic::{Code, Diagnostic, Severity, Subject, stable_path};
 use crate::error::{Cause, invalid, unknown};
 use crate::platform::normalize_name;
 use crate::text;
@@ -33,7 +33,7 @@ pub enum Field {
     Symbol,
     Library,
     Item,
-    /// Any of the others, for `--ignore CODE:GLOB`.
+    /// Any of the others, for `--ignore CODE:GLOB` and the key `match`.
     Any,
 }
 
@@ -43,6 +43,8 @@ pub struct Ignore {
     /// Empty for every code.
     pub codes: Vec<Code>,
     pub globs: Vec<(Field, GlobSet)>,
+    /// It leaves errors in the report.
+    pub spares_errors: bool,
     /// The platform tags that it is limited to.
     pub platforms: Option<GlobSet>,
     /// How a message names it.
@@ -52,17 +54,33 @@ pub struct Ignore {
     pub allow_unused: bool,
 }
 
-impl Ignore {
-    /// Reads `CODE` or `CODE:GLOB`.
-    pub fn from_flag(value: &str) -> Result<Ignore, Cause> {
-        let (code, pattern) =
+/// The value of `--ignore`: `CODE` or `warning[CODE]`, and perhaps `:GLOB`.
+pub(super) struct Flag<'a> {
+    pub code: &'a str,
+    pub spares_errors: bool,
+    pub glob: Option<&'a str>,
+}
+
+impl Flag<'_> {
+    pub fn parse(value: &str) -> Flag<'_> {
+        let (code, glob) =
             value.split_once(':').map_or((value, None), |(code, glob)| (code, Some(glob)));
+        let of_warning = code.strip_prefix("warning[").and_then(|rest| rest.strip_suffix(']'));
+        Flag { code: of_warning.unwrap_or(code), spares_errors: of_warning.is_some(), glob }
+    }
+}
+
+impl Ignore {
+    /// Reads what [`Flag`] spells.
+    pub fn from_flag(value: &str) -> Result<Ignore, Cause> {
+        let Flag { code, spares_errors, glob } = Flag::parse(value);
         let mut ignore = Ignore {
             codes: vec![parse_code(code)?],
+            spares_errors,
             label: format!("--ignore {value}"),
             ..Ignore::default()
         };
-        if let Some(pattern) = pattern {
+        if let Some(pattern) = glob {
             let globs =
                 GlobSet::new([parse_glob(pattern)?]).map_err(|error| invalid!("{error}"))?;
             ignore.globs.push((Field::Any, globs));
@@ -81,6 +99,7 @@ impl Ignore {
 
     pub(super) fn selects(&self, diagnostic: &Diagnostic, package: &str) -> bool {
         (self.codes.is_empty() || self.codes.contains(&diagnostic.code()))
+            && !(self.spares_errors && diagnostic.severity() == Severity::Error)
             && self.globs.iter().all(|(field, globs)| field.matches(globs, diagnostic, package))
     }
 }

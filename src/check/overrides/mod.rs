@@ -8,14 +8,15 @@ mod flag;
 pub mod ignore;
 
 use std::collections::BTreeMap;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, OnceLock};
 
 use baseline::Baseline;
-pub use flag::Alarms;
+pub use flag::{Alarms, as_configuration};
 pub use ignore::Ignore;
 
 use super::context::Context;
+use crate::diagnostic::advice::Reader;
 use crate::diagnostic::{Code, Diagnostic, Problem, Severity, Subject, Trait};
 use crate::input::locked;
 
@@ -50,6 +51,10 @@ struct Tracked {
 pub struct Overrides {
     severities: BTreeMap<Code, Severity>,
     ignores: Vec<Tracked>,
+    /// The platform tags of the first wheel.
+    first_platforms: OnceLock<Vec<String>>,
+    /// The run is more than one job of a build, so no other input is likely to need an ignore.
+    saw_all: AtomicBool,
     pub known: Known,
     pub strict: bool,
     /// What PyPI refuses is an error, whatever the severities say.
@@ -87,6 +92,13 @@ impl Overrides {
         for tracked in self.ignores.iter().filter(|it| it.ignore.is_for(&context.platforms)) {
             tracked.was_tried.store(true, Ordering::Relaxed);
         }
+        let platforms = &context.platforms;
+        // A source distribution has no platform, and says nothing of the wheels.
+        let differs = !platforms.is_empty()
+            && self.first_platforms.get_or_init(|| platforms.clone()) != platforms;
+        if differs || platforms == &["any"] || context.reader == Reader::Installer {
+            self.saw_all.store(true, Ordering::Relaxed);
+        }
         let mut sifted = self.without_ignored(diagnostics, context);
         sifted.baselined = sifted.kept.extract_if(.., |it| self.is_known(it, context)).collect();
         sifted
@@ -104,6 +116,8 @@ impl Overrides {
     /// No baseline covers these.
     pub(super) fn unused(&self) -> Option<(&str, Sifted)> {
         let (mut file, mut diagnostics) = (None, Vec::new());
+        let saw_all = self.saw_all.load(Ordering::Relaxed);
+        let problem = if saw_all { Problem::UnusedIgnore } else { Problem::UnusedInPartialRun };
         for Tracked { ignore, was_tried, was_used } in &self.ignores {
             let may_be_unused = ignore.allow_unused
                 || ignore.is_for_other_commands()
@@ -113,7 +127,7 @@ impl Overrides {
                 && !may_be_unused
             {
                 let label = Subject::Item(ignore.label.clone());
-                diagnostics.push(Diagnostic::new(Problem::UnusedIgnore).about(label));
+                diagnostics.push(Diagnostic::new(problem.clone()).about(label));
                 file = file.or(ignore.file.as_deref());
             }
         }

@@ -11,6 +11,7 @@ use crate::check::overrides::ignore::{Field, Ignore, parse_code, parse_glob};
 use crate::diagnostic::{Code, Severity};
 use crate::error::{Error, invalid, unknown};
 use crate::index::Address;
+use crate::install::wheel::Reading;
 use crate::system::target::TargetSpec;
 
 pub(super) const TOP: &[&str] = &[
@@ -21,15 +22,28 @@ pub(super) const TOP: &[&str] = &[
     "imports",
     "strict",
     "quick",
+    "verify",
+    "upload",
     "baseline",
     "severity",
     "ignore",
     "venv",
     "index-url",
 ];
-const VENV: &[&str] = &["targets", "baseline"];
-const IGNORE: &[&str] =
-    &["code", "file", "package", "symbol", "library", "item", "platform", "reason", "allow-unused"];
+const VENV: &[&str] = &["targets", "baseline", "verify"];
+const IGNORE: &[&str] = &[
+    "code",
+    "file",
+    "package",
+    "symbol",
+    "library",
+    "item",
+    "match",
+    "severity",
+    "platform",
+    "reason",
+    "allow-unused",
+];
 
 pub(super) fn config(source: &Source, table: &DeTable<'_>) -> Result<Config, Error> {
     only_known(source, table, TOP)?;
@@ -52,9 +66,6 @@ pub(super) fn config(source: &Source, table: &DeTable<'_>) -> Result<Config, Err
     }
     if let Some(value) = table.get("strict") {
         config.strict = source.flag("strict", value)?;
-    }
-    if let Some(value) = table.get("quick") {
-        config.quick = source.flag("quick", value)?;
     }
     if let Some(value) = table.get("severity") {
         config.severities = severities(source, source.table("severity", value)?)?;
@@ -90,7 +101,26 @@ fn scope(source: &Source, table: &DeTable<'_>) -> Result<Scope, Error> {
     let baseline = table
         .get("baseline")
         .map(|value| source.string("baseline", value).map(|text| placed(text, value)));
-    Ok(Scope { targets: list("targets")?, with: list("with")?, baseline: baseline.transpose()? })
+    let (baseline, reading) = (baseline.transpose()?, reading(source, table)?);
+    Ok(Scope { targets: list("targets")?, with: list("with")?, baseline, reading })
+}
+
+/// `None` if no key asks for more or less than the default.
+fn reading(source: &Source, table: &DeTable<'_>) -> Result<Option<Reading>, Error> {
+    let keys =
+        [("quick", Reading::Quick), ("verify", Reading::Verified), ("upload", Reading::ForUpload)];
+    let mut chosen = None;
+    for (key, reading) in keys {
+        let Some(value) = table.get(key) else { continue };
+        if !source.flag(key, value)? {
+            continue;
+        }
+        if chosen == Some(Reading::Quick) {
+            return Err(source.error(value, format!("`{key}` and `quick` cannot both be true")));
+        }
+        chosen = Some(reading);
+    }
+    Ok(chosen)
 }
 
 fn severities(source: &Source, table: &DeTable<'_>) -> Result<BTreeMap<Code, Severity>, Error> {
@@ -138,6 +168,11 @@ fn ignore(source: &Source, entry: &Value<'_>) -> Result<Ignore, Error> {
             "symbol" => ignore.globs.push(globs(Field::Symbol)?),
             "library" => ignore.globs.push(globs(Field::Library)?),
             "item" => ignore.globs.push(globs(Field::Item)?),
+            "match" => ignore.globs.push(globs(Field::Any)?),
+            "severity" if source.string(key, value)? == "warning" => ignore.spares_errors = true,
+            "severity" => {
+                return Err(source.error(value, "an ignore's `severity` can only be \"warning\""));
+            }
             "platform" => ignore.platforms = Some(globs(Field::Item)?.1),
             "allow-unused" => ignore.allow_unused = source.flag(key, value)?,
             _ => {}
@@ -145,7 +180,7 @@ fn ignore(source: &Source, entry: &Value<'_>) -> Result<Ignore, Error> {
     }
     if ignore.codes.is_empty() && ignore.globs.is_empty() {
         let message =
-            "this ignore needs a `code`, `file`, `package`, `symbol`, `library` or `item`";
+            "this ignore needs a `code`, `file`, `package`, `symbol`, `library`, `item` or `match`";
         return Err(source.error(entry, message));
     }
     let reason = table.get("reason").ok_or_else(|| {

@@ -14,6 +14,7 @@ use crate::diagnostic::{Code, Severity};
 use crate::error::{At, Cause, Error, invalid};
 use crate::index::Address;
 use crate::input::{read_bounded, read_named_text, read_text};
+use crate::install::wheel::Reading;
 use crate::platform::normalize_name;
 use crate::system::target::TargetSpec;
 use crate::text;
@@ -37,6 +38,7 @@ pub struct Scope {
     pub targets: Vec<Placed>,
     pub with: Vec<Placed>,
     pub baseline: Option<Placed>,
+    pub reading: Option<Reading>,
 }
 
 #[derive(Default)]
@@ -51,7 +53,6 @@ pub struct Config {
     imports: Vec<String>,
     pub indexes: Vec<Address>,
     pub strict: bool,
-    pub quick: bool,
     pub severities: BTreeMap<Code, Severity>,
     pub ignores: Vec<Ignore>,
 }

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use crate::diagnostic::symbol::is_cxx;
-use crate::diagnostic::{Diagnostic, Doubt, Problem, Subject, Systems};
+use crate::diagnostic::{Diagnostic, Doubt, Problem, Subject};
 use crate::platform::OsKind;
 use crate::system::target::Role;
 use crate::text::{self, Text};
@@ -23,6 +23,8 @@ pub struct Case<'a> {
     pub doubt: Option<&'a Doubt>,
     /// Only the files' exposure keeps it from being an error.
     pub is_unexposed: bool,
+    /// Only libraries that other files link are at fault.
+    pub is_in_dependencies: bool,
     /// The library is asked of `find_library`, which does not search where the loader does.
     pub is_lookup: bool,
     /// The name of the package at fault; empty if there is no one such.
@@ -89,7 +91,7 @@ impl Case<'_> {
 
     pub(super) fn distributions(&self) -> Option<String> {
         // That doubt names the distributions itself.
-        let is_told = self.doubt == Some(&Doubt::OnlySome(Systems::FirstAlpines));
+        let is_told = matches!(self.doubt, Some(Doubt::EndedAlpines { .. }));
         if self.fails_on.is_empty() || is_told {
             return None;
         }
@@ -97,7 +99,7 @@ impl Case<'_> {
         // so for a problem without a subject, such as a page size.
         let is_at_both_ends = self.has_role(Role::Floor) && self.has_role(Role::Newest);
         if is_at_both_ends && !self.subjects.is_empty() {
-            return Some("it fails on the oldest and the newest system that the tag admits".into());
+            return Some("it fails on old and new systems alike".into());
         }
         Some(format!("it fails on {}", text::list(self.fails_on, 4)))
     }
@@ -133,12 +135,20 @@ impl Case<'_> {
         }
     }
 
-    /// The best tag takes no account of what is merely in doubt, so it is no fix for that.
+    /// The best tag takes no account of what is merely in doubt, and changes nothing on a system
+    /// that the user has named.
     pub(super) fn or_retag(&self) -> String {
+        let is_about_tag = self.targets.is_empty() || self.has_role(Role::Floor);
+        let is_new = |tag: &str| !self.platforms.iter().any(|own| own == tag);
         match (self.retag, self.doubt) {
-            (Some(tag), None) => format!(", or retag as {tag}"),
+            (Some(tag), None) if is_about_tag && is_new(tag) => format!(", or retag as {tag}"),
             _ => String::new(),
         }
+    }
+
+    /// The pronoun for the subjects.
+    pub(super) fn it(&self) -> &'static str {
+        if self.subjects.len() > 1 { "them" } else { "it" }
     }
 
     /// Picks the verb for the number of files: `1 file needs`, `2 files need`.

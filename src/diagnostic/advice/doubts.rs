@@ -7,15 +7,20 @@ use crate::diagnostic::{Doubt, Preloader, Subject, Systems};
 /// A doubt about something out of sight takes the place of the problem's own advice.
 pub(super) fn qualify(advice: Advice, doubt: &Doubt, case: &Case<'_>) -> Advice {
     let are = || case.subjects_are("library");
-    let left_to = |what| Advice::new(format!("{} left to {what}", case.subjects_are("symbol")));
+    let left_to =
+        |what| Advice::new(format!("{} expected from {what}", case.subjects_are("symbol")));
     match doubt {
-        Doubt::Excluded => Advice::new(format!("{} excluded, and so not checked", are()))
-            .help("make sure that users have it"),
-        Doubt::Driver => driver(case),
-        Doubt::InImage => {
-            Advice::new(format!("{} in {}, but only known by name", are(), case.target()))
-                .help("to check the symbols too, save the image and give that file to --target")
+        Doubt::Excluded => {
+            Advice::new(format!("{} named with --exclude, and so not checked", are()))
+                .help(format!("make sure that users have {}", case.it()))
         }
+        Doubt::Driver => driver(case),
+        Doubt::InImage => Advice::new(format!(
+            "{} in {}, but the symbols of that copy were not checked",
+            are(),
+            case.target()
+        ))
+        .help("to check the symbols too, save the image and give that file to --target"),
         Doubt::Supplied { by } => Advice::new(format!(
             "{} not in the wheel, but probably supplied by {by}",
             are()
@@ -28,26 +33,27 @@ pub(super) fn qualify(advice: Advice, doubt: &Doubt, case: &Case<'_>) -> Advice 
         Doubt::NotAlwaysInstalled => {
             let commands = case.install_commands();
             let commands = commands.map(|commands| format!(": {commands}")).unwrap_or_default();
-            Advice::new(format!("{} not part of every installation of {}", are(), case.target()))
-                .help(format!("install it there{commands}{}", or_twin(case)))
+            Advice::new(format!("{} not always installed on {}", are(), case.target()))
+                .help(format!("install {} there{commands}{}", case.it(), or_twin(case)))
         }
         Doubt::LeftToProgram => left_to("the OpenMP, MPI or other runtime that a program brings")
-            .note("the file is one layer of a set, and does not load without the others")
+            .note("the file loads only together with other libraries of its package")
             .help("link that runtime, if the file is ever opened on its own"),
         Doubt::LoadedFirst(Preloader::Program) => left_to("the program that opens the file")
             .note(
-                "no import leads to it and nothing can link it, so it is probably a \
-                 program's plugin",
+                "Python does not import the file, and it is not named like a library, so it is \
+                 probably a program's plugin",
             )
-            .help("nothing, unless Python code opens the file"),
+            .help("only if Python code opens the file, link it with a library that defines them"),
         Doubt::LoadedFirst(preloader) => advice.note(loaded_first(*preloader, case)),
         Doubt::OptionalBackEnd => advice
             .note("the package's other extensions load, so this is probably an optional back end"),
-        Doubt::Guarded => advice.note("the package tries this import, and goes on without it"),
+        Doubt::Guarded => advice
+            .note("the package catches the failure of this import, and goes on without the module"),
         Doubt::UnseenLibraries { names } => unseen(advice, names),
         Doubt::LazyBinding => advice.note("the program starts, and dies when it first calls one"),
         Doubt::WeakReference => {
-            advice.note("the references are weak, so the file loads without them")
+            advice.note("the file marks these symbols as optional (weak), so it loads without them")
         }
         Doubt::PureFallback => advice.note("the import takes the .py file beside it instead"),
         Doubt::MaybeNoModule => {
@@ -56,14 +62,16 @@ pub(super) fn qualify(advice: Advice, doubt: &Doubt, case: &Case<'_>) -> Advice 
         Doubt::Allocator => advice
             .note("it replaces malloc, so it is probably meant for LD_PRELOAD, where it loads"),
         Doubt::MayNotRun => {
-            advice.note("only a part of the file is built so, and it may never run")
+            advice.note("only a part of the file's code is affected, and that part may never run")
         }
-        Doubt::OnlySome(systems @ Systems::FirstAlpines) => advice.note(only_some(*systems)).fix(
-            "if you do not support those, say so with `--oldest alpine:3.16`; if you do, \
-             build on Alpine 3.15 or older",
-            "nothing, unless it must run on those",
-        ),
-        Doubt::MaybeUnused => advice.note("no import is seen to load the file"),
+        Doubt::EndedAlpines { last } => {
+            Advice::new(format!("{} missing on {last} and older", case.symbols_are()))
+                .note("support for those releases has ended, and no tag can leave them out")
+                .help(format!("only if it must run there, build it from source on {last}"))
+        }
+        Doubt::MaybeUnused => {
+            advice.note("no import is seen to load the file, so it may never be used")
+        }
         Doubt::OnlySome(systems) => advice.note(only_some(*systems)),
         Doubt::OnMacos(doubt) => super::macos::qualify(advice, doubt),
     }
@@ -87,7 +95,7 @@ fn driver(case: &Case<'_>) -> Advice {
 }
 
 fn in_other_package(case: &Case<'_>, package: &str, required: bool) -> Advice {
-    let unrequired = if required { "" } else { " and this package does not require that one" };
+    let unrequired = if required { "" } else { ", and this package does not require that one" };
     let Terms { not_searched, have_searched, .. } = case.terms();
     let are = case.subjects_are("library");
     Advice::new(format!("{are} taken from {package}, which must be imported first"))
@@ -110,27 +118,33 @@ fn loaded_first(preloader: Preloader, case: &Case<'_>) -> String {
 
 fn unseen(advice: Advice, names: &str) -> Advice {
     let fix = &advice.help;
-    let help = format!(
-        "pass the wheel that ships that library with --with to settle it; to fix it, {fix}"
-    );
+    let help =
+        format!("to find out, pass the wheel that ships that library with --with; or else {fix}");
     Advice { help, ..advice }
-        .note(format!("it loads only if a library not seen here happens to export them: {names}"))
+        .note(format!("it loads only if a library that could not be checked has them: {names}"))
 }
 
 fn only_some(systems: Systems) -> &'static str {
     match systems {
-        Systems::Kernels => "the target's page size is not known",
-        Systems::Processors => "the target's processor is not known, or its loader does not look",
-        Systems::UnknownProcessors => "the target's processor is not known",
-        Systems::MemoryLayouts => "musl maps it unchecked, which only sometimes ends in a crash",
-        Systems::EarlyMusl => {
-            "the official musllinux_1_2 images build it so, and an updated Alpine 3.13 or later loads it"
+        Systems::Kernels => {
+            "that depends on the kernel's page size, which is not known for this target"
         }
-        Systems::FirstAlpines => {
-            "only Alpine 3.15 and older lack it, and no tag can leave them out"
+        Systems::Processors => {
+            "that depends on the processor and the loader, which are not both known for this target"
+        }
+        Systems::UnknownProcessors => {
+            "that depends on the processor, which is not known for this target"
+        }
+        Systems::MemoryLayouts => {
+            "musl loads such a file all the same, and it only sometimes crashes"
+        }
+        Systems::EarlyMusl => {
+            "the official musllinux_1_2 images link this way, and an updated Alpine 3.13 or later loads it"
         }
         Systems::EarlyMacos => "from macOS 11 on, a tag cannot name a minor release",
-        Systems::Windows => "other versions of it are known, so some releases may have this one",
+        Systems::Windows => {
+            "Windows has other versions of it, so some releases of Windows may have this one"
+        }
         Systems::Pythons => "that holds for only some of the Pythons that may load it",
     }
 }

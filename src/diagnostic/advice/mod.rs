@@ -14,7 +14,7 @@ pub(super) mod windows;
 pub use case::{Case, Reader};
 pub use common::environment::InstalledFor;
 
-use super::Problem;
+use super::{Problem, Shadow};
 use crate::platform::OsKind;
 
 const ASK_PUBLISHER: &str =
@@ -49,6 +49,11 @@ pub(super) trait Adviser {
         None
     }
 
+    /// How to get a shadowing copy out of the way, where the system has a better way than deleting.
+    fn unshadow(&self, _: &Shadow) -> Option<&'static str> {
+        None
+    }
+
     /// Adds what the names of undefined symbols tell on this system.
     fn recognize_symbols(&self, advice: Advice, _: &Case<'_>) -> Advice {
         advice
@@ -74,7 +79,7 @@ pub(super) struct Terms {
 impl Terms {
     const GENERAL: Terms = Terms {
         add_directory: "put it where the loader searches",
-        not_searched: "no search path leads there",
+        not_searched: "that package's directory is not on the file's search path",
         have_searched: "give the file a search path to it",
         separate_copies: "that is loaded first, or give the two different names",
     };
@@ -144,7 +149,8 @@ impl Advice {
     }
 
     fn note_if_unexposed(self, case: &Case<'_>) -> Advice {
-        let note = "only plugins, standalone libraries or programs are affected, if they are used";
+        let note =
+            "this affects only files that no import is seen to load, such as plugins or programs";
         self.note_if(case.is_unexposed, note)
     }
 

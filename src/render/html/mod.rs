@@ -98,7 +98,7 @@ impl Html {
     fn finding(&mut self, finding: &Finding, flags: &[&str], place: &str) {
         let details = Block::to_text(|block| {
             write_details(finding, self.verbosity, block)?;
-            flags.iter().try_for_each(|flag| block.verbatim("accept", flag))
+            super::finding::write_accept(flags, block)
         });
         let (severity, code) = (finding.severity, finding.code());
         let html = format!(

@@ -9,7 +9,7 @@ use super::which::which;
 use crate::diagnostic::{Severity, Subject};
 use crate::render::Verbosity;
 use crate::render::block::Block;
-use crate::render::finding::{cut, row, write_details};
+use crate::render::finding::{cut, row, write_accept, write_details};
 use crate::report::Finding;
 use crate::report::release::{Release, SharedFinding, Wheel};
 use crate::text::list;
@@ -29,9 +29,7 @@ pub fn write(shared: &SharedFinding, block: &mut Block<'_>) -> io::Result<()> {
         let first = format!("{platform}, {}", python.name);
         block.labelled("note", &format!("details are from {first}; -v has those of the others"))?;
     }
-    for flag in shared.flags() {
-        block.verbatim("accept", flag)?;
-    }
+    write_accept(&shared.flags(), block)?;
     block.end()
 }
 

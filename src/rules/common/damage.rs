@@ -1,5 +1,7 @@
 //! Native files that cannot be read, and links that a zip has flattened into text.
 
+use std::collections::BTreeSet;
+
 use crate::binary::{Content, Placeholder};
 use crate::diagnostic::{Diagnostic, Exposure, Problem};
 use crate::install::{Installation, Kind, NativeFile};
@@ -23,6 +25,13 @@ pub fn check(installation: &Installation) -> Vec<Diagnostic> {
         }
     }
     found
+}
+
+/// That a damaged module could not be followed goes without saying.
+pub fn drop_unread_sources(found: &mut Vec<Diagnostic>) {
+    let damaged = found.iter().filter(|one| matches!(one.problem, Problem::Damaged { .. }));
+    let damaged = BTreeSet::from_iter(damaged.map(|one| one.file.clone()));
+    found.retain(|one| one.problem != Problem::SourceUnreadable || !damaged.contains(&one.file));
 }
 
 fn exposure(installation: &Installation, file: &NativeFile) -> Exposure {

@@ -20,10 +20,10 @@ pub fn missing(file: LoadedFile<'_>, rules: &dyn SystemRules, name: &str) -> Dia
             file.has(Problem::MissingLibrary).doubted(doubt).about(Subject::library(name))
         }
         None if let Some(unmet) = evidence::suppliers::unmet(file, text::file_name(name)) => {
-            let requirement = format!("{}{}", unmet.name, unmet.constraint.text);
+            let range = unmet.constraint.text.clone();
             let installed = file.load.installation.package_named(&unmet.name);
             let installed = installed.map(|package| file.load.label(package));
-            file.has(Problem::InRequirement { requirement, installed })
+            file.has(Problem::InRequirement { name: unmet.name.clone(), range, installed })
                 .about(Subject::library(name))
         }
         None => rules.missing_library(file, name),

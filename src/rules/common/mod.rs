@@ -2,7 +2,7 @@
 
 pub(super) mod conflicts;
 pub(super) mod contents;
-pub(super) mod damage;
+pub mod damage;
 pub mod environment;
 pub(super) mod faults;
 pub(super) mod installing;

@@ -144,3 +144,20 @@ pub fn join_with_imports(found: &mut Vec<Diagnostic>) {
         one.problem != Problem::RequirementAbsent || !is_told[&(one.package, name_of(one))]
     });
 }
+
+/// A library that fails for want of a requirement names it, so it is not told again.
+pub fn join_with_libraries(found: &mut Vec<Diagnostic>) {
+    let mut told = BTreeMap::new();
+    for one in found.iter() {
+        if let Problem::InRequirement { name, .. } = &one.problem {
+            let gravest = told.entry((one.package, name.clone())).or_insert(one.severity());
+            *gravest = one.severity().max(*gravest);
+        }
+    }
+    found.retain(|one| match (&one.problem, &one.subject) {
+        (Problem::RequirementAbsent | Problem::RequirementOutOfRange { .. }, Some(name)) => {
+            told.get(&(one.package, name.name().to_owned())).is_none_or(|&it| it < one.severity())
+        }
+        _ => true,
+    });
+}

@@ -13,7 +13,7 @@ use super::common::{libraries, other_builds};
 use super::system::{Explained, Mismatch, SystemRules};
 use crate::binary::{Content, Import};
 use crate::diagnostic::{Code, Diagnostic, Doubt, Problem, Subject, Symbol};
-use crate::install::{FileId, Installation};
+use crate::install::{FileId, Installation, Kind};
 use crate::load::{Load, LoadedFile};
 use crate::loader::OtherBuild;
 use crate::loader::linux::other_build;
@@ -32,6 +32,7 @@ impl SystemRules for Linux {
         let mut found = Vec::from_iter(remarks);
         for file in load.loaded_files() {
             found.extend(mapping::risks(file, self));
+            found.extend(policy::not_in_slim_images(file, self));
             found.extend(symbols::asked_of_other_library(file, self));
             found.extend(runtimes::allocator_page_size(file, self));
             found.extend(runtimes::leaked_cxx_runtime(file, self));
@@ -63,7 +64,13 @@ impl SystemRules for Linux {
     }
 
     fn missing_library(&self, file: LoadedFile, name: &str) -> Diagnostic {
-        libraries::missing_by_name(file, name, Some(self.libc))
+        let mut diagnostic = libraries::missing_by_name(file, name, Some(self.libc));
+        let is_allowed = self.described_system().is_some_and(|it| it.library(name).is_some());
+        let is_plain = diagnostic.problem == Problem::MissingLibrary && diagnostic.doubt.is_none();
+        if is_allowed && is_plain && file.load.installation.kind == Kind::Wheel {
+            diagnostic.problem = Problem::AllowedButAbsent;
+        }
+        diagnostic
     }
 
     fn out_of_reach(&self, file: LoadedFile, name: &str, copy: FileId) -> Diagnostic {

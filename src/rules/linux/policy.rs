@@ -5,11 +5,12 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Doubt, Exposure, Problem, Subje
 use crate::install::Kind;
 use crate::load::{Load, LoadedFile};
 use crate::loader::Files;
+use crate::platform::Libc;
 use crate::rules::common::versions;
 use crate::system::database;
 use crate::system::ecosystem::system_packages;
 use crate::system::linux::{Libraries, Linux};
-use crate::system::target::Role;
+use crate::system::target::{Image, Role};
 use crate::text;
 
 pub(super) fn check(load: &Load<'_>, linux: &Linux) -> Vec<Diagnostic> {
@@ -75,6 +76,24 @@ fn approximate_libraries(file: LoadedFile<'_>) -> Vec<Diagnostic> {
         }
     }
     found
+}
+
+/// manylinux counts on libraries that the commonest containers come without.
+pub(super) fn not_in_slim_images(file: LoadedFile<'_>, linux: &Linux) -> Vec<Diagnostic> {
+    let load = file.load;
+    let is_on_tag = matches!(load.target.role, Role::Floor | Role::Newest);
+    let is_imported =
+        load.installation.kind == Kind::Wheel && file.exposure() == Exposure::Imported;
+    if !is_on_tag || !is_imported || linux.libc != Libc::Glibc {
+        return Vec::new();
+    }
+    let is_lacking = |name: &&String| {
+        Image::slim_lacks(name)
+            && system_library(file, name).is_some()
+            && !load.exclude.is_match(name)
+    };
+    let lacking = file.content().needed().iter().filter(is_lacking);
+    lacking.map(|name| file.has(Problem::NotInSlimImages).about(Subject::library(name))).collect()
 }
 
 fn private_versions(file: LoadedFile<'_>) -> Vec<Diagnostic> {

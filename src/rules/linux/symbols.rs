@@ -1,7 +1,7 @@
 //! The causes of undefined symbols that Linux's own libraries are known for.
 
 use crate::binary::Import;
-use crate::diagnostic::{Diagnostic, Doubt, Problem, Reference, Subject, Symbol, Systems};
+use crate::diagnostic::{Diagnostic, Doubt, Problem, Reference, Subject, Symbol};
 use crate::install::Interpreter;
 use crate::load::LoadedFile;
 use crate::loader::{Files, Object};
@@ -52,8 +52,16 @@ pub(super) fn system_cause(
         && linux.release == Release::with_patch(1, 2, 2)
         && matches!(problem, Problem::TooNew { .. })
         && symbol.since.as_deref() == Some("musl 1.2.3");
-    let doubt = only_first_alpines.then_some(Doubt::OnlySome(Systems::FirstAlpines));
+    let doubt = if only_first_alpines { ended_alpines(linux, import) } else { None };
     Some((problem, unseen.cloned().or(doubt)))
+}
+
+/// Alpine took some functions ahead of musl's release, so the last one without differs by symbol.
+fn ended_alpines(linux: &Linux, import: &Import<'_>) -> Option<Doubt> {
+    let defines = |it: database::Library| it.definitions(import.name, import.hash).next().is_some();
+    let mut lacking = database::distributions(linux.arch);
+    lacking.retain(|system| system.libc() == Libc::Musl && !system.libraries().any(defines));
+    Some(Doubt::EndedAlpines { last: lacking.last()?.title() })
 }
 
 /// Versioned symbols that bind only because of the order in which the described interpreter loads

@@ -2,6 +2,10 @@
 
 pub mod system_packages;
 
+use std::sync::LazyLock;
+
+use globset::{Glob, GlobSet};
+
 use crate::text::{self, Table, is_dll_name};
 
 static SUPPLIERS: Table = Table::new(|| text::rows(include_str!("suppliers.tsv")).collect());
@@ -11,6 +15,28 @@ static DRIVERS: Table = Table::new(|| text::rows(include_str!("drivers.tsv")).co
 static DLL_SUPPLIERS: Table =
     Table::new(|| text::rows(include_str!("dll_suppliers.tsv")).collect());
 static DLL_DRIVERS: Table = Table::new(|| text::rows(include_str!("dll_drivers.tsv")).collect());
+
+/// A well-known library, which the names of its symbols give away.
+pub struct Family {
+    pub name: &'static str,
+    /// The option or the compiler that links it on Linux.
+    pub link_with: &'static str,
+    pub soname: &'static str,
+    symbols: GlobSet,
+}
+
+static FAMILIES: LazyLock<Vec<Family>> = LazyLock::new(|| {
+    let glob = |pattern: &&str| Glob::new(pattern).ok();
+    let family = |row: Vec<&'static str>| {
+        let symbols = GlobSet::new(row[3..].iter().filter_map(glob)).unwrap_or_default();
+        Family { name: row[0], link_with: row[1], soname: row[2], symbols }
+    };
+    text::rows(include_str!("families.tsv")).map(family).collect()
+});
+
+pub fn family(symbol: &str) -> Option<&'static Family> {
+    FAMILIES.iter().find(|family| family.symbols.is_match(symbol))
+}
 
 /// The row that a name begins with. DLLs have tables of their own, and their names no case.
 fn row<'t>(name: &str, table: &'t Table, for_dlls: &'t Table) -> Option<&'t Vec<&'static str>> {

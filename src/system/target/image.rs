@@ -1,6 +1,7 @@
 //! Container images that are known by name, with the Python and the libraries that a name implies.
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
 use super::names;
 use crate::error::{Cause, invalid};
@@ -69,6 +70,15 @@ impl Image {
         let minors: BTreeSet<Release> = releases.map(Release::without_patch).collect();
         let tags = |minor| ["", "-slim", "-alpine"].map(|end| format!("python:{minor}{end}"));
         minors.into_iter().flat_map(tags).collect()
+    }
+
+    /// Whether the newest `python:slim` comes without a library.
+    pub fn slim_lacks(soname: &str) -> bool {
+        static SLIM: LazyLock<Option<Image>> = LazyLock::new(|| {
+            let newest = text::rows(PYTHON_IMAGES).last()?[0];
+            Image::parse_official(&format!("{newest}-slim")).ok()
+        });
+        SLIM.as_ref().is_some_and(|image| image.has(soname) == Some(false))
     }
 
     /// Reads `3.12`, `3.12.4-slim`, `3.12-slim-bookworm`, `3.15-rc-alpine` or `3.12-alpine3.20`.

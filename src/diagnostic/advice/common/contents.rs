@@ -103,13 +103,16 @@ pub fn not_executable(case: &Case<'_>) -> Advice {
 }
 
 pub fn flushes_subnormals(case: &Case<'_>) -> Advice {
-    Advice::new(format!("{} subnormal numbers off when loaded", case.files("turns", "turn")))
-        .note("that changes the arithmetic of all other code in the thread, NumPy's included")
-        .fix(
-            "link without -Ofast, -ffast-math and -funsafe-math-optimizations, or with GCC 13 or \
+    Advice::new(format!(
+        "{} the processor round tiny (subnormal) numbers to zero once loaded",
+        case.files("makes", "make")
+    ))
+    .note("that changes the arithmetic of all other code in the thread, NumPy's included")
+    .fix(
+        "link without -Ofast, -ffast-math and -funsafe-math-optimizations, or with GCC 13 or \
              later",
-            ASK_PUBLISHER,
-        )
+        ASK_PUBLISHER,
+    )
 }
 
 pub fn extension_in_none_wheel(case: &Case<'_>) -> Advice {
@@ -117,7 +120,7 @@ pub fn extension_in_none_wheel(case: &Case<'_>) -> Advice {
         "{} built for CPython with the GIL, but a free-threaded one installs this wheel too",
         case.files_are()
     ))
-    .note("the ABI tag `none` admits both builds, and on the other the import fails or crashes")
+    .note("the ABI tag `none` admits both, and without the GIL the import fails or crashes")
     .fix("give the wheel the ABI tag of the Python that built it, as in cp313-cp313", ASK_PUBLISHER)
 }
 

@@ -3,7 +3,8 @@
 use crate::diagnostic::advice::{Advice, Case};
 use crate::system::ecosystem;
 
-const LOCK_AGAIN: &str = "allow it in the project and lock again, or do not ask for it";
+const LOCK_AGAIN: &str =
+    "widen the project's range and lock again, or leave that out of --python and --target";
 
 pub fn nothing_to_install(case: &Case<'_>) -> Advice {
     Advice::new(format!("{} has no wheel or source that can be installed", case.names().concat()))

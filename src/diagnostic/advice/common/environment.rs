@@ -55,7 +55,7 @@ pub fn not_for_python(case: &Case<'_>, python: &Cpython) -> Advice {
 
 pub fn missing_interpreter(_: &Case<'_>, cause: &str) -> Advice {
     Advice::new(format!("the environment's interpreter is missing: {cause}"))
-        .note("the database's symbols for that Python version stood in")
+        .note("extensions were checked against wheelabi's data on that Python version instead")
         .help("install that Python, or create the environment again")
 }
 
@@ -79,14 +79,20 @@ pub fn left_behind(_: &Case<'_>, python: &Cpython) -> Advice {
 }
 
 pub fn file_gone(case: &Case<'_>) -> Advice {
-    Advice::new(format!("{} installed with the package, and gone", case.files("was", "were")))
-        .help(REINSTALL)
+    Advice::new(format!(
+        "{} installed with the package, but deleted since",
+        case.files("was", "were")
+    ))
+    .help(REINSTALL)
 }
 
 pub fn changed(case: &Case<'_>) -> Advice {
-    Advice::new(format!("{} from RECORD", case.files("differs", "differ")))
-        .note("something changed or deleted files after the installation")
-        .help(REINSTALL)
+    Advice::new(format!(
+        "{} from what was installed, as listed in RECORD",
+        case.files("differs", "differ")
+    ))
+    .note("something changed or deleted files after the installation")
+    .help(REINSTALL)
 }
 
 pub fn source_gone(_: &Case<'_>, source: &str) -> Advice {
@@ -102,7 +108,7 @@ pub fn requirement_absent(case: &Case<'_>) -> Advice {
 pub fn requirement_out_of_range(case: &Case<'_>, range: &str, installed: &str) -> Advice {
     let are = case.subjects_are("package");
     Advice::new(format!("{are} installed in version {installed}, but {range} is required"))
-        .note_if(!case.is_unexposed, "importing the package imports that one")
+        .note_if(!case.is_unexposed, "the package imports it, so the mismatch can break the import")
         .help("install a version in that range, or a release of the package that admits this one")
 }
 

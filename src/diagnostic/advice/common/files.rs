@@ -3,14 +3,18 @@
 use crate::diagnostic::advice::{ASK_PUBLISHER, Advice, Case, REINSTALL, by_system};
 
 pub fn damaged(_: &Case<'_>, cause: &str) -> Advice {
-    Advice::new(format!("the file cannot be read: {cause}"))
-        .fix("build or download it again; check the tools that edit it after linking", REINSTALL)
+    Advice::new(format!("the file cannot be read: {cause}")).fix(
+        "build or download it again; if it stays damaged, look for a step that edits it",
+        REINSTALL,
+    )
 }
 
 pub fn too_many_dependencies(case: &Case<'_>) -> Advice {
     let were = case.files("was", "were");
-    Advice::new(format!("{were} not checked: the libraries and search paths are over the limit"))
-        .fix("link fewer libraries, with shorter search paths", ASK_PUBLISHER)
+    Advice::new(format!(
+        "{were} not checked: there are more libraries and search paths than wheelabi follows"
+    ))
+    .fix("link fewer libraries, with shorter search paths", ASK_PUBLISHER)
 }
 
 pub fn other_architecture(case: &Case<'_>, arch: &str) -> Advice {
@@ -29,7 +33,7 @@ pub fn other_build(case: &Case<'_>, message: String, rebuild: &str) -> Advice {
     if case.is_unexposed {
         return Advice::new(message).fix(
             "leave it out of this wheel, unless it is meant for another machine",
-            "nothing, unless the package opens it here",
+            "if the package fails when it opens the file, install another release",
         );
     }
     Advice::new(message).fix(rebuild, REINSTALL)
@@ -46,9 +50,8 @@ pub fn flattened_symlink(case: &Case<'_>) -> Advice {
 pub fn symlink_text(case: &Case<'_>) -> Advice {
     Advice::new(format!("{} the text of a symlink, not a library", case.files_are()))
         .note(
-            "a wheel cannot hold symlinks; the loader stops at such a file with \"file too \
-             short\" or \"invalid ELF header\"",
+            "a wheel cannot hold symlinks, so this one became a file with its target's name in it",
         )
-        .note_if(case.files == 0, "a copy that failed reads the same")
-        .fix("ship the real file, once, under the name that is needed (its soname)", ASK_PUBLISHER)
+        .note_if(case.files == 0, "a library that was cut short gives the same error")
+        .fix("ship the real file, once, under the name that other files link it by", ASK_PUBLISHER)
 }

@@ -15,11 +15,13 @@ pub fn library_missing(case: &Case<'_>, place: &str, lookup: &Option<Lookup>) ->
         return advice.help(libraries::install(case));
     }
     advice
-        .note("it asks ctypes.util.find_library, which has no ldconfig to ask there")
+        .note(
+            "it uses ctypes.util.find_library, which there finds a library only through the linker",
+        )
         .help(format!(
-            "so that the linker finds it, install binutils and make /usr/lib/{} a link to the library; to get that, {}",
-            case.names().concat(),
-            libraries::install(case)
+            "{}; then install binutils, and make /usr/lib/{} a link to the library",
+            libraries::install(case),
+            case.names().concat()
         ))
 }
 
@@ -32,7 +34,7 @@ pub fn file_missing(case: &Case<'_>, place: &str) -> Advice {
 
 pub fn directory_missing(case: &Case<'_>, place: &str) -> Advice {
     let are = case.subjects_are("directory");
-    Advice::new(format!("{are} added for DLLs, but not in the package"))
+    Advice::new(format!("{are} named as a place for DLLs, but not in the package"))
         .note(format!("{place} gives it to os.add_dll_directory, which raises FileNotFoundError"))
         .fix("add the DLLs to the wheel, or test first that the directory exists", REINSTALL)
 }
@@ -41,18 +43,18 @@ pub fn system_library(case: &Case<'_>, place: &str) -> Advice {
     let commands = case.install_commands();
     let commands = commands.map(|commands| format!(" ({commands})")).unwrap_or_default();
     let are = case.subjects_are("library");
-    Advice::new(format!("{are} opened on import, and left to the system"))
+    Advice::new(format!("{are} opened on import, and must be installed on the system"))
         .note(format!("{place} looks for it, and the import fails without it"))
         .help(format!("tell users to install it{commands}, or bundle it"))
 }
 
 fn unfollowed(message: String) -> Advice {
-    Advice::new(message).note("what the import needs from there on was not checked")
+    Advice::new(message).note("the modules and libraries that this code needs were not checked")
 }
 
 pub fn source_unreadable(case: &Case<'_>) -> Advice {
     unfollowed(format!("{} run on import, but could not be read", case.files_are()))
-        .fix("check the wheel with --verify, and build it again if it is damaged", REINSTALL)
+        .fix("look at the file's size and permissions, and build the wheel again", REINSTALL)
 }
 
 pub fn source_unparsed(case: &Case<'_>) -> Advice {
@@ -61,5 +63,6 @@ pub fn source_unparsed(case: &Case<'_>) -> Advice {
 }
 
 pub fn source_over_limit(_: &Case<'_>) -> Advice {
-    unfollowed("the import runs more Python source than wheelabi follows".to_owned()).help(TRY_IT)
+    unfollowed("some Python code was not checked, as it is too large or too complex".to_owned())
+        .help(TRY_IT)
 }

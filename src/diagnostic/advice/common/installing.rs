@@ -38,7 +38,7 @@ pub fn of_other_project(case: &Case<'_>, cause: &str) -> Advice {
 }
 
 pub fn backslashes(case: &Case<'_>) -> Advice {
-    Advice::new(format!("{} backslashes between directories", case.files_have()))
+    Advice::new(format!("{} a path with backslashes in place of slashes", case.files_have()))
         .note("except on Windows, pip and uv take them for part of the name, so no import finds it")
         .fix("pack the wheel with `wheel pack`, which writes slashes", ASK_PUBLISHER)
 }
@@ -64,5 +64,5 @@ fn differ_by_case(case: &Case<'_>, effect: &str) -> Advice {
 
 pub fn read_in_part(_: &Case<'_>) -> Advice {
     Advice::new("the wheel was read only in part, so damage may have gone unseen")
-        .help("check it without --quick, or the key `quick`, to read every byte")
+        .help("to read every byte, drop --quick, or `quick` from the configuration")
 }

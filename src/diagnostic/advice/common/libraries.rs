@@ -3,9 +3,9 @@
 use crate::diagnostic::advice::{Advice, Case, Reader};
 use crate::diagnostic::{Shadow, Subject};
 use crate::platform::normalize_name;
-use crate::system::ecosystem;
-use crate::system::target::Role;
-use crate::text::{shell_word, stem};
+use crate::system::target::{Role, TargetSpec};
+use crate::system::{System, ecosystem};
+use crate::text::shell_word;
 
 /// `repair` is the system's command that bundles a wheel's libraries.
 pub fn missing(case: &Case<'_>, repair: &str) -> Advice {
@@ -14,28 +14,41 @@ pub fn missing(case: &Case<'_>, repair: &str) -> Advice {
         let advice = Advice::new(format!("{are} not found{}", case.on()));
         return advice.note_if_unexposed(case).help(install(case));
     }
-    let place = match case.targets {
-        [] => "part of",
-        _ if case.has_role(Role::Floor) => "promised by",
-        _ => "on every",
+    let knows_its_libraries = |(name, _): &(String, Role)| {
+        TargetSpec::described(name).is_some_and(|system| system.knows_its_libraries())
+    };
+    let (target, it) = (case.target(), case.it());
+    let message = match case.targets {
+        [] => format!("{are} neither bundled nor part of {target}"),
+        _ if case.has_role(Role::Floor) => {
+            format!("{are} neither bundled nor promised by {target}")
+        }
+        all if all.iter().all(knows_its_libraries) => {
+            format!("{are} not bundled, and not installed on {target}")
+        }
+        _ => format!("{are} not bundled, and may not be installed on {target}"),
     };
     // A library that an import lacks leaves no best tag, unless a later policy allows it.
     let retag = if case.is_unexposed { String::new() } else { case.or_retag() };
-    Advice::new(format!("{are} neither bundled nor {place} {}", case.target()))
-        .note_if_unexposed(case)
-        .help(format!(
-            "bundle it with `{repair}`{retag}; if another wheel ships it, pass that with --with; \
-             if users install it themselves, name it with --exclude"
-        ))
+    Advice::new(message).note_if_unexposed(case).help(format!(
+        "bundle {it} with `{repair}`{retag}; if another wheel ships {it}, pass that with --with; \
+         if users install {it} themselves, name {it} with --exclude"
+    ))
 }
 
-pub fn in_requirement(case: &Case<'_>, requirement: &str, installed: &Option<String>) -> Advice {
+pub fn in_requirement(
+    case: &Case<'_>,
+    name: &str,
+    range: &str,
+    installed: &Option<String>,
+) -> Advice {
+    let requirement = &format!("{name}{range}");
     let state = match installed {
         Some(installed) => format!("but {installed} is installed"),
         None => "which is not installed".to_owned(),
     };
     Advice::new(format!("{} not found{}", case.subjects_are("library"), case.on()))
-        .note(format!("the package counts on its requirement {requirement}, {state}"))
+        .note(format!("it should come from the requirement {requirement}, {state}"))
         .help(format!("run `pip install {}`", shell_word(requirement)))
 }
 
@@ -63,17 +76,14 @@ pub fn shadowed(case: &Case<'_>, shadow: &Shadow) -> Advice {
         [Subject::Symbol(_), ..] => case.symbols_are(),
         _ => case.versions_are(),
     };
-    let help = if shadow.through_variable {
-        "take that directory out of LD_LIBRARY_PATH or LD_PRELOAD, or update the copy in it"
-    } else if stem(&shadow.library) == "libstdc++" {
-        "update that copy (in conda: `conda install -c conda-forge libstdcxx-ng`), or remove it"
-    } else {
-        &format!("update or remove the copy {}", case.terms().separate_copies)
+    let help = match case.adviser().and_then(|system| system.unshadow(shadow)) {
+        Some(help) => help.to_owned(),
+        None => format!("update or remove the copy {}", case.terms().separate_copies),
     };
     let hidden =
         shadow.hidden.clone().unwrap_or_else(|| format!("the system's {}", shadow.library));
     Advice::new(format!("{are} missing from {}", shadow.loaded))
-        .note(format!("that private copy is loaded first and shadows {hidden}"))
+        .note(format!("that copy is loaded first, and so shadows {hidden}"))
         .help(help)
 }
 
@@ -94,10 +104,10 @@ pub fn conflict(
         (Some(other), false) => format!("import this package before {other}, or {same}"),
         (None, _) => format!("import these files before whatever loads that copy, or {same}"),
     };
-    Advice::new(format!("two copies of {soname} compete, and one lacks what these files need"))
-        .note(format!("they were meant to use {own}"))
-        .note(format!(
-            "if {rival} is loaded first, it serves the whole process and the import fails"
-        ))
-        .help(help)
+    Advice::new(format!(
+        "two copies of {soname} are installed, and one lacks what these files need"
+    ))
+    .note(format!("they were meant to use {own}"))
+    .note(format!("if {rival} is loaded first, it serves the whole process and the import fails"))
+    .help(help)
 }

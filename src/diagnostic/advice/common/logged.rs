@@ -21,7 +21,7 @@ pub fn other_numpy(_: &Case<'_>) -> Advice {
 
 pub fn illegal_instruction(_: &Case<'_>) -> Advice {
     Advice::new("native code most likely used an instruction that this processor lacks")
-        .note("a deliberate trap in crashing code ends in the same words")
+        .note("code that aborts on purpose can give the same message")
         .fix(
             "build without -march=native, and choose newer instructions at run time",
             format!("install another release, or build it from source here; {FIND_IT}"),
@@ -51,7 +51,10 @@ pub fn bad_crc(_: &Case<'_>) -> Advice {
 
 pub fn bad_cast(_: &Case<'_>) -> Advice {
     Advice::new("two copies of libstdc++ may be sharing their locale data")
-        .note("that is likely if it depends on what else is imported; a bug in C++ code ends alike")
+        .note(
+            "that is likely if the crash depends on what else is imported; otherwise it is a \
+             bug in the C++ code",
+        )
         .fix(
             "link a static libstdc++ with -Wl,--exclude-libs,ALL, or link it dynamically",
             format!("install another release; {FIND_IT}"),

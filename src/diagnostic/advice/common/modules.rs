@@ -35,17 +35,16 @@ pub fn empty_wheel(_: &Case<'_>) -> Advice {
 }
 
 pub fn metapackage(case: &Case<'_>) -> Advice {
-    empty_wheel(case)
-        .note("that is as it should be if it is only meant to install its requirements")
+    empty_wheel(case).note("that is fine if it is only meant to install its requirements")
 }
 
 pub fn only_data(case: &Case<'_>) -> Advice {
-    empty_wheel(case).note("that is as it should be if it is only meant to install data")
+    empty_wheel(case).note("that is fine if it is only meant to install data")
 }
 
 pub fn missing(case: &Case<'_>, trail: &Trail) -> Advice {
     stopped(format!("{} imported, but missing", case.subjects_are("module")), trail).fix(
-        "add it to the wheel, by listing its package or extension for the build backend, or mend \
+        "add it to the wheel, by listing its package or extension for the build backend, or fix \
          the import",
         ASK_PUBLISHER,
     )
@@ -57,8 +56,8 @@ pub fn missing_in_other(case: &Case<'_>, supplier: &str, trail: &Trail) -> Advic
 }
 
 pub fn gone(case: &Case<'_>, owner: &str, trail: &Trail) -> Advice {
-    stopped(format!("{} gone", case.subjects_are("module")), trail)
-        .note(format!("{owner} was installed with it"))
+    stopped(format!("{} missing from the environment", case.subjects_are("module")), trail)
+        .note(format!("it was installed as part of {owner}, and deleted since"))
         .help(format!("reinstall {owner} (`pip install --force-reinstall --no-deps`)"))
 }
 
@@ -103,19 +102,19 @@ pub fn missing_name(
         stopped(format!("{} not defined in {module}{of}", case.subjects_are("name")), trail);
     let advice = match supplier {
         Some(_) => advice.fix("require a release of that package which has it", MATCHING_RELEASES),
-        None => advice.fix("define the name, or mend the import", ASK_PUBLISHER),
+        None => advice.fix("define the name, or fix the import", ASK_PUBLISHER),
     };
     match cause {
         Unbound::Never => advice,
         Unbound::Empty => advice
             .note(format!("{module} defines nothing at all"))
-            .fix("see that the build writes the module's contents", REINSTALL),
+            .fix("make sure that the build writes the module's contents", REINSTALL),
         Unbound::NotHere => advice.note("the statement that defines it does not run, or fails"),
         Unbound::Circular => advice
-            .note(format!("{module} has it only later, once a cycle of imports is done"))
+            .note(format!("{module} defines it only later: the imports are circular"))
             .fix("break the cycle, or move the import into a function", ASK_PUBLISHER),
         Unbound::Hidden(file) => advice
-            .note(format!("Python takes another file for {module} than {file}"))
+            .note(format!("Python imports {module} from another file, and not from {file}"))
             .fix(REMOVE_STALE, REINSTALL),
     }
 }
@@ -123,11 +122,14 @@ pub fn missing_name(
 pub fn syntax_error(case: &Case<'_>, reason: &str, trail: &Trail) -> Advice {
     stopped(format!("{} not compile", case.files("does", "do")), trail)
         .note(reason)
-        .fix("mend the code, or raise Requires-Python", ANOTHER_PYTHON)
+        .fix("fix the code, or raise Requires-Python", ANOTHER_PYTHON)
 }
 
 pub fn undeclared(case: &Case<'_>, extra_only: &Option<String>, trail: &Trail) -> Advice {
-    let message = format!("{} imported, but not required", case.subjects_are("module"));
+    let message = format!(
+        "{} imported, but not among the package's dependencies",
+        case.subjects_are("module")
+    );
     let advice = stopped(message, trail).fix(
         "add the package that supplies it to the project's dependencies",
         "install the package that supplies it, and tell the publisher",

@@ -21,12 +21,15 @@ pub fn in_pure_wheel(case: &Case<'_>, kind: &BinaryKind) -> Advice {
 }
 
 pub fn under_purelib(case: &Case<'_>) -> Advice {
-    Advice::new(format!("{} native code under purelib", case.files_are()))
-        .note(
-            "where purelib and platlib differ (lib and lib64), it lands apart from the files it \
+    Advice::new(format!(
+        "{} native code, but placed with the pure Python (purelib)",
+        case.files_are()
+    ))
+    .note(
+        "where purelib and platlib differ (lib and lib64), it lands apart from the files it \
              needs, and repair tools refuse the wheel",
-        )
-        .help("install it to platlib: declare the package as having extension modules")
+    )
+    .help("install it to platlib: declare the package as having extension modules")
 }
 
 pub fn root_is_purelib(_: &Case<'_>) -> Advice {
@@ -37,7 +40,7 @@ pub fn root_is_purelib(_: &Case<'_>) -> Advice {
 pub fn no_such_platform(case: &Case<'_>, oldest: &Option<String>) -> Advice {
     let cause = match oldest {
         Some(oldest) => format!("the oldest tag for it is {oldest}"),
-        None => "there is no policy for it".to_owned(),
+        None => "no such tag exists for it".to_owned(),
     };
     Advice::new(format!("{} not defined for that architecture", case.subjects_are("tag")))
         .note(cause)
@@ -54,22 +57,19 @@ pub fn tags_differ(_: &Case<'_>, declared: &Option<String>) -> Advice {
     let declared = declared.as_deref().unwrap_or("nothing valid");
     Advice::new("the file name and the WHEEL file disagree on the tags")
         .note(format!("WHEEL says {declared}; installers go by the name, so that was checked"))
-        .help(
-            "retag with `wheel tags` or `auditwheel repair`, which change both, instead of \
-             renaming",
-        )
+        .help("do not rename a wheel: retag it with `wheel tags`, which changes both")
 }
 
 pub fn renamed(_: &Case<'_>, proper: &str) -> Advice {
-    Advice::new("the file name is not a wheel's, so pip and uv refuse it")
+    Advice::new("the file name is not valid for a wheel, so pip and uv refuse it")
         .note("the tags were taken from its WHEEL file")
         .help(format!("rename it to {proper}"))
 }
 
 pub fn not_installable(case: &Case<'_>) -> Advice {
-    Advice::new(format!("installers{} do not take a wheel with these tags", case.on())).help(
-        "nothing, if another wheel serves that system; its code was checked there all the same",
-    )
+    Advice::new(format!("installers{} do not take a wheel with these tags", case.on()))
+        .note("its code was checked there all the same")
+        .help("make sure that another wheel serves that system")
 }
 
 pub fn needs_later(case: &Case<'_>, needs: &str, setting: &str) -> Advice {
@@ -95,6 +95,12 @@ pub fn unused_ignore(case: &Case<'_>) -> Advice {
     )
 }
 
+pub fn unused_in_partial_run(case: &Case<'_>) -> Advice {
+    unused_ignore(case)
+        .note("this run had wheels of one platform only, and other wheels may need it")
+        .help("check all wheels in one run to learn whether it can go")
+}
+
 pub fn impossible_platform(case: &Case<'_>, reason: &str) -> Advice {
     Advice::new(format!("{} accepted by no installer", case.subjects_are("tag")))
         .note(reason)
@@ -108,7 +114,7 @@ pub fn refused_by_pypi(case: &Case<'_>, reason: &str) -> Advice {
 }
 
 pub fn before_database(case: &Case<'_>, oldest: &str) -> Advice {
-    Advice::new(format!("{} older than any policy for it", case.subjects_are("tag")))
+    Advice::new(format!("{} older than any policy for that architecture", case.subjects_are("tag")))
         .note(format!("it was checked against {oldest}"))
         .help(format!("retag as {oldest}, to promise only what was checked"))
 }

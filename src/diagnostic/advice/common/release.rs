@@ -34,14 +34,17 @@ pub fn earlier_version(_: &Case<'_>, latest: &str) -> Advice {
 }
 
 pub fn excludes_its_python(_: &Case<'_>, constraint: &str) -> Advice {
-    Advice::new(format!("Requires-Python is {constraint}, which admits no Python of the tag"))
-        .note("installers pass over the wheel on every Python")
-        .help("correct requires-python, or stop building for this Python")
+    Advice::new(format!(
+        "Requires-Python is {constraint}, which excludes the Python that the tag names"
+    ))
+    .note("so no installer takes this wheel")
+    .help("correct requires-python, or stop building for this Python")
 }
 
 pub fn not_checked_on(_: &Case<'_>, system: &str) -> Advice {
-    Advice::new(format!("it was not checked on {system}, which is for other wheels"))
-        .help("nothing; the wheel was checked against its own tags")
+    Advice::new(format!("the wheel was not checked on {system}, as it is for another platform"))
+        .note("it was checked against its own tags")
+        .help("to check it on a named system too, add one for its platform")
 }
 
 pub fn floor_raised(_: &Case<'_>) -> Advice {

@@ -4,7 +4,8 @@ use crate::diagnostic::advice::{ASK_PUBLISHER, Advice, Case, MATCHING_RELEASES};
 use crate::diagnostic::symbol::{readable, uses_cxx11_abi};
 use crate::text::list;
 
-const REBUILD: &str = "rebuild against that release, or require the release that you built against";
+const REBUILD: &str =
+    "rebuild against the release that is used here, or require the one that you built against";
 
 pub fn other_signature(case: &Case<'_>, provider: &str) -> Advice {
     Advice::new(format!("{} in {provider} only with another signature", case.symbols_are()))
@@ -19,14 +20,18 @@ pub fn not_in(case: &Case<'_>, provider: &str) -> Advice {
 
 pub fn not_in_dependencies(case: &Case<'_>, packages: &[String]) -> Advice {
     let place = match packages {
-        [] => "all that the file links".to_owned(),
-        _ => format!("{}, and from all else that the file links", list(packages, 3)),
+        [] => "every library that the file links".to_owned(),
+        _ => format!("{}, and from the other libraries that the file links", list(packages, 3)),
     };
     let advice = Advice::new(format!("{} missing from {place}", case.symbols_are())).note(
         "the file was linked against another release, or some of its own code was left out of the \
          build",
     );
-    other_release(advice, case)
+    let advice = other_release(advice, case);
+    match case.adviser() {
+        Some(system) => system.recognize_symbols(advice, case),
+        None => advice,
+    }
 }
 
 /// With the files at hand, a difference in the C++11 ABI is seen, and has a problem of its own.
@@ -34,16 +39,12 @@ fn other_release(advice: Advice, case: &Case<'_>) -> Advice {
     let holds_string =
         |name: &&str| uses_cxx11_abi(name.as_bytes()) || readable(name).contains("std::string");
     let may_be_abi = case.files == 0 && case.names().iter().any(holds_string);
-    let advice = advice
+    advice
         .note_if(
             may_be_abi,
             "the two may also differ in _GLIBCXX_USE_CXX11_ABI, which is part of this name",
         )
-        .fix(REBUILD, MATCHING_RELEASES);
-    match case.adviser() {
-        Some(system) => system.recognize_symbols(advice, case),
-        None => advice,
-    }
+        .fix(REBUILD, MATCHING_RELEASES)
 }
 
 pub fn old_bundled_copy(case: &Case<'_>, provider: &str) -> Advice {

@@ -14,7 +14,7 @@ pub fn loader_aborted(_: &Case<'_>) -> Advice {
 
 pub fn other_os_abi(case: &Case<'_>) -> Advice {
     let message =
-        format!("{} marked as for another operating system, which glibc refuses", case.files_are());
+        format!("{} marked for another operating system, which glibc refuses", case.files_are());
     other_build(case, message, CLEAN_BUILD)
 }
 
@@ -46,7 +46,7 @@ pub fn no_open(case: &Case<'_>) -> Advice {
 
 pub fn interpreter(case: &Case<'_>, wanted: &str, present: &str) -> Advice {
     let (names, present) = (case.files("names", "name"), shell_word(present));
-    Advice::new(format!("{names} the program interpreter {wanted}, which {} lacks", case.target()))
+    Advice::new(format!("{names} the dynamic loader {wanted}, which {} lacks", case.target()))
         .note("starting it fails with \"No such file or directory\"")
         .fix(format!("run `patchelf --set-interpreter {present}` on the file"), ASK_PUBLISHER)
 }
@@ -99,14 +99,16 @@ pub fn plain_linux_tag(case: &Case<'_>) -> Advice {
         None => "fix the errors, then run `auditwheel repair`".to_owned(),
     };
     let are = case.subjects_are("tag");
-    Advice::new(format!("{are} no promise about any system, and PyPI refuses it"))
-        .note("it was checked against the newest policy")
-        .help(help)
+    Advice::new(format!(
+        "{are} refused by PyPI, as it does not say which Linux systems the wheel runs on"
+    ))
+    .note("it was checked against the newest manylinux or musllinux policy")
+    .help(help)
 }
 
 pub fn cannot_open(_: &Case<'_>, reason: &str) -> Advice {
     Advice::new(format!("the system refused to open the file: {reason}"))
-        .fix("nothing", "look at its permissions, its file system and the limits of the process")
+        .help("look at its permissions, its file system and the limits of the process")
 }
 
 pub fn cannot_map(_: &Case<'_>) -> Advice {
@@ -116,7 +118,8 @@ pub fn cannot_map(_: &Case<'_>) -> Advice {
              out of address space",
         )
         .fix(
-            "nothing, unless the package unpacks libraries into a temporary directory",
+            "if the package unpacks libraries into a temporary directory, load them from the \
+             package instead",
             "move the environment (or TMPDIR) off noexec mounts, and look at `ulimit -v` and the \
              audit log",
         )
@@ -143,5 +146,5 @@ pub fn not_preloaded(_: &Case<'_>) -> Advice {
         "LD_PRELOAD or /etc/ld.so.preload names a file that is absent or for another architecture",
     )
     .note("the program went on without it")
-    .fix("nothing, unless the package sets LD_PRELOAD", "correct or remove that entry")
+    .fix("if the package sets LD_PRELOAD, correct the entry there", "correct or remove that entry")
 }

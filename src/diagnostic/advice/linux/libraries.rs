@@ -18,15 +18,52 @@ pub(super) fn build_older(case: &Case<'_>, is_cxx: bool) -> String {
              has it), or build it from source on the target (pip's --no-binary){newer}"
         );
     }
-    let floor = case.targets.iter().find(|(_, role)| *role == Role::Floor);
-    let mut fix = match floor.and_then(|(tag, _)| PlatformTag::parse(tag).official_image()) {
-        Some(image) => format!("build in the {image} image"),
-        None => "build on the oldest system that it must run on".to_owned(),
-    };
-    if is_cxx {
-        fix += ", or link libstdc++ statically";
+    let (place, retag) = (build_place(case), case.or_retag());
+    if case.is_in_dependencies {
+        return format!(
+            "only bundled libraries are too new: build them from source {place}, in place of \
+             prebuilt copies{retag}"
+        );
     }
-    fix + &case.or_retag()
+    let statically = if is_cxx { ", or link libstdc++ statically" } else { "" };
+    format!("build {place}{statically}{retag}")
+}
+
+pub(super) fn build_place(case: &Case<'_>) -> String {
+    let floor = case.targets.iter().find(|(_, role)| *role == Role::Floor);
+    match floor.and_then(|(tag, _)| PlatformTag::parse(tag).official_image()) {
+        Some(image) => format!("in the {image} image"),
+        None => "on the oldest system that it must run on".to_owned(),
+    }
+}
+
+pub fn allowed_but_absent(case: &Case<'_>) -> Advice {
+    let message =
+        format!("{} not bundled, and not installed{}", case.subjects_are("library"), case.on());
+    left_to_system(Advice::new(message), case).note_if_unexposed(case)
+}
+
+pub fn not_in_slim_images(case: &Case<'_>) -> Advice {
+    let are = case.subjects_are("library");
+    let message =
+        format!("{are} not bundled, and not installed on slim images such as python:slim");
+    left_to_system(Advice::new(message), case)
+}
+
+fn left_to_system(advice: Advice, case: &Case<'_>) -> Advice {
+    let it = case.it();
+    let commands = case.install_commands().map(|it| format!(" ({it})")).unwrap_or_default();
+    advice
+        .note(format!(
+            "manylinux counts on the system for {it}, so auditwheel does not bundle {it}"
+        ))
+        .fix(
+            format!(
+                "link statically if the library is small, as expat is; or else tell users to \
+                 install {it}{commands}, and name {it} with --exclude"
+            ),
+            format!("install {it}{commands}"),
+        )
 }
 
 pub fn missing_file(_: &Case<'_>, libc: &Libc) -> Advice {
@@ -43,7 +80,7 @@ pub fn missing_file(_: &Case<'_>, libc: &Libc) -> Advice {
 }
 
 pub fn missing_bundled_copy(_: &Case<'_>) -> Advice {
-    Advice::new("the hash in its name marks a copy bundled in a wheel")
+    Advice::new("the library should have come with the wheel, as the hash in its name shows")
         .note("it was deleted, belongs to another release, or no search path leads to it")
         .fix("repair the wheel again, and leave its .libs directory as it is", REINSTALL)
 }
@@ -107,7 +144,7 @@ pub fn version_not_in(case: &Case<'_>, provider: &str) -> Advice {
 
 pub fn version_of_unlinked(case: &Case<'_>) -> Advice {
     let are = case.versions_are();
-    Advice::new(format!("{are} needed from a library that is not loaded under that name"))
+    Advice::new(format!("{are} needed from a library that the file no longer links"))
     .note(
         "its DT_NEEDED entry was removed or renamed after linking, or holds $ORIGIN; glibc aborts \
          the process on this",

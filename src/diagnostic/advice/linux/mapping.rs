@@ -19,7 +19,7 @@ const PRELOAD: &str = "load the file at start-up with LD_PRELOAD";
 pub fn executable_stack(case: &Case<'_>, unmarked: &bool) -> Advice {
     let asks = case.files("asks for", "ask for");
     let cause = match unmarked {
-        true => "it has no PT_GNU_STACK header, which counts as asking",
+        true => "it has no PT_GNU_STACK header, which the loader takes as such a request",
         false => "the usual cause is an assembly file without a .note.GNU-stack section",
     };
     Advice::new(format!("{asks} an executable stack, which glibc 2.41 and later refuse"))
@@ -50,12 +50,12 @@ pub fn shifted_segment(case: &Case<'_>, page: &u64) -> Advice {
 
 /// What fails with one page size fails with every larger one.
 fn fails_from(case: &Case<'_>, page: u64) -> Advice {
-    let pages = match page {
-        ..=0x1000 => "pages of any size",
-        0x4000 => "16K or 64K pages",
-        _ => "64K pages",
+    let kernel = match page {
+        ..=0x1000 => "any kernel",
+        0x4000 => "a kernel with 16K or 64K pages",
+        _ => "a kernel with 64K pages",
     };
-    Advice::new(format!("{} be loaded with {pages}", case.files("cannot", "cannot")))
+    Advice::new(format!("{} be loaded on {kernel}", case.files("cannot", "cannot")))
 }
 
 pub fn segment_alignment(case: &Case<'_>) -> Advice {
@@ -76,12 +76,15 @@ pub fn misaligned(_: &Case<'_>) -> Advice {
 
 pub fn static_tls_refused(case: &Case<'_>) -> Advice {
     if case.doubt == Some(&Doubt::Allocator) {
-        return Advice::new(format!("{} initial-exec TLS that dlopen refuses", case.files_have()))
-            .help("load it with LD_PRELOAD only");
+        return Advice::new(format!(
+            "{} thread-local storage (initial-exec TLS) that works only at start-up",
+            case.files_have()
+        ))
+        .help("load it with LD_PRELOAD only");
     }
     let uses = case.files("uses", "use");
     Advice::new(format!(
-        "{uses} initial-exec TLS, which musl refuses in a library opened with dlopen"
+        "{uses} a kind of thread-local storage (initial-exec TLS) that musl refuses on import"
     ))
     .fix(DYNAMIC_TLS, format!("install a later release, or {PRELOAD}"))
 }
@@ -95,7 +98,8 @@ pub fn static_tls_too_large(_: &Case<'_>, tls: &Tls) -> Advice {
         workaround += &format!("; from glibc 2.32 on, GLIBC_TUNABLES={tunable} also works");
     }
     Advice::new(format!(
-        "initial-exec TLS of {size} bytes, aligned to {align}, does not fit glibc's reserve"
+        "thread-local storage (initial-exec TLS) of {size} bytes, aligned to {align}, does not fit \
+         the room that glibc reserves"
     ))
     .note(format!(
         "the reserve has under {RESERVE} bytes, aligned to {ALIGNMENT}; the import fails with \
@@ -106,7 +110,8 @@ pub fn static_tls_too_large(_: &Case<'_>, tls: &Tls) -> Advice {
 
 pub fn static_tls_shared(_: &Case<'_>, tls: &Tls) -> Advice {
     Advice::new(format!(
-        "initial-exec TLS takes {} bytes of glibc's reserve of about 1600",
+        "thread-local storage (initial-exec TLS) takes {} of the 1600 or so bytes that \
+         glibc reserves",
         tls.size
     ))
     .note("the whole process shares the reserve, so whether it fits depends on earlier imports")
@@ -119,8 +124,8 @@ pub fn static_tls_shared(_: &Case<'_>, tls: &Tls) -> Advice {
 
 pub fn static_tls_used_up(_: &Case<'_>) -> Advice {
     Advice::new(
-        "the file uses initial-exec TLS, which draws on a small reserve that the whole process \
-         shares",
+        "the file uses thread-local storage (initial-exec TLS) from a small reserve that the whole \
+         process shares",
     )
     .note("it needs too much, or earlier imports used the reserve up")
     .fix(DYNAMIC_TLS, format!("import this package first, or {PRELOAD}"))

@@ -7,6 +7,7 @@ mod symbols;
 
 pub use self::{files::*, libraries::*, mapping::*, symbols::*};
 use super::{ASK_PUBLISHER, Advice, Adviser, Case, REINSTALL, Terms, common};
+use crate::diagnostic::Shadow;
 use crate::system::System;
 use crate::system::ecosystem::system_packages;
 use crate::system::target::{Role, TargetSpec};
@@ -46,7 +47,7 @@ impl Adviser for Linux {
     }
 
     fn recognize_symbols(&self, advice: Advice, case: &Case<'_>) -> Advice {
-        symbols::or_openmp(advice, case)
+        symbols::or_family(advice, case)
     }
 
     fn missing_library(&self, case: &Case<'_>) -> Advice {
@@ -55,6 +56,18 @@ impl Adviser for Linux {
 
     fn symlink_text(&self, case: &Case<'_>) -> Advice {
         common::files::symlink_text(case)
+            .note("loading it fails with \"file too short\" or \"invalid ELF header\"")
+    }
+
+    fn unshadow(&self, shadow: &Shadow) -> Option<&'static str> {
+        if shadow.through_variable {
+            return Some(
+                "take that directory out of LD_LIBRARY_PATH or LD_PRELOAD, or update the copy in it",
+            );
+        }
+        (stem(&shadow.library) == "libstdc++").then_some(
+            "update that copy (in conda: `conda install -c conda-forge libstdcxx-ng`), or remove it",
+        )
     }
 
     fn python_library(&self, case: &Case<'_>) -> Advice {
@@ -72,7 +85,7 @@ impl Adviser for Linux {
     fn unreachable(&self, case: &Case<'_>, entry: &str) -> Advice {
         let entry = shell_word(entry);
         let are = case.subjects_are("library");
-        Advice::new(format!("{are} in the package, but no search path leads there")).fix(
+        Advice::new(format!("{are} in the package, but not on the file's search path (RUNPATH)")).fix(
             format!(
                 "link with -Wl,-rpath,{entry}, or run `patchelf --add-rpath {entry}` on the file"
             ),
@@ -81,9 +94,13 @@ impl Adviser for Linux {
     }
 
     fn not_a_library(&self, case: &Case<'_>) -> Advice {
-        Advice::new(format!("{} needed as a library, but not ELF", case.files_are()))
-        .note("the search ends at the first file of that name, with \"invalid ELF header\"")
-        .fix("ship the library itself, not a linker script, a Git LFS pointer or one for another \
+        Advice::new(format!(
+            "{} needed as a library, but not in Linux's format (ELF)",
+            case.files_are()
+        ))
+        .note("the loader takes the first file of that name, and fails with \"invalid ELF header\"")
+        .fix(
+            "ship the library itself, not a linker script, a Git LFS pointer or one for another \
              system",
             REINSTALL,
         )
@@ -102,7 +119,7 @@ impl Adviser for Linux {
         }
         Advice::new(format!("{} in {library}, which is not linked", case.symbols_are()))
             .note(format!(
-                "it loads{} only if something else has put {library} in the global scope",
+                "it loads{} only if Python or another module happens to supply {library}",
                 case.on()
             ))
             .fix(link, format!("{ASK_PUBLISHER}; until then, LD_PRELOAD={preload} supplies it"))
@@ -112,21 +129,19 @@ impl Adviser for Linux {
         let are = case.symbols_are();
         let advice = Advice::new(format!("{are} in {exporter}, which is not linked"))
             .fix("link against that library, with a search path that leads to it", ASK_PUBLISHER);
-        symbols::or_openmp(advice, case)
+        symbols::or_family(advice, case)
     }
 
     fn no_provider(&self, case: &Case<'_>) -> Advice {
         let are = case.symbols_are();
-        let advice = Advice::new(format!("{are} defined by nothing that the file links"))
-            .note(
-                "likely the package's own code left out of the build, a library not linked, or \
-                 a macro used without its header",
-            )
-            .fix(
-                "add the source file or library that defines it; linking with -Wl,-z,defs lists \
-                 such symbols (and Python's)",
-                ASK_PUBLISHER,
-            );
-        symbols::or_openmp(advice, case)
+        let advice = Advice::new(format!(
+            "{are} not defined in the file, or in any library that it links"
+        ))
+        .note(
+            "a source file or a library was probably left out of the build, or a macro was used \
+                 without its header",
+        )
+        .fix("add the source file, library or header that defines it", ASK_PUBLISHER);
+        symbols::or_family(advice, case)
     }
 }

@@ -1,34 +1,40 @@
 //! Symbols of glibc, musl and libstdc++ that are undefined, forbidden or leaked.
 
+use itertools::Itertools;
+
 use super::MUSL_BUILD;
-use super::libraries::build_older;
+use super::libraries::{build_older, build_place};
 use crate::diagnostic::advice::{ASK_PUBLISHER, Advice, Case, MATCHING_RELEASES};
 use crate::diagnostic::symbol::uses_cxx11_abi;
 use crate::diagnostic::{Reference, Subject};
-use crate::text::{shell_word, stem};
+use crate::system::ecosystem;
+use crate::text::{list, shell_word, stem};
 
-/// Adds the advice for OpenMP's symbols, unless a version shows that its runtime was linked.
-pub(super) fn or_openmp(advice: Advice, case: &Case<'_>) -> Advice {
-    let is_unlinked = |subject: &&Subject| {
-        matches!(subject, Subject::Symbol(symbol) if symbol.version.is_none())
-            && ["GOMP_", "omp_"].iter().any(|prefix| subject.name().starts_with(prefix))
+/// Adds the advice for the symbols of well-known libraries. A version shows that one was linked.
+pub(super) fn or_family(advice: Advice, case: &Case<'_>) -> Advice {
+    let family = |subject: &Subject| match subject {
+        Subject::Symbol(symbol) if symbol.version.is_none() => ecosystem::family(&symbol.name),
+        _ => None,
     };
-    let unlinked = case.subjects.iter().filter(is_unlinked).count();
-    if unlinked == 0 {
+    let known = Vec::from_iter(case.subjects.iter().filter_map(family));
+    if known.is_empty() {
         return advice;
     }
-    let cause = "GOMP_* and omp_* belong to OpenMP's runtime, which -fopenmp links";
-    let link = "pass -fopenmp when linking as well as when compiling";
-    if unlinked == case.subjects.len() {
-        let preload = format!("{ASK_PUBLISHER}; until then, LD_PRELOAD=libgomp.so.1 supplies it");
-        return Advice::new(advice.message).note(cause).fix(link, preload);
+    let names = list(&known.iter().map(|it| it.name).unique().collect_vec(), 4);
+    let options = list(&known.iter().map(|it| it.link_with).unique().collect_vec(), 4);
+    let link = format!("link with {options}, then bundle the library with `auditwheel repair`");
+    if known.len() < case.subjects.len() {
+        let help = format!("{link}; for the other symbols, {}", advice.help);
+        return Advice { help, ..advice }.note(format!("some of the names belong to {names}"));
     }
-    let help = format!("{link}; for the other symbols, {}", advice.help);
-    Advice { help, ..advice }.note(cause)
+    let preload = known.iter().map(|it| it.soname).unique().join(":");
+    Advice::new(advice.message)
+        .note(format!("such names belong to {names}, which the build probably did not link"))
+        .fix(link, format!("{ASK_PUBLISHER}; until then, try LD_PRELOAD={preload}"))
 }
 
 pub fn asked_of_other_library(case: &Case<'_>, asked: &str, library: &str) -> Advice {
-    Advice::new(format!("{} asked of {asked}, but only {library} has it", case.symbols_are()))
+    Advice::new(format!("{} expected in {asked}, but found only in {library}", case.symbols_are()))
         .note(format!(
             "before glibc 2.30 the search ends at {asked}, so the import fails under a Python \
              that loads it before {library}"
@@ -50,26 +56,30 @@ pub fn too_new(
         let age = if predates_abi { ", from before the C++11 dual ABI (std::__cxx11)" } else { "" };
         advice = advice.note(format!("{} {ceiling}{age}", case.offers()));
     }
-    let cause = match (reference, cxx) {
-        (Reference::Versioned, _) if ceiling.is_some() => {
-            return advice.help(build_older(case, *cxx));
-        }
-        (Reference::Versioned, _) => {
-            "the library is older than the one that the code was linked with"
-        }
-        (Reference::ToMusl, _) => {
-            "it was built on a later musl; musllinux tags and installers ignore the patch release"
-        }
-        (_, true) => {
-            "the references carry no version: the code was compiled against newer C++ headers than \
-             the libstdc++ it was linked with"
-        }
-        (_, false) => {
-            "the references carry no version: part of the code was compiled against newer headers \
-             than the library it was linked with"
-        }
-    };
-    advice.note(cause).help(build_older(case, *cxx))
+    let older = build_older(case, *cxx);
+    match reference {
+        Reference::Versioned => advice
+            .note_if(ceiling.is_none(), "the library is older than the one it was linked with")
+            .help(older),
+        Reference::ToMusl => advice
+            .note("it was built with a later musl, and a musllinux tag cannot say which")
+            .help(older),
+        // On a newer system the linker would have found the symbol, and recorded its version.
+        Reference::Unversioned => advice
+            .note(
+                "some of the code was compiled with newer headers than the library that it was \
+                 linked with: by a cross compiler, or in a prebuilt static library",
+            )
+            .fix(
+                format!(
+                    "compile all of it from source {}, static libraries too{}{}",
+                    build_place(case),
+                    if *cxx { ", or link the newer libstdc++ statically" } else { "" },
+                    case.or_retag()
+                ),
+                older,
+            ),
+    }
 }
 
 pub fn too_new_or_not_linked(case: &Case<'_>, library: &str) -> Advice {
@@ -92,17 +102,14 @@ pub(super) fn link_flag(soname: &str) -> String {
 pub fn withdrawn(case: &Case<'_>) -> Advice {
     Advice::new(format!("{} missing{}", case.symbols_are(), case.on()))
         .note(
-            "newer glibc keeps this only for references that carry a version, and the file's \
-             carry none",
+            "newer glibc keeps this only for files that were linked with the library that defines \
+             it, and this one was not",
         )
-        .fix(
-            "link the library that defines it (such as -lm), so that the reference gets a version",
-            ASK_PUBLISHER,
-        )
+        .fix("link with that library, such as -lm", ASK_PUBLISHER)
 }
 
 pub fn glibc_only(case: &Case<'_>) -> Advice {
-    Advice::new(format!("{} glibc's alone, and missing on musl", case.symbols_are()))
+    Advice::new(format!("{} in glibc, but not in musl", case.symbols_are()))
         .note("some of the code was compiled against glibc's headers")
         .fix(
             "build in the musllinux image, with every static library built for musl too",
@@ -123,7 +130,8 @@ pub fn other_cxx_abi(case: &Case<'_>, provider: &str, wants_cxx11: &bool) -> Adv
 pub fn other_copy_loaded(_: &Case<'_>, library: &str) -> Advice {
     Advice::new(format!("the system's {} should have this symbol", stem(library)))
         .note(
-            "so another copy was probably loaded, or the file was built where the symbol had moved",
+            "so another copy of it was probably loaded, or the build system had the symbol in \
+             another library",
         )
         .fix(
             "build in a manylinux or musllinux image, and link that library",

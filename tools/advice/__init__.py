@@ -1,0 +1,1 @@
+"""Follow wheelabi's help lines on real builds."""
