@@ -113,14 +113,8 @@ fn write_group(overviews: &[&Overview], block: &mut Block<'_>) -> io::Result<()>
     let examples = Vec::from_iter(causes.values().filter_map(BTreeSet::first));
     if let Some(example) = examples.first() {
         let is_all = causes.values().map(BTreeSet::len).sum::<usize>() == 1;
-        block.labelled(
-            if is_all {
-                "an older tag is ruled out by"
-            } else {
-                "an older tag is ruled out, for example, by"
-            },
-            example,
-        )?;
+        let label = if is_all { "why no older tag" } else { "why no older tag, for example" };
+        block.labelled(label, example)?;
     }
     // A distribution goes by the wheel that fares worst there.
     let mut states = Vec::new();

@@ -104,10 +104,10 @@ pub fn conflict(
         (Some(other), false) => format!("import this package before {other}, or {same}"),
         (None, _) => format!("import these files before whatever loads that copy, or {same}"),
     };
-    Advice::new(format!(
-        "two copies of {soname} are installed, and one lacks what these files need"
-    ))
-    .note(format!("they were meant to use {own}"))
-    .note(format!("if {rival} is loaded first, it serves the whole process and the import fails"))
-    .help(help)
+    Advice::new(format!("two copies of {soname} exist, and one lacks what these files need"))
+        .note(format!("they were meant to use {own}"))
+        .note(format!(
+            "if {rival} is loaded first, it serves the whole process and the import fails"
+        ))
+        .help(help)
 }

@@ -21,15 +21,12 @@ pub fn in_pure_wheel(case: &Case<'_>, kind: &BinaryKind) -> Advice {
 }
 
 pub fn under_purelib(case: &Case<'_>) -> Advice {
-    Advice::new(format!(
-        "{} native code, but placed with the pure Python (purelib)",
-        case.files_are()
-    ))
-    .note(
-        "where purelib and platlib differ (lib and lib64), it lands apart from the files it \
+    Advice::new(format!("{} native code, but installed to purelib", case.files_are()))
+        .note(
+            "where purelib and platlib differ (lib and lib64), it lands apart from the files it \
              needs, and repair tools refuse the wheel",
-    )
-    .help("install it to platlib: declare the package as having extension modules")
+        )
+        .help("install it to platlib: declare the package as having extension modules")
 }
 
 pub fn root_is_purelib(_: &Case<'_>) -> Advice {

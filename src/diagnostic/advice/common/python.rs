@@ -68,20 +68,13 @@ pub fn hook_of_other_python(case: &Case<'_>, python: &Cpython, hook: &str) -> Ad
 pub fn not_in_python(case: &Case<'_>, pythons: &[Cpython]) -> Advice {
     let added: Option<Vec<Release>> =
         case.names().into_iter().map(|name| added_after(name, pythons)).collect();
-    let (cause, fix) = match added.and_then(|added| added.into_iter().max()) {
-        Some(added) => (
-            format!("the code uses what only Python {added} and later have"),
-            format!(
-                "guard the call with `#if PY_VERSION_HEX >= {}`, or build only for Python {added} \
-                 and later",
-                version_hex(added)
-            ),
-        ),
-        None => (
-            "the code uses what this Python has removed, or never had".to_owned(),
-            "replace the call".to_owned(),
-        ),
-    };
+    let mut cause = "the code uses what this Python has removed, or never had".to_owned();
+    let mut fix = "replace the call".to_owned();
+    if let Some(added) = added.into_iter().flatten().max() {
+        let guard = format!("#if PY_VERSION_HEX >= {}", version_hex(added));
+        cause = format!("the code uses what only Python {added} and later have");
+        fix = format!("guard the call with `{guard}`, or build only for Python {added} and later");
+    }
     Advice::new(format!("{} missing from {}", are(case), versions(pythons))).note(cause).fix(
         format!(
             "{fix}; if your source has no such call, regenerate any Cython code and build in a \

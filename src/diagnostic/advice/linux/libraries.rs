@@ -38,32 +38,22 @@ pub(super) fn build_place(case: &Case<'_>) -> String {
 }
 
 pub fn allowed_but_absent(case: &Case<'_>) -> Advice {
-    let message =
-        format!("{} not bundled, and not installed{}", case.subjects_are("library"), case.on());
-    left_to_system(Advice::new(message), case).note_if_unexposed(case)
+    left_to_system(case, &case.target()).note_if_unexposed(case)
 }
 
 pub fn not_in_slim_images(case: &Case<'_>) -> Advice {
-    let are = case.subjects_are("library");
-    let message =
-        format!("{are} not bundled, and not installed on slim images such as python:slim");
-    left_to_system(Advice::new(message), case)
+    left_to_system(case, "slim images such as python:slim")
 }
 
-fn left_to_system(advice: Advice, case: &Case<'_>) -> Advice {
-    let it = case.it();
+fn left_to_system(case: &Case<'_>, place: &str) -> Advice {
+    let (are, it) = (case.subjects_are("library"), case.it());
     let commands = case.install_commands().map(|it| format!(" ({it})")).unwrap_or_default();
-    advice
-        .note(format!(
-            "manylinux counts on the system for {it}, so auditwheel does not bundle {it}"
+    Advice::new(format!("{are} not bundled, and not installed on {place}"))
+        .note(format!("manylinux leaves {it} to the system, so auditwheel does not bundle {it}"))
+        .help(format!(
+            "link statically if the library is small, as expat is; or else tell users to install \
+             {it}{commands}, and name {it} with --exclude"
         ))
-        .fix(
-            format!(
-                "link statically if the library is small, as expat is; or else tell users to \
-                 install {it}{commands}, and name {it} with --exclude"
-            ),
-            format!("install {it}{commands}"),
-        )
 }
 
 pub fn missing_file(_: &Case<'_>, libc: &Libc) -> Advice {

@@ -95,7 +95,7 @@ impl Adviser for Linux {
 
     fn not_a_library(&self, case: &Case<'_>) -> Advice {
         Advice::new(format!(
-            "{} needed as a library, but not in Linux's format (ELF)",
+            "{} needed as a library, but not an ELF binary",
             case.files_are()
         ))
         .note("the loader takes the first file of that name, and fails with \"invalid ELF header\"")
