@@ -57,6 +57,15 @@ pub fn findings(diagnostics: &[Diagnostic], context: &Context<'_>) -> Vec<Findin
     group(diagnostics, context).iter().map(|group| finding(group, context)).collect()
 }
 
+/// As [`findings`], where those of several wheels are then told together.
+pub fn findings_of_release(diagnostics: &[Diagnostic], context: &Context<'_>) -> Vec<Finding> {
+    let word = |group: &Group<'_>| {
+        let (fingerprint, source) = identify(group, context);
+        Finding { fingerprint, source: Some(Arc::new(source)), ..finding(group, context) }
+    };
+    group(diagnostics, context).iter().map(word).collect()
+}
+
 /// The fingerprint, and what a release needs to tell which wheels share the finding.
 fn identify(group: &Group<'_>, context: &Context<'_>) -> (String, Source) {
     let identities = group.identities(context);

@@ -23,8 +23,8 @@ Examples:
   wheelabi diff --online pillow@latest dist/
   wheelabi diff old/libfoo.so.1 build/libfoo.so.1 --format json
 
-Exit status: 0 no regression; 1 a raised floor, a lost distribution, platform or Python, a removed
-module or export, or a new error; 2 an input could not be read.";
+Exit status: 0 no regression; 1 a need for a newer system or processor, a lost distribution, platform
+or Python, a removed module or export, or a new error; 2 an input could not be read.";
 
 /// Show what a release newly demands or stopped offering
 #[derive(clap::Args)]

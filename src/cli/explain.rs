@@ -23,7 +23,7 @@ Examples:
   wheelabi explain manylinux_2_28
   wheelabi explain static-tls
 
-Exit status: 0 explained, or the log holds no loader error; 2 the input could not be read or is \
+Exit status: 0 explained, or the log holds no known error; 2 the input could not be read or is \
                         unknown.";
 
 /// How files begin that hold no readable log, and what to do with them.
@@ -39,7 +39,7 @@ const NOT_LOGS: [(&[u8], &str); 5] = [
     (b"BZh91AY", "it is compressed with bzip2; pipe it in with `bzcat`"),
 ];
 
-/// Explain the loader errors in a log, or a symbol, a version, a tag or a finding code
+/// Explain the import errors in a log, or a symbol, a version, a tag or a finding code
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {

@@ -94,6 +94,7 @@ catalogue! {
         Invalid { by: Refuser, part: Part, cause: String } => Refused [] installing::invalid;
         Backslashes => Refused [] installing::backslashes;
         NoNameOnWindows => Refused [] installing::no_name_on_windows;
+        LoggedInvalidWheel => Refused [] logged::invalid_wheel;
     }
     BrokenEnvironment "broken-environment" {
         MissingInterpreter { cause: String } => Risk [] environment::missing_interpreter;
@@ -120,6 +121,7 @@ catalogue! {
             => Risk [Upload] packaging::impossible_platform;
         RefusedByPypi { reason: &'static str } => Risk [Upload] packaging::refused_by_pypi;
         PlainLinuxTag => Risk [Upload] linux::plain_linux_tag;
+        LoggedUnsupportedWheel => Refused [] logged::unsupported_wheel;
     }
     WrongArchitecture "wrong-architecture" {
         OtherArchitecture { arch: String } => Refused [Tag, Unusable] system.other_architecture;
@@ -166,6 +168,10 @@ catalogue! {
         NoStandardModule { change: String, trail: Box<Trail> }
             => Refused [Acceptable] modules::not_standard;
         ModuleOfOtherSystem { trail: Box<Trail> } => Refused [Acceptable] modules::other_system;
+        LoggedNoPackage => Refused [] logged::no_package;
+        LoggedNoSubmodule => Refused [] logged::no_submodule;
+        LoggedNoParent => Refused [] logged::no_parent;
+        LoggedIncompletePython => Refused [] logged::incomplete_python;
     }
     MissingName "missing-name" {
         /// `supplier` is the module's package, if another one imports from it.
@@ -173,6 +179,8 @@ catalogue! {
             => Refused [Acceptable] modules::missing_name;
         NoStandardName { change: String, trail: Box<Trail> }
             => Refused [Acceptable] modules::not_standard;
+        /// `is_unfinished`: the module was still being imported.
+        LoggedNoName { is_unfinished: bool } => Refused [] logged::no_name;
     }
     SyntaxError "syntax-error" {
         SyntaxError { reason: String, trail: Box<Trail> }
@@ -359,6 +367,8 @@ catalogue! {
     CpuInstructions "cpu-instructions" {
         Instructions { set: InstructionSet } => Refused [Acceptable] contents::instructions;
         LoggedIllegalInstruction => Refused [] logged::illegal_instruction;
+        /// The release before did without them.
+        InstructionsGained => BreaksPolicy [] release::instructions_gained;
     }
     AllocatorPageSize "allocator-page-size" {
         /// `page` is the largest size that works.
@@ -382,6 +392,7 @@ catalogue! {
     }
     ProgramInterpreter "program-interpreter" {
         Interpreter { wanted: String, present: String } => Refused [Tag] linux::interpreter;
+        LoggedNoProgram => Refused [] logged::no_program;
     }
     MacosVersion "macos-version" {
         MacosVersion { needs: Release, promised: Release, arch: String }

@@ -6,10 +6,12 @@ use std::sync::Arc;
 use super::floor::Floor;
 use crate::binary::Content;
 use crate::check::{self, Check, Context, Overrides, linux, word};
-use crate::diagnostic::{Diagnostic, Identity, Severity};
+use crate::diagnostic::{Diagnostic, Exposure, Identity, Problem, Severity};
 use crate::install::imports::module_of;
 use crate::install::{Kind, Metadata, NativeFile, PackageId};
-use crate::platform::{Arch, Cpython, Libc, OsKind, Requirement, Tags, normalize_name};
+use crate::platform::{
+    Arch, Cpython, InstructionSet, Libc, OsKind, Requirement, Tags, normalize_name,
+};
 use crate::report::Finding;
 use crate::report::overview::Outcome;
 use crate::rules::common::release;
@@ -124,8 +126,9 @@ impl Build {
             overrides.apply(one, package, &context.platforms)
         };
         let distributions = linux::on_distributions(check).into_iter().map(|one| {
+            let has_cause = !one.alarms.is_empty();
             let mut counted = one.alarms.into_iter().filter_map(apply);
-            let is_accepted = one.outcome == Outcome::Fails && !counted.any(|it| it.is_failure());
+            let is_accepted = has_cause && !counted.any(|it| it.is_failure());
             (one.system.title(), one.outcome == Outcome::Loads || is_accepted)
         });
         let is_extension = |file: &&NativeFile| {
@@ -195,6 +198,18 @@ impl Build {
         change.is_some_and(|change| change.is_failure())
     }
 
+    /// Each set of instructions that a file takes for granted, with the most exposed such file.
+    pub(super) fn instructions(&self) -> BTreeMap<InstructionSet, Exposure> {
+        let mut needed = BTreeMap::new();
+        for diagnostic in self.diagnostics.iter().filter(|one| one.is_alarm()) {
+            if let Problem::Instructions { set } = diagnostic.problem {
+                let exposure = needed.entry(set).or_insert(diagnostic.exposure);
+                *exposure = diagnostic.exposure.min(*exposure);
+            }
+        }
+        needed
+    }
+
     pub fn is_wheel(&self) -> bool {
         self.tags.is_some()
     }
@@ -218,7 +233,7 @@ impl Build {
         let packages = self.packages.iter().map(|(&id, metadata)| (id, metadata)).collect();
         let best_tag = self.floor.best_tag();
         let context = Context { packages, best_tag: best_tag.as_deref(), ..Context::default() };
-        word::findings(&new, &context)
+        word::findings_of_release(&new, &context)
     }
 
     /// Builds are paired beforehand, so the project's name does not count.

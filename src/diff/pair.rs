@@ -9,6 +9,7 @@ use super::exports::{self, RemovedExports};
 use super::floor::{Floor, FloorChange};
 use crate::diagnostic::{Code, Diagnostic, Problem, Severity, Subject, Symbol};
 use crate::install::imports::is_for_users;
+use crate::platform::InstructionSet;
 use crate::python::lineage;
 use crate::report::Finding;
 use crate::rules::common::release::ANY;
@@ -22,6 +23,8 @@ pub struct Pair {
     /// The kinds that would be regressions but for an ignore or a configured severity.
     pub accepted: Vec<Code>,
     pub floor: Option<FloorChange>,
+    /// What the processor must newly have: `AVX`, `LSE`.
+    pub instructions_gained: Vec<&'static str>,
     pub libraries: Libraries,
     /// Modules, as they are imported.
     pub extensions_removed: Vec<Text>,
@@ -107,7 +110,12 @@ impl Pair {
         let mut dropped = BTreeSet::from_iter(required.values());
         requires.values().for_each(|name| _ = dropped.remove(name));
 
+        let succeeds = is_same_platform || old.platforms().contains(ANY);
+        let instructions_gained = if succeeds { instructions_beyond(new, old) } else { Vec::new() };
+
         let mut changes = Vec::new();
+        changes
+            .extend(instructions_gained.iter().map(|it| change(Problem::InstructionsGained, it)));
         if let Some(floor) = floor.as_ref().filter(|floor| floor.raised) {
             let tag = match &floor.new_tag {
                 Some(tag) if floor.new_tag != floor.old_tag => tag,
@@ -141,6 +149,7 @@ impl Pair {
             requirements_added: Text::all(requires.keys().filter(|it| !required.contains_key(*it))),
             requirements_removed: Text::all(dropped),
             floor,
+            instructions_gained,
             libraries: Libraries::new(old, new),
             exports_removed,
             distributions_lost,
@@ -149,6 +158,17 @@ impl Pair {
             findings_mended: old.findings_beyond([new].into_iter()),
         }
     }
+}
+
+/// A need that has spread from a plugin to an import is new too.
+fn instructions_beyond(new: &Build, old: &Build) -> Vec<&'static str> {
+    let (mut gained, known) = (new.instructions(), old.instructions());
+    gained.retain(|set, exposure| known.get(set).is_none_or(|before| *exposure < *before));
+    let name = |set| match set {
+        InstructionSet::Avx => "AVX",
+        InstructionSet::Lse => "LSE",
+    };
+    gained.into_keys().map(name).collect()
 }
 
 /// Each with its file.

@@ -32,6 +32,8 @@ pub struct LoaderError {
     pub file: Option<Text>,
     /// The innermost frame of the traceback that the error ends.
     pub raised_in: Option<Text>,
+    /// The innermost `file:line` of that traceback which is neither installed nor part of Python.
+    pub user_frame: Option<Text>,
     pub package: Option<Text>,
     pub architecture: Option<&'static str>,
     pub python: Option<Text>,
@@ -75,7 +77,7 @@ impl LoaderError {
             Loader::Linux(libc) => (libc, library),
             Loader::Macos | Loader::Windows => (Libc::Glibc, None),
         };
-        let paths = [message.file.as_deref(), found_at, entry.frame.as_deref()];
+        let paths = [message.file.as_deref(), found_at, entry.frames.raised_in.as_deref()];
         let paths = || paths.into_iter().flatten();
         let (named_arch, python) =
             (paths().find_map(place::arch), paths().find_map(place::cpython));
@@ -131,7 +133,8 @@ impl LoaderError {
             count: entry.count,
             first_line: entry.first_line,
             file: message.file.as_deref().map(Text::new),
-            raised_in: entry.frame.as_deref().map(Text::new),
+            raised_in: entry.frames.raised_in.as_deref().map(Text::new),
+            user_frame: entry.frames.users.as_deref().map(Text::new),
             package: paths().find_map(place::package).map(Text::new),
             architecture: named_arch.map(Arch::name),
             python: paths().find_map(place::python).map(Text::new),

@@ -22,6 +22,17 @@ pub fn identity(path: &str) -> String {
     }
 }
 
+/// A file of the standard library, or code that has no file, such as `<frozen os>`.
+pub fn is_pythons(path: &str) -> bool {
+    let is_in_library = python_directory(path).is_some() || path.contains("/Lib/");
+    path.starts_with('<') || (is_in_library && split_at_root(path).is_none())
+}
+
+/// Source that is neither installed nor part of Python. An installed script has no `.py`.
+pub fn is_users(path: &str) -> bool {
+    path.ends_with(".py") && split_at_root(path).is_none() && !is_pythons(path)
+}
+
 /// The name that is imported, which need not be the distribution's: `grpc` for grpcio.
 pub fn package(path: &str) -> Option<String> {
     // Joined below a top of its own, so that a path which climbs out is told.

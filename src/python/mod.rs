@@ -12,7 +12,7 @@ mod preload;
 pub mod resolve;
 mod setup;
 mod sources;
-mod standard;
+pub mod standard;
 mod summary;
 mod syntax;
 #[cfg(test)]

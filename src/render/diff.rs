@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
+use std::rc::Rc;
 
 use itertools::Itertools;
 
 use super::Verbosity;
 use super::block::Block;
 use super::finding::{cut, row};
+use super::release::{text, which, without_arch};
 use super::style::{BAD, BOLD, GOOD};
 use crate::diagnostic::advice::{Advice, Case, advise};
 use crate::diagnostic::{Code, Problem, Severity};
@@ -16,10 +18,16 @@ use crate::diff::exports::{RemovedExport, RemovedExports};
 use crate::diff::floor::FloorChange;
 use crate::diff::offers::{self, Offer};
 use crate::diff::pair::{Libraries, Pair};
-use crate::report::Finding;
-use crate::text::{Text, by_family, count, list, runs};
+use crate::platform::PlatformTag;
+use crate::report::release::{
+    Release, SharedFindings, Wheel, project_and_version, title, wheel_name,
+};
+use crate::report::{Finding, InputKind, Report};
+use crate::text::{Text, by_family, count, grouped, list, runs};
 
 const NAMES_SHOWN: usize = 5;
+/// What the new findings of a release should fit in.
+const FINDING_LINES: usize = 30;
 const LONGEST_LINE: usize = 160;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,17 +38,29 @@ enum Mark {
     Better,
 }
 
+#[derive(Clone)]
 struct Change {
     mark: Mark,
     /// For a regression, accepted or not.
     problem: Option<Problem>,
     text: String,
     details: Vec<String>,
+    /// The wheels that have it, where a release is told as one.
+    which: String,
+}
+
+/// A new build, and the pair that it is in unless it succeeds no old one.
+struct Successor<'a> {
+    label: &'a str,
+    pair: Option<&'a Pair>,
+    gained: &'a [Finding],
+    errors_count: bool,
 }
 
 /// Every kind of regression, in the order of the last line.
-const REGRESSIONS: [Problem; 8] = [
+const REGRESSIONS: [Problem; 9] = [
     Problem::FloorRaised,
+    Problem::InstructionsGained,
     Problem::DistributionsLost,
     Problem::PlatformLost,
     Problem::PythonLost,
@@ -51,7 +71,7 @@ const REGRESSIONS: [Problem; 8] = [
 ];
 
 fn changed(text: String) -> Change {
-    Change { mark: Mark::Changed, problem: None, text, details: Vec::new() }
+    Change { mark: Mark::Changed, problem: None, text, details: Vec::new(), which: String::new() }
 }
 
 fn better(text: String) -> Change {
@@ -81,25 +101,32 @@ struct Writer<'a> {
 
 pub fn write(comparison: &Comparison, verbosity: Verbosity, out: &mut dyn Write) -> io::Result<()> {
     let mut writer = Writer { verbosity, out };
-    let mut changed = 0;
-    for pair in &comparison.pairs {
-        let heading = format!("{}\n  -> {}", pair.old, pair.new);
-        let counts = pair.regressions.contains(&Code::ErrorsGained);
-        let is_told =
-            writer.section(&heading, writer.changes(pair), &pair.findings_gained, counts)?;
-        changed += usize::from(is_told);
+    let pairs = comparison.pairs.iter().map(|pair| Successor {
+        label: &pair.new,
+        pair: Some(pair),
+        gained: &pair.findings_gained,
+        errors_count: pair.regressions.contains(&Code::ErrorsGained),
+    });
+    let added = comparison.added.iter().map(|added| Successor {
+        label: &added.new,
+        pair: None,
+        gained: &added.findings_gained,
+        errors_count: added.regression,
+    });
+    let releases = grouped(pairs.chain(added).map(|it| (release_of(it.label), it)));
+    for (release, members) in releases {
+        if release.is_some() && members.len() > 1 && verbosity != Verbosity::Verbose {
+            writer.release(&members)?;
+        } else {
+            members.iter().try_for_each(|member| writer.alone(member))?;
+        }
     }
-    for added in &comparison.added {
-        let heading = format!("{} (new)", added.new);
-        writer.section(&heading, Vec::new(), &added.findings_gained, added.regression)?;
-    }
-    writer.section("platforms and Pythons", writer.offers(comparison), &[], false)?;
+    writer.section("platforms and Pythons", writer.offers(comparison))?;
     let mut counts = format!("{} compared", count(comparison.pairs.len(), "pair"));
     let further = [
-        (comparison.pairs.len() - changed, "with nothing to show"),
-        (comparison.removed.len(), "only in the old"),
-        (comparison.added.len(), "only in the new"),
-        (comparison.superseded.len(), "left out for a later version"),
+        (comparison.removed.len(), "only in the old release"),
+        (comparison.added.len(), "only in the new release"),
+        (comparison.superseded.len(), "left out, as a later version lies beside them"),
     ];
     for (number, what) in further.into_iter().filter(|&(number, _)| number > 0) {
         counts += &format!(", {number} {what}");
@@ -123,20 +150,67 @@ impl Writer<'_> {
         }
     }
 
+    fn alone(&mut self, one: &Successor<'_>) -> io::Result<()> {
+        let (heading, mut changes) = match one.pair {
+            Some(pair) => (format!("{}\n  -> {}", pair.old, pair.new), self.changes(pair)),
+            None => (format!("{} (new)", one.label), Vec::new()),
+        };
+        let mended = one.pair.iter().flat_map(|pair| &pair.findings_mended);
+        changes.extend(mended.filter(|finding| self.shows(finding)).map(fixed));
+        let gained = Vec::from_iter(one.gained.iter().filter(|finding| self.shows(finding)));
+        changes.extend(announce(&gained, one.errors_count));
+        if self.section(&heading, changes)? {
+            super::finding::write_all(&gained, self.verbosity, self.out)?;
+        }
+        Ok(())
+    }
+
+    /// Tells each change and each finding once, with the wheels that have it.
+    fn release(&mut self, members: &[Successor<'_>]) -> io::Result<()> {
+        let (mut gained, mut mended) = (SharedFindings::default(), SharedFindings::default());
+        let (mut wheels, mut changes) = (Vec::new(), Vec::new());
+        // One new wheel may succeed several old ones.
+        for (label, successors) in grouped(members.iter().map(|member| (member.label, member))) {
+            let report_of = |findings: Vec<&Finding>| {
+                let findings = findings.into_iter().unique_by(|it| &it.fingerprint).cloned();
+                Report::new(label, InputKind::Wheel, findings.collect())
+            };
+            let pairs = || successors.iter().filter_map(|successor| successor.pair);
+            let report = report_of(successors.iter().flat_map(|it| it.gained).collect());
+            let wheel = wheel_name(label).and_then(|name| Wheel::new(wheels.len(), &report, &name));
+            let Some(wheel) = wheel.map(Rc::new) else { continue };
+            gained.add(&wheel, &report, |finding| self.shows(finding));
+            let report = report_of(pairs().flat_map(|pair| &pair.findings_mended).collect());
+            mended.add(&wheel, &report, |finding| self.shows(finding));
+            changes
+                .extend(pairs().flat_map(|pair| self.changes(pair)).map(|it| (it, wheel.clone())));
+            wheels.push(wheel);
+        }
+        let mut changes = once_each(changes, &wheels);
+        for shared in mended.word(|some| which(&wheels, some)) {
+            changes.push(Change {
+                which: shared.which,
+                details: Vec::new(),
+                ..fixed(&shared.finding)
+            });
+        }
+        let findings = gained.word(|some| which(&wheels, some));
+        let errors_count = members.iter().any(|member| member.errors_count);
+        changes
+            .extend(announce(&Vec::from_iter(findings.iter().map(|it| &it.finding)), errors_count));
+        let old = members.iter().find_map(|member| wheel_name(&member.pair?.old));
+        let old = old.map(|name| format!("{} -> ", title(&name))).unwrap_or_default();
+        let Some(title) = wheels.first().map(|wheel| wheel.title.clone()) else { return Ok(()) };
+        if self.section(&format!("{old}{title}: {}", count(wheels.len(), "wheel")), changes)? {
+            let release = Release { title, wheels, findings };
+            let block = &mut Block::styled(self.out).fitted();
+            text::write_all(&release, &Vec::from_iter(&release.findings), FINDING_LINES, block)?;
+        }
+        Ok(())
+    }
+
     /// Returns whether there was anything to write.
-    fn section(
-        &mut self,
-        heading: &str,
-        mut changes: Vec<Change>,
-        gained: &[Finding],
-        errors_count: bool,
-    ) -> io::Result<bool> {
-        let gained: Vec<&Finding> = gained.iter().filter(|finding| self.shows(finding)).collect();
-        let text = format!("{} gained, shown below", count(gained.len(), "finding"));
-        changes.extend(gained.first().map(|gravest| match gravest.severity {
-            Severity::Error => changed(text).regression(Problem::ErrorsGained, errors_count),
-            _ => changed(text),
-        }));
+    fn section(&mut self, heading: &str, mut changes: Vec<Change>) -> io::Result<bool> {
         changes.retain(|it| self.verbosity > Verbosity::Quiet || it.mark == Mark::Regression);
         changes.sort_by_key(|change| change.mark);
         if changes.is_empty() {
@@ -145,7 +219,6 @@ impl Writer<'_> {
         writeln!(self.out, "{BOLD}{heading}{BOLD:#}")?;
         changes.iter().try_for_each(|change| self.change(change))?;
         writeln!(self.out)?;
-        super::finding::write_all(&gained, self.verbosity, self.out)?;
         Ok(true)
     }
 
@@ -158,16 +231,20 @@ impl Writer<'_> {
         };
         let code = change.problem.as_ref().map(|problem| format!("[{}]", problem.code().name()));
         let code = code.unwrap_or_default();
-        writeln!(self.out, "{style}{word}{code}{style:#}: {}", change.text)?;
+        let which =
+            if change.which.is_empty() { "".into() } else { format!(" [{}]", change.which) };
+        writeln!(self.out, "{style}{word}{code}{style:#}: {}{which}", change.text)?;
         let most = self.verbosity.most(NAMES_SHOWN);
         let mut block = Block::styled(self.out);
         for detail in change.details.iter().take(most) {
             block.line(&cut(detail, self.verbosity.most(LONGEST_LINE)))?;
         }
         block.more(change.details.len().saturating_sub(most))?;
-        match (&change.problem, change.mark, self.verbosity) {
-            (Some(problem), Mark::Regression, Verbosity::Verbose) => {
-                block.line(&format!("help: {}", advice(problem).help))
+        match &change.problem {
+            Some(problem)
+                if change.mark == Mark::Regression && self.verbosity > Verbosity::Quiet =>
+            {
+                block.labelled("help", &advice(problem).help)
             }
             _ => Ok(()),
         }
@@ -182,8 +259,12 @@ impl Writer<'_> {
             }
             changes.push(change);
         }
+        for set in &pair.instructions_gained {
+            let text = format!("it now needs a processor with {set} instructions");
+            changes.push(changed(text).of_pair(Problem::InstructionsGained, pair));
+        }
         if !pair.distributions_lost.is_empty() {
-            let text = format!("distributions lost: {}", by_family(&pair.distributions_lost));
+            let text = format!("no longer works on {}", by_family(&pair.distributions_lost));
             changes.push(changed(text).of_pair(Problem::DistributionsLost, pair));
         }
         let removed = [
@@ -205,20 +286,14 @@ impl Writer<'_> {
             ("no longer needs", no_longer_needed),
             ("newly bundles", newly_bundled),
             ("no longer bundles", dropped),
-            ("updates", &updated),
+            ("updates the bundled", &updated),
         ];
         for (verb, names) in lists.into_iter().filter(|(_, names)| !names.is_empty()) {
             changes.push(changed(format!("{verb} {}", list(names, most))));
         }
         if !pair.distributions_gained.is_empty() {
             let gained = by_family(&pair.distributions_gained);
-            changes.push(better(format!("distributions gained: {gained}")));
-        }
-        for finding in pair.findings_mended.iter().filter(|finding| self.shows(finding)) {
-            let Finding { severity, message, files, .. } = finding;
-            let text = format!("fixed {severity}[{}]: {message}", finding.code());
-            let details = files.iter().map(|file| format!("in {file}")).collect();
-            changes.push(Change { details, ..better(text) });
+            changes.push(better(format!("now also works on {gained}")));
         }
         changes
     }
@@ -254,16 +329,57 @@ impl Writer<'_> {
     }
 }
 
+fn release_of(label: &str) -> Option<(String, String)> {
+    wheel_name(label).map(|name| project_and_version(&name))
+}
+
+/// Joins the changes that read the same. The first wheel's details stand for all.
+fn once_each(changes: Vec<(Change, Rc<Wheel>)>, all: &[Rc<Wheel>]) -> Vec<Change> {
+    let mut joined = Vec::new();
+    for (_, alike) in grouped(changes.iter().map(|one| ((one.0.mark, &one.0.text), one))) {
+        let wheels = alike.iter().map(|(_, wheel)| wheel.clone()).unique_by(|it| it.position);
+        let (first, _) = alike[0];
+        let mut which = which(all, &wheels.collect_vec());
+        if alike.iter().any(|(change, _)| change.details != first.details) {
+            which += "; details vary, and -v shows each wheel";
+        }
+        joined.push(Change { which, ..first.clone() });
+    }
+    joined
+}
+
+/// The line that leads to the new findings, which have the gravest first.
+fn announce(gained: &[&Finding], errors_count: bool) -> Option<Change> {
+    let change = changed(format!("{}, shown below", count(gained.len(), "new finding")));
+    Some(match gained.first()?.severity {
+        Severity::Error => change.regression(Problem::ErrorsGained, errors_count),
+        Severity::Warning | Severity::Note => change,
+    })
+}
+
+fn fixed(finding: &Finding) -> Change {
+    let Finding { severity, message, files, .. } = finding;
+    let details = files.iter().map(|file| format!("in {file}")).collect();
+    Change { details, ..better(format!("fixed {severity}[{}]: {message}", finding.code())) }
+}
+
 fn floor(floor: &FloorChange) -> Change {
+    let short = |tag: &str| without_arch(&PlatformTag::parse(tag));
     let moved = |what: &str, old: &Option<String>, new: &Option<String>| {
-        let [old, new] = [old, new].map(|tag| tag.as_deref().unwrap_or("none"));
+        let [old, new] = [old, new].map(|tag| tag.as_deref().map_or("none".to_owned(), short));
         (old != new).then(|| format!("{what} went from {old} to {new}"))
     };
     let tag = moved("the oldest tag", &floor.old_tag, &floor.new_tag);
-    let needs = moved("the code's floor", &floor.old_needs, &floor.new_needs);
+    let mut needs =
+        moved("the oldest tag that the code allows", &floor.old_needs, &floor.new_needs);
     let mut details: Vec<String> = Vec::new();
     if let (true, None, Some(needs)) = (floor.raised, &needs, &floor.new_needs) {
-        details.push(format!("the code did not raise it: its floor is still {needs}"));
+        details.push(format!("the code would still allow {}", short(needs)));
+    }
+    if tag.is_some()
+        && needs == moved("the oldest tag that the code allows", &floor.old_tag, &floor.new_tag)
+    {
+        needs = Some("the code needs that".to_owned());
     }
     for finding in &floor.raised_by {
         if finding.subjects.is_empty() {
@@ -281,7 +397,7 @@ fn exports(removed: &RemovedExports) -> Change {
     let text = match &removed.new_soname {
         None => format!("{library} is gone, and its {exports} with it"),
         Some(same) if *same == removed.soname && !removed.regression && !removed.accepted => {
-            format!("{library} lost {exports}, seemingly internal")
+            format!("{library} lost {exports} that others seem not to use")
         }
         Some(same) if *same == removed.soname => format!("{library} lost {exports}"),
         Some(new) => format!("{library} lost {exports}, under the new soname {new}"),

@@ -22,7 +22,7 @@ const SYMBOLS_SHOWN: usize = 5;
 pub fn write_log(report: &LogReport, verbosity: Verbosity, out: &mut dyn Write) -> io::Result<()> {
     let (input, lines) = (&report.input, count(report.lines as usize, "line"));
     if report.errors.is_empty() {
-        return writeln!(out, "{input}: {GOOD}no loader error{GOOD:#} in {lines}");
+        return writeln!(out, "{input}: {GOOD}no known import or install error{GOOD:#} in {lines}");
     }
     let causes = by_cause(&report.errors);
     for errors in causes.iter().take(verbosity.most(CAUSES_SHOWN)) {
@@ -31,7 +31,7 @@ pub fn write_log(report: &LogReport, verbosity: Verbosity, out: &mut dyn Write) 
     let hidden: usize = causes.iter().skip(verbosity.most(CAUSES_SHOWN)).map(Vec::len).sum();
     let hidden =
         if hidden > 0 { format!(" ({hidden} not shown; -v shows all)") } else { String::new() };
-    let errors = count(report.errors.len(), "distinct loader error");
+    let errors = count(report.errors.len(), "distinct error");
     writeln!(out, "{BOLD}{input}: {errors} in {lines}{BOLD:#}{hidden}")?;
     if report.omitted > 0 {
         let (limit, omitted) = (report.limit, count(report.omitted as usize, "occurrence"));
@@ -68,8 +68,13 @@ fn write_cause(errors: &[&LoaderError], most: usize, block: &mut Block<'_>) -> i
         several => format!("{several} symbols are undefined"),
     };
     block.headline(Severity::Error, advice.code, &message)?;
-    if let Some(file) = error.file.as_ref().or(error.raised_in.as_ref()) {
-        block.file(file)?;
+    let file = error.file.as_deref().or(error.raised_in.as_deref());
+    let user_frame = error.user_frame.as_deref();
+    if file.is_some() && file == user_frame.and_then(|frame| Some(frame.rsplit_once(':')?.0)) {
+        block.file(user_frame.unwrap_or_default())?;
+    } else {
+        file.iter().try_for_each(|file| block.file(file))?;
+        block.labelled("from your code", user_frame.unwrap_or_default())?;
     }
     let seen = match errors.iter().map(|error| error.count).sum() {
         1u64 => format!("once, on line {}", error.first_line),
@@ -83,7 +88,7 @@ fn write_cause(errors: &[&LoaderError], most: usize, block: &mut Block<'_>) -> i
         if errors.len() > 1 || symbol.demangled.is_some() {
             block.labelled("symbol", symbol.demangled.as_ref().unwrap_or(&symbol.name))?;
         }
-        block.labelled("from", &exporters(symbol))?;
+        block.labelled("defined in", &exporters(symbol))?;
     }
     block.more(errors.len().saturating_sub(most))?;
     if let Some(version) = &error.version {
@@ -96,8 +101,12 @@ fn write_cause(errors: &[&LoaderError], most: usize, block: &mut Block<'_>) -> i
         block.labelled("missing on", &format!("{lacking} (for {})", known.architecture))?;
     }
     block.labelled("cause", &advice.cause)?;
-    block.labelled("if you install it", &advice.installer_fix)?;
-    block.labelled("if you publish it", &advice.publisher_fix)?;
+    if advice.installer_fix == advice.publisher_fix {
+        block.labelled("help", &advice.installer_fix)?;
+    } else {
+        block.labelled("help", &format!("if you use the package: {}", advice.installer_fix))?;
+        block.labelled("help", &format!("if you publish it: {}", advice.publisher_fix))?;
+    }
     block.end()
 }
 
@@ -120,7 +129,7 @@ pub fn write_term(term: &Term, out: &mut dyn Write) -> io::Result<()> {
         Term::Library { name, tags, tags_lacking, install } => {
             heading("library", name, out)?;
             let bundle = if tags.is_empty() { ", so a wheel must bundle it" } else { "" };
-            row("tags", &(describe_tags(tags, tags_lacking) + bundle), out)?;
+            row("promised by", &(describe_tags(tags, tags_lacking) + bundle), out)?;
             row("install", install.as_deref().unwrap_or_default(), out)
         }
         Term::Tag { tags, .. } => tags.iter().try_for_each(|tag| write_tag(tag, out)),
@@ -135,10 +144,10 @@ fn write_symbol(symbol: &SymbolFacts, out: &mut dyn Write) -> io::Result<()> {
     let version = symbol.version.as_ref().map(|version| format!("@{version}")).unwrap_or_default();
     heading("symbol", &format!("{}{version}", symbol.name), out)?;
     row("demangled", symbol.demangled.as_deref().unwrap_or_default(), out)?;
-    row("from", &exporters(symbol), out)?;
+    row("defined in", &exporters(symbol), out)?;
     let note = match &symbol.availability {
-        _ if !symbol.is_known() => "no system library or CPython known here exports it",
-        _ if symbol.withdrawn => "newer glibc keeps it only for references that carry a version",
+        _ if !symbol.is_known() => "no system library or CPython that wheelabi knows exports it",
+        _ if symbol.withdrawn => "newer glibc offers it only to files that ask for its old version",
         Some(known) if known.is_nowhere() && symbol.version.is_some() => {
             "no known distribution has it under that version"
         }
@@ -163,20 +172,20 @@ fn write_version(version: &VersionFacts, out: &mut dyn Write) -> io::Result<()> 
     if version.libraries.is_empty() {
         let arch = version.availability.architecture;
         let note = format!(
-            "no library known here defines it on {arch}: that release added no symbol, or is \
-                 newer than the database"
+            "wheelabi knows no library that defines it on {arch}: that release added no symbol, \
+             or is newer than wheelabi's database"
         );
         return row("note", &note, out);
     }
-    row("from", &list(&version.libraries, 4), out)?;
+    row("defined in", &list(&version.libraries, 4), out)?;
     row("since", version.since.as_deref().unwrap_or_default(), out)?;
     write_availability(&version.availability, out)
 }
 
 fn write_availability(known: &Availability, out: &mut dyn Write) -> io::Result<()> {
     row("architecture", known.architecture, out)?;
-    row("tags", &describe_tags(&known.tags, &known.tags_lacking), out)?;
-    row("on", &by_family(&known.distributions), out)?;
+    row("promised by", &describe_tags(&known.tags, &known.tags_lacking), out)?;
+    row("present on", &by_family(&known.distributions), out)?;
     row("missing on", &by_family(&known.distributions_lacking), out)
 }
 
@@ -196,14 +205,14 @@ fn describe_tags(having: &[&str], lacking: &[&str]) -> String {
         }
     };
     let families: Vec<String> = ["manylinux", "musllinux"].into_iter().filter_map(family).collect();
-    if families.is_empty() { "none promises it".to_owned() } else { families.join("; ") }
+    if families.is_empty() { "no tag".to_owned() } else { families.join("; ") }
 }
 
 fn write_tag(tag: &TagFacts, out: &mut dyn Write) -> io::Result<()> {
     heading("tag", &tag.name, out)?;
     row("means", &tag.meaning, out)?;
-    row("up to", &tag.versions.join(", "), out)?;
-    row("libraries", &tag.libraries.join(", "), out)?;
+    row("newest symbol versions", &tag.versions.join(", "), out)?;
+    row("system libraries", &tag.libraries.join(", "), out)?;
     row("installs on", &by_family(&tag.distributions), out)?;
     row("too new for", &by_family(&tag.distributions_too_old), out)
 }

@@ -1,7 +1,8 @@
 //! One finding as a block.
 
-use std::collections::BTreeSet;
 use std::io::{self, Write};
+
+use itertools::Itertools;
 
 use super::Verbosity;
 use super::block::{Block, Row};
@@ -11,8 +12,8 @@ use crate::report::Finding;
 use crate::system::database;
 use crate::text::{self, Text, list};
 
-const FILES_SHOWN: usize = 3;
-const ROWS_SHOWN: usize = 5;
+pub const FILES_SHOWN: usize = 3;
+pub const ROWS_SHOWN: usize = 5;
 const LONGEST_NAME: usize = 180;
 
 pub fn write_all(all: &[&Finding], verbosity: Verbosity, out: &mut dyn Write) -> io::Result<()> {
@@ -39,24 +40,31 @@ pub fn write_details(
     block: &mut Block<'_>,
 ) -> io::Result<()> {
     let is_verbose = verbosity == Verbosity::Verbose;
-    // Thousands of symbols go unchecked with their library; a sample of them tells nothing.
-    let is_aside = finding.severity == Severity::Note
-        && matches!(finding.subjects.first(), Some(Subject::Symbol(_)));
-    if is_verbose || !is_aside {
+    if is_verbose || !is_aside(finding) {
         write_subjects(finding, verbosity, block)?;
     }
-    if let [root, .., _] = &finding.chain[..] {
-        if is_verbose {
-            let chain = text::joined(&finding.chain, " -> ");
-            block.labelled("note", &format!("loaded by {chain}"))?;
-        } else if finding.needed_by.is_empty() {
-            block.labelled("note", &format!("loaded by {root}"))?;
-        }
-    }
+    block.labelled("note", &loaded_by(finding, verbosity))?;
     for note in &finding.notes {
         block.labelled("note", note)?;
     }
     block.labelled("help", &finding.help)
+}
+
+/// Thousands of symbols go unchecked with their library; a sample of them tells nothing.
+pub fn is_aside(finding: &Finding) -> bool {
+    finding.severity == Severity::Note
+        && matches!(finding.subjects.first(), Some(Subject::Symbol(_)))
+}
+
+/// Empty where the file is itself imported, or the rows say what needs it.
+pub fn loaded_by(finding: &Finding, verbosity: Verbosity) -> String {
+    match &finding.chain[..] {
+        chain @ [_, _, ..] if verbosity == Verbosity::Verbose => {
+            format!("loaded by {}", text::joined(chain, " -> "))
+        }
+        [root, _, ..] if finding.needed_by.is_empty() => format!("loaded by {root}"),
+        _ => String::new(),
+    }
 }
 
 /// The files of a finding, and its symbols, libraries or versions.
@@ -102,40 +110,47 @@ pub fn cut(text: &str, longest: usize) -> String {
 }
 
 pub fn row(subject: &Subject, finding: &Finding) -> Row {
+    let needed = |word: &str| {
+        let mut users = Vec::from_iter(users(subject, finding).into_iter().map(str::to_owned));
+        for user in users.iter_mut().take(2) {
+            *user = readable(user);
+        }
+        if users.is_empty() { String::new() } else { format!("needed {word} {}", list(&users, 1)) }
+    };
     let (name, remark) = match subject {
         Subject::Symbol(symbol) => (readable(&symbol.name), symbol_remark(symbol)),
         Subject::Library { name, copy: Some(copy) } => {
             let place = if copy.contains('/') { copy } else { "the top of site-packages" };
             (name.clone(), format!("is at {place}"))
         }
-        Subject::Library { name, copy: None } => {
-            let needers = finding.needed_by.get(&Text::new(name)).into_iter().flatten();
-            let needers: BTreeSet<&str> = needers.map(|file| text::file_name(file)).collect();
-            (name.clone(), needed_for(&Vec::from_iter(needers)))
-        }
-        Subject::Version { library, name, symbols, .. } => {
+        Subject::Library { name, copy: None } => (name.clone(), needed("by")),
+        Subject::Version { library, name, .. } => {
             let since = database::version_release(name).map(|release| format!(" ({release})"));
-            let mut users = symbols.clone();
-            users.sort_by_key(String::len);
-            for user in users.iter_mut().take(2) {
-                *user = readable(user);
-            }
-            (format!("{name} of {library}{}", since.unwrap_or_default()), needed_for(&users))
+            (format!("{name} of {library}{}", since.unwrap_or_default()), needed("for"))
         }
         Subject::Item(item) => (item.clone(), String::new()),
     };
     Row { name, remark }
 }
 
-/// `for memcpy and 3 more`
-fn needed_for(users: &[impl AsRef<str>]) -> String {
-    if users.is_empty() { String::new() } else { format!("for {}", list(users, 1)) }
+/// The files that need a library, or the symbols that need a version, the shortest first.
+pub fn users<'a>(subject: &'a Subject, finding: &'a Finding) -> Vec<&'a str> {
+    match subject {
+        Subject::Library { name, copy: None } => {
+            let files = finding.needed_by.get(&Text::new(name)).into_iter().flatten();
+            files.map(|file| text::file_name(file)).sorted().dedup().collect()
+        }
+        Subject::Version { symbols, .. } => {
+            symbols.iter().map(String::as_str).sorted_by_key(|name| name.len()).collect()
+        }
+        _ => Vec::new(),
+    }
 }
 
 /// `libstdc++ since GLIBCXX_3.4.21 (GCC 5)`
 fn symbol_remark(symbol: &Symbol) -> String {
     if let Some(instead) = &symbol.instead {
-        return format!("it has {}", readable(instead));
+        return format!("is needed, but {} is there instead", readable(instead));
     }
     let Some(library) = symbol.library.as_deref().map(text::stem) else {
         return symbol.since.as_ref().map(|since| format!("since {since}")).unwrap_or_default();

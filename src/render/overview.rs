@@ -9,7 +9,7 @@ use super::finding::write_subjects;
 use super::style::{BAD, BOLD, DIM, DOUBTFUL, GOOD, wrapping};
 use crate::diagnostic::Severity;
 use crate::report::overview::{Branch, Found, Layout, Outcome, Overview, RootTree};
-use crate::text::{self, count, list};
+use crate::text::{self, Text, count, list};
 
 const TREES_SHOWN: usize = 8;
 const NAMES_WIDTH: usize = 76;
@@ -28,7 +28,7 @@ pub fn write(overview: &Overview, verbosity: Verbosity, out: &mut dyn Write) -> 
             out,
             "  best tag  none: it holds nothing that a Linux system of its architecture loads"
         )?,
-        None => writeln!(out, "  best tag  {BAD}none{BAD:#}: it fails on the newest policy too")?,
+        None => writeln!(out, "  best tag  {BAD}none{BAD:#}: it fails even under the newest tag")?,
     }
     let errors = count(report.count(Severity::Error), "error");
     let warnings = count(report.count(Severity::Warning), "warning");
@@ -53,8 +53,8 @@ fn write_held_back(layout: &Layout, verbosity: Verbosity, out: &mut dyn Write) -
             [newest, _, .., oldest] => format!("{newest} down to {oldest}"),
             _ => list(&tags, 2),
         };
-        let also = if position > 0 { ", also" } else { "" };
-        writeln!(out, "\n{BOLD}Held back from {tags}{BOLD:#}{also} by")?;
+        let also = if position > 0 { "for those reasons, and " } else { "" };
+        writeln!(out, "\n{BOLD}It cannot be tagged {tags}{BOLD:#}, {also}because")?;
         for finding in &policies[0].further {
             writeln!(out, "  {}", finding.message)?;
             write_subjects(finding, verbosity, &mut Block::styled(out))?;
@@ -80,10 +80,10 @@ fn write_trees(roots: &[RootTree], verbosity: Verbosity, out: &mut dyn Write) ->
         for root in group.iter().take(verbosity.most(1)) {
             write!(out, "  {} {DIM}({}){DIM:#}", root.file, root.kind)?;
             if group.len() > verbosity.most(1) {
-                write!(out, " and {} like it", group.len() - 1)?;
+                write!(out, " and {} more with the same needs", group.len() - 1)?;
             }
             if !root.loads {
-                write!(out, "  {BAD}does not load alone{BAD:#}")?;
+                write!(out, "  {BAD}does not load by itself{BAD:#}")?;
             }
             writeln!(out)?;
         }
@@ -119,7 +119,7 @@ fn write_branches<'a>(
         all.filter(|it| it.found == Found::System).map(|it| &*it.name).collect();
     if !system.is_empty() {
         let names = Vec::from_iter(system.into_iter().map(text::file_name));
-        for line in textwrap::wrap(&names.join(" "), wrapping(SYSTEM_NAMES_WIDTH)) {
+        for line in textwrap::wrap(&Text::new(names.join(" ")), wrapping(SYSTEM_NAMES_WIDTH)) {
             writeln!(out, "    {line}  {DIM}system{DIM:#}")?;
         }
     }
@@ -130,8 +130,11 @@ fn how_found(branch: &Branch) -> String {
     let directory = text::parent(branch.path.as_deref().unwrap_or_default());
     let place = if directory.is_empty() { String::new() } else { format!(" in {directory}") };
     match branch.found {
+        _ if branch.refused => format!("{BAD}found{place}, but it cannot be loaded{BAD:#}"),
         Found::Bundled => format!("{DIM}bundled{place}{DIM:#}"),
-        Found::Unreachable => format!("{DOUBTFUL}bundled{place}, on no search path{DOUBTFUL:#}"),
+        Found::Unreachable => {
+            format!("{DOUBTFUL}bundled{place}, where no search looks{DOUBTFUL:#}")
+        }
         Found::System => format!("{DIM}system{DIM:#}"),
         Found::OtherPackage => {
             format!("{DIM}other package: {}{DIM:#}", branch.package.as_deref().unwrap_or_default())

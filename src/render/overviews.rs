@@ -8,10 +8,10 @@ use super::Verbosity;
 use super::block::Block;
 use super::release::grid::Grid;
 use super::release::text::{gist, write_briefly};
-use super::release::which;
+use super::release::{which, without_arch};
 use super::style::{self, BOLD};
 use crate::diagnostic::Severity;
-use crate::platform::{Platform, PlatformTag, WheelName};
+use crate::platform::{PlatformTag, WheelName};
 use crate::report::InputKind;
 use crate::report::overview::{Outcome, Overview};
 use crate::report::release::{SharedFindings, State, Wheel, project_and_version, title};
@@ -46,7 +46,7 @@ pub fn write(all: &[&Overview], verbosity: Verbosity, out: &mut dyn Write) -> io
         for members in releases.values() {
             write_release(members, verbosity, out)?;
         }
-        writeln!(out, "`show` on one wheel, or -v, has its libraries.")?;
+        writeln!(out, "To see the libraries, add -v or name one wheel.")?;
     }
     Ok(())
 }
@@ -66,8 +66,11 @@ fn write_release(
         let rows = &overview.layout.distributions;
         if !rows.is_empty() && !overview.layout.roots.is_empty() {
             let likeness = Likeness {
-                tagged: name.tags.platforms.iter().map(floor).collect(),
-                best_tag: report.best_tag.as_ref().map(|tag| floor(&PlatformTag::parse(tag))),
+                tagged: name.tags.platforms.iter().map(without_arch).collect(),
+                best_tag: report
+                    .best_tag
+                    .as_ref()
+                    .map(|tag| without_arch(&PlatformTag::parse(tag))),
                 fails_anywhere: rows.iter().any(|row| row.outcome == Outcome::Fails),
             };
             groups.entry(likeness).or_default().push(wheel.clone());
@@ -110,10 +113,10 @@ fn write_group(overviews: &[&Overview], block: &mut Block<'_>) -> io::Result<()>
             causes.entry(finding.code()).or_default().insert(gist(finding));
         }
     }
-    let examples = Vec::from_iter(causes.values().filter_map(BTreeSet::first));
-    if let Some(example) = examples.first() {
+    if let Some(example) = causes.values().find_map(BTreeSet::first) {
         let is_all = causes.values().map(BTreeSet::len).sum::<usize>() == 1;
-        block.labelled(if is_all { "held back" } else { "held back, for one" }, example)?;
+        let others = if is_all { "" } else { " (-v shows the other reasons)" };
+        block.labelled("why no older tag", &format!("{example}{others}"))?;
     }
     // A distribution goes by the wheel that fares worst there.
     let mut states = Vec::new();
@@ -134,14 +137,4 @@ fn write_group(overviews: &[&Overview], block: &mut Block<'_>) -> io::Result<()>
         block.labelled(label, &by_family(&Vec::from_iter(titles.map(|(title, _)| title))))?;
     }
     Ok(())
-}
-
-/// A tag without its architecture, in one spelling: `manylinux_2_17`.
-fn floor(tag: &PlatformTag) -> String {
-    match tag.platform {
-        Platform::Portable { libc, release, .. } => {
-            format!("{}_{}_{}", libc.tag_family(), release.major, release.minor)
-        }
-        _ => tag.label().family,
-    }
 }

@@ -109,10 +109,11 @@ fn message(text: &str) -> Value {
     json!({"text": text.replace('{', "{{").replace('}', "}}").replace("](", "] (")})
 }
 
-/// GitHub asks for a line, even of a binary file.
+/// A wheel has no lines. Given one, GitHub's upload action would hash it, and warn of each result
+/// that the fingerprint is another.
 fn location(report: &Report) -> Value {
     let artifact = json!({"uri": uri(&report.input, cfg!(windows))});
-    json!({"physicalLocation": {"artifactLocation": artifact, "region": {"startLine": 1}}})
+    json!({"physicalLocation": {"artifactLocation": artifact}})
 }
 
 fn uri(path: &str, is_windows: bool) -> String {

@@ -1,8 +1,11 @@
-//! The line that sums up one input, in every format.
+//! The lines that sum up one input or package, in every format.
 
-use crate::diagnostic::Severity;
-use crate::report::{InputKind, Report, Verdict};
-use crate::text::{count, list};
+use std::collections::BTreeSet;
+
+use crate::diagnostic::{Exposure, Severity};
+use crate::report::{Finding, InputKind, Report, SystemPackages, Verdict};
+use crate::system::ecosystem::system_packages;
+use crate::text::{Text, count, list};
 
 /// What was checked and found, or why nothing was.
 pub(super) fn summary(report: &Report, some_hidden: bool) -> String {
@@ -69,4 +72,54 @@ pub(super) fn word(verdict: Verdict) -> &'static str {
         Verdict::Fail => "failed",
         Verdict::Unreadable => "unreadable",
     }
+}
+
+/// What the errors of one package of an environment stop. It names so many imports at `most`.
+pub(super) fn what_fails(findings: &[&Finding], most: usize) -> Option<String> {
+    let imports = outermost(errors(findings).flat_map(|finding| &finding.imports));
+    let imports = Vec::from_iter(imports.iter().map(|name| format!("`import {name}`")));
+    match imports.len() {
+        0 => first_failing_file(findings),
+        1 => Some(format!("{} fails", imports[0])),
+        _ => Some(format!("{} fail", list(&imports, most))),
+    }
+}
+
+/// The command that installs what a target lacks, if any package is known.
+pub(super) fn install_line(lacking: &SystemPackages) -> Option<String> {
+    if lacking.packages.is_empty() {
+        return None;
+    }
+    Some(format!("{} {}", lacking.command, system_packages::words(&lacking.packages)))
+}
+
+pub(super) fn errors<'a>(findings: &[&'a Finding]) -> impl Iterator<Item = &'a Finding> {
+    findings.iter().copied().filter(|finding| finding.severity == Severity::Error)
+}
+
+/// Where a package cannot be imported, no module in it can, so those go without saying.
+fn outermost<'a>(modules: impl Iterator<Item = &'a Text>) -> BTreeSet<&'a str> {
+    let all: BTreeSet<&str> = modules.map(|name| &**name).collect();
+    let is_inside = |name: &str| name.split_once('.').is_some_and(|(top, _)| all.contains(top));
+    all.iter().copied().filter(|name| !is_inside(name)).collect()
+}
+
+/// For a package whose errors are in files that Python opens by other means than `import`.
+fn first_failing_file(findings: &[&Finding]) -> Option<String> {
+    let mut roots = errors(findings).filter_map(|error| Some((error, error.chain.first()?)));
+    let (error, root) = roots.next()?;
+    let is_imported =
+        error.source.as_ref().is_some_and(|it| it.diagnostic.exposure == Exposure::Imported);
+    let is_package = |top: &str| {
+        top.chars().all(|c| c.is_alphanumeric() || c == '_')
+            && !["bin", "lib", "lib64"].contains(&top)
+    };
+    Some(match root.split_once('/') {
+        Some((top, _)) if is_imported && is_package(top) => {
+            format!(
+                "{root} cannot be loaded, so `import {top}` fails or lacks what that file provides"
+            )
+        }
+        _ => format!("{root} cannot be loaded"),
+    })
 }

@@ -10,13 +10,12 @@ use super::block::Block;
 use super::release::grid::Grid;
 use super::release::{Gatherer, Part, text};
 use super::style::{self, BAD, BOLD, GOOD};
-use super::summary::{summary, word};
+use super::summary::{errors, install_line, summary, what_fails, word};
 use super::{Renderer, Verbosity, finding};
-use crate::diagnostic::{Code, Exposure, Severity};
+use crate::diagnostic::{Code, Severity};
 use crate::report::release::{Release, SharedFinding};
 use crate::report::{Finding, InputKind, Report, SystemPackages, Verdict};
-use crate::system::ecosystem::system_packages;
-use crate::text::{Text, count, list};
+use crate::text::count;
 
 /// What the findings, notes and grid of a release should fit in: with the verdict, one tall screen.
 const RELEASE_LINES: usize = 51;
@@ -55,13 +54,8 @@ impl Terminal {
         for findings in findings.chunk_by(|a, b| a.distribution == b.distribution) {
             if let Some(name) = &findings[0].distribution {
                 let version = findings[0].package_version.as_deref().unwrap_or_default();
-                let imports = outermost(errors(findings).flat_map(|finding| &finding.imports));
-                let imports = Vec::from_iter(imports.iter().map(|name| format!("`import {name}`")));
-                let outcome = match imports.len() {
-                    0 => first_failing_file(findings),
-                    1 => format!(": {} fails", list(&imports, 2)),
-                    _ => format!(": {} fail", list(&imports, 2)),
-                };
+                let outcome = what_fails(findings, 2).map(|what| format!(": {what}"));
+                let outcome = outcome.unwrap_or_default();
                 writeln!(out, "{BOLD}{}{BOLD:#}{outcome}", format!("{name} {version}").trim_end())?;
             }
             finding::write_all(findings, self.verbosity, out)?;
@@ -197,40 +191,10 @@ pub(super) fn write_install_lines(
     lacking: &[SystemPackages],
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    for SystemPackages { target, command, packages, .. } in lacking {
-        if !packages.is_empty() {
-            let packages = system_packages::words(packages);
-            writeln!(out, "{BOLD}to install on {target}:{BOLD:#} {command} {packages}")?;
+    for one in lacking {
+        if let Some(line) = install_line(one) {
+            writeln!(out, "{BOLD}to install on {}:{BOLD:#} {line}", one.target)?;
         }
     }
     Ok(())
-}
-
-fn errors<'a>(findings: &[&'a Finding]) -> impl Iterator<Item = &'a Finding> {
-    findings.iter().copied().filter(|finding| finding.severity == Severity::Error)
-}
-
-/// Where a package cannot be imported, no module in it can, so those go without saying.
-fn outermost<'a>(modules: impl Iterator<Item = &'a Text>) -> BTreeSet<&'a str> {
-    let all: BTreeSet<&str> = modules.map(|name| &**name).collect();
-    let is_inside = |name: &str| name.split_once('.').is_some_and(|(top, _)| all.contains(top));
-    all.iter().copied().filter(|name| !is_inside(name)).collect()
-}
-
-/// For a package whose errors are in files that Python opens by other means than `import`.
-fn first_failing_file(findings: &[&Finding]) -> String {
-    let mut roots = errors(findings).filter_map(|error| Some((error, error.chain.first()?)));
-    let Some((error, root)) = roots.next() else { return String::new() };
-    let is_imported =
-        error.source.as_ref().is_some_and(|it| it.diagnostic.exposure == Exposure::Imported);
-    let is_package = |top: &str| {
-        top.chars().all(|c| c.is_alphanumeric() || c == '_')
-            && !["bin", "lib", "lib64"].contains(&top)
-    };
-    match root.split_once('/') {
-        Some((top, _)) if is_imported && is_package(top) => {
-            format!(": {root} cannot be loaded, so `import {top}` fails or loses what is in it")
-        }
-        _ => format!(": {root} cannot be loaded"),
-    }
 }

@@ -34,6 +34,9 @@ pub struct Layout {
     /// Each policy older than the best tag, newest first.
     pub held_back: Vec<HeldBack>,
     pub roots: Vec<RootTree>,
+    /// The Python modules whose import opens libraries, each with those.
+    #[serde(skip)]
+    pub openers: Vec<RootTree>,
     pub distributions: Vec<DistributionRow>,
 }
 
@@ -73,6 +76,8 @@ pub struct Branch {
     /// 1 for what the root itself needs.
     pub depth: usize,
     pub found: Found,
+    /// The file at `path` has that name, but the loader cannot use it.
+    pub refused: bool,
     pub path: Option<Text>,
     #[serde(rename = "distribution")]
     pub package: Option<Text>,

@@ -95,7 +95,7 @@ pub struct Release {
 impl Report {
     /// `None` unless the input is named as a wheel.
     pub(crate) fn wheel_name(&self) -> Option<WheelName> {
-        WheelName::parse(self.input.rsplit(['/', '\\']).next()?)
+        wheel_name(&self.input)
     }
 
     pub(crate) fn state(&self) -> State {
@@ -106,6 +106,10 @@ impl Report {
             Verdict::Pass => State::Ok,
         }
     }
+}
+
+pub fn wheel_name(path: &str) -> Option<WheelName> {
+    WheelName::parse(path.rsplit(['/', '\\']).next()?)
 }
 
 /// What the wheels of one release share, however their names are spelled.

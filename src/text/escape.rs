@@ -88,8 +88,11 @@ fn escaped_byte(character: char) -> Option<u8> {
 
 /// Spells out whatever could steer a terminal, break a line or reorder the text around it.
 fn printable(text: &str) -> Cow<'_, str> {
-    if text.bytes().all(|byte| (b' '..=b'~').contains(&byte) && byte != b'#') {
+    if text.bytes().all(|byte| (b' '..=b'~').contains(&byte) && byte != b'#' && byte != b':') {
         return Cow::Borrowed(text);
+    }
+    if text.contains("::") && LINE_COMMAND.is_match(text) {
+        return Cow::Owned(printable(&LINE_COMMAND.replace_all(text, r"$1\::")).into_owned());
     }
     if text.contains("##") && LOG_COMMAND.is_match(text) {
         return Cow::Owned(printable(&LOG_COMMAND.replace_all(text, r"$1\[")).into_owned());
@@ -116,6 +119,10 @@ fn printable(text: &str) -> Cow<'_, str> {
 /// Anywhere in a line of a log, GitHub takes `##[` as a command, Azure that and `##vso[`, and
 /// TeamCity `##teamcity[`.
 static LOG_COMMAND: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(##[A-Za-z]*)\[").unwrap());
+
+/// GitHub obeys a line that begins with `::`, even an indented one, and wrapping can put any word
+/// first. Tabs and line breaks are spelled out anyway.
+static LINE_COMMAND: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(^|\p{Zs})::").unwrap());
 
 /// A name as one word of a suggested command, quoted for a POSIX shell if it needs that.
 pub fn shell_word(name: &str) -> String {
@@ -149,6 +156,11 @@ mod tests {
         let bytes = b"caf\xe9/\xc3\xa9\xff";
         assert_eq!(&*encode(&decode(bytes)), bytes);
         assert_eq!(printable(&decode(bytes)), "caf\\xe9/é\\xff");
+    }
+
+    #[test]
+    fn no_word_begins_as_a_command_of_github() {
+        assert_eq!(printable("::a:: \u{a0}::b std::c"), "\\::a:: \u{a0}\\::b std::c");
     }
 
     #[test]

@@ -245,3 +245,48 @@ fn changed_requirements_are_shown() {
     let lines = "changed: newly requires a>=2 and d\nchanged: no longer requires b\n";
     assert!(run.code == 0 && run.stdout.contains(lines), "{run:?}");
 }
+
+#[test]
+fn a_release_has_each_change_and_each_finding_once() {
+    let scratch = Scratch::new();
+    let [sound, needy] =
+        ["mended", "broken"].map(|it| member(&format!("{it}/version_too_new"), EXTENSION));
+    for python in ["cp310-cp310", "cp311-cp311", "cp312-cp312"] {
+        publish(&scratch, "old", "1.0", &format!("{python}-{X86}"), &[(EXTENSION, sound.clone())]);
+        publish(&scratch, "new", "1.1", &format!("{python}-{X86}"), &[(EXTENSION, needy.clone())]);
+        for (side, version, floor) in [("old", "1.0", "10_13"), ("new", "1.1", "10_15")] {
+            publish(&scratch, side, version, &format!("{python}-macosx_{floor}_x86_64"), &[]);
+        }
+    }
+    let shown = diff(&scratch, &["old", "new"]).stdout;
+    for once in [
+        " 1.0 -> version_of_bundled_library 1.1: 6 wheels\n",
+        "to manylinux_2_26 [manylinux, all Pythons (3 wheels)]\n",
+        "from macosx_10_13 to macosx_10_15 [macOS, all Pythons (3 wheels)]\n",
+        "[distributions-lost]",
+        "error[missing-version]",
+    ] {
+        assert_eq!(shown.matches(once).count(), 1, "{once} in {shown}");
+    }
+    let verbose = diff(&scratch, &["old", "new", "-v"]).stdout;
+    assert_eq!(verbose.matches("error[missing-version]").count(), 3, "{verbose}");
+    let back = diff(&scratch, &["new", "old"]).stdout;
+    assert_eq!(back.matches("fixed error[missing-version]").count(), 1, "{back}");
+}
+
+#[test]
+fn a_new_need_for_avx_is_a_regression() {
+    let document = fixtures("avx_throughout", "mended", "broken");
+    assert_eq!(document["regressions"], json!(["cpu-instructions"]));
+    assert_eq!(document["pairs"][0]["instructions_gained"], json!(["AVX"]));
+    assert_eq!(fixtures("avx_throughout", "broken", "mended")["regression"], false);
+
+    let avx = member("broken/avx_throughout", EXTENSION);
+    let one = (EXTENSION, avx.clone());
+    assert_eq!(
+        with_files(std::slice::from_ref(&one), &[one.clone(), ("more/ext.so", avx)])["regression"],
+        false
+    );
+    let [old, new] = ["mended/avx_throughout", "broken/avx_throughout"].map(fixture);
+    assert_eq!(diff(&Scratch::new(), &[&old, &new, "--ignore=cpu-instructions"]).code, 0);
+}

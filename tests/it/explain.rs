@@ -1,11 +1,12 @@
 //! `wheelabi explain`: logs, words to look up, and input that is neither.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 
 use serde_json::{Value, json};
 
 use crate::harness::machine::gzip;
-use crate::harness::{DEMO, NOT_FOUND, Run, Scratch, list, testdata, text};
+use crate::harness::{DEMO, NOT_FOUND, Run, Scratch, list, run_in, testdata, text};
 
 const VTABLE: &str = "_ZTVNSt7__cxx1119basic_ostringstreamIcSt11char_traitsIcESaIcEEE";
 const EXTENSION: &str = "/v/lib/python3.11/site-packages/pkg/ext.cpython-311-x86_64-linux-gnu.so";
@@ -56,9 +57,9 @@ fn one_error_in_every_disguise_is_explained_once() {
         "vtable for std::__cxx11::ostringstream",
         "libstdc++ since GLIBCXX_3.4.21 (GCC 5)",
         "missing on: CentOS 7",
-        "if you install it",
+        "help: if you use the package",
         "manylinux_2_24_aarch64",
-        "1 distinct loader error in 11 lines",
+        "1 distinct error in 11 lines",
     ] {
         assert!(run.stdout.contains(words), "no `{words}` in {}", run.stdout);
     }
@@ -178,7 +179,10 @@ fn a_traceback_tells_the_package_where_the_message_does_not() {
 fn a_log_without_loader_errors_gets_no_guess() {
     for log in [log("innocent.log"), Vec::new()] {
         let run = explain(&["-"], log);
-        assert!(run.code == 0 && run.stdout.contains("no loader error"), "{run:?}");
+        assert!(
+            run.code == 0 && run.stdout.contains("no known import or install error"),
+            "{run:?}"
+        );
         assert_eq!(run.stdout.lines().count(), 1);
     }
 }
@@ -346,4 +350,113 @@ fn a_message_copied_from_a_web_page_reads_the_same() {
     let [plain, copied] = [message, &message.replace(' ', "\u{a0}")]
         .map(|log| Scratch::new().write("log", log).run(&["explain", "log"]).stdout);
     assert!(plain.contains("--> /£/a.so") && copied == plain, "{copied}");
+}
+
+/// Words that mean nothing by themselves, each with a log that has them.
+const IN_CONTEXT: [(&str, &str); 3] = [
+    ("%1 is not a valid Win32 application", "OSError: [WinError 193] @"),
+    ("Permission denied", "  os.execv(p, a)\nPermissionError: [Errno 13] @"),
+    (
+        "No such file or directory",
+        "  os.execv(p, a)\nFileNotFoundError: [Errno 2] @: '/v/site-packages/p/tool'",
+    ),
+];
+
+#[test]
+fn every_error_that_a_finding_quotes_is_explained() {
+    let mut quoted = BTreeSet::new();
+    let run = run_in(testdata("fixtures"), &["check", "broken", "--format=json"]);
+    for result in run.results() {
+        for note in list(&result["findings"]).iter().flat_map(|finding| list(&finding["notes"])) {
+            let prose: String = text(note).split('`').step_by(2).collect();
+            quoted.extend(prose.split('"').skip(1).step_by(2).map(str::to_owned));
+        }
+    }
+    assert!(quoted.len() >= 10, "{quoted:?}");
+    quoted.retain(|words| {
+        let context = IN_CONTEXT.iter().find(|(known, _)| known == words);
+        errors(context.map_or("@", |(_, log)| log).replace('@', words)).is_empty()
+    });
+    assert!(quoted.is_empty(), "explain does not know {quoted:?}");
+}
+
+#[test]
+fn the_errors_of_python_and_of_installers_get_their_causes() {
+    let hook = "ImportError: dynamic module does not define module export function (PyInit_e)";
+    let cycle = "ImportError: cannot import name 'a' from partially initialized module 'p' (most";
+    let directory = "  os.add_dll_directory(libs)\nFileNotFoundError: [WinError 2] The system \
+                     cannot find the file specified: 'C:\\\\v\\\\p.libs'";
+    for (log, code, words) in [
+        (hook, "missing-init-hook", "PyMODINIT_FUNC"),
+        ("ModuleNotFoundError: No module named 'yaml'", "missing-module", "pip install"),
+        ("/usr/bin/python3: No module named pip", "missing-module", "pip install"),
+        ("ModuleNotFoundError: No module named 'p._core'", "missing-module", "an extension"),
+        ("ModuleNotFoundError: No module named 'imp'", "missing-module", "removed in Python 3.12"),
+        (
+            "ModuleNotFoundError: No module named 'tomllib'",
+            "missing-module",
+            "added in Python 3.11",
+        ),
+        ("ModuleNotFoundError: No module named 'fcntl'", "missing-module", "sys.platform"),
+        ("ModuleNotFoundError: No module named '_ssl'", "missing-module", "this Python lacks"),
+        (
+            "ImportError: attempted relative import with no known parent package",
+            "missing-module",
+            "-m",
+        ),
+        (
+            "ImportError: attempted relative import beyond top-level package",
+            "missing-module",
+            "above",
+        ),
+        ("ImportError: cannot import name 'a' from 'p' (/p.py)", "missing-name", "another release"),
+        ("ImportError: cannot import name 'Self' from 'typing'", "missing-name", "Python 3.11"),
+        (
+            "AttributeError: module 'numpy' has no attribute 'float'",
+            "missing-name",
+            "another release",
+        ),
+        (cycle, "missing-name", "import each other"),
+        (
+            "File \"/p.py\", line 3\n  match a:\n  ^\nSyntaxError: invalid",
+            "syntax-error",
+            "version",
+        ),
+        ("ValueError: numpy.ufunc size changed, may indicate binary", "numpy-abi", "upgrade NumPy"),
+        ("ImportError: numpy.core.multiarray failed to import", "numpy-abi", "upgrade NumPy"),
+        ("_ARRAY_API not found\nnumpy.core.multiarray failed to import", "numpy-abi", "numpy<2"),
+        (directory, "missing-library", "add the DLLs"),
+        (
+            "ERROR: p-1-cp3-x-y.whl is not a supported wheel on this platform.",
+            "invalid-tag",
+            "debug",
+        ),
+        ("ERROR: Wheel 'p' located at /p-1-py3-none-any.whl is invalid.", "invalid-wheel", "check"),
+        ("Caused by: The wheel is invalid: Missing .dist-info directory", "invalid-wheel", "check"),
+    ] {
+        let error = only_error(log);
+        let advice =
+            ["cause", "installer_fix", "publisher_fix"].map(|key| text(&error[key])).concat();
+        assert!(error["code"] == code && advice.contains(words), "{log}: {error}");
+    }
+}
+
+#[test]
+fn a_traceback_leads_to_the_line_of_the_users_own_code() {
+    let frame = |path: &str| format!("  File \"{path}\", line 7, in <module>\n    import x\n");
+    let installed = "/v/lib/python3.12/site-packages/p/__init__.py";
+    let machinery = ["/usr/lib/python3.12/importlib/__init__.py", "<frozen importlib._bootstrap>"];
+    let error = "ModuleNotFoundError: No module named 'x'\n";
+    let deep = frame(installed).repeat(40) + &machinery.map(frame).concat();
+    let start = format!("{}KeyError: 1\nTraceback (most recent call last):\n", frame("/old.py"));
+
+    let log = format!("{start}{}{}{deep}{error}", frame("/app/main.py"), frame("/app/jobs.py"));
+    let found = only_error(log.clone());
+    assert_eq!([&found["raised_in"], &found["user_frame"]], [installed, "/app/jobs.py:7"]);
+    assert!(explain(&["-"], log).stdout.contains("= from your code: /app/jobs.py:7\n"));
+
+    let log = format!("{start}{}{deep}{error}", frame("/v/bin/tool"));
+    assert_eq!(only_error(log)["user_frame"], Value::Null);
+    let pytest = format!("tests/test_a.py:3: in <module>\n    import x\nE   {error}");
+    assert!(explain(&["-"], pytest).stdout.contains("--> tests/test_a.py:3\n"));
 }

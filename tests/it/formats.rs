@@ -4,7 +4,9 @@ use pulldown_cmark::{Event, Options, Parser, Tag};
 use serde_json::Value;
 
 use crate::harness::elf::renamed;
-use crate::harness::{FORMATS, Scratch, fixture, list, member, testdata, text};
+use crate::harness::{
+    EXTENSION, FORMATS, HEALTHY, Run, Scratch, fixture, healthy, list, member, testdata, text,
+};
 
 /// Writes each format to a file of its name, and gives the exit status.
 fn write_all(project: &Scratch, arguments: &[&str]) -> i32 {
@@ -152,6 +154,38 @@ fn hostile_text_stays_text() {
     let sarif = parse(&project.read("out/sarif"));
     let mut results = list(&sarif["runs"][0]["results"]).iter();
     assert!(results.all(|result| !text(&result["message"]["text"]).contains("](")));
+}
+
+#[test]
+fn no_line_of_the_terminal_begins_as_a_command_of_github() {
+    let project = Scratch::new();
+    let extension = member("broken/not_bundled", "pkg/ext.so");
+    let wheel = healthy()
+        .without(EXTENSION)
+        .with(EXTENSION, renamed(extension, "libfoo.so.1", "::a:: ::b::"));
+    for minor in [11, 12] {
+        project
+            .write(format!("dist/{}", HEALTHY.replace("311", &format!("3{minor}"))), wheel.bytes());
+    }
+    for arguments in [&["check", "dist"][..], &["show", "dist", "-v"]] {
+        for width in [40, 45, 50] {
+            let shown =
+                Run::of(project.command(arguments).env("COLUMNS", width.to_string())).stdout;
+            assert!(shown.contains("::b::"), "{shown}");
+            assert!(!shown.lines().any(|line| line.trim_start().starts_with("::")), "{shown}");
+        }
+    }
+}
+
+#[test]
+fn sarif_has_no_link_into_the_manual_and_no_line_for_github_to_hash() {
+    let run = Scratch::new().run(&["check", &fixture("broken/avx_throughout"), "-f", "sarif"]);
+    let log = &run.json()["runs"][0];
+    let help = text(&log["tool"]["driver"]["rules"][0]["help"]["markdown"]);
+    assert!(help.contains("Fix: ") && !help.contains("]("), "{help}");
+    let result = &log["results"][0];
+    assert_eq!(result["locations"][0]["physicalLocation"].get("region"), None);
+    assert_eq!(text(&result["partialFingerprints"]["primaryLocationLineHash"]).len(), 32);
 }
 
 #[test]

@@ -16,6 +16,7 @@ mod false_alarms;
 mod fixtures;
 mod formats;
 mod forms;
+mod html;
 mod imports;
 mod inputs;
 mod installers;

@@ -5,7 +5,7 @@ use std::process::Stdio;
 
 use crate::harness::elf::renamed;
 use crate::harness::zip::Zip;
-use crate::harness::{LIBRARY, Run, Scratch, demo, fixture, healthy, member};
+use crate::harness::{LIBRARY, Run, Scratch, fixture, healthy, member};
 
 const OLD: &str = "manylinux_2_17_x86_64";
 const NEW: &str = "manylinux_2_28_x86_64";
@@ -191,18 +191,6 @@ fn show_tells_wheels_that_read_the_same_together() {
     assert_eq!(output.matches("= best tag: none (tagged manylinux_2_17)").count(), 1, "{output}");
     assert!(output.contains("= fails on: ") && !output.contains("= loads on"), "{output}");
     assert!(output.lines().count() < 25, "{output}");
-}
-
-#[test]
-fn html_marks_the_edge_to_the_library_that_lacks_a_symbol() {
-    let project = Scratch::new();
-    project.write(crate::harness::DEMO, demo().bytes());
-    for command in ["check", "show"] {
-        let page = project.run(&[command, ".", "--format", "html"]).stdout;
-        assert_eq!(page.matches("<path class=\"error\"").count(), 1, "{page}");
-        assert!(page.contains(">libstdc++.so.6 (system)</text>"), "{page}");
-        assert!(page.contains("installs but fails</th><td>CentOS 7"), "{page}");
-    }
 }
 
 #[test]

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::harness::elf::renamed;
 use crate::harness::{
-    DEMO, LIBRARY, Run, Scratch, fixture, healthy, list, member, run_in, testdata, text,
+    DEMO, HEALTHY, LIBRARY, Run, Scratch, fixture, healthy, list, member, run_in, testdata, text,
 };
 
 fn with_demo(arguments: &[&str]) -> Run {
@@ -116,4 +116,15 @@ fn every_listed_target_can_be_shown() {
     let cxx = &json(&["show", "centos:7/aarch64"])["target"]["libraries"];
     let cxx = list(cxx).iter().find(|library| library["soname"] == "libstdc++.so.6");
     assert_eq!(cxx.unwrap()["versions"][0], "GLIBCXX_3.4.19");
+}
+
+#[test]
+fn a_wheel_that_installers_refuse_installs_nowhere() {
+    let project = Scratch::new();
+    project.write(HEALTHY, healthy().without("/WHEEL").bytes());
+    for wheel in [&fixture("broken/no_such_interpreter"), HEALTHY] {
+        let shown = project.run(&["show", wheel, "--format=json"]).results().remove(0);
+        let row = named(&shown["distributions"], "debian:12");
+        assert!(row["outcome"] == "does-not-install" && row["reason"].is_string(), "{row}");
+    }
 }

@@ -10,7 +10,7 @@ use crate::diagnostic::{
 };
 use crate::install::{Interpreter, Kind};
 use crate::load::Load;
-use crate::platform::PlatformTag;
+use crate::platform::{PlatformTag, Refuser};
 use crate::report::overview::Outcome;
 use crate::rules::{self, Detail};
 use crate::system::database::{self, System};
@@ -20,7 +20,7 @@ use crate::system::target::{Role, Target};
 pub struct OnDistribution {
     pub system: System,
     pub outcome: Outcome,
-    /// Why it fails there, or else the warnings.
+    /// Why it is refused or fails there, or else the warnings.
     pub alarms: Vec<Diagnostic>,
 }
 
@@ -30,14 +30,38 @@ pub fn on_distributions(check: &Check<'_>) -> Vec<OnDistribution> {
         return Vec::new();
     }
     let mut damage = judge::of_input(check);
+    let refusals = Vec::from_iter(damage.extract_if(.., |one| stops_installers(&one.problem)));
     damage.retain(|one| one.code() == Code::DamagedFile);
     let systems = database::distributions(arch).into_par_iter();
-    systems.map(|system| on_distribution(check, system, &damage)).collect()
+    systems.map(|system| on_distribution(check, system, &refusals, &damage)).collect()
 }
 
-fn on_distribution(check: &Check<'_>, system: System, damage: &[Diagnostic]) -> OnDistribution {
+fn stops_installers(problem: &Problem) -> bool {
+    match problem {
+        Problem::Invalid { by, .. } => *by != Refuser::Pypi,
+        Problem::OfOtherProject { .. }
+        | Problem::ImpossiblePythonTag { .. }
+        | Problem::Renamed { .. }
+        | Problem::ExcludesItsPython { .. } => true,
+        _ => false,
+    }
+}
+
+fn on_distribution(
+    check: &Check<'_>,
+    system: System,
+    refusals: &[Diagnostic],
+    damage: &[Diagnostic],
+) -> OnDistribution {
     if check.tags().is_some_and(|tags| !system.os().installs(tags)) {
         return OnDistribution { system, outcome: Outcome::DoesNotInstall, alarms: Vec::new() };
+    }
+    if !refusals.is_empty() {
+        return OnDistribution {
+            system,
+            outcome: Outcome::DoesNotInstall,
+            alarms: refusals.to_vec(),
+        };
     }
     let (target, python) = (Target::described(system, Role::Distribution), Interpreter::Described);
     let load = check.load(&target, &python);

@@ -1,7 +1,7 @@
 //! Imports that fail in other words than a loader's: NumPy's, a package's own, or a dying process's.
 
 use super::message::{Complaint, Loader, Message, Parser};
-use super::words::{first_line, has, line_before, owned, path_at_start};
+use super::words::{first_line, has, line_before, name_at_end, owned, path_at_start};
 use crate::diagnostic::Problem;
 use crate::text;
 
@@ -16,14 +16,12 @@ pub(super) const GRAMMAR: [(&str, Parser); 25] = [
     ("no library called \"", quoted),
     ("compiled using NumPy 1.x cannot be run in", old_numpy),
     ("_ARRAY_API not found", old_numpy),
-    ("numpy.dtype size changed, may indicate binary", |before, after| {
-        old_numpy(unless_warning(before)?, after)
-    }),
+    (" size changed", size_changed),
     ("module compiled against ABI version 0x", other_numpy),
-    ("module compiled against API version 0x", other_numpy),
+    ("module compiled against API version", other_numpy),
     ("module was compiled against NumPy C-API version 0x", other_numpy),
-    ("numpy.ndarray size changed, may indicate binary", |before, after| {
-        other_numpy(unless_warning(before)?, after)
+    (".multiarray failed to import", |before, _| {
+        failure(before, None, NUMPY_FAILED, Problem::LoggedOtherNumpy)
     }),
     ("Illegal instruction", illegal_instruction_at_end),
     ("illegal hardware instruction  ", illegal_instruction),
@@ -33,7 +31,7 @@ pub(super) const GRAMMAR: [(&str, Parser); 25] = [
         failure(before, None, "std::bad_cast", Problem::LoggedBadCast)
     }),
     ("PermissionError: [Errno 13] Permission denied", not_executable),
-    ("<jemalloc>: Unsupported system page size", |before, _| {
+    ("Unsupported system page size", |before, _| {
         failure(before, None, "Unsupported system page size", Problem::LoggedPageSize)
     }),
     ("FATAL FIPS SELFTEST FAILURE", |before, _| {
@@ -42,6 +40,8 @@ pub(super) const GRAMMAR: [(&str, Parser); 25] = [
     ("Bad CRC-32 for file ", bad_crc_of_pip),
     ("Bad CRC (got ", bad_crc_of_uv),
 ];
+
+pub(super) const NUMPY_FAILED: &str = "numpy.core.multiarray failed to import";
 
 /// These words do not tell the system. The JSON has always given glibc for them.
 fn failure(before: &[u8], file: Option<String>, text: &str, why: Problem) -> Option<Message> {
@@ -59,9 +59,17 @@ fn other_numpy(before: &[u8], _: &[u8]) -> Option<Message> {
     failure(before, None, text, Problem::LoggedOtherNumpy)
 }
 
-/// Cython only warns where a type's size has grown.
-fn unless_warning(before: &[u8]) -> Option<&[u8]> {
-    if before.ends_with(b"Warning: ") { None } else { Some(before) }
+/// `numpy.TYPE size changed`. Cython only warns where a type's size has grown.
+fn size_changed(before: &[u8], after: &[u8]) -> Option<Message> {
+    let (before, name) = name_at_end(before);
+    if !name.starts_with(b"numpy.") || before.ends_with(b"Warning: ") {
+        return None;
+    }
+    // A filter for that warning has the same words in quotes.
+    if !first_line(after).is_empty() && !after.starts_with(b", may indicate binary") {
+        return None;
+    }
+    if name == b"numpy.dtype" { old_numpy(before, after) } else { other_numpy(before, after) }
 }
 
 fn illegal_instruction(before: &[u8], _: &[u8]) -> Option<Message> {

@@ -1,4 +1,4 @@
-//! Finds the errors of loaders in a log of any size, in flat memory.
+//! Finds the errors of loaders, imports and installers in a log of any size, in flat memory.
 //!
 //! The log is searched for phrases, not split into lines. Each match is read with a fixed amount
 //! of text on either side, so neither a line's length nor a read's end changes the result.
@@ -8,8 +8,10 @@ mod imports;
 mod linux;
 mod macos;
 mod message;
+mod python;
 mod refusals;
 mod tally;
+mod traceback;
 mod windows;
 mod words;
 
@@ -25,8 +27,8 @@ pub use tally::{Entry, MOST_ERRORS, Tally};
 use crate::text;
 
 const READ_SIZE: usize = 256 << 10;
-/// Room for a path, and for the last frame of a traceback.
-const BEFORE: usize = 4096;
+/// Room for a path, and for some fifty frames of a traceback.
+const BEFORE: usize = 12 << 10;
 /// Room for the phrase, a path and a mangled name.
 const AFTER: usize = 8192;
 
@@ -35,7 +37,13 @@ type Rule = Box<dyn Fn(&[u8], &[u8]) -> Option<Message> + Send + Sync>;
 /// Every phrase that is searched for, with what reads the text before and after it.
 static GRAMMAR: LazyLock<Vec<(&str, Rule)>> = LazyLock::new(|| {
     let mut grammar: Vec<(&str, Rule)> = Vec::new();
-    let parsers = [&macos::GRAMMAR[..], &linux::GRAMMAR, &windows::GRAMMAR, &imports::GRAMMAR];
+    let parsers = [
+        &macos::GRAMMAR[..],
+        &linux::GRAMMAR,
+        &windows::GRAMMAR,
+        &imports::GRAMMAR,
+        &python::GRAMMAR,
+    ];
     for (phrase, parser) in parsers.concat() {
         grammar.push((phrase, Box::new(parser)));
     }
@@ -102,11 +110,13 @@ impl Scanner {
             .filter(|found| found.start() < limit)
         {
             self.advance(found.end());
-            let before = &self.text[found.start().saturating_sub(BEFORE)..found.start()];
+            let start = found.start().saturating_sub(BEFORE);
+            let before = &self.text[start..found.start()];
             let after = &self.text[found.end()..self.text.len().min(found.start() + AFTER)];
             let (_, parse) = &GRAMMAR[found.pattern().as_usize()];
             if let Some(message) = parse(before, after) {
-                self.tally.add(message, self.line_ends + 1, || words::last_frame(before));
+                let frames = || traceback::frames(&self.text[start..found.end()]);
+                self.tally.add(message, self.line_ends + 1, frames);
             }
         }
         self.advance(limit.max(self.done));

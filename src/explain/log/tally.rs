@@ -2,9 +2,11 @@
 
 use std::collections::HashMap;
 
-use super::imports::family;
+use super::imports::{NUMPY_FAILED, family};
 use super::message::{ABSENT, Complaint, Message};
+use super::traceback::Frames;
 use super::words::CUT;
+use crate::diagnostic::Problem;
 use crate::explain::place;
 use crate::text::is_library_name;
 
@@ -20,8 +22,7 @@ pub struct Entry {
     pub message: Message,
     pub first_line: u64,
     pub count: u64,
-    /// The Python file whose import raised it.
-    pub frame: Option<String>,
+    pub frames: Frames,
 }
 
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -35,14 +36,14 @@ pub struct Tally {
 }
 
 impl Tally {
-    pub(super) fn add(&mut self, message: Message, line: u64, frame: impl Fn() -> Option<String>) {
+    pub(super) fn add(&mut self, message: Message, line: u64, frames: impl Fn() -> Frames) {
         let key = identity(&message);
         match self.positions.get(&key) {
             Some(&position) => self.entries[position].count += 1,
             None if self.entries.len() == MOST_ERRORS => self.omitted += 1,
             None => {
                 self.positions.insert(key, self.entries.len());
-                self.entries.push(Entry { message, first_line: line, count: 1, frame: frame() });
+                self.entries.push(Entry { message, first_line: line, count: 1, frames: frames() });
             }
         }
     }
@@ -65,7 +66,20 @@ impl Tally {
             }
         }
         self.join_candidates();
+        self.drop_numpys_last_words();
         Tally { lines, positions: HashMap::new(), ..self }
+    }
+
+    /// NumPy ends with the same words whatever went wrong, and most often has just said what did.
+    fn drop_numpys_last_words(&mut self) {
+        let tells_cause = |Entry { message, .. }: &Entry| {
+            use Problem::{LoggedOldNumpy, LoggedOtherNumpy};
+            matches!(message.complaint, Complaint::Known(LoggedOldNumpy | LoggedOtherNumpy, _))
+                && message.text != NUMPY_FAILED
+        };
+        if self.entries.iter().any(tells_cause) {
+            self.entries.retain(|entry| entry.message.text != NUMPY_FAILED);
+        }
     }
 
     /// A package that tries a library under several names has one cause, told by its Linux name.
@@ -87,7 +101,7 @@ impl Tally {
                 matches!(last.message.complaint, Complaint::NotFound { .. })
                     && entry.first_line <= last.first_line + NEAR_LINES
             });
-            if name.contains('/') && entry.frame.is_none() && follows_own_words {
+            if name.contains('/') && entry.frames.raised_in.is_none() && follows_own_words {
                 continue;
             }
             let at = *by_family.entry(family(&name).to_lowercase()).or_insert(kept.len());
@@ -100,7 +114,9 @@ impl Tally {
                     {
                         first.message = entry.message;
                     }
-                    first.frame = first.frame.take().or(entry.frame);
+                    if first.frames.raised_in.is_none() {
+                        first.frames = entry.frames;
+                    }
                 }
             }
         }

@@ -115,22 +115,3 @@ pub fn reason_at_start(text: &[u8]) -> (String, &[u8]) {
 pub fn starts_line(before: &[u8]) -> bool {
     matches!(split_end(before, |byte| b" \t".contains(&byte)).0, [] | [.., b'\n' | b'\r'])
 }
-
-/// The file of a Python traceback's innermost frame, if the text ends in that traceback's error.
-pub fn last_frame(before: &[u8]) -> Option<String> {
-    let frame = &before[memmem::rfind(before, b"File \"")? + b"File \"".len()..];
-    let lines = frame.split(is_break).filter(|line| !line.is_empty());
-    // The frame, its source, the carets under that, and the error.
-    let is_adjacent = lines.count() <= 4 && memmem::find_iter(frame, b"Error: ").count() == 1;
-    let (path, rest) = path_at_start(frame, b'"');
-    if !is_adjacent || !rest.starts_with(b"\", line ") {
-        return None;
-    }
-    // These only pass on what another package asked for.
-    let is_messenger = |path: &String| {
-        ["/cffi/", "/ctypes/", "/ctypeslib", "/importlib/"].iter().any(|part| path.contains(part))
-    };
-    let starts = memmem::rfind_iter(before, b"File \"").map(|at| at + b"File \"".len());
-    let mut frames = starts.map(|at| owned(path_at_start(&before[at..], b'"').0));
-    frames.find(|path| !path.is_empty() && !is_messenger(path)).or_else(|| Some(owned(path)))
-}

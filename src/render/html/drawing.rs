@@ -2,15 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
 use super::escape;
-use super::graph::Node;
+use super::graph::{Graph, Node};
 use crate::diagnostic::Severity;
 use crate::install::Suffix;
 use crate::render::finding::cut;
 use crate::report::overview::Found;
-use crate::text;
+use crate::text::{self, count};
 
 const LONGEST_LABEL: usize = 30;
 /// In pixels, for the 12-pixel monospaced font of the style sheet.
@@ -19,12 +20,59 @@ const NODE_HEIGHT: f32 = 24.0;
 const NODE_PITCH: f32 = 32.0;
 const LANE_PITCH: f32 = 10.0;
 const COLUMN_GAP: f32 = 44.0;
+/// Up to these widths a drawing keeps three quarters of its size.
+const WIDEST_ON_A_PHONE: u32 = 400;
+const WIDEST_ON_A_DESK: u32 = 1600;
 
 /// A node in a column: its own, or one that the edges to it pass through on a lane.
 type Slot = (usize, usize);
 type Segments = BTreeMap<(Slot, Slot), Option<Severity>>;
 
-pub fn draw(nodes: &[Node<'_>]) -> String {
+/// The drawing of a package's libraries, and the table of all of them.
+pub fn figure(graph: &Graph<'_>, target: &str) -> String {
+    if graph.nodes.is_empty() {
+        return String::new();
+    }
+    let nodes = graph.abridged();
+    let all = graph.nodes.iter().filter(|node| !node.is_routine).count();
+    let drawn: usize = nodes.iter().filter(|it| !it.is_routine).map(|it| 1 + it.alike).sum();
+    let part = if drawn < all { format!("This shows {drawn} of {all} files. ") } else { "".into() };
+    // Shrunk to fit, a wide drawing could not be read, so the same boxes are offered as a table.
+    let (svg, width) = draw(&nodes);
+    let (size, in_words) = match width {
+        ..=WIDEST_ON_A_PHONE => ("narrow", String::new()),
+        ..=WIDEST_ON_A_DESK => ("wide", table(&nodes)),
+        _ => ("huge", table(&nodes)),
+    };
+    format!(
+        "<h4>Libraries on {}</h4>\n<figure class=\"{size}\">{svg}{in_words}<figcaption>{part}\
+         <span>An arrow leads to what a file needs, and a thick, dashed one is broken. An arrow \
+         that others imply is left out.</span> System libraries without a fault are left out.\
+         </figcaption></figure>\n<details><summary>{} and what each needs</summary>\n{}</details>\n",
+        escape(target),
+        count(all, "file"),
+        table(&graph.nodes)
+    )
+}
+
+fn table(nodes: &[Node<'_>]) -> String {
+    let mut rows = String::new();
+    for node in nodes.iter().filter(|node| !node.is_routine) {
+        let mut needs = node.needs.iter().map(|(&to, &severity)| {
+            let name = escape(text::file_name(nodes[to].name));
+            let is_broken = severity > Some(Severity::Note);
+            if is_broken { format!("<b class=\"{}\">{name}</b>", class(severity)) } else { name }
+        });
+        let needs =
+            if node.needs.is_empty() { "".into() } else { format!("needs {}", needs.join(", ")) };
+        let (class, name, remark) = (class(node.severity), escape(node.name), node.remark());
+        rows += &format!("<tr><td class=\"{class}\">{name}{remark}</td><td>{needs}</td></tr>\n");
+    }
+    format!("<table class=\"files stacked\">{rows}</table>")
+}
+
+/// The SVG, and its width.
+fn draw(nodes: &[Node<'_>]) -> (String, u32) {
     let order = topological(nodes);
     let edges = edges(nodes, &order);
     let mut columns = vec![0; nodes.len()];
@@ -51,8 +99,7 @@ pub fn draw(nodes: &[Node<'_>]) -> String {
     let mut svg = format!(
         "<svg role=\"img\" aria-label=\"The libraries, as in the table below\" \
          viewBox=\"0 0 {width:.0} {height:.0}\" \
-         style=\"max-width:{width:.0}px;min-width:{:.0}px\">\n",
-        width * 0.75
+         style=\"max-width:{width:.0}px\">\n"
     );
     // Broken edges are drawn last, on top.
     let mut segments = Vec::from_iter(segments);
@@ -86,7 +133,7 @@ pub fn draw(nodes: &[Node<'_>]) -> String {
             escape(&labels[at])
         );
     }
-    svg + "</svg>"
+    (svg + "</svg>", width as u32)
 }
 
 pub fn class(severity: Option<Severity>) -> &'static str {
@@ -100,19 +147,11 @@ pub fn class(severity: Option<Severity>) -> &'static str {
 fn label(node: &Node<'_>, all: &[Node<'_>]) -> String {
     let name = text::without_hash(text::file_name(node.name));
     let name = if name.starts_with("lib") { &name } else { Suffix::strip(&name) };
-    let remark = match node.found {
-        _ if node.alike > 0 => format!(" +{} alike", node.alike),
-        Found::Missing if node.severity > Some(Severity::Note) => " (missing)".to_owned(),
-        Found::Missing => " (not seen)".to_owned(),
-        Found::Unreachable => " (on no path)".to_owned(),
-        Found::System => " (system)".to_owned(),
-        Found::Bundled | Found::OtherPackage => String::new(),
-    };
     let namesakes =
         all.iter().filter(|one| text::file_name(one.name) == text::file_name(node.name));
     let directory =
         if namesakes.count() > 1 { text::file_name(text::parent(node.name)) } else { "" };
-    cut(format!("{directory}/{name}").trim_start_matches('/'), LONGEST_LABEL) + &remark
+    cut(format!("{directory}/{name}").trim_start_matches('/'), LONGEST_LABEL) + &node.remark()
 }
 
 /// Each node before what it needs, but for the edge that closes a cycle.

@@ -1,43 +1,124 @@
-//! The section of one input: its tags, its distributions and its libraries.
+//! The section of one input: its findings, its libraries, and its fate on each distribution.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use itertools::Itertools;
-
-use super::drawing::{class, draw};
-use super::escape;
-use super::graph::{Graph, Node};
+use super::drawing::{class, figure};
+use super::finding::{article, list};
+use super::graph::Graph;
+use super::{code, escape, prose};
 use crate::diagnostic::Severity;
+use crate::render::Verbosity;
 use crate::render::release::text::gist;
-use crate::render::summary::summary;
-use crate::report::overview::{Found, Layout, Outcome, RootTree};
-use crate::report::{InputKind, Report};
-use crate::text::{by_family, count, file_name};
+use crate::render::summary::{summary, what_fails};
+use crate::report::overview::{Layout, Outcome, RootTree};
+use crate::report::release::State;
+use crate::report::{Finding, InputKind, Report};
+use crate::text::{by_family, count};
 
-/// What goes inside its `<details>`.
-pub fn section(position: usize, report: &Report, layout: Option<&Layout>) -> String {
-    let state = report.state();
-    let mut html = format!(
-        "<summary><b class=\"{state}\">{state}</b> <code>{}</code>\
-         </summary>\n<p id=\"input-{position}\">{}</p>\n",
-        escape(&report.input),
-        escape(&summary(report, false))
+/// The HTML of one input.
+pub struct Section {
+    pub state: State,
+    pub head: String,
+    /// Those of an environment's packages are in `body` instead.
+    pub findings: String,
+    pub body: String,
+    /// A line for each package of an environment that fails, with a link to it.
+    pub failing: Vec<String>,
+}
+
+/// What is known of one package.
+#[derive(Default)]
+struct Package<'a> {
+    roots: Vec<&'a RootTree>,
+    findings: Vec<&'a Finding>,
+}
+
+/// `torch 2.7.1`, or empty for a finding that is about no one package.
+pub fn package_of(finding: &Finding) -> String {
+    let name = finding.distribution.as_deref().unwrap_or_default();
+    format!("{name} {}", finding.package_version.as_deref().unwrap_or_default()).trim().to_owned()
+}
+
+/// The id of an input, or of one of its packages. It lies inside their `<details>`, so that a
+/// browser unfolds them when it follows a link.
+pub fn anchor(position: usize, package: &str) -> String {
+    escape(format!("input-{position} {package}").trim_end()).replace(' ', "-")
+}
+
+pub fn section(position: usize, report: &Report, layout: &Layout, verbosity: Verbosity) -> Section {
+    let (state, id) = (report.state(), anchor(position, ""));
+    let (input, summary) = (code(&report.input), escape(&summary(report, false)));
+    let head = format!(
+        "<summary><b class=\"{state}\">{state}</b> {input}</summary>\n<p id=\"{id}\">{summary}</p>\n"
     );
-    if report.kind != InputKind::Environment {
-        for finding in report.findings.iter().filter(|one| one.severity > Severity::Note) {
-            let (severity, code, gist) = (finding.severity, finding.code(), escape(&gist(finding)));
-            html += &format!("<p><b class=\"{severity}\">{severity}[{code}]</b> {gist}</p>\n");
+    let (findings, body, failing) = Default::default();
+    let mut section = Section { state, head, findings, body, failing };
+    // Of several targets, the first on which a file fails is drawn.
+    let drawn = layout.roots.iter().find(|root| !root.loads).map(|root| &root.target);
+    let target = drawn.or(report.targets.first()).map_or("", |target| target);
+    let is_environment = report.kind == InputKind::Environment;
+    let mut packages: BTreeMap<String, Package<'_>> = BTreeMap::new();
+    for root in layout.openers.iter().chain(&layout.roots).filter(|it| *it.target == *target) {
+        let name = if is_environment { root.package.to_string() } else { String::new() };
+        packages.entry(name).or_default().roots.push(root);
+    }
+    for finding in &report.findings {
+        let name = if is_environment { package_of(finding) } else { String::new() };
+        packages.entry(name).or_default().findings.push(finding);
+    }
+    let gravest = |package: &Package<'_>| {
+        let severities = package.findings.iter().map(|finding| finding.severity);
+        severities.filter(|&severity| severity > Severity::Note).max()
+    };
+    let mut packages = Vec::from_iter(packages);
+    packages.sort_by_key(|(name, package)| (!name.is_empty(), Reverse(gravest(package))));
+    for (name, package) in &packages {
+        let graph = Graph::of(&package.roots, &report.findings, &package.findings, target);
+        let (findings, libraries) =
+            (articles(&package.findings, verbosity), figure(&graph, target));
+        if name.is_empty() {
+            section.findings = findings;
+            section.body += &libraries;
+            continue;
+        }
+        let (id, name, severity) = (anchor(position, name), escape(name), gravest(package));
+        let fails = what_fails(&package.findings, usize::MAX).map(|what| prose(&what));
+        if severity == Some(Severity::Error) {
+            let fails = fails.as_deref().unwrap_or("it has an error");
+            section.failing.push(format!("<a href=\"#{id}\">{name}</a>: {fails}"));
+        }
+        let open = if severity.is_some() { " open" } else { "" };
+        section.body += &format!(
+            "<details class=\"package\"{open}><summary class=\"{}\">{name}</summary>\n\
+             <p id=\"{id}\">{}</p>\n{findings}{libraries}</details>\n",
+            class(severity),
+            fails.unwrap_or_default()
+        );
+    }
+    if let Some(older) = layout.held_back.first() {
+        let causes = list(older.further.iter().map(|it| prose(&gist(it))).collect(), usize::MAX);
+        section.body += &format!("<h4>Why it cannot be tagged {}</h4>\n{causes}\n", older.tag);
+    }
+    section.body += &distributions(layout);
+    section
+}
+
+/// Errors and warnings in full, and the notes to unfold.
+fn articles(findings: &[&Finding], verbosity: Verbosity) -> String {
+    let (mut html, mut notes) = (String::new(), Vec::new());
+    for finding in findings {
+        let article = article(finding, finding.accept.as_deref().as_slice(), "", verbosity);
+        match finding.severity {
+            Severity::Note => notes.push(article),
+            Severity::Warning | Severity::Error => html += &article,
         }
     }
-    if let Some(layout) = layout {
-        if let Some(older) = layout.held_back.first() {
-            let causes = escape(&Vec::from_iter(older.further.iter().map(gist)).join("; "));
-            html += &format!("<p>Held back from <code>{}</code>: {causes}</p>\n", older.tag);
-        }
-        html += &libraries(report, &layout.roots);
-        html += &distributions(layout);
+    if notes.is_empty() {
+        return html;
     }
-    html
+    let number = count(notes.len(), "note");
+    format!("{html}<details><summary>{number}</summary>\n{}</details>\n", notes.concat())
 }
 
 fn distributions(layout: &Layout) -> String {
@@ -56,59 +137,9 @@ fn distributions(layout: &Layout) -> String {
              </td></tr>\n"
         );
     }
-    if html.is_empty() { html } else { format!("<h4>Distributions</h4>\n<table>{html}</table>\n") }
-}
-
-/// A drawing for each package. Of several targets it is for the first on which a file fails.
-fn libraries(report: &Report, roots: &[RootTree]) -> String {
-    let Some(first) = roots.iter().find(|root| !root.loads).or(roots.first()) else {
-        return String::new();
-    };
-    let on_target = roots.iter().filter(|root| root.target == first.target);
-    let packages = BTreeMap::from_iter(on_target.into_group_map_by(|&root| &root.package));
-    let mut drawings = Vec::new();
-    for (package, roots) in packages {
-        let graph = Graph::of(&roots, &report.findings);
-        let severity = graph.nodes.iter().map(|node| node.severity).max().flatten();
-        let mut html = figure(&graph);
-        if report.kind == InputKind::Environment {
-            let open = if severity > Some(Severity::Note) { " open" } else { "" };
-            let (class, package) = (class(severity), escape(package));
-            html = format!(
-                "<details{open}><summary class=\"{class}\">{package}</summary>\n{html}</details>\n"
-            );
-        }
-        drawings.push((std::cmp::Reverse(severity.filter(|&one| one > Severity::Note)), html));
+    if html.is_empty() {
+        html
+    } else {
+        format!("<h4>Distributions</h4>\n<table class=\"stacked\">{html}</table>\n")
     }
-    drawings.sort_by_key(|(severity, _)| *severity);
-    let drawings: String = drawings.into_iter().map(|(_, html)| html).collect();
-    format!("<h4>Libraries on {}</h4>\n{drawings}", escape(&first.target))
-}
-
-fn figure(graph: &Graph<'_>) -> String {
-    let nodes = graph.abridged();
-    let is_file = |node: &&Node<'_>| node.found != Found::System;
-    let all = graph.nodes.iter().filter(is_file).count();
-    let drawn: usize = nodes.iter().filter(is_file).map(|node| 1 + node.alike).sum();
-    let mut rows = String::new();
-    for node in graph.nodes.iter().filter(is_file) {
-        let mut needs = node.needs.iter().map(|(&to, &severity)| {
-            let name = escape(file_name(graph.nodes[to].name));
-            let is_broken = severity > Some(Severity::Note);
-            if is_broken { format!("<b class=\"{}\">{name}</b>", class(severity)) } else { name }
-        });
-        let needs =
-            if node.found == Found::Missing { "(not found)".into() } else { needs.join(", ") };
-        let (class, name) = (class(node.severity), escape(node.name));
-        rows += &format!("<tr><td class=\"{class}\">{name}</td><td>{needs}</td></tr>\n");
-    }
-    let part = if drawn < all { format!("This shows {drawn} of {all} files. ") } else { "".into() };
-    format!(
-        "<figure><div class=\"scroll\">{}</div><figcaption>{part}An arrow leads to what a file \
-         needs; a thick, dashed one is broken. Sound system libraries and arrows that others imply \
-         are left out.</figcaption></figure>\n<details><summary>{} and what each needs</summary>\n\
-         <table class=\"files\">{rows}</table></details>\n",
-        draw(&nodes),
-        count(all, "file")
-    )
 }

@@ -1,4 +1,4 @@
-//! Several wheels as releases: what the terminal, Markdown, GitHub and HTML output share.
+//! Several wheels as releases: what the writers of `check`, `show` and `diff` share.
 
 mod gather;
 pub mod grid;
@@ -7,4 +7,4 @@ pub mod text;
 mod which;
 
 pub use gather::{Gatherer, Part};
-pub use which::which;
+pub use which::{which, without_arch};

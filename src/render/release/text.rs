@@ -27,7 +27,10 @@ pub fn write(shared: &SharedFinding, block: &mut Block<'_>) -> io::Result<()> {
     if shared.varies {
         let Wheel { platform, python, .. } = &*shared.wheels[0];
         let first = format!("{platform}, {}", python.name);
-        block.labelled("note", &format!("details are from {first}; -v has those of the others"))?;
+        block.labelled(
+            "note",
+            &format!("these details are of the wheel for {first}; -v shows each wheel"),
+        )?;
     }
     for flag in shared.flags() {
         block.verbatim("accept", flag)?;
@@ -57,7 +60,7 @@ pub fn gist(finding: &Finding) -> String {
 pub fn write_briefly(shared: &SharedFinding, block: &mut Block<'_>) -> io::Result<()> {
     let finding = &shared.finding;
     let gist = if finding.severity == Severity::Note { &finding.message } else { &gist(finding) };
-    let varies = if shared.varies { ", or the like" } else { "" };
+    let varies = if shared.varies { " (details vary)" } else { "" };
     block.headline(finding.severity, finding.code, &format!("{gist}{varies} [{}]", shared.which))
 }
 
@@ -112,7 +115,7 @@ fn write_rest(
     if findings.is_empty() {
         return Ok(());
     }
-    block.labelled("help", "-v has the cause and the fix of each")?;
+    block.labelled("help", "-v shows the cause and the fix of each")?;
     block.end()
 }
 
@@ -129,6 +132,6 @@ fn write_folded(release: &Release, alike: &[&SharedFinding], block: &mut Block) 
         true => format!("{} more", alike.len() - 1),
         false => list(&names, SUBJECTS_FOLDED),
     };
-    let line = format!("{}; likewise {names} [across {which}]", gist(first));
+    let line = format!("{}; the same for {names} [{which}]", gist(first));
     block.headline(first.severity, first.code, &line)
 }

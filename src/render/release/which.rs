@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use crate::platform::{PlatformLabel, PythonLabel};
+use crate::platform::{Platform, PlatformLabel, PlatformTag, PythonLabel};
 use crate::report::release::Wheel;
 use crate::text::{count, list, runs};
 
@@ -56,6 +56,17 @@ pub fn which_of_releases(all: &[Rc<Wheel>], chosen: &[Rc<Wheel>]) -> String {
     }
     let titles: BTreeSet<_> = chosen.iter().map(|wheel| &wheel.title).collect();
     format!("{} of {}", count(chosen.len(), "wheel"), list(&Vec::from_iter(titles), 2))
+}
+
+/// What the tags of several wheels share, in one spelling: `manylinux_2_17`, `macosx_11_0`.
+pub fn without_arch(tag: &PlatformTag) -> String {
+    match tag.platform {
+        Platform::Portable { libc, release, .. } => {
+            format!("{}_{}_{}", libc.tag_family(), release.major, release.minor)
+        }
+        Platform::Macos { release, .. } => format!("macosx_{}_{}", release.major, release.minor),
+        _ => tag.label().family,
+    }
 }
 
 fn by_platform(wheels: &[Rc<Wheel>]) -> BTreeMap<&PlatformLabel, Pythons<'_>> {

@@ -279,7 +279,7 @@ fn is_of_other_system(only_on: Setups, failing: Setups) -> bool {
     failing.minors().iter().any(|minor| only_on.minors().contains(minor))
 }
 
-fn change(only_on: Setups, failing: Setups) -> String {
+pub fn change(only_on: Setups, failing: Setups) -> String {
     let (first, last) = only_on.minors().into_iter().minmax().into_option().unwrap_or_default();
     if failing.minors().iter().any(|&minor| minor < first) {
         return format!("it was added in Python 3.{first}");

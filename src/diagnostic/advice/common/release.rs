@@ -52,6 +52,11 @@ pub fn distributions_lost(_: &Case<'_>) -> Advice {
     Advice::new("distributions lost").help("`wheelabi show` on the new build gives each cause")
 }
 
+pub fn instructions_gained(_: &Case<'_>) -> Advice {
+    Advice::new("a need for newer processors")
+        .help("compare the compiler's -march and -m flags with those of the old release")
+}
+
 pub fn platform_lost(_: &Case<'_>) -> Advice {
     Advice::new("platforms lost").help("look for a build job that failed or was left out")
 }
