@@ -9,8 +9,8 @@ use super::{Check, Context, word};
 use crate::diagnostic::{Diagnostics, fingerprint};
 use crate::install::imports::module_of;
 use crate::install::{Kind, PackageId};
-use crate::load::{Load, LoadedRoot, Root};
-use crate::loader::{Fault, Object, Process, Via};
+use crate::load::{Load, LoadedRoot};
+use crate::loader::{Body, Fault, Files, Object, Process, Via};
 use crate::report::overview::{Branch, DistributionRow, Found, HeldBack, Layout, RootTree};
 use crate::text::{self, Text};
 
@@ -90,11 +90,13 @@ fn root_tree(load: &Load<'_>, LoadedRoot { root, process }: &LoadedRoot) -> Opti
                 .position(|loaded| loaded.parent == Some(parent) && &*loaded.name == name)
         };
         let at = process.find(name).or_else(by_parent);
-        let branch = match refused_file(process, parent, name) {
-            Some(file) if at.is_none() => {
-                Branch { refused: true, ..found_at(load, root.package(), &file.path, name, depth) }
-            }
-            _ => branch(load, root, process, name, at, depth),
+        let loaded = at.map(|at| (&*process.loaded[at].object, process.loaded[at].via));
+        let refused = if at.is_none() { refused_file(process, parent, name) } else { None };
+        let found = loaded.or(refused.map(|file| (file, Via::System)));
+        let branch = Branch {
+            depth,
+            refused: refused.is_some(),
+            ..branch(load, root.package(), name, found)
         };
         let is_first_place =
             |&at: &usize| process.loaded[at].parent == Some(parent) && at > process.root;
@@ -118,18 +120,17 @@ fn root_tree(load: &Load<'_>, LoadedRoot { root, process }: &LoadedRoot) -> Opti
 
 /// The libraries that an object names, and then those that Windows forwards its imports to.
 fn needs_of(process: &Process, at: usize) -> Vec<&str> {
-    let loaded = process.loaded[process.root + 1..].iter().filter(|one| one.parent == Some(at));
-    let failures = process.failures.iter().filter(|failure| failure.object == at);
-    let absent = failures.filter_map(|failure| match &failure.fault {
-        Fault::MissingLibrary { name, .. } | Fault::Refused { name, .. } => Some(name.as_str()),
-        _ => None,
-    });
-    let mut names = process.loaded[at].object.needed();
-    if process.loaded[at].object.content().pe().is_some() {
-        names.extend(loaded.map(|one| &*one.name).chain(absent));
-        return names.into_iter().unique_by(|name| name.to_ascii_lowercase()).collect();
+    let names = process.loaded[at].object.needed();
+    if process.loaded[at].object.content().pe().is_none() {
+        return names;
     }
-    names
+    let loaded = process.loaded.iter().filter(|one| one.parent == Some(at)).map(|one| &*one.name);
+    let absent =
+        process.failures.iter().filter(|it| it.object == at).filter_map(|it| match &it.fault {
+            Fault::MissingLibrary { name, .. } | Fault::Refused { name, .. } => Some(name.as_str()),
+            _ => None,
+        });
+    names.into_iter().chain(loaded).chain(absent).unique_by(|it| it.to_ascii_lowercase()).collect()
 }
 
 /// The file that the search for a library ended at or passed over.
@@ -153,67 +154,43 @@ fn openers_of(load: &Load<'_>) -> Vec<RootTree> {
         for (module, opened) in text::grouped(trace.opened.iter().map(|it| (&it.entry, &it.path))) {
             let mut files = package.code.files().iter().map(|file| &file.name);
             let file = files.find(|name| module_of(name).as_ref() == Some(module));
-            let branch = |path: &String| found_at(load, Some(id), path, text::file_name(path), 1);
+            let branch = |path: &String| {
+                let object = load.filesystem.open(path)?;
+                Some(branch(load, Some(id), text::file_name(path), Some((&object, Via::Root))))
+            };
             openers.push(RootTree {
                 file: Text::new(file.unwrap_or(module)),
                 package: Text::new(package.metadata.label()),
                 kind: "module",
                 target: Text::new(&load.target.label),
                 loads: true,
-                libraries: opened.into_iter().map(branch).collect(),
+                libraries: opened.into_iter().filter_map(branch).collect(),
             });
         }
     }
     openers
 }
 
-/// For a file that is in no process. `own` is the package that asks for it.
-fn found_at(
-    load: &Load<'_>,
-    own: Option<PackageId>,
-    path: &str,
-    name: &str,
-    depth: usize,
-) -> Branch {
-    let (found, package) = match load.installation.file_at(path).map(|file| file.package) {
-        Some(other) if Some(other) != own => {
-            (Found::OtherPackage, Some(Text::new(load.label(other))))
-        }
-        None if load.name_of_path(path) == path => (Found::System, None),
-        _ => (Found::Bundled, None),
-    };
-    let path = Some(Text::new(load.name_of_path(path)));
-    Branch { name: Text::new(name), depth, found, refused: false, path, package }
-}
-
+/// `own` is the package that asks for it, and `found` what was found and how.
 fn branch(
     load: &Load<'_>,
-    root: &Root,
-    process: &Process,
+    own: Option<PackageId>,
     name: &str,
-    at: Option<usize>,
-    depth: usize,
+    found: Option<(&Object, Via)>,
 ) -> Branch {
-    let loaded = at.map(|at| &process.loaded[at]);
-    let package = loaded.and_then(|loaded| load.package_of(&loaded.object));
-    let other_package = package.filter(|&package| Some(package) != root.package());
-    let found = match (loaded.map(|loaded| loaded.via), package) {
-        (None, _) => Found::Missing,
+    let (object, via) = found.unzip();
+    let file = object.filter(|object| matches!(object.body, Body::File(_)));
+    let other_package = object.and_then(|it| load.package_of(it)).filter(|&it| Some(it) != own);
+    let is_installed = |it: &Object| load.package_of(it).is_some() || load.name(it) != it.path;
+    let found = match via {
+        None => Found::Missing,
         _ if other_package.is_some() => Found::OtherPackage,
-        (Some(Via::Assumed), _) => Found::Unreachable,
-        (Some(Via::SearchPath), _) | (_, Some(_)) => Found::Bundled,
+        Some(Via::Assumed) => Found::Unreachable,
+        Some(Via::SearchPath) => Found::Bundled,
+        _ if file.is_some_and(is_installed) => Found::Bundled,
         _ => Found::System,
     };
-
-    Branch {
-        name: Text::new(name),
-        depth,
-        found,
-        refused: false,
-        path: loaded
-            .filter(|loaded| loaded.object.content().symbols().is_some())
-            .map(|loaded| Text::new(load.name(&loaded.object))),
-        package: other_package
-            .map(|package| Text::new(load.installation.package(package).metadata.label())),
-    }
+    let path = file.map(|file| Text::new(load.name(file)));
+    let package = other_package.map(|package| Text::new(load.label(package)));
+    Branch { name: Text::new(name), depth: 1, found, refused: false, path, package }
 }

@@ -6,12 +6,10 @@ use std::sync::Arc;
 use super::floor::Floor;
 use crate::binary::Content;
 use crate::check::{self, Check, Context, Overrides, linux, word};
-use crate::diagnostic::{Diagnostic, Exposure, Identity, Problem, Severity};
+use crate::diagnostic::{Diagnostic, Identity, Problem, Severity};
 use crate::install::imports::module_of;
 use crate::install::{Kind, Metadata, NativeFile, PackageId};
-use crate::platform::{
-    Arch, Cpython, InstructionSet, Libc, OsKind, Requirement, Tags, normalize_name,
-};
+use crate::platform::{Arch, Cpython, Libc, OsKind, Requirement, Tags, normalize_name};
 use crate::report::Finding;
 use crate::report::overview::Outcome;
 use crate::rules::common::release;
@@ -198,16 +196,17 @@ impl Build {
         change.is_some_and(|change| change.is_failure())
     }
 
-    /// Each set of instructions that a file takes for granted, with the most exposed such file.
-    pub(super) fn instructions(&self) -> BTreeMap<InstructionSet, Exposure> {
-        let mut needed = BTreeMap::new();
-        for diagnostic in self.diagnostics.iter().filter(|one| one.is_alarm()) {
-            if let Problem::Instructions { set } = diagnostic.problem {
-                let exposure = needed.entry(set).or_insert(diagnostic.exposure);
-                *exposure = diagnostic.exposure.min(*exposure);
-            }
-        }
-        needed
+    /// The instructions that it newly takes for granted. A need that has spread from a plugin to
+    /// an import is new too.
+    pub(super) fn instructions_beyond(&self, old: &Build) -> BTreeSet<&'static str> {
+        let need = |one: &Diagnostic| match one.problem {
+            Problem::Instructions { set } if one.is_alarm() => Some((set, one.exposure)),
+            _ => None,
+        };
+        let known: BTreeSet<_> = old.diagnostics.iter().filter_map(need).collect();
+        let mut new: BTreeSet<_> = self.diagnostics.iter().filter_map(need).collect();
+        new.retain(|&(set, now)| !known.iter().any(|&(same, before)| same == set && before <= now));
+        new.iter().map(|(set, _)| set.into()).collect()
     }
 
     pub fn is_wheel(&self) -> bool {

@@ -9,7 +9,6 @@ use super::exports::{self, RemovedExports};
 use super::floor::{Floor, FloorChange};
 use crate::diagnostic::{Code, Diagnostic, Problem, Severity, Subject, Symbol};
 use crate::install::imports::is_for_users;
-use crate::platform::InstructionSet;
 use crate::python::lineage;
 use crate::report::Finding;
 use crate::rules::common::release::ANY;
@@ -24,7 +23,7 @@ pub struct Pair {
     pub accepted: Vec<Code>,
     pub floor: Option<FloorChange>,
     /// What the processor must newly have: `AVX`, `LSE`.
-    pub instructions_gained: Vec<&'static str>,
+    pub instructions_gained: BTreeSet<&'static str>,
     pub libraries: Libraries,
     /// Modules, as they are imported.
     pub extensions_removed: Vec<Text>,
@@ -111,7 +110,8 @@ impl Pair {
         requires.values().for_each(|name| _ = dropped.remove(name));
 
         let succeeds = is_same_platform || old.platforms().contains(ANY);
-        let instructions_gained = if succeeds { instructions_beyond(new, old) } else { Vec::new() };
+        let instructions_gained =
+            if succeeds { new.instructions_beyond(old) } else { BTreeSet::new() };
 
         let mut changes = Vec::new();
         changes
@@ -158,17 +158,6 @@ impl Pair {
             findings_mended: old.findings_beyond([new].into_iter()),
         }
     }
-}
-
-/// A need that has spread from a plugin to an import is new too.
-fn instructions_beyond(new: &Build, old: &Build) -> Vec<&'static str> {
-    let (mut gained, known) = (new.instructions(), old.instructions());
-    gained.retain(|set, exposure| known.get(set).is_none_or(|before| *exposure < *before));
-    let name = |set| match set {
-        InstructionSet::Avx => "AVX",
-        InstructionSet::Lse => "LSE",
-    };
-    gained.into_keys().map(name).collect()
 }
 
 /// Each with its file.

@@ -21,7 +21,8 @@ pub enum Arch {
 }
 
 /// Instructions that not every processor of an architecture has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, strum::IntoStaticStr)]
+#[strum(serialize_all = "UPPERCASE")]
 pub enum InstructionSet {
     Avx,
     /// The atomics of ARMv8.1.

@@ -113,6 +113,7 @@ pub fn write(comparison: &Comparison, verbosity: Verbosity, out: &mut dyn Write)
         gained: &added.findings_gained,
         errors_count: added.regression,
     });
+    let release_of = |label| wheel_name(label).map(|name| project_and_version(&name));
     let releases = grouped(pairs.chain(added).map(|it| (release_of(it.label), it)));
     for (release, members) in releases {
         if release.is_some() && members.len() > 1 && verbosity != Verbosity::Verbose {
@@ -188,11 +189,7 @@ impl Writer<'_> {
         }
         let mut changes = once_each(changes, &wheels);
         for shared in mended.word(|some| which(&wheels, some)) {
-            changes.push(Change {
-                which: shared.which,
-                details: Vec::new(),
-                ..fixed(&shared.finding)
-            });
+            changes.push(Change { which: shared.which, ..fixed(&shared.finding) });
         }
         let findings = gained.word(|some| which(&wheels, some));
         let errors_count = members.iter().any(|member| member.errors_count);
@@ -212,7 +209,9 @@ impl Writer<'_> {
     /// Returns whether there was anything to write.
     fn section(&mut self, heading: &str, mut changes: Vec<Change>) -> io::Result<bool> {
         changes.retain(|it| self.verbosity > Verbosity::Quiet || it.mark == Mark::Regression);
-        changes.sort_by_key(|change| change.mark);
+        let rank =
+            |it: &Change| REGRESSIONS.iter().position(|one| it.problem.as_ref() == Some(one));
+        changes.sort_by_key(|change| (change.mark, rank(change)));
         if changes.is_empty() {
             return Ok(false);
         }
@@ -231,11 +230,10 @@ impl Writer<'_> {
         };
         let code = change.problem.as_ref().map(|problem| format!("[{}]", problem.code().name()));
         let code = code.unwrap_or_default();
-        let which =
-            if change.which.is_empty() { "".into() } else { format!(" [{}]", change.which) };
-        writeln!(self.out, "{style}{word}{code}{style:#}: {}{which}", change.text)?;
+        writeln!(self.out, "{style}{word}{code}{style:#}: {}", change.text)?;
         let most = self.verbosity.most(NAMES_SHOWN);
         let mut block = Block::styled(self.out);
+        block.labelled("wheels", &change.which)?;
         for detail in change.details.iter().take(most) {
             block.line(&cut(detail, self.verbosity.most(LONGEST_LINE)))?;
         }
@@ -329,10 +327,6 @@ impl Writer<'_> {
     }
 }
 
-fn release_of(label: &str) -> Option<(String, String)> {
-    wheel_name(label).map(|name| project_and_version(&name))
-}
-
 /// Joins the changes that read the same. The first wheel's details stand for all.
 fn once_each(changes: Vec<(Change, Rc<Wheel>)>, all: &[Rc<Wheel>]) -> Vec<Change> {
     let mut joined = Vec::new();
@@ -365,21 +359,15 @@ fn fixed(finding: &Finding) -> Change {
 
 fn floor(floor: &FloorChange) -> Change {
     let short = |tag: &str| without_arch(&PlatformTag::parse(tag));
-    let moved = |what: &str, old: &Option<String>, new: &Option<String>| {
+    let moved = |old: &Option<String>, new: &Option<String>| {
         let [old, new] = [old, new].map(|tag| tag.as_deref().map_or("none".to_owned(), short));
-        (old != new).then(|| format!("{what} went from {old} to {new}"))
+        (old != new).then(|| format!("went from {old} to {new}"))
     };
-    let tag = moved("the oldest tag", &floor.old_tag, &floor.new_tag);
-    let mut needs =
-        moved("the oldest tag that the code allows", &floor.old_needs, &floor.new_needs);
+    let tag = moved(&floor.old_tag, &floor.new_tag);
+    let needs = moved(&floor.old_needs, &floor.new_needs);
     let mut details: Vec<String> = Vec::new();
     if let (true, None, Some(needs)) = (floor.raised, &needs, &floor.new_needs) {
         details.push(format!("the code would still allow {}", short(needs)));
-    }
-    if tag.is_some()
-        && needs == moved("the oldest tag that the code allows", &floor.old_tag, &floor.new_tag)
-    {
-        needs = Some("the code needs that".to_owned());
     }
     for finding in &floor.raised_by {
         if finding.subjects.is_empty() {
@@ -389,6 +377,9 @@ fn floor(floor: &FloorChange) -> Change {
             details.push(format!("raised by {}  {}", row.name, row.remark).trim_end().to_owned());
         }
     }
+    let needs = needs.filter(|needs| tag.as_ref() != Some(needs));
+    let needs = needs.map(|moved| format!("the oldest tag that the code allows {moved}"));
+    let tag = tag.map(|moved| format!("the oldest tag {moved}"));
     Change { details, ..changed(tag.into_iter().chain(needs).join("; ")) }
 }
 

@@ -261,8 +261,8 @@ fn a_release_has_each_change_and_each_finding_once() {
     let shown = diff(&scratch, &["old", "new"]).stdout;
     for once in [
         " 1.0 -> version_of_bundled_library 1.1: 6 wheels\n",
-        "to manylinux_2_26 [manylinux, all Pythons (3 wheels)]\n",
-        "from macosx_10_13 to macosx_10_15 [macOS, all Pythons (3 wheels)]\n",
+        "to manylinux_2_26\n   = wheels: manylinux, all Pythons (3 wheels)\n",
+        "from macosx_10_13 to macosx_10_15\n   = wheels: macOS, all Pythons (3 wheels)\n",
         "[distributions-lost]",
         "error[missing-version]",
     ] {

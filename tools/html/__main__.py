@@ -99,8 +99,10 @@ def make_release(directory: Path) -> None:
                             data = f"Wheel-Version: 1.0\nTag: {tag}\n".encode()
                         elif variant == "broken":
                             data = data.replace(b"libfoo.so.1", MARKUP.encode())
-                        suffix = f".cpython-3{minor}-x86_64-linux-gnu.so"
-                        wheel.writestr(name.replace("ext.so", f"ext{suffix}"), data)
+                        own = f"ext.cpython-3{minor}-x86_64-linux-gnu.so"
+                        if name.endswith("/RECORD"):
+                            data = data.replace(b"ext.so", own.encode())
+                        wheel.writestr(name.replace("ext.so", own), data)
 
 
 def make_environment(directory: Path) -> None:

@@ -1,7 +1,9 @@
 //! Imports that fail in other words than a loader's: NumPy's, a package's own, or a dying process's.
 
 use super::message::{Complaint, Loader, Message, Parser};
-use super::words::{first_line, has, line_before, name_at_end, owned, path_at_start};
+use super::words::{
+    first_line, has, line_before, name_at_end, owned, path_at_start, starts_program,
+};
 use crate::diagnostic::Problem;
 use crate::text;
 
@@ -95,11 +97,10 @@ fn bad_crc_of_uv(before: &[u8], after: &[u8]) -> Option<Message> {
     failure(before, Some(file.to_owned()), "Bad CRC-32", Problem::LoggedBadCrc)
 }
 
-/// Only where the last lines of a traceback are those of `os.exec*` or of `subprocess`.
 fn not_executable(before: &[u8], _: &[u8]) -> Option<Message> {
-    // The source line, the marks below it, and the start of the error's own line.
-    let lines = before[before.len().saturating_sub(400)..].rsplit(|&byte| byte == b'\n');
-    lines.take(3).find(|line| has(line, "os.exec") || has(line, "raise child_exception_type("))?;
+    if !starts_program(before) {
+        return None;
+    }
     failure(before, None, "Permission denied", Problem::LoggedNotExecutable)
 }
 

@@ -1,7 +1,9 @@
 //! The errors of Python's own import system, and those of pip and uv.
 
 use super::message::{Complaint, Loader, Message, Parser};
-use super::words::{first_line, has, line_before, owned, path_at_end, starts_line};
+use super::words::{
+    first_line, has, last_lines_have, line_before, owned, path_at_end, starts_line, starts_program,
+};
 use crate::diagnostic::{Problem, Subject};
 use crate::python::{Setups, standard};
 use crate::rules::python::imports::change;
@@ -63,11 +65,6 @@ fn dotted_name(text: &[u8]) -> Option<(String, &[u8])> {
 
 fn after_words<'a>(text: &'a [u8], words: &str) -> Option<&'a [u8]> {
     Some(&text[memchr::memmem::find(text, words.as_bytes())? + words.len()..])
-}
-
-/// The source line of a traceback's last frame, the marks below it, and the error's own line.
-fn last_lines_have(before: &[u8], words: &str) -> bool {
-    before.rsplit(|&byte| byte == b'\n').take(5).any(|line| has(line, words))
 }
 
 fn no_hook(before: &[u8], after: &[u8]) -> Option<Message> {
@@ -153,9 +150,7 @@ fn no_file(before: &[u8], after: &[u8]) -> Option<Message> {
             Complaint::Known(problem, Some(Subject::Item(path))),
         );
     }
-    let is_started =
-        ["os.exec", "child_exception_type("].iter().any(|it| last_lines_have(before, it));
-    if is_started && path.contains("-packages/") {
+    if starts_program(before) && path.contains("-packages/") {
         return says(&text, Problem::LoggedNoProgram, None);
     }
     None

@@ -29,6 +29,16 @@ pub fn line_before(before: &[u8]) -> Option<&[u8]> {
     if has(recent, "raise ") { None } else { Some(line) }
 }
 
+/// The source line of a traceback's last frame, the marks below it, and the error's own line.
+pub fn last_lines_have(before: &[u8], words: &str) -> bool {
+    before.rsplit(|&byte| byte == b'\n').take(5).any(|line| has(line, words))
+}
+
+/// Whether the last lines of a traceback are those of `os.exec*` or of `subprocess`.
+pub fn starts_program(before: &[u8]) -> bool {
+    last_lines_have(before, "os.exec") || last_lines_have(before, "raise child_exception_type(")
+}
+
 pub fn owned(bytes: &[u8]) -> String {
     text::decode(bytes).into_owned()
 }

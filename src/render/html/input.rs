@@ -14,7 +14,7 @@ use crate::render::summary::{summary, what_fails};
 use crate::report::overview::{Layout, Outcome, RootTree};
 use crate::report::release::State;
 use crate::report::{Finding, InputKind, Report};
-use crate::text::{by_family, count};
+use crate::text::by_family;
 
 /// The HTML of one input.
 pub struct Section {
@@ -75,8 +75,9 @@ pub fn section(position: usize, report: &Report, layout: &Layout, verbosity: Ver
     packages.sort_by_key(|(name, package)| (!name.is_empty(), Reverse(gravest(package))));
     for (name, package) in &packages {
         let graph = Graph::of(&package.roots, &report.findings, &package.findings, target);
-        let (findings, libraries) =
-            (articles(&package.findings, verbosity), figure(&graph, target));
+        let told = |it: &&Finding| article(it, it.accept.as_deref().as_slice(), "", verbosity);
+        let findings: String = package.findings.iter().map(told).collect();
+        let libraries = figure(&graph, target);
         if name.is_empty() {
             section.findings = findings;
             section.body += &libraries;
@@ -102,23 +103,6 @@ pub fn section(position: usize, report: &Report, layout: &Layout, verbosity: Ver
     }
     section.body += &distributions(layout);
     section
-}
-
-/// Errors and warnings in full, and the notes to unfold.
-fn articles(findings: &[&Finding], verbosity: Verbosity) -> String {
-    let (mut html, mut notes) = (String::new(), Vec::new());
-    for finding in findings {
-        let article = article(finding, finding.accept.as_deref().as_slice(), "", verbosity);
-        match finding.severity {
-            Severity::Note => notes.push(article),
-            Severity::Warning | Severity::Error => html += &article,
-        }
-    }
-    if notes.is_empty() {
-        return html;
-    }
-    let number = count(notes.len(), "note");
-    format!("{html}<details><summary>{number}</summary>\n{}</details>\n", notes.concat())
 }
 
 fn distributions(layout: &Layout) -> String {

@@ -45,7 +45,8 @@ pub fn not_checked_on(_: &Case<'_>, system: &str) -> Advice {
 }
 
 pub fn floor_raised(_: &Case<'_>) -> Advice {
-    Advice::new("a raised floor").help("build in the image that built the old release")
+    Advice::new("a raised floor")
+        .help("use the old release's build image, or its MACOSX_DEPLOYMENT_TARGET")
 }
 
 pub fn distributions_lost(_: &Case<'_>) -> Advice {
