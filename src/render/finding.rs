@@ -150,7 +150,8 @@ pub fn users<'a>(subject: &'a Subject, finding: &'a Finding) -> Vec<&'a str> {
 /// `libstdc++ since GLIBCXX_3.4.21 (GCC 5)`
 fn symbol_remark(symbol: &Symbol) -> String {
     if let Some(instead) = &symbol.instead {
-        return format!("is needed, but {} is there instead", readable(instead));
+        let holder = if symbol.library.is_some() { "library" } else { "file" };
+        return format!("is needed, but the {holder} has {}", readable(instead));
     }
     let Some(library) = symbol.library.as_deref().map(text::stem) else {
         return symbol.since.as_ref().map(|since| format!("since {since}")).unwrap_or_default();

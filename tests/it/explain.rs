@@ -457,6 +457,10 @@ fn a_traceback_leads_to_the_line_of_the_users_own_code() {
 
     let log = format!("{start}{}{deep}{error}", frame("/v/bin/tool"));
     assert_eq!(only_error(log)["user_frame"], Value::Null);
+    let wrapped = "\nThe above exception was the direct cause of the following exception:\n\n";
+    let outer = frame("/app/main.py") + &frame(installed) + "RuntimeError: p is broken";
+    let log = format!("{}{error}{wrapped}{outer}", frame(installed));
+    assert_eq!(only_error(log)["user_frame"], "/app/main.py:7");
     let pytest = format!("tests/test_a.py:3: in <module>\n    import x\nE   {error}");
     assert!(explain(&["-"], pytest).stdout.contains("--> tests/test_a.py:3\n"));
 }

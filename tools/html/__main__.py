@@ -193,6 +193,12 @@ def test_refused(page: Page) -> None:
     expect(refused.is_visible(), "a library that cannot load is not drawn as an error")
 
 
+def test_old_copy(page: Page) -> None:
+    expect(
+        page.locator("svg path.error").count(), "no edge leads to the library without the symbol"
+    )
+
+
 def test_windows(page: Page) -> None:
     page.evaluate(UNFOLD_ALL)
     for label in ("bar.dll (missing)", "MSVCP140.dll (redistributable)"):
@@ -264,6 +270,7 @@ def main() -> None:
             "torch": (["show", published("torch-2.7.1-cp311-cp311-manylinux_2_28_a")], test_torch),
             "environment": (["venv", "env", "--target=python:3.11-slim"], test_environment),
             "refused": (["check", *BROKEN.glob("foreign_library-*")], test_refused),
+            "old-copy": (["check", published("tblite-0.5.0")], test_old_copy),
             "windows": (
                 ["check", *BROKEN.glob("windows_forwarded_dll-*"), *BROKEN.glob("windows_redis*")],
                 test_windows,

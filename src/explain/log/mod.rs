@@ -115,7 +115,7 @@ impl Scanner {
             let after = &self.text[found.end()..self.text.len().min(found.start() + AFTER)];
             let (_, parse) = &GRAMMAR[found.pattern().as_usize()];
             if let Some(message) = parse(before, after) {
-                let frames = || traceback::frames(&self.text[start..found.end()]);
+                let frames = || traceback::frames(&self.text[start..found.end()], after);
                 self.tally.add(message, self.line_ends + 1, frames);
             }
         }

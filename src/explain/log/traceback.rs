@@ -26,8 +26,21 @@ pub struct Frames {
     pub users: Option<String>,
 }
 
+/// The rest of an error's line, and the traceback of another error that its handler raised.
+static CHAINED: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?-u)^(.*\n){1,3}.*(The above exception|During handling of)(?s:.*?)Error: ")
+        .unwrap()
+});
+
+/// A package that wraps an error cuts its traceback short, and the user's frames follow it.
+pub fn frames(before: &[u8], after: &[u8]) -> Frames {
+    let own = frames_ending(before);
+    let chained = || frames_ending(CHAINED.find(after)?.as_bytes()).users;
+    Frames { users: own.users.or_else(chained), raised_in: own.raised_in }
+}
+
 /// Nothing, unless the text ends in the error of a traceback.
-pub fn frames(text: &[u8]) -> Frames {
+fn frames_ending(text: &[u8]) -> Frames {
     let lines = text.rsplit(is_break).filter(|line| !line.is_empty());
     let (mut frames, mut innermost) = (Frames::default(), None);
     for (distance, line) in lines.enumerate() {

@@ -46,8 +46,8 @@ pub fn figure(graph: &Graph<'_>, target: &str) -> String {
     };
     format!(
         "<h4>Libraries on {}</h4>\n<figure class=\"{size}\">{svg}{in_words}<figcaption>{part}\
-         <span>An arrow leads to what a file needs, and a thick, dashed one is broken. An arrow \
-         that others imply is left out.</span> System libraries without a fault are left out.\
+         <span>An arrow leads to what a file needs, and a dashed one has a fault. Arrows that \
+         others imply are left out.</span> Sound system libraries are left out.\
          </figcaption></figure>\n<details><summary>{} and what each needs</summary>\n{}</details>\n",
         escape(target),
         count(all, "file"),

@@ -12,7 +12,7 @@ use crate::text::by_family;
 /// The advice names so many distributions by itself.
 const DISTRIBUTIONS_NAMED: usize = 5;
 
-/// `place` is HTML. `flags` accept the finding.
+/// `place` is HTML, and empty within an input's own section. `flags` accept the finding.
 pub fn article(finding: &Finding, flags: &[&str], place: &str, verbosity: Verbosity) -> String {
     let files = finding.files.iter().map(|file| code(file)).collect();
     let mut terms = term("in", &list(files, verbosity.most(FILES_SHOWN)));
@@ -20,7 +20,9 @@ pub fn article(finding: &Finding, flags: &[&str], place: &str, verbosity: Verbos
         [only] => finding.message_names_subject && row(only, finding).remark.is_empty(),
         _ => false,
     };
-    if !is_named && (verbosity == Verbosity::Verbose || !is_aside(finding)) {
+    // These are listed once, in the list of all findings, and not again for each input.
+    let is_repeated = is_aside(finding) && place.is_empty();
+    if !is_named && !is_repeated {
         let subjects = finding.subjects.iter().map(|one| subject(one, finding)).collect();
         terms += &term("about", &list(subjects, verbosity.most(ROWS_SHOWN)));
     }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use crate::diagnostic::{Code, Severity, Subject};
 use crate::report::Finding;
-use crate::report::overview::{Found, RootTree};
+use crate::report::overview::{Branch, Found, RootTree};
 use crate::system::windows::{self, Origin};
 use crate::text::{self, Text};
 
@@ -36,7 +36,7 @@ impl Node<'_> {
     /// What follows its name.
     pub fn remark(&self) -> String {
         let remark = match self.found {
-            _ if self.alike > 0 => return format!(" +{} alike", self.alike),
+            _ if self.alike > 0 => return format!(" and {} more", self.alike),
             _ if self.is_refused => " (cannot load)",
             Found::Missing if self.severity > Some(Severity::Note) => " (missing)",
             Found::Missing => " (not seen)",
@@ -76,7 +76,7 @@ impl<'a> Graph<'a> {
                 let to = graph.node(own_path.unwrap_or(&branch.name), branch.found);
                 let from = path[path.len() - 1];
                 let file = graph.nodes[from].name;
-                let about = in_file(file).filter(|finding| is_about(finding, file, &branch.name));
+                let about = in_file(file).filter(|finding| is_about(finding, file, branch));
                 let mut severity = about.map(|finding| finding.severity).max();
                 if branch.refused {
                     graph.nodes[to].is_refused = true;
@@ -223,9 +223,12 @@ fn walk<'a>(
     (reached, parents)
 }
 
-/// Whether a finding is about what this file needs of that library.
-fn is_about(finding: &Finding, file: &str, name: &str) -> bool {
-    libraries_of(finding, file).any(|library| is_same(library, name))
+/// Whether a finding is about what this file needs of that library. Where a symbol names no
+/// library, the message names the one that was meant to define it.
+fn is_about(finding: &Finding, file: &str, branch: &Branch) -> bool {
+    let is_blamed = branch.path.as_ref().is_some_and(|path| finding.message.contains(&**path));
+    (finding.code == Code::UndefinedSymbol && is_blamed)
+        || libraries_of(finding, file).any(|library| is_same(library, &branch.name))
 }
 
 fn libraries_of<'a>(finding: &'a Finding, file: &str) -> impl Iterator<Item = &'a Text> {
