@@ -33,7 +33,7 @@ pub fn write(overview: &Overview, verbosity: Verbosity, out: &mut dyn Write) -> 
     let errors = count(report.count(Severity::Error), "error");
     let warnings = count(report.count(Severity::Warning), "warning");
     let is_clean = report.findings.iter().all(|finding| finding.severity == Severity::Note);
-    let hint = if is_clean { "" } else { " (`wheelabi check` explains them)" };
+    let hint = if is_clean { "" } else { " (`wheelabi check` has the details)" };
     writeln!(out, "  check     {errors}, {warnings}{hint}")?;
     if verbosity == Verbosity::Quiet {
         return Ok(());

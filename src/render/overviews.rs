@@ -96,8 +96,8 @@ fn write_release(
         write_briefly(shared, block)?;
     }
     if !findings.is_empty() {
-        let all = count(findings.len(), "fault");
-        block.labelled("help", &format!("`wheelabi check` explains the {all}"))?;
+        let all = if findings.len() == 1 { "it".into() } else { format!("all {}", findings.len()) };
+        block.labelled("help", &format!("`wheelabi check` explains {all}"))?;
         block.end()?;
     }
     if wheels.len() > 1 && verbosity > Verbosity::Quiet {

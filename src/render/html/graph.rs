@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use crate::diagnostic::{Code, Severity, Subject};
 use crate::report::Finding;
-use crate::report::overview::{Branch, Found, RootTree};
+use crate::report::overview::{Found, RootTree};
 use crate::system::windows::{self, Origin};
 use crate::text::{self, Text};
 
@@ -76,7 +76,7 @@ impl<'a> Graph<'a> {
                 let to = graph.node(own_path.unwrap_or(&branch.name), branch.found);
                 let from = path[path.len() - 1];
                 let file = graph.nodes[from].name;
-                let about = in_file(file).filter(|finding| is_about(finding, file, branch));
+                let about = in_file(file).filter(|finding| is_about(finding, file, &branch.name));
                 let mut severity = about.map(|finding| finding.severity).max();
                 if branch.refused {
                     graph.nodes[to].is_refused = true;
@@ -101,7 +101,8 @@ impl<'a> Graph<'a> {
 
     fn link(&mut self, from: usize, to: usize, severity: Option<Severity>) {
         if from != to {
-            self.nodes[from].needs.insert(to, severity);
+            let known = self.nodes[from].needs.entry(to).or_default();
+            *known = severity.max(*known);
         }
         let needed = &mut self.nodes[to];
         if needed.found == Found::Missing || (needed.found == Found::System && !needed.is_routine) {
@@ -114,12 +115,18 @@ impl<'a> Graph<'a> {
     fn add_unloaded(&mut self, finding: &'a Finding) {
         let is_absence = matches!(finding.code, Code::MissingLibrary | Code::Unverified)
             && matches!(finding.subjects.first(), Some(Subject::Library { copy: None, .. }));
+        // A symbol need not name its library. The message then names the one that should have it.
+        let is_blamed =
+            |node: &Node<'_>| finding.message.split([' ', ',']).any(|word| word == node.name);
+        let names_none = finding.code == Code::UndefinedSymbol && finding.libraries.is_empty();
+        let blamed = if names_none { self.nodes.iter().position(is_blamed) } else { None };
         for file in &finding.files {
             let is_native =
                 text::is_library_name(file) || text::is_dll_name(file) || file.ends_with(".dylib");
             if !is_absence {
                 if is_native && finding.severity > Severity::Note {
-                    self.node(file, Found::Bundled);
+                    let from = self.node(file, Found::Bundled);
+                    blamed.iter().for_each(|&to| self.link(from, to, Some(finding.severity)));
                 }
                 continue;
             }
@@ -223,12 +230,9 @@ fn walk<'a>(
     (reached, parents)
 }
 
-/// Whether a finding is about what this file needs of that library. Where a symbol names no
-/// library, the message names the one that was meant to define it.
-fn is_about(finding: &Finding, file: &str, branch: &Branch) -> bool {
-    let is_blamed = branch.path.as_ref().is_some_and(|path| finding.message.contains(&**path));
-    (finding.code == Code::UndefinedSymbol && is_blamed)
-        || libraries_of(finding, file).any(|library| is_same(library, &branch.name))
+/// Whether a finding is about what this file needs of that library.
+fn is_about(finding: &Finding, file: &str, name: &str) -> bool {
+    libraries_of(finding, file).any(|library| is_same(library, name))
 }
 
 fn libraries_of<'a>(finding: &'a Finding, file: &str) -> impl Iterator<Item = &'a Text> {
