@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::floor::Floor;
 use crate::binary::Content;
 use crate::check::{self, Check, Context, Overrides, linux, word};
-use crate::diagnostic::{Diagnostic, Identity, Severity};
+use crate::diagnostic::{Diagnostic, Identity, Problem, Severity};
 use crate::install::imports::module_of;
 use crate::install::{Kind, Metadata, NativeFile, PackageId};
 use crate::platform::{Arch, Cpython, Libc, OsKind, Requirement, Tags, normalize_name};
@@ -124,8 +124,9 @@ impl Build {
             overrides.apply(one, package, &context.platforms)
         };
         let distributions = linux::on_distributions(check).into_iter().map(|one| {
+            let has_cause = !one.alarms.is_empty();
             let mut counted = one.alarms.into_iter().filter_map(apply);
-            let is_accepted = one.outcome == Outcome::Fails && !counted.any(|it| it.is_failure());
+            let is_accepted = has_cause && !counted.any(|it| it.is_failure());
             (one.system.title(), one.outcome == Outcome::Loads || is_accepted)
         });
         let is_extension = |file: &&NativeFile| {
@@ -195,6 +196,19 @@ impl Build {
         change.is_some_and(|change| change.is_failure())
     }
 
+    /// The instructions that it newly takes for granted. A need that has spread from a plugin to
+    /// an import is new too.
+    pub(super) fn instructions_beyond(&self, old: &Build) -> BTreeSet<&'static str> {
+        let need = |one: &Diagnostic| match one.problem {
+            Problem::Instructions { set } if one.is_alarm() => Some((set, one.exposure)),
+            _ => None,
+        };
+        let known: BTreeSet<_> = old.diagnostics.iter().filter_map(need).collect();
+        let mut new: BTreeSet<_> = self.diagnostics.iter().filter_map(need).collect();
+        new.retain(|&(set, now)| !known.iter().any(|&(same, before)| same == set && before <= now));
+        new.iter().map(|(set, _)| set.into()).collect()
+    }
+
     pub fn is_wheel(&self) -> bool {
         self.tags.is_some()
     }
@@ -218,7 +232,7 @@ impl Build {
         let packages = self.packages.iter().map(|(&id, metadata)| (id, metadata)).collect();
         let best_tag = self.floor.best_tag();
         let context = Context { packages, best_tag: best_tag.as_deref(), ..Context::default() };
-        word::findings(&new, &context)
+        word::findings_of_release(&new, &context)
     }
 
     /// Builds are paired beforehand, so the project's name does not count.

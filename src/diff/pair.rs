@@ -22,6 +22,8 @@ pub struct Pair {
     /// The kinds that would be regressions but for an ignore or a configured severity.
     pub accepted: Vec<Code>,
     pub floor: Option<FloorChange>,
+    /// What the processor must newly have: `AVX`, `LSE`.
+    pub instructions_gained: BTreeSet<&'static str>,
     pub libraries: Libraries,
     /// Modules, as they are imported.
     pub extensions_removed: Vec<Text>,
@@ -107,7 +109,13 @@ impl Pair {
         let mut dropped = BTreeSet::from_iter(required.values());
         requires.values().for_each(|name| _ = dropped.remove(name));
 
+        let succeeds = is_same_platform || old.platforms().contains(ANY);
+        let instructions_gained =
+            if succeeds { new.instructions_beyond(old) } else { BTreeSet::new() };
+
         let mut changes = Vec::new();
+        changes
+            .extend(instructions_gained.iter().map(|it| change(Problem::InstructionsGained, it)));
         if let Some(floor) = floor.as_ref().filter(|floor| floor.raised) {
             let tag = match &floor.new_tag {
                 Some(tag) if floor.new_tag != floor.old_tag => tag,
@@ -141,6 +149,7 @@ impl Pair {
             requirements_added: Text::all(requires.keys().filter(|it| !required.contains_key(*it))),
             requirements_removed: Text::all(dropped),
             floor,
+            instructions_gained,
             libraries: Libraries::new(old, new),
             exports_removed,
             distributions_lost,

@@ -48,11 +48,17 @@ pub fn not_checked_on(_: &Case<'_>, system: &str) -> Advice {
 }
 
 pub fn floor_raised(_: &Case<'_>) -> Advice {
-    Advice::new("a raised floor").help("build in the image that built the old release")
+    Advice::new("a raised floor")
+        .help("use the old release's build image, or its MACOSX_DEPLOYMENT_TARGET")
 }
 
 pub fn distributions_lost(_: &Case<'_>) -> Advice {
     Advice::new("distributions lost").help("`wheelabi show` on the new build gives each cause")
+}
+
+pub fn instructions_gained(_: &Case<'_>) -> Advice {
+    Advice::new("a need for newer processors")
+        .help("compare the compiler's -march and -m flags with those of the old release")
 }
 
 pub fn platform_lost(_: &Case<'_>) -> Advice {
