@@ -13,7 +13,8 @@ inputs:
     default: --upload
   requirement:
     description: >-
-      What pip installs, such as wheelabi==0.1.0 or the path of its wheel.
+      What pip installs: the path of a wheel of wheelabi, or a URL that pins one.
+      Do not give the bare name, as the project is on no package index.
       By default the action builds its own checkout, which needs Rust.
     default: ""
 
