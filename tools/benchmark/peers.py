@@ -10,6 +10,7 @@ from tools.packages import conda_create, run
 
 HOME = CACHE_HOME / "wheelabi-benchmark"
 PEERS = {"auditwheel": "6.8.2", "delvewheel": "1.13.2", "abi3audit": "0.0.26", "delocate": "0.13.0"}
+PEERS |= {"twine": "7.0.0", "check-wheel-contents": "0.6.3"}
 CCTOOLS = "cctools_impl_osx-arm64=1030.6.3"
 
 

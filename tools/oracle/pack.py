@@ -14,12 +14,15 @@ def write_wheel(
     declared_tag: str | None = None,
     purelib: bool = False,
     without_run_bit: Sequence[str] = (),
+    description: str = "",
 ) -> None:
     """The name, version and tag come from `path`, unless `declared_tag` overrides the last."""
     name, version, tag = path.stem.split("-", 2)
     info = f"{name}-{version}.dist-info"
     metadata = ["Metadata-Version: 2.1", f"Name: {name}", f"Version: {version}"]
     metadata += [f"Requires-Dist: {requirement}" for requirement in requires]
+    if description:
+        metadata += ["Description-Content-Type: text/x-rst", "", description]
     wheel = ["Wheel-Version: 1.0", "Generator: wheelabi-tools"]
     wheel += [f"Root-Is-Purelib: {str(purelib).lower()}"]
     wheel += [f"Tag: {one}" for one in expand(declared_tag or tag)]
