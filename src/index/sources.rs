@@ -1,4 +1,8 @@
 //! Where to look for a project, and in which order pip and uv do.
+//!
+//! Where one file name is in several places, pip takes the last index and `find-links` after all,
+//! while uv takes `find-links` and then the first index. `-i` in a requirements file replaces all
+//! of pip's indexes so far, but yields to the main index of uv's settings.
 
 use std::path::{Path, PathBuf};
 

@@ -1,4 +1,7 @@
 //! Random access to a file that can only be read forwards, such as a deflated member.
+//!
+//! An ELF file's dynamic table, which says where the other tables are, lies near its end. So what
+//! is likely to be wanted is kept as it goes by, and only a table that was not costs a second pass.
 
 use std::io::{self, Read};
 use std::ops::Range;

@@ -1,7 +1,8 @@
 """The names that macOS's libSystem, libc++ and CPython export. Run alone, it rewrites only those.
 
 A name's symbol version says which macOS first had it: `13.3`, or `>12.0` for some release after
-that one. docs/development.md tells how each date is found. Needs llvm-nm.
+that one. A name of libSystem is dated by the last SDK that lacks it. A name of libc++ is dated by
+the first LLVM release that has it, whose first macOS is in LLVM's availability.h. Needs llvm-nm.
 """
 
 import json

@@ -1,4 +1,4 @@
-"""Write the database's text files. docs/development.md describes their format."""
+"""Write the database's text files. src/system/database/pack/exports.rs describes the format."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator

@@ -1,4 +1,9 @@
 //! Version needs and symbol lookup.
+//!
+//! On glibc, `f@V` matches `f@V`, hidden or default, or an unversioned `f`. A reference without a
+//! version takes the default one, or a hidden one if that is the library's first. A weak version
+//! need passes, as does any need on a library without version definitions. musl ignores versions,
+//! and never matches a hidden definition. A copy relocation needs a definition outside the program.
 
 use std::cell::LazyCell;
 

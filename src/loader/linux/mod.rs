@@ -1,6 +1,6 @@
 //! The dynamic loaders of glibc and musl.
 //!
-//! `docs/loading.md` lists the behaviour modelled, and the releases it was confirmed on.
+//! `docs/loading.md` lists the behaviour modelled, and `docs/testing.md` how it is confirmed.
 
 mod bind;
 mod mapping;

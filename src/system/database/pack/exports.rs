@@ -1,4 +1,17 @@
-//! Reads the files in `data/exports`. docs/development.md describes their format.
+//! Reads the files in `data/exports`, each of which holds the libraries of one package.
+//!
+//! An *edition* is one distinct build of the package on one architecture. Its label is its release,
+//! with a letter if that comes in several forms: `2.34b` has Red Hat's backports. `editions` lines
+//! list them, and `library` begins a library. Each line after that ends with the places where it
+//! holds: architectures (`*` for all), a colon, and ranges of editions, whose ends may be open.
+//!
+//! - `source`: measured, derived or approximate.
+//! - `needs`: the `DT_NEEDED` entries, in order.
+//! - `version`: a version definition.
+//! - `first`: the version with index 2, which an unversioned reference matches even if hidden.
+//! - `export`, `hidden`: a default or hidden definition (`-` for unversioned) of each indented name
+//!   below. In `python.txt` the version is `always` or `sometimes`, by whether every build that
+//!   was read exports the name.
 
 use std::collections::{BTreeMap, HashMap};
 
