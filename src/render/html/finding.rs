@@ -32,7 +32,10 @@ pub fn article(finding: &Finding, flags: &[&str], place: &str, verbosity: Verbos
         terms += &term("fails on", &escape(&by_family(&finding.fails_on)));
     }
     terms += &term("help", &prose(&finding.help));
-    terms.extend(flags.iter().map(|flag| term("accept", &code(flag))));
+    if !flags.is_empty() {
+        terms += &term("accept", &code(&flags.join(" ")));
+        terms += &term("or in pyproject.toml", &code(&as_configuration(flags)));
+    }
     let (severity, name) = (finding.severity, finding.code());
     format!(
         "<article class=\"is-{severity} is-{name}\"><h3><b class=\"{severity}\">{severity}[{name}]\
