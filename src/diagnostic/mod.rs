@@ -8,6 +8,7 @@ mod identity;
 mod severity;
 mod subject;
 pub mod symbol;
+mod table;
 
 use std::collections::BTreeSet;
 use std::hash::BuildHasher;

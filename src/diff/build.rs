@@ -200,7 +200,7 @@ impl Build {
     /// an import is new too.
     pub(super) fn instructions_beyond(&self, old: &Build) -> BTreeSet<&'static str> {
         let need = |one: &Diagnostic| match one.problem {
-            Problem::Instructions { set } if one.is_alarm() => Some((set, one.exposure)),
+            Problem::Instructions { set, .. } if one.is_alarm() => Some((set, one.exposure)),
             _ => None,
         };
         let known: BTreeSet<_> = old.diagnostics.iter().filter_map(need).collect();

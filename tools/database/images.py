@@ -20,7 +20,7 @@ SYSTEM = Path(__file__).parents[2] / "src/system"
 SUITES = {"bullseye": 11, "bookworm": 12, "trixie": 13}
 RELEASES = SUITES | {"stretch": 9, "buster": 10}
 # Rows below this line are kept as they are.
-BY_HAND = "# By hand from here on."
+NOT_GENERATED = "# The rows from here on are model-written."
 
 # The slim Dockerfile keeps whatever the standard library's modules link, except for tkinter.
 SLIM = "apt ca-certificates netbase tzdata"
@@ -137,8 +137,8 @@ def tag_rows(clone: Path) -> list[str]:
 
 
 def rewrite(path: Path, rows: list[str]) -> None:
-    """Replaces the rows between the opening comment and those written by hand."""
-    made, mark, by_hand = path.read_text().partition(BY_HAND)
+    """Replaces the rows between the opening comment and the model-written ones."""
+    made, mark, by_hand = path.read_text().partition(NOT_GENERATED)
     comment = [line for line in made.splitlines() if line.startswith("#")]
     path.write_text("\n".join([*comment, *rows, mark + by_hand]))
 

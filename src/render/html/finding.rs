@@ -1,6 +1,7 @@
 //! One finding as an article. The browser wraps its sentences, and long lists unfold.
 
 use super::{code, escape, prose};
+use crate::check::overrides::as_configuration;
 use crate::diagnostic::Subject;
 use crate::diagnostic::symbol::readable;
 use crate::render::Verbosity;
