@@ -12,6 +12,7 @@ use crate::binary::elf::Tls;
 use crate::binary::macho::Flaw;
 use crate::install::refusals::Part;
 use crate::platform::{Cpython, InstructionSet, Libc, OsKind, Refuser, Release};
+use crate::python::NewType;
 use crate::python::resolve::Unbound;
 use crate::system::linux::Lookup;
 
@@ -124,8 +125,7 @@ catalogue! {
         MissingMetadata { trail: Box<Trail> } => Refused [Acceptable] needs::missing_metadata;
     }
     SyntaxError "syntax-error" {
-        TypeTooNew { minor: u16, what: &'static str, trail: Box<Trail> }
-            => Refused [Acceptable] needs::type_too_new;
+        TypeTooNew { form: NewType, trail: Box<Trail> } => Refused [Acceptable] needs::type_too_new;
         SyntaxError { reason: String, trail: Box<Trail> }
             => Refused [Acceptable] modules::syntax_error;
     }

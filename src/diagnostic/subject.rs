@@ -90,6 +90,8 @@ pub enum Reference {
     Unversioned,
     /// musl has no versions, so their absence tells nothing.
     ToMusl,
+    /// It asks for `GLIBC_PRIVATE`, which any release may drop, so age is not the cause.
+    Private,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -103,6 +105,7 @@ impl Reference {
     pub fn to(libc: Libc, version: Option<&str>) -> Reference {
         match (libc, version) {
             (Libc::Musl, _) => Reference::ToMusl,
+            (Libc::Glibc, Some("GLIBC_PRIVATE")) => Reference::Private,
             (Libc::Glibc, Some(_)) => Reference::Versioned,
             (Libc::Glibc, None) => Reference::Unversioned,
         }

@@ -31,7 +31,7 @@ pub use setup::{Setup, Setups};
 pub use sources::SourceFile;
 use sources::Sources;
 pub use standard::is_standard;
-pub use summary::{Need as Needed, Summary};
+pub use summary::{Need as Needed, NewType, Summary};
 pub use trace::{LoadTime, Need, Opened, Trace};
 
 use crate::platform::{Os, Release};

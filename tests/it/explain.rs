@@ -357,7 +357,9 @@ fn a_message_copied_from_a_web_page_reads_the_same() {
 }
 
 /// Words that mean nothing by themselves, each with a log that has them.
-const IN_CONTEXT: [(&str, &str); 3] = [
+const IN_CONTEXT: [(&str, &str); 5] = [
+    ("The specified procedure could not be found", "ImportError: DLL load failed: @."),
+    ("load command 0x80000034 is unknown", "dlopen(/a.so, 2): cannot load 'a.so' (@)"),
     ("%1 is not a valid Win32 application", "OSError: [WinError 193] @"),
     ("Permission denied", "  os.execv(p, a)\nPermissionError: [Errno 13] @"),
     (
@@ -390,6 +392,9 @@ fn the_errors_of_python_and_of_installers_get_their_causes() {
     let cycle = "ImportError: cannot import name 'a' from partially initialized module 'p' (most";
     let directory = "  os.add_dll_directory(libs)\nFileNotFoundError: [WinError 2] The system \
                      cannot find the file specified: 'C:\\\\v\\\\p.libs'";
+    let data = "File \"/site-packages/p/a.py\", line 2, in <module>\n  open(V)\nFileNotFoundError: \
+                [Errno 2] No such file or directory: '/site-packages/p/V'";
+    let union = "TypeError: unsupported operand type(s) for |: 'type' and 'NoneType'";
     for (log, code, words) in [
         (hook, "missing-init-hook", "PyMODINIT_FUNC"),
         ("ModuleNotFoundError: No module named 'yaml'", "missing-module", "pip install"),
@@ -421,6 +426,10 @@ fn the_errors_of_python_and_of_installers_get_their_causes() {
             "another release",
         ),
         (cycle, "missing-name", "import each other"),
+        (data, "missing-data", "package data"),
+        ("PackageNotFoundError: No package metadata was found for a-b", "missing-data", "a-b"),
+        ("TypeError: 'type' object is not subscriptable", "syntax-error", "before Python 3.9"),
+        (union, "syntax-error", "before Python 3.10"),
         (
             "File \"/p.py\", line 3\n  match a:\n  ^\nSyntaxError: invalid",
             "syntax-error",

@@ -5,11 +5,11 @@ use super::words::{
     first_line, has, last_lines_have, line_before, owned, path_at_end, starts_line, starts_program,
 };
 use crate::diagnostic::{Problem, Subject};
-use crate::python::{Setups, standard};
+use crate::python::{NewType, Setups, standard};
 use crate::rules::python::imports::change;
 use crate::text;
 
-pub(super) const GRAMMAR: [(&str, Parser); 15] = [
+pub(super) const GRAMMAR: [(&str, Parser); 18] = [
     (NO_HOOK, no_hook),
     ("No module named ", no_module),
     ("cannot import name ", no_name),
@@ -22,6 +22,9 @@ pub(super) const GRAMMAR: [(&str, Parser); 15] = [
     ("SyntaxError: ", syntax_error),
     ("IndentationError: ", syntax_error),
     ("FileNotFoundError: ", no_file),
+    (NO_METADATA, no_metadata),
+    (NO_UNION, no_union),
+    (NO_PARAMETERS, |before, _| too_new(before, NO_PARAMETERS, NewType::Generic)),
     (UNSUPPORTED, |before, _| of_wheel(before, UNSUPPORTED, Problem::LoggedUnsupportedWheel)),
     ("dependency is incompatible with the current platform", |before, _| {
         of_wheel(before, UNSUPPORTED, Problem::LoggedUnsupportedWheel)
@@ -34,6 +37,9 @@ pub(super) const GRAMMAR: [(&str, Parser); 15] = [
 const NO_HOOK: &str = "dynamic module does not define module export function";
 const ABOVE_TOP: &str = "attempted relative import beyond top-level package";
 const NO_PARENT: &str = "attempted relative import with no known parent package";
+const NO_METADATA: &str = "No package metadata was found for ";
+const NO_UNION: &str = "unsupported operand type(s) for |: ";
+const NO_PARAMETERS: &str = "'type' object is not subscriptable";
 const UNSUPPORTED: &str = "not a supported wheel on this platform";
 const LONGEST_REASON: usize = 120;
 
@@ -137,7 +143,30 @@ fn syntax_error(before: &[u8], after: &[u8]) -> Option<Message> {
     says(&text, Problem::SyntaxError { reason, trail: Box::default() }, None)
 }
 
-/// Any code may miss a file. Only a directory for DLLs and a package's program are of interest.
+fn no_metadata(before: &[u8], after: &[u8]) -> Option<Message> {
+    let name = owned(first_line(after).split(u8::is_ascii_whitespace).next()?);
+    let problem = Problem::MissingMetadata { trail: Box::default() };
+    if is_raised(before) {
+        says(&format!("{NO_METADATA}{name}"), problem, Some(&name))
+    } else {
+        None
+    }
+}
+
+/// Any other operands are a mistake that every Python refuses.
+fn no_union(before: &[u8], after: &[u8]) -> Option<Message> {
+    let operands = first_line(after);
+    if !["'type'", "GenericAlias'", "Meta'"].iter().any(|kind| has(operands, kind)) {
+        return None;
+    }
+    too_new(before, NO_UNION.trim_end_matches(": "), NewType::Union)
+}
+
+fn too_new(before: &[u8], text: &str, form: NewType) -> Option<Message> {
+    raised(before, text, Problem::TypeTooNew { form, trail: Box::default() })
+}
+
+/// Any code may miss a file. Only a directory for DLLs and a package's own files are of interest.
 fn no_file(before: &[u8], after: &[u8]) -> Option<Message> {
     let line = first_line(after);
     let path = owned(after_words(line, ": '")?.split(|&byte| byte == b'\'').next()?);
@@ -152,6 +181,9 @@ fn no_file(before: &[u8], after: &[u8]) -> Option<Message> {
     }
     if starts_program(before) && path.contains("-packages/") {
         return says(&text, Problem::LoggedNoProgram, None);
+    }
+    if path.contains("-packages") && last_lines_have(before, "in <module>") {
+        return says(&text, Problem::MissingData { trail: Box::default() }, Some(&path));
     }
     None
 }

@@ -12,7 +12,7 @@ impl Run<'_> {
         let unmet = match need {
             Need::File(path) => self.absent_file(id, path).map(|path| Need::File(path.into())),
             Need::Metadata(name) if files.may_have_package(name, top_of(module)) => None,
-            Need::Metadata(_) | Need::Python { .. } => Some(need.clone()),
+            Need::Metadata(_) | Need::Type(_) => Some(need.clone()),
         };
         unmet.map_or(Ok(()), |need| Err(Fault::Unmet(need).into()))
     }

@@ -73,8 +73,26 @@ pub enum Need {
     File(Name),
     /// `importlib.metadata` is asked about the package of this name.
     Metadata(Name),
-    /// An older Python than 3.`minor` compiles `what`, and cannot evaluate it.
-    Python { minor: u16, what: &'static str },
+    Type(NewType),
+}
+
+/// A form of type that older Pythons compile, and cannot evaluate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum NewType {
+    /// `list[int]` (PEP 585)
+    Generic,
+    /// `int | None` (PEP 604)
+    Union,
+}
+
+impl NewType {
+    /// The minor version of the first Python that has it.
+    pub fn since(self) -> u16 {
+        match self {
+            NewType::Generic => 9,
+            NewType::Union => 10,
+        }
+    }
 }
 
 /// A module as an import statement spells it.

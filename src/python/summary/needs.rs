@@ -5,7 +5,7 @@ use ruff_python_ast::{self as ast, Expr, Operator};
 
 use super::condition::last_name;
 use super::statements::Reader;
-use super::{Action, Need};
+use super::{Action, Need, NewType};
 use crate::python::syntax::with_stack;
 use crate::python::{Setups, is_standard};
 use crate::text;
@@ -29,26 +29,26 @@ impl<'a> Reader<'a> {
                 need.into_iter().for_each(|need| self.step(Action::Need(need), expr));
             }
             Expr::Subscript(generic) if self.is_builtin(&generic.value, &GENERIC_TYPES) => {
-                self.needs_python(9, "a built-in type with parameters, such as `list[int]`,", expr);
+                self.needs_type(NewType::Generic, expr);
             }
             Expr::BinOp(ast::ExprBinOp { left, op: Operator::BitOr, right, .. })
                 if (self.is_builtin_type(left) && self.is_plain_type(right))
                     || (self.is_plain_type(left) && self.is_builtin_type(right)) =>
             {
-                self.needs_python(10, "a union of types, such as `int | None`,", expr);
+                self.needs_type(NewType::Union, expr);
             }
             _ => {}
         }
     }
 
-    fn needs_python(&mut self, minor: u16, what: &'static str, expr: &Expr) {
+    fn needs_type(&mut self, form: NewType, expr: &Expr) {
         // The first use on a setup ends its import, so later ones need no step.
-        let on = self.reach.certainly & !Setups::since(minor) & !self.outdated;
+        let on = self.reach.certainly & !Setups::since(form.since()) & !self.outdated;
         if !self.reach.is_guarded {
             self.outdated = self.outdated | on;
         }
         let outer = std::mem::replace(&mut self.reach.certainly, on);
-        self.step(Action::Need(Need::Python { minor, what }), expr);
+        self.step(Action::Need(Need::Type(form)), expr);
         self.reach.certainly = outer;
     }
 

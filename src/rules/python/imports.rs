@@ -234,9 +234,7 @@ impl Judge<'_> {
             Fault::Unmet(Needed::Metadata(name)) => {
                 (Problem::MissingMetadata { trail }, Some(name.to_string()))
             }
-            Fault::Unmet(Needed::Python { minor, what }) => {
-                (Problem::TypeTooNew { minor, what, trail }, None)
-            }
+            Fault::Unmet(Needed::Type(form)) => (Problem::TypeTooNew { form, trail }, None),
         };
         let judged = importer.filter(|importer| self.installation.judged.contains(importer));
         let mut diagnostic = Diagnostic::new(problem).about(subject.map(Subject::Item));

@@ -3,6 +3,7 @@
 use super::modules::{ANOTHER_PYTHON, stopped};
 use crate::diagnostic::Trail;
 use crate::diagnostic::advice::{ASK_PUBLISHER, Advice, Case, REINSTALL};
+use crate::python::NewType;
 
 pub fn missing_data(case: &Case<'_>, trail: &Trail) -> Advice {
     stopped(format!("{} read on import, but missing", case.subjects_are("file")), trail).fix(
@@ -23,7 +24,12 @@ pub fn missing_metadata(case: &Case<'_>, trail: &Trail) -> Advice {
     )
 }
 
-pub fn type_too_new(case: &Case<'_>, minor: &u16, what: &str, trail: &Trail) -> Advice {
+pub fn type_too_new(case: &Case<'_>, form: &NewType, trail: &Trail) -> Advice {
+    let what = match form {
+        NewType::Generic => "a built-in type with parameters, such as `list[int]`,",
+        NewType::Union => "a union of types, such as `int | None`,",
+    };
+    let minor = form.since();
     stopped(format!("{} a form of type that fails", case.files("uses", "use")), trail)
         .note(format!("{what} raises TypeError before Python 3.{minor}"))
         .fix(

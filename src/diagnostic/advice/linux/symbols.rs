@@ -33,6 +33,9 @@ pub(super) fn or_family(advice: Advice, case: &Case<'_>) -> Advice {
         .fix(link, format!("{ASK_PUBLISHER}; until then, try LD_PRELOAD={preload}"))
 }
 
+const ONLY_PUBLIC: &str = "neither bundle nor statically link parts of glibc, such as libm or \
+                           libresolv; call only its public functions";
+
 pub fn asked_of_other_library(case: &Case<'_>, asked: &str, library: &str) -> Advice {
     Advice::new(format!("{} expected in {asked}, but found only in {library}", case.symbols_are()))
         .note(format!(
@@ -50,7 +53,9 @@ pub fn too_new(
 ) -> Advice {
     let are = case.subjects_are(if *cxx { "C++ symbol" } else { "symbol" });
     let mut advice = Advice::new(format!("{are} missing{}", case.on()));
-    if let Some(ceiling) = ceiling {
+    if let Some(ceiling) = ceiling
+        && *ceiling != case.target()
+    {
         let uses_abi = case.names().iter().any(|name| uses_cxx11_abi(name.as_bytes()));
         let predates_abi = uses_abi && ceiling.starts_with("GLIBCXX_3.4.1");
         let age = if predates_abi { ", from before the C++11 dual ABI (std::__cxx11)" } else { "" };
@@ -61,6 +66,9 @@ pub fn too_new(
         Reference::Versioned => advice
             .note_if(ceiling.is_none(), "the library is older than the one it was linked with")
             .help(older),
+        Reference::Private => advice
+            .note("glibc's private symbols come and go between its releases")
+            .fix(ONLY_PUBLIC, ASK_PUBLISHER),
         Reference::ToMusl => advice
             .note("it was built with a later musl, and a musllinux tag cannot say which")
             .help(older),
@@ -149,8 +157,7 @@ pub fn glibc_private(case: &Case<'_>) -> Advice {
     Advice::new(format!("{} glibc's private symbols", case.files("uses", "use")))
         .note("no policy allows GLIBC_PRIVATE: any glibc release can change or drop these")
         .fix(
-            "neither bundle nor statically link parts of glibc, such as libm or libresolv; call \
-             only its public functions",
+            ONLY_PUBLIC,
             "take other copies of glibc out of LD_LIBRARY_PATH; if the file is in a package, \
              install a later release",
         )

@@ -4,7 +4,7 @@ use super::{CHECK, INSTALL_REDISTRIBUTABLE, VENV};
 use crate::diagnostic::advice::{Advice, Case, MATCHING_RELEASES, REINSTALL};
 
 pub fn not_a_dll(case: &Case<'_>) -> Advice {
-    Advice::new(format!("{} needed as a DLL, but no native code for Windows", case.files_are()))
+    Advice::new(format!("{} needed as a DLL, but not native code for Windows", case.files_are()))
         .note("loading it fails with \"%1 is not a valid Win32 application\"")
         .fix("ship the DLL itself, not a link, a Git LFS pointer or an assembly", REINSTALL)
 }

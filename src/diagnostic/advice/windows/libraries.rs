@@ -71,7 +71,7 @@ pub fn other_python_dll(case: &Case<'_>, pythons: &[Cpython]) -> Advice {
                 .to_owned()
         }
     };
-    Advice::new(format!("{} linked, but no part of {python}", are(case)))
+    Advice::new(format!("{} linked, but not part of {python}", are(case)))
         .note("the file was built for another Python, or the build found another one's libraries")
         .fix(link, REINSTALL)
 }
@@ -177,7 +177,7 @@ pub fn ships_old_cxx_runtime(case: &Case<'_>, version: &Release) -> Advice {
 pub fn extra_underscore(case: &Case<'_>) -> Advice {
     Advice::new(format!("{} asked of Python's DLL with an extra leading underscore", case.subjects_are("symbol")))
         .note("the DLL has each name without it, so the import fails with \"The specified procedure could not be found\"")
-        .note("an import library that was made by hand often keeps the underscore of 32-bit C names")
+        .note("a home-made import library often keeps the underscore of 32-bit C names")
         .fix("link with the import library that comes with Python, in its `libs` directory", ASK_PUBLISHER)
 }
 
