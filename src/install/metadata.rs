@@ -149,6 +149,15 @@ impl Metadata {
         named.filter_map(RequiresDist::requirement)
     }
 
+    /// Whether its users may choose to have a project, so that it is meant to import without.
+    pub fn offers_as_option(&self, project: &str) -> bool {
+        const FOR_DEVELOPERS: [&str; 9] =
+            ["build", "dev", "develop", "doc", "docs", "lint", "test", "testing", "tests"];
+        let is_for_users = |it: &Requirement| it.marker.needs_an_extra_besides(&FOR_DEVELOPERS);
+        self.extras.iter().any(|name| name == project)
+            && self.requirements_of(project).any(is_for_users)
+    }
+
     /// Its well-formed requirements that no extra asks for.
     pub fn main_requirements(&self) -> impl Iterator<Item = &Requirement> {
         let main = self.requirements.iter().filter(|it| !it.names_an_extra());

@@ -235,9 +235,18 @@ impl Marker {
     }
 
     pub fn needs_an_extra(&self) -> bool {
+        self.needs_an_extra_besides(&[])
+    }
+
+    pub fn needs_an_extra_besides(&self, extras: &[&str]) -> bool {
         match self {
-            Marker::Diagram { tree, .. } => !tree.evaluate_extras(&[]),
-            Marker::Pieces(join, pieces) => !join.holds(pieces, |piece| !piece.needs_an_extra()),
+            Marker::Diagram { tree, .. } => {
+                let extras = Vec::from_iter(extras.iter().filter_map(|name| name.parse().ok()));
+                !tree.evaluate_extras(&extras)
+            }
+            Marker::Pieces(join, pieces) => {
+                !join.holds(pieces, |piece| !piece.needs_an_extra_besides(extras))
+            }
         }
     }
 

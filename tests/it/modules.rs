@@ -2,7 +2,7 @@
 
 use crate::harness::machine::{Files, saved, with_root};
 use crate::harness::zip::Zip;
-use crate::harness::{Run, Scratch, healthy, text};
+use crate::harness::{Run, Scratch, fixture, healthy, text};
 
 const PURE: &str = "pkg-1.0-py3-none-any.whl";
 const SITE: &str = "lib/python3.11/site-packages";
@@ -203,7 +203,13 @@ fn only_the_imports_that_must_work_make_errors() {
     let broken = "from . import absent_module\nimport pkg.absent";
     let with = |file| found(&check("", &[(INIT, ""), (file, broken)]));
     assert_eq!(with("pkg/extra.py"), ["warning missing-name"]);
-    for file in ["pkg/_own.py", "pkg/tests/__init__.py", "pkg/data/a.py", "tests/__init__.py"] {
+    for file in [
+        "pkg/_own.py",
+        "pkg/a_test.py",
+        "pkg/tests/__init__.py",
+        "pkg/data/a.py",
+        "tests/__init__.py",
+    ] {
         assert_eq!(with(file), [""; 0], "{file}");
     }
     let files = [(INIT, ""), ("pkg/extra.py", broken)];
@@ -298,6 +304,32 @@ fn only_a_module_that_was_installed_empty_may_get_names_from_others() {
     let record = "pkg/__init__.py,,\npkg/a.py,,9\n";
     let emptied = environment.with(&format!("{SITE}/pkg-1.0.dist-info/RECORD"), record);
     audit(&emptied, &[]).assert_fails(&["missing-name", "pkg.a defines nothing"]);
+}
+
+#[test]
+fn an_extension_may_do_without_a_numpy_that_users_can_choose() {
+    let path = fixture("mended/built_for_numpy_1");
+    let with = |extra: &str, function: &str| {
+        let marker = format!("numpy; extra == '{extra}'");
+        let zip = Zip::read(&path).edit_text("METADATA", |it| it.replace("numpy>=1.23", &marker));
+        let zip = zip.with(INIT, "from . import ext").edit("ext.so", |member| {
+            let at = memchr::memmem::find(&member.data, b"PyObject_GetAttrString").unwrap();
+            member.data[at..at + function.len()].copy_from_slice(function.as_bytes());
+        });
+        let name = path.rsplit('/').next().unwrap();
+        found(&Scratch::new().write(name, zip.recorded().bytes()).check(&[name]))
+    };
+    assert_eq!(with("arrays", ""), [""; 0]);
+    assert_eq!(with("test", ""), ["error undeclared-requirement"]);
+    assert_eq!(with("arrays", "PyTraceBack_Here\0"), ["error undeclared-requirement"]);
+}
+
+#[test]
+fn a_project_that_is_named_like_a_test_must_import() {
+    let scratch = Scratch::new();
+    let files = [("load_test/__init__.py", "from . import absent")];
+    scratch.write("load_test-1.0-py3-none-any.whl", wheel("load_test", "", &files));
+    assert_eq!(scratch.check(&["load_test-1.0-py3-none-any.whl"]).findings().len(), 1);
 }
 
 #[test]

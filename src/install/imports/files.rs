@@ -159,7 +159,10 @@ impl<'a> ModuleFiles<'a> {
         }
         let mut imports = Vec::new();
         if let Some(contents) = file.content.contents() {
-            imports.extend(contents.numpy.map(|_| "numpy"));
+            let metadata = &self.installation.package(id.package).metadata;
+            if contents.numpy.is_some() && !may_defer_numpy(file, metadata) {
+                imports.push("numpy");
+            }
             imports.extend(contents.imports_cffi.then_some("_cffi_backend"));
         }
         // PyO3 and pybind11 often put all of a package's modules into one file.
@@ -169,6 +172,13 @@ impl<'a> ModuleFiles<'a> {
         let is_alone = others.all(|(_, other)| stem(other) == stem(file));
         Summary::opaque(&imports, is_alone && calls_import_system(file))
     }
+}
+
+/// A binary does not tell when it calls `import_array()`, and some wait until they meet an array.
+/// Cython's always call it on import. They are known by the way they add frames to a traceback.
+fn may_defer_numpy(file: &NativeFile, metadata: &Metadata) -> bool {
+    metadata.offers_as_option("numpy")
+        && !file.content.imports().any(|import| import.name == b"PyTraceBack_Here")
 }
 
 /// Where a source file lies in the installation's tree.

@@ -63,7 +63,8 @@ pub enum Reason {
 
 /// Whether a module is none of the tests, docs and examples that a package may ship.
 pub fn is_for_users(module: &str) -> bool {
-    !module.split('.').any(|part| NOT_FOR_USERS.contains(&part) || part.starts_with("test_"))
+    let is_test = |part: &str| part.starts_with("test_") || part.ends_with("_test");
+    !module.split('.').any(|part| NOT_FOR_USERS.contains(&part) || is_test(part))
 }
 
 /// The imports of a package that must work, and with `all_public` its other public modules.
@@ -71,19 +72,18 @@ pub fn of_package(installation: &Installation, id: PackageId, all_public: bool) 
     let package = installation.package(id);
     let project = normalize_name(&package.metadata.name).replace('-', "");
     let modules = modules(installation, package);
+    let is_project = |name: &str| normalize_name(name).replace('-', "") == project;
     // The project `build` has no other module than the one of that name.
     let is_for_users = |name: &str| {
-        is_for_users(if top_of(name) == project { &name[project.len()..] } else { name })
+        let top = top_of(name);
+        is_for_users(if is_project(top) { &name[top.len()..] } else { name })
     };
     let is_public = |name: &str| !name.starts_with('_') && !name.contains("._");
     let is_top = |name: &str, is_package: bool| {
         (is_package || !name.contains('.'))
             && lineage(name).all(|above| above == name || !modules.contains_key(above))
     };
-    let is_named_so = |name: &str| {
-        let mut parts = name.split('.').map(|part| normalize_name(part).replace('-', ""));
-        parts.any(|part| part == project) || normalize_name(name).replace('-', "") == project
-    };
+    let is_named_so = |name: &str| name.split('.').any(is_project) || is_project(name);
     let tops = modules.iter().filter(|(name, is_package)| is_top(name, **is_package));
     let mut tops = Vec::from_iter(tops.map(|(name, _)| name.as_str()));
     tops.retain(|name| is_for_users(name));
