@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::{Check, judge};
-use crate::diagnostic::{Doubt, MacosDoubt};
+use crate::diagnostic::Doubt;
 use crate::error::Cause;
 use crate::index::{Client, HOW_TO_NAME, Listing, Remote};
 use crate::install::Metadata;
@@ -65,16 +65,19 @@ fn wanted(check: &Check<'_>) -> BTreeSet<String> {
     if check.installation.packages().all(|(_, package)| package.metadata.requires.is_empty()) {
         return names;
     }
+    let mut wants_all = false;
     for diagnostic in judge::diagnostics(check) {
-        if let Some(Doubt::Supplied { by } | Doubt::OnMacos(MacosDoubt::Requirement(by))) =
-            diagnostic.doubt
-        {
-            names.insert(normalize_name(&by));
+        match diagnostic.doubt {
+            Some(Doubt::Supplied { by } | Doubt::FromRequirement(Some(by))) => {
+                names.insert(normalize_name(&by));
+            }
+            Some(Doubt::FromRequirement(None)) => wants_all = true,
+            _ => {}
         }
     }
     // Any of the requirements may be the one that supplies a module which none is named for.
     for imports in check.imports() {
-        if !imports.unexplained_modules().is_empty() {
+        if wants_all || !imports.unexplained_modules().is_empty() {
             names.extend(imports.files.unseen.iter().map(|&name| name.to_owned()));
         }
     }

@@ -12,6 +12,8 @@ pub enum Doubt {
     Supplied {
         by: String,
     },
+    /// A requirement that is not at hand may define the symbols: this one, or else any.
+    FromRequirement(Option<String>),
     /// It was checked against this package's copy, which something else must load first.
     InOtherPackage {
         package: String,
@@ -65,10 +67,8 @@ pub enum MacosDoubt {
     FrameworkPython,
     /// A flat import may be found in a system framework,
     Frameworks,
-    /// in whatever opens a plugin,
+    /// or in whatever opens a plugin.
     Host,
-    /// or in this requirement.
-    Requirement(String),
 }
 
 /// What may have loaded a library before it is needed.

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use ruff_python_ast::token::TokenKind;
 use ruff_python_ast::{PythonVersion, Suite};
-use ruff_python_parser::{Mode, ParseOptions, UnsupportedSyntaxError};
+use ruff_python_parser::{Mode, ParseError, ParseOptions, UnsupportedSyntaxError};
 use ruff_text_size::Ranged;
 
 use super::lines::{Line, logical_lines};
@@ -70,7 +70,7 @@ fn parse_text(source: &str, depth: usize) -> Result<Parsed, Obstacle> {
     let options = ParseOptions::from(Mode::Module).with_target_version(PythonVersion::PY37);
     let parsed = ruff_python_parser::parse_unchecked(source, options).try_into_module();
     let parsed = parsed.ok_or(Obstacle::Unparsed)?;
-    let error = match parsed.errors().first() {
+    let error = match parsed.errors().iter().find(|error| !is_after_bare_raise(source, error)) {
         Some(_) if names_other_encoding(source) => return Err(Obstacle::Unparsed),
         Some(error) => Some(SyntaxError {
             reason: error.error.to_string(),
@@ -86,6 +86,12 @@ fn parse_text(source: &str, depth: usize) -> Result<Parsed, Obstacle> {
     let ends_line = |&at: &usize| !bytes[at..].starts_with(b"\r\n");
     let line_ends = memchr::memchr2_iter(b'\n', b'\r', bytes).filter(ends_line).collect();
     Ok(Parsed { body: parsed.into_syntax().body, size: source.len(), error, line_ends, depth })
+}
+
+/// Ruff refuses `raise;`, which minifiers write. Its tree is sound all the same.
+fn is_after_bare_raise(source: &str, error: &ParseError) -> bool {
+    let (before, after) = source.split_at_checked(error.start().to_usize()).unwrap_or_default();
+    after.starts_with(';') && before.trim_end_matches([' ', '\t']).ends_with("raise")
 }
 
 /// Ruff gives the release only in words: "Cannot use X on Python 3.7 (syntax was added in ...)".

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::harness::zip::Zip;
-use crate::harness::{EXTENSION, Run, Scratch, check, fixture, list, member, text};
+use crate::harness::{EXTENSION, Run, Scratch, edited, fixture, list, member, text};
 
 const ARM64: &str = "pkg-1.0-cp311-cp311-macosx_11_0_arm64.whl";
 const LIBRARY: &str = "pkg/.dylibs/libfoo.dylib";
@@ -13,12 +13,6 @@ fn run(name: &str, options: &[&str]) -> Run {
 }
 
 /// Checks a fixture after a change, under its own name.
-fn edited(name: &str, edit: impl FnOnce(Zip) -> Zip) -> Run {
-    let path = fixture(name);
-    let (_, file_name) = path.rsplit_once('/').unwrap();
-    check(file_name, edit(Zip::read(&path)).recorded().bytes())
-}
-
 #[test]
 fn a_library_can_be_excluded_by_its_path_or_its_file_name() {
     for name in ["libfoo.dylib", "/opt/homebrew/opt/foo/lib/libfoo.dylib"] {
@@ -63,20 +57,6 @@ fn a_program_starts_without_a_function_that_it_binds_late() {
     let findings = run.findings();
     let late = findings.iter().find(|it| it["code"] == "undefined-symbol").unwrap();
     assert_eq!((text(&late["severity"]), text(&late["file"])), ("note", "pkg/tool"));
-}
-
-#[test]
-fn a_requirement_that_is_opened_for_all_to_see_may_have_a_flat_import() {
-    let with_code = |code: &str| {
-        edited("broken/macos_flat_symbol", |wheel| {
-            let require = |it: &str| format!("{}\nRequires-Dist: other\n", it.trim_end());
-            let wheel = wheel.edit_text("METADATA", require);
-            wheel.with("pkg/__init__.py", format!("import ctypes, other\n{code}\n"))
-        })
-    };
-    with_code("").assert_fails(&["undefined-symbol", "bar"]);
-    let run = with_code("ctypes.CDLL(other.__file__, ctypes.RTLD_GLOBAL)");
-    assert!(run.code == 0 && run.stdout.contains("one of the package's requirements"), "{run:?}");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use crate::harness::machine::{Files, saved, with_root};
 use crate::harness::zip::Zip;
-use crate::harness::{Run, Scratch, fixture, healthy, text};
+use crate::harness::{Run, Scratch, edited, healthy, text};
 
 const PURE: &str = "pkg-1.0-py3-none-any.whl";
 const SITE: &str = "lib/python3.11/site-packages";
@@ -76,6 +76,12 @@ fn what_is_certain_to_fail_is_an_error() {
             "missing-module",
         ),
         ("import requests", "", "undeclared-requirement"),
+        (
+            "try: import setuptools\nexcept ImportError: import distutils",
+            "",
+            "undeclared-requirement",
+        ),
+        ("def f(): raise;)", "", "syntax-error"),
         ("import pkg.core", "import sys\nassert sys.version_info >= (3, 12)", "raises-on-import"),
         ("import sys\nsys.path.append('/a')\nimport pkg.a", "", "missing-module"),
         ("import os\nopen(os.path.join(os.path.dirname(__file__), 'V'))", "", "missing-data"),
@@ -112,6 +118,7 @@ fn what_may_work_is_silent() {
         ("from . import core\ncore.a = 1\nfrom .core import a", ""),
         ("from . import core\nsetattr(core, 'a', 1)\nfrom .core import a", ""),
         ("import sys, json\nsys.modules['pkg.old'] = json\nfrom pkg.old import loads", ""),
+        ("def f():\n try:a\n except E:raise;b\n raise ;\nfrom .core import a", "a = 1"),
         ("import sys\nsys.path.append(__path__[0] + '/vendor')\nimport vendored", ""),
         ("def f(): import pkg.core\nf()\nfrom .core import a\nb = 1", "a = 1\nimport pkg"),
         ("from pathlib import Path\nPath(__file__).with_name('core.py').read_text()", ""),
@@ -308,20 +315,31 @@ fn only_a_module_that_was_installed_empty_may_get_names_from_others() {
 
 #[test]
 fn an_extension_may_do_without_a_numpy_that_users_can_choose() {
-    let path = fixture("mended/built_for_numpy_1");
     let with = |extra: &str, function: &str| {
-        let marker = format!("numpy; extra == '{extra}'");
-        let zip = Zip::read(&path).edit_text("METADATA", |it| it.replace("numpy>=1.23", &marker));
-        let zip = zip.with(INIT, "from . import ext").edit("ext.so", |member| {
-            let at = memchr::memmem::find(&member.data, b"PyObject_GetAttrString").unwrap();
-            member.data[at..at + function.len()].copy_from_slice(function.as_bytes());
-        });
-        let name = path.rsplit('/').next().unwrap();
-        found(&Scratch::new().write(name, zip.recorded().bytes()).check(&[name]))
+        found(&edited("mended/built_for_numpy_1", |zip| {
+            let marker = format!("numpy; extra == '{extra}'");
+            let zip = zip.edit_text("METADATA", |it| it.replace("numpy>=1.23", &marker));
+            zip.with(INIT, "from . import ext").edit("ext.so", |member| {
+                let at = memchr::memmem::find(&member.data, b"PyObject_GetAttrString").unwrap();
+                member.data[at..at + function.len()].copy_from_slice(function.as_bytes());
+            })
+        }))
     };
     assert_eq!(with("arrays", ""), [""; 0]);
     assert_eq!(with("test", ""), ["error undeclared-requirement"]);
     assert_eq!(with("arrays", "PyTraceBack_Here\0"), ["error undeclared-requirement"]);
+}
+
+#[test]
+fn a_finder_may_supply_the_modules_of_an_empty_package() {
+    let with = |init: &str| {
+        found(&check(
+            "",
+            &[(INIT, &format!("{init}\nfrom .raw import a")), ("pkg/raw/__init__.py", "")],
+        ))
+    };
+    assert_eq!(with("import sys\nsys.meta_path.append(Finder())"), [""; 0]);
+    assert_eq!(with(""), ["error missing-name"]);
 }
 
 #[test]

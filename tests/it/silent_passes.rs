@@ -4,7 +4,7 @@ use crate::harness::elf::{Elf, GNU_HASH, SYMTAB, renamed};
 use crate::harness::machine::{Files, SITE, part, saved};
 use crate::harness::zip::Zip;
 use crate::harness::{
-    EXTENSION, HEALTHY, LIBRARY, Run, Scratch, check, fixture, healthy, member, text,
+    EXTENSION, HEALTHY, LIBRARY, Run, Scratch, check, edited, fixture, healthy, member, text,
 };
 
 const NATIVE: &str = "cp311-cp311-manylinux_2_17_x86_64";
@@ -304,4 +304,32 @@ fn a_directory_of_another_systems_packages_fails_a_linux_target() {
         project.lay("site", &Files::package("pure 1.0", &[("__init__.py", Vec::new())]));
         project.venv(&["site", "--target", "debian:12"]).assert_fails(&["wrong-architecture"]);
     }
+}
+
+#[test]
+fn only_a_requirement_that_is_opened_for_all_to_see_may_define_a_symbol() {
+    for name in ["broken/own_symbol", "broken/macos_flat_symbol"] {
+        let with = |fields: &str, code: &str| {
+            let run = edited(name, |wheel| {
+                let wheel =
+                    wheel.edit_text("METADATA", |it| format!("{}\n{fields}", it.trim_end()));
+                wheel.with("pkg/__init__.py", format!("import ctypes\n{code}\n"))
+            });
+            severities(&run, "undefined-symbol").contains(&"error".to_owned())
+        };
+        let (required, opened) = ("Requires-Dist: other\n", "ctypes.CDLL(a(), ctypes.RTLD_GLOBAL)");
+        assert!(with(required, "") && with("", opened) && !with(required, opened), "{name}");
+    }
+}
+
+#[test]
+fn data_in_the_format_of_a_library_is_not_held_to_its_header() {
+    let with_type = |kind: &[u8]| {
+        let header = [b"\x7fELF\x02\x01", &[0; 10][..], kind, &[0; 46]].concat();
+        severities(
+            &check(HEALTHY, healthy().with("pkg/kernel", header).recorded().bytes()),
+            "damaged-file",
+        )
+    };
+    assert_eq!((with_type(&[4, 0xff]).len(), with_type(&[3, 0]).len()), (0, 1));
 }

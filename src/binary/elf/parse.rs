@@ -16,6 +16,10 @@ use crate::platform::{Arch, gnu_hash};
 /// `None` for what no loader takes: object files, core dumps, debug-only files, device code.
 pub fn parse(source: &mut dyn Source) -> Result<Option<Elf>, Cause> {
     let head = source.read(0..source.size().min(64))?;
+    // Other kinds of file borrow the format, and need not keep to the rest of the header.
+    if head.get(16..18).is_some_and(|kind| !matches!(kind, [2 | 3, 0] | [0, 2 | 3])) {
+        return Ok(None);
+    }
     match head.get(4).copied().map(elf::FileClass) {
         Some(elf::ELFCLASS32) => parse_class::<elf::FileHeader32<Endianness>>(source, &head),
         Some(elf::ELFCLASS64) => parse_class::<elf::FileHeader64<Endianness>>(source, &head),

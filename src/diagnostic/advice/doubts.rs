@@ -46,6 +46,12 @@ pub(super) fn qualify(advice: Advice, doubt: &Doubt, case: &Case<'_>) -> Advice 
             )
             .help("only if Python code opens the file, link it with a library that defines them"),
         Doubt::LoadedFirst(preloader) => advice.note(loaded_first(*preloader, case)),
+        Doubt::FromRequirement(name) => {
+            let name = name.as_deref().unwrap_or("one of the package's requirements");
+            advice
+                .note(format!("it loads only if {name} is loaded first, and has them"))
+                .help("check with --online, or pass that wheel with --with")
+        }
         Doubt::OptionalBackEnd => advice
             .note("the package's other extensions load, so this is probably an optional back end"),
         Doubt::Guarded => advice

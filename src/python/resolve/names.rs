@@ -59,7 +59,8 @@ impl Run<'_> {
             }
             self.require_init(id)?;
             let is_module = self.importer() == Some(id) || module.found.file.is_none();
-            if bound == Bound::Perhaps || self.may_be_made(&child, Some(id), is_module) {
+            let may_be_module = is_module || self.is_empty_on_purpose(id);
+            if bound == Bound::Perhaps || self.may_be_made(&child, Some(id), may_be_module) {
                 return Ok(None);
             }
             if is_module && !self.may_be_added(id, name) {
@@ -162,15 +163,20 @@ impl Run<'_> {
     }
 
     fn may_be_added(&self, id: Id, name: &str) -> bool {
-        let Module { name: module, summary, found, .. } = &self.modules[id];
-        let was_emptied = |file: &String| self.finder.files.was_emptied(file);
+        let module = &self.modules[id];
         // Other code gives names to a module that is empty on purpose, not to one that lost its text.
-        if summary.binds_nothing() && found.file.as_ref().is_some_and(was_emptied) {
+        if module.summary.binds_nothing() && !self.is_empty_on_purpose(id) {
             return GIVEN.contains(&name);
         }
         GIVEN.contains(&name)
             || self.added_names.contains(name)
-            || self.handed_on.contains(last_of(module))
+            || self.handed_on.contains(last_of(&module.name))
+    }
+
+    fn is_empty_on_purpose(&self, id: Id) -> bool {
+        let Module { summary, found, .. } = &self.modules[id];
+        let was_emptied = |file: &String| self.finder.files.was_emptied(file);
+        summary.binds_nothing() && !found.file.as_ref().is_some_and(was_emptied)
     }
 
     /// A package gets a submodule as an attribute only once that is done.

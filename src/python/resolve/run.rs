@@ -397,8 +397,18 @@ impl<'a> Run<'a> {
                 Err(next) => failure = failure.or(Some(next)),
             }
         }
-        // A handler that raises only rewords the failure, perhaps as another class of exception.
-        let reworded = Raised { caught_by: Catches::OtherErrors, ..raised };
-        Err(failure.filter(|next| next.fault.is_some()).unwrap_or(reworded))
+        let lacks_package =
+            matches!(raised.fault.as_deref(), Some(Fault::NoModule { is_shared: true, .. }));
+        match failure {
+            // Installing the first choice mends it, whereas no one can bring back a standard module.
+            Some(Raised { fault: Some(next), caught_by, .. })
+                if lacks_package && matches!(*next, Fault::NotStandard { .. }) =>
+            {
+                Err(Raised { caught_by, ..raised })
+            }
+            Some(next) if next.fault.is_some() => Err(next),
+            // A handler that raises only rewords the failure, perhaps as another class of exception.
+            _ => Err(Raised { caught_by: Catches::OtherErrors, ..raised }),
+        }
     }
 }

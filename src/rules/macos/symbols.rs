@@ -169,7 +169,7 @@ fn elsewhere(file: LoadedFile<'_>, imports: &[Import<'_>]) -> Option<Doubt> {
         return None;
     }
     if let Some(requirement) = supplier(file, &flat) {
-        return Some(Doubt::OnMacos(MacosDoubt::Requirement(requirement)));
+        return Some(Doubt::FromRequirement(Some(requirement)));
     }
     let has_host = file.exposure() == Exposure::Standalone && file.process.is_dlopen();
     has_host.then_some(Doubt::OnMacos(MacosDoubt::Host))
@@ -210,12 +210,5 @@ fn supplier(file: LoadedFile<'_>, names: &[&[u8]]) -> Option<String> {
     };
     let requires = package.metadata.requires.iter();
     let mut absent = requires.filter(|name| !installation.has_package(name)).take(MOST_COMPARED);
-    let is_likely =
-        |name: &&String| (has_cxx && ecosystem::is_supplier(name)) || is_mentioned(name);
-    if let Some(name) = absent.clone().find(is_likely) {
-        return Some(name.clone());
-    }
-    // Python code that opens a file for all to see may be opening that of any requirement.
-    let may_be_any = package.code.preloads().global_symbols && absent.next().is_some();
-    may_be_any.then(|| "one of the package's requirements".to_owned())
+    absent.find(|name| (has_cxx && ecosystem::is_supplier(name)) || is_mentioned(name)).cloned()
 }

@@ -64,6 +64,13 @@ pub fn fixture(name: &str) -> String {
     testdata(&format!("fixtures/{variant}/{wheel}"))
 }
 
+/// Checks a fixture's wheel after a change.
+pub fn edited(name: &str, edit: impl FnOnce(Zip) -> Zip) -> Run {
+    let path = fixture(name);
+    let (_, file_name) = path.rsplit_once('/').unwrap();
+    check(file_name, edit(Zip::read(&path)).recorded().bytes())
+}
+
 /// A file from a fixture's wheel.
 pub fn member(fixture_name: &str, name: &str) -> Vec<u8> {
     Zip::read(&fixture(fixture_name)).data(name)

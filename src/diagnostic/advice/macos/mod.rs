@@ -154,8 +154,5 @@ pub(super) fn qualify(advice: Advice, doubt: &MacosDoubt) -> Advice {
             advice.note("it loads only if a part of macOS whose exports are not known has them")
         }
         MacosDoubt::Host => advice.note("it loads only if whatever opens the file has them"),
-        MacosDoubt::Requirement(name) => advice
-            .note(format!("it loads only if {name} is imported first, and has them"))
-            .help("pass that wheel with --with to check against it"),
     }
 }

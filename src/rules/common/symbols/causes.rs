@@ -94,6 +94,7 @@ struct Search<'a> {
     related: OnceCell<BTreeSet<PackageId>>,
     /// The suspects of which there is another copy.
     doubled: OnceCell<Vec<usize>>,
+    opens_requirement: OnceCell<bool>,
     /// By position, the name that the file asks for: a preloaded copy was loaded under its path.
     names: BTreeMap<usize, &'a str>,
 }
@@ -114,7 +115,7 @@ impl<'a> Search<'a> {
                 names.entry(position).or_insert(name.as_str());
             }
         }
-        let (dependencies, blamed, related, doubled) = Default::default();
+        let (dependencies, blamed, related, doubled, opens_requirement) = Default::default();
         Search {
             file,
             rules,
@@ -125,6 +126,7 @@ impl<'a> Search<'a> {
             links_unseen,
             related,
             doubled,
+            opens_requirement,
             names,
         }
     }
@@ -212,7 +214,20 @@ impl<'a> Search<'a> {
         let mut blamed = self.blamed.borrow_mut();
         let entry = blamed.entry(family.map(<[u8]>::to_vec));
         let problem = entry.or_insert_with(|| self.release_to_blame(family)).clone();
-        (problem.unwrap_or(Problem::NoProvider), None)
+        let doubt = self.may_open_requirement().then_some(Doubt::FromRequirement(None));
+        (problem.unwrap_or(Problem::NoProvider), doubt)
+    }
+
+    /// Python code that opens a file for all to see may be opening that of a requirement.
+    fn may_open_requirement(&self) -> bool {
+        let load = self.file.load;
+        let Some(package) = self.file.root.package() else { return false };
+        *self.opens_requirement.get_or_init(|| {
+            load.installation.kind == Kind::Wheel
+                && self.file.process.is_dlopen()
+                && load.installation.package(package).code.preloads().global_symbols
+                && !load.filesystem.absent_requirements(package, false).is_empty()
+        })
     }
 
     /// A linked library lacks the symbol, while another copy under its name has it.
