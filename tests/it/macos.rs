@@ -12,7 +12,24 @@ fn run(name: &str, options: &[&str]) -> Run {
     Scratch::new().check(&[&[&*fixture(name)], options].concat())
 }
 
-/// Checks a fixture after a change, under its own name.
+#[test]
+fn numpy_may_have_a_flat_import_of_its_static_libraries() {
+    let fails = |requirement: &str| {
+        let run = edited("broken/macos_flat_symbol_in_one_slice", |wheel| {
+            let require = |it: &str| format!("{}\nRequires-Dist: {requirement}\n", it.trim_end());
+            wheel.edit_text("METADATA", require).edit(EXTENSION, |member| {
+                for at in memchr::memmem::find_iter(&member.data.clone(), b"helper") {
+                    member.data[at..at + 6].copy_from_slice(b"npy_ab");
+                }
+            })
+        });
+        run.findings()
+            .iter()
+            .any(|it| it["code"] == "undefined-symbol" && it["severity"] == "error")
+    };
+    assert!(fails("other") && !fails("numpy"));
+}
+
 #[test]
 fn a_library_can_be_excluded_by_its_path_or_its_file_name() {
     for name in ["libfoo.dylib", "/opt/homebrew/opt/foo/lib/libfoo.dylib"] {

@@ -118,6 +118,7 @@ fn what_may_work_is_silent() {
         ("from . import core\ncore.a = 1\nfrom .core import a", ""),
         ("from . import core\nsetattr(core, 'a', 1)\nfrom .core import a", ""),
         ("import sys, json\nsys.modules['pkg.old'] = json\nfrom pkg.old import loads", ""),
+        ("def find(): pass\nfrom .core import a", "from . import find\nprint(1, find())"),
         ("def f():\n try:a\n except E:raise;b\n raise ;\nfrom .core import a", "a = 1"),
         ("import sys\nsys.path.append(__path__[0] + '/vendor')\nimport vendored", ""),
         ("def f(): import pkg.core\nf()\nfrom .core import a\nb = 1", "a = 1\nimport pkg"),

@@ -182,15 +182,19 @@ impl<'a> Reader<'a> {
     }
 
     /// A statement such as `define("name")` or `define(name=...)` may bind that name in its caller,
-    /// and one such as `other.prepare()` any name.
+    /// and one such as `other.prepare()` or `fill(other.this_module())` any name.
     pub fn call_statement(&mut self, call: &'a ast::ExprCall) {
         let texts = call.arguments.args.iter().filter_map(|it| it.as_string_literal_expr());
         let keywords = call.arguments.keywords.iter().filter_map(|it| it.arg.as_deref());
         let names = texts.map(|text| text.value.to_str()).chain(keywords);
         self.summary.added_names.extend(names.filter(|name| !name.contains(' ')).map(Into::into));
-        if call.arguments.is_empty()
-            && self.source_of(&call.func).is_some_and(|it| !is_standard(it))
-        {
+        // Code that is given nothing to work on may look into its caller's frame.
+        let may_inspect = |call: &'a ast::ExprCall| {
+            call.arguments.is_empty()
+                && self.source_of(&call.func).is_some_and(|it| !is_standard(it))
+        };
+        let inner = call.arguments.args.iter().filter_map(Expr::as_call_expr);
+        if inner.chain([call]).any(may_inspect) {
             self.open(call);
         }
     }

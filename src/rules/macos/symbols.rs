@@ -206,7 +206,11 @@ fn supplier(file: LoadedFile<'_>, names: &[&[u8]]) -> Option<String> {
         let mut names =
             names.iter().take(MOST_COMPARED).map(|name| text::decode(name).to_lowercase());
         word.len() >= SHORTEST_NAME
-            && names.any(|name| name.contains(&scope) || name.starts_with(&prefix))
+            && names.any(|name| {
+                name.contains(&scope)
+                    || name.starts_with(&prefix)
+                    || ecosystem::may_export(requirement, name.as_bytes())
+            })
     };
     let requires = package.metadata.requires.iter();
     let mut absent = requires.filter(|name| !installation.has_package(name)).take(MOST_COMPARED);

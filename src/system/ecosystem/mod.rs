@@ -61,6 +61,12 @@ pub fn suppliers(soname: &str) -> Vec<&'static str> {
     row(soname, &SUPPLIERS, &DLL_SUPPLIERS).map_or(Vec::new(), |row| row[1..].to_vec())
 }
 
+/// Whether a requirement's extensions are known to export a name that does not mention it. Those of
+/// NumPy 1.23 and 1.24 for macOS export the functions of its static libraries, npymath and npyrandom.
+pub fn may_export(requirement: &str, symbol: &[u8]) -> bool {
+    requirement == "numpy" && (symbol.starts_with(b"npy_") || symbol.starts_with(b"random_"))
+}
+
 /// Whether a requirement is known to ship libraries that others use.
 pub fn is_supplier(requirement: &str) -> bool {
     SUPPLIERS.iter().any(|row| row[1..].iter().any(|mark| requirement.starts_with(mark)))
