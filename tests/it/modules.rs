@@ -75,6 +75,7 @@ fn what_is_certain_to_fail_is_an_error() {
             "",
             "missing-module",
         ),
+        ("from .core import a", "def f(frame): frame.f_globals.get('__name__')", "missing-name"),
         ("import requests", "", "undeclared-requirement"),
         (
             "try: import setuptools\nexcept ImportError: import distutils",
@@ -118,6 +119,7 @@ fn what_may_work_is_silent() {
         ("from . import core\ncore.a = 1\nfrom .core import a", ""),
         ("from . import core\nsetattr(core, 'a', 1)\nfrom .core import a", ""),
         ("import sys, json\nsys.modules['pkg.old'] = json\nfrom pkg.old import loads", ""),
+        ("from .core import a", "def f(frame): frame.f_globals.update(names)"),
         ("def find(): pass\nfrom .core import a", "from . import find\nprint(1, find())"),
         ("def f():\n try:a\n except E:raise;b\n raise ;\nfrom .core import a", "a = 1"),
         ("import sys\nsys.path.append(__path__[0] + '/vendor')\nimport vendored", ""),

@@ -120,6 +120,8 @@ impl<'a> Reader<'a> {
         self.summary.preloads.note(&node.attr, expr.end() == self.callee_end);
         match (node.attr.as_str(), node.ctx) {
             ("meta_path" | "path_hooks" | "addsitedir", _) => self.hook(Hook::Anywhere),
+            // typing_extensions and its like only ask a frame for its module's name.
+            ("f_globals", _) if expr.end() == self.looked_into_end => {}
             ("global_enum" | "_convert_" | "f_globals" | "__globals__", _) => self.open(expr),
             ("__dict__" | "__all__", _) => self.hand_on(&node.value),
             ("__path__", _) => {
@@ -147,6 +149,9 @@ impl<'a> Reader<'a> {
             self.calls.entry(self.definition).or_default().push(function);
         }
         let owner = call.func.as_attribute_expr().map(|method| &*method.value);
+        if let (Some(owner), "get") = (owner, function) {
+            self.looked_into_end = owner.end();
+        }
         let is_on_import_state = owner.is_some_and(|owner| self.is_import_state(owner));
         match (function, &arguments[..]) {
             ("globals", _) if is_plain => self.open(call),

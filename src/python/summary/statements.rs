@@ -43,6 +43,8 @@ pub(super) struct Reader<'a> {
     pub export_lists: usize,
     /// Where the function of the latest call ends.
     pub callee_end: TextSize,
+    /// Where the owner of the latest `.get(...)` ends.
+    pub looked_into_end: TextSize,
     /// The top-level function or class that is being read; empty outside them.
     pub definition: &'a str,
     /// The plain names that each of those calls.
@@ -67,6 +69,7 @@ pub(super) fn summarise(parsed: &Parsed, is_main: bool) -> Summary {
         has_star: false,
         export_lists: 0,
         callee_end: TextSize::default(),
+        looked_into_end: TextSize::default(),
         definition: "",
         calls: FxHashMap::default(),
         mentioned_in: Vec::new(),
