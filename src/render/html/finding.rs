@@ -35,7 +35,8 @@ pub fn article(finding: &Finding, flags: &[&str], place: &str, verbosity: Verbos
     terms += &term("help", &prose(&finding.help));
     if !flags.is_empty() {
         terms += &term("accept", &code(&flags.join(" ")));
-        terms += &term("or in pyproject.toml", &code(&as_configuration(flags)));
+        let line = code(&as_configuration(flags));
+        terms += &term("or", &format!("in {}: {line}", code("[tool.wheelabi]")));
     }
     let (severity, name) = (finding.severity, finding.code());
     format!(
