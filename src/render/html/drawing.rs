@@ -40,8 +40,8 @@ pub fn figure(graph: &Graph<'_>, target: &str) -> String {
     // Shrunk to fit, a wide drawing could not be read, so the same boxes are offered as a table.
     let (svg, width) = draw(&nodes);
     let (size, in_words) = match width {
-        ..=WIDEST_ON_A_PHONE => ("narrow", String::new()),
-        ..=WIDEST_ON_A_DESK => ("wide", table(&nodes)),
+        _ if width <= WIDEST_ON_A_PHONE => ("narrow", String::new()),
+        _ if width <= WIDEST_ON_A_DESK => ("wide", table(&nodes)),
         _ => ("huge", table(&nodes)),
     };
     format!(
