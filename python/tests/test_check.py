@@ -29,9 +29,13 @@ class Check(unittest.TestCase):
         self.assertTrue(wheelabi.check(WARNED, strict=True, exclude="lib*"))
 
     def test_an_unused_ignore_belongs_to_no_input(self):
-        report = wheelabi.check(DEMO, targets="rhel:8", ignore="static-tls", strict=True)
+        wheels = sorted(TESTDATA.glob("release/*-cp311-*_x86_64.whl"))
+        report = wheelabi.check(wheels, ignore="static-tls", strict=True)
         self.assertEqual([finding.code for finding in report.warnings], ["unused-ignore"])
-        self.assertEqual((report.ok, len(report.results)), (False, 1))
+        self.assertEqual((report.ok, len(report.results)), (False, 2))
+
+    def test_one_wheel_does_not_fail_for_an_ignore_that_others_may_need(self):
+        self.assertTrue(wheelabi.check(DEMO, targets="rhel:8", ignore="static-tls", strict=True))
 
     def test_an_unreadable_input_is_a_result_even_if_named_like_a_flag(self):
         report = wheelabi.check(iter(["--help", WARNED]))
