@@ -91,26 +91,15 @@ fn sdist_for_upload(label: &str, path: &Path, settings: &Settings) -> Report {
     word::report(label, InputKind::Sdist, &group::group(&sifted.kept, context), &sifted, context)
 }
 
-/// With `--online`, a wheel is laid out again beside the requirements that supply its libraries.
 fn target<'a>(
     opened: Opened,
     settings: &'a Settings,
     siblings: &'a Siblings,
 ) -> Result<Check<'a>, Cause> {
-    let mut check = Check::new(opened, settings, siblings)?;
-    let (Some(client), Source::Wheel(wheel)) = (&settings.client, &check.source) else {
-        return Ok(check);
-    };
-    let (wheel, mut companions) = (wheel.clone(), settings.companions.clone());
-    // A supplier may lack the library after all, or pass it on from a requirement of its own.
-    loop {
-        let suppliers = suppliers::fetch(client, &check, companions.len())?;
-        if suppliers.is_empty() {
-            return Ok(check);
-        }
-        companions.extend(suppliers);
-        let opened = Opened::wheel(check.label, wheel.clone(), &companions);
-        check = Check::new(opened, settings, siblings)?;
+    let check = Check::new(opened, settings, siblings)?;
+    match (&settings.client, &check.source) {
+        (Some(client), Source::Wheel(wheel)) => suppliers::add(client, &wheel.clone(), check),
+        _ => Ok(check),
     }
 }
 

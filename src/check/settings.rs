@@ -40,7 +40,7 @@ pub struct Settings {
     /// The Python that will import, in place of what a target implies.
     pub python: Option<Cpython>,
     pub overrides: Arc<Overrides>,
-    /// Only with `--online`. The requirements that supply a wheel's libraries are then fetched too.
+    /// Only with `--online`. The requirements that supply a wheel are then fetched too.
     pub client: Option<Arc<Client>>,
 }
 

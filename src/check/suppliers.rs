@@ -3,37 +3,86 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use itertools::Itertools;
+use pep440_rs::Version;
+
+use super::open::Opened;
 use super::{Check, judge};
 use crate::diagnostic::Doubt;
 use crate::error::Cause;
 use crate::index::{Client, HOW_TO_NAME, Listing, Remote};
 use crate::install::Metadata;
+use crate::install::imports::resembles;
 use crate::install::wheel::{Reading, Wheel};
-use crate::platform::{Constraint, Selection, normalize_name};
+use crate::platform::{
+    Arch, Constraint, Os, PlatformTag, Selection, normalize_name, parse_version,
+};
 use crate::select::{Installer, published_wheels};
 use crate::system::target::Role;
 
-/// torch takes its libraries from 15 packages.
+/// torch takes its libraries from 15 packages, and the imports of Dash reach 28.
 const MOST_SUPPLIERS: usize = 32;
 /// For an index that does not tell which Pythons its files are for.
 const MOST_METADATA_READS: usize = 8;
 
-/// The suppliers that are not yet among the check's packages.
-pub(super) fn fetch(
+/// Lays a wheel out again beside the requirements that supply it, and theirs in turn.
+pub(super) fn add<'a>(
+    client: &Arc<Client>,
+    wheel: &Arc<Wheel>,
+    mut check: Check<'a>,
+) -> Result<Check<'a>, Cause> {
+    let installers = installers(&check);
+    let (mut fetched, mut fetches) = (Vec::new(), 0);
+    loop {
+        // A supplier may exclude the release of another that was chosen before it was read.
+        let excluded = fetched.iter().position(|(_, it)| is_excluded(it, &check, &installers));
+        if let Some(position) = excluded {
+            fetched.remove(position);
+        } else {
+            let more = fetch(client, &check, &installers, MOST_SUPPLIERS - fetches)?;
+            if more.is_empty() {
+                for (file, _) in fetched {
+                    client.remark(format!("checked against {file}"));
+                }
+                return Ok(check);
+            }
+            fetches += more.len();
+            fetched.extend(more);
+        }
+        let mut companions = check.settings.companions.clone();
+        companions.extend(fetched.iter().map(|(_, supplier)| supplier.clone()));
+        let opened = Opened::wheel(check.label, wheel.clone(), &companions);
+        check = Check::new(opened, check.settings, check.siblings)?;
+    }
+}
+
+fn is_excluded(supplier: &Wheel, check: &Check<'_>, installers: &[Installer]) -> bool {
+    let Some(version) = parse_version(&supplier.metadata.version) else { return false };
+    constraints(check, &normalize_name(&supplier.metadata.name), installers)
+        .is_some_and(|by_installer| !by_installer.iter().any(|it| admit(it, &version)))
+}
+
+/// An installer without constraints does not install the project at all.
+fn admit(constraints: &[Constraint], version: &Version) -> bool {
+    !constraints.is_empty() && constraints.iter().all(|it| it.admits(version))
+}
+
+/// The suppliers that are not yet among the check's packages, each with its file's name.
+fn fetch(
     client: &Arc<Client>,
     check: &Check<'_>,
-    companions: usize,
-) -> Result<Vec<Wheel>, Cause> {
+    installers: &[Installer],
+    most: usize,
+) -> Result<Vec<(String, Wheel)>, Cause> {
     let mut wheels = Vec::new();
     for name in wanted(check) {
-        if companions + wheels.len() >= MOST_SUPPLIERS {
+        if wheels.len() == most {
             client.remark(format!(
                 "{name} was not fetched, as the limit is {MOST_SUPPLIERS} requirements for one wheel"
             ));
             break;
         }
-        let installers = installers(check);
-        let Some(constraints) = constraints(check, &name, &installers) else { continue };
+        let Some(constraints) = constraints(check, &name, installers) else { continue };
         let sources = client.indexes(None);
         if sources.is_empty() {
             client.remark(format!("no index is named to fetch {name} from; {HOW_TO_NAME}"));
@@ -41,7 +90,7 @@ pub(super) fn fetch(
         }
         let within = |cause: Cause| cause.within(format!("its requirement {name}"));
         let listing = client.find(&name, &sources).map_err(within)?;
-        let chosen = listing.map(|it| choose(client, &it, &constraints, &installers));
+        let chosen = listing.map(|it| choose(client, &it, &constraints, installers));
         let Some(remote) = chosen.transpose().map_err(within)?.flatten() else {
             client.remark(format!("the index has no wheel of {name} that fits {}", check.label));
             continue;
@@ -54,8 +103,7 @@ pub(super) fn fetch(
             client.remark(format!("{} holds another project than {name}", remote.label));
             continue;
         }
-        client.remark(format!("checked against {}", remote.link.file));
-        wheels.push(wheel);
+        wheels.push((remote.link.file.clone(), wheel));
     }
     Ok(wheels)
 }
@@ -75,23 +123,50 @@ fn wanted(check: &Check<'_>) -> BTreeSet<String> {
             _ => {}
         }
     }
-    // Any of the requirements may be the one that supplies a module which none is named for.
     for imports in check.imports() {
-        if wants_all || !imports.unexplained_modules().is_empty() {
-            names.extend(imports.files.unseen.iter().map(|&name| name.to_owned()));
+        let unseen = &imports.files.unseen;
+        for module in imports.unfound_modules() {
+            let likely = Vec::from_iter(unseen.iter().filter(|name| resembles(name, module)));
+            // Any of the requirements may be the one that supplies a module which none is named for.
+            wants_all |= likely.is_empty();
+            names.extend(likely.into_iter().map(|&name| name.to_owned()));
+        }
+        if wants_all {
+            names.extend(unseen.iter().map(|&name| name.to_owned()));
         }
     }
     names.retain(|name| !check.installation.has_package(name));
     names
 }
 
-/// Where the wheel would be installed, the latest Python first. A tag admits every later system.
+/// Where the wheel would be installed, the latest Python first.
 fn installers(check: &Check<'_>) -> Vec<Installer> {
-    let Some((target, _)) = check.choice.targets.first() else { return Vec::new() };
-    let is_of_tag = target.role < Role::Distribution && check.settings.targets.is_empty();
+    let (systems, is_of_tag) = match check.choice.targets.first() {
+        Some((target, _)) => (vec![target.os()], target.role < Role::Distribution),
+        None => (systems_for_pure_code(check), true),
+    };
+    // A tag admits every later system.
+    let admits_later = is_of_tag && check.settings.targets.is_empty();
     let pythons = check.installation.pythons.admitted.iter().rev();
-    let installers = pythons.map(|&python| Installer::new(target.os(), python));
-    installers.map(|it| if is_of_tag { it.on_newest_system() } else { it }).collect()
+    let pairs = pythons.cartesian_product(&systems);
+    let installers = pairs.map(|(&python, os)| Installer::new(os.clone(), python));
+    installers.map(|it| if admits_later { it.on_newest_system() } else { it }).collect()
+}
+
+/// Those of `--target` or of the tags. A wheel for any system gets the commonest of each kind.
+fn systems_for_pure_code(check: &Check<'_>) -> Vec<Os> {
+    const COMMONEST: [&str; 3] = ["manylinux_2_28_x86_64", "macosx_14_0_arm64", "win_amd64"];
+    let asked = check.settings.targets.iter();
+    let asked = asked.filter_map(|spec| Some(spec.targets(Arch::X86_64, None).ok()?.first()?.os()));
+    let mut systems = Vec::from_iter(asked);
+    if systems.is_empty() {
+        let platforms = check.tags().into_iter().flat_map(|tags| &tags.platforms);
+        systems.extend(platforms.filter_map(Os::of_tag));
+    }
+    if check.promised().is_pure {
+        systems.extend(COMMONEST.iter().filter_map(|tag| Os::of_tag(&PlatformTag::parse(tag))));
+    }
+    systems
 }
 
 /// What the packages ask of a project, for each installer. `None` if none of them requires it.
@@ -130,7 +205,7 @@ fn choose(
     for (version, links) in releases {
         let wheels = published_wheels(links);
         for (installer, constraints) in installers.iter().zip(constraints) {
-            if constraints.is_empty() || !constraints.iter().all(|it| it.admits(version)) {
+            if !admit(constraints, version) {
                 continue;
             }
             let Some(wheel) = installer.best(&wheels) else { continue };

@@ -11,7 +11,7 @@ const INIT: &str = "pkg/__init__.py";
 type Sources<'a> = &'a [(&'a str, &'a str)];
 
 /// A pure wheel with further lines of `METADATA`.
-fn wheel(name: &str, fields: &str, files: Sources<'_>) -> Vec<u8> {
+pub fn pure(name: &str, fields: &str, files: Sources<'_>) -> Zip {
     let mut zip = healthy();
     zip.members.clear();
     let add = |zip: Zip, &(name, source): &(&str, &str)| zip.with(name, source);
@@ -20,7 +20,11 @@ fn wheel(name: &str, fields: &str, files: Sources<'_>) -> Vec<u8> {
     let info = |file: &str| format!("{name}-1.0.dist-info/{file}");
     let zip =
         files.iter().fold(zip, add).with(info("METADATA"), metadata).with(info("WHEEL"), tags);
-    zip.with(info("RECORD"), "").recorded().bytes()
+    zip.with(info("RECORD"), "").recorded()
+}
+
+fn wheel(name: &str, fields: &str, files: Sources<'_>) -> Vec<u8> {
+    pure(name, fields, files).bytes()
 }
 
 fn check(fields: &str, files: Sources<'_>) -> Run {
@@ -28,7 +32,7 @@ fn check(fields: &str, files: Sources<'_>) -> Run {
 }
 
 /// `SEVERITY CODE` of each finding.
-fn found(run: &Run) -> Vec<String> {
+pub fn found(run: &Run) -> Vec<String> {
     let line = |it: &serde_json::Value| format!("{} {}", text(&it["severity"]), text(&it["code"]));
     run.findings().iter().map(line).collect()
 }

@@ -108,19 +108,14 @@ impl<'a> Imports<'a> {
         self.resolved.needed_by(chosen.map(|one| one.start.module()))
     }
 
-    /// The top-level modules that must import, that no file holds, and that only a requirement of
-    /// another name, which was not seen, can supply.
-    pub fn unexplained_modules(&self) -> BTreeSet<&str> {
-        let unseen = &self.files.unseen;
-        if unseen.is_empty() {
+    /// The top-level modules that must import, and that are left to a requirement which was not seen.
+    pub fn unfound_modules(&self) -> BTreeSet<&str> {
+        if self.files.unseen.is_empty() {
             return BTreeSet::new();
         }
         let mut needed = self.needed_by(|wanted| wanted.reason != Reason::Public);
         needed.retain(|module| {
-            !module.contains('.')
-                && !is_standard(module)
-                && !self.resolved.was_found(module)
-                && !unseen.contains(&&*normalize_name(module))
+            !module.contains('.') && !is_standard(module) && !self.resolved.was_found(module)
         });
         needed
     }
@@ -166,6 +161,11 @@ pub fn module_of(file: &str) -> Option<String> {
     let stem = file.strip_suffix(".py").unwrap_or_else(|| Suffix::strip(file));
     let is_module = stem != file && stem.split('/').all(is_identifier);
     is_module.then(|| stem.trim_end_matches("/__init__").replace('/', "."))
+}
+
+/// Whether a package is named much as a module is.
+pub fn resembles(package: &str, module: &str) -> bool {
+    package.contains(normalize_name(module).trim_matches('-'))
 }
 
 fn is_identifier(name: &str) -> bool {

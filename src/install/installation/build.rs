@@ -44,10 +44,11 @@ impl Installation {
         let mut tree = MemoryTree::default();
         // `check dist/* --with dist/core.whl` must not lay a wheel over itself.
         let others = companions.iter().filter(|other| other.metadata.name != wheel.metadata.name);
+        let wheels = [wheel].into_iter().chain(others.clone());
+        let on_path = Vec::from_iter(wheels.flat_map(|it| it.directories_on_path(&site_packages)));
         let mut packages: Vec<Package> =
             others.map(|other| other.install(&site_packages, &mut tree)).collect();
         packages.insert(0, wheel.install(&site_packages, &mut tree));
-        let on_path = wheel.directories_on_path(&site_packages);
         Installation {
             own_directories: vec![wheel::PREFIX.to_owned()],
             import_roots: [site_packages].into_iter().chain(on_path).collect(),

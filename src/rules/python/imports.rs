@@ -6,9 +6,8 @@ use itertools::Itertools;
 
 use super::opened;
 use crate::diagnostic::{Diagnostic, Exposure, Problem, Subject, Trail};
-use crate::install::imports::{Imports, Reason, Wanted};
+use crate::install::imports::{Imports, Reason, Wanted, resembles};
 use crate::install::{Installation, Kind, Metadata, PackageId};
-use crate::platform::normalize_name;
 use crate::python::resolve::{Failure, Fault, Unbound};
 use crate::python::{Needed, Setups, lineage, top_of};
 
@@ -78,7 +77,7 @@ pub fn check(
 
 /// The modules that a requirement which was not seen is taken to supply, though none is named so.
 fn left_to_requirements(imports: &Imports<'_>) -> Vec<Diagnostic> {
-    let mut modules = imports.unexplained_modules();
+    let mut modules = imports.unfound_modules();
     modules.retain(|module| !imports.files.unseen.iter().any(|it| resembles(it, module)));
     let assumed = |module: &str| {
         Diagnostic::new(Problem::LeftToRequirements).about(Subject::Item(module.to_owned()))
@@ -108,11 +107,11 @@ impl Judge<'_> {
         let Promised { setups, is_python_unknown, is_system_unknown, is_pure, .. } = self.promised;
         let (wanted, importer) = (self.wanted(failure), self.importer(failure));
         let on_every_system = failure.on.systems() == setups.systems();
-        // For another Python, an installer may choose another release of a wheel's requirement.
+        // For another Python or system, an installer may choose another wheel of a requirement.
         let is_in_companion = self.installation.kind == Kind::Wheel
             && importer.is_some_and(|importer| !self.installation.judged.contains(&importer));
         if (is_python_unknown || is_in_companion) && failure.on.minors() != setups.minors()
-            || is_system_unknown && !on_every_system
+            || (is_system_unknown || is_in_companion) && !on_every_system
         {
             return None;
         }
@@ -288,11 +287,6 @@ impl Judge<'_> {
         }
         trail
     }
-}
-
-/// Whether a package is named much as a module is.
-fn resembles(package: &str, module: &str) -> bool {
-    package.contains(normalize_name(module).trim_matches('-'))
 }
 
 /// The requirement of an extra that would supply a module, going by its name.

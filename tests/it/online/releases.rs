@@ -1,8 +1,9 @@
-//! Releases and URLs as arguments, and the suppliers of a wheel's libraries.
+//! Releases and URLs as arguments, and the suppliers of a wheel's libraries and modules.
 
 use super::*;
 use crate::harness::server::Reply;
 use crate::harness::{list, testdata};
+use crate::modules::{found, pure};
 
 #[test]
 fn a_published_wheel_has_the_findings_of_its_file() {
@@ -138,4 +139,50 @@ fn a_supplier_is_fetched_and_checked_against() {
     }
     site.server.behave(|_, _| Reply::status(500));
     assert_trouble(&needing_engine(&site, "mended", "engine<2"), "its requirement engine");
+}
+
+/// What is found in a pure wheel that requires `dep` and has this as its only module.
+fn importing(site: &Site, more_fields: &str, source: &str) -> Vec<String> {
+    let wheel = pure("pkg", &format!("Requires-Dist: dep\n{more_fields}"), &[("pkg.py", source)]);
+    site.scratch.write("pkg-1.0-py3-none-any.whl", wheel.bytes());
+    let run = site.check("pkg-1.0-py3-none-any.whl");
+    assert!(run.stderr.contains("checked against dep-1.0") && !run.stderr.contains("-2.0"));
+    found(&Run { stderr: String::new(), ..run })
+}
+
+fn publish_pure(site: &Site, name: &str, fields: &str, files: &[(&str, &str)]) {
+    site.server
+        .publish(&format!("{name}-1.0-py3-none-any.whl"), &pure(name, fields, files).bytes());
+}
+
+#[test]
+fn the_requirements_of_a_pure_wheel_settle_its_imports() {
+    let site = Site::new();
+    let fields = "Requires-Dist: deeper\nRequires-Dist: bridge; os_name == 'nt'";
+    let dep = "import os\nif os.name == 'nt': from . import in_windows_build\na = 1";
+    publish_pure(&site, "dep", fields, &[("dep/__init__.py", dep)]);
+    publish_pure(&site, "deeper", "", &[("far.py", "")]);
+    publish_pure(&site, "bridge", "", &[("bridge.pth", "inner"), ("inner/winapi.py", "")]);
+    for (source, expected) in [
+        ("from dep import a\nimport far", &[][..]),
+        ("import os\nif os.name == 'nt': import winapi", &[]),
+        ("from dep import gone", &["error missing-name"]),
+        ("import other", &["error undeclared-requirement"]),
+    ] {
+        assert_eq!(importing(&site, "", source), expected, "{source}");
+    }
+}
+
+#[test]
+fn a_supplier_that_another_excludes_is_chosen_again() {
+    let site = Site::new();
+    publish_pure(&site, "dep", "Requires-Dist: base<2", &[("dep.py", "from base import old")]);
+    publish_pure(&site, "base", "", &[("base.py", "old = 1")]);
+    let later = pure("base", "", &[("base.py", "new = 1")])
+        .edit_all(|member| member.name = member.name().replace("-1.0.", "-2.0.").into())
+        .edit_text("/METADATA", |text| text.replace("Version: 1.0", "Version: 2.0"));
+    site.server.publish("base-2.0-py3-none-any.whl", &later.recorded().bytes());
+    let importing = |source| importing(&site, "Requires-Dist: base", source);
+    assert!(importing("import base, dep").is_empty());
+    assert_eq!(importing("import dep\nfrom base import new"), ["error missing-name"]);
 }
