@@ -22,11 +22,16 @@ use crate::system::target::Role;
 
 /// Everything found, on all targets.
 pub fn diagnostics(check: &Check<'_>) -> Vec<Diagnostic> {
-    let (by_target, imports) = of_loads_beside_imports(check, check.load_all());
-    of_all(check, by_target, &imports)
+    with_imports(check).0
 }
 
-/// The same, with the distributions and the packages that each failure stops.
+/// The same, with the imports that were resolved to find it.
+pub(super) fn with_imports<'a>(check: &'a Check<'_>) -> (Vec<Diagnostic>, Vec<Imports<'a>>) {
+    let (by_target, imports) = of_loads_beside_imports(check, check.load_all());
+    (of_all(check, by_target, &imports), imports)
+}
+
+/// Everything found, with the distributions and the packages that each failure stops.
 pub(super) fn for_report(check: &Check<'_>, loads: Vec<Load<'_>>) -> Vec<Diagnostic> {
     let (by_target, imports) = of_loads_beside_imports(check, loads);
     let mut found = of_all(check, by_target, &imports);

@@ -12,7 +12,6 @@ use crate::diagnostic::Doubt;
 use crate::error::Cause;
 use crate::index::{Client, HOW_TO_NAME, Listing, Remote};
 use crate::install::Metadata;
-use crate::install::imports::resembles;
 use crate::install::wheel::{Reading, Wheel};
 use crate::platform::{
     Arch, Constraint, Os, PlatformTag, Selection, normalize_name, parse_version,
@@ -113,8 +112,9 @@ fn wanted(check: &Check<'_>) -> BTreeSet<String> {
     if check.installation.packages().all(|(_, package)| package.metadata.requires.is_empty()) {
         return names;
     }
+    let (diagnostics, imports) = judge::with_imports(check);
     let mut wants_all = false;
-    for diagnostic in judge::diagnostics(check) {
+    for diagnostic in diagnostics {
         match diagnostic.doubt {
             Some(Doubt::Supplied { by } | Doubt::FromRequirement(Some(by))) => {
                 names.insert(normalize_name(&by));
@@ -123,16 +123,15 @@ fn wanted(check: &Check<'_>) -> BTreeSet<String> {
             _ => {}
         }
     }
-    for imports in check.imports() {
-        let unseen = &imports.files.unseen;
+    for imports in imports {
         for module in imports.unfound_modules() {
-            let likely = Vec::from_iter(unseen.iter().filter(|name| resembles(name, module)));
+            let likely = imports.files.likely_suppliers(module);
             // Any of the requirements may be the one that supplies a module which none is named for.
             wants_all |= likely.is_empty();
-            names.extend(likely.into_iter().map(|&name| name.to_owned()));
+            names.extend(likely.into_iter().map(str::to_owned));
         }
         if wants_all {
-            names.extend(unseen.iter().map(|&name| name.to_owned()));
+            names.extend(imports.files.unseen.iter().map(|&name| name.to_owned()));
         }
     }
     names.retain(|name| !check.installation.has_package(name));

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Program, module_of};
+use super::{Program, module_of, resembles};
 use crate::binary::Content;
 use crate::input::{Entry, Tree, locked, resolve};
 use crate::install::environment::is_editable_hook;
@@ -89,6 +89,11 @@ impl<'a> ModuleFiles<'a> {
             }
         }
         unseen
+    }
+
+    /// The requirements that were not seen, and that are named much as a module is.
+    pub fn likely_suppliers(&self, module: &str) -> Vec<&'a str> {
+        self.unseen.iter().copied().filter(|name| resembles(name, module)).collect()
     }
 
     /// What a package requires without any extra, and is not installed.

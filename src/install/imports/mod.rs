@@ -108,12 +108,17 @@ impl<'a> Imports<'a> {
         self.resolved.needed_by(chosen.map(|one| one.start.module()))
     }
 
+    /// The same, of the imports that must work.
+    pub fn needed(&self) -> BTreeSet<&str> {
+        self.needed_by(|wanted| wanted.reason != Reason::Public)
+    }
+
     /// The top-level modules that must import, and that are left to a requirement which was not seen.
     pub fn unfound_modules(&self) -> BTreeSet<&str> {
         if self.files.unseen.is_empty() {
             return BTreeSet::new();
         }
-        let mut needed = self.needed_by(|wanted| wanted.reason != Reason::Public);
+        let mut needed = self.needed();
         needed.retain(|module| {
             !module.contains('.') && !is_standard(module) && !self.resolved.was_found(module)
         });

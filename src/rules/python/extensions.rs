@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::diagnostic::{Diagnostic, Doubt, Exposure, Problem, Subject, Symbol, Systems};
-use crate::install::imports::{Imports, Reason};
+use crate::install::imports::Imports;
 use crate::install::{FileId, Installation, Kind, ModuleName, Place, Promise, Suffix};
 use crate::load::{Load, LoadedRoot, RootKind};
 use crate::loader::is_python_name;
@@ -155,8 +155,7 @@ pub fn weigh_by_imports(imports: &[Imports<'_>], mut found: Vec<Diagnostic>) -> 
     let needed = LazyCell::new(|| {
         let mut files = BTreeSet::new();
         for imports in imports {
-            let modules = imports.needed_by(|wanted| wanted.reason != Reason::Public);
-            let paths = modules.into_iter().filter_map(|it| imports.resolved.file_of(it));
+            let paths = imports.needed().into_iter().filter_map(|it| imports.resolved.file_of(it));
             files.extend(paths.map(|path| imports.files.name(path)));
         }
         files

@@ -78,7 +78,7 @@ pub fn check(
 /// The modules that a requirement which was not seen is taken to supply, though none is named so.
 fn left_to_requirements(imports: &Imports<'_>) -> Vec<Diagnostic> {
     let mut modules = imports.unfound_modules();
-    modules.retain(|module| !imports.files.unseen.iter().any(|it| resembles(it, module)));
+    modules.retain(|module| imports.files.likely_suppliers(module).is_empty());
     let assumed = |module: &str| {
         Diagnostic::new(Problem::LeftToRequirements).about(Subject::Item(module.to_owned()))
     };
