@@ -33,12 +33,10 @@ pub(super) fn complete(mut report: Report, check: &Check<'_>) -> Report {
 /// A member whose checksum is wrong is among the files whatever it holds, so its name must tell.
 fn is_native(file: &NativeFile) -> bool {
     let name = text::file_name(&file.name);
-    let is_binary_name =
-        text::is_library_name(name) || text::is_dll_name(name) || name.ends_with(".dylib");
     match file.content {
         Content::LinkText(_) => false,
         Content::Damaged(_) => {
-            is_binary_name || !name.contains('.') && !file.name.contains(".dist-info/")
+            text::is_native_name(name) || !name.contains('.') && !file.name.contains(".dist-info/")
         }
         _ => true,
     }

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use rayon::prelude::*;
 
 use super::preload::Loads;
-use super::summary::Scope;
+use super::summary::{Mention, Scope};
 pub use super::syntax::Parsed;
 use super::{Obstacle, Sources, Summary, syntax};
 use crate::text;
@@ -132,28 +132,27 @@ impl Modules {
         self.sources.may_load(self.by_name[name].source)
     }
 
+    /// The dotted names in those of a module's import statements that count.
+    fn imported_by(&self, name: &str, counts: impl Fn(&Mention) -> bool) -> Vec<String> {
+        let package = if self.by_name[name].is_package() { name } else { parent(name) };
+        let mentions = self.summary(name).mentions.iter().filter(|it| counts(it));
+        mentions.flat_map(|mention| mention.modules(package)).collect()
+    }
+
     /// The dotted names that a module imports in some scopes.
     fn imported(&self, name: &str, scopes: &[Scope]) -> Vec<String> {
-        let package = if self.by_name[name].is_package() { name } else { parent(name) };
-        let mentions = self.summary(name).mentions.iter().filter(|it| scopes.contains(&it.scope));
-        mentions.flat_map(|mention| mention.modules(package)).collect()
+        self.imported_by(name, |it| scopes.contains(&it.scope))
     }
 
     /// The dotted names that a module imports whenever it is run.
     pub fn surely_imported(&self, name: &str) -> Vec<String> {
-        let package = if self.by_name[name].is_package() { name } else { parent(name) };
-        let mentions = self.summary(name).mentions.iter();
-        let sure = mentions.filter(|it| it.scope == Scope::Module && !it.is_guarded);
-        sure.flat_map(|mention| mention.modules(package)).collect()
+        self.imported_by(name, |it| it.scope == Scope::Module && !it.is_guarded)
     }
 
     /// The modules that others import; with `only_guarded`, under an `if`, a `try` or a `with`.
     pub fn mentioned(&self, only_guarded: bool) -> BTreeSet<String> {
-        let of_module = |(name, module): (&String, &Module)| {
-            let package = if module.is_package() { name } else { parent(name) };
-            let mentions =
-                self.summary(name).mentions.iter().filter(|it| it.is_guarded || !only_guarded);
-            let imported = Vec::from_iter(mentions.flat_map(|mention| mention.modules(package)));
+        let of_module = |(name, _): (&String, &Module)| {
+            let imported = self.imported_by(name, |it| it.is_guarded || !only_guarded);
             let last = |one: &String| lineage(one).filter_map(|it| self.get(it)).last();
             let others = imported.iter().filter_map(last).map(|(other, _)| other);
             Vec::from_iter(others.filter(|other| !is_above(other, name)).map(str::to_owned))

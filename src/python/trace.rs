@@ -89,6 +89,12 @@ pub struct LoadTime {
     pub latest: Option<Moment>,
 }
 
+impl LoadTime {
+    pub fn exactly(moment: Moment) -> LoadTime {
+        LoadTime { earliest: Some(moment), latest: Some(moment) }
+    }
+}
+
 impl DllDirectory {
     pub fn is_added_after(&self, time: LoadTime) -> bool {
         time.latest.is_some_and(|latest| latest.surely_precedes(self.added.moment))

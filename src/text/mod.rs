@@ -13,7 +13,8 @@ pub use path::{file_name, has_ending, is_within, join, parent};
 pub use prose::{by_family, cause, closest, count, grouped, joined, list, naming, runs};
 pub use secrets::without_secrets;
 pub use soname::{
-    is_dll_name, is_library_name, stem, unversioned_stem, version_numbers, without_hash,
+    is_dll_name, is_library_name, is_native_name, stem, unversioned_stem, version_numbers,
+    without_hash,
 };
 
 /// A data file that is searched often, and so is split only once.

@@ -44,6 +44,11 @@ pub fn is_library_name(path: &str) -> bool {
     name.ends_with(".so") || name.contains(".so.")
 }
 
+/// Whether a library of any system is named so.
+pub fn is_native_name(path: &str) -> bool {
+    is_library_name(path) || is_dll_name(path) || path.ends_with(".dylib")
+}
+
 pub fn is_dll_name(name: &str) -> bool {
     let ending = name.rsplit_once('.').map_or("", |(_, ending)| ending);
     ["dll", "pyd", "drv", "exe"].iter().any(|known| ending.eq_ignore_ascii_case(known))

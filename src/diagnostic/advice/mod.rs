@@ -101,6 +101,11 @@ impl Case<'_> {
     fn install_commands(&self) -> Option<String> {
         self.adviser()?.install_commands(self)
     }
+
+    /// The same in parentheses, to follow a word; or else nothing.
+    fn install_aside(&self) -> String {
+        self.install_commands().map(|commands| format!(" ({commands})")).unwrap_or_default()
+    }
 }
 
 pub(super) fn by_system(case: &Case<'_>, word: impl Fn(&dyn Adviser) -> Advice) -> Advice {

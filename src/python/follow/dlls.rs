@@ -82,9 +82,9 @@ impl Follower<'_> {
         let Answer::Yes(Library { path, is_found_unaided: false, .. }) = &answer else {
             return (answer, false);
         };
-        let (now, trace) = (Some(self.now()), &self.outcome.trace);
+        let (now, trace) = (LoadTime::exactly(self.now()), &self.outcome.trace);
         self.meter.steps += (trace.opened.len() + trace.dll_directories.len()) / LOOKUPS_PER_STEP;
-        let added = trace.dll_directories_at(LoadTime { earliest: now, latest: now });
+        let added = trace.dll_directories_at(now);
         let is_added = added.iter().any(|it| it.eq_ignore_ascii_case(text::parent(path)));
         let is_reached = flags.is_none_or(|flags| flags.searches_added() && is_added)
             || trace.has_unknown_loads

@@ -121,8 +121,7 @@ impl<'a> Graph<'a> {
         let names_none = finding.code == Code::UndefinedSymbol && finding.libraries.is_empty();
         let blamed = if names_none { self.nodes.iter().position(is_blamed) } else { None };
         for file in &finding.files {
-            let is_native =
-                text::is_library_name(file) || text::is_dll_name(file) || file.ends_with(".dylib");
+            let is_native = text::is_native_name(file);
             if !is_absence {
                 if is_native && finding.severity > Severity::Note {
                     let from = self.node(file, Found::Bundled);

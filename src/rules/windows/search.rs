@@ -58,8 +58,7 @@ pub fn opened_by_name(load: &Load<'_>) -> Vec<Diagnostic> {
         for need in &trace.needs {
             let opened = need.found.as_ref().and_then(|path| load.traces.opening(package, path));
             let Some(opened) = opened.filter(|opened| opened.is_out_of_reach) else { continue };
-            let now = Some(opened.event.moment);
-            let time = LoadTime { earliest: now, latest: now };
+            let time = LoadTime::exactly(opened.event.moment);
             // Another module, which users may import first, can have added the directory.
             let is_added = winmode(opened).is_none()
                 && trace.dll_directories_at(time).contains(&text::parent(&opened.path));

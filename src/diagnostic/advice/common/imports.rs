@@ -40,8 +40,7 @@ pub fn directory_missing(case: &Case<'_>, place: &str) -> Advice {
 }
 
 pub fn system_library(case: &Case<'_>, place: &str) -> Advice {
-    let commands = case.install_commands();
-    let commands = commands.map(|commands| format!(" ({commands})")).unwrap_or_default();
+    let commands = case.install_aside();
     let are = case.subjects_are("library");
     Advice::new(format!("{are} opened on import, and must be installed on the system"))
         .note(format!("{place} looks for it, and the import fails without it"))

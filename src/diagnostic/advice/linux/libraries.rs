@@ -47,7 +47,7 @@ pub fn not_in_slim_images(case: &Case<'_>) -> Advice {
 
 fn left_to_system(case: &Case<'_>, place: &str) -> Advice {
     let (are, it) = (case.subjects_are("library"), case.it());
-    let commands = case.install_commands().map(|it| format!(" ({it})")).unwrap_or_default();
+    let commands = case.install_aside();
     Advice::new(format!("{are} not bundled, and not installed on {place}"))
         .note(format!("manylinux leaves {it} to the system, so auditwheel does not bundle {it}"))
         .help(format!(
