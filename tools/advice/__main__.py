@@ -11,6 +11,7 @@ from pathlib import Path
 
 from tools.advice.bench import Bench
 from tools.advice.cases import CASES
+from tools.environments.audit import Mismatch
 from tools.packages import BuildError
 
 
@@ -26,7 +27,7 @@ def main() -> int:
             try:
                 case(Bench(args.binary.resolve(), Path(scratch).resolve()))
                 cured += 1
-            except BuildError as error:
+            except (BuildError, Mismatch) as error:
                 print(f"{case.__name__}: {error}")
     print(f"following the help line cured {cured} of {len(cases)} builds")
     return int(cured < len(cases) or not cases)

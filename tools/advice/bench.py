@@ -9,11 +9,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from tools.benchmark.peers import install_peer
+from tools.environments.audit import Mismatch, expect
 from tools.oracle.install import SITE, install
 from tools.oracle.loader import Sysroot
 from tools.oracle.pack import write_wheel
 from tools.oracle.sysroots import CACHE
-from tools.packages import BuildError, conda_package, run
+from tools.packages import conda_package, run
 
 # Systems with a C library, the C++ runtime and zlib, and nothing else.
 OLD, SLIM = "glibc2.17-x86_64", "bookworm-x86_64"
@@ -25,11 +26,6 @@ MODULE = """
 static struct PyModuleDef module = {PyModuleDef_HEAD_INIT, "ext"};
 PyMODINIT_FUNC PyInit_%s(void) { return work() ? PyModule_Create(&module) : NULL; }
 """
-
-
-def expect(holds: object, complaint: str) -> None:
-    if not holds:
-        raise BuildError(complaint)
 
 
 def conda(spec: str) -> Path:
@@ -128,7 +124,7 @@ class Bench:
         expect(not (but_not and re.search(but_not, helps[0])), f"{helps[0]!r} has {but_not!r}")
         found = re.search(remedy, helps[0])
         if found is None:
-            raise BuildError(f"{helps[0]!r} does not match {remedy!r}")
+            raise Mismatch(f"{helps[0]!r} does not match {remedy!r}")
         return found
 
     def cured(self, wheel: Path) -> None:

@@ -4,7 +4,8 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from tools.advice.bench import OLD, SLIM, Bench, expect, manylinux2014
+from tools.advice.bench import OLD, SLIM, Bench, manylinux2014
+from tools.environments.audit import expect
 from tools.packages import run
 
 CASES: list[Callable[[Bench], None]] = []

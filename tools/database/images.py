@@ -138,9 +138,9 @@ def tag_rows(clone: Path) -> list[str]:
 
 def rewrite(path: Path, rows: list[str]) -> None:
     """Replaces the rows between the opening comment and the model-written ones."""
-    made, mark, by_hand = path.read_text().partition(NOT_GENERATED)
+    made, mark, kept = path.read_text().partition(NOT_GENERATED)
     comment = [line for line in made.splitlines() if line.startswith("#")]
-    path.write_text("\n".join([*comment, *rows, mark + by_hand]))
+    path.write_text("\n".join([*comment, *rows, mark + kept]))
 
 
 def candidates(lines: list[str]) -> set[str]:
